@@ -1,0 +1,49 @@
+import { z } from 'zod';
+
+const port = z.int().min(0).max(65535);
+const address = z.string().regex(/^(\[[0-9a-fA-F:.]+\]|[A-Za-z0-9._-]+):\d{1,5}$/, {
+  error: 'expected HOST:PORT',
+});
+const section = <Shape extends z.ZodRawShape>(shape: Shape) => {
+  const object = z.strictObject(shape);
+  return object.prefault({} as z.input<typeof object>);
+};
+const listener = (defaultPort: number) => ({
+  host: z.string().min(1).default('127.0.0.1'),
+  port: port.default(defaultPort),
+});
+
+export const settingsSchema = z.strictObject({
+  secret: z.string().min(16),
+  reads: z.enum(['public', 'token', 'owner']).default('owner'),
+  writes: z.enum(['token', 'service']).default('service'),
+  api: section(listener(8081)),
+  admin: section({ ...listener(8082), token: z.string().min(16) }),
+  trust: section({ ...listener(8083), leaseMs: z.int().min(200).max(60_000).default(1000) }),
+  mysql: section({
+    host: z.string().default('127.0.0.1'),
+    port: port.default(3306),
+    socket: z.string().optional(),
+    user: z.string().default('skein'),
+    password: z.string().default(''),
+    database: z.string().default('skein'),
+    readConnections: z.int().min(1).max(256).default(8),
+  }),
+  cache: section({
+    nodes: z.array(address).min(1).default(['127.0.0.1:11211']),
+    replicas: z.int().min(1).max(3).default(1),
+    timeoutMs: z.int().min(10).default(500),
+    maxStaleSeconds: z.int().min(0).default(600),
+    memoryMb: z.int().min(2).default(256),
+    localMb: z.int().min(0).default(64),
+  }),
+  nginx: section({
+    ...listener(8080),
+    workers: z.int().min(1).max(256).default(1),
+  }),
+  log: section({
+    level: z.enum(['debug', 'info', 'warn', 'error', 'silent']).default('info'),
+  }),
+});
+
+export type Settings = z.infer<typeof settingsSchema>;

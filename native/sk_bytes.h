@@ -1,0 +1,81 @@
+/* Little-endian loads and stores, and the hash that everything else uses. */
+
+#ifndef SK_BYTES_H
+#define SK_BYTES_H
+
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
+#error "Skein needs a little-endian processor"
+#endif
+
+#define SK_MAX_ID ((uint64_t) INT64_MAX)
+
+static inline uint64_t
+sk_load64(const uint8_t *p)
+{
+    uint64_t v;
+
+    memcpy(&v, p, sizeof(v));
+    return v;
+}
+
+static inline uint16_t
+sk_load16(const uint8_t *p)
+{
+    uint16_t v;
+
+    memcpy(&v, p, sizeof(v));
+    return v;
+}
+
+static inline void
+sk_store64(uint8_t *p, uint64_t v)
+{
+    memcpy(p, &v, sizeof(v));
+}
+
+static inline void
+sk_store16(uint8_t *p, uint16_t v)
+{
+    memcpy(p, &v, sizeof(v));
+}
+
+/* Not cryptographic: it guards against accidents. */
+static inline uint64_t
+sk_mix(uint64_t a, uint64_t b)
+{
+    __uint128_t product;
+
+    a ^= 0x9e3779b97f4a7c15ULL;
+    b ^= 0xd6e8feb86659fd93ULL;
+    product = (__uint128_t) a * b;
+
+    /* The last term keeps one operand alive when the other is zero. */
+    return ((uint64_t) product ^ (uint64_t) (product >> 64)) + (a ^ (b << 1));
+}
+
+static inline uint64_t
+sk_hash(const void *data, size_t len, uint64_t seed)
+{
+    const uint8_t *p = (const uint8_t *) data;
+    uint64_t       left = seed, right = len;
+    uint8_t        tail[32] = {0};
+
+    for (; len >= sizeof(tail); len -= sizeof(tail), p += sizeof(tail)) {
+        left = sk_mix(sk_load64(p) ^ left, sk_load64(p + 8));
+        right = sk_mix(sk_load64(p + 16) ^ right, sk_load64(p + 24));
+    }
+
+    if (len > 0) {
+        memcpy(tail, p, len);
+        left = sk_mix(sk_load64(tail) ^ left, sk_load64(tail + 8));
+        right = sk_mix(sk_load64(tail + 16) ^ right, sk_load64(tail + 24));
+    }
+
+    return sk_mix(sk_mix(left, right), seed);
+}
+
+#endif /* SK_BYTES_H */

@@ -1,0 +1,39 @@
+/*
+ * A cached value's name. As text:
+ *
+ *     sk1:GENERATION:KIND:OWNER[:BLOCK]
+ *
+ * The generation, in hex, comes from the node the value is placed on
+ * (sk_cluster.h). The built-in kinds are capital letters and an application's
+ * are [a-z_]{1,32}, so the two cannot meet.
+ */
+
+#ifndef SK_KEY_H
+#define SK_KEY_H
+
+#include <stdbool.h>
+
+#include "sk_bytes.h"
+
+#define SK_KIND_FOLLOWERS "F"
+#define SK_KIND_FRIENDS   "G"
+
+#define SK_KIND_MAX 32
+#define SK_KEY_MAX  96
+#define SK_HEAD     UINT64_MAX
+
+typedef struct {
+    const char *kind; /* borrowed, not terminated */
+    size_t      kind_len;
+    uint64_t    owner;
+    uint64_t    part; /* a block's number, or SK_HEAD */
+} sk_key_t;
+
+/* Writes at most SK_KEY_MAX bytes, unterminated, and returns how many. */
+size_t sk_key_write(char *out, const sk_key_t *key, uint64_t generation);
+
+uint64_t sk_key_hash(const sk_key_t *key);
+
+bool sk_kind_is_application(const char *kind, size_t len);
+
+#endif /* SK_KEY_H */
