@@ -1,0 +1,19 @@
+/* Response headers, across the nginx versions that keep them differently. */
+
+#ifndef NGX_HTTP_SKEIN_HEADERS_H
+#define NGX_HTTP_SKEIN_HEADERS_H
+
+#include <ngx_config.h>
+#include <ngx_core.h>
+#include <ngx_http.h>
+
+/* Copies neither string's bytes. NULL without memory. */
+ngx_table_elt_t *ngx_http_skein_add_header(ngx_http_request_t *r,
+                                           ngx_str_t name, ngx_str_t value);
+
+ngx_int_t ngx_http_skein_add_no_cache(ngx_http_request_t *r);
+
+/* A string literal as a value. */
+#define ngx_http_skein_text(literal) ((ngx_str_t) ngx_string(literal))
+
+#endif /* NGX_HTTP_SKEIN_HEADERS_H */
