@@ -90,7 +90,7 @@ sk_block_id(const sk_block_t *block, unsigned index)
 static inline uint64_t
 sk_entry_digest(uint64_t position, uint64_t id)
 {
-    return sk_mix(sk_mix(position, 0), id);
+    return sk_mix(position * 0xff51afd7ed558ccdULL, id);
 }
 
 /* The sum of sk_entry_digest over the indexes [from, to). */

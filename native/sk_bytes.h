@@ -43,6 +43,25 @@ sk_store16(uint8_t *p, uint16_t v)
     memcpy(p, &v, sizeof(v));
 }
 
+static inline char *
+sk_copy(char *out, const void *data, size_t len)
+{
+    memcpy(out, data, len);
+    return out + len;
+}
+
+#define sk_put(out, literal) sk_copy(out, literal, sizeof(literal) - 1)
+
+/* The builtin is a library call unless the compiler may assume POPCNT. */
+static inline unsigned
+sk_popcount(uint64_t v)
+{
+    v -= (v >> 1) & 0x5555555555555555ULL;
+    v = (v & 0x3333333333333333ULL) + ((v >> 2) & 0x3333333333333333ULL);
+    v = (v + (v >> 4)) & 0x0f0f0f0f0f0f0f0fULL;
+    return (unsigned) ((v * 0x0101010101010101ULL) >> 56);
+}
+
 /* Not cryptographic: it guards against accidents. */
 static inline uint64_t
 sk_mix(uint64_t a, uint64_t b)

@@ -1,4 +1,4 @@
-/* Decimal numbers, both ways. */
+/* Numbers as text. */
 
 #ifndef SK_DIGITS_H
 #define SK_DIGITS_H
@@ -12,6 +12,9 @@
 
 /* Returns the end of the digits. May scribble up to out + SK_DIGITS_MAX. */
 char *sk_digits_write(char *out, uint64_t value);
+
+/* Always 16 digits. */
+char *sk_digits_write_hex(char *out, uint64_t value);
 
 /* False unless the text is 1 to 19 digits that make at most SK_MAX_ID. */
 bool sk_digits_parse(const char *text, size_t len, uint64_t *value);

@@ -1,0 +1,20 @@
+{
+  "targets": [
+    {
+      "target_name": "skein",
+      "sources": [
+        "binding/addon.cc",
+        "binding/cluster.cc",
+        "binding/lists.cc",
+        "sk_block.c",
+        "sk_cluster.c",
+        "sk_digits.c",
+        "sk_key.c",
+        "sk_page.c",
+        "sk_render.c"
+      ],
+      "include_dirs": [".", "<!(node -e \"require('nan')\")"],
+      "cflags_cc": ["-Wno-cast-function-type"]
+    }
+  ]
+}
