@@ -1,0 +1,100 @@
+import { InputError, quote } from '../input-error.js';
+import type { ImportOptions } from '../options.js';
+import type { Row } from '../text/table.js';
+import { filledWidth } from './header.js';
+import { columnsNamed, foldName, type Shape } from './shape.js';
+
+export interface Layout {
+  /** Each field's column, from 0; -1 if the file lacks it. */
+  columns: number[];
+  timeColumn: number | undefined;
+  /** The fewest and the most cells a row may have. */
+  minWidth: number;
+  maxWidth: number;
+}
+
+const TIME =
+  /^(?:(?:unix|epoch)?(?:time|timestamp)|ts|epoch|date|datetime|since|when|(?:date|time)?(?:created|added|inserted)(?:at|on|date|time)?|creation(?:date|time)|follow(?:ed)?(?:at|on|since|date|time))(?:utc|ms|s)?$/;
+
+function findColumn(wanted: string, header: Row | undefined): number {
+  if (/^[1-9]\d{0,5}$/.test(wanted)) return Number(wanted) - 1;
+  const names = header?.cells.map(foldName) ?? [];
+  const column = names.indexOf(foldName(wanted));
+  if (column !== -1 && column === names.lastIndexOf(foldName(wanted))) return column;
+  const fault = column === -1 ? 'no column is' : 'two columns are';
+  const found = header ? `the header is ${quote(header.cells.join(','))}` : 'there is no header';
+  throw new InputError(
+    `${fault} named ${quote(wanted)} (${found}); columns also go by number, from 1`,
+    header?.line,
+  );
+}
+
+function fieldColumns(
+  header: Row | undefined,
+  first: Row | undefined,
+  shape: Shape,
+  options: ImportOptions,
+): number[] {
+  const usage = `--columns ${shape.fields.join(',').toUpperCase()}`;
+  const given = options.columns;
+  if (given) {
+    if (given.length < shape.required || given.length > shape.fields.length) {
+      throw new InputError(`expected ${usage}, each a header name or a number from 1`);
+    }
+    return given.map((wanted) => findColumn(wanted, header));
+  }
+  const inOrder = shape.fields.map((_, column) => column);
+  if (!header) {
+    const extra = first ? filledWidth(first.cells) - shape.fields.length : 0;
+    if (shape.extraColumns || extra <= (options.timeColumn ? 1 : 0)) return inOrder;
+    throw new InputError(`there is more than one column; choose with ${usage}`, first?.line);
+  }
+  const matched = shape.match(header.cells.map(foldName));
+  if (matched) return matched;
+  // With one column there is no choice, and with a mirror no direction.
+  const noChoice = filledWidth(header.cells) === shape.fields.length;
+  if (noChoice && (shape.fields.length === 1 || options.mirror)) return inOrder;
+  throw new InputError(
+    `the header ${quote(header.cells.join(','))} does not make clear which column is which ` +
+      `(${shape.fields.join(', ')}); pass ${usage} with names or numbers, ` +
+      `or --skip-lines ${header.line} if it is a title`,
+    header.line,
+  );
+}
+
+function timeColumn(header: Row | undefined, taken: number[], given: string | undefined) {
+  if (given) return given === 'none' ? undefined : findColumn(given, header);
+  const named = columnsNamed(header?.cells.map(foldName) ?? [], TIME);
+  const free = named.filter((column) => !taken.includes(column));
+  if (free.length <= 1) return free[0];
+  const names = free.map((column) => quote(header?.cells[column] ?? '')).join(' and ');
+  throw new InputError(
+    `${names} could each be the time; pass --time-column with one of them, or none`,
+    header?.line,
+  );
+}
+
+/** Decides which column holds what, from the flags, else the header, else the usual order. */
+export function planLayout(
+  header: Row | undefined,
+  first: Row | undefined,
+  shape: Shape,
+  options: ImportOptions,
+): Layout {
+  const columns = fieldColumns(header, first, shape, options);
+  if (options.reverse) columns.reverse();
+  const time = shape.timed ? timeColumn(header, columns, options.timeColumn) : undefined;
+  const used = [...columns, time ?? -1].filter((column) => column >= 0);
+  if (new Set(used).size < used.length) throw new InputError('one column is chosen for two fields');
+
+  const layout = { columns, timeColumn: time, minWidth: 0, maxWidth: Infinity };
+  if (header) return { ...layout, maxWidth: header.cells.length };
+  if (options.columns || !first) return layout;
+  // Uneven rows are an adjacency list, a stray separator or a lost cell.
+  const optional = shape.fields.length > shape.required;
+  return {
+    ...layout,
+    minWidth: optional ? 0 : filledWidth(first.cells),
+    maxWidth: Math.max(first.cells.length, shape.fields.length),
+  };
+}

@@ -1,0 +1,40 @@
+import type { ImportOptions } from '../options.js';
+import type { PairSpool } from '../spool/pairs.js';
+import { parseId } from '../text/ids.js';
+import { parseTime } from '../text/times.js';
+import type { Records } from './records.js';
+
+export interface PairCounts {
+  rows: number;
+  selfLoops: number;
+}
+
+/** Checks every row of follows or list entries into the spool. Rows with no time get 0. */
+export async function readPairs(
+  { layout, reading, batches }: Records,
+  { kind, owner, dateOrder }: ImportOptions,
+  spool: Pick<PairSpool, 'add'>,
+  onProgress: (rows: number) => void,
+): Promise<PairCounts> {
+  const follows = kind.type === 'follows';
+  const [fromField, toField] = follows ? ['follower id', 'followed id'] : ['owner', 'id'];
+  const [fromColumn = 0, toColumn = fromColumn] = layout.columns;
+  const { timeColumn } = layout;
+  const counts = { rows: 0, selfLoops: 0 };
+  for await (const rows of batches) {
+    for (const { cells, line } of rows) {
+      const from = owner ?? parseId(cells[fromColumn], fromField, line);
+      const to = parseId(cells[toColumn], toField, line);
+      const time = timeColumn === undefined ? 0 : parseTime(cells[timeColumn], dateOrder, line);
+      if (follows && from === to) {
+        counts.selfLoops++;
+        continue;
+      }
+      spool.add(from, to, time);
+      if (reading.mirrored) spool.add(to, from, time);
+    }
+    counts.rows += rows.length;
+    onProgress(counts.rows);
+  }
+  return counts;
+}

@@ -1,0 +1,124 @@
+import iconv from 'iconv-lite';
+import { z } from 'zod';
+import { InputError, quote } from './input-error.js';
+import { MAX_ID } from './text/ids.js';
+
+export type Kind = { type: 'follows' } | { type: 'users' } | { type: 'list'; name: string };
+
+const RESERVED_KINDS = ['blocks', 'mutes', 'posts'];
+// A slip such as `--kind followers` must not quietly fill an id list of that name.
+const NEAR_MISSES = ['follow', 'followers', 'following', 'friends', 'user'];
+const SEPARATOR_NAMES = new Map([
+  ['tab', '\t'],
+  ['\\t', '\t'],
+  ['space', ' '],
+  ['comma', ','],
+  ['semicolon', ';'],
+]);
+
+function parseKind(text: string): Kind {
+  if (text === 'follows' || text === 'users') return { type: text };
+  const cure = `for an id list of that name, use --kind list:${text}`;
+  if (RESERVED_KINDS.includes(text)) {
+    throw new InputError(`this version cannot import ${text}; ${cure}`);
+  }
+  if (NEAR_MISSES.includes(text)) {
+    throw new InputError(`kind ${text} is unclear: use follows or users; ${cure}`);
+  }
+  const name = text.replace(/^list:/, '');
+  if (/^[a-z_]{1,32}$/.test(name)) return { type: 'list', name };
+  throw new InputError(
+    `kind ${quote(text)} is not follows, users or a list's name (1 to 32 of a-z and _)`,
+  );
+}
+
+const flag = z
+  .stringbool({ truthy: ['true', 't', '1', ''], falsy: ['false', 'f', '0'] })
+  .default(false);
+
+const querySchema = z.strictObject({
+  kind: z.string().default('follows'),
+  columns: z
+    .string()
+    .transform((text) => text.split(',').map((column) => column.trim()))
+    .optional(),
+  time_column: z.string().min(1).optional(),
+  date_order: z.enum(['dmy', 'mdy']).optional(),
+  reverse: flag,
+  mirror: flag,
+  owner: z
+    .string()
+    .refine((text) => /^\d{1,19}$/.test(text) && BigInt(text) <= MAX_ID, {
+      error: 'expected an id from 0 to 2^63-1',
+    })
+    .optional(),
+  separator: z
+    .string()
+    .transform((text) => SEPARATOR_NAMES.get(text) ?? text)
+    .refine((text) => /^[^\d"\r\n]{1,4}$/.test(text), {
+      error: 'expected tab, space, or up to four characters that are not digits or quotes',
+    })
+    .optional(),
+  encoding: z
+    .string()
+    .refine((name): boolean => iconv.encodingExists(name), { error: 'unknown encoding' })
+    .optional(),
+  skip_lines: z
+    .string()
+    .regex(/^\d{1,9}$/, { error: 'expected a number' })
+    .default('0'),
+});
+
+export interface ImportOptions {
+  kind: Kind;
+  /** Header names or 1-based numbers, in the order of the kind's fields. */
+  columns: string[] | undefined;
+  /** A header name, a 1-based number, or `none`. */
+  timeColumn: string | undefined;
+  dateOrder: 'dmy' | 'mdy' | undefined;
+  reverse: boolean;
+  mirror: boolean;
+  owner: bigint | undefined;
+  separator: string | undefined;
+  encoding: string | undefined;
+  skipLines: number;
+}
+
+function refuseMisplaced({ kind, ...options }: ImportOptions): void {
+  const misplaced = {
+    owner: options.owner !== undefined && kind.type !== 'list',
+    mirror: options.mirror && kind.type !== 'follows',
+    reverse: options.reverse && kind.type === 'users',
+    'time-column': options.timeColumn !== undefined && kind.type === 'users',
+  };
+  for (const [name, wrong] of Object.entries(misplaced)) {
+    if (wrong) throw new InputError(`--${name} does not apply to an import of kind ${kind.type}`);
+  }
+  if (options.reverse && options.owner !== undefined) {
+    throw new InputError('--reverse swaps two columns, but with --owner only one is read');
+  }
+}
+
+/** Checks the query of POST /admin/import. An unknown option is refused, never ignored. */
+export function parseImportOptions(query: unknown): ImportOptions {
+  const parsed = querySchema.safeParse(query);
+  if (!parsed.success) {
+    const causes = parsed.error.issues.map(({ path, message }) => [...path, message].join(': '));
+    throw new InputError(causes.join('; '));
+  }
+  const given = parsed.data;
+  const options = {
+    kind: parseKind(given.kind),
+    columns: given.columns,
+    timeColumn: given.time_column,
+    dateOrder: given.date_order,
+    reverse: given.reverse,
+    mirror: given.mirror,
+    owner: given.owner === undefined ? undefined : BigInt(given.owner),
+    separator: given.separator,
+    encoding: given.encoding,
+    skipLines: Number(given.skip_lines),
+  };
+  refuseMisplaced(options);
+  return options;
+}

@@ -1,0 +1,36 @@
+import { InputError, quote } from '../input-error.js';
+
+export const MAX_ID = 2n ** 63n - 1n;
+
+const DIGITS = /^\d{1,40}$/;
+// How spreadsheets mark a number as text, and how data frames print a small whole number.
+const WRAPPED = /^(?:="(\d{1,40})"|'(\d{1,40})'?|(\d{1,15})\.00?)$/;
+
+/** Whether a cell was meant as a number, well-formed or not. */
+export function looksNumeric(cell: string): boolean {
+  return /^(?:="|')?[+-]?\d[\d.,' \u00a0\u202f]*(?:e[+-]?\d+)?["']?$/i.test(cell);
+}
+
+function faultOf(cell: string): string {
+  if (/^[\d.,]+e[+-]?\d+$/i.test(cell)) {
+    return 'is in scientific notation, so its last digits are lost; export the column as text';
+  }
+  if (/^\d{1,3}(?:[.,' \u00a0\u202f]\d{3})+$/.test(cell)) {
+    return 'has a thousands separator or a fraction; export the column as plain digits';
+  }
+  if (/^\d+\.0+$/.test(cell)) {
+    return 'was saved as a floating-point number and may be rounded; export the column as text';
+  }
+  return 'is not an id: expected a whole number from 0 to 2^63-1';
+}
+
+export function parseId(cell: string | undefined, field: string, line: number): bigint {
+  if (!cell) throw new InputError(`the ${field} is missing`, line);
+  const digits = DIGITS.test(cell) ? cell : WRAPPED.exec(cell)?.slice(1).find(Boolean);
+  if (digits === undefined) throw new InputError(`${field} ${quote(cell)} ${faultOf(cell)}`, line);
+  const id = BigInt(digits);
+  if (id > MAX_ID) {
+    throw new InputError(`${field} ${quote(cell)} is above the largest id, 2^63-1`, line);
+  }
+  return id;
+}

@@ -1,0 +1,50 @@
+import { InputError } from '../input-error.js';
+
+export const MAX_ROW_LENGTH = 1 << 20;
+
+export interface Lines {
+  /** The number of the first line, from 1. */
+  first: number;
+  lines: string[];
+}
+
+/** Cuts text into batches of lines, leaving out the first `skip`. */
+export async function* splitLines(
+  text: AsyncIterable<string>,
+  skip: number,
+): AsyncGenerator<Lines, void> {
+  let next = 1;
+  let rest = '';
+  const batch = (lines: string[]): Lines => {
+    const skipped = Math.max(0, skip + 1 - next);
+    const first = next + skipped;
+    next += lines.length;
+    return { first, lines: skipped ? lines.slice(skipped) : lines };
+  };
+  try {
+    for await (const chunk of text) {
+      const lines = (rest + chunk).split('\n');
+      if (chunk.includes('\0')) {
+        const line = next + lines.findIndex((candidate) => candidate.includes('\0'));
+        throw new InputError('there is a NUL byte: the file is not text, or is damaged', line);
+      }
+      if ((lines[0]?.length ?? 0) > MAX_ROW_LENGTH) {
+        throw new InputError(`the line is longer than ${MAX_ROW_LENGTH} characters`, next);
+      }
+      rest = lines.pop() ?? '';
+      yield batch(lines);
+    }
+  } catch (error) {
+    const unplaced = error instanceof InputError && error.line === undefined;
+    throw unplaced ? new InputError(error.message, next) : error;
+  }
+  if (rest) yield batch([rest]);
+}
+
+/** Starts with a comment mark, and is no spreadsheet error value such as #N/A or ####. */
+export function isComment(text: string): boolean {
+  return (
+    /^\s*(?:#|%|\/\/)/.test(text) &&
+    !/^\s*#(?:N\/A|NV\b|[A-Z/0]+[!?]|#+\s*[,;|\t ]\s*(?:\d+|#+)\s*(?:$|[,;|\t]))/.test(text)
+  );
+}
