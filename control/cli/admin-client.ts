@@ -1,0 +1,124 @@
+// How commands reach a running service. It uses node:http because fetch gives up on a reply that
+// takes five minutes, and a large import may.
+import { request, type IncomingMessage } from 'node:http';
+import type { Readable } from 'node:stream';
+import { text as readText } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { targetAccess, type TargetOptions } from './target.js';
+
+export { printResult, withTargetOptions, type TargetOptions } from './target.js';
+
+export interface Job<Result = unknown, Progress = unknown> {
+  id: string | number;
+  type: string;
+  state: 'running' | 'done' | 'failed';
+  progress: Progress;
+  result: Result;
+  error?: string | { message: string } | null;
+}
+
+export interface AdminRequest {
+  query?: Record<string, string | number | boolean | undefined>;
+  headers?: Record<string, string>;
+  json?: unknown;
+  /** Sent as it is read, with no time limit. */
+  body?: Readable;
+}
+
+const FIRST_POLL_MS = 10;
+const SLOWEST_POLL_MS = 200;
+
+export class AdminClient {
+  constructor(
+    private readonly url: string,
+    private readonly token: string,
+  ) {}
+
+  static async connect(options: TargetOptions): Promise<AdminClient> {
+    const { adminUrl, adminToken } = await targetAccess(options);
+    return new AdminClient(adminUrl, adminToken);
+  }
+
+  /** The reply's body. Any status but 2xx throws, with the service's own message. */
+  async text(method: string, path: string, options: AdminRequest = {}): Promise<string> {
+    const { status, text } = await this.send(method, path, options);
+    if (status >= 200 && status < 300) return text;
+    throw new Error(errorMessage(text) ?? `${method} ${this.url}${path} answered ${status}`);
+  }
+
+  async json<Reply>(method: string, path: string, options: AdminRequest = {}): Promise<Reply> {
+    return JSON.parse(await this.text(method, path, options)) as Reply;
+  }
+
+  /** Posts to a route that answers with a job, and waits for that job's result. */
+  async runJob<Result, Progress = unknown>(
+    path: string,
+    options: AdminRequest,
+    onProgress?: (progress: Progress) => void,
+  ): Promise<Result> {
+    const { job } = await this.json<{ job: Job<Result, Progress> }>('POST', path, options);
+    return this.watchJob(job, onProgress);
+  }
+
+  /** The job's result once it is done. A failed job throws its error. */
+  async watchJob<Result, Progress = unknown>(
+    job: Job<Result, Progress>,
+    onProgress?: (progress: Progress) => void,
+  ): Promise<Result> {
+    for (let wait = FIRST_POLL_MS; job.state === 'running'; wait *= 2) {
+      onProgress?.(job.progress);
+      await sleep(Math.min(wait, SLOWEST_POLL_MS));
+      job = await this.json('GET', `/admin/jobs/${encodeURIComponent(job.id)}`);
+    }
+    if (job.state === 'done') return job.result;
+    const cause = typeof job.error === 'string' ? job.error : job.error?.message;
+    throw new Error(cause ?? `the ${job.type} job failed`);
+  }
+
+  private send(method: string, path: string, { query = {}, headers, json, body }: AdminRequest) {
+    const url = new URL(path, this.url);
+    for (const [name, value] of Object.entries(query)) {
+      if (value !== undefined) url.searchParams.set(name, String(value));
+    }
+    const outgoing = request(url, {
+      method,
+      agent: false,
+      headers: {
+        authorization: `Bearer ${this.token}`,
+        // Without it, a service that answers early closes on the unsent body, and its reply is lost.
+        connection: 'keep-alive',
+        ...(json !== undefined && { 'content-type': 'application/json' }),
+        ...(body && { 'content-type': 'application/octet-stream' }),
+        ...headers,
+      },
+    });
+    return new Promise<{ status: number; text: string }>((resolve, reject) => {
+      const lost = (error: NodeJS.ErrnoException) => reject(this.connectionError(error));
+      outgoing.on('error', lost);
+      outgoing.on('response', (reply: IncomingMessage) => {
+        readText(reply).then((text) => resolve({ status: reply.statusCode ?? 0, text }), lost);
+      });
+      if (body) body.on('error', reject).pipe(outgoing);
+      else outgoing.end(json === undefined ? undefined : JSON.stringify(json));
+    }).finally(() => {
+      outgoing.destroy();
+      body?.destroy();
+    });
+  }
+
+  private connectionError(cause: NodeJS.ErrnoException): Error {
+    const message =
+      cause.code === 'ECONNREFUSED'
+        ? `nothing answers at ${this.url}: is \`skein up\` or \`skein serve\` running?`
+        : `lost the connection to the service at ${this.url}: ${cause.message}`;
+    return new Error(message, { cause });
+  }
+}
+
+function errorMessage(text: string): string | undefined {
+  try {
+    return (JSON.parse(text) as { errors: { message: string }[] }).errors[0]?.message;
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,16 @@
+import { Command } from 'commander';
+import { printResult, targetSettings, withTargetOptions, type TargetOptions } from './target.js';
+
+export function migrateCommand(): Command {
+  const command = new Command('migrate').description("bring the database's tables up to date");
+  return withTargetOptions(command).action(async (options: TargetOptions) => {
+    const settings = await targetSettings(options);
+    const { migrate } = await import('../sql/migrate.js');
+    const { from, to } = await migrate(settings.mysql);
+    const summary =
+      from === to
+        ? `The schema is up to date, at version ${to}.`
+        : `Migrated the schema from version ${from} to ${to}.`;
+    printResult(options, { from, to }, summary);
+  });
+}

@@ -1,0 +1,89 @@
+import { Command } from 'commander';
+import type { StackInfo, StackPaths } from '../stack/directory.js';
+import { integerFrom, repeated } from './arguments.js';
+import { stopSignal, whenAborted } from './stop-signal.js';
+import { DEFAULT_DIR } from './target.js';
+
+interface UpOptions {
+  dir: string;
+  port?: number;
+  empty?: boolean;
+  cacheNodes: number;
+  sites: number;
+  config?: string;
+  set?: string[];
+}
+
+export function upCommand(): Command {
+  return new Command('up')
+    .description('run a private MariaDB, memcached, control service and nginx, on loopback')
+    .option('--dir <directory>', 'where the data lasts', DEFAULT_DIR)
+    .option(
+      '--port <port>',
+      "nginx's port; 0 picks a free one (default: 8080)",
+      integerFrom(0, 65535),
+    )
+    .option('--empty', 'put no demo data in a new directory')
+    .option('--cache-nodes <count>', 'memcached servers to run', integerFrom(1, 16), 1)
+    .option('--sites <count>', 'sites to run; only 1 is supported', integerFrom(1, 16), 1)
+    .option('--config <file>', 'a settings file')
+    .option('--set <key=value>', 'override a setting (may be repeated)', repeated)
+    .action(up);
+}
+
+async function up(options: UpOptions): Promise<void> {
+  if (options.sites > 1) throw new Error('--sites: this version runs one site only');
+  const signal = stopSignal(['SIGINT', 'SIGTERM', 'SIGHUP']);
+  // A closed terminal or pipe must not take the servers down with it.
+  for (const stream of [process.stdout, process.stderr]) stream.on('error', () => undefined);
+  const [{ assign, readSources }, { Stack }, { seedDemo, DEMO_STAR }] = await Promise.all([
+    import('../settings/load.js'),
+    import('../stack/stack.js'),
+    import('../stack/demo.js'),
+  ]);
+  const assignments = readSources({ file: options.config, env: process.env, set: options.set });
+  if (options.port !== undefined)
+    assignments.push(...assign({ 'nginx.port': options.port }, '--port'));
+
+  let stack;
+  try {
+    stack = await Stack.start({
+      dir: options.dir,
+      assignments,
+      cacheNodes: options.cacheNodes,
+      seed: options.empty ? undefined : (info) => seedDemo(info, signal),
+      report: (message) => console.error(`skein: ${message}`),
+      signal,
+    });
+  } catch (error) {
+    if (signal.aborted) return;
+    throw error;
+  }
+  const exampleUser = stack.state.hasDemo ? String(DEMO_STAR) : '1';
+  console.log(welcome(stack.info, stack.paths, options.dir, exampleUser));
+  await whenAborted(signal);
+  console.log('Stopping.');
+  await stack.stop();
+}
+
+const shellWord = (text: string) =>
+  /^[\w./-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
+
+function welcome({ url, adminUrl }: StackInfo, paths: StackPaths, dir: string, user: string) {
+  const target = dir === DEFAULT_DIR ? '' : ` --dir ${shellWord(paths.root)}`;
+  return `
+Skein is up. Ctrl-C stops it.
+
+  API    ${url}
+  Admin  ${adminUrl}  (its token is in ${paths.info})
+  Logs   ${paths.run}
+
+Try, in another terminal:
+
+  curl -H "Authorization: Bearer $(npx skein token --user 42${target})" \\
+    -d user_id=${user} ${url}/1.1/friendships/create.json
+  curl -i '${url}/1.1/followers/ids.json?user_id=${user}&count=5'
+  curl '${url}/hello?id=42'
+  npx skein import edges.csv${target}
+`;
+}

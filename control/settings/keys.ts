@@ -1,0 +1,62 @@
+import { z } from 'zod';
+import { settingsSchema } from './schema.js';
+
+type JsonSchema = z.core.JSONSchema.JSONSchema;
+
+/** A fault in the user's settings. The message names each one and where it was given. */
+export class SettingsError extends Error {
+  constructor(problems: string[]) {
+    super(problems.join('\n'));
+  }
+}
+
+function* leaves(schema: JsonSchema, path: string[]): Generator<[string, JsonSchema]> {
+  if (!schema.properties) {
+    yield [path.join('.'), schema];
+    return;
+  }
+  for (const [name, child] of Object.entries(schema.properties)) {
+    yield* leaves(child as JsonSchema, [...path, name]);
+  }
+}
+
+const types = new Map(leaves(z.toJSONSchema(settingsSchema, { io: 'input' }), []));
+
+/** Every setting by its dotted name, such as `cache.maxStaleSeconds`. */
+export const settingKeys = [...types.keys()];
+
+export const isSetting = (key: string) => types.has(key);
+
+export const isSection = (key: string) => settingKeys.some((each) => each.startsWith(`${key}.`));
+
+export const variableFor = (key: string) =>
+  `SKEIN_${key.replace(/([a-z\d])([A-Z])/g, '$1_$2').replaceAll('.', '_')}`.toUpperCase();
+
+const letters = (name: string) => name.toLowerCase().replace(/[^a-z\d]/g, '');
+
+/** The setting that `name` spells but for letter case and separators. */
+export const similarKey = (name: string) =>
+  settingKeys.find((key) => letters(key) === letters(name));
+
+/** Text from a variable or a flag as the setting's type; unchanged, to be refused, if it is not. */
+export const fromText = (key: string, text: string) => coerce(types.get(key) ?? {}, text);
+
+function coerce(type: JsonSchema, text: string): unknown {
+  const word = text.trim();
+  switch (type.type) {
+    case 'integer':
+    case 'number':
+      return /^-?\d+(\.\d+)?$/.test(word) ? Number(word) : text;
+    case 'boolean':
+      if (/^(true|yes|on|1)$/i.test(word)) return true;
+      return /^(false|no|off|0)$/i.test(word) ? false : text;
+    case 'array':
+      return word
+        .split(',')
+        .map((item) => item.trim())
+        .filter((item) => item !== '')
+        .map((item) => coerce(type.items as JsonSchema, item));
+    default:
+      return text;
+  }
+}

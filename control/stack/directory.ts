@@ -1,0 +1,99 @@
+import { randomBytes } from 'node:crypto';
+import { mkdirSync, readFileSync, renameSync, statSync, writeFileSync } from 'node:fs';
+import { once } from 'node:events';
+import { createServer } from 'node:net';
+import { join, resolve } from 'node:path';
+
+/** What `stack.json` tells other programs about a running stack. */
+export interface StackInfo {
+  url: string;
+  /** The control service's own copy of the public API, past nginx. */
+  apiUrl: string;
+  adminUrl: string;
+  adminToken: string;
+  secret: string;
+  trustAddress: string;
+  mysqlSocket: string;
+  memcached: string[];
+  sites: { url: string }[];
+  pids: { nginx: number; control: number; mysql: number; memcached: number[] };
+}
+
+/** What a stack remembers from one run to the next, beside its database. */
+export interface StackState {
+  secret: string;
+  adminToken: string;
+  /** True until a first start has finished, demo data included. */
+  isNew: boolean;
+  hasDemo: boolean;
+}
+
+export type StackPaths = ReturnType<typeof stackPaths>;
+
+export function stackPaths(directory: string) {
+  const root = resolve(directory);
+  const run = join(root, 'run');
+  return {
+    root,
+    info: join(root, 'stack.json'),
+    state: join(root, 'state.json'),
+    mysqlData: join(root, 'mysql'),
+    run,
+    children: join(run, 'children.json'),
+    settings: join(run, 'settings.json'),
+    secret: join(run, 'secret'),
+    nginxConfig: join(run, 'nginx.conf'),
+    nginxLog: join(run, 'error.log'),
+  };
+}
+
+/** Mode 600, and by rename, so that a reader never sees half a file. */
+export function writePrivate(file: string, text: string): void {
+  writeFileSync(`${file}.new`, text, { mode: 0o600, flush: true });
+  renameSync(`${file}.new`, file);
+}
+
+export const writeJson = (file: string, value: unknown) =>
+  writePrivate(file, `${JSON.stringify(value, null, 2)}\n`);
+
+/** Undefined if there is no such file. */
+export function readJson(file: string): unknown {
+  try {
+    return JSON.parse(readFileSync(file, 'utf8'));
+  } catch (cause) {
+    if ((cause as NodeJS.ErrnoException).code === 'ENOENT') return undefined;
+    throw new Error(`cannot read ${file}: ${(cause as Error).message}`, { cause });
+  }
+}
+
+export const readInfo = (paths: StackPaths) => readJson(paths.info) as StackInfo | undefined;
+
+export const readState = (paths: StackPaths) => readJson(paths.state) as StackState | undefined;
+
+export function newState(): StackState {
+  const random = () => randomBytes(32).toString('hex');
+  return { secret: random(), adminToken: random(), isNew: true, hasDemo: false };
+}
+
+/**
+ * Creates the directory and claims it until the returned function is called. The claim is an
+ * abstract socket, which the kernel frees however this process ends, so it is never stale.
+ */
+export async function claimDirectory(paths: StackPaths): Promise<() => void> {
+  try {
+    mkdirSync(paths.run, { recursive: true, mode: 0o700 });
+  } catch (cause) {
+    throw new Error(`cannot keep a stack in ${paths.root}: ${(cause as Error).message}`, { cause });
+  }
+  const { dev, ino } = statSync(paths.root, { bigint: true });
+  const claim = createServer((socket) => socket.destroy());
+  try {
+    await once(claim.listen(`\0skein-stack-${dev}-${ino}`), 'listening');
+  } catch (cause) {
+    if ((cause as NodeJS.ErrnoException).code !== 'EADDRINUSE') throw cause;
+    throw new Error(`a stack is already running in ${paths.root}: stop it, or use another --dir`, {
+      cause,
+    });
+  }
+  return () => claim.close();
+}

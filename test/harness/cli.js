@@ -1,0 +1,34 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { fileURLToPath } from 'node:url';
+
+export const checkout = fileURLToPath(new URL('../..', import.meta.url));
+
+/**
+ * Starts a program. `stdout` and `stderr` on the result grow as it prints, and `finished`
+ * resolves to {code, signal, stdout, stderr}. Options are spawn's, and `input` for standard input.
+ */
+export function spawnProgram(command, args, { input, env, ...options } = {}) {
+  const child = spawn(command, args, { env: { ...process.env, ...env }, ...options });
+  const run = { child, stdout: '', stderr: '' };
+  for (const name of ['stdout', 'stderr']) {
+    child[name].setEncoding('utf8').on('data', (text) => (run[name] += text));
+  }
+  // A program may rightly stop before it has read all its input.
+  child.stdin.on('error', () => {}).end(input);
+  const endWithUs = () => child.kill();
+  process.on('exit', endWithUs);
+  run.finished = once(child, 'close').then(([code, signal]) => {
+    process.off('exit', endWithUs);
+    return { code, signal, stdout: run.stdout, stderr: run.stderr };
+  });
+  return run;
+}
+
+// tap loads itself into child processes through NODE_OPTIONS, which only slows them down.
+delete process.env.NODE_OPTIONS;
+
+export const spawnSkein = (args, options) =>
+  spawnProgram(process.execPath, [`${checkout}control/cli/skein.js`, ...args], options);
+
+export const runSkein = (args, options) => spawnSkein(args, options).finished;

@@ -1,0 +1,48 @@
+import { connect } from 'node:net';
+import { Child } from '../../dist/stack/child.js';
+import { freePort } from '../../dist/stack/ports.js';
+import { prepareMemcached } from '../../dist/stack/servers.js';
+import { scratchDirectory } from './scratch.js';
+
+/**
+ * Sends text-protocol commands to HOST:PORT and returns the whole reply. Both are latin1 strings,
+ * one character a byte; a command may also be a Buffer. The last CRLF is added if it is missing.
+ */
+export async function memcachedCommand(address, command) {
+  const [host, port] = address.split(':');
+  const text = command.toString('latin1');
+  const socket = connect(Number(port), host);
+  socket.write(`${text}${text.endsWith('\r\n') ? '' : '\r\n'}quit\r\n`, 'latin1');
+  return Buffer.concat(await socket.toArray()).toString('latin1');
+}
+
+/** The server's `stats`, with numbers as numbers. */
+export async function memcachedStats(address) {
+  const lines = (await memcachedCommand(address, 'stats')).matchAll(/^STAT (\S+) (\S+)/gm);
+  return Object.fromEntries([...lines].map(([, name, v]) => [name, isNaN(v) ? v : Number(v)]));
+}
+
+/** Every key the server holds. */
+export async function memcachedKeys(address) {
+  const [host, port] = address.split(':');
+  const socket = connect(Number(port), host);
+  // The crawler refuses a pipelined command, so this cannot end with `quit`.
+  socket.write('lru_crawler metadump hash\r\n');
+  let dump = '';
+  for await (const bytes of socket) {
+    dump += bytes;
+    if (/^(BUSY|\w*ERROR)/.test(dump)) throw new Error(`memcached would not list keys: ${dump}`);
+    if (dump.endsWith('END\r\n')) break;
+  }
+  return [...dump.matchAll(/^key=(\S+)/gm)].map(([, key]) => decodeURIComponent(key));
+}
+
+/** A memcached apart from any stack, stopped at teardown. Returns its HOST:PORT. */
+export async function startMemcached(t, { memoryMb = 64 } = {}) {
+  const port = await freePort();
+  const child = new Child(prepareMemcached(scratchDirectory(), port, memoryMb));
+  process.on('exit', () => child.kill());
+  t.teardown(() => child.stop());
+  await child.start();
+  return `127.0.0.1:${port}`;
+}
