@@ -236,7 +236,8 @@ sk_cluster_place(const sk_cluster_t *cluster, const sk_key_t *key,
     const sk_node_t *node;
     size_t           at = sk_cluster_first_point(cluster, key);
     uint64_t         seen = 0, salt = 0;
-    unsigned         n, unseen = cluster->node_count, replicas = 0, trusted = 0;
+    unsigned         n, unseen = cluster->node_count;
+    unsigned         passed = 0, replicas = 0, trusted = 0;
 
     for (; unseen > 0 && replicas < cluster->replicas; at++) {
         at = at == cluster->point_count ? 0 : at;
@@ -254,17 +255,15 @@ sk_cluster_place(const sk_cluster_t *cluster, const sk_key_t *key,
             continue;
         }
 
-        if (node->status == SK_NODE_GONE) {
-            salt += node->generation;
-            continue;
-        }
-
-        replicas++;
-
         if (node->status == SK_NODE_IN) {
             places[trusted].node = n;
-            places[trusted++].generation = node->generation + salt;
+            places[trusted++].generation =
+                node->generation + (passed < cluster->replicas ? 0 : salt);
         }
+
+        replicas += node->status != SK_NODE_GONE;
+        salt += node->generation;
+        passed++;
     }
 
     return trusted;

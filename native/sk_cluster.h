@@ -10,8 +10,9 @@
  *
  *     in    trusted
  *     out   keeps its share of the keys, but must not be read
- *     gone  removed. Keys that pass over it take its generation into their
- *           own, so that what a neighbour held before it joined stays unseen.
+ *     gone  removed. A node that inherits one of its keys adds the generations
+ *           of the nodes before it to its own, so that what it held under
+ *           that key at any earlier time stays unseen.
  */
 
 #ifndef SK_CLUSTER_H

@@ -1,0 +1,82 @@
+import type { Logger } from 'pino';
+import { LinkError, type Links } from './link.js';
+import { resolveAddress } from './nodes.js';
+import { Opcode } from './protocol.js';
+import { members, regenerated, withNodeBack, type CacheNode } from './state.js';
+import type { Trust } from './trust.js';
+import type { View } from './view.js';
+
+/** A node stays out for this long after another process last failed to reach it. */
+const COMPLAINT_HOLDS_MS = 2000;
+
+interface Health {
+  failures: number;
+  complaint?: string;
+  heldUntil: number;
+}
+
+/** Takes unreachable nodes out, and brings them back under a new generation. */
+export class Monitor {
+  private readonly health = new Map<string, Health>();
+
+  constructor(
+    private readonly trust: Trust,
+    private readonly links: Links,
+    private readonly log: Logger,
+  ) {}
+
+  async check(): Promise<void> {
+    const view = await this.trust.current();
+    const nodes = members(view.state);
+    await this.trust.clearPassedFence(view);
+    await Promise.all(nodes.map((node) => this.checkNode(view, node)));
+  }
+
+  private async checkNode(view: View, node: CacheNode): Promise<void> {
+    const health = this.healthOf(node);
+    try {
+      if (node.status === 'in') await this.compareLogMark(view, node);
+      else await this.bringBack(node, health);
+      health.failures = 0;
+    } catch (error) {
+      if (!(error instanceof LinkError)) throw error;
+      if (++health.failures > 1 || error.timedOut) await this.trust.withdraw(error);
+    }
+  }
+
+  private healthOf({ name, complaint }: CacheNode): Health {
+    const health = this.health.get(name) ?? { failures: 0, heldUntil: 0 };
+    this.health.set(name, health);
+    if (complaint !== health.complaint && complaint?.startsWith(this.trust.processId) === false) {
+      health.heldUntil = performance.now() + COMPLAINT_HOLDS_MS;
+    }
+    health.complaint = complaint;
+    return health;
+  }
+
+  /** Each node remembers how far the log has come. A database that is behind it was restored. */
+  private async compareLogMark(view: View, node: CacheNode): Promise<void> {
+    const key = `sk1:log:${node.generation}`;
+    const link = this.links.to(node.address);
+    const [reply] = await link.send([{ opcode: Opcode.getQuiet, key }]);
+    const mark = Number(reply?.value.toString() ?? 0);
+    if (mark < view.logHead) {
+      await link.send([{ opcode: Opcode.set, key, value: Buffer.from(String(view.logHead)) }]);
+    } else if (mark > view.logHead && mark > (await this.trust.refresh()).logHead) {
+      this.log.warn('The database is older than the cache; dropping all cached values');
+      await this.trust.update(regenerated);
+    }
+  }
+
+  private async bringBack(node: CacheNode, health: Health): Promise<void> {
+    const address = await resolveAddress(node.name).catch(() => node.address);
+    await this.links.to(address).send([]);
+    if (performance.now() < health.heldUntil) return;
+    await this.trust.update((state) => {
+      const stored = state.nodes.find(({ name }) => name === node.name);
+      if (stored?.status !== 'out' || stored.complaint !== node.complaint) return state;
+      this.log.info(`memcached at ${address} is back`);
+      return withNodeBack(state, { ...stored, address });
+    });
+  }
+}

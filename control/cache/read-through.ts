@@ -1,0 +1,87 @@
+import { Batcher } from '../concurrency/batcher.js';
+import type { CacheKey } from '../native/addon.js';
+import type { SqlPool } from '../sql/pool.js';
+import type { Links } from './link.js';
+import { claim, look, slotsOf, swap, type Slot } from './slots.js';
+import { keyName, type Source } from './source.js';
+import type { Trust } from './trust.js';
+
+type Value = Buffer | undefined;
+
+/** Reads values from the cache, and fills it from SQL: claim, then read, then swap. */
+export class ReadThrough {
+  private readonly fills: Batcher<CacheKey, Value>;
+  /** For each key being filled: that fill, and the one that later misses share after it. */
+  private readonly filling = new Map<string, { current: Promise<Value>; next?: Promise<Value> }>();
+
+  constructor(
+    private readonly trust: Trust,
+    private readonly links: Links,
+    private readonly pool: SqlPool,
+    private readonly source: Source,
+  ) {
+    this.fills = new Batcher((keys) => this.fillBatch(keys), {
+      name: 'cache misses',
+      concurrency: 4,
+      size: 64,
+      backlog: 5000,
+    });
+  }
+
+  async get(keys: readonly CacheKey[]): Promise<Value[]> {
+    const view = await this.trust.current();
+    const replicas = keys.map((key) => slotsOf(view, this.links, key));
+    await look(replicas.flat());
+    return Promise.all(
+      keys.map(async (key, index) => {
+        const slots = replicas[index] ?? [];
+        const value = slots.every((slot) => this.holds(slot, key)) && slots[0]?.found?.value;
+        return value || this.fill(key);
+      }),
+    );
+  }
+
+  private holds(slot: Slot, key: CacheKey): boolean {
+    return slot.found !== undefined && this.source.versionOf(key, slot.found.value) !== undefined;
+  }
+
+  /** A fill under way may predate a write, so a later miss waits for it and looks again. */
+  private fill(key: CacheKey): Promise<Value> {
+    const name = keyName(key);
+    const running = this.filling.get(name);
+    if (running) {
+      const again = (): Promise<Value> => this.fill(key);
+      return (running.next ??= running.current.then(again, again));
+    }
+    const current = this.fills.add(key).finally(() => this.filling.delete(name));
+    this.filling.set(name, { current });
+    return current;
+  }
+
+  private async fillBatch(keys: CacheKey[]): Promise<Value[]> {
+    const view = await this.trust.current();
+    const wanted = keys.map((key) => ({ key, slots: slotsOf(view, this.links, key) }));
+    await claim(wanted.flatMap(({ slots }) => slots));
+
+    const values = new Map<CacheKey, Value>();
+    const absent = wanted.filter(({ key, slots }) => {
+      const reachable = slots.filter((slot) => !slot.link.failure);
+      values.set(key, reachable[0]?.found?.value);
+      return reachable.length === 0 || !reachable.every((slot) => this.holds(slot, key));
+    });
+    if (absent.length > 0) {
+      const loaded = await this.source.load(
+        this.pool,
+        absent.map(({ key }) => key),
+      );
+      const stores = new Map<Slot, Buffer>();
+      absent.forEach(({ key, slots }, index) => {
+        const value = loaded[index];
+        values.set(key, value);
+        if (value) for (const slot of slots) if (!this.holds(slot, key)) stores.set(slot, value);
+      });
+      await swap(stores);
+    }
+    return keys.map((key) => values.get(key));
+  }
+}

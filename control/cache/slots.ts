@@ -1,0 +1,99 @@
+import type { CacheKey } from '../native/addon.js';
+import type { Link, LinkError, Links, Reply } from './link.js';
+import { Opcode, Status, type Command } from './protocol.js';
+import type { View } from './view.js';
+
+/** One key on one replica, tied to the connection that its CAS value comes from. */
+export interface Slot {
+  link: Link;
+  name: string;
+  /** What the last look found there, which may be a placeholder. */
+  found?: Reply;
+}
+
+const PLACEHOLDER = Buffer.from('?');
+const PLACEHOLDER_SECONDS = 60;
+
+export function slotsOf(view: View, links: Links, key: CacheKey): Slot[] {
+  return view.ring.place(key).flatMap(({ node, key: name }) => {
+    const address = view.state.nodes[node]?.address;
+    return address === undefined ? [] : { link: links.to(address), name };
+  });
+}
+
+/**
+ * Sends each slot's commands, in one write to each node, and hands over the reply to the last.
+ * The slots of a node that fails are passed over, and the failure is returned.
+ */
+export async function exchange<S extends Slot>(
+  slots: readonly S[],
+  commandsOf: (slot: S) => Command[],
+  onReply: (slot: S, reply: Reply | undefined) => void = () => undefined,
+): Promise<LinkError | undefined> {
+  const byLink = new Map<Link, { commands: Command[]; awaited: [S, number][] }>();
+  for (const slot of slots) {
+    let group = byLink.get(slot.link);
+    if (!group) byLink.set(slot.link, (group = { commands: [], awaited: [] }));
+    group.awaited.push([slot, group.commands.push(...commandsOf(slot)) - 1]);
+  }
+  let failure: LinkError | undefined;
+  await Promise.all(
+    [...byLink].map(async ([link, { commands, awaited }]) => {
+      const replies = await link.send(commands).catch(() => undefined);
+      if (replies) for (const [slot, index] of awaited) onReply(slot, replies[index]);
+      else failure = link.failure;
+    }),
+  );
+  return failure;
+}
+
+const get = (slot: Slot): Command => ({ opcode: Opcode.getQuiet, key: slot.name });
+
+function keepFound(slot: Slot, reply: Reply | undefined): void {
+  slot.found = reply?.status === Status.ok ? reply : undefined;
+}
+
+export const look = (slots: readonly Slot[]): Promise<LinkError | undefined> =>
+  exchange(slots, (slot) => [get(slot)], keepFound);
+
+/** Looks, after putting a placeholder in each empty slot, which tells writers that a fill is on. */
+export const claim = (slots: readonly Slot[]): Promise<LinkError | undefined> =>
+  exchange(
+    slots,
+    (slot) => [
+      {
+        opcode: Opcode.addQuiet,
+        key: slot.name,
+        value: PLACEHOLDER,
+        ttlSeconds: PLACEHOLDER_SECONDS,
+      },
+      get(slot),
+    ],
+    keepFound,
+  );
+
+/** Replaces what the last look found, unless it has changed. The value must be read after it. */
+export async function swap(
+  values: ReadonlyMap<Slot, Buffer>,
+): Promise<{ lost: Slot[]; failure?: LinkError }> {
+  const lost: Slot[] = [];
+  const failure = await exchange(
+    [...values.keys()].filter((slot) => slot.found),
+    (slot) => [
+      { opcode: Opcode.set, key: slot.name, value: values.get(slot), cas: slot.found?.cas },
+    ],
+    (slot, reply) => {
+      if (reply?.status !== Status.ok) lost.push(slot);
+    },
+  );
+  return { lost, failure };
+}
+
+export const drop = (slots: readonly Slot[]): Promise<LinkError | undefined> =>
+  exchange(slots, (slot) => [{ opcode: Opcode.delete, key: slot.name }]);
+
+/** For writers, who must not pass over a node. */
+export async function orThrow(step: Promise<LinkError | undefined>): Promise<void> {
+  const failure = await step;
+  if (failure) throw failure;
+}

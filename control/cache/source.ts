@@ -1,0 +1,13 @@
+import type { CacheKey } from '../native/addon.js';
+import type { SqlPool } from '../sql/pool.js';
+
+/** A family of cached values, and how they are made from SQL. */
+export interface Source {
+  /** Undefined unless the bytes are a valid value for the key. */
+  versionOf(key: CacheKey, bytes: Buffer): number | undefined;
+  /** Reads afresh. Undefined for a key that has no value. */
+  load(pool: SqlPool, keys: readonly CacheKey[]): Promise<(Buffer | undefined)[]>;
+}
+
+export const keyName = ({ kind, owner, block }: CacheKey): string =>
+  `${kind}:${String(owner)}:${String(block ?? '')}`;

@@ -1,0 +1,118 @@
+import { randomBytes } from 'node:crypto';
+
+export interface NodeSpec {
+  /** As configured. It fixes the node's place on the ring. */
+  name: string;
+  /** The name resolved, so that nginx needs no DNS. */
+  address: string;
+  weight: number;
+  pools: number;
+}
+
+export interface CacheNode extends NodeSpec {
+  generation: string;
+  status: 'in' | 'out' | 'gone';
+  /** Rewritten by any process that still cannot reach the node. */
+  complaint?: string;
+}
+
+/** A site's cache tier, stored in SQL. native/sk_cluster.h explains the statuses. */
+export interface CacheState {
+  nodes: CacheNode[];
+  replicas: number;
+  leaseMs: number;
+  /** The settings last applied. Live changes last until the settings themselves change. */
+  configured: string;
+  /** Set while a reader may still trust something that writers would now skip. */
+  fence?: { id: string; waitMs: number };
+}
+
+const MAX_NODES = 64;
+
+const drawGeneration = (): string => String(randomBytes(8).readBigUInt64LE() >> 1n);
+
+const renewed = (spec: NodeSpec, status: CacheNode['status']): CacheNode => ({
+  name: spec.name,
+  address: spec.address,
+  weight: spec.weight,
+  pools: spec.pools,
+  generation: drawGeneration(),
+  status,
+});
+
+export const members = (state: CacheState): CacheNode[] =>
+  state.nodes.filter((node) => node.status !== 'gone');
+
+function fenced(state: CacheState, earlier: CacheState = state): CacheState {
+  const waitMs = Math.max(earlier.leaseMs, earlier.fence?.waitMs ?? 0);
+  return { ...state, fence: { id: drawGeneration(), waitMs } };
+}
+
+function replaced(state: CacheState, node: CacheNode): CacheState {
+  return { ...state, nodes: state.nodes.map((old) => (old.name === node.name ? node : old)) };
+}
+
+/** Makes every cached value unreachable. */
+export const regenerated = (state: CacheState): CacheState =>
+  fenced({ ...state, nodes: members(state).map((node) => renewed(node, node.status)) });
+
+export function withNodeOut(state: CacheState, node: CacheNode, complaint: string): CacheState {
+  const next = replaced(state, { ...node, status: 'out', complaint });
+  return node.status === 'in' ? fenced(next) : next;
+}
+
+export function withNodeBack(state: CacheState, node: NodeSpec): CacheState {
+  const next = replaced(state, renewed(node, 'in'));
+  // Keys inherited from a removed node depend on their other replicas' generations too.
+  return state.nodes.some(({ status }) => status === 'gone') ? fenced(next) : next;
+}
+
+export function withNodes(state: CacheState, specs: NodeSpec[], replicas: number): CacheState {
+  const known = new Map(state.nodes.map((node) => [node.name, node]));
+  const nodes = specs.map((spec) => {
+    const node = known.get(spec.name);
+    const stays = node && node.status !== 'gone' && node.address === spec.address;
+    return stays ? node : renewed(spec, 'in');
+  });
+  const gone = state.nodes
+    .filter((node) => !specs.some((spec) => spec.name === node.name))
+    .map((node) => (node.status === 'gone' ? node : renewed(node, 'gone')));
+
+  // These changes could hand a key back to a node that has missed its writes.
+  const reshaped = specs.some((spec) => {
+    const node = known.get(spec.name);
+    return node && (node.weight !== spec.weight || node.pools !== spec.pools);
+  });
+  const noneStays = !nodes.some((node) => state.nodes.includes(node));
+  const overfull = nodes.length + gone.length > MAX_NODES;
+  if (reshaped || noneStays || overfull || replicas !== state.replicas) {
+    return fenced({ ...state, replicas, nodes: specs.map((spec) => renewed(spec, 'in')) });
+  }
+  const all = [...nodes, ...gone];
+  const same = all.every((node) => state.nodes.includes(node));
+  return same ? state : fenced({ ...state, nodes: all });
+}
+
+export function withSettings(
+  state: CacheState | undefined,
+  specs: NodeSpec[],
+  { replicas, leaseMs }: { replicas: number; leaseMs: number },
+): CacheState {
+  const configured = JSON.stringify([
+    specs.map(({ name, weight, pools }) => [name, weight, pools]),
+    replicas,
+    leaseMs,
+  ]);
+  if (!state) {
+    return { nodes: specs.map((spec) => renewed(spec, 'in')), replicas, leaseMs, configured };
+  }
+  if (state.configured === configured) return state;
+  return fenced({ ...withNodes(state, specs, replicas), leaseMs, configured }, state);
+}
+
+export function describeCluster(state: CacheState): string {
+  const lines = state.nodes.map(({ name, address, weight, pools, generation, status }) =>
+    ['node', name, address, weight, pools, generation, status].join(' '),
+  );
+  return [`replicas ${String(state.replicas)}`, ...lines, ''].join('\n');
+}

@@ -1,0 +1,157 @@
+import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Logger } from 'pino';
+import { Batcher } from '../concurrency/batcher.js';
+import { unavailable } from '../errors.js';
+import { addon } from '../native/addon.js';
+import type { Sql } from '../sql/pool.js';
+import { LinkError } from './link.js';
+import { describeCluster, withNodeOut, type CacheState } from './state.js';
+import type { View } from './view.js';
+
+/** Allows for clocks that run at different rates. */
+const FENCE_MARGIN = 1.05;
+const WRITE_ATTEMPTS = 100;
+
+type StateRow = [revision: string, cache: Buffer | null, settledSeq: string, logHead: string];
+
+/**
+ * Keeps readers away from any node that missed a write.
+ *
+ * A reader trusts a view for one lease. A writer takes its view after its commit, so a node that
+ * it does not write to is one that is first filled after that commit, or one whose trust was
+ * withdrawn. Withdrawing raises a fence, and writers wait until it is a lease old.
+ */
+export class Trust {
+  readonly processId = randomUUID();
+  private view: View | undefined;
+  private fenceSeen: { id: string; passesAt: number } | undefined;
+  private complaints = 0;
+  private readonly reads = new Batcher<undefined, View>(
+    async (waiting) => new Array<View>(waiting.length).fill(await this.read()),
+    { name: 'reads of the cache state', backlog: Infinity },
+  );
+
+  constructor(
+    private readonly sql: Sql,
+    private readonly log: Logger,
+  ) {}
+
+  /** A view that may be read from by a request that has already started. */
+  async current(): Promise<View> {
+    return this.view && performance.now() < this.view.trustedUntil ? this.view : this.refresh();
+  }
+
+  /** A view read from SQL after this call. */
+  refresh(): Promise<View> {
+    return this.reads.add(undefined);
+  }
+
+  /** Applies `change` to the stored state. Returning the same state changes nothing. */
+  async update(change: (state: CacheState) => CacheState): Promise<View> {
+    return this.install((state) => {
+      if (!state) throw new Error('The cache state is missing from the database.');
+      return change(state);
+    });
+  }
+
+  async install(change: (state: CacheState | undefined) => CacheState): Promise<View> {
+    for (;;) {
+      const [revision, stored] = await this.readRow();
+      const state = stored ? (JSON.parse(stored.toString()) as CacheState) : undefined;
+      const next = change(state);
+      if (next === state) break;
+      const { affectedRows } = await this.sql.run(
+        'UPDATE site_state SET revision = revision + 1, cache = ? WHERE id = 1 AND revision = ?',
+        [JSON.stringify(next), Number(revision)],
+      );
+      if (affectedRows > 0) break;
+    }
+    return this.refresh();
+  }
+
+  /** Runs `write` until it has reached every node that anyone may read. Call it after commit. */
+  async writeThrough(write: (view: View) => Promise<void>): Promise<void> {
+    const retried = new Set<string>();
+    for (let attempt = 0; attempt < WRITE_ATTEMPTS; attempt++) {
+      const view = await this.refresh();
+      const passesAt = this.fencePassesAt(view);
+      try {
+        await write(view);
+      } catch (error) {
+        if (!(error instanceof LinkError)) throw error;
+        // A dropped connection may be only a restart, which leaves nothing stale.
+        if (error.timedOut || retried.has(error.address)) await this.withdraw(error);
+        retried.add(error.address);
+        continue;
+      }
+      await this.waitUntil(passesAt);
+      return;
+    }
+    throw unavailable('The cache nodes keep failing.');
+  }
+
+  async withdraw(failure: LinkError): Promise<void> {
+    const complaint = `${this.processId}:${String(++this.complaints)}`;
+    await this.update((state) =>
+      state.nodes
+        .filter((node) => node.address === failure.address && node.status !== 'gone')
+        .reduce((next, node) => {
+          if (node.status === 'in') this.log.warn(`${failure.message}; no longer reading from it`);
+          return withNodeOut(next, node, complaint);
+        }, state),
+    );
+  }
+
+  /** Resolves once no reader is left with a view older than this one. */
+  async outlastEarlierViews(view: View): Promise<void> {
+    await this.waitUntil(this.fencePassesAt(view));
+  }
+
+  /** Spares the wait to processes that have not seen the fence yet. */
+  async clearPassedFence(view: View): Promise<void> {
+    const id = view.state.fence?.id;
+    if (id === undefined || performance.now() < this.fencePassesAt(view)) return;
+    await this.update((state) => (state.fence?.id === id ? { ...state, fence: undefined } : state));
+  }
+
+  private fencePassesAt({ state: { fence } }: View): number {
+    if (!fence) return 0;
+    if (this.fenceSeen?.id !== fence.id) {
+      this.fenceSeen = { id: fence.id, passesAt: performance.now() + fence.waitMs * FENCE_MARGIN };
+    }
+    return this.fenceSeen.passesAt;
+  }
+
+  private async waitUntil(time: number): Promise<void> {
+    while (performance.now() < time) await sleep(time - performance.now());
+  }
+
+  private async readRow(): Promise<StateRow> {
+    const [row] = await this.sql.rows<StateRow>(
+      'SELECT s.revision, s.cache, s.settled_seq, h.seq FROM site_state s, log_head h ' +
+        'WHERE s.id = 1 AND h.id = 1',
+    );
+    if (!row) throw unavailable('The database has no site state. Restart the service.');
+    return row;
+  }
+
+  private async read(): Promise<View> {
+    const sentAt = performance.now();
+    const [revision, stored, settledSeq, logHead] = await this.readRow();
+    if (!stored) throw unavailable('The database has no cache state. Restart the service.');
+    const state = JSON.parse(stored.toString()) as CacheState;
+    const cluster = describeCluster(state);
+    this.view = {
+      state,
+      cluster,
+      revision: Number(revision),
+      ring: this.view?.cluster === cluster ? this.view.ring : new addon.Ring(cluster),
+      logHead: Number(logHead),
+      settledSeq: Number(settledSeq),
+      trustedUntil: sentAt + state.leaseMs,
+    };
+    this.fencePassesAt(this.view);
+    return this.view;
+  }
+}

@@ -1,0 +1,77 @@
+import { slices } from '../concurrency/batcher.js';
+import type { CacheKey } from '../native/addon.js';
+import type { SqlPool } from '../sql/pool.js';
+import type { Links } from './link.js';
+import { drop, look, orThrow, slotsOf, swap, type Slot } from './slots.js';
+import type { Source } from './source.js';
+import type { View } from './view.js';
+
+/** A value is stale unless it was read at this version or later. */
+export interface Outdated {
+  key: CacheKey;
+  version: number;
+}
+
+export interface Rewritten {
+  key: CacheKey;
+  before: Buffer;
+  after: Buffer;
+}
+
+type Target = Slot & Outdated;
+
+const KEYS_PER_LOOK = 2000;
+/** Past this, as in an import, stale values are dropped instead: writers are waiting. */
+const MOST_REWRITES = 512;
+
+/** Brings cached values up to a commit. An absent one stays absent: its fill will come later. */
+export class WriteThrough {
+  constructor(
+    private readonly links: Links,
+    private readonly pool: SqlPool,
+    private readonly source: Source,
+  ) {}
+
+  /** Throws a LinkError if a node may be left with a stale value. */
+  async settle(view: View, outdated: readonly Outdated[]): Promise<Rewritten[]> {
+    const stale: Target[] = [];
+    for (const slice of slices(outdated, KEYS_PER_LOOK)) {
+      const targets = slice.flatMap(({ key, version }) =>
+        slotsOf(view, this.links, key).map(({ link, name }) => ({ link, name, key, version })),
+      );
+      stale.push(...(await this.findStale(targets)));
+      await orThrow(drop(stale.splice(MOST_REWRITES)));
+    }
+    return stale.length > 0 ? this.rewrite(stale) : [];
+  }
+
+  private async findStale(targets: Target[]): Promise<Target[]> {
+    await orThrow(look(targets));
+    return targets.filter(
+      ({ key, version, found }) =>
+        found && (this.source.versionOf(key, found.value) ?? -1) < version,
+    );
+  }
+
+  private async rewrite(stale: Target[]): Promise<Rewritten[]> {
+    const keys = [...new Set(stale.map(({ key }) => key))];
+    const loaded = await this.source.load(this.pool, keys).catch(() => []);
+    const values = new Map(keys.map((key, index) => [key, loaded[index]]));
+
+    const stores = new Map<Slot, Buffer>();
+    const rewritten: Rewritten[] = [];
+    for (const target of stale) {
+      const after = values.get(target.key);
+      if (!after || !target.found) continue;
+      stores.set(target, after);
+      rewritten.push({ key: target.key, before: target.found.value, after });
+    }
+    const { lost, failure } = await swap(stores);
+    if (failure) throw failure;
+
+    // Whoever won may have stored something fresh enough.
+    const doubtful = stale.filter((target) => !stores.has(target) || lost.includes(target));
+    await orThrow(drop(await this.findStale(doubtful)));
+    return rewritten;
+  }
+}

@@ -1,0 +1,59 @@
+import { ApiError } from '../errors.js';
+import type { Drafts, ListDraft } from '../lists/draft.js';
+import type { EntryRef, ListRef } from '../lists/list.js';
+import { lockLists, saveLists } from '../lists/store.js';
+import type { SqlPool } from '../sql/pool.js';
+import { appendToLog, readLogHead, type ListChange, type LogEntry } from './log.js';
+
+export interface Write<T> {
+  /** The entries it will ask about, add or remove. Their lists are locked for it. */
+  probes: readonly EntryRef[];
+  /** Further lists to lock. */
+  locks?: readonly ListRef[];
+  /** Refuses by throwing an ApiError, which it must do before its first edit. May run twice. */
+  apply(drafts: Drafts): T;
+}
+
+export type Outcome<T> = { value: T } | { refusal: ApiError };
+
+export interface Commit<T> {
+  outcomes: Outcome<T>[];
+  /** The outcomes hold in the cache once it is settled through this log number. */
+  seq: number;
+  /** Absent when nothing changed. */
+  entry?: LogEntry;
+}
+
+function attempt<T>(write: Write<T>, drafts: Drafts): Outcome<T> {
+  try {
+    return { value: write.apply(drafts) };
+  } catch (error) {
+    if (error instanceof ApiError) return { refusal: error };
+    throw error;
+  }
+}
+
+const describe = (draft: ListDraft): ListChange => [
+  draft.kind,
+  String(draft.owner),
+  draft.summary.version,
+  ...draft.changedBlocks,
+];
+
+/** Applies the writes in order, in one transaction with its change-log entry. */
+export function commitWrites<T>(pool: SqlPool, writes: readonly Write<T>[]): Promise<Commit<T>> {
+  return pool.transaction(async (sql) => {
+    const drafts = await lockLists(
+      sql,
+      writes.flatMap((write) => write.locks ?? []),
+      writes.flatMap((write) => write.probes),
+    );
+    const outcomes = writes.map((write) => attempt(write, drafts));
+    const changed = drafts.all.filter((draft) => draft.changed);
+    if (changed.length === 0) return { outcomes, seq: await readLogHead(sql) };
+
+    await saveLists(sql, changed);
+    const entry = await appendToLog(sql, { lists: changed.map(describe) });
+    return { outcomes, seq: entry.seq, entry };
+  });
+}

@@ -1,0 +1,88 @@
+import type { View } from '../cache/view.js';
+import type { Trust } from '../cache/trust.js';
+import { Batcher } from '../concurrency/batcher.js';
+import type { Sql } from '../sql/pool.js';
+import { readLog, type Change, type LogEntry } from './log.js';
+
+/** Brings the view's nodes up to the changes. Safe to repeat. */
+export type Settle = (view: View, changes: Change[]) => Promise<void>;
+
+/** Follows the change log into this site's cache. Any process may settle any entry, twice. */
+export class Settler {
+  private settled = 0;
+  private saved = 0;
+  private readonly ownEntries = new Map<number, LogEntry>();
+  private readonly rounds: Batcher<number, undefined>;
+
+  constructor(
+    private readonly sql: Sql,
+    private readonly trust: Trust,
+    private readonly settle: Settle,
+  ) {
+    this.rounds = new Batcher(
+      async (targets) => {
+        const target = targets.reduce((a, b) => Math.max(a, b));
+        while (this.settled < target) if (!(await this.advance())) break;
+        return [];
+      },
+      { name: 'writes', backlog: 100_000 },
+    );
+  }
+
+  get position(): number {
+    return this.settled;
+  }
+
+  /** Spares reading back an entry that this process committed. */
+  remember(entry: LogEntry): void {
+    if (entry.seq > this.settled) this.ownEntries.set(entry.seq, entry);
+  }
+
+  async settleThrough(seq: number): Promise<void> {
+    if (this.settled < seq) await this.rounds.add(seq);
+  }
+
+  /** Settles what a killed process left, and saves the site's place in the log. */
+  async catchUp(): Promise<void> {
+    const before = this.settled;
+    const view = await this.trust.refresh();
+    if (view.logHead < before) {
+      // The database was restored, and its log numbers will be drawn again.
+      this.ownEntries.clear();
+      this.settled = this.saved = view.settledSeq;
+    }
+    this.moveTo(view.settledSeq);
+    await this.settleThrough(view.logHead);
+
+    const position = this.settled;
+    if (position <= Math.max(this.saved, view.settledSeq)) return;
+    await this.sql.run(
+      'UPDATE site_state SET settled_seq = GREATEST(settled_seq, ?) WHERE id = 1',
+      [position],
+    );
+    this.saved = position;
+  }
+
+  private async advance(): Promise<boolean> {
+    const entries = await this.nextEntries();
+    const last = entries.at(-1);
+    if (!last) return false;
+    const changes = entries.map((entry) => entry.change);
+    await this.trust.writeThrough((view) => this.settle(view, changes));
+    this.moveTo(last.seq);
+    return true;
+  }
+
+  private async nextEntries(): Promise<LogEntry[]> {
+    const entries: LogEntry[] = [];
+    for (let entry; (entry = this.ownEntries.get(this.settled + entries.length + 1));) {
+      entries.push(entry);
+    }
+    return entries.length > 0 ? entries : readLog(this.sql, this.settled);
+  }
+
+  private moveTo(seq: number): void {
+    this.settled = Math.max(this.settled, seq);
+    for (const own of this.ownEntries.keys()) if (own <= seq) this.ownEntries.delete(own);
+  }
+}

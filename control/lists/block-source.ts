@@ -1,0 +1,37 @@
+import type { Source } from '../cache/source.js';
+import { addon, type CacheKey, type Entries, type Summary } from '../native/addon.js';
+import { readStretches, readSummaries, type Stretch } from './queries.js';
+
+const { blockPositions } = addon;
+
+const headNumber = (summary: Summary): number => Math.floor(summary.next / blockPositions);
+
+function stretchOf(key: CacheKey, summary: Summary): Stretch {
+  const start = (key.block ?? headNumber(summary)) * blockPositions;
+  return {
+    kind: key.kind,
+    owner: key.owner,
+    low: Math.max(start, summary.oldest),
+    high: Math.min(start + blockPositions - 1, summary.count > 0 ? summary.newest : -1),
+  };
+}
+
+/** Heads and blocks, each read in one snapshot with its list's version. */
+export const blockSource: Source = {
+  versionOf: (key, bytes) => addon.openBlock(key, bytes)?.version,
+
+  load: (pool, keys) =>
+    pool.snapshot(async (sql) => {
+      const summaries = await readSummaries(sql, keys);
+      const wanted = keys.map((key, index) => ({ key, summary: summaries[index] as Summary }));
+      const entries = await readStretches(
+        sql,
+        wanted.map(({ key, summary }) => stretchOf(key, summary)),
+      );
+      return wanted.map(({ key, summary }, index) =>
+        key.block === undefined || key.block < headNumber(summary)
+          ? addon.packBlock(key, summary, entries[index] as Entries)
+          : undefined,
+      );
+    }),
+};

@@ -1,0 +1,93 @@
+import { addon, type Summary } from '../native/addon.js';
+import { listName, type ListRef } from './list.js';
+
+/** A locked list, with the edits that a transaction has made to it in memory. */
+export class ListDraft implements ListRef {
+  readonly kind: string;
+  readonly owner: bigint;
+  readonly added = new Map<bigint, { position: number; createdMs: number }>();
+  readonly removedPositions: number[] = [];
+  /** False once an end was removed: only SQL knows the entry next to it. */
+  endsKnown = true;
+  private readonly positions = new Map<bigint, number | undefined>();
+  private readonly storedNext: number;
+  private edited = false;
+
+  constructor(
+    list: ListRef,
+    readonly summary: Summary,
+  ) {
+    this.kind = list.kind;
+    this.owner = list.owner;
+    this.storedNext = summary.next;
+  }
+
+  get changed(): boolean {
+    return this.edited;
+  }
+
+  /** The blocks whose cached values the edits outdate. Additions never reach one. */
+  get changedBlocks(): number[] {
+    const blockOf = (position: number): number => Math.floor(position / addon.blockPositions);
+    const blocks = new Set(this.removedPositions.map(blockOf));
+    blocks.delete(blockOf(this.storedNext));
+    return [...blocks];
+  }
+
+  learn(id: bigint, position: number | undefined): void {
+    this.positions.set(id, position);
+  }
+
+  has(id: bigint): boolean {
+    if (!this.positions.has(id)) throw new Error(`${listName(this)} was not probed for the id`);
+    return this.positions.get(id) !== undefined;
+  }
+
+  /** False if the id was there already. */
+  add(id: bigint, createdMs: number): boolean {
+    if (this.has(id)) return false;
+    const position = this.summary.next++;
+    this.positions.set(id, position);
+    this.added.set(id, { position, createdMs });
+    if (this.summary.count++ === 0) this.summary.oldest = position;
+    this.summary.newest = position;
+    this.touch();
+    return true;
+  }
+
+  /** False if the id was not there. */
+  remove(id: bigint): boolean {
+    const position = this.has(id) ? this.positions.get(id) : undefined;
+    if (position === undefined) return false;
+    this.positions.set(id, undefined);
+    if (!this.added.delete(id)) this.removedPositions.push(position);
+    if (--this.summary.count === 0) {
+      this.summary.oldest = this.summary.newest = 0;
+      this.endsKnown = true;
+    } else if (position === this.summary.oldest || position === this.summary.newest) {
+      this.endsKnown = false;
+    }
+    this.touch();
+    return true;
+  }
+
+  private touch(): void {
+    if (!this.edited) this.summary.version++;
+    this.edited = true;
+  }
+}
+
+/** All the lists of one transaction. */
+export class Drafts {
+  private readonly byName = new Map<string, ListDraft>();
+
+  constructor(readonly all: readonly ListDraft[]) {
+    for (const draft of all) this.byName.set(listName(draft), draft);
+  }
+
+  list(list: ListRef): ListDraft {
+    const draft = this.byName.get(listName(list));
+    if (!draft) throw new Error(`${listName(list)} is not locked`);
+    return draft;
+  }
+}

@@ -1,0 +1,26 @@
+import type { Write } from '../changes/commit.js';
+import type { ListRef } from './list.js';
+
+export interface ListEdit {
+  changed: number;
+  total: number;
+}
+
+/** Adds ids to an application's list, the last one newest, or removes them. */
+export function editIdList(
+  list: ListRef,
+  action: 'add' | 'remove',
+  ids: readonly bigint[],
+): Write<ListEdit> {
+  return {
+    probes: ids.map((id) => ({ ...list, id })),
+    apply(drafts) {
+      const draft = drafts.list(list);
+      const now = Date.now();
+      const changed = ids.filter((id) =>
+        action === 'add' ? draft.add(id, now) : draft.remove(id),
+      );
+      return { changed: changed.length, total: draft.summary.count };
+    },
+  };
+}

@@ -1,0 +1,55 @@
+import type { Summary } from '../native/addon.js';
+
+export interface ListRef {
+  kind: string;
+  owner: bigint;
+}
+
+export interface EntryRef extends ListRef {
+  id: bigint;
+}
+
+/** The same letters as in native/sk_key.h. They are stored, so they never change. */
+export const Kind = {
+  followers: 'F',
+  friends: 'G',
+} as const;
+
+export const MAX_ID = 2n ** 63n - 1n;
+
+export const EMPTY_LIST: Readonly<Summary> = {
+  version: 0,
+  count: 0,
+  oldest: 0,
+  newest: 0,
+  next: 2,
+};
+
+export const isApplicationKind = (kind: string): boolean => /^[a-z_]{1,32}$/.test(kind);
+
+/** A built-in list's name, an application's, or `list:NAME` where the two would collide. */
+export function kindByName(name: string): string | undefined {
+  if (Object.hasOwn(Kind, name)) return Kind[name as keyof typeof Kind];
+  const kind = name.replace(/^list:/, '');
+  return isApplicationKind(kind) ? kind : undefined;
+}
+
+export function parseId(text: string): bigint | undefined {
+  if (!/^\d{1,19}$/.test(text)) return undefined;
+  const id = BigInt(text);
+  return id <= MAX_ID ? id : undefined;
+}
+
+export const listName = (list: ListRef): string => `${list.kind}:${String(list.owner)}`;
+
+function quotedKind(kind: string): string {
+  if (!/^(?:[A-Z]|[a-z_]{1,32})$/.test(kind)) throw new Error(`Not a list kind: ${kind}`);
+  return `'${kind}'`;
+}
+
+/** SQL text. Statements about thousands of lists are too costly to build from placeholders. */
+export const listValues = (list: ListRef): string =>
+  `${String(list.owner)},${quotedKind(list.kind)}`;
+
+export const listCondition = (list: ListRef): string =>
+  `owner=${String(list.owner)} AND kind=${quotedKind(list.kind)}`;

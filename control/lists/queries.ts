@@ -1,0 +1,119 @@
+import { slices } from '../concurrency/batcher.js';
+import type { Entries, Reach, Summary } from '../native/addon.js';
+import type { Sql } from '../sql/pool.js';
+import { EMPTY_LIST, listCondition, listName, type EntryRef, type ListRef } from './list.js';
+
+/** Past a few thousand ranges in one statement, an optimizer may give up and scan the table. */
+export const RANGES_PER_STATEMENT = 500;
+
+export interface Stretch extends ListRef {
+  low: number;
+  high: number;
+}
+
+type ListColumns = [owner: string, kind: Buffer];
+
+const rowName = ([owner, kind]: [...ListColumns, ...unknown[]]): string =>
+  `${kind.toString('latin1')}:${owner}`;
+
+/** Runs `select` over many key ranges, a bounded number at a time. */
+async function selectRanges<Row extends unknown[]>(
+  sql: Sql,
+  select: string,
+  conditions: string[],
+): Promise<Row[]> {
+  const results: Row[][] = [];
+  for (const slice of slices(conditions, RANGES_PER_STATEMENT)) {
+    results.push(await sql.rows<Row>(`${select} WHERE ${slice.join(' OR ')}`));
+  }
+  return results.flat();
+}
+
+/** One summary for each list, in order. */
+export async function readSummaries(sql: Sql, lists: readonly ListRef[]): Promise<Summary[]> {
+  const rows = await selectRanges<[...ListColumns, string, string, string, string, string]>(
+    sql,
+    'SELECT owner, kind, version, size, oldest_pos, newest_pos, next_pos ' +
+      'FROM lists FORCE INDEX (PRIMARY)',
+    [...new Set(lists.map(listCondition))],
+  );
+  const found = new Map<string, Summary>();
+  for (const row of rows) {
+    const [, , version, count, oldest, newest, next] = row;
+    found.set(rowName(row), {
+      version: Number(version),
+      count: Number(count),
+      oldest: Number(oldest),
+      newest: Number(newest),
+      next: Number(next),
+    });
+  }
+  return lists.map((list) => ({ ...(found.get(listName(list)) ?? EMPTY_LIST) }));
+}
+
+/** Each entry's position, in order; undefined for those not in their list. */
+export async function readPositions(
+  sql: Sql,
+  entries: readonly EntryRef[],
+): Promise<(number | undefined)[]> {
+  const rows = await selectRanges<[...ListColumns, string, string]>(
+    sql,
+    'SELECT owner, kind, id, pos FROM entries FORCE INDEX (by_id)',
+    entries.map((entry) => `${listCondition(entry)} AND id=${String(entry.id)}`),
+  );
+  const found = new Map(rows.map((row) => [`${rowName(row)}:${row[2]}`, Number(row[3])]));
+  return entries.map((entry) => found.get(`${listName(entry)}:${String(entry.id)}`));
+}
+
+function toEntries(rows: readonly (readonly [string, string, ...unknown[]])[]): Entries {
+  const entries = new BigUint64Array(rows.length * 2);
+  rows.forEach(([position, id], index) => {
+    entries[index * 2] = BigInt(position);
+    entries[index * 2 + 1] = BigInt(id);
+  });
+  return entries;
+}
+
+const stretchCondition = (stretch: Stretch): string =>
+  `${listCondition(stretch)} AND pos BETWEEN ${String(stretch.low)} AND ${String(stretch.high)}`;
+
+/** All the entries of each stretch, in order. */
+export async function readStretches(sql: Sql, stretches: readonly Stretch[]): Promise<Entries[]> {
+  type Row = [position: string, id: string, stretch: number];
+  const found = stretches.map((): Row[] => []);
+  const selects = stretches.flatMap((stretch, index) =>
+    stretch.low > stretch.high
+      ? []
+      : `SELECT pos, id, ${String(index)} FROM entries FORCE INDEX (PRIMARY) ` +
+        `WHERE ${stretchCondition(stretch)}`,
+  );
+  for (const slice of slices(selects, 64)) {
+    for (const row of await sql.rows<Row>(slice.join(' UNION ALL '))) found[row[2]]?.push(row);
+  }
+  return found.map((rows) => toEntries(rows.sort((a, b) => Number(a[0]) - Number(b[0]))));
+}
+
+/** The keyset query: the `count` entries at the starting end of the reach. */
+export async function readReach(
+  sql: Sql,
+  list: ListRef,
+  reach: Reach,
+  count: number,
+): Promise<Entries> {
+  if (reach.low > reach.high) return toEntries([]);
+  const rows = await sql.rows<[string, string]>(
+    'SELECT pos, id FROM entries FORCE INDEX (PRIMARY) ' +
+      `WHERE ${stretchCondition({ ...list, ...reach })} ` +
+      `ORDER BY pos ${reach.upward ? 'ASC' : 'DESC'} LIMIT ${String(count)}`,
+  );
+  return toEntries(reach.upward ? rows : rows.reverse());
+}
+
+/** Scans the table of lists, so it is for background work only. */
+export async function readLongestLists(sql: Sql, count: number): Promise<ListRef[]> {
+  const rows = await sql.rows<ListColumns>(
+    'SELECT owner, kind FROM lists WHERE size > 0 ORDER BY size DESC LIMIT ?',
+    [count],
+  );
+  return rows.map(([owner, kind]) => ({ owner: BigInt(owner), kind: kind.toString('latin1') }));
+}

@@ -1,0 +1,109 @@
+import { slices } from '../concurrency/batcher.js';
+import type { Summary } from '../native/addon.js';
+import type { Sql } from '../sql/pool.js';
+import { Drafts, ListDraft } from './draft.js';
+import { listCondition, listName, listValues, type EntryRef, type ListRef } from './list.js';
+import { RANGES_PER_STATEMENT, readPositions, readSummaries } from './queries.js';
+
+const ROWS_PER_STATEMENT = 10_000;
+
+function inLockOrder(a: ListRef, b: ListRef): number {
+  if (a.owner !== b.owner) return a.owner < b.owner ? -1 : 1;
+  return a.kind < b.kind ? -1 : 1;
+}
+
+async function insertRows(sql: Sql, start: string, rows: string[], end = ''): Promise<void> {
+  for (const slice of slices(rows, ROWS_PER_STATEMENT)) {
+    await sql.run(`${start} VALUES ${slice.join()} ${end}`);
+  }
+}
+
+/** Locks the lists, and those of the probes, then reads them and finds the probed entries. */
+export async function lockLists(
+  sql: Sql,
+  locks: readonly ListRef[],
+  probes: readonly EntryRef[],
+): Promise<Drafts> {
+  const distinct = new Map([...locks, ...probes].map((list) => [listName(list), list]));
+  const lists = [...distinct.values()].sort(inLockOrder);
+  await insertRows(
+    sql,
+    'INSERT INTO lists (owner, kind)',
+    lists.map((list) => `(${listValues(list)})`),
+    'ON DUPLICATE KEY UPDATE version = version',
+  );
+  const summaries = await readSummaries(sql, lists);
+  const drafts = new Drafts(
+    lists.map((list, index) => new ListDraft(list, summaries[index] as Summary)),
+  );
+
+  const uncertain = probes.filter((probe) => {
+    const draft = drafts.list(probe);
+    draft.learn(probe.id, undefined);
+    return draft.summary.count > 0;
+  });
+  const positions = await readPositions(sql, uncertain);
+  uncertain.forEach((probe, index) => {
+    drafts.list(probe).learn(probe.id, positions[index]);
+  });
+  return drafts;
+}
+
+async function deleteEntries(sql: Sql, drafts: readonly ListDraft[]): Promise<void> {
+  const conditions = drafts.flatMap((draft) =>
+    draft.removedPositions.map((at) => `${listCondition(draft)} AND pos=${String(at)}`),
+  );
+  for (const slice of slices(conditions, RANGES_PER_STATEMENT)) {
+    // Only the multi-table form takes an index hint, and a scan would lock other lists' rows.
+    await sql.run(`DELETE e FROM entries e FORCE INDEX (PRIMARY) WHERE ${slice.join(' OR ')}`);
+  }
+}
+
+function insertEntries(sql: Sql, drafts: readonly ListDraft[]): Promise<void> {
+  const rows: string[] = [];
+  for (const draft of drafts) {
+    const list = listValues(draft);
+    for (const [id, { position, createdMs }] of draft.added) {
+      rows.push(`(${list},${String(position)},${String(id)},${String(createdMs)})`);
+    }
+  }
+  return insertRows(sql, 'INSERT INTO entries (owner, kind, pos, id, created_ms)', rows);
+}
+
+async function findEnds(sql: Sql, drafts: readonly ListDraft[]): Promise<void> {
+  const end = (draft: ListDraft, direction: string): string =>
+    `(SELECT pos FROM entries FORCE INDEX (PRIMARY) WHERE ${listCondition(draft)} ` +
+    `AND pos BETWEEN ${String(draft.summary.oldest)} AND ${String(draft.summary.newest)} ` +
+    `ORDER BY pos ${direction} LIMIT 1)`;
+  for (const slice of slices(drafts, 100)) {
+    const columns = slice.flatMap((draft) => [end(draft, 'ASC'), end(draft, 'DESC')]);
+    const [ends = []] = await sql.rows<string[]>(`SELECT ${columns.join()}`);
+    slice.forEach((draft, index) => {
+      draft.summary.oldest = Number(ends[index * 2]);
+      draft.summary.newest = Number(ends[index * 2 + 1]);
+    });
+  }
+}
+
+function updateSummaries(sql: Sql, drafts: readonly ListDraft[]): Promise<void> {
+  const columns = ['version', 'size', 'oldest_pos', 'newest_pos', 'next_pos'];
+  return insertRows(
+    sql,
+    `INSERT INTO lists (owner, kind, ${columns.join()})`,
+    drafts.map((draft) => {
+      const { version, count, oldest, newest, next } = draft.summary;
+      return `(${listValues(draft)},${[version, count, oldest, newest, next].join()})`;
+    }),
+    `ON DUPLICATE KEY UPDATE ${columns.map((name) => `${name} = VALUES(${name})`).join()}`,
+  );
+}
+
+export async function saveLists(sql: Sql, changed: readonly ListDraft[]): Promise<void> {
+  await deleteEntries(sql, changed);
+  await insertEntries(sql, changed);
+  await findEnds(
+    sql,
+    changed.filter((draft) => !draft.endsKnown),
+  );
+  await updateSummaries(sql, changed);
+}

@@ -1,0 +1,78 @@
+import { createRequire } from 'node:module';
+import { messageOf } from '../errors.js';
+
+/** Names a cached value. Without `block`, the head. */
+export interface CacheKey {
+  kind: string;
+  owner: bigint;
+  block?: number;
+}
+
+export interface Summary {
+  version: number;
+  count: number;
+  /** Live positions; both 0 in an empty list. */
+  oldest: number;
+  newest: number;
+  /** The first position not given out. */
+  next: number;
+}
+
+/** Position, id, position, id, and so on, oldest first. */
+export type Entries = BigUint64Array;
+
+export interface PageQuery {
+  cursor: bigint;
+  count: number;
+  oldestFirst: boolean;
+  style: 'numbers' | 'strings' | 'xml';
+}
+
+export interface RenderedPage {
+  body: Buffer;
+  etag: string;
+}
+
+export interface Reach {
+  low: number;
+  high: number;
+  upward: boolean;
+}
+
+export interface Ring {
+  /** The key's trusted replicas: the node's index, and the memcached key there. */
+  place(key: CacheKey): { node: number; key: string }[];
+}
+
+interface Addon {
+  format: number;
+  blockPositions: number;
+  Ring: new (cluster: string) => Ring;
+  packBlock(key: CacheKey, summary: Summary, entries: Entries): Buffer;
+  /** Undefined unless the bytes are a valid value for the key. */
+  openBlock(key: CacheKey, bytes: Buffer): { version: number; number: number } | undefined;
+  /** The page, or the blocks it still needs, or undefined when only SQL can give it. */
+  seekPage(
+    list: CacheKey,
+    query: PageQuery,
+    head: Buffer,
+    blocks: Map<number, Buffer>,
+  ): RenderedPage | { first: number; count: number } | undefined;
+  pageReach(query: PageQuery, summary: Summary): Reach;
+  renderEntries(query: PageQuery, summary: Summary, entries: Entries): RenderedPage;
+}
+
+function load(): Addon {
+  try {
+    return createRequire(import.meta.url)('../../native/build/Release/skein.node') as Addon;
+  } catch (error) {
+    const cause = messageOf(error).includes('NODE_MODULE_VERSION')
+      ? 'was built for another version of Node'
+      : 'is not built';
+    throw new Error(`Skein's native addon ${cause}. Run build.sh in Skein's folder.`, {
+      cause: error,
+    });
+  }
+}
+
+export const addon = load();

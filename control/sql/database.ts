@@ -1,0 +1,26 @@
+import type { Settings } from '../settings/schema.js';
+import { SqlPool } from './pool.js';
+
+/** Separate pools, so that a flood of misses starves neither writes nor trust. */
+export class Database {
+  readonly reads: SqlPool;
+  readonly writes: SqlPool;
+  /** The trust state, the change log and write-through: all that a writer waits for. */
+  readonly upkeep: SqlPool;
+
+  constructor(settings: Settings['mysql']) {
+    const pool = (connections: number, timeoutMs: number, writes = false): SqlPool =>
+      new SqlPool(settings, {
+        connections,
+        timeoutMs,
+        isolation: writes ? 'READ COMMITTED' : 'REPEATABLE READ',
+      });
+    this.reads = pool(settings.readConnections, 5000);
+    this.writes = pool(3, 20_000, true);
+    this.upkeep = pool(4, 3000);
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([this.reads.close(), this.writes.close(), this.upkeep.close()]);
+  }
+}

@@ -1,0 +1,57 @@
+import type { Settings } from '../settings/schema.js';
+import { lists } from './migrations/001-lists.js';
+import { errnoOf, SqlPool, type Sql } from './pool.js';
+
+/** DDL commits at once, so every statement must be safe to repeat after an interruption. */
+const MIGRATIONS: readonly string[][] = [lists];
+
+/** MySQL has no IF NOT EXISTS for columns and indexes. */
+const ALREADY_DONE = new Set([1060, 1061]);
+const LOCK_NAME = "CONCAT('skein:', LEFT(DATABASE(), 58))";
+const HOUR_MS = 3_600_000;
+
+export interface Migrated {
+  from: number;
+  to: number;
+}
+
+async function upgrade(sql: Sql): Promise<Migrated> {
+  await sql.run(
+    'CREATE TABLE IF NOT EXISTS schema_versions (version INT NOT NULL PRIMARY KEY) ENGINE = InnoDB',
+  );
+  const [row] = await sql.rows<[number | null]>('SELECT MAX(version) FROM schema_versions');
+  const from = row?.[0] ?? 0;
+  if (from > MIGRATIONS.length) {
+    throw new Error(
+      `The database has schema version ${String(from)}, but this Skein knows only up to ` +
+        `${String(MIGRATIONS.length)}. Upgrade Skein.`,
+    );
+  }
+  for (const [index, statements] of MIGRATIONS.slice(from).entries()) {
+    for (const statement of statements) {
+      await sql.run(statement).catch((error: unknown) => {
+        if (!ALREADY_DONE.has(errnoOf(error))) throw error;
+      });
+    }
+    await sql.run('INSERT INTO schema_versions VALUES (?)', [from + index + 1]);
+  }
+  return { from, to: MIGRATIONS.length };
+}
+
+export async function migrate(settings: Settings['mysql']): Promise<Migrated> {
+  const pool = new SqlPool(settings, {
+    connections: 1,
+    isolation: 'READ COMMITTED',
+    timeoutMs: 24 * HOUR_MS,
+  });
+  try {
+    return await pool.session(async (sql) => {
+      // Closing the connection releases the lock.
+      const [locked] = await sql.rows<[unknown]>(`SELECT GET_LOCK(${LOCK_NAME}, 3600)`);
+      if (Number(locked?.[0]) !== 1) throw new Error('Another process is still migrating.');
+      return upgrade(sql);
+    });
+  } finally {
+    await pool.close();
+  }
+}

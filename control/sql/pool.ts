@@ -1,0 +1,190 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import mysql from 'mysql2';
+import { ApiError, messageOf, unavailable } from '../errors.js';
+import type { Settings } from '../settings/schema.js';
+
+export interface Sql {
+  /** Rows as arrays. BIGINT columns arrive as strings, so that none is rounded. */
+  rows<Row extends unknown[]>(sql: string, values?: unknown[]): Promise<Row[]>;
+  run(sql: string, values?: unknown[]): Promise<mysql.ResultSetHeader>;
+}
+
+export interface PoolOptions {
+  connections: number;
+  /** READ COMMITTED takes no gap locks; REPEATABLE READ gives snapshots. */
+  isolation: 'READ COMMITTED' | 'REPEATABLE READ';
+  /** For getting a connection, and for each statement. */
+  timeoutMs: number;
+}
+
+const DEADLOCK = 1213;
+const RECORD_CHANGED = 1020;
+const LOCK_WAIT_TIMEOUT = 1205;
+const RETRYABLE = new Set([DEADLOCK, RECORD_CHANGED]);
+const TRANSACTION_ATTEMPTS = 8;
+/** Read-only, shutting down, killed, out of connections or of disk: not the request's fault. */
+const OUTAGES = new Set([1021, 1040, 1047, 1053, 1114, 1290, 1317, 1836, 1927, LOCK_WAIT_TIMEOUT]);
+
+export const errnoOf = (error: unknown): number => (error as { errno?: number }).errno ?? 0;
+
+const outage = (cause: unknown): ApiError =>
+  unavailable(`The database is unavailable: ${messageOf(cause)}`, cause);
+
+/** One borrowed connection. After a failure that leaves its state unknown it is never reused. */
+class Session implements Sql {
+  broken = false;
+
+  constructor(
+    private readonly connection: mysql.PoolConnection,
+    private readonly timeoutMs: number,
+  ) {}
+
+  rows<Row extends unknown[]>(sql: string, values?: unknown[]): Promise<Row[]> {
+    return this.query(sql, values);
+  }
+
+  run(sql: string, values?: unknown[]): Promise<mysql.ResultSetHeader> {
+    return this.query(sql, values);
+  }
+
+  end(): void {
+    if (this.broken) this.connection.destroy();
+    else this.connection.release();
+  }
+
+  private query<Result>(sql: string, values?: unknown[]): Promise<Result> {
+    return new Promise((resolve, reject) => {
+      this.connection.query({ sql, values, timeout: this.timeoutMs }, (error, result) => {
+        if (!error) {
+          resolve(result as Result);
+        } else if (error.sqlState === undefined || error.fatal || OUTAGES.has(errnoOf(error))) {
+          this.broken = true;
+          reject(outage(error));
+        } else {
+          reject(error);
+        }
+      });
+    });
+  }
+}
+
+export class SqlPool implements Sql {
+  private readonly pool: mysql.Pool;
+  private readonly prepared = new WeakSet<mysql.PoolConnection>();
+  private readonly open = new Set<mysql.PoolConnection>();
+
+  constructor(
+    settings: Settings['mysql'],
+    private readonly options: PoolOptions,
+  ) {
+    const { host, port, socket, user, password, database } = settings;
+    this.pool = mysql.createPool({
+      ...(socket === undefined ? { host, port } : { socketPath: socket }),
+      user,
+      password,
+      database,
+      charset: 'utf8mb4',
+      supportBigNumbers: true,
+      bigNumberStrings: true,
+      rowsAsArray: true,
+      trace: false,
+      connectionLimit: options.connections,
+      connectTimeout: Math.min(options.timeoutMs, 5000),
+      queueLimit: 1000,
+    });
+  }
+
+  rows<Row extends unknown[]>(sql: string, values?: unknown[]): Promise<Row[]> {
+    return this.session((session) => session.rows<Row>(sql, values));
+  }
+
+  run(sql: string, values?: unknown[]): Promise<mysql.ResultSetHeader> {
+    return this.session((session) => session.run(sql, values));
+  }
+
+  async session<T>(work: (sql: Sql) => Promise<T>): Promise<T> {
+    const session = await this.acquire();
+    try {
+      return await work(session);
+    } finally {
+      session.end();
+    }
+  }
+
+  /** `work` may run again after a deadlock, so it must keep no state between runs. */
+  async transaction<T>(work: (sql: Sql) => Promise<T>): Promise<T> {
+    for (let attempt = 1; ; attempt++) {
+      try {
+        return await this.once('START TRANSACTION', work);
+      } catch (error) {
+        if (!RETRYABLE.has(errnoOf(error))) throw error;
+        if (attempt === TRANSACTION_ATTEMPTS) throw outage(error);
+        await sleep(Math.random() * 2 ** attempt);
+      }
+    }
+  }
+
+  /** Several reads of one moment. Needs a REPEATABLE READ pool. */
+  snapshot<T>(work: (sql: Sql) => Promise<T>): Promise<T> {
+    return this.once('START TRANSACTION READ ONLY', work);
+  }
+
+  /** Does not wait for a server that has stopped answering. */
+  async close(): Promise<void> {
+    const ended = new Promise((resolve) => {
+      this.pool.end(resolve);
+    });
+    await Promise.race([ended, sleep(1000, undefined, { ref: false })]);
+    for (const connection of this.open) connection.destroy();
+  }
+
+  private async once<T>(begin: string, work: (sql: Sql) => Promise<T>): Promise<T> {
+    const session = await this.acquire();
+    try {
+      await session.run(begin);
+      const result = await work(session);
+      await session.run('COMMIT');
+      return result;
+    } catch (error) {
+      if (!session.broken) await session.run('ROLLBACK').catch(() => (session.broken = true));
+      throw error;
+    } finally {
+      session.end();
+    }
+  }
+
+  private async acquire(): Promise<Session> {
+    const connection = await this.connect();
+    const session = new Session(connection, this.options.timeoutMs);
+    if (this.prepared.has(connection)) return session;
+    this.open.add(connection);
+    const forget = (): boolean => this.open.delete(connection);
+    (connection as unknown as { stream: NodeJS.EventEmitter }).stream.once('close', forget);
+    try {
+      // The driver escapes with backslashes, which a server's own sql_mode could turn off.
+      await session.run("SET SESSION sql_mode = 'STRICT_ALL_TABLES', autocommit = 1");
+      await session.run(`SET SESSION TRANSACTION ISOLATION LEVEL ${this.options.isolation}`);
+    } catch (error) {
+      connection.destroy();
+      throw error;
+    }
+    this.prepared.add(connection);
+    return session;
+  }
+
+  private connect(): Promise<mysql.PoolConnection> {
+    return new Promise((resolve, reject) => {
+      let late = false;
+      const timer = setTimeout(() => {
+        late = true;
+        reject(outage('no connection became free in time'));
+      }, this.options.timeoutMs);
+      this.pool.getConnection((error, connection) => {
+        clearTimeout(timer);
+        if (error) reject(outage(error));
+        else if (late) connection.release();
+        else resolve(connection);
+      });
+    });
+  }
+}

@@ -1,0 +1,101 @@
+import { Batcher } from '../concurrency/batcher.js';
+import { ApiError } from '../errors.js';
+import { Kind } from '../lists/list.js';
+import type { Database } from '../sql/database.js';
+import { errnoOf } from '../sql/pool.js';
+import { nameKey } from './names.js';
+
+export interface Profile {
+  screenName: string | null;
+  name: string | null;
+}
+
+export interface User extends Profile {
+  id: bigint;
+  followers: number;
+  friends: number;
+  statuses: number;
+}
+
+const DUPLICATE_KEY = 1062;
+
+const COUNTED: Record<string, 'followers' | 'friends' | 'statuses'> = {
+  [Kind.followers]: 'followers',
+  [Kind.friends]: 'friends',
+};
+
+/** Every id is a user: one that was never seen has no name and empty lists. */
+export class Users {
+  private readonly reads = new Batcher<readonly bigint[], User[]>(
+    (requests) => this.readAll(requests),
+    {
+      name: 'user lookups',
+      concurrency: 2,
+      size: 900,
+      backlog: 100_000,
+      weigh: (ids) => ids.length,
+    },
+  );
+
+  constructor(private readonly database: Database) {}
+
+  async load(ids: readonly bigint[]): Promise<User[]> {
+    return ids.length > 0 ? this.reads.add(ids) : [];
+  }
+
+  async loadOne(id: bigint): Promise<User> {
+    return (await this.load([id]))[0] as User;
+  }
+
+  /** In order; undefined for a name that nobody has. */
+  async idsByName(screenNames: readonly string[]): Promise<(bigint | undefined)[]> {
+    if (screenNames.length === 0) return [];
+    const keys = screenNames.map(nameKey);
+    const rows = await this.database.reads.rows<[Buffer, string]>(
+      'SELECT name_key, id FROM users WHERE name_key IN (?)',
+      [keys],
+    );
+    const ids = new Map(rows.map(([key, id]) => [key.toString(), BigInt(id)]));
+    return keys.map((key) => ids.get(key));
+  }
+
+  async updateProfile(id: bigint, changes: { screenName?: string; name?: string }): Promise<void> {
+    const { screenName, name } = changes;
+    try {
+      await this.database.writes.transaction(async (sql) => {
+        await sql.run(
+          `INSERT INTO users (id) VALUES (${String(id)}) ON DUPLICATE KEY UPDATE id = id`,
+        );
+        await sql.run(
+          'UPDATE users SET screen_name = COALESCE(?, screen_name), ' +
+            `name_key = COALESCE(?, name_key), name = COALESCE(?, name) WHERE id = ${String(id)}`,
+          [screenName, screenName === undefined ? null : Buffer.from(nameKey(screenName)), name],
+        );
+      });
+    } catch (error) {
+      if (errnoOf(error) !== DUPLICATE_KEY) throw error;
+      throw new ApiError(409, 120, `The screen name ${screenName ?? ''} is taken.`);
+    }
+  }
+
+  private async readAll(requests: (readonly bigint[])[]): Promise<User[][]> {
+    const users = new Map<bigint, User>();
+    for (const id of requests.flat()) {
+      users.set(id, { id, screenName: null, name: null, followers: 0, friends: 0, statuses: 0 });
+    }
+    const ids = [...users.keys()].join();
+    type Row = [id: string, kind: Buffer | null, size: string, string | null, string | null];
+    const rows = await this.database.reads.rows<Row>(
+      `SELECT id, NULL, 0, screen_name, name FROM users WHERE id IN (${ids}) UNION ALL ` +
+        `SELECT owner, kind, size, NULL, NULL FROM lists WHERE owner IN (${ids}) AND kind IN (?)`,
+      [Object.keys(COUNTED)],
+    );
+    for (const [id, kind, size, screenName, name] of rows) {
+      const user = users.get(BigInt(id)) as User;
+      const counted = kind && COUNTED[kind.toString()];
+      if (counted) user[counted] = Number(size);
+      else Object.assign(user, { screenName, name });
+    }
+    return requests.map((request) => request.map((id) => users.get(id) as User));
+  }
+}
