@@ -46,7 +46,6 @@ choose_static_arguments() {
   arguments=(
     "--add-module=$CHECKOUT/nginx-module" "--with-cc-opt=$compile" "--with-ld-opt=$link"
     --with-http_ssl_module --with-http_realip_module --with-http_stub_status_module
-    --without-http_{fastcgi,uwsgi,scgi}_module
   )
 }
 

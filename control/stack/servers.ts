@@ -53,12 +53,10 @@ export function prepareNginx(paths: StackPaths, settings: Settings): ChildSpec {
   const config = renderNginxConfig(settings, { runDir: paths.run, secretFile: paths.secret });
   writePrivate(paths.secret, settings.secret);
   writePrivate(paths.nginxConfig, config);
-  // Root's workers would become `nobody`, who cannot reach temporary files in a private folder.
-  const directives = isRoot() ? 'daemon off; user root root;' : 'daemon off;';
   return {
     name: 'nginx',
     command: findNginx(),
-    args: ['-p', paths.run, '-c', paths.nginxConfig, '-e', paths.nginxLog, '-g', directives],
+    args: ['-p', paths.run, '-c', paths.nginxConfig, '-e', paths.nginxLog, '-g', 'daemon off;'],
     log: paths.nginxLog,
     probe: () => exchange(settings.nginx, 'HEAD /hello HTTP/1.0\r\n\r\n'),
     readySeconds: 30,
