@@ -1,6 +1,7 @@
 // Each command imports what it needs only when it runs, which keeps every start quick.
 import { createRequire } from 'node:module';
 import { Command } from 'commander';
+import { importCommand } from './import.js';
 import { migrateCommand } from './migrate.js';
 import { nginxConfigCommand } from './nginx-config.js';
 import { serveCommand } from './serve.js';
@@ -18,6 +19,7 @@ const program = new Command('skein')
   .version(version)
   .addCommand(upCommand())
   .addCommand(serveCommand())
+  .addCommand(importCommand())
   .addCommand(tokenCommand())
   .addCommand(nginxConfigCommand())
   .addCommand(warmCommand())

@@ -38,7 +38,7 @@ export interface StackOptions {
   signal?: AbortSignal;
 }
 
-const DEFAULT_MYSQL_SIZES = { bufferPoolMb: 1024, redoLogMb: 512 };
+export const DEFAULT_MYSQL_SIZES = { bufferPoolMb: 1024, redoLogMb: 256 };
 
 /** A private MariaDB, memcached, control service and nginx, kept running in one directory. */
 export class Stack {
