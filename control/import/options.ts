@@ -1,7 +1,7 @@
 import iconv from 'iconv-lite';
 import { z } from 'zod';
+import { isApplicationKind, parseId } from '../lists/list.js';
 import { InputError, quote } from './input-error.js';
-import { MAX_ID } from './text/ids.js';
 
 export type Kind = { type: 'follows' } | { type: 'users' } | { type: 'list'; name: string };
 
@@ -26,7 +26,7 @@ function parseKind(text: string): Kind {
     throw new InputError(`kind ${text} is unclear: use follows or users; ${cure}`);
   }
   const name = text.replace(/^list:/, '');
-  if (/^[a-z_]{1,32}$/.test(name)) return { type: 'list', name };
+  if (isApplicationKind(name)) return { type: 'list', name };
   throw new InputError(
     `kind ${quote(text)} is not follows, users or a list's name (1 to 32 of a-z and _)`,
   );
@@ -48,7 +48,7 @@ const querySchema = z.strictObject({
   mirror: flag,
   owner: z
     .string()
-    .refine((text) => /^\d{1,19}$/.test(text) && BigInt(text) <= MAX_ID, {
+    .refine((text) => parseId(text) !== undefined, {
       error: 'expected an id from 0 to 2^63-1',
     })
     .optional(),

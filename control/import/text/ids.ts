@@ -1,6 +1,5 @@
+import { MAX_ID } from '../../lists/list.js';
 import { InputError, quote } from '../input-error.js';
-
-export const MAX_ID = 2n ** 63n - 1n;
 
 const DIGITS = /^\d{1,40}$/;
 // How spreadsheets mark a number as text, and how data frames print a small whole number.

@@ -1,0 +1,45 @@
+import { Router, type Request } from 'express';
+import { invalid, messageOf, unavailable } from '../errors.js';
+import type { Importer } from '../import/importer.js';
+import { InputError } from '../import/input-error.js';
+import { parseImportOptions, type ImportOptions } from '../import/options.js';
+import { TempFile } from '../import/spool/temp-file.js';
+import type { Jobs } from '../jobs/jobs.js';
+
+function optionsOf(request: Request): ImportOptions {
+  if (request.is('multipart')) {
+    throw invalid('Send the file as the body itself (curl -T FILE -X POST), not as a form.');
+  }
+  try {
+    return parseImportOptions({ ...request.query });
+  } catch (error) {
+    throw error instanceof InputError ? invalid(error.message) : error;
+  }
+}
+
+/** An upload that breaks off throws, so a part of a file is never taken for the whole. */
+async function receive(request: Request): Promise<TempFile> {
+  let file: TempFile | undefined;
+  try {
+    file = TempFile.create();
+    // The request must outlive a full disk, to carry the answer.
+    for await (const chunk of request.iterator({ destroyOnReturn: false })) {
+      await file.append(chunk as Buffer);
+    }
+    return file;
+  } catch (error) {
+    file?.close();
+    if (request.readableAborted) throw invalid('The upload broke off.');
+    throw unavailable(`Cannot keep the upload in TMPDIR: ${messageOf(error)}`, error);
+  }
+}
+
+/** Mount it ahead of any body parser: the body is the file, whatever its Content-Type. */
+export function importRoutes(jobs: Jobs, importer: Importer): Router {
+  return Router().post('/admin/import', async (request, response) => {
+    const options = optionsOf(request);
+    const file = await receive(request);
+    const job = jobs.start('import', (control) => importer.run(file, options, control));
+    response.status(202).json({ job });
+  });
+}

@@ -1,0 +1,117 @@
+import { open } from 'node:fs/promises';
+import type { Readable } from 'node:stream';
+import { Command, Option } from 'commander';
+import type { Progress, Summary } from '../import/report.js';
+import { AdminClient } from './admin-client.js';
+import { printResult, withTargetOptions, type TargetOptions } from './target.js';
+
+interface Flags extends TargetOptions {
+  kind: string;
+  columns?: string;
+  timeColumn?: string;
+  dateOrder?: string;
+  reverse?: boolean;
+  mirror?: boolean;
+  owner?: string;
+  separator?: string;
+  encoding?: string;
+  skipLines?: string;
+}
+
+const LOG_INTERVAL_MS = 5000;
+
+export function importCommand(): Command {
+  const command = new Command('import')
+    .description('add follows, users or an id list from a file')
+    .argument('<file>', 'a delimited text file, plain or gzipped; - is standard input')
+    .option('--kind <kind>', "follows, users, or an id list's name (also list:NAME)", 'follows')
+    .option(
+      '--columns <columns>',
+      'header names or numbers from 1: FOLLOWER,FOLLOWED or ID,SCREEN_NAME[,NAME] or OWNER,ID',
+    )
+    .option('--time-column <column>', 'order by this column; `none` orders by row')
+    .addOption(new Option('--date-order <order>', 'how to read 01/02/2024').choices(['dmy', 'mdy']))
+    .option('--reverse', 'swap the two id columns')
+    .option('--mirror', 'add each follow in both directions')
+    .option('--owner <id>', 'the owner of an id list given as a single column')
+    .option('--separator <text>', 'the separator, `tab` or `space` (default: detected)')
+    .option('--encoding <name>', 'such as windows-1251 (default: detected)')
+    .option('--skip-lines <count>', 'ignore this many lines at the top');
+  return withTargetOptions(command).action(runImport);
+}
+
+async function openInput(path: string): Promise<Readable> {
+  if (path === '-') return process.stdin;
+  const file = await open(path).catch((cause: unknown) => {
+    const { code, message } = cause as NodeJS.ErrnoException;
+    throw new Error(`cannot read ${path}: ${code === 'ENOENT' ? 'no such file' : message}`, {
+      cause,
+    });
+  });
+  if (!(await file.stat()).isDirectory()) return file.createReadStream();
+  await file.close();
+  throw new Error(`cannot read ${path}: it is a directory`);
+}
+
+const figure = (count: number) => count.toLocaleString('en-US');
+
+function describeProgress(progress: Progress): string {
+  if (progress.phase === 'waiting') return 'Waiting for an earlier import';
+  if (progress.phase === 'checking') return `Checking: ${figure(progress.rows)} rows`;
+  const percent = Math.floor((100 * progress.done) / Math.max(progress.total, 1));
+  return `Loading: ${figure(progress.done)} of ${figure(progress.total)} (${percent}%)`;
+}
+
+/** One line rewritten on a terminal; in a log, a line now and then. */
+function progressPrinter() {
+  const { stderr } = process;
+  const redraw = (text: string) => stderr.isTTY && stderr.write(`\r\x1b[K${text}`);
+  let printedAt = Date.now();
+  return {
+    show: (progress: Progress) => {
+      redraw(describeProgress(progress));
+      if (stderr.isTTY || Date.now() - printedAt < LOG_INTERVAL_MS) return;
+      printedAt = Date.now();
+      console.error(describeProgress(progress));
+    },
+    clear: () => redraw(''),
+  };
+}
+
+function describeSummary({ read_as: reading, ...summary }: Summary): string {
+  const columns = Object.entries(reading.columns).map(([field, column]) => {
+    const name = reading.header?.[column - 1];
+    return `${field} in column ${column}${name ? ` (${JSON.stringify(name)})` : ''}`;
+  });
+  if (reading.mirrored) columns.push('mirrored');
+  if (reading.encoding !== 'utf-8') columns.push(`as ${reading.encoding}`);
+  const counts = [`${figure(summary.added)} added`, `${figure(summary.existing)} already there`];
+  if (summary.kind === 'follows') counts.push(`${figure(summary.self_loops)} self-loops skipped`);
+  if (summary.kept_names) counts.push(`${figure(summary.kept_names)} kept another screen name`);
+  return (
+    `Read ${figure(summary.rows)} row${summary.rows === 1 ? '' : 's'}: ${columns.join(', ')}.\n` +
+    `Imported ${summary.kind}: ${counts.join(', ')}.`
+  );
+}
+
+async function runImport(path: string, flags: Flags): Promise<void> {
+  const admin = await AdminClient.connect(flags);
+  const body = await openInput(path);
+  const query = {
+    kind: flags.kind,
+    columns: flags.columns,
+    time_column: flags.timeColumn,
+    date_order: flags.dateOrder,
+    reverse: flags.reverse,
+    mirror: flags.mirror,
+    owner: flags.owner,
+    separator: flags.separator,
+    encoding: flags.encoding,
+    skip_lines: flags.skipLines,
+  };
+  const printer = progressPrinter();
+  const summary = await admin
+    .runJob<Summary, Progress>('/admin/import', { query, body }, printer.show)
+    .finally(printer.clear);
+  printResult(flags, summary, describeSummary(summary));
+}

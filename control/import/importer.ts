@@ -1,0 +1,82 @@
+import { on } from 'node:events';
+import { Worker } from 'node:worker_threads';
+import type { Settler } from '../changes/settler.js';
+import { ApiError, messageOf } from '../errors.js';
+import type { JobControl } from '../jobs/jobs.js';
+import type { Settings } from '../settings/schema.js';
+import type { ImportOptions } from './options.js';
+import type { Progress, Summary } from './report.js';
+import type { TempFile } from './spool/temp-file.js';
+import type { WorkerInput, WorkerMessage } from './worker.js';
+
+// Left to itself, V8 lets garbage grow with the machine's memory.
+const WORKER_HEAP = { maxOldGenerationSizeMb: 256, maxYoungGenerationSizeMb: 48 };
+
+function explain(error: unknown, progress: Progress): Error {
+  const cause = messageOf(error).replace(/\.$/, '');
+  if (progress.phase === 'loading') {
+    const cure = 'Run the import again to finish it: nothing is added twice.';
+    return new Error(`${cause}. ${cure}`, { cause: error });
+  }
+  const message = `${cause}. Nothing was written.`;
+  // Only an error's name survives the passage from the worker.
+  const isInputError = error instanceof Error && error.name === 'InputError';
+  return isInputError ? new ApiError(400, 44, message) : new Error(message, { cause: error });
+}
+
+/** Runs imports one at a time, which bounds memory and keeps two files from interleaving. */
+export class Importer {
+  private last: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    private readonly mysql: Settings['mysql'],
+    private readonly settler: Pick<Settler, 'settleThrough'>,
+  ) {}
+
+  /** Resolves once all is readable. Closes the file. */
+  run(file: TempFile, options: ImportOptions, job: JobControl): Promise<Summary> {
+    let progress: Progress = { phase: 'waiting' };
+    const report = (now: Progress) => job.report((progress = now));
+    report(progress);
+    const result = this.last
+      .then(() => this.work({ fd: file.fd, options, mysql: this.mysql }, report, job.signal))
+      .catch((error: unknown) => {
+        throw explain(job.signal.aborted ? job.signal.reason : error, progress);
+      })
+      .finally(() => file.close());
+    this.last = result.catch(() => undefined);
+    return result;
+  }
+
+  private async work(
+    workerData: WorkerInput,
+    report: (progress: Progress) => void,
+    signal: AbortSignal,
+  ): Promise<Summary> {
+    signal.throwIfAborted();
+    report({ phase: 'checking', rows: 0 });
+    const worker = new Worker(new URL('worker.js', import.meta.url), {
+      workerData,
+      resourceLimits: WORKER_HEAP,
+    });
+    // Unheard, an error that follows the loop below would end the service.
+    worker.on('error', () => undefined);
+    try {
+      for await (const event of on(worker, 'message', { signal, close: ['exit'] })) {
+        const [message] = event as [WorkerMessage];
+        if ('summary' in message) return message.summary;
+        if ('progress' in message) {
+          report(message.progress);
+        } else {
+          // The next chunk loads while this one settles, and no more: other writes wait for the
+          // log to be settled up to their own entry.
+          worker.postMessage('next');
+          await this.settler.settleThrough(message.committed);
+        }
+      }
+      throw new Error('the import thread ended early');
+    } finally {
+      await worker.terminate();
+    }
+  }
+}

@@ -1,0 +1,120 @@
+import { slices } from '../../concurrency/batcher.js';
+import { errnoOf, type Sql, type SqlPool } from '../../sql/pool.js';
+import { nameKey } from '../../users/names.js';
+import { InputError, quote } from '../input-error.js';
+import type { UserRow } from '../kinds/users.js';
+import type { Counts, Observer } from '../report.js';
+
+const CHUNK = 2000;
+const DUPLICATE_KEY = 1062;
+
+// The server compares the names, so that a file of any size takes little memory here.
+const CREATE_STAGE = `CREATE TEMPORARY TABLE import_users (
+  line BIGINT NOT NULL PRIMARY KEY,
+  id BIGINT NOT NULL UNIQUE,
+  name_key VARBINARY(768) NOT NULL UNIQUE,
+  screen_name VARCHAR(64) NOT NULL,
+  name VARCHAR(200)
+) ENGINE = InnoDB CHARACTER SET utf8mb4 COLLATE utf8mb4_bin`;
+
+/** An id's hold on a screen name, in the database or (with a line) earlier in the file. */
+interface Claim {
+  id: bigint;
+  key: string;
+  line: number | undefined;
+}
+
+async function readClaims(
+  sql: Sql,
+  table: string,
+  line: string,
+  wanted: Claim[],
+): Promise<Claim[]> {
+  const select = `SELECT id, name_key, ${line} FROM ${table} WHERE name_key IS NOT NULL AND`;
+  type Row = [id: string, key: Buffer, line: string | null];
+  const rows = [
+    ...(await sql.rows<Row>(`${select} id IN (${wanted.map(({ id }) => id).join()})`)),
+    ...(await sql.rows<Row>(`${select} name_key IN (?)`, [wanted.map(({ key }) => key)])),
+  ];
+  return rows.map(([id, key, at]) => ({
+    id: BigInt(id),
+    key: key.toString(),
+    line: at === null ? undefined : Number(at),
+  }));
+}
+
+/** Stages the users who have no screen name yet, and gives how many keep another. */
+async function stage(sql: Sql, rows: readonly UserRow[]): Promise<number> {
+  const wanted = rows.map((row) => ({ ...row, key: nameKey(row.screenName) }));
+  const claims = [
+    ...(await readClaims(sql, 'users', 'NULL', wanted)),
+    ...(await readClaims(sql, 'import_users', 'line', wanted)),
+  ];
+  const byId = new Map(claims.map((claim) => [claim.id, claim]));
+  const byKey = new Map(claims.map((claim) => [claim.key, claim]));
+  const fresh = [];
+  let kept = 0;
+  for (const user of wanted) {
+    const own = byId.get(user.id);
+    const holder = byKey.get(user.key);
+    if (own?.key === user.key) continue;
+    if (own?.line) {
+      throw new InputError(`id ${user.id} has another screen name on line ${own.line}`, user.line);
+    } else if (own) {
+      kept++;
+    } else if (holder) {
+      const where = holder.line ? ` on line ${holder.line}` : '';
+      const cause = `screen name ${quote(user.screenName)} is taken by id ${holder.id}${where}`;
+      throw new InputError(cause, user.line);
+    } else {
+      byId.set(user.id, user);
+      byKey.set(user.key, user);
+      fresh.push([user.line, String(user.id), user.key, user.screenName, user.name]);
+    }
+  }
+  if (fresh.length > 0) await sql.run('INSERT INTO import_users VALUES ?', [fresh]);
+  return kept;
+}
+
+async function copyLines(sql: Sql, first: number): Promise<number> {
+  const range = `s.line BETWEEN ${first} AND ${first + CHUNK - 1}`;
+  // Ids go in alone, since an upsert would take a clash of names for a clash of ids.
+  await sql.run(
+    `INSERT INTO users (id) SELECT s.id FROM import_users s WHERE ${range} ` +
+      'ON DUPLICATE KEY UPDATE users.id = users.id',
+  );
+  try {
+    const { affectedRows } = await sql.run(
+      'UPDATE import_users s STRAIGHT_JOIN users u ON u.id = s.id ' +
+        'SET u.screen_name = s.screen_name, u.name_key = s.name_key, ' +
+        `u.name = COALESCE(u.name, s.name) WHERE ${range} AND u.screen_name IS NULL`,
+    );
+    return affectedRows;
+  } catch (cause) {
+    if (errnoOf(cause) !== DUPLICATE_KEY) throw cause;
+    throw new Error('a screen name was taken after the file was checked', { cause });
+  }
+}
+
+/** Names the users who have no screen name. One who has keeps it. */
+export function loadUsers(
+  pool: SqlPool,
+  batches: AsyncIterable<UserRow[]>,
+  observer: Observer,
+): Promise<Counts> {
+  return pool.session(async (sql) => {
+    await sql.run(CREATE_STAGE);
+    let [rows, lines, kept, added] = [0, 0, 0, 0];
+    for await (const batch of batches) {
+      for (const slice of slices(batch, CHUNK)) kept += await stage(sql, slice);
+      rows += batch.length;
+      lines = batch.at(-1)?.line ?? lines;
+      observer.progress({ phase: 'checking', rows });
+    }
+    for (let line = 1; line <= lines; line += CHUNK) {
+      observer.progress({ phase: 'loading', done: Math.floor((rows * line) / lines), total: rows });
+      added += await copyLines(sql, line);
+    }
+    return { rows, added, existing: rows - added, self_loops: 0, kept_names: kept };
+  });
+}

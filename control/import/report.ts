@@ -1,0 +1,28 @@
+import type { Reading } from './kinds/records.js';
+
+/** Nothing is written before `loading`. */
+export type Progress =
+  | { phase: 'waiting' }
+  | { phase: 'checking'; rows: number }
+  | { phase: 'loading'; done: number; total: number };
+
+export interface Counts {
+  /** Rows of data in the file. A mirrored row counts once here, and twice below. */
+  rows: number;
+  added: number;
+  existing: number;
+  self_loops: number;
+  /** Of the existing users, those who kept a screen name other than the file's. */
+  kept_names?: number;
+}
+
+export interface Summary extends Counts {
+  kind: string;
+  read_as: Reading;
+}
+
+export interface Observer {
+  progress(progress: Progress): void;
+  /** A chunk is durable under this log number. The next one waits for the promise. */
+  committed(seq: number): Promise<void>;
+}

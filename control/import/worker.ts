@@ -1,0 +1,40 @@
+// The thread that parses and loads a file, which leaves the service's event loop free.
+import { once } from 'node:events';
+import { parentPort, workerData, type MessagePort } from 'node:worker_threads';
+import type { Settings } from '../settings/schema.js';
+import { SqlPool } from '../sql/pool.js';
+import { importFile } from './import-file.js';
+import type { ImportOptions } from './options.js';
+import type { Progress, Summary } from './report.js';
+import { TempFile } from './spool/temp-file.js';
+
+export interface WorkerInput {
+  fd: number;
+  options: ImportOptions;
+  mysql: Settings['mysql'];
+}
+
+/** `committed` is answered, with any message, when the next chunk may start. */
+export type WorkerMessage = { progress: Progress } | { committed: number } | { summary: Summary };
+
+const port = parentPort as MessagePort;
+const send = (message: WorkerMessage) => port.postMessage(message);
+const { fd, options, mysql } = workerData as WorkerInput;
+const pool = new SqlPool(mysql, {
+  connections: 1,
+  isolation: 'READ COMMITTED',
+  timeoutMs: 120_000,
+});
+
+try {
+  const summary = await importFile(() => new TempFile(fd).chunks(), options, pool, {
+    progress: (progress) => send({ progress }),
+    async committed(seq) {
+      send({ committed: seq });
+      await once(port, 'message');
+    },
+  });
+  send({ summary });
+} finally {
+  await pool.close();
+}
