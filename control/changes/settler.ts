@@ -19,7 +19,7 @@ export class Settler {
     private readonly trust: Trust,
     private readonly settle: Settle,
   ) {
-    this.rounds = new Batcher(
+    this.rounds = new Batcher<number, undefined>(
       async (targets) => {
         const target = targets.reduce((a, b) => Math.max(a, b));
         while (this.settled < target) if (!(await this.advance())) break;

@@ -40,6 +40,9 @@ export const settingsSchema = z.strictObject({
   nginx: section({
     ...listener(8080),
     workers: z.int().min(1).max(256).default(1),
+    runDir: z.string().min(1).default('/var/lib/skein'),
+    secretFile: z.string().min(1).default('/etc/skein/secret'),
+    modulePath: z.string().min(1).optional(),
   }),
   log: section({
     level: z.enum(['debug', 'info', 'warn', 'error', 'silent']).default('info'),

@@ -39,6 +39,8 @@ export async function planStack(
     'trust.port': 0,
     'admin.port': 0,
     'admin.token': state.adminToken,
+    'nginx.runDir': paths.run,
+    'nginx.secretFile': paths.secret,
     'mysql.socket': socketPath(paths),
     'mysql.user': 'root',
     'cache.nodes': cachePorts.map((port) => `127.0.0.1:${port}`),

@@ -1,0 +1,39 @@
+import express, { type Express, type Request } from 'express';
+import type { Engine } from '../engine.js';
+import { Caller } from './caller.js';
+import { paramsOf, readBody } from './request.js';
+import { refuseUnknownRoute, sendErrors, sendJson, sendPage } from './respond.js';
+import type { Call } from './route.js';
+import { followListRoutes } from './routes/follow-lists.js';
+import { friendshipRoutes } from './routes/friendships.js';
+import { idListRoutes } from './routes/idlists.js';
+import { userRoutes } from './routes/users.js';
+import { TokenVerifier } from './tokens.js';
+
+export const routes = [...friendshipRoutes, ...followListRoutes, ...idListRoutes, ...userRoutes];
+
+export const plainExpress = (): Express =>
+  express().disable('x-powered-by').disable('etag').set('query parser', false);
+
+export function createPublicApp(engine: Engine): Express {
+  const tokens = new TokenVerifier(engine.settings.secret);
+
+  async function callOf(request: Request): Promise<Call> {
+    const caller = await Caller.of(request, tokens, engine.settings);
+    const params = paramsOf(request);
+    for (const name of ['page', 'offset']) {
+      if (params.has(name)) params.refuse(name, 'is not supported: page with cursor or max_id');
+    }
+    return { engine, caller, params, request };
+  }
+
+  const app = plainExpress().use(readBody);
+  for (const route of routes) {
+    app[route.method](route.paths, async (request, response) => {
+      const call = await callOf(request);
+      if ('page' in route) sendPage(request, response, await route.page(call));
+      else sendJson(response, await route.json(call));
+    });
+  }
+  return app.use(refuseUnknownRoute, sendErrors(engine.log));
+}

@@ -1,0 +1,70 @@
+import { invalid, notFound } from '../errors.js';
+import { parseId } from '../lists/list.js';
+import { parseScreenName, SCREEN_NAME_RULE } from '../users/names.js';
+import type { User } from '../users/users.js';
+import type { Call } from './route.js';
+
+const LOOKUP_LIMIT = 100;
+
+async function idByName({ engine }: Call, screenName: string): Promise<bigint> {
+  const [id] = await engine.users.idsByName([screenName]);
+  if (id === undefined) throw notFound(`No user is named ${screenName}.`, 50);
+  return id;
+}
+
+/** The user given by id or, failing that, by name. */
+export async function namedUser(
+  call: Call,
+  idParam = 'user_id',
+  nameParam = 'screen_name',
+): Promise<bigint | undefined> {
+  const id = call.params.id(idParam);
+  if (id !== undefined) return id;
+  const screenName = call.params.parsed(nameParam, SCREEN_NAME_RULE, parseScreenName);
+  return screenName === undefined ? undefined : idByName(call, screenName);
+}
+
+export const namedUserOrCaller = async (call: Call): Promise<bigint> =>
+  call.params.need('user_id', (await namedUser(call)) ?? call.caller.user);
+
+export async function userInPath(call: Call, text: string): Promise<bigint> {
+  if (/^\d+$/.test(text)) {
+    const id = parseId(text);
+    if (id === undefined) throw invalid('The id in the path is above 2^63-1.');
+    return id;
+  }
+  const screenName = parseScreenName(text);
+  if (screenName === undefined) throw invalid(`A name in the path must be ${SCREEN_NAME_RULE}.`);
+  return idByName(call, screenName);
+}
+
+/** For lookups: each user once, and unknown names left out. */
+export async function namedUsers({ engine, params }: Call): Promise<User[]> {
+  const ids = params.ids('user_id', LOOKUP_LIMIT);
+  const names = params.texts('screen_name', LOOKUP_LIMIT);
+  params.need('user_id', ids ?? names);
+  if ((ids?.length ?? 0) + (names?.length ?? 0) > LOOKUP_LIMIT) {
+    throw invalid(`A lookup takes at most ${String(LOOKUP_LIMIT)} users.`);
+  }
+  const named = await engine.users.idsByName(
+    (names ?? []).map(
+      (name) =>
+        parseScreenName(name) ?? params.refuse('screen_name', `must be ${SCREEN_NAME_RULE}`),
+    ),
+  );
+  return engine.users.load([...new Set([...(ids ?? []), ...named.flatMap((id) => id ?? [])])]);
+}
+
+export const userIdentity = (user: User): object => ({
+  id: user.id,
+  id_str: String(user.id),
+  screen_name: user.screenName,
+  name: user.name,
+});
+
+export const userJson = (user: User): object => ({
+  ...userIdentity(user),
+  followers_count: user.followers,
+  friends_count: user.friends,
+  statuses_count: user.statuses,
+});

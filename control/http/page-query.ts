@@ -1,0 +1,17 @@
+import type { PageQuery } from '../native/addon.js';
+import { formatOf } from './respond.js';
+import type { Call } from './route.js';
+
+const LARGEST_PAGE = 5000;
+
+export function pageQuery({ params, request }: Call, oldestFirst = false): PageQuery {
+  const strings = params.flag('stringify_ids');
+  return {
+    cursor: params.cursor('cursor') ?? -1n,
+    count: params.count('count', LARGEST_PAGE) ?? LARGEST_PAGE,
+    oldestFirst,
+    style: formatOf(request) === 'xml' ? 'xml' : strings ? 'strings' : 'numbers',
+  };
+}
+
+export const inBothFormats = (stem: string): string[] => [`${stem}.json`, `${stem}.xml`];

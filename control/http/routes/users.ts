@@ -1,0 +1,30 @@
+import { LONGEST_NAME, parseScreenName, SCREEN_NAME_RULE } from '../../users/names.js';
+import { namedUserOrCaller, namedUsers, userJson } from '../named-users.js';
+import { getJson, postJson, type Call } from '../route.js';
+
+async function show(call: Call): Promise<object> {
+  call.caller.mayRead();
+  return userJson(await call.engine.users.loadOne(await namedUserOrCaller(call)));
+}
+
+async function lookup(call: Call): Promise<object> {
+  call.caller.mayRead();
+  return (await namedUsers(call)).map(userJson);
+}
+
+async function updateProfile({ caller, engine, params }: Call): Promise<object> {
+  const id = caller.writer();
+  const screenName = params.parsed('screen_name', SCREEN_NAME_RULE, parseScreenName);
+  const name = params.text('name', LONGEST_NAME);
+  params.need('screen_name or name', screenName ?? name);
+  await engine.users.updateProfile(id, { screenName, name });
+  return userJson(await engine.users.loadOne(id));
+}
+
+export const userRoutes = [
+  getJson('/1.1/users/show.json', show),
+  getJson('/1.1/users/lookup.json', lookup),
+  // Twitter's clients send long lookups as POST.
+  postJson('/1.1/users/lookup.json', lookup),
+  postJson('/1.1/account/update_profile.json', updateProfile),
+];

@@ -1,0 +1,51 @@
+import { webcrypto } from 'node:crypto';
+import { jwtVerify, SignJWT, type JWTPayload } from 'jose';
+import { ApiError, messageOf } from '../errors.js';
+import { parseId } from '../lists/list.js';
+
+export type Bearer = { user: bigint } | { service: true };
+
+const VERIFIED_TOKENS_KEPT = 20_000;
+
+const badToken = (cause: string): ApiError =>
+  new ApiError(401, 89, `Invalid or expired token: ${cause}.`);
+
+export function signToken(secret: string, bearer: Bearer, ttlSeconds: number): Promise<string> {
+  return new SignJWT('user' in bearer ? { sub: String(bearer.user) } : { scope: 'service' })
+    .setProtectedHeader({ alg: 'HS256', typ: 'JWT' })
+    .setExpirationTime(Math.floor(Date.now() / 1000) + ttlSeconds)
+    .sign(Buffer.from(secret));
+}
+
+function bearerOf({ scope, sub }: JWTPayload): Bearer {
+  if (scope === 'service') return { service: true };
+  const user = typeof sub === 'string' ? parseId(sub) : undefined;
+  if (user === undefined)
+    throw badToken('it needs "sub", an id as a string, or "scope": "service"');
+  return { user };
+}
+
+export class TokenVerifier {
+  private readonly key: Promise<webcrypto.CryptoKey>;
+  /** Checking a signature costs a trip through the thread pool. */
+  private readonly verified = new Map<string, { bearer: Bearer; expiresMs: number }>();
+
+  constructor(secret: string) {
+    const hmac = { name: 'HMAC', hash: 'SHA-256' };
+    this.key = webcrypto.subtle.importKey('raw', Buffer.from(secret), hmac, false, ['verify']);
+  }
+
+  async verify(token: string): Promise<Bearer> {
+    const known = this.verified.get(token);
+    if (known && Date.now() < known.expiresMs) return known.bearer;
+
+    const options = { algorithms: ['HS256'], requiredClaims: ['exp'] };
+    const { payload } = await jwtVerify(token, await this.key, options).catch((error: unknown) => {
+      throw badToken(messageOf(error));
+    });
+    const bearer = bearerOf(payload);
+    if (this.verified.size >= VERIFIED_TOKENS_KEPT) this.verified.clear();
+    this.verified.set(token, { bearer, expiresMs: (payload.exp ?? 0) * 1000 });
+    return bearer;
+  }
+}

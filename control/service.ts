@@ -1,0 +1,67 @@
+import { once } from 'node:events';
+import { createServer, type RequestListener, type Server } from 'node:http';
+import type { Server as NetServer } from 'node:net';
+import { pino } from 'pino';
+import { createAdminApp } from './admin/app.js';
+import { createTrustServer } from './cache/trust-server.js';
+import { Engine } from './engine.js';
+import { messageOf } from './errors.js';
+import { createPublicApp } from './http/app.js';
+import { addressOf } from './settings/address.js';
+import type { Settings } from './settings/schema.js';
+
+/** Longer than nginx keeps an idle connection, so that nginx is always the one to close it. */
+const KEEP_ALIVE_MS = 120_000;
+const DRAIN_MS = 10_000;
+
+async function listen(server: NetServer, name: 'api' | 'admin' | 'trust', settings: Settings) {
+  const { host, port } = settings[name];
+  try {
+    await once(server.listen({ host, port, backlog: 4096 }), 'listening');
+  } catch (cause) {
+    throw new Error(`Cannot listen on ${name}.port: ${messageOf(cause)}`, { cause });
+  }
+}
+
+const httpServer = (app: RequestListener, requestTimeout: number): Server =>
+  createServer({ keepAliveTimeout: KEEP_ALIVE_MS, requestTimeout, maxHeaderSize: 65_536 }, app);
+
+/** Lets the requests under way finish, for a while. */
+async function drain(server: Server): Promise<void> {
+  const sweep = setInterval(() => {
+    server.closeIdleConnections();
+  }, 50);
+  const deadline = setTimeout(() => {
+    server.closeAllConnections();
+  }, DRAIN_MS);
+  await new Promise((resolve) => server.close(resolve));
+  clearInterval(sweep);
+  clearTimeout(deadline);
+}
+
+export async function startService(settings: Settings): Promise<{ close(): Promise<void> }> {
+  const log = pino({ level: settings.log.level });
+  const engine = new Engine(settings, log);
+  const api = httpServer(createPublicApp(engine), 300_000);
+  // No time limit: an import's upload may be of any size.
+  const admin = httpServer(createAdminApp(engine), 0);
+  const trust = createTrustServer(engine.trust);
+
+  async function close(): Promise<void> {
+    await Promise.all([drain(api), drain(admin)]);
+    trust.close().closeAllConnections();
+    await engine.stop();
+  }
+
+  try {
+    await engine.start();
+    await listen(trust, 'trust', settings);
+    await listen(api, 'api', settings);
+    await listen(admin, 'admin', settings);
+  } catch (error) {
+    await close();
+    throw error;
+  }
+  log.info({ api: addressOf(settings.api), admin: addressOf(settings.admin) }, 'Skein is ready');
+  return { close };
+}
