@@ -24,12 +24,16 @@ export function renderNginxConfig(settings: Settings, paths: NginxPaths): string
     const { host, port } = settings[listener];
     return addressArgument(listener, loopbackOfWildcard.get(host) ?? host, port);
   };
+  const tempDir = pathArgument(join(paths.runDir, 'nginx-temp'));
+  // A distribution's nginx has these too, with folders that only root may create.
+  const otherProxies = paths.modulePath ? ['fastcgi', 'uwsgi', 'scgi'] : [];
   return fill(readFileSync(templateUrl, 'utf8'), {
     loadModule: paths.modulePath ? `load_module ${pathArgument(paths.modulePath)};` : '',
     workers: settings.nginx.workers,
     pidFile: pathArgument(join(paths.runDir, 'nginx.pid')),
     errorLog: pathArgument(join(paths.runDir, 'error.log')),
-    tempDir: pathArgument(join(paths.runDir, 'nginx-temp')),
+    tempDir,
+    otherTempPaths: otherProxies.map((name) => `${name}_temp_path ${tempDir};`).join('\n    '),
     listen: addressArgument('nginx', settings.nginx.host, settings.nginx.port),
     api: addressOf('api'),
     trust: addressOf('trust'),

@@ -1,0 +1,16 @@
+/* Picks members out of a JSON object, after checking all of its syntax. */
+
+#ifndef SK_JSON_H
+#define SK_JSON_H
+
+#include "sk_scan.h"
+
+/*
+ * Sets values[i] to the text of the member names[i], quotes and all, or to an
+ * empty text if there is none. False on bad JSON or UTF-8, on deep nesting, and
+ * when a wanted member is repeated or could be hiding behind an escape.
+ */
+bool sk_json_pick(sk_scan_t json, const char *const names[], sk_scan_t values[],
+                  size_t count);
+
+#endif /* SK_JSON_H */

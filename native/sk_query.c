@@ -1,0 +1,225 @@
+#include "sk_query.h"
+
+#include "sk_digits.h"
+#include "sk_scan.h"
+
+/* Node drops parameters past its own limit; stay well below it. */
+#define MAX_PARAMETERS 100
+
+enum {
+    UNKNOWN = 0,
+    REFUSED = 1 << 0,
+    USER_ID = 1 << 1,
+    OWNER_ID = 1 << 2,
+    CURSOR = 1 << 3,
+    COUNT = 1 << 4,
+    STRINGIFY_IDS = 1 << 5,
+    ORDER = 1 << 6
+};
+
+static bool
+read_id(sk_scan_t text, uint64_t *id)
+{
+    return sk_digits_parse(text.at, sk_scan_left(&text), id);
+}
+
+bool
+sk_route_match(sk_route_t *route, const char *pattern, const char *path,
+               size_t len)
+{
+    sk_scan_t scan = sk_scan_of(path, len), kind;
+
+    *route = (sk_route_t){.id = SK_NO_ID};
+
+    for (; *pattern != '\0'; pattern++) {
+        if (*pattern == '#') {
+            if (!read_id(sk_scan_until(&scan, '.'), &route->id)) {
+                return false;
+            }
+
+        } else if (*pattern == '?') {
+            kind = sk_scan_until(&scan, '/');
+            route->kind = kind.at;
+            route->kind_len = sk_scan_left(&kind);
+
+            if (!sk_kind_is_application(route->kind, route->kind_len)) {
+                return false;
+            }
+
+        } else if (!sk_scan_bytes(&scan, pattern, 1)) {
+            return false;
+        }
+    }
+
+    route->xml = sk_scan_is(scan, ".xml");
+
+    return route->xml || sk_scan_is(scan, ".json");
+}
+
+static bool
+read_cursor(sk_scan_t text, int64_t *cursor)
+{
+    bool     negative = sk_scan_word(&text, "-");
+    uint64_t size;
+
+    if (!read_id(text, &size)) {
+        return false;
+    }
+
+    *cursor = negative ? -(int64_t) size : (int64_t) size;
+    return true;
+}
+
+static bool
+read_count(sk_scan_t text, unsigned *count)
+{
+    uint64_t n;
+
+    if (!read_id(text, &n) || n == 0) {
+        return false;
+    }
+
+    *count = n < SK_PAGE_MAX_COUNT ? (unsigned) n : SK_PAGE_MAX_COUNT;
+    return true;
+}
+
+static bool
+read_boolean(sk_scan_t text, bool *value)
+{
+    *value = sk_scan_is(text, "true") || sk_scan_is(text, "True")
+             || sk_scan_is(text, "t") || sk_scan_is(text, "1");
+
+    return *value || sk_scan_is(text, "false") || sk_scan_is(text, "False")
+           || sk_scan_is(text, "f") || sk_scan_is(text, "0");
+}
+
+static bool
+is_printable(sk_scan_t text)
+{
+    for (; !sk_scan_done(&text); text.at++) {
+        if (*text.at <= ' ' || *text.at > '~' || *text.at == '#') {
+            return false;
+        }
+    }
+
+    return true;
+}
+
+/* An escape or a bracket could turn a name into a known one. */
+static bool
+is_literal_name(sk_scan_t name)
+{
+    return is_printable(name) && !memchr(name.at, '%', sk_scan_left(&name))
+           && !memchr(name.at, '[', sk_scan_left(&name));
+}
+
+/* Returns which parameter it was. */
+static unsigned
+read_parameter(sk_query_t *query, sk_scan_t name, sk_scan_t value)
+{
+    if (sk_scan_is(name, "user_id")) {
+        return read_id(value, &query->user_id) ? USER_ID : REFUSED;
+    }
+
+    if (sk_scan_is(name, "cursor")) {
+        return read_cursor(value, &query->cursor) ? CURSOR : REFUSED;
+    }
+
+    if (sk_scan_is(name, "count")) {
+        return read_count(value, &query->count) ? COUNT : REFUSED;
+    }
+
+    if (sk_scan_is(name, "owner_id")) {
+        return read_id(value, &query->owner_id) ? OWNER_ID : REFUSED;
+    }
+
+    if (sk_scan_is(name, "stringify_ids")) {
+        return read_boolean(value, &query->stringify_ids) ? STRINGIFY_IDS
+                                                          : REFUSED;
+    }
+
+    if (sk_scan_is(name, "order")) {
+        query->ascending = sk_scan_is(value, "asc");
+        return query->ascending || sk_scan_is(value, "desc") ? ORDER : REFUSED;
+    }
+
+    if (sk_scan_is(name, "screen_name") || sk_scan_is(name, "page")
+        || sk_scan_is(name, "offset"))
+    {
+        return REFUSED;
+    }
+
+    return is_literal_name(name) && is_printable(value) ? UNKNOWN : REFUSED;
+}
+
+bool
+sk_query_parse(sk_query_t *query, const char *text, size_t len)
+{
+    sk_scan_t scan = sk_scan_of(text, len), name, value;
+    unsigned  barred = REFUSED, parameter, n;
+
+    *query = (sk_query_t){.user_id = SK_NO_ID,
+                          .owner_id = SK_NO_ID,
+                          .cursor = -1,
+                          .count = SK_PAGE_MAX_COUNT};
+
+    for (n = 0; n < MAX_PARAMETERS && !sk_scan_done(&scan); n++) {
+        value = sk_scan_until(&scan, '&');
+        name = sk_scan_until(&value, '=');
+        sk_scan_word(&value, "=");
+        sk_scan_word(&scan, "&");
+
+        parameter = read_parameter(query, name, value);
+        if (parameter & barred) {
+            return false;
+        }
+
+        barred |= parameter;
+    }
+
+    return sk_scan_done(&scan);
+}
+
+static void
+skip_blanks(sk_scan_t *scan)
+{
+    while (sk_scan_word(scan, " ") || sk_scan_word(scan, "\t")) {
+        /* void */
+    }
+}
+
+sk_tag_e
+sk_tag_find(const char *list, size_t len, const char *tag, size_t tag_len)
+{
+    sk_scan_t scan = sk_scan_of(list, len), item;
+    sk_tag_e  result = SK_TAG_ABSENT;
+
+    if (sk_scan_is(scan, "*")) {
+        return SK_TAG_LISTED;
+    }
+
+    do {
+        skip_blanks(&scan);
+        sk_scan_word(&scan, "W/");
+        item = scan;
+
+        if (!sk_scan_word(&scan, "\"")) {
+            return SK_TAG_UNCLEAR;
+        }
+
+        sk_scan_until(&scan, '"');
+
+        if (!sk_scan_word(&scan, "\"")) {
+            return SK_TAG_UNCLEAR;
+        }
+
+        if (sk_scan_bytes(&item, tag, tag_len)) {
+            result = SK_TAG_LISTED;
+        }
+
+        skip_blanks(&scan);
+
+    } while (sk_scan_word(&scan, ","));
+
+    return sk_scan_done(&scan) ? result : SK_TAG_UNCLEAR;
+}

@@ -1,0 +1,45 @@
+/*
+ * The part of a request's syntax that the module reads by itself. It is a
+ * strict subset of what the control service accepts: false means "ask the
+ * service", not "invalid".
+ */
+
+#ifndef SK_QUERY_H
+#define SK_QUERY_H
+
+#include "sk_page.h"
+
+#define SK_NO_ID UINT64_MAX
+
+typedef struct {
+    uint64_t    id; /* or SK_NO_ID */
+    const char *kind; /* points into the path, or is NULL */
+    size_t      kind_len;
+    bool        xml;
+} sk_route_t;
+
+typedef struct {
+    uint64_t user_id; /* or SK_NO_ID */
+    uint64_t owner_id; /* or SK_NO_ID */
+    int64_t  cursor;
+    unsigned count;
+    bool     stringify_ids;
+    bool     ascending;
+} sk_query_t;
+
+typedef enum { SK_TAG_ABSENT, SK_TAG_LISTED, SK_TAG_UNCLEAR } sk_tag_e;
+
+/*
+ * Whether the path is the pattern followed by ".json" or ".xml". In a pattern,
+ * '#' stands for an id and '?' for an application's kind.
+ */
+bool sk_route_match(sk_route_t *route, const char *pattern, const char *path,
+                    size_t len);
+
+bool sk_query_parse(sk_query_t *query, const char *text, size_t len);
+
+/* Looks for a quoted entity tag in the value of If-None-Match. */
+sk_tag_e sk_tag_find(const char *list, size_t len, const char *tag,
+                     size_t tag_len);
+
+#endif /* SK_QUERY_H */

@@ -1,0 +1,84 @@
+#include "ngx_http_skein_answer.h"
+
+#include "ngx_http_skein_headers.h"
+
+ngx_int_t
+ngx_http_skein_hand_over(ngx_http_request_t *r)
+{
+    ngx_http_skein_loc_conf_t *lcf;
+
+    lcf = ngx_http_get_module_loc_conf(r, ngx_http_skein_module);
+
+    return ngx_http_named_location(r, &lcf->fallback);
+}
+
+sk_tag_e
+ngx_http_skein_client_has(ngx_http_request_t            *r,
+                          const ngx_http_skein_answer_t *answer)
+{
+    ngx_table_elt_t *h = r->headers_in.if_none_match;
+
+    return h == NULL ? SK_TAG_ABSENT
+                     : sk_tag_find((char *) h->value.data, h->value.len,
+                                   answer->etag, SK_ETAG_LEN);
+}
+
+static void
+ngx_http_skein_describe_body(ngx_http_headers_out_t        *out,
+                             const ngx_http_skein_answer_t *answer)
+{
+    ngx_chain_t *cl;
+
+    out->status = NGX_HTTP_OK;
+    out->content_type =
+        answer->xml ? ngx_http_skein_text("application/xml; charset=utf-8")
+                    : ngx_http_skein_text("application/json; charset=utf-8");
+
+    /* Filters such as gzip match the type without its parameter. */
+    out->content_type_len =
+        out->content_type.len - (sizeof("; charset=utf-8") - 1);
+
+    out->content_length_n = 0;
+
+    for (cl = answer->body; cl != NULL; cl = cl->next) {
+        out->content_length_n += cl->buf->last - cl->buf->pos;
+        cl->buf->last_buf = cl->buf->last_in_chain = (cl->next == NULL);
+    }
+}
+
+ngx_int_t
+ngx_http_skein_send(const ngx_http_skein_fetch_t *fetch,
+                    ngx_http_skein_answer_t      *answer)
+{
+    ngx_int_t           rc;
+    ngx_str_t           etag = {SK_ETAG_LEN, (u_char *) answer->etag}, origin;
+    ngx_http_request_t *r = fetch->request;
+
+    origin = fetch->stale         ? ngx_http_skein_text("stale")
+             : fetch->transferred ? ngx_http_skein_text("hit")
+                                  : ngx_http_skein_text("local");
+
+    r->headers_out.etag =
+        ngx_http_skein_add_header(r, ngx_http_skein_text("ETag"), etag);
+
+    if (r->headers_out.etag == NULL || ngx_http_skein_add_no_cache(r) != NGX_OK
+        || !ngx_http_skein_add_header(r, ngx_http_skein_text("X-Skein-Cache"),
+                                      origin))
+    {
+        return NGX_ERROR;
+    }
+
+    r->disable_not_modified = 1;
+    r->headers_out.status = NGX_HTTP_NOT_MODIFIED;
+
+    if (answer->body != NULL) {
+        ngx_http_skein_describe_body(&r->headers_out, answer);
+    }
+
+    rc = ngx_http_send_header(r);
+    if (rc == NGX_ERROR || rc > NGX_OK || r->header_only) {
+        return rc;
+    }
+
+    return ngx_http_output_filter(r, answer->body);
+}

@@ -1,0 +1,26 @@
+/* How a request leaves the module. Each result is for finalizing it. */
+
+#ifndef NGX_HTTP_SKEIN_ANSWER_H
+#define NGX_HTTP_SKEIN_ANSWER_H
+
+#include "ngx_http_skein_module.h"
+#include "sk_render.h"
+
+typedef struct {
+    char         etag[SK_ETAG_LEN];
+    bool         xml;
+    ngx_chain_t *body; /* NULL for 304 */
+} ngx_http_skein_answer_t;
+
+/* Passes the request, untouched, to the skein_fallback location. */
+ngx_int_t ngx_http_skein_hand_over(ngx_http_request_t *r);
+
+/* Whether If-None-Match says that the client has this answer already. */
+sk_tag_e ngx_http_skein_client_has(ngx_http_request_t            *r,
+                                   const ngx_http_skein_answer_t *answer);
+
+/* `answer` must last as long as the request. */
+ngx_int_t ngx_http_skein_send(const ngx_http_skein_fetch_t *fetch,
+                              ngx_http_skein_answer_t      *answer);
+
+#endif /* NGX_HTTP_SKEIN_ANSWER_H */

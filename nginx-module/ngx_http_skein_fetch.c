@@ -1,0 +1,332 @@
+#include "ngx_http_skein_fetch.h"
+
+/* Neighbouring requests take the same replica, so that they can share gets. */
+#define FETCHES_PER_TURN 16
+
+static void ngx_http_skein_fetch_answered(ngx_http_skein_link_t *link,
+                                          ngx_http_skein_get_t  *get,
+                                          const sk_reply_t      *reply);
+
+static ngx_int_t
+ngx_http_skein_slot_wait(ngx_http_skein_slot_t *slot,
+                         ngx_http_skein_link_t *link,
+                         const sk_command_t *command, uint64_t hash)
+{
+    ngx_http_skein_get_t *get;
+
+    get = ngx_http_skein_link_get(link, command, hash,
+                                  ngx_http_skein_fetch_answered);
+    if (get == NULL) {
+        return NGX_DECLINED;
+    }
+
+    ngx_queue_insert_tail(&get->waiters, &slot->waiting);
+    slot->pending = 1;
+    slot->fetch->pending++;
+
+    return NGX_OK;
+}
+
+static void
+ngx_http_skein_slot_leave(ngx_http_skein_slot_t *slot)
+{
+    ngx_queue_remove(&slot->waiting);
+    slot->pending = 0;
+    slot->fetch->pending--;
+}
+
+static void
+ngx_http_skein_slot_empty(ngx_http_skein_slot_t *slot)
+{
+    if (slot->value != NULL) {
+        ngx_http_skein_value_release(slot->value);
+        slot->value = NULL;
+    }
+}
+
+static ngx_http_skein_slot_t *
+ngx_http_skein_first_waiter(ngx_http_skein_get_t *get)
+{
+    return ngx_queue_data(ngx_queue_head(&get->waiters), ngx_http_skein_slot_t,
+                          waiting);
+}
+
+/* Lets the kept value stand if its CAS does; otherwise asks for the bytes. */
+static void
+ngx_http_skein_slot_confirm(ngx_http_skein_slot_t *slot,
+                            ngx_http_skein_link_t *link,
+                            ngx_http_skein_get_t *get, const sk_reply_t *reply)
+{
+    bool         found = reply != NULL && reply->found;
+    sk_command_t command;
+
+    if (found && slot->value->cas == reply->cas
+        && slot->value->connection == link->serial)
+    {
+        return;
+    }
+
+    ngx_http_skein_value_forget(slot->value);
+    ngx_http_skein_slot_empty(slot);
+
+    if (found) {
+        command = get->command;
+        command.type = SK_GET_VALUE;
+        ngx_http_skein_slot_wait(slot, link, &command, get->hash);
+    }
+}
+
+/* Returns a value with one owner, or NULL if the bytes are no valid one. */
+static ngx_http_skein_value_t *
+ngx_http_skein_fetch_receive(ngx_http_skein_link_t *link,
+                             ngx_http_skein_get_t *get, const sk_reply_t *reply)
+{
+    ngx_http_skein_slot_t  *slot = ngx_http_skein_first_waiter(get);
+    ngx_http_skein_local_t *local = &slot->fetch->cache->local;
+    ngx_http_skein_value_t *value;
+
+    value = ngx_http_skein_local_find(local, &get->command, get->hash);
+
+    if (value != NULL) {
+        if (value->cas == reply->cas && value->connection == link->serial) {
+            value->owners++;
+            return value;
+        }
+
+        ngx_http_skein_value_forget(value);
+    }
+
+    value = ngx_http_skein_value_create(&get->command, get->hash, reply,
+                                        slot->format->view_size);
+    if (value == NULL) {
+        return NULL;
+    }
+
+    if (!slot->format->open(value, &slot->key)) {
+        ngx_http_skein_value_release(value);
+        return NULL;
+    }
+
+    value->connection = link->serial;
+    ngx_http_skein_local_keep(local, value);
+
+    return value;
+}
+
+static void
+ngx_http_skein_fetch_answered(ngx_http_skein_link_t *link,
+                              ngx_http_skein_get_t *get, const sk_reply_t *reply)
+{
+    ngx_http_skein_slot_t  *slot;
+    ngx_http_skein_value_t *value = NULL;
+
+    if (reply && reply->value && !ngx_queue_empty(&get->waiters)) {
+        value = ngx_http_skein_fetch_receive(link, get, reply);
+    }
+
+    while (!ngx_queue_empty(&get->waiters)) {
+        slot = ngx_http_skein_first_waiter(get);
+        ngx_http_skein_slot_leave(slot);
+
+        if (get->command.type == SK_GET_CAS) {
+            ngx_http_skein_slot_confirm(slot, link, get, reply);
+
+        } else if (value != NULL) {
+            value->owners++;
+            slot->value = value;
+            slot->fetch->transferred = 1;
+        }
+
+        /* Posted, since ending a request could destroy this very link. */
+        if (slot->fetch->pending == 0) {
+            ngx_post_event(&slot->fetch->done, &ngx_posted_events);
+        }
+    }
+
+    if (value != NULL) {
+        ngx_http_skein_value_release(value);
+    }
+}
+
+/* Prefers a node that the request reads already. Returns n if none will do. */
+static ngx_uint_t
+ngx_http_skein_slot_choose(ngx_http_skein_slot_t *slot,
+                           const sk_place_t *places, ngx_uint_t n)
+{
+    ngx_uint_t              i, replica, chosen = n;
+    ngx_http_skein_fetch_t *fetch = slot->fetch;
+
+    for (i = 0; i < n; i++) {
+        replica = n == 1 ? 0 : (fetch->turn + i) % n;
+
+        if (slot->tried >> replica & 1
+            || fetch->cluster->links[places[replica].node]->down)
+        {
+            continue;
+        }
+
+        if (fetch->nodes_used >> places[replica].node & 1) {
+            return replica;
+        }
+
+        if (chosen == n) {
+            chosen = replica;
+        }
+    }
+
+    return chosen;
+}
+
+static ngx_int_t
+ngx_http_skein_slot_ask_node(ngx_http_skein_slot_t *slot,
+                             const sk_place_t      *place)
+{
+    uint64_t                hash;
+    sk_command_t            command;
+    ngx_http_skein_value_t *kept;
+    ngx_http_skein_fetch_t *fetch = slot->fetch;
+    ngx_http_skein_link_t  *link = fetch->cluster->links[place->node];
+
+    command.key_len = sk_key_write(command.key, &slot->key, place->generation);
+    hash = sk_hash(command.key, command.key_len, fetch->cache->seed);
+
+    kept = ngx_http_skein_local_find(&fetch->cache->local, &command, hash);
+
+    if (kept != NULL && kept->connection != link->serial) {
+        kept = NULL;
+    }
+
+    command.type = kept != NULL ? SK_GET_CAS : SK_GET_VALUE;
+
+    if (ngx_http_skein_slot_wait(slot, link, &command, hash) != NGX_OK) {
+        return NGX_DECLINED;
+    }
+
+    if (kept != NULL) {
+        kept->owners++;
+        slot->value = kept;
+    }
+
+    fetch->nodes_used |= (uint64_t) 1 << place->node;
+
+    return NGX_OK;
+}
+
+ngx_int_t
+ngx_http_skein_fetch_ask(ngx_http_skein_slot_t *slot)
+{
+    ngx_uint_t n, replica;
+    sk_place_t places[SK_MAX_REPLICAS];
+
+    n = sk_cluster_place(slot->fetch->cluster->ring, &slot->key, places);
+
+    do {
+        replica = ngx_http_skein_slot_choose(slot, places, n);
+        if (replica == n) {
+            return NGX_DECLINED;
+        }
+
+        slot->tried |= 1U << replica;
+
+    } while (ngx_http_skein_slot_ask_node(slot, &places[replica]) != NGX_OK);
+
+    return NGX_OK;
+}
+
+ngx_http_skein_slot_t *
+ngx_http_skein_fetch_add(ngx_http_skein_fetch_t *fetch, const sk_key_t *key,
+                         const ngx_http_skein_format_t *format)
+{
+    ngx_http_skein_slot_t *slot;
+
+    slot = ngx_palloc(fetch->request->pool, sizeof(*slot));
+
+    if (slot != NULL) {
+        *slot = (ngx_http_skein_slot_t){
+            .key = *key, .format = format, .fetch = fetch, .next = fetch->slots};
+        fetch->slots = slot;
+    }
+
+    return slot;
+}
+
+void
+ngx_http_skein_fetch_cancel(ngx_http_skein_fetch_t *fetch)
+{
+    ngx_http_skein_slot_t *slot;
+
+    for (slot = fetch->slots; fetch->pending > 0; slot = slot->next) {
+        if (slot->pending) {
+            ngx_http_skein_slot_leave(slot);
+        }
+    }
+
+    if (fetch->done.posted) {
+        ngx_delete_posted_event(&fetch->done);
+    }
+
+    /* A slow client must not keep a removed node's connection open. */
+    ngx_http_skein_cluster_release(fetch->cluster);
+    fetch->cluster = NULL;
+}
+
+static void
+ngx_http_skein_fetch_cleanup(void *data)
+{
+    ngx_http_skein_fetch_t *fetch = data;
+    ngx_http_skein_slot_t  *slot;
+
+    ngx_http_skein_fetch_cancel(fetch);
+
+    for (slot = fetch->slots; slot != NULL; slot = slot->next) {
+        ngx_http_skein_slot_empty(slot);
+    }
+}
+
+static void
+ngx_http_skein_fetch_done(ngx_event_t *ev)
+{
+    ngx_http_skein_fetch_t *fetch = ev->data;
+    ngx_connection_t       *c = fetch->request->connection;
+
+    ngx_http_set_log_request(c->log, fetch->request);
+
+    fetch->handler(fetch);
+    ngx_http_run_posted_requests(c);
+}
+
+ngx_int_t
+ngx_http_skein_fetch_start(ngx_http_skein_fetch_t *fetch, ngx_http_request_t *r,
+                           ngx_http_skein_cache_t *cache,
+                           ngx_http_skein_fetch_pt handler)
+{
+    ngx_pool_cleanup_t    *cleanup;
+    ngx_http_skein_trust_e trust = ngx_http_skein_trust_now(&cache->trust);
+
+    if (trust == NGX_HTTP_SKEIN_UNTRUSTED) {
+        return NGX_DECLINED;
+    }
+
+    cleanup = ngx_pool_cleanup_add(r->pool, 0);
+    if (cleanup == NULL) {
+        return NGX_ERROR;
+    }
+
+    cleanup->handler = ngx_http_skein_fetch_cleanup;
+    cleanup->data = fetch;
+
+    fetch->request = r;
+    fetch->watermark = cache->trust.watermark;
+    fetch->stale = (trust == NGX_HTTP_SKEIN_STALE);
+    fetch->cache = cache;
+    fetch->cluster = cache->trust.cluster;
+    fetch->cluster->owners++;
+    fetch->handler = handler;
+    fetch->turn = cache->fetches++ / FETCHES_PER_TURN;
+
+    fetch->done.handler = ngx_http_skein_fetch_done;
+    fetch->done.data = fetch;
+    fetch->done.log = r->connection->log;
+
+    return NGX_OK;
+}

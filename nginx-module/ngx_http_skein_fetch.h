@@ -1,0 +1,94 @@
+/*
+ * A request's reads from the cache: keys in, validated values out, in as many
+ * rounds as the reader needs. It knows nothing of what the values mean.
+ *
+ *     start ──> add, ask ... ──> handler ──> add, ask ... ──> handler
+ *
+ * All is given back when the request ends, whenever that is.
+ */
+
+#ifndef NGX_HTTP_SKEIN_FETCH_H
+#define NGX_HTTP_SKEIN_FETCH_H
+
+#include <ngx_config.h>
+#include <ngx_core.h>
+#include <ngx_http.h>
+
+#include "ngx_http_skein_local.h"
+#include "ngx_http_skein_trust.h"
+
+typedef struct ngx_http_skein_fetch_s ngx_http_skein_fetch_t;
+typedef struct ngx_http_skein_slot_s  ngx_http_skein_slot_t;
+
+/* What one worker's requests share. */
+typedef struct {
+    ngx_http_skein_trust_t trust;
+    ngx_http_skein_local_t local;
+    ngx_uint_t             fetches;
+    uint64_t               seed;
+} ngx_http_skein_cache_t;
+
+/* A key must always be read with the same format. */
+typedef struct {
+    size_t view_size;
+
+    /* Validates the bytes and fills in the view, once for each value. */
+    bool (*open)(ngx_http_skein_value_t *value, const sk_key_t *key);
+} ngx_http_skein_format_t;
+
+struct ngx_http_skein_slot_s {
+    /*
+     * In the handler: the current value, or NULL if the replica had none or
+     * failed. Right after an ask: the locally kept one, good only for guessing.
+     */
+    ngx_http_skein_value_t *value;
+
+    sk_key_t                       key;
+    const ngx_http_skein_format_t *format;
+    ngx_http_skein_fetch_t        *fetch;
+    ngx_http_skein_slot_t         *next;
+    ngx_queue_t                    waiting;
+    unsigned                       tried:SK_MAX_REPLICAS; /* a bit for each */
+    unsigned                       pending:1;
+};
+
+/* Runs from the event loop, once every ask has its answer. */
+typedef void (*ngx_http_skein_fetch_pt)(ngx_http_skein_fetch_t *fetch);
+
+struct ngx_http_skein_fetch_s {
+    ngx_http_request_t *request;
+    uint64_t            watermark; /* as it was before any get was queued */
+    unsigned            stale:1;
+    unsigned            transferred:1; /* some value was not kept locally */
+
+    ngx_http_skein_cache_t   *cache;
+    ngx_http_skein_cluster_t *cluster;
+    ngx_http_skein_fetch_pt   handler;
+    ngx_http_skein_slot_t    *slots;
+    ngx_uint_t                pending;
+    ngx_uint_t                turn;
+    uint64_t                  nodes_used; /* a bit for each */
+    ngx_event_t               done;
+};
+
+/* `fetch` is zeroed and in the request's pool. NGX_DECLINED without trust. */
+ngx_int_t ngx_http_skein_fetch_start(ngx_http_skein_fetch_t *fetch,
+                                     ngx_http_request_t     *r,
+                                     ngx_http_skein_cache_t *cache,
+                                     ngx_http_skein_fetch_pt handler);
+
+/* The key's kind must last as long as the request. NULL without memory. */
+ngx_http_skein_slot_t *
+ngx_http_skein_fetch_add(ngx_http_skein_fetch_t *fetch, const sk_key_t *key,
+                         const ngx_http_skein_format_t *format);
+
+/*
+ * Asks a replica that this empty slot has not tried; so ask again, in the
+ * handler, for what is missing and needed. NGX_DECLINED when none is left.
+ */
+ngx_int_t ngx_http_skein_fetch_ask(ngx_http_skein_slot_t *slot);
+
+/* Makes sure that the handler is not called again. Values stay. */
+void ngx_http_skein_fetch_cancel(ngx_http_skein_fetch_t *fetch);
+
+#endif /* NGX_HTTP_SKEIN_FETCH_H */

@@ -1,0 +1,181 @@
+#include "ngx_http_skein_local.h"
+
+#define BYTES_PER_BUCKET 1024
+
+struct ngx_http_skein_extra_s {
+    ngx_http_skein_extra_t *next;
+    uint64_t                bytes[];
+};
+
+ngx_http_skein_value_t *
+ngx_http_skein_value_create(const sk_command_t *command, uint64_t hash,
+                            const sk_reply_t *reply, size_t view_size)
+{
+    size_t                  size;
+    ngx_http_skein_value_t *value;
+
+    size = sizeof(*value) + view_size + command->key_len + reply->value_len;
+
+    value = ngx_alloc(size, ngx_cycle->log);
+    if (value == NULL) {
+        return NULL;
+    }
+
+    ngx_memzero(value, sizeof(*value) + view_size);
+
+    value->hash = hash;
+    value->owners = 1;
+    value->cas = reply->cas;
+    value->size = size;
+
+    value->key.data = (u_char *) value->view + view_size;
+    value->key.len = command->key_len;
+    value->bytes.data =
+        ngx_cpymem(value->key.data, command->key, command->key_len);
+    value->bytes.len = reply->value_len;
+    ngx_memcpy(value->bytes.data, reply->value, reply->value_len);
+
+    return value;
+}
+
+void
+ngx_http_skein_value_release(ngx_http_skein_value_t *value)
+{
+    ngx_http_skein_extra_t *extra, *next;
+
+    if (--value->owners > 0) {
+        return;
+    }
+
+    for (extra = value->extras; extra != NULL; extra = next) {
+        next = extra->next;
+        ngx_free(extra);
+    }
+
+    ngx_free(value);
+}
+
+void
+ngx_http_skein_value_forget(ngx_http_skein_value_t *value)
+{
+    ngx_http_skein_local_t  *local = value->keeper;
+    ngx_http_skein_value_t **at;
+
+    if (local == NULL) {
+        return;
+    }
+
+    at = &local->buckets[value->hash & local->mask];
+
+    while (*at != value) {
+        at = &(*at)->same_bucket;
+    }
+
+    *at = value->same_bucket;
+    ngx_queue_remove(&value->recent);
+    local->used -= value->size;
+    value->keeper = NULL;
+
+    ngx_http_skein_value_release(value);
+}
+
+static void
+ngx_http_skein_local_shrink(ngx_http_skein_local_t *local, size_t limit)
+{
+    ngx_queue_t *q = ngx_queue_last(&local->recent), *newer;
+
+    for (; local->used > limit; q = newer) {
+        newer = ngx_queue_prev(q);
+        ngx_http_skein_value_forget(
+            ngx_queue_data(q, ngx_http_skein_value_t, recent));
+    }
+}
+
+void *
+ngx_http_skein_value_alloc(ngx_http_skein_value_t *value, size_t size)
+{
+    ngx_http_skein_extra_t *extra;
+
+    size += sizeof(*extra);
+
+    extra = ngx_alloc(size, ngx_cycle->log);
+    if (extra == NULL) {
+        return NULL;
+    }
+
+    extra->next = value->extras;
+    value->extras = extra;
+    value->size += size;
+
+    if (value->keeper != NULL) {
+        value->keeper->used += size;
+        ngx_http_skein_local_shrink(value->keeper, value->keeper->limit);
+    }
+
+    return extra->bytes;
+}
+
+ngx_http_skein_value_t *
+ngx_http_skein_local_find(ngx_http_skein_local_t *local,
+                          const sk_command_t *command, uint64_t hash)
+{
+    ngx_http_skein_value_t *value = local->buckets[hash & local->mask];
+
+    for (; value != NULL; value = value->same_bucket) {
+        if (value->hash == hash && value->key.len == command->key_len
+            && ngx_memcmp(value->key.data, command->key, command->key_len) == 0)
+        {
+            ngx_queue_remove(&value->recent);
+            ngx_queue_insert_head(&local->recent, &value->recent);
+            break;
+        }
+    }
+
+    return value;
+}
+
+void
+ngx_http_skein_local_keep(ngx_http_skein_local_t *local,
+                          ngx_http_skein_value_t *value)
+{
+    ngx_http_skein_value_t **bucket;
+
+    /* A memcached run with -C gives every value the CAS 0. */
+    if (value->size > local->limit || value->cas == 0) {
+        return;
+    }
+
+    ngx_http_skein_local_shrink(local, local->limit - value->size);
+
+    bucket = &local->buckets[value->hash & local->mask];
+    value->same_bucket = *bucket;
+    *bucket = value;
+
+    ngx_queue_insert_head(&local->recent, &value->recent);
+    local->used += value->size;
+    value->keeper = local;
+    value->owners++;
+}
+
+ngx_int_t
+ngx_http_skein_local_start(ngx_http_skein_local_t *local, ngx_log_t *log)
+{
+    ngx_uint_t buckets = 1;
+
+    while (buckets < local->limit / BYTES_PER_BUCKET) {
+        buckets *= 2;
+    }
+
+    ngx_queue_init(&local->recent);
+    local->mask = buckets - 1;
+    local->buckets = ngx_calloc(buckets * sizeof(void *), log);
+
+    return local->buckets != NULL ? NGX_OK : NGX_ERROR;
+}
+
+void
+ngx_http_skein_local_stop(ngx_http_skein_local_t *local)
+{
+    ngx_http_skein_local_shrink(local, 0);
+    ngx_free(local->buckets);
+}

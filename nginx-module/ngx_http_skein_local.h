@@ -1,0 +1,70 @@
+/*
+ * Values as they came from memcached, and the worker's bounded cache of them.
+ * A kept value is never believed as it is: each request asks memcached whether
+ * its CAS still stands (ngx_http_skein_fetch.h).
+ */
+
+#ifndef NGX_HTTP_SKEIN_LOCAL_H
+#define NGX_HTTP_SKEIN_LOCAL_H
+
+#include <ngx_config.h>
+#include <ngx_core.h>
+
+#include "sk_reply.h"
+
+typedef struct ngx_http_skein_value_s ngx_http_skein_value_t;
+typedef struct ngx_http_skein_extra_s ngx_http_skein_extra_t;
+
+typedef struct {
+    size_t                   limit;
+    size_t                   used;
+    ngx_queue_t              recent; /* the most recently used first */
+    ngx_http_skein_value_t **buckets;
+    ngx_uint_t               mask;
+} ngx_http_skein_local_t;
+
+struct ngx_http_skein_value_s {
+    ngx_http_skein_value_t *same_bucket;
+    uint64_t                hash;
+    ngx_str_t               key;
+    ngx_queue_t             recent;
+    ngx_uint_t              owners;
+
+    /* CAS numbers repeat after a restart, but no connection outlives one. */
+    uint64_t          cas;
+    ngx_atomic_uint_t connection;
+
+    ngx_http_skein_local_t *keeper; /* NULL unless it is in the cache */
+    ngx_http_skein_extra_t *extras;
+    size_t                  size;
+    ngx_str_t               bytes;
+    uint64_t                view[]; /* the reader's; zeroed at first */
+};
+
+/* Copies the key and the bytes. Has one owner. NULL without memory. */
+ngx_http_skein_value_t *ngx_http_skein_value_create(const sk_command_t *command,
+                                                    uint64_t            hash,
+                                                    const sk_reply_t   *reply,
+                                                    size_t view_size);
+
+/* Memory that lasts as long as the value, and counts toward the limit. */
+void *ngx_http_skein_value_alloc(ngx_http_skein_value_t *value, size_t size);
+
+/* Takes it out of the cache, if it is there. Other owners keep it. */
+void ngx_http_skein_value_forget(ngx_http_skein_value_t *value);
+void ngx_http_skein_value_release(ngx_http_skein_value_t *value);
+
+ngx_int_t ngx_http_skein_local_start(ngx_http_skein_local_t *local,
+                                     ngx_log_t              *log);
+void      ngx_http_skein_local_stop(ngx_http_skein_local_t *local);
+
+/* Marks the value as used, but adds no owner. */
+ngx_http_skein_value_t *ngx_http_skein_local_find(ngx_http_skein_local_t *local,
+                                                  const sk_command_t *command,
+                                                  uint64_t            hash);
+
+/* The key must not be there yet. */
+void ngx_http_skein_local_keep(ngx_http_skein_local_t *local,
+                               ngx_http_skein_value_t *value);
+
+#endif /* NGX_HTTP_SKEIN_LOCAL_H */

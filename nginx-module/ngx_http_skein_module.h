@@ -1,0 +1,45 @@
+/*
+ * A request's way through the module:
+ *
+ *     source    is this a route, a query and a caller that we can serve?
+ *       │       (auth: who is asking)
+ *     list      which head and blocks hold the page?
+ *       │ ▲
+ *     fetch     trust: which nodes? ── local: kept? ── link: memcached
+ *       │
+ *     body      the page's bytes
+ *       │
+ *     answer    200 or 304; or, from any step, hand over to skein_fallback
+ */
+
+#ifndef NGX_HTTP_SKEIN_MODULE_H
+#define NGX_HTTP_SKEIN_MODULE_H
+
+#include "ngx_http_skein_auth.h"
+#include "ngx_http_skein_fetch.h"
+
+typedef enum {
+    NGX_HTTP_SKEIN_READS_PUBLIC,
+    NGX_HTTP_SKEIN_READS_TOKEN,
+    NGX_HTTP_SKEIN_READS_OWNER
+} ngx_http_skein_reads_e;
+
+typedef struct ngx_http_skein_source_s ngx_http_skein_source_t;
+
+/* After the fork, each worker's own state lives here too. */
+typedef struct {
+    ngx_http_skein_cache_t cache;
+    ngx_http_skein_auth_t  auth;
+    ngx_uint_t             reads;
+    ngx_array_t            fallbacks; /* to check once locations are known */
+    unsigned               started:1;
+} ngx_http_skein_main_conf_t;
+
+typedef struct {
+    const ngx_http_skein_source_t *source;
+    ngx_str_t                      fallback;
+} ngx_http_skein_loc_conf_t;
+
+extern ngx_module_t ngx_http_skein_module;
+
+#endif /* NGX_HTTP_SKEIN_MODULE_H */

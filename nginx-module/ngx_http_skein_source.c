@@ -1,0 +1,191 @@
+#include "ngx_http_skein_source.h"
+
+#include "ngx_http_skein_answer.h"
+#include "ngx_http_skein_list.h"
+
+#define MAX_ROUTES 4
+
+/* What a request has said, and who said it. */
+typedef struct {
+    sk_route_t              route;
+    sk_query_t              query;
+    ngx_http_skein_caller_t caller;
+    ngx_uint_t              reads;
+} ngx_http_skein_asked_t;
+
+struct ngx_http_skein_source_s {
+    const char *name;
+    const char *kind; /* NULL if the route names it */
+    const char *routes[MAX_ROUTES + 1]; /* patterns for sk_route_match */
+    bool        takes_order;
+
+    /* Whose list is meant; SK_NO_ID if nobody's, or not the caller's to read. */
+    uint64_t (*owner)(const ngx_http_skein_asked_t *asked);
+};
+
+static uint64_t
+ngx_http_skein_owner_by_reads(const ngx_http_skein_asked_t *asked)
+{
+    uint64_t owner = asked->route.id;
+
+    if (owner == SK_NO_ID) {
+        owner = asked->query.user_id;
+    }
+
+    if (owner == SK_NO_ID) {
+        owner = asked->caller.user;
+    }
+
+    if (asked->reads == NGX_HTTP_SKEIN_READS_PUBLIC
+        || asked->caller.role == NGX_HTTP_SKEIN_SERVICE)
+    {
+        return owner;
+    }
+
+    if (asked->caller.role == NGX_HTTP_SKEIN_USER
+        && (asked->reads == NGX_HTTP_SKEIN_READS_TOKEN
+            || asked->caller.user == owner))
+    {
+        return owner;
+    }
+
+    return SK_NO_ID;
+}
+
+static uint64_t
+ngx_http_skein_owner_for_service(const ngx_http_skein_asked_t *asked)
+{
+    return asked->caller.role == NGX_HTTP_SKEIN_SERVICE ? asked->query.owner_id
+                                                        : SK_NO_ID;
+}
+
+static const ngx_http_skein_source_t ngx_http_skein_sources[] = {
+
+    {.name = "followers",
+     .kind = SK_KIND_FOLLOWERS,
+     .routes = {"/1.1/followers/ids", "/followers/ids", "/1.1/followers/ids/#",
+                "/followers/ids/#"},
+     .owner = ngx_http_skein_owner_by_reads},
+
+    {.name = "friends",
+     .kind = SK_KIND_FRIENDS,
+     .routes = {"/1.1/friends/ids", "/friends/ids", "/1.1/friends/ids/#",
+                "/friends/ids/#"},
+     .owner = ngx_http_skein_owner_by_reads},
+
+    {.name = "idlist",
+     .routes = {"/1.1/idlists/?/ids"},
+     .takes_order = true,
+     .owner = ngx_http_skein_owner_for_service},
+
+    {.name = NULL}};
+
+const ngx_http_skein_source_t *
+ngx_http_skein_source_find(const ngx_str_t *name)
+{
+    const ngx_http_skein_source_t *source;
+
+    for (source = ngx_http_skein_sources; source->name != NULL; source++) {
+        if (ngx_strcmp(source->name, name->data) == 0) {
+            return source;
+        }
+    }
+
+    return NULL;
+}
+
+u_char *
+ngx_http_skein_source_names(u_char *out, u_char *end)
+{
+    const ngx_http_skein_source_t *source;
+
+    for (source = ngx_http_skein_sources; source->name != NULL; source++) {
+        out = ngx_slprintf(out, end, "%s%s", source->name,
+                           source[1].name != NULL ? ", " : "");
+    }
+
+    return out;
+}
+
+static bool
+ngx_http_skein_is_plain_read(ngx_http_request_t *r)
+{
+    ngx_http_headers_in_t *in = &r->headers_in;
+
+    /* nginx tidies such paths, but the service is sent them as they came. */
+    if (r->complex_uri || r->quoted_uri) {
+        return false;
+    }
+
+    if (in->content_length_n > 0 || in->chunked
+        || (in->content_length != NULL && in->content_type != NULL))
+    {
+        return false;
+    }
+
+    return r == r->main && r->method & (NGX_HTTP_GET | NGX_HTTP_HEAD)
+           && in->if_match == NULL && in->if_unmodified_since == NULL;
+}
+
+static bool
+ngx_http_skein_source_route(const ngx_http_skein_source_t *source,
+                            const ngx_str_t *uri, sk_route_t *route)
+{
+    const char *const *pattern;
+
+    for (pattern = source->routes; *pattern != NULL; pattern++) {
+        if (sk_route_match(route, *pattern, (char *) uri->data, uri->len)) {
+            return true;
+        }
+    }
+
+    return false;
+}
+
+static ngx_int_t
+ngx_http_skein_source_serve(ngx_http_request_t            *r,
+                            const ngx_http_skein_source_t *source,
+                            const ngx_http_skein_asked_t  *asked)
+{
+    sk_key_t        head = {.owner = source->owner(asked), .part = SK_HEAD};
+    sk_page_query_t query = {
+        .cursor = asked->query.cursor,
+        .count = asked->query.count,
+        .oldest_first = source->takes_order && asked->query.ascending,
+        .style = asked->route.xml             ? SK_STYLE_XML
+                 : asked->query.stringify_ids ? SK_STYLE_JSON_STRINGS
+                                              : SK_STYLE_JSON};
+
+    if (head.owner == SK_NO_ID) {
+        return ngx_http_skein_hand_over(r);
+    }
+
+    head.kind = source->kind ? source->kind : asked->route.kind;
+    head.kind_len = source->kind ? ngx_strlen(source->kind)
+                                 : asked->route.kind_len;
+
+    return ngx_http_skein_list_serve(r, &head, &query);
+}
+
+ngx_int_t
+ngx_http_skein_source_handler(ngx_http_request_t *r)
+{
+    ngx_http_skein_asked_t      asked;
+    ngx_http_skein_loc_conf_t  *lcf;
+    ngx_http_skein_main_conf_t *mcf;
+
+    lcf = ngx_http_get_module_loc_conf(r, ngx_http_skein_module);
+    mcf = ngx_http_get_module_main_conf(r, ngx_http_skein_module);
+
+    if (!mcf->started || !ngx_http_skein_is_plain_read(r)
+        || !ngx_http_skein_source_route(lcf->source, &r->uri, &asked.route)
+        || !sk_query_parse(&asked.query, (char *) r->args.data, r->args.len)
+        || !ngx_http_skein_identify(&asked.caller, &mcf->auth, r))
+    {
+        return ngx_http_skein_hand_over(r);
+    }
+
+    asked.reads = mcf->reads;
+
+    return ngx_http_skein_source_serve(r, lcf->source, &asked);
+}

@@ -1,0 +1,288 @@
+#include "ngx_http_skein_trust.h"
+
+#define POLLS_PER_LEASE  5
+#define MIN_INTERVAL     10
+#define FIRST_INTERVAL   50
+#define MIN_POLL_TIMEOUT 2000
+
+/* Not nginx's cached time, which stands still while the worker does. */
+static uint64_t
+ngx_http_skein_clock(void)
+{
+    struct timespec now;
+
+#ifdef CLOCK_BOOTTIME
+    clock_gettime(CLOCK_BOOTTIME, &now);
+#else
+    clock_gettime(CLOCK_MONOTONIC, &now);
+#endif
+
+    return (uint64_t) now.tv_sec * 1000 + (uint64_t) now.tv_nsec / 1000000;
+}
+
+ngx_http_skein_trust_e
+ngx_http_skein_trust_now(ngx_http_skein_trust_t *trust)
+{
+    uint64_t age;
+
+    if (trust->cluster == NULL) {
+        return NGX_HTTP_SKEIN_UNTRUSTED;
+    }
+
+    age = ngx_http_skein_clock() - trust->granted;
+
+    if (age < trust->lease) {
+        return NGX_HTTP_SKEIN_TRUSTED;
+    }
+
+    /* An exiting worker has stopped polling, though the service is well. */
+    return !ngx_exiting && age - trust->lease < trust->max_stale
+               ? NGX_HTTP_SKEIN_STALE
+               : NGX_HTTP_SKEIN_UNTRUSTED;
+}
+
+void
+ngx_http_skein_cluster_release(ngx_http_skein_cluster_t *cluster)
+{
+    ngx_uint_t i;
+
+    if (cluster == NULL || --cluster->owners > 0) {
+        return;
+    }
+
+    for (i = 0; i < SK_MAX_NODES; i++) {
+        if (cluster->links[i] != NULL) {
+            ngx_http_skein_link_release(cluster->links[i]);
+        }
+    }
+
+    if (cluster->ring != NULL) {
+        sk_cluster_free(cluster->ring);
+    }
+
+    ngx_free(cluster);
+}
+
+/* A node that stays keeps its connection, and so its locally kept values. */
+static ngx_http_skein_link_t *
+ngx_http_skein_trust_link(ngx_http_skein_trust_t *trust, char *address,
+                          ngx_pool_t *scratch)
+{
+    ngx_uint_t                i;
+    ngx_addr_t                addr;
+    ngx_http_skein_link_t    *link;
+    ngx_http_skein_cluster_t *old = trust->cluster;
+
+    for (i = 0; old != NULL && i < old->ring->node_count; i++) {
+        link = old->links[i];
+
+        if (link && ngx_strcmp(old->ring->nodes[i].address, address) == 0) {
+            link->owners++;
+            return link;
+        }
+    }
+
+    if (ngx_parse_addr_port(scratch, &addr, (u_char *) address,
+                            ngx_strlen(address))
+        != NGX_OK)
+    {
+        return NULL;
+    }
+
+    link = ngx_http_skein_link_create(&addr, trust->timeout);
+    if (link != NULL) {
+        link->probes = 1;
+    }
+
+    return link;
+}
+
+static ngx_int_t
+ngx_http_skein_trust_link_nodes(ngx_http_skein_trust_t   *trust,
+                                ngx_http_skein_cluster_t *cluster)
+{
+    ngx_int_t   rc = NGX_OK;
+    ngx_uint_t  i;
+    sk_node_t  *node;
+    ngx_pool_t *scratch = ngx_create_pool(1024, ngx_cycle->log);
+
+    if (scratch == NULL) {
+        return NGX_ERROR;
+    }
+
+    for (i = 0; rc == NGX_OK && i < cluster->ring->node_count; i++) {
+        node = &cluster->ring->nodes[i];
+
+        if (node->status == SK_NODE_IN) {
+            cluster->links[i] =
+                ngx_http_skein_trust_link(trust, node->address, scratch);
+            rc = cluster->links[i] != NULL ? NGX_OK : NGX_ERROR;
+        }
+    }
+
+    ngx_destroy_pool(scratch);
+
+    return rc;
+}
+
+static ngx_int_t
+ngx_http_skein_trust_set_cluster(ngx_http_skein_trust_t *trust,
+                                 const char *text, size_t len)
+{
+    ngx_http_skein_cluster_t *cluster = trust->cluster;
+
+    if (cluster != NULL && cluster->text_len == len
+        && ngx_memcmp(cluster->text, text, len) == 0)
+    {
+        return NGX_OK;
+    }
+
+    cluster = ngx_calloc(sizeof(*cluster) + len, ngx_cycle->log);
+    if (cluster == NULL) {
+        return NGX_ERROR;
+    }
+
+    cluster->owners = 1;
+    cluster->ring = sk_cluster_parse(text, len);
+    cluster->text_len = len;
+    ngx_memcpy(cluster->text, text, len);
+
+    if (cluster->ring == NULL
+        || ngx_http_skein_trust_link_nodes(trust, cluster) != NGX_OK)
+    {
+        ngx_http_skein_cluster_release(cluster);
+        return NGX_ERROR;
+    }
+
+    ngx_http_skein_cluster_release(trust->cluster);
+    trust->cluster = cluster;
+
+    return NGX_OK;
+}
+
+static void
+ngx_http_skein_trust_move_on(ngx_http_skein_trust_t *trust)
+{
+    trust->current = (trust->current + 1) % trust->addresses.nelts;
+}
+
+static void
+ngx_http_skein_trust_answered(ngx_http_skein_link_t *link,
+                              ngx_http_skein_get_t *get, const sk_reply_t *reply)
+{
+    sk_trust_t                state;
+    ngx_http_skein_control_t *control = link->data;
+    ngx_http_skein_trust_t   *trust = control->trust;
+
+    if (control->asked < trust->granted) {
+        /* A later poll of another address has overtaken it. */
+        return;
+    }
+
+    if (reply != NULL && reply->found
+        && sk_trust_parse(&state, (const char *) reply->value, reply->value_len)
+        && ngx_http_skein_trust_set_cluster(trust, state.cluster,
+                                            state.cluster_len)
+               == NGX_OK)
+    {
+        trust->granted = control->asked;
+        trust->lease = state.lease_ms;
+        trust->watermark = state.watermark;
+        trust->current = control - trust->controls;
+        trust->complained = 0;
+        return;
+    }
+
+    if (reply != NULL && !trust->complained) {
+        trust->complained = 1;
+        ngx_log_error(NGX_LOG_ERR, &link->log, 0,
+                      "skein: no usable trust state came; \"skein_control\" "
+                      "must name the trust port of a service of this version");
+    }
+
+    if (control == &trust->controls[trust->current]) {
+        ngx_http_skein_trust_move_on(trust);
+    }
+}
+
+static void
+ngx_http_skein_trust_poll(ngx_event_t *ev)
+{
+    static const sk_command_t command = {SK_GET_PLAIN, sizeof(SK_TRUST_KEY) - 1,
+                                         SK_TRUST_KEY};
+
+    ngx_msec_t                interval = FIRST_INTERVAL;
+    ngx_http_skein_trust_t   *trust = ev->data;
+    ngx_http_skein_control_t *control;
+
+    if (ngx_exiting) {
+        return;
+    }
+
+    /* Waiting for a silent service to time out would let the lease run out. */
+    if (trust->controls[trust->current].link->pending > 0) {
+        ngx_http_skein_trust_move_on(trust);
+    }
+
+    control = &trust->controls[trust->current];
+
+    if (control->link->pending == 0) {
+        control->asked = ngx_http_skein_clock();
+        ngx_http_skein_link_get(control->link, &command, 0,
+                                ngx_http_skein_trust_answered);
+    }
+
+    if (trust->cluster != NULL) {
+        interval = ngx_max(trust->lease / POLLS_PER_LEASE, MIN_INTERVAL);
+    }
+
+    ngx_add_timer(ev, interval);
+}
+
+ngx_int_t
+ngx_http_skein_trust_start(ngx_http_skein_trust_t *trust, ngx_cycle_t *cycle)
+{
+    ngx_uint_t                i, n = trust->addresses.nelts;
+    ngx_addr_t               *addresses = trust->addresses.elts;
+    ngx_http_skein_control_t *control;
+
+    trust->controls = ngx_pcalloc(cycle->pool, n * sizeof(*control));
+    if (trust->controls == NULL) {
+        return NGX_ERROR;
+    }
+
+    for (i = 0; i < n; i++) {
+        control = &trust->controls[i];
+        control->trust = trust;
+        control->link = ngx_http_skein_link_create(
+            &addresses[i], ngx_max(trust->timeout, MIN_POLL_TIMEOUT));
+
+        if (control->link == NULL) {
+            return NGX_ERROR;
+        }
+
+        control->link->data = control;
+    }
+
+    trust->poll.handler = ngx_http_skein_trust_poll;
+    trust->poll.data = trust;
+    trust->poll.log = cycle->log;
+    trust->poll.cancelable = 1;
+
+    ngx_add_timer(&trust->poll, 0);
+
+    return NGX_OK;
+}
+
+void
+ngx_http_skein_trust_stop(ngx_http_skein_trust_t *trust)
+{
+    ngx_uint_t i;
+
+    for (i = 0; i < trust->addresses.nelts; i++) {
+        ngx_http_skein_link_release(trust->controls[i].link);
+    }
+
+    ngx_http_skein_cluster_release(trust->cluster);
+    trust->cluster = NULL;
+}

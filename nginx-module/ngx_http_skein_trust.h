@@ -1,0 +1,59 @@
+/*
+ * Which cache nodes this worker may read, and until when. It polls the control
+ * service for both; nothing about the nodes is in nginx's configuration.
+ */
+
+#ifndef NGX_HTTP_SKEIN_TRUST_H
+#define NGX_HTTP_SKEIN_TRUST_H
+
+#include "ngx_http_skein_link.h"
+#include "sk_cluster.h"
+
+/* Never changes. A request keeps the one it started with. */
+typedef struct {
+    ngx_uint_t             owners;
+    sk_cluster_t          *ring;
+    ngx_http_skein_link_t *links[SK_MAX_NODES]; /* of the trusted nodes */
+    size_t                 text_len;
+    char                   text[];
+} ngx_http_skein_cluster_t;
+
+typedef struct ngx_http_skein_trust_s ngx_http_skein_trust_t;
+
+typedef struct {
+    ngx_http_skein_trust_t *trust;
+    ngx_http_skein_link_t  *link;
+    uint64_t                asked; /* when its pending poll was queued */
+} ngx_http_skein_control_t;
+
+struct ngx_http_skein_trust_s {
+    ngx_array_t addresses; /* of ngx_addr_t */
+    ngx_msec_t  timeout;
+    ngx_msec_t  max_stale;
+
+    ngx_http_skein_cluster_t *cluster; /* NULL until first trusted */
+    uint64_t                  watermark;
+    uint64_t                  granted;
+    uint64_t                  lease;
+
+    ngx_http_skein_control_t *controls; /* one per address */
+    ngx_uint_t                current;
+    ngx_event_t               poll;
+    unsigned                  complained:1;
+};
+
+typedef enum {
+    NGX_HTTP_SKEIN_UNTRUSTED,
+    NGX_HTTP_SKEIN_STALE,
+    NGX_HTTP_SKEIN_TRUSTED
+} ngx_http_skein_trust_e;
+
+ngx_int_t ngx_http_skein_trust_start(ngx_http_skein_trust_t *trust,
+                                     ngx_cycle_t            *cycle);
+void      ngx_http_skein_trust_stop(ngx_http_skein_trust_t *trust);
+
+ngx_http_skein_trust_e ngx_http_skein_trust_now(ngx_http_skein_trust_t *trust);
+
+void ngx_http_skein_cluster_release(ngx_http_skein_cluster_t *cluster);
+
+#endif /* NGX_HTTP_SKEIN_TRUST_H */
