@@ -73,9 +73,9 @@ install_packages() {
 retire_service() {
   say "turning off the system $1 service that came with the package"
   if [[ -d /run/systemd/system ]]; then
-    logged "retire-$1" systemctl disable --now "$1"
+    systemctl disable --now "$1"
   else
-    logged "retire-$1" invoke-rc.d --force "$1" stop
-    logged "retire-$1" update-rc.d "$1" disable
-  fi
+    invoke-rc.d "$1" stop && update-rc.d "$1" disable
+  fi >"build/logs/retire-$1.log" 2>&1 ||
+    say "could not turn it off, so it may be running: see build/logs/retire-$1.log"
 }

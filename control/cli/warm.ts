@@ -8,7 +8,14 @@ interface ListName {
   owner_id: string;
 }
 
-const DEFAULT_TOP = 100;
+interface WarmOptions extends TargetOptions {
+  top?: number;
+  depth?: number;
+  rate?: number;
+}
+
+const DEFAULT_TOP = 1000;
+const positive = integerFrom(1, Number.MAX_SAFE_INTEGER);
 
 export function warmCommand(): Command {
   const command = new Command('warm')
@@ -18,7 +25,9 @@ export function warmCommand(): Command {
       '--top <count>',
       `the longest lists (default: ${DEFAULT_TOP}, when none is named)`,
       integerFrom(1, 100_000),
-    );
+    )
+    .option('--depth <ids>', 'ids to load of each (default: all if named, else 5000)', positive)
+    .option('--rate <values>', 'cache values to load a second (default: 2000)', positive);
   return withTargetOptions(command).action(warm);
 }
 
@@ -30,10 +39,11 @@ function addList(text: string, earlier: ListName[] = []): ListName[] {
   return [...earlier, { kind, owner_id: String(id(owner)) }];
 }
 
-async function warm(lists: ListName[], options: TargetOptions & { top?: number }): Promise<void> {
+async function warm(lists: ListName[], options: WarmOptions): Promise<void> {
   if (lists.length > 0 && options.top) throw new Error('give either lists or --top, not both');
   const admin = await AdminClient.connect(options);
-  const json = lists.length > 0 ? { lists } : { top: options.top ?? DEFAULT_TOP };
+  const { top = DEFAULT_TOP, depth, rate } = options;
+  const json = { ...(lists.length > 0 ? { lists } : { top }), depth, rate };
   const result = await admin.runJob<Record<string, number>>('/admin/cache/warm', { json });
   const figures = Object.entries(result).map(([name, count]) => `${name}: ${count}`);
   printResult(options, result, `Warmed. ${figures.join(', ')}`);

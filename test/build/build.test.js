@@ -98,6 +98,23 @@ t.test('without apt, what is missing is named', async (t) => {
   t.match(result, { code: 1, stderr: /missing.*gcc g\+\+ make python3/ });
 });
 
+t.test('a missing package is installed by root, and named to anyone else', async (t) => {
+  const { build } = smallCheckout();
+  const bin = scratchDirectory();
+  const script = (name, text) =>
+    writeFileSync(join(bin, name), `#!/bin/sh\n${text}`, { mode: 0o755 });
+  const env = { PATH: `${bin}:${process.env.PATH}`, CXX: 'no-such-compiler' };
+  script('apt-get', 'echo "apt-get $*"; exit 100');
+
+  script('id', 'echo 1000');
+  t.match(await build(['--no-servers'], env), { code: 1, stderr: /sudo apt-get install .* g\+\+/ });
+  script('id', 'echo 0');
+  t.match(await build(['--no-servers'], env), {
+    code: 1,
+    stderr: /installing system packages: g\+\+.*\napt-get install .* g\+\+/,
+  });
+});
+
 t.test('an unbuilt skein names the cure', async (t) => {
   const run = spawnProgram(process.execPath, [smallCheckout().path('control/cli/skein.js')]);
   t.match(await run.finished, { code: 1, stderr: /not built yet\. Run .*build\.sh/ });

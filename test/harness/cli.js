@@ -1,6 +1,11 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { fileURLToPath } from 'node:url';
+import spawnHooks from 'process-on-spawn';
+
+// tap would load itself into every child process, which should run as it does for a user.
+spawnHooks.removeAllListeners();
+delete process.env.NODE_OPTIONS;
 
 export const checkout = fileURLToPath(new URL('../..', import.meta.url));
 
@@ -24,9 +29,6 @@ export function spawnProgram(command, args, { input, env, ...options } = {}) {
   });
   return run;
 }
-
-// tap loads itself into child processes through NODE_OPTIONS, which only slows them down.
-delete process.env.NODE_OPTIONS;
 
 export const spawnSkein = (args, options) =>
   spawnProgram(process.execPath, [`${checkout}control/cli/skein.js`, ...args], options);

@@ -11,8 +11,7 @@ export const allPids = ({ pids }) => Object.values(pids).flat();
 
 /** Runs the real `skein up` on a free port until it is ready, and stops it at teardown. */
 export async function runUp(t, dir, args = [], options = {}) {
-  const { spawn = spawnSkein, ...spawnOptions } = options;
-  const run = spawn(['up', '--dir', dir, '--port', '0', ...args], spawnOptions);
+  const run = spawnSkein(['up', '--dir', dir, '--port', '0', ...args], options);
   const stop = (signal = 'SIGTERM') => {
     run.child.kill(signal);
     return run.finished;

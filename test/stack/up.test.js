@@ -1,11 +1,12 @@
 import { once } from 'node:events';
-import { existsSync, mkdirSync, statSync } from 'node:fs';
+import { spawnSync } from 'node:child_process';
+import { chownSync, existsSync, mkdirSync, statSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { dirname, join } from 'node:path';
 import t from 'tap';
 import { DEMO_STAR } from '../../dist/stack/demo.js';
 import { groupMembers } from '../../dist/stack/process-group.js';
-import { runSkein } from '../harness/cli.js';
+import { checkout, runSkein } from '../harness/cli.js';
 import { scratchDirectory } from '../harness/scratch.js';
 import { until } from '../harness/until.js';
 import { allPids, isAlive, runUp } from './run-up.js';
@@ -83,6 +84,20 @@ t.test('in a long private directory with spaces', async (t) => {
     await next.stop();
     t.notOk(existsSync(dirname(old.mysqlSocket)), "the socket's folder is removed");
   });
+});
+
+// Run by an ordinary user, the tests above show this already.
+const nobody = { uid: 65534, gid: 65534 };
+const canBeNobody = spawnSync(process.execPath, [`${checkout}control/cli/skein.js`, '-V'], nobody);
+const skip = canBeNobody.status !== 0 && 'needs root, and a checkout that other users can read';
+
+t.test('as an ordinary user', { skip }, async (t) => {
+  const dir = scratchDirectory();
+  chownSync(dir, nobody.uid, nobody.gid);
+  const up = await runUp(t, dir, ['--empty'], { ...nobody, cwd: dir });
+  await follow(up, 2, 1);
+  t.strictSame(await followers(up, 1), ['2']);
+  t.equal((await up.stop()).code, 0);
 });
 
 t.test('what cannot work is refused, with the cause', async (t) => {
