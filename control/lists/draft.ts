@@ -1,15 +1,22 @@
 import { addon, type Summary } from '../native/addon.js';
-import { listName, type ListRef } from './list.js';
+import { ListMap, listName, type ListRef } from './list.js';
+
+interface Addition {
+  id: bigint;
+  position: number;
+  createdMs: number;
+}
 
 /** A locked list, with the edits that a transaction has made to it in memory. */
 export class ListDraft implements ListRef {
   readonly kind: string;
   readonly owner: bigint;
-  readonly added = new Map<bigint, { position: number; createdMs: number }>();
+  /** In order of position, with a gap where an addition was removed again. */
+  readonly added: (Addition | undefined)[] = [];
   readonly removedPositions: number[] = [];
   /** False once an end was removed: only SQL knows the entry next to it. */
   endsKnown = true;
-  private readonly positions = new Map<bigint, number | undefined>();
+  private positions: Map<bigint, number | undefined> | undefined;
   private readonly storedNext: number;
   private edited = false;
 
@@ -28,6 +35,7 @@ export class ListDraft implements ListRef {
 
   /** The blocks whose cached values the edits outdate. Additions never reach one. */
   get changedBlocks(): number[] {
+    if (this.removedPositions.length === 0) return [];
     const blockOf = (position: number): number => Math.floor(position / addon.blockPositions);
     const blocks = new Set(this.removedPositions.map(blockOf));
     blocks.delete(blockOf(this.storedNext));
@@ -35,32 +43,38 @@ export class ListDraft implements ListRef {
   }
 
   learn(id: bigint, position: number | undefined): void {
-    this.positions.set(id, position);
+    (this.positions ??= new Map()).set(id, position);
   }
 
   has(id: bigint): boolean {
-    if (!this.positions.has(id)) throw new Error(`${listName(this)} was not probed for the id`);
+    if (!this.positions?.has(id)) throw new Error(`${listName(this)} was not probed for the id`);
     return this.positions.get(id) !== undefined;
   }
 
   /** False if the id was there already. */
   add(id: bigint, createdMs: number): boolean {
     if (this.has(id)) return false;
+    this.learn(id, this.summary.next);
+    this.append(id, createdMs);
+    return true;
+  }
+
+  /** Adds an id that was not probed, because the caller knows that it is not there. */
+  append(id: bigint, createdMs: number): void {
     const position = this.summary.next++;
-    this.positions.set(id, position);
-    this.added.set(id, { position, createdMs });
+    this.added.push({ id, position, createdMs });
     if (this.summary.count++ === 0) this.summary.oldest = position;
     this.summary.newest = position;
     this.touch();
-    return true;
   }
 
   /** False if the id was not there. */
   remove(id: bigint): boolean {
-    const position = this.has(id) ? this.positions.get(id) : undefined;
+    const position = this.has(id) ? this.positions?.get(id) : undefined;
     if (position === undefined) return false;
-    this.positions.set(id, undefined);
-    if (!this.added.delete(id)) this.removedPositions.push(position);
+    this.learn(id, undefined);
+    if (position < this.storedNext) this.removedPositions.push(position);
+    else this.added[position - this.storedNext] = undefined;
     if (--this.summary.count === 0) {
       this.summary.oldest = this.summary.newest = 0;
       this.endsKnown = true;
@@ -79,14 +93,14 @@ export class ListDraft implements ListRef {
 
 /** All the lists of one transaction. */
 export class Drafts {
-  private readonly byName = new Map<string, ListDraft>();
+  private readonly byList = new ListMap<ListDraft>();
 
   constructor(readonly all: readonly ListDraft[]) {
-    for (const draft of all) this.byName.set(listName(draft), draft);
+    for (const draft of all) this.byList.set(draft, draft);
   }
 
   list(list: ListRef): ListDraft {
-    const draft = this.byName.get(listName(list));
+    const draft = this.byList.get(list);
     if (!draft) throw new Error(`${listName(list)} is not locked`);
     return draft;
   }

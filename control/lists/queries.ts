@@ -1,7 +1,14 @@
 import { slices } from '../concurrency/batcher.js';
 import type { Entries, Reach, Summary } from '../native/addon.js';
 import type { Sql } from '../sql/pool.js';
-import { EMPTY_LIST, listCondition, listName, type EntryRef, type ListRef } from './list.js';
+import {
+  EMPTY_LIST,
+  listCondition,
+  listName,
+  quotedKind,
+  type EntryRef,
+  type ListRef,
+} from './list.js';
 
 /** Past a few thousand ranges in one statement, an optimizer may give up and scan the table. */
 export const RANGES_PER_STATEMENT = 500;
@@ -16,26 +23,37 @@ type ListColumns = [owner: string, kind: Buffer];
 const rowName = ([owner, kind]: [...ListColumns, ...unknown[]]): string =>
   `${kind.toString('latin1')}:${owner}`;
 
-/** Runs `select` over many key ranges, a bounded number at a time. */
-async function selectRanges<Row extends unknown[]>(
+/** A key as SQL text: a condition on all its columns but one, and that column's value. */
+type Key = [shared: string, value: bigint];
+
+/** Runs `select` over many keys, a bounded number at a time. IN is far cheaper to plan than OR. */
+async function selectKeys<Row extends unknown[]>(
   sql: Sql,
   select: string,
-  conditions: string[],
+  column: string,
+  keys: Key[],
 ): Promise<Row[]> {
   const results: Row[][] = [];
-  for (const slice of slices(conditions, RANGES_PER_STATEMENT)) {
-    results.push(await sql.rows<Row>(`${select} WHERE ${slice.join(' OR ')}`));
+  for (const slice of slices(keys, RANGES_PER_STATEMENT)) {
+    const groups = new Map<string, string>();
+    for (const [shared, value] of slice) {
+      const earlier = groups.get(shared);
+      groups.set(shared, earlier ? `${earlier},${String(value)}` : String(value));
+    }
+    const conditions = [...groups].map(([shared, all]) => `${shared} AND ${column} IN (${all})`);
+    results.push(await sql.rows<Row>(`${select} WHERE ${conditions.join(' OR ')}`));
   }
   return results.flat();
 }
 
 /** One summary for each list, in order. */
 export async function readSummaries(sql: Sql, lists: readonly ListRef[]): Promise<Summary[]> {
-  const rows = await selectRanges<[...ListColumns, string, string, string, string, string]>(
+  const rows = await selectKeys<[...ListColumns, string, string, string, string, string]>(
     sql,
     'SELECT owner, kind, version, size, oldest_pos, newest_pos, next_pos ' +
       'FROM lists FORCE INDEX (PRIMARY)',
-    [...new Set(lists.map(listCondition))],
+    'owner',
+    lists.map((list) => [`kind=${quotedKind(list.kind)}`, list.owner]),
   );
   const found = new Map<string, Summary>();
   for (const row of rows) {
@@ -56,10 +74,11 @@ export async function readPositions(
   sql: Sql,
   entries: readonly EntryRef[],
 ): Promise<(number | undefined)[]> {
-  const rows = await selectRanges<[...ListColumns, string, string]>(
+  const rows = await selectKeys<[...ListColumns, string, string]>(
     sql,
     'SELECT owner, kind, id, pos FROM entries FORCE INDEX (by_id)',
-    entries.map((entry) => `${listCondition(entry)} AND id=${String(entry.id)}`),
+    'id',
+    entries.map((entry) => [listCondition(entry), entry.id]),
   );
   const found = new Map(rows.map((row) => [`${rowName(row)}:${row[2]}`, Number(row[3])]));
   return entries.map((entry) => found.get(`${listName(entry)}:${String(entry.id)}`));

@@ -1,11 +1,14 @@
 import { slices } from '../concurrency/batcher.js';
 import type { Summary } from '../native/addon.js';
+import { loadRows } from '../sql/load-rows.js';
 import type { Sql } from '../sql/pool.js';
 import { Drafts, ListDraft } from './draft.js';
-import { listCondition, listName, listValues, type EntryRef, type ListRef } from './list.js';
+import { listCondition, ListMap, listValues, type EntryRef, type ListRef } from './list.js';
 import { RANGES_PER_STATEMENT, readPositions, readSummaries } from './queries.js';
 
 const ROWS_PER_STATEMENT = 10_000;
+const ENTRY_COLUMNS = 'owner, kind, pos, id, created_ms';
+const FEWEST_ROWS_TO_LOAD = 2000;
 
 function inLockOrder(a: ListRef, b: ListRef): number {
   if (a.owner !== b.owner) return a.owner < b.owner ? -1 : 1;
@@ -24,8 +27,10 @@ export async function lockLists(
   locks: readonly ListRef[],
   probes: readonly EntryRef[],
 ): Promise<Drafts> {
-  const distinct = new Map([...locks, ...probes].map((list) => [listName(list), list]));
-  const lists = [...distinct.values()].sort(inLockOrder);
+  const distinct = new ListMap<ListRef>();
+  for (const list of locks) distinct.set(list, list);
+  for (const list of probes) distinct.set(list, list);
+  const lists = distinct.values().sort(inLockOrder);
   await insertRows(
     sql,
     'INSERT INTO lists (owner, kind)',
@@ -59,15 +64,20 @@ async function deleteEntries(sql: Sql, drafts: readonly ListDraft[]): Promise<vo
   }
 }
 
-function insertEntries(sql: Sql, drafts: readonly ListDraft[]): Promise<void> {
-  const rows: string[] = [];
+function* addedRows(drafts: readonly ListDraft[]): Generator<string> {
   for (const draft of drafts) {
     const list = listValues(draft);
-    for (const [id, { position, createdMs }] of draft.added) {
-      rows.push(`(${list},${String(position)},${String(id)},${String(createdMs)})`);
+    for (const entry of draft.added) {
+      if (entry) yield `${list},${entry.position},${entry.id},${entry.createdMs}`;
     }
   }
-  return insertRows(sql, 'INSERT INTO entries (owner, kind, pos, id, created_ms)', rows);
+}
+
+async function insertEntries(sql: Sql, drafts: readonly ListDraft[]): Promise<void> {
+  const many = drafts.reduce((sum, { added }) => sum + added.length, 0) >= FEWEST_ROWS_TO_LOAD;
+  if (many && (await loadRows(sql, 'entries', ENTRY_COLUMNS, addedRows(drafts)))) return;
+  const rows = Array.from(addedRows(drafts), (row) => `(${row})`);
+  await insertRows(sql, `INSERT INTO entries (${ENTRY_COLUMNS})`, rows);
 }
 
 async function findEnds(sql: Sql, drafts: readonly ListDraft[]): Promise<void> {

@@ -1,3 +1,4 @@
+import type { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import mysql from 'mysql2';
 import { ApiError, messageOf, unavailable } from '../errors.js';
@@ -6,7 +7,8 @@ import type { Settings } from '../settings/schema.js';
 export interface Sql {
   /** Rows as arrays. BIGINT columns arrive as strings, so that none is rounded. */
   rows<Row extends unknown[]>(sql: string, values?: unknown[]): Promise<Row[]>;
-  run(sql: string, values?: unknown[]): Promise<mysql.ResultSetHeader>;
+  /** `file` is what a LOAD DATA LOCAL statement reads, whatever name it gives. */
+  run(sql: string, values?: unknown[], file?: () => Readable): Promise<mysql.ResultSetHeader>;
 }
 
 export interface PoolOptions {
@@ -43,8 +45,8 @@ class Session implements Sql {
     return this.query(sql, values);
   }
 
-  run(sql: string, values?: unknown[]): Promise<mysql.ResultSetHeader> {
-    return this.query(sql, values);
+  run(sql: string, values?: unknown[], file?: () => Readable): Promise<mysql.ResultSetHeader> {
+    return this.query(sql, values, file);
   }
 
   end(): void {
@@ -52,9 +54,10 @@ class Session implements Sql {
     else this.connection.release();
   }
 
-  private query<Result>(sql: string, values?: unknown[]): Promise<Result> {
+  private query<Result>(sql: string, values?: unknown[], file?: () => Readable): Promise<Result> {
+    const options = { sql, values, timeout: this.timeoutMs, infileStreamFactory: file };
     return new Promise((resolve, reject) => {
-      this.connection.query({ sql, values, timeout: this.timeoutMs }, (error, result) => {
+      this.connection.query(options, (error, result) => {
         if (!error) {
           resolve(result as Result);
         } else if (error.sqlState === undefined || error.fatal || OUTAGES.has(errnoOf(error))) {
@@ -98,8 +101,8 @@ export class SqlPool implements Sql {
     return this.session((session) => session.rows<Row>(sql, values));
   }
 
-  run(sql: string, values?: unknown[]): Promise<mysql.ResultSetHeader> {
-    return this.session((session) => session.run(sql, values));
+  run(sql: string, values?: unknown[], file?: () => Readable): Promise<mysql.ResultSetHeader> {
+    return this.session((session) => session.run(sql, values, file));
   }
 
   async session<T>(work: (sql: Sql) => Promise<T>): Promise<T> {
