@@ -1,17 +1,18 @@
+import { parse as parseQuery } from 'node:querystring';
 import { Router, type Request } from 'express';
+import type { Engine } from '../engine.js';
 import { invalid, messageOf, unavailable } from '../errors.js';
-import type { Importer } from '../import/importer.js';
+import { Importer } from '../import/importer.js';
 import { InputError } from '../import/input-error.js';
 import { parseImportOptions, type ImportOptions } from '../import/options.js';
 import { TempFile } from '../import/spool/temp-file.js';
-import type { Jobs } from '../jobs/jobs.js';
 
 function optionsOf(request: Request): ImportOptions {
   if (request.is('multipart')) {
     throw invalid('Send the file as the body itself (curl -T FILE -X POST), not as a form.');
   }
   try {
-    return parseImportOptions({ ...request.query });
+    return parseImportOptions({ ...parseQuery(/\?(.*)/.exec(request.url)?.[1] ?? '') });
   } catch (error) {
     throw error instanceof InputError ? invalid(error.message) : error;
   }
@@ -35,7 +36,8 @@ async function receive(request: Request): Promise<TempFile> {
 }
 
 /** Mount it ahead of any body parser: the body is the file, whatever its Content-Type. */
-export function importRoutes(jobs: Jobs, importer: Importer): Router {
+export function importRoutes({ settings, settler, jobs }: Engine): Router {
+  const importer = new Importer(settings.mysql, settler);
   return Router().post('/admin/import', async (request, response) => {
     const options = optionsOf(request);
     const file = await receive(request);

@@ -1,8 +1,9 @@
 import { open } from 'node:fs/promises';
 import type { Readable } from 'node:stream';
 import { Command, Option } from 'commander';
-import type { Progress, Summary } from '../import/report.js';
-import { AdminClient } from './admin-client.js';
+import { messageOf } from '../errors.js';
+import { NOTHING_WRITTEN, RUN_AGAIN, type Progress, type Summary } from '../import/report.js';
+import { AdminClient, type Job } from './admin-client.js';
 import { printResult, withTargetOptions, type TargetOptions } from './target.js';
 
 interface Flags extends TargetOptions {
@@ -109,9 +110,19 @@ async function runImport(path: string, flags: Flags): Promise<void> {
     encoding: flags.encoding,
     skip_lines: flags.skipLines,
   };
+  const { job } = await admin.json<{ job: Job<Summary, Progress> }>('POST', '/admin/import', {
+    query,
+    body,
+  });
   const printer = progressPrinter();
   const summary = await admin
-    .runJob<Summary, Progress>('/admin/import', { query, body }, printer.show)
+    .watchJob(job, printer.show)
+    .catch((error: unknown) => {
+      const message = messageOf(error);
+      if (message.endsWith(NOTHING_WRITTEN) || message.endsWith(RUN_AGAIN)) throw error;
+      // The service stopped, and the job with it.
+      throw new Error(`${message.replace(/[.?]$/, '')}. ${RUN_AGAIN}`, { cause: error });
+    })
     .finally(printer.clear);
   printResult(flags, summary, describeSummary(summary));
 }

@@ -5,7 +5,7 @@ import { ApiError, messageOf } from '../errors.js';
 import type { JobControl } from '../jobs/jobs.js';
 import type { Settings } from '../settings/schema.js';
 import type { ImportOptions } from './options.js';
-import type { Progress, Summary } from './report.js';
+import { NOTHING_WRITTEN, RUN_AGAIN, type Progress, type Summary } from './report.js';
 import type { TempFile } from './spool/temp-file.js';
 import type { WorkerInput, WorkerMessage } from './worker.js';
 
@@ -14,11 +14,8 @@ const WORKER_HEAP = { maxOldGenerationSizeMb: 256, maxYoungGenerationSizeMb: 48 
 
 function explain(error: unknown, progress: Progress): Error {
   const cause = messageOf(error).replace(/\.$/, '');
-  if (progress.phase === 'loading') {
-    const cure = 'Run the import again to finish it: nothing is added twice.';
-    return new Error(`${cause}. ${cure}`, { cause: error });
-  }
-  const message = `${cause}. Nothing was written.`;
+  if (progress.phase === 'loading') return new Error(`${cause}. ${RUN_AGAIN}`, { cause: error });
+  const message = `${cause}. ${NOTHING_WRITTEN}`;
   // Only an error's name survives the passage from the worker.
   const isInputError = error instanceof Error && error.name === 'InputError';
   return isInputError ? new ApiError(400, 44, message) : new Error(message, { cause: error });

@@ -1,5 +1,9 @@
 import type { Reading } from './kinds/records.js';
 
+/** The message of a failed import ends in one of these. */
+export const NOTHING_WRITTEN = 'Nothing was written.';
+export const RUN_AGAIN = 'Run the import again to finish it: nothing is added twice.';
+
 /** Nothing is written before `loading`. */
 export type Progress =
   | { phase: 'waiting' }

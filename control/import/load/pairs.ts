@@ -7,10 +7,10 @@ import type { Pair, PairSpool } from '../spool/pairs.js';
 /** Adds the pairs in order, and gives how many were new. */
 export type AddPairs = (pairs: Pair[], createdMs: (pair: Pair) => number) => Write<number>;
 
-// A chunk holds its lists' locks, so other writes may wait as long as it takes.
-const CHUNK_MS = 500;
+// Large chunks visit each list less often, but a write to one of their lists must wait for them.
+const CHUNK_MS = { alone: 2000, amongWriters: 250 };
 const SMALLEST_CHUNK = 2000;
-const LARGEST_CHUNK = 50_000;
+const LARGEST_CHUNK = 100_000;
 
 export const addFollows: AddPairs = (pairs, createdMs) => {
   const follows = pairs.map((pair) => {
@@ -25,9 +25,7 @@ export const addFollows: AddPairs = (pairs, createdMs) => {
       let added = 0;
       for (const { friend, follower, at } of follows) {
         if (!drafts.list(friend).add(friend.id, at)) continue;
-        const followers = drafts.list(follower);
-        followers.learn(follower.id, undefined);
-        followers.add(follower.id, at);
+        drafts.list(follower).append(follower.id, at);
         added++;
       }
       return added;
@@ -62,6 +60,7 @@ export async function loadPairs(
   observer: Observer,
 ): Promise<number> {
   let [done, added, size] = [0, 0, SMALLEST_CHUNK];
+  let lastSeq: number | undefined;
   let chunk: Pair[] = [];
   observer.progress({ phase: 'loading', done, total: spool.count });
   for (const pair of spool.sorted()) {
@@ -69,9 +68,12 @@ export async function loadPairs(
     if (chunk.length < size && done + chunk.length < spool.count) continue;
 
     const started = performance.now();
-    const { outcomes, seq } = await commitWrites(pool, [write(chunk)]);
-    const fitting = (size * CHUNK_MS) / (performance.now() - started);
-    size = Math.max(SMALLEST_CHUNK, Math.min(fitting, size * 2, LARGEST_CHUNK));
+    const { outcomes, seq, entry } = await commitWrites(pool, [write(chunk)]);
+    const alone = lastSeq === undefined || seq === lastSeq + (entry ? 1 : 0);
+    const allowed = alone ? CHUNK_MS.alone : CHUNK_MS.amongWriters;
+    const fitting = (size * allowed) / (performance.now() - started);
+    size = Math.max(SMALLEST_CHUNK, Math.min(fitting, size * 4, LARGEST_CHUNK));
+    lastSeq = seq;
     for (const outcome of outcomes) {
       if ('refusal' in outcome) throw outcome.refusal;
       added += outcome.value;
