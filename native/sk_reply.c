@@ -86,7 +86,8 @@ sk_reply_parse(sk_reply_t *reply, const sk_command_t *command,
     size_t      trailer_len = strlen(trailer);
     sk_scan_t   start, line;
 
-    start = sk_scan_of(input, len < SK_REPLY_LINE_MAX ? len : SK_REPLY_LINE_MAX);
+    start = sk_scan_of(input,
+                       len < SK_REPLY_LINE_MAX ? len : SK_REPLY_LINE_MAX);
     line = sk_scan_until(&start, '\n');
 
     if (sk_scan_done(&start)) {

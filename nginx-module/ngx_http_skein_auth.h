@@ -31,7 +31,8 @@ typedef struct {
     uint64_t              user; /* the acting user, or SK_NO_ID */
 } ngx_http_skein_caller_t;
 
-ngx_int_t ngx_http_skein_auth_start(ngx_http_skein_auth_t *auth, ngx_log_t *log);
+ngx_int_t ngx_http_skein_auth_start(ngx_http_skein_auth_t *auth,
+                                    ngx_log_t             *log);
 void      ngx_http_skein_auth_stop(ngx_http_skein_auth_t *auth);
 
 /* False if the request has credentials that are not plainly good. */

@@ -3,6 +3,8 @@
 /* Neighbouring requests take the same replica, so that they can share gets. */
 #define FETCHES_PER_TURN 16
 
+#define ALL_REPLICAS ((1U << SK_MAX_REPLICAS) - 1)
+
 static void ngx_http_skein_fetch_answered(ngx_http_skein_link_t *link,
                                           ngx_http_skein_get_t  *get,
                                           const sk_reply_t      *reply);
@@ -115,7 +117,8 @@ ngx_http_skein_fetch_receive(ngx_http_skein_link_t *link,
 
 static void
 ngx_http_skein_fetch_answered(ngx_http_skein_link_t *link,
-                              ngx_http_skein_get_t *get, const sk_reply_t *reply)
+                              ngx_http_skein_get_t *get,
+                              const sk_reply_t *reply)
 {
     ngx_http_skein_slot_t  *slot;
     ngx_http_skein_value_t *value = NULL;
@@ -135,6 +138,11 @@ ngx_http_skein_fetch_answered(ngx_http_skein_link_t *link,
             value->owners++;
             slot->value = value;
             slot->fetch->transferred = 1;
+        }
+
+        /* A miss is final, so that the service refills this replica. */
+        if (reply != NULL && !slot->pending) {
+            slot->tried = ALL_REPLICAS;
         }
 
         /* Posted, since ending a request could destroy this very link. */
@@ -243,7 +251,8 @@ ngx_http_skein_fetch_add(ngx_http_skein_fetch_t *fetch, const sk_key_t *key,
 
     if (slot != NULL) {
         *slot = (ngx_http_skein_slot_t){
-            .key = *key, .format = format, .fetch = fetch, .next = fetch->slots};
+            .key = *key, .format = format, .fetch = fetch};
+        slot->next = fetch->slots;
         fetch->slots = slot;
     }
 

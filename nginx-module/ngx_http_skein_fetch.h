@@ -83,8 +83,9 @@ ngx_http_skein_fetch_add(ngx_http_skein_fetch_t *fetch, const sk_key_t *key,
                          const ngx_http_skein_format_t *format);
 
 /*
- * Asks a replica that this empty slot has not tried; so ask again, in the
- * handler, for what is missing and needed. NGX_DECLINED when none is left.
+ * Asks a replica for an empty slot's value. If the handler finds it still empty
+ * and needs it, ask again: another replica stands in for a link that failed.
+ * NGX_DECLINED after a miss, or when no replica is left.
  */
 ngx_int_t ngx_http_skein_fetch_ask(ngx_http_skein_slot_t *slot);
 

@@ -337,7 +337,7 @@ ngx_http_skein_link_get(ngx_http_skein_link_t *link,
     for (get = *bucket; get != NULL; get = get->same_bucket) {
         if (get->hash == hash && get->command.type == command->type
             && get->command.key_len == command->key_len
-            && ngx_memcmp(get->command.key, command->key, command->key_len) == 0)
+            && !ngx_memcmp(get->command.key, command->key, command->key_len))
         {
             return get;
         }
@@ -440,7 +440,7 @@ ngx_http_skein_link_create(const ngx_addr_t *addr, ngx_msec_t timeout)
     ngx_http_skein_link_init_event(link, &link->probe,
                                    ngx_http_skein_link_probe);
 
-    /* The deadline is not: it keeps an exiting worker for its requests. */
+    /* Unlike the deadline, which keeps an exiting worker for its requests. */
     link->probe.cancelable = 1;
 
     return link;

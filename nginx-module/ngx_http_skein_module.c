@@ -17,8 +17,10 @@ static char *ngx_http_skein_control(ngx_conf_t *cf, ngx_command_t *cmd,
                                     void *conf);
 static char *ngx_http_skein_secret_file(ngx_conf_t *cf, ngx_command_t *cmd,
                                         void *conf);
-static char *ngx_http_skein_list(ngx_conf_t *cf, ngx_command_t *cmd, void *conf);
-static char *ngx_http_skein_check_timeout(ngx_conf_t *cf, void *post, void *data);
+static char *ngx_http_skein_list(ngx_conf_t *cf, ngx_command_t *cmd,
+                                 void *conf);
+static char *ngx_http_skein_check_timeout(ngx_conf_t *cf, void *post,
+                                          void *data);
 static char *ngx_http_skein_check_name(ngx_conf_t *cf, void *post, void *data);
 
 static void     *ngx_http_skein_create_main_conf(ngx_conf_t *cf);
@@ -69,7 +71,8 @@ static ngx_command_t ngx_http_skein_commands[] = {
      ngx_http_skein_list, NGX_HTTP_LOC_CONF_OFFSET, 0, NULL},
 
     {ngx_string("skein_fallback"),
-     NGX_HTTP_MAIN_CONF | NGX_HTTP_SRV_CONF | NGX_HTTP_LOC_CONF | NGX_CONF_TAKE1,
+     NGX_HTTP_MAIN_CONF | NGX_HTTP_SRV_CONF | NGX_HTTP_LOC_CONF
+         | NGX_CONF_TAKE1,
      ngx_conf_set_str_slot, NGX_HTTP_LOC_CONF_OFFSET,
      offsetof(ngx_http_skein_loc_conf_t, fallback), &ngx_http_skein_name_post},
 
@@ -106,7 +109,7 @@ ngx_http_skein_control(ngx_conf_t *cf, ngx_command_t *cmd, void *conf)
             || url.family == AF_UNIX)
         {
             ngx_conf_log_error(NGX_LOG_EMERG, cf, 0,
-                               "%s in \"%V\" of the \"skein_control\" directive",
+                               "%s in \"%V\" of \"skein_control\"",
                                url.err ? url.err : "no port", &args[i]);
             return NGX_CONF_ERROR;
         }
@@ -310,7 +313,8 @@ ngx_http_skein_lacks(ngx_http_skein_main_conf_t *mcf,
         return "\"skein_control\"";
     }
 
-    if (mcf->auth.secret_count == 0 && mcf->reads != NGX_HTTP_SKEIN_READS_PUBLIC)
+    if (mcf->auth.secret_count == 0
+        && mcf->reads != NGX_HTTP_SKEIN_READS_PUBLIC)
     {
         return "\"skein_secret_file\" or \"skein_reads public\"";
     }

@@ -19,7 +19,7 @@ struct ngx_http_skein_source_s {
     const char *routes[MAX_ROUTES + 1]; /* patterns for sk_route_match */
     bool        takes_order;
 
-    /* Whose list is meant; SK_NO_ID if nobody's, or not the caller's to read. */
+    /* Whose list is meant; SK_NO_ID if nobody's, or if the caller is barred. */
     uint64_t (*owner)(const ngx_http_skein_asked_t *asked);
 };
 

@@ -6,7 +6,8 @@
 #include "ngx_http_skein_module.h"
 
 /* NULL if there is none of that name. */
-const ngx_http_skein_source_t *ngx_http_skein_source_find(const ngx_str_t *name);
+const ngx_http_skein_source_t *
+ngx_http_skein_source_find(const ngx_str_t *name);
 
 /* Writes the names, for an error message, and returns their end. */
 u_char *ngx_http_skein_source_names(u_char *out, u_char *end);

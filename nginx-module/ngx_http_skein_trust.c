@@ -168,7 +168,8 @@ ngx_http_skein_trust_move_on(ngx_http_skein_trust_t *trust)
 
 static void
 ngx_http_skein_trust_answered(ngx_http_skein_link_t *link,
-                              ngx_http_skein_get_t *get, const sk_reply_t *reply)
+                              ngx_http_skein_get_t *get,
+                              const sk_reply_t *reply)
 {
     sk_trust_t                state;
     ngx_http_skein_control_t *control = link->data;
@@ -262,6 +263,9 @@ ngx_http_skein_trust_start(ngx_http_skein_trust_t *trust, ngx_cycle_t *cycle)
         }
 
         control->link->data = control;
+
+        /* No request waits for a poll, so an exiting worker need not. */
+        control->link->deadline.cancelable = 1;
     }
 
     trust->poll.handler = ngx_http_skein_trust_poll;

@@ -1,0 +1,56 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import t from 'tap';
+import { mintToken } from '../harness/http.js';
+import { ModelList } from './model.js';
+import { SECRET, startRig } from './rig.js';
+
+const NEXT_SECRET = 'the secret that comes next';
+const followers = new ModelList(7, [1, 2]);
+const likes = new ModelList(7, [3], 'likes');
+
+async function readersOf(rig, list) {
+  await rig.store(list);
+  const callers = {
+    anyone: {},
+    forger: { token: mintToken('not the right secret', 'service') },
+    stranger: { as: 8 },
+    owner: { as: 7 },
+    service: { as: 'service' },
+  };
+  const served = [];
+  for (const [name, options] of Object.entries(callers)) {
+    if ((await rig.read(list.page(), options)) !== 'service') served.push(name);
+  }
+  return served;
+}
+
+const readers = {
+  public: ['anyone', 'stranger', 'owner', 'service'],
+  token: ['stranger', 'owner', 'service'],
+  owner: ['owner', 'service'],
+};
+
+for (const [reads, expected] of Object.entries(readers)) {
+  t.test(`skein_reads ${reads}`, async (t) => {
+    const rig = await startRig(t, { reads });
+    t.same(await readersOf(rig, followers), expected);
+    t.same(await readersOf(rig, likes), ['service']);
+  });
+}
+
+t.test('two secrets hold at once, and a remembered token still expires', async (t) => {
+  const rig = await startRig(t, {
+    reads: 'owner',
+    edit(config, dir) {
+      writeFileSync(join(dir, 'next'), `${NEXT_SECRET}\r\n`);
+      return config.replace('skein_reads', 'skein_secret_file next; $&');
+    },
+  });
+  const page = (await rig.store(followers)).page();
+  t.equal(await rig.read(page, { token: mintToken(NEXT_SECRET, 7) }), 'hit');
+
+  const token = mintToken(SECRET, 7, { exp: Math.floor(Date.now() / 1000) + 3 });
+  t.equal(await rig.read(page, { token }), 'local');
+  await t.resolves(rig.whenAnsweredBy(['service'], page, { token }));
+});

@@ -1,0 +1,90 @@
+import t from 'tap';
+import { memcachedCommand, startMemcached } from '../harness/memcached.js';
+import { seededRandom } from '../harness/random.js';
+import { until } from '../harness/until.js';
+import { ModelList, range } from './model.js';
+import { holdReplies } from './peers.js';
+import { startRig } from './rig.js';
+
+t.test('kept values are checked on every request, in one round trip', async (t) => {
+  const rig = await startRig(t);
+  const [node] = rig.nodes;
+  const page = (await rig.store(new ModelList(1, range(2000)))).page();
+  t.equal(await rig.read(page), 'hit');
+
+  node.commands = [];
+  const release = holdReplies(node);
+  const reading = rig.read(page);
+  await until(() => node.commands.length === 4, 'the head and three blocks, before any reply');
+  release();
+  t.equal(await reading, 'local');
+  t.same(
+    node.commands.map((command) => command.replace(/sk1:\S+/, 'KEY')),
+    Array(4).fill('mg KEY c k'),
+  );
+
+  const changed = await rig.store(new ModelList(1, range(2600, 5000)));
+  t.equal(await rig.read(changed.page()), 'hit', 'a change is seen at once');
+  t.equal(await rig.read(changed.page()), 'local');
+  await memcachedCommand(node.target, 'flush_all');
+  t.equal(await rig.read(changed.page()), 'service');
+});
+
+t.test('the same CAS from a restarted memcached proves nothing', async (t) => {
+  const rig = await startRig(t);
+  const [node] = rig.nodes;
+  const restartWith = async (list) => {
+    node.target = await startMemcached(t);
+    await rig.store(list);
+    node.drop();
+    return memcachedCommand(node.target, `mg ${rig.place(list.key)[0].key} c`);
+  };
+  const [before, after] = [new ModelList(1, [1, 2]), new ModelList(1, [3, 4])];
+  const cas = await restartWith(before);
+  await rig.whenAnsweredBy(['local'], before.page());
+  t.equal(await restartWith(after), cas, 'the CAS repeats');
+  await rig.whenAnsweredBy(['local'], after.page());
+});
+
+t.test('the least recently used values go when the bound is reached', async (t) => {
+  const rig = await startRig(t, { cache: { localMb: 1 } });
+  const random = seededRandom('local bound');
+  const store = async (owner) =>
+    (await rig.store(new ModelList(owner, range(500).map(random.id)))).page();
+  const [cold, hot] = [await store(1), await store(2)];
+  const readFourTimes = async (page) => {
+    for (let i = 0; i < 4; i++) await rig.read(page);
+  };
+  await readFourTimes(cold);
+  await readFourTimes(hot);
+  // 4 KB each as they come, so only their text can take these past a megabyte.
+  const answers = new Set();
+  for (const owner of range(90, 10)) {
+    await readFourTimes(await store(owner));
+    answers.add(await rig.read(hot));
+  }
+  t.same([...answers], ['local']);
+  t.equal(await rig.read(cold), 'hit');
+});
+
+t.test('a size of 0 keeps nothing', async (t) => {
+  const rig = await startRig(t, { cache: { localMb: 0 } });
+  const page = (await rig.store(new ModelList(1, range(700)))).page();
+  t.same([await rig.read(page), await rig.read(page)], ['hit', 'hit']);
+});
+
+t.test('text outlives its place in the cache while a slow client reads it', async (t) => {
+  const rig = await startRig(t, {
+    edit: (config) => config.replace('skein_fallback', 'limit_rate 100k; $&'),
+  });
+  const random = seededRandom('slow client');
+  const randomList = () => new ModelList(1, range(5000).map(random.id));
+  const [before, after] = [randomList(), randomList()];
+  const page = (await rig.store(before)).page({ style: 'xml' });
+  for (let i = 0; i < 4; i++) await rig.http.head(page.path);
+
+  const slow = await fetch(`${rig.http.url}${page.path}`);
+  await rig.store(after);
+  for (let i = 0; i < 4; i++) await rig.http.head(page.path);
+  t.equal(await slow.text(), page.text);
+});

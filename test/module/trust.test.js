@@ -1,0 +1,106 @@
+import t from 'tap';
+import { memcachedCommand } from '../harness/memcached.js';
+import { until } from '../harness/until.js';
+import { ModelList, range } from './model.js';
+import { holdReplies } from './peers.js';
+import { startRig } from './rig.js';
+
+const list = new ModelList(1, range(1500));
+const page = list.page();
+const refuse = () => 'SERVER_ERROR no database\r\n';
+const SERVED = /^(hit|local|stale)$/;
+
+t.test('without renewal pages are marked stale, and then handed over', async (t) => {
+  const rig = await startRig(t, { leaseMs: 200, cache: { maxStaleSeconds: 1 } });
+  const [control] = rig.controls;
+  const honest = control.reply;
+  await rig.store(list);
+  control.reply = refuse;
+  await rig.whenAnsweredBy(['stale'], page);
+  await rig.whenAnsweredBy(['service'], page);
+  control.reply = honest;
+  await rig.whenServed(page);
+  t.match(rig.nginx.log(), /answering again/);
+});
+
+t.test('trust runs from when the poll was sent', async (t) => {
+  const rig = await startRig(t, { leaseMs: 200 });
+  const [control] = rig.controls;
+  await rig.store(list);
+  const answers = [];
+  control.reply = (text) => new Promise((resolve) => answers.push(() => resolve(text)));
+  await until(() => answers.length === 1, 'a poll');
+  const asked = performance.now();
+  await until(() => performance.now() > asked + rig.leaseMs, 'its lease to pass');
+  answers[0]();
+  await until(() => answers.length === 2, 'the next poll');
+  t.equal(await rig.read(page), 'stale');
+});
+
+t.test('a worker that was never trusted, or cannot read the state, hands over', async (t) => {
+  const rig = await startRig(t, { leaseMs: 500 });
+  await rig.store(list);
+  const [old] = rig.nginx.workers();
+  rig.controls[0].reply = (text) => text.replace('skein 1', 'skein 2');
+  rig.nginx.signal('SIGHUP');
+  await until(() => !rig.nginx.workers().includes(old), 'the reload');
+  rig.http.close();
+  await rig.whenPolled();
+  t.equal(await rig.read(page), 'service');
+  t.match(rig.nginx.log(), /no usable trust state/);
+});
+
+for (const [name, fault] of Object.entries({ silent: holdReplies, dead: (c) => c.close() })) {
+  t.test(`a second control address takes over from a ${name} one`, async (t) => {
+    const rig = await startRig(t, { controls: 2, leaseMs: 500 });
+    await rig.store(list);
+    await rig.whenPolled();
+    fault(rig.controls[0]);
+    for (let i = 0; i < 3; i++) await rig.whenPolled(rig.controls[1]);
+    await t.resolves(rig.whenServed(page));
+  });
+}
+
+t.test('a node that is out is not read, and returns without its old values', async (t) => {
+  const rig = await startRig(t, { leaseMs: 200 });
+  const [node] = rig.nodes;
+  await rig.store(list);
+
+  node.commands = [];
+  const release = holdReplies(node);
+  const inFlight = rig.read(page);
+  await until(() => node.commands.length > 0, 'the get');
+  node.status = 'out';
+  await rig.whenPolled();
+  t.equal(await rig.read(page), 'service');
+  release();
+  t.match(await inFlight, SERVED, 'a request keeps the state that it started with');
+  await until(() => node.sockets.size === 0, 'the link to close');
+
+  Object.assign(node, { status: 'in', generation: 77 });
+  await rig.whenPolled();
+  t.equal(await rig.read(page), 'service');
+  await rig.whenServed((await rig.store(new ModelList(1, [4, 5]))).page());
+});
+
+t.test('replicas share a hot list, and stand in for one another', async (t) => {
+  const rig = await startRig(t, { nodes: 3, replicas: 2 });
+  const hot = await rig.store(new ModelList(2, range(100)));
+  const [first, second] = rig.place(hot.key).map(({ node }) => node);
+  const answers = async () => {
+    const seen = new Set();
+    for (let i = 0; i < 40; i++) seen.add(await rig.read(hot.page()));
+    return [...seen].filter((each) => !SERVED.test(each));
+  };
+  for (const node of rig.nodes) node.commands = [];
+  t.same(await answers(), []);
+  t.same(new Set(rig.nodes.filter((n) => n.commands.length > 10)), new Set([first, second]));
+
+  await memcachedCommand(first.target, 'flush_all');
+  t.same(await answers(), ['service'], 'the service is left to refill one that lost the value');
+  await rig.store(hot);
+  second.reply = (_text, { socket }) => void socket.destroy();
+  t.same(await answers(), [], 'when one fails in mid-request');
+  first.close();
+  t.equal(await rig.read(hot.page()), 'service');
+});
