@@ -7,6 +7,7 @@ import { bearerToken, noToken } from '../http/caller.js';
 import { refuseUnknownRoute, sendErrors } from '../http/respond.js';
 import { cacheRoutes } from './cache.js';
 import { healthRoutes } from './health.js';
+import { importRoutes } from './import.js';
 import { jobRoutes } from './jobs.js';
 import { nginxRoutes } from './nginx.js';
 import { statusRoutes } from './status.js';
@@ -29,6 +30,7 @@ export function createAdminApp(engine: Engine): Express {
     healthRoutes(engine),
     requireToken(engine.settings.admin.token),
     statusRoutes(engine),
+    importRoutes(engine),
     jobRoutes(engine),
     cacheRoutes(engine),
     nginxRoutes(engine),
