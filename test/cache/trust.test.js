@@ -1,0 +1,76 @@
+import t from 'tap';
+import { follow, followersOf, range, succeeded, whenWarm } from '../harness/graph.js';
+import { memcachedKeys } from '../harness/memcached.js';
+import { startStack, until } from '../harness/stack.js';
+
+const stack = await startStack(t, { set: { 'nginx.workers': 2 } });
+const PATH = '/1.1/followers/ids.json';
+const warmIds = async (user_id) => (await whenWarm(stack, PATH, { query: { user_id } })).json.ids;
+
+t.test('a node that missed a write is never read with its old contents', async (t) => {
+  await follow(stack, 10, 1);
+  t.strictSame(await warmIds(1), [10]);
+  const [staleKey] = (await memcachedKeys(stack.memcached[0])).filter((key) => /:F:1$/.test(key));
+
+  stack.freeze('memcached');
+  await follow(stack, 11, 1);
+  t.strictSame(await followersOf(stack, 1), ['11', '10'], 'SQL answers meanwhile');
+  t.match((await stack.admin.get('/admin/status')).json.cache.nodes, [{ status: 'out' }]);
+  stack.thaw('memcached');
+
+  const seen = await Promise.all(range(0, 50).map(() => followersOf(stack, 1)));
+  t.strictSame(new Set(seen.map(String)), new Set(['11,10']));
+  t.strictSame(await warmIds(1), [11, 10]);
+  t.match(await stack.cache(`get ${staleKey}`), /^VALUE/, 'the old value was still there');
+});
+
+t.test('a flush drops every value at once', async (t) => {
+  await follow(stack, 10, 2);
+  await warmIds(2);
+  await stack.sql("UPDATE entries SET id = 12 WHERE owner = 2 AND kind = 'F'");
+  t.strictSame(await followersOf(stack, 2), ['10']);
+  succeeded(await stack.admin.post('/admin/cache/flush'));
+  t.strictSame(await followersOf(stack, 2), ['12']);
+  t.strictSame(await warmIds(2), [12]);
+});
+
+t.test('a restored backup makes the cache forget what came after it', async (t) => {
+  const tables = ['lists', 'entries', 'log_head', 'change_log', 'site_state'];
+  await until(
+    async () => !/fence/.test((await stack.sql('SELECT cache FROM site_state'))[0].cache),
+  );
+  for (const table of tables) await stack.sql(`CREATE TABLE ${table}_b SELECT * FROM ${table}`);
+  await follow(stack, 10, 3);
+  t.strictSame(await warmIds(3), [10]);
+  const { head } = (await stack.admin.get('/admin/status')).json.log;
+  await until(async () => {
+    const marks = (await memcachedKeys(stack.memcached[0])).filter((key) => key.includes(':log:'));
+    return (await stack.cache(`get ${marks.join(' ')}`)).includes(`\r\n${head}\r\n`);
+  });
+
+  stack.freeze('control');
+  for (const table of tables) {
+    await stack.sql(`DELETE FROM ${table}`);
+    await stack.sql(`INSERT INTO ${table} SELECT * FROM ${table}_b`);
+  }
+  await stack.kill('control');
+  await follow(stack, 20, 3);
+  t.strictSame(await followersOf(stack, 3), ['20']);
+  t.strictSame(await warmIds(3), [20]);
+});
+
+t.test('warming makes the first read a hit', async (t) => {
+  await follow(stack, 10, 4);
+  await follow(stack, 10, 5);
+  const lists = [{ kind: 'followers', owner_id: '4' }];
+  t.match(await stack.job('/admin/cache/warm', { json: { lists } }), { result: { lists: 1 } });
+  const answer = async (user_id) =>
+    (await stack.get(PATH, { query: { user_id } })).headers['x-skein-cache'];
+  await until(async () => (await answer(3)) === 'local');
+  t.equal(await answer(4), 'hit');
+  t.equal(await answer(5), 'miss');
+
+  await stack.cache('flush_all');
+  t.equal((await stack.job('/admin/cache/warm', { json: { top: 100 } })).state, 'done');
+  t.equal(await answer(5), 'hit');
+});
