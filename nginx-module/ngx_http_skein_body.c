@@ -5,6 +5,9 @@
 /* Below this many bytes a copy is cheaper than one more buffer in a chain. */
 #define MIN_SLICE 1024
 
+/* Fewer ids are rendered sooner than their text is loaded from memory. */
+#define MIN_TEXT_RUN 33
+
 /* Text is kept once the block was rendered this many times over, piecemeal. */
 #define RENDERINGS_BEFORE_TEXT 2
 
@@ -99,7 +102,7 @@ ngx_http_skein_page_digest(const sk_page_t *page)
     for (run = page->runs; run < page->runs + page->run_count; run++) {
         view = ngx_http_skein_view_of(run);
 
-        if (view->marks != NULL && run->to - run->from > 2 * ENTRIES_PER_MARK) {
+        if (view->marks != NULL && run->to - run->from >= MIN_TEXT_RUN) {
             sum += ngx_http_skein_digest_below(view, run->to)
                    - ngx_http_skein_digest_below(view, run->from);
 
@@ -151,6 +154,10 @@ ngx_http_skein_run_text(const sk_run_t *run, const sk_page_query_t *query)
     ngx_http_skein_view_t  *view = ngx_http_skein_view_of(run);
     ngx_http_skein_text_t **kept, *text;
     ngx_uint_t              n = view->block.entries, from, to;
+
+    if (run->to - run->from < MIN_TEXT_RUN) {
+        return (ngx_str_t) ngx_null_string;
+    }
 
     kept = &view->texts[query->style][query->oldest_first];
 

@@ -131,7 +131,7 @@ ngx_http_skein_fetch_answered(ngx_http_skein_link_t *link,
         slot = ngx_http_skein_first_waiter(get);
         ngx_http_skein_slot_leave(slot);
 
-        if (get->command.type == SK_GET_CAS) {
+        if (slot->value != NULL) {
             ngx_http_skein_slot_confirm(slot, link, get, reply);
 
         } else if (value != NULL) {

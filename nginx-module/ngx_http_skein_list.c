@@ -84,13 +84,18 @@ ngx_http_skein_list_ask_ahead(ngx_http_skein_list_t *list, sk_wanted_t wanted)
 static void
 ngx_http_skein_list_predict(ngx_http_skein_list_t *list)
 {
-    sk_page_t  page;
-    ngx_uint_t asked;
+    bool                dense;
+    sk_page_t           page;
+    ngx_uint_t          asked;
+    const sk_summary_t *summary;
 
     if (list->head->value == NULL) {
         ngx_http_skein_list_ask_ahead(list, sk_page_guess(&list->query));
         return;
     }
+
+    summary = &ngx_http_skein_block_of(list->head->value)->summary;
+    dense = (summary->count == summary->newest - summary->oldest + 1);
 
     /* Kept blocks show where the list is sparser than its head suggests. */
     while (ngx_http_skein_list_seek(list, &page) == SK_PAGE_WANTS_BLOCKS
@@ -99,7 +104,7 @@ ngx_http_skein_list_predict(ngx_http_skein_list_t *list)
         asked = list->fetch.pending;
         ngx_http_skein_list_ask_ahead(list, page.wanted);
 
-        if (list->fetch.pending == asked) {
+        if (dense || list->fetch.pending == asked) {
             break;
         }
     }
