@@ -50,7 +50,11 @@ export function prepareControl(paths: StackPaths, settings: Settings): ChildSpec
 }
 
 export function prepareNginx(paths: StackPaths, settings: Settings): ChildSpec {
-  const config = renderNginxConfig(settings, { runDir: paths.run, secretFile: paths.secret });
+  const config = renderNginxConfig(settings, {
+    runDir: paths.run,
+    secretFile: paths.secret,
+    modulePath: settings.nginx.modulePath,
+  });
   writePrivate(paths.secret, settings.secret);
   writePrivate(paths.nginxConfig, config);
   return {

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { request } from 'node:http';
 import { join } from 'node:path';
 import t from 'tap';
@@ -33,9 +33,8 @@ t.test('token', async (t) => {
 });
 
 t.test('nginx-config', async (t) => {
-  const { text } = await stack.admin.get('/admin/nginx/config');
-  t.match(text, 'skein_');
-  t.equal((await stack.cli(['nginx-config'])).stdout.trim(), text.trim());
+  const running = readFileSync(join(stack.dir, 'run/nginx.conf'), 'utf8');
+  t.equal((await stack.cli(['nginx-config'])).stdout, running, 'what the stack runs on');
 });
 
 t.test('warm', async (t) => {
