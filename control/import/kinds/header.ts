@@ -25,23 +25,26 @@ function namesColumns(cells: string[], shape: Shape, { columns }: ImportOptions)
   return shape.match(names) !== undefined;
 }
 
-/** Where blanks separate cells, "Source ID  Target ID" has come apart. */
-function rejoinNames(cells: string[]): string[] {
-  return cells
-    .join('\n')
-    .replace(/\n(id|at|name)\b/gi, ' $1')
-    .split('\n');
+/** Names in free text: "Source ID" is one, and the arrow in "source -> target" is none. */
+function splitNames(text: string): string[] {
+  return text
+    .replace(/ (?:-+>|=>|follows) /, ' ')
+    .split(/\s*[\t,;|]\s*| +(?!(?:id|at|name)\b)/i)
+    .filter(Boolean);
 }
 
+/** Reads a row as a header over `width` columns. It may be a comment, or separated otherwise. */
 function asHeader(row: Row, width: number, separator: string): Row | undefined {
-  let { cells } = row;
-  if (isCommentRow(row)) {
-    const first = cells[0]?.replace(/^[#%/]+\s*/, '') ?? '';
-    cells = first || separator !== BLANKS ? [first, ...cells.slice(1)] : cells.slice(1);
-  }
-  if (separator === BLANKS && cells.length > width) cells = rejoinNames(cells);
-  const prose = (separator === BLANKS || isCommentRow(row)) && cells.length !== width;
-  return prose && width > 0 ? undefined : { line: row.line, cells };
+  const comment = isCommentRow(row);
+  const [first = '', ...others] = row.cells;
+  let cells = [comment ? first.replace(/^[#%/]+\s*/, '') : first, ...others];
+  const freeText = separator === BLANKS || (cells.length === 1 && width > 1);
+  if (freeText && (comment || cells.length !== width)) cells = splitNames(cells.join(' '));
+  if (!freeText && !comment) return { line: row.line, cells };
+  // Prose has more words than the rows have columns, give or take an optional one.
+  if (width > 0 && cells.length > width + (comment ? 0 : 1)) return undefined;
+  const unnamed = Array<string>(comment ? Math.max(0, width - cells.length) : 0).fill('');
+  return { line: row.line, cells: [...cells, ...unnamed] };
 }
 
 /** Whether a row above the first good one could be a damaged row of data. */
@@ -70,7 +73,8 @@ export function findTop(rows: Row[], separator: string, shape: Shape, options: I
 
   for (const [index, row] of [...above.entries()].reverse()) {
     const header = asHeader(row, width, separator);
-    if (header && namesColumns(header.cells, shape, options)) return { header, start: index + 1 };
+    if (header && namesColumns(header.cells.slice(0, width || undefined), shape, options))
+      return { header, start: index + 1 };
   }
 
   const suspect = above.findIndex((row) => !isCommentRow(row) && mayBeData(row.cells, width));
@@ -86,5 +90,7 @@ export function findTop(rows: Row[], separator: string, shape: Shape, options: I
       line,
     );
   }
-  return { header: last && asHeader(last, width, separator), start };
+  const header = last && asHeader(last, width, separator);
+  const isTitle = separator === BLANKS && header?.cells.length !== width;
+  return { header: isTitle ? undefined : header, start };
 }

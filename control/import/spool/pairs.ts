@@ -8,7 +8,7 @@ export interface Pair {
 }
 
 const PAIR_BYTES = 24;
-const RUN_PAIRS = 1 << 20;
+const RUN_PAIRS = 1 << 18;
 const MERGE_BUFFER_PAIRS = 1 << 19;
 
 interface Run {
