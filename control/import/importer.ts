@@ -10,7 +10,7 @@ import type { TempFile } from './spool/temp-file.js';
 import type { WorkerInput, WorkerMessage } from './worker.js';
 
 // Left to itself, V8 lets garbage grow with the machine's memory.
-const WORKER_HEAP = { maxOldGenerationSizeMb: 256, maxYoungGenerationSizeMb: 48 };
+const WORKER_HEAP = { maxOldGenerationSizeMb: 256, maxYoungGenerationSizeMb: 24 };
 
 function explain(error: unknown, progress: Progress): Error {
   const cause = messageOf(error).replace(/\.$/, '');

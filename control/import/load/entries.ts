@@ -14,6 +14,8 @@ export type AddEntries = (entries: NewEntry[]) => Write<number>;
 const CHUNK_MS = { alone: 2000, amongWriters: 250 };
 const SMALLEST_CHUNK = 2000;
 const LARGEST_CHUNK = 80_000;
+/** Memory goes with the lists that a chunk changes, here and in whoever settles it. */
+const LISTS_PER_CHUNK = 40_000;
 
 /** Takes the friends' side. The two sides commit together, so its probe answers for both. */
 export const addFollows: AddEntries = (friends) => ({
@@ -64,7 +66,8 @@ export async function loadEntries(
     const alone = lastSeq === undefined || seq === lastSeq + (entry ? 1 : 0);
     const allowed = alone ? CHUNK_MS.alone : CHUNK_MS.amongWriters;
     const fitting = (size * allowed) / (performance.now() - started);
-    size = Math.max(SMALLEST_CHUNK, Math.min(fitting, size * 4, LARGEST_CHUNK));
+    const roomy = (size * LISTS_PER_CHUNK) / (entry?.change.lists.length ?? 1);
+    size = Math.max(SMALLEST_CHUNK, Math.min(fitting, roomy, size * 4, LARGEST_CHUNK));
     lastSeq = seq;
     for (const outcome of outcomes) {
       if ('refusal' in outcome) throw outcome.refusal;
