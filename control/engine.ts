@@ -4,6 +4,7 @@ import { Monitor } from './cache/monitor.js';
 import { resolveNodes } from './cache/nodes.js';
 import { withSettings } from './cache/state.js';
 import { Trust } from './cache/trust.js';
+import { pruneLog } from './changes/log.js';
 import { Settler } from './changes/settler.js';
 import { Writer } from './changes/writer.js';
 import { startRoutine, type Routine } from './concurrency/routine.js';
@@ -15,6 +16,7 @@ import { migrate } from './sql/migrate.js';
 import { Users } from './users/users.js';
 
 const UPKEEP_PAUSE_MS = 200;
+const PRUNING_PAUSE_MS = 2000;
 
 /** The service's parts, wired together, with no HTTP in them. */
 export class Engine {
@@ -60,6 +62,7 @@ export class Engine {
 
     this.repeat('Watching the cache nodes', () => monitor.check());
     this.repeat('Following the change log', () => this.settler.catchUp());
+    this.repeat('Pruning the change log', () => pruneLog(this.database.writes), PRUNING_PAUSE_MS);
   }
 
   async stop(): Promise<void> {

@@ -29,13 +29,6 @@ sk_block_word(const sk_block_t *block, unsigned word)
     return sk_load64(block->bitmap + (size_t) word * 8);
 }
 
-static uint64_t
-sk_block_checksum(const sk_key_t *key, const uint8_t *bytes, size_t len)
-{
-    return sk_hash(bytes + SK_AT_VERSION, len - SK_AT_VERSION,
-                   sk_mix(sk_key_hash(key), sk_load64(bytes)));
-}
-
 static unsigned
 sk_block_width(const sk_entry_t *entries, size_t n, uint64_t *base)
 {
@@ -118,7 +111,7 @@ sk_block_pack(uint8_t *out, const sk_key_t *key, const sk_summary_t *summary,
     out[SK_AT_WIDTH] = (uint8_t) width;
     sk_store16(out + SK_AT_ENTRIES, (uint16_t) n);
     sk_store64(out + SK_AT_BASE, base);
-    sk_store64(out + SK_AT_CHECKSUM, sk_block_checksum(key, out, len));
+    sk_store64(out + SK_AT_CHECKSUM, sk_value_checksum(key, out, len));
 
     return sk_block_open(&check, key, out, len) ? len : 0;
 }
@@ -186,7 +179,7 @@ sk_block_open(sk_block_t *block, const sk_key_t *key, const uint8_t *bytes,
         || len != header + sk_block_bitmap_bytes(block->span)
                       + (size_t) block->entries * block->width
         || sk_load64(bytes + SK_AT_CHECKSUM)
-               != sk_block_checksum(key, bytes, len))
+               != sk_value_checksum(key, bytes, len))
     {
         return false;
     }

@@ -212,6 +212,11 @@ sk_cluster_first_point(const sk_cluster_t *cluster, const sk_key_t *key)
         return 0;
     }
 
+    /* A home page reads both. */
+    if (sk_key_is(key, SK_KIND_OUTBOX)) {
+        stripe.kind = SK_KIND_INBOX;
+    }
+
     stripe.part = key->part == SK_HEAD ? 0 : key->part / SK_STRIPE_BLOCKS;
     hash = (uint32_t) sk_key_hash(&stripe);
 
@@ -227,6 +232,15 @@ sk_cluster_first_point(const sk_cluster_t *cluster, const sk_key_t *key)
     }
 
     return low;
+}
+
+static sk_pool_e
+sk_key_pool(const sk_key_t *key)
+{
+    return sk_key_is(key, SK_KIND_INBOX) || sk_key_is(key, SK_KIND_OUTBOX)
+                   || sk_key_is(key, SK_KIND_STATUS)
+               ? SK_POOL_TIMELINES
+               : SK_POOL_GRAPH;
 }
 
 unsigned
@@ -251,7 +265,7 @@ sk_cluster_place(const sk_cluster_t *cluster, const sk_key_t *key,
         seen |= 1ULL << n;
         unseen--;
 
-        if ((node->pools & SK_POOL_GRAPH) == 0) {
+        if ((node->pools & sk_key_pool(key)) == 0) {
             continue;
         }
 

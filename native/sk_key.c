@@ -26,6 +26,13 @@ sk_key_hash(const sk_key_t *key)
     return sk_mix(sk_hash(key->kind, key->kind_len, key->owner), key->part);
 }
 
+uint64_t
+sk_value_checksum(const sk_key_t *key, const uint8_t *bytes, size_t len)
+{
+    return sk_hash(bytes + 16, len - 16,
+                   sk_mix(sk_key_hash(key), sk_load64(bytes)));
+}
+
 bool
 sk_kind_is_application(const char *kind, size_t len)
 {

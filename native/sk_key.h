@@ -17,6 +17,11 @@
 
 #define SK_KIND_FOLLOWERS "F"
 #define SK_KIND_FRIENDS   "G"
+#define SK_KIND_BLOCKS    "B"
+#define SK_KIND_MUTES     "M"
+#define SK_KIND_OUTBOX    "P"
+#define SK_KIND_INBOX     "I"
+#define SK_KIND_STATUS    "S"
 
 #define SK_KIND_MAX 32
 #define SK_KEY_MAX  96
@@ -33,6 +38,16 @@ typedef struct {
 size_t sk_key_write(char *out, const sk_key_t *key, uint64_t generation);
 
 uint64_t sk_key_hash(const sk_key_t *key);
+
+/* Every value keeps this in its bytes 8 to 15, and has at least 16. */
+uint64_t sk_value_checksum(const sk_key_t *key, const uint8_t *bytes,
+                           size_t len);
+
+static inline bool
+sk_key_is(const sk_key_t *key, const char *built_in_kind)
+{
+    return key->kind_len == 1 && key->kind[0] == built_in_kind[0];
+}
 
 bool sk_kind_is_application(const char *kind, size_t len);
 

@@ -2,7 +2,7 @@ import type { Logger } from 'pino';
 import { LinkError, type Links } from './link.js';
 import { resolveAddress } from './nodes.js';
 import { Opcode } from './protocol.js';
-import { members, regenerated, withNodeBack, type CacheNode } from './state.js';
+import { members, withNodeBack, type CacheNode } from './state.js';
 import type { Trust } from './trust.js';
 import type { View } from './view.js';
 
@@ -63,8 +63,7 @@ export class Monitor {
     if (mark < view.logHead) {
       await link.send([{ opcode: Opcode.set, key, value: Buffer.from(String(view.logHead)) }]);
     } else if (mark > view.logHead && mark > (await this.trust.refresh()).logHead) {
-      this.log.warn('The database is older than the cache; dropping all cached values');
-      await this.trust.update(regenerated);
+      await this.trust.forgetLostCommits();
     }
   }
 

@@ -6,7 +6,7 @@ import { unavailable } from '../errors.js';
 import { addon } from '../native/addon.js';
 import type { Sql } from '../sql/pool.js';
 import { LinkError } from './link.js';
-import { describeCluster, withNodeOut, type CacheState } from './state.js';
+import { describeCluster, regenerated, withNodeOut, type CacheState } from './state.js';
 import type { View } from './view.js';
 
 /** Allows for clocks that run at different rates. */
@@ -61,6 +61,8 @@ export class Trust {
       const state = stored ? (JSON.parse(stored.toString()) as CacheState) : undefined;
       const next = change(state);
       if (next === state) break;
+      // Throws on a state that would stop every process which read it.
+      new addon.Ring(describeCluster(next));
       const { affectedRows } = await this.sql.run(
         'UPDATE site_state SET revision = revision + 1, cache = ? WHERE id = 1 AND revision = ?',
         [JSON.stringify(next), Number(revision)],
@@ -101,6 +103,11 @@ export class Trust {
           return withNodeOut(next, node, complaint);
         }, state),
     );
+  }
+
+  async forgetLostCommits(): Promise<void> {
+    this.log.warn('The database is older than the cache; dropping all cached values');
+    await this.update(regenerated);
   }
 
   /** Resolves once no reader is left with a view older than this one. */

@@ -14,6 +14,8 @@ export interface LogEntry {
 
 const READ_BYTES = 4_000_000;
 const READ_ENTRIES = 500;
+const PRUNED_AT_ONCE = 5000;
+const KEPT_MS = 3_600_000;
 
 export async function readLogHead(sql: Sql): Promise<number> {
   const [row] = await sql.rows<[string]>('SELECT seq FROM log_head WHERE id = 1');
@@ -49,4 +51,14 @@ export async function readLog(sql: Sql, seq: number): Promise<LogEntry[]> {
     seq: Number(number),
     change: JSON.parse(body.toString()) as Change,
   }));
+}
+
+/** Removes a bounded number of entries that are old, and that nothing has left to read. */
+export async function pruneLog(sql: Sql): Promise<void> {
+  const [row] = await sql.rows<[string | null]>(
+    'SELECT MAX(seq) FROM (SELECT seq, created_ms FROM change_log ORDER BY seq LIMIT ?) oldest ' +
+      'WHERE created_ms < ? AND seq <= (SELECT settled_seq FROM site_state WHERE id = 1)',
+    [PRUNED_AT_ONCE, Date.now() - KEPT_MS],
+  );
+  if (row?.[0]) await sql.run('DELETE FROM change_log WHERE seq <= ?', [Number(row[0])]);
 }

@@ -33,9 +33,17 @@ export class Settler {
     return this.settled;
   }
 
-  /** Spares reading back an entry that this process committed. */
-  remember(entry: LogEntry): void {
-    if (entry.seq > this.settled) this.ownEntries.set(entry.seq, entry);
+  /**
+   * Runs a commit, and keeps its entry, to spare reading it back. A log number that is drawn a
+   * second time shows that the database has lost its latest commits.
+   */
+  async observe<T extends { entry?: LogEntry }>(commit: () => Promise<T>): Promise<T> {
+    const before = this.settled;
+    const result = await commit();
+    const { entry } = result;
+    if (entry && entry.seq <= before) await this.rewind(entry.seq - 1);
+    if (entry && entry.seq > this.settled) this.ownEntries.set(entry.seq, entry);
+    return result;
   }
 
   async settleThrough(seq: number): Promise<void> {
@@ -46,26 +54,33 @@ export class Settler {
   async catchUp(): Promise<void> {
     const before = this.settled;
     const view = await this.trust.refresh();
-    if (view.logHead < before) {
-      // The database was restored, and its log numbers will be drawn again.
-      this.ownEntries.clear();
-      this.settled = this.saved = view.settledSeq;
-    }
+    if (view.logHead < Math.max(before, view.settledSeq)) return this.rewind(view.logHead);
     this.moveTo(view.settledSeq);
     await this.settleThrough(view.logHead);
 
     const position = this.settled;
     if (position <= Math.max(this.saved, view.settledSeq)) return;
     await this.sql.run(
-      'UPDATE site_state SET settled_seq = GREATEST(settled_seq, ?) WHERE id = 1',
-      [position],
+      'UPDATE site_state SET settled_seq = GREATEST(settled_seq, ?) ' +
+        'WHERE id = 1 AND ? <= (SELECT seq FROM log_head WHERE id = 1)',
+      [position, position],
     );
     this.saved = position;
+  }
+
+  private async rewind(seq: number): Promise<void> {
+    await this.sql.run('UPDATE site_state SET settled_seq = LEAST(settled_seq, ?) WHERE id = 1', [
+      seq,
+    ]);
+    await this.trust.forgetLostCommits();
+    this.ownEntries.clear();
+    this.settled = this.saved = Math.min(this.settled, seq);
   }
 
   private async advance(): Promise<boolean> {
     const entries = await this.nextEntries();
     const last = entries.at(-1);
+    // The log is pruned only where another process has settled it.
     if (!last) return false;
     const changes = entries.map((entry) => entry.change);
     await this.trust.writeThrough((view) => this.settle(view, changes));

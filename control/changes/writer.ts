@@ -13,8 +13,7 @@ export class Writer {
   ) {
     this.groups = new Batcher(
       async (writes) => {
-        const { outcomes, seq, entry } = await commitWrites(pool, writes);
-        if (entry) settler.remember(entry);
+        const { outcomes, seq } = await settler.observe(() => commitWrites(pool, writes));
         return outcomes.map((outcome) => ({ outcome, seq }));
       },
       {

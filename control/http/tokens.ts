@@ -6,6 +6,8 @@ import { parseId } from '../lists/list.js';
 export type Bearer = { user: bigint } | { service: true };
 
 const VERIFIED_TOKENS_KEPT = 20_000;
+const LONGEST_TOKEN_KEPT = 2048;
+const COMPACT_JWT = /^[\w-]+\.[\w-]+\.[\w-]+$/;
 
 const badToken = (cause: string): ApiError =>
   new ApiError(401, 89, `Invalid or expired token: ${cause}.`);
@@ -39,11 +41,13 @@ export class TokenVerifier {
     const known = this.verified.get(token);
     if (known && Date.now() < known.expiresMs) return known.bearer;
 
+    if (!COMPACT_JWT.test(token)) throw badToken('it is not a signed JWT');
     const options = { algorithms: ['HS256'], requiredClaims: ['exp'] };
     const { payload } = await jwtVerify(token, await this.key, options).catch((error: unknown) => {
       throw badToken(messageOf(error));
     });
     const bearer = bearerOf(payload);
+    if (token.length > LONGEST_TOKEN_KEPT) return bearer;
     if (this.verified.size >= VERIFIED_TOKENS_KEPT) this.verified.clear();
     this.verified.set(token, { bearer, expiresMs: (payload.exp ?? 0) * 1000 });
     return bearer;

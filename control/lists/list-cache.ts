@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Links } from '../cache/link.js';
 import { ReadThrough } from '../cache/read-through.js';
 import { keyName } from '../cache/source.js';
@@ -13,6 +14,7 @@ import { readReach, readSummaries } from './queries.js';
 
 /** A first page of the greatest size reaches this far below the head. */
 const FIRST_PAGE_BLOCKS = 10;
+const SEALING_WAIT_MS = 100;
 const BLOCKS_PER_WARMING_STEP = 32;
 
 const blockKeys = ({ kind, owner }: ListRef, first: number, count: number): CacheKey[] =>
@@ -72,8 +74,10 @@ export class ListCache {
     }
     const rewritten = await this.writer.settle(view, [...outdated.values()]);
     const sealed = rewritten.flatMap(sealedBlocks);
-    // Only so that a growing list stays a hit: without them the next read is a miss.
-    if (sealed.length > 0) await this.reader.get(sealed).catch(() => undefined);
+    // Only so that a growing list stays a hit, so writers wait for it no more than a moment.
+    if (sealed.length > 0) {
+      await Promise.race([this.reader.get(sealed).catch(() => undefined), sleep(SEALING_WAIT_MS)]);
+    }
   }
 
   private async cachedPage(list: ListRef, query: PageQuery): Promise<RenderedPage | undefined> {

@@ -30,7 +30,7 @@ export const settingsSchema = z.strictObject({
     readConnections: z.int().min(1).max(256).default(8),
   }),
   cache: section({
-    nodes: z.array(address).min(1).default(['127.0.0.1:11211']),
+    nodes: z.array(address).min(1).max(32).default(['127.0.0.1:11211']),
     replicas: z.int().min(1).max(3).default(1),
     timeoutMs: z.int().min(10).default(500),
     maxStaleSeconds: z.int().min(0).default(600),

@@ -24,6 +24,8 @@ const RECORD_CHANGED = 1020;
 const LOCK_WAIT_TIMEOUT = 1205;
 const RETRYABLE = new Set([DEADLOCK, RECORD_CHANGED]);
 const TRANSACTION_ATTEMPTS = 8;
+/** The server drops a silent connection after this long, and with it a frozen process's locks. */
+const SILENCE_SECONDS = 10;
 /** Read-only, shutting down, killed, out of connections or of disk: not the request's fault. */
 const OUTAGES = new Set([1021, 1040, 1047, 1053, 1114, 1290, 1317, 1836, 1927, LOCK_WAIT_TIMEOUT]);
 
@@ -94,6 +96,9 @@ export class SqlPool implements Sql {
       connectionLimit: options.connections,
       connectTimeout: Math.min(options.timeoutMs, 5000),
       queueLimit: 1000,
+      // Idle connections go before the server drops them. mysql2 looks only if maxIdle is lower.
+      maxIdle: options.connections - 1,
+      idleTimeout: (SILENCE_SECONDS * 1000) / 2,
     });
   }
 
@@ -165,7 +170,10 @@ export class SqlPool implements Sql {
     (connection as unknown as { stream: NodeJS.EventEmitter }).stream.once('close', forget);
     try {
       // The driver escapes with backslashes, which a server's own sql_mode could turn off.
-      await session.run("SET SESSION sql_mode = 'STRICT_ALL_TABLES', autocommit = 1");
+      await session.run(
+        "SET SESSION sql_mode = 'STRICT_ALL_TABLES', autocommit = 1, " +
+          `wait_timeout = ${SILENCE_SECONDS}, net_read_timeout = ${SILENCE_SECONDS}`,
+      );
       await session.run(`SET SESSION TRANSACTION ISOLATION LEVEL ${this.options.isolation}`);
     } catch (error) {
       connection.destroy();

@@ -59,6 +59,32 @@ t.test('a restored backup makes the cache forget what came after it', async (t) 
   t.strictSame(await warmIds(3), [20]);
 });
 
+t.test('commits lost under a running service are forgotten too', async (t) => {
+  await follow(stack, 10, 6);
+  await follow(stack, 11, 6);
+  t.strictSame(await warmIds(6), [11, 10]);
+  stack.freeze('control');
+  await stack.sql('DELETE FROM entries WHERE owner = 6 AND id = 11');
+  await stack.sql(
+    'UPDATE lists SET version = 1, size = 1, newest_pos = 2, next_pos = 3 WHERE owner = 6',
+  );
+  await stack.sql('DELETE FROM change_log ORDER BY seq DESC LIMIT 1');
+  await stack.sql('UPDATE log_head SET seq = seq - 1');
+  const written = follow(stack, 12, 6);
+  stack.thaw('control');
+  await written;
+  t.strictSame(await followersOf(stack, 6), ['12', '10']);
+  t.strictSame(await warmIds(6), [12, 10]);
+});
+
+t.test('old settled entries leave the log', async (t) => {
+  const size = async () => Number((await stack.sql('SELECT COUNT(*) n FROM change_log'))[0].n);
+  await stack.sql('UPDATE change_log SET created_ms = 0');
+  await follow(stack, 10, 7);
+  await until(async () => (await size()) === 1);
+  t.strictSame(await warmIds(7), [10]);
+});
+
 t.test('warming makes the first read a hit', async (t) => {
   await follow(stack, 10, 4);
   await follow(stack, 10, 5);
@@ -66,7 +92,7 @@ t.test('warming makes the first read a hit', async (t) => {
   t.match(await stack.job('/admin/cache/warm', { json: { lists } }), { result: { lists: 1 } });
   const answer = async (user_id) =>
     (await stack.get(PATH, { query: { user_id } })).headers['x-skein-cache'];
-  await until(async () => (await answer(3)) === 'local');
+  await warmIds(3);
   t.equal(await answer(4), 'hit');
   t.equal(await answer(5), 'miss');
 
