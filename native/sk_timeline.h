@@ -1,0 +1,135 @@
+/*
+ * A timeline's newest entries, as cached: an author's outbox, or a reader's
+ * inbox. A base, which fan-out follows with any number of appended records.
+ *
+ *      0  u8   format (1)
+ *      1  u8   type: 'T'
+ *      2  u8   SK_TIMELINE_* bits
+ *      3  u8   zero
+ *      4  u16  entries
+ *      6  u16  zero
+ *      8  u64  checksum of the key and of the base's other bytes
+ *     16  u64  version: the posts list's (outbox) or the log's (inbox)
+ *     24  u64  floor: the base is complete for ids above it
+ *     32  u64  stamp: the base reflects every event up to this id
+ *     40  u16  pulled authors, whose outboxes the reader merges in
+ *     42  u16  hidden users: muted, blocked or blocking
+ *     44  u32  Unix time at which the value expires
+ *         u64  ids, newest first; their external ids and their origins, if any
+ *              entry has one; pulled authors and hidden users, ascending
+ *         u8   each entry's SK_POST_* flags
+ *
+ * A record: u32 checksum, u8 sk_event_e, u8 flags, u16 zero, then u64 id,
+ * external id, origin and author. Records come in any order, and may repeat.
+ */
+
+#ifndef SK_TIMELINE_H
+#define SK_TIMELINE_H
+
+#include "sk_key.h"
+
+#define SK_NONE UINT64_MAX
+
+#define SK_POST_REPLY  1
+#define SK_POST_REPOST 2
+
+#define SK_TIMELINE_EXTERNALS 1
+#define SK_TIMELINE_ORIGINS   2
+#define SK_TIMELINE_CROWDED   4 /* too many pulled or hidden: ask SQL */
+
+#define SK_MAX_WINDOW  5000
+#define SK_MAX_PULLED  512
+#define SK_MAX_HIDDEN  4096
+#define SK_MAX_RECORDS 2048
+
+#define SK_TIMELINE_HEADER 48
+#define SK_RECORD_BYTES    40
+#define SK_TIMELINE_MAX_BYTES                                                  \
+    (SK_TIMELINE_HEADER + (SK_MAX_WINDOW + 1) * 25                             \
+     + (SK_MAX_PULLED + SK_MAX_HIDDEN) * 8 + SK_MAX_RECORDS * SK_RECORD_BYTES)
+
+typedef struct {
+    uint64_t id;
+    uint64_t external; /* or SK_NONE; a repost has its original's */
+    uint64_t origin;   /* a repost's original author, or SK_NONE */
+    uint64_t flags;
+} sk_post_t;
+
+typedef enum {
+    SK_EVENT_POST = 'P',
+    SK_EVENT_DELETE = 'D',
+    SK_EVENT_PULL = 'L' /* from this id on, the author is not pushed */
+} sk_event_e;
+
+typedef struct {
+    sk_event_e event;
+    uint64_t   author;
+    sk_post_t  post;
+} sk_record_t;
+
+typedef struct {
+    uint64_t version;
+    uint64_t floor;
+    uint64_t stamp;
+    uint32_t expires;
+    unsigned entries;
+    unsigned pulled_count;
+    unsigned hidden_count;
+    bool     crowded;
+} sk_timeline_facts_t;
+
+/* A view of validated bytes, which must outlive it and not move. */
+typedef struct {
+    sk_timeline_facts_t facts;
+    unsigned            record_count;
+    const uint8_t      *ids;
+    const uint8_t      *externals; /* may be NULL */
+    const uint8_t      *origins;   /* may be NULL */
+    const uint8_t      *pulled;
+    const uint8_t      *hidden;
+    const uint8_t      *flags;
+    const uint8_t      *records;
+} sk_timeline_t;
+
+/*
+ * Packs a base into at most SK_TIMELINE_MAX_BYTES, less the records' share.
+ * Returns the length, or 0 if the input is out of order or past a limit.
+ * `pulled` and `hidden` are arrays of u64, aligned or not.
+ */
+size_t sk_timeline_pack(uint8_t *out, const sk_key_t *key,
+                        const sk_timeline_facts_t *facts,
+                        const sk_post_t *posts, const void *pulled,
+                        const void *hidden);
+
+/* False unless the bytes are an undamaged base for `key`, and whole records. */
+bool sk_timeline_open(sk_timeline_t *timeline, const sk_key_t *key,
+                      const uint8_t *bytes, size_t len);
+
+sk_post_t sk_timeline_post(const sk_timeline_t *timeline, unsigned index);
+bool      sk_timeline_hides(const sk_timeline_t *timeline, uint64_t user);
+
+/* The pulled authors, ascending. Returns how many, or -1 if SQL must answer. */
+int sk_timeline_pulled(const sk_timeline_t *inbox,
+                       uint64_t authors[SK_MAX_PULLED]);
+
+void sk_record_pack(uint8_t out[SK_RECORD_BYTES], const sk_record_t *record);
+
+static inline sk_record_t
+sk_timeline_record(const sk_timeline_t *timeline, unsigned index)
+{
+    const uint8_t *p = timeline->records + (size_t) index * SK_RECORD_BYTES;
+    sk_record_t    record = {
+        (sk_event_e) p[4],
+        sk_load64(p + 32),
+        {sk_load64(p + 8), sk_load64(p + 16), sk_load64(p + 24), p[5]}};
+
+    return record;
+}
+
+static inline uint64_t
+sk_column(const uint8_t *column, unsigned index)
+{
+    return sk_load64(column + (size_t) index * 8);
+}
+
+#endif /* SK_TIMELINE_H */
