@@ -14,7 +14,11 @@ enum {
     CURSOR = 1 << 3,
     COUNT = 1 << 4,
     STRINGIFY_IDS = 1 << 5,
-    ORDER = 1 << 6
+    ORDER = 1 << 6,
+    SINCE_ID = 1 << 7,
+    MAX_ID = 1 << 8,
+    EXCLUDE_REPLIES = 1 << 9,
+    INCLUDE_RTS = 1 << 10
 };
 
 static bool
@@ -71,7 +75,7 @@ read_cursor(sk_scan_t text, int64_t *cursor)
 }
 
 static bool
-read_count(sk_scan_t text, unsigned *count)
+read_count(sk_scan_t text, unsigned most, unsigned *count)
 {
     uint64_t n;
 
@@ -79,7 +83,7 @@ read_count(sk_scan_t text, unsigned *count)
         return false;
     }
 
-    *count = n < SK_PAGE_MAX_COUNT ? (unsigned) n : SK_PAGE_MAX_COUNT;
+    *count = n < most ? (unsigned) n : most;
     return true;
 }
 
@@ -113,20 +117,33 @@ is_literal_name(sk_scan_t name)
            && !memchr(name.at, '[', sk_scan_left(&name));
 }
 
-/* Returns which parameter it was. */
+/* These three return which parameter it was. */
 static unsigned
-read_parameter(sk_query_t *query, sk_scan_t name, sk_scan_t value)
+read_common_parameter(sk_query_t *query, sk_scan_t name, sk_scan_t value)
 {
     if (sk_scan_is(name, "user_id")) {
         return read_id(value, &query->user_id) ? USER_ID : REFUSED;
     }
 
+    if (sk_scan_is(name, "screen_name") || sk_scan_is(name, "page")
+        || sk_scan_is(name, "offset"))
+    {
+        return REFUSED;
+    }
+
+    return is_literal_name(name) && is_printable(value) ? UNKNOWN : REFUSED;
+}
+
+static unsigned
+read_list_parameter(sk_query_t *query, sk_scan_t name, sk_scan_t value)
+{
     if (sk_scan_is(name, "cursor")) {
         return read_cursor(value, &query->cursor) ? CURSOR : REFUSED;
     }
 
     if (sk_scan_is(name, "count")) {
-        return read_count(value, &query->count) ? COUNT : REFUSED;
+        return read_count(value, SK_PAGE_MAX_COUNT, &query->count) ? COUNT
+                                                                   : REFUSED;
     }
 
     if (sk_scan_is(name, "owner_id")) {
@@ -143,25 +160,51 @@ read_parameter(sk_query_t *query, sk_scan_t name, sk_scan_t value)
         return query->ascending || sk_scan_is(value, "desc") ? ORDER : REFUSED;
     }
 
-    if (sk_scan_is(name, "screen_name") || sk_scan_is(name, "page")
-        || sk_scan_is(name, "offset"))
-    {
-        return REFUSED;
+    return read_common_parameter(query, name, value);
+}
+
+static unsigned
+read_timeline_parameter(sk_query_t *query, sk_scan_t name, sk_scan_t value)
+{
+    if (sk_scan_is(name, "count")) {
+        return read_count(value, SK_MERGE_MAX_COUNT, &query->count) ? COUNT
+                                                                    : REFUSED;
     }
 
-    return is_literal_name(name) && is_printable(value) ? UNKNOWN : REFUSED;
+    if (sk_scan_is(name, "since_id")) {
+        return read_id(value, &query->since_id) ? SINCE_ID : REFUSED;
+    }
+
+    if (sk_scan_is(name, "max_id")) {
+        return read_id(value, &query->max_id) ? MAX_ID : REFUSED;
+    }
+
+    if (sk_scan_is(name, "exclude_replies")) {
+        return read_boolean(value, &query->exclude_replies) ? EXCLUDE_REPLIES
+                                                            : REFUSED;
+    }
+
+    if (sk_scan_is(name, "include_rts")) {
+        return read_boolean(value, &query->include_rts) ? INCLUDE_RTS : REFUSED;
+    }
+
+    return read_common_parameter(query, name, value);
 }
 
 bool
-sk_query_parse(sk_query_t *query, const char *text, size_t len)
+sk_query_parse(sk_query_t *query, sk_query_e type, const char *text, size_t len)
 {
     sk_scan_t scan = sk_scan_of(text, len), name, value;
     unsigned  barred = REFUSED, parameter, n;
+    bool      list = type == SK_QUERY_LIST;
 
-    *query = (sk_query_t){.user_id = SK_NO_ID,
-                          .owner_id = SK_NO_ID,
-                          .cursor = -1,
-                          .count = SK_PAGE_MAX_COUNT};
+    *query = (sk_query_t){
+        .user_id = SK_NO_ID,
+        .count = list ? SK_PAGE_MAX_COUNT : SK_MERGE_DEFAULT_COUNT,
+        .owner_id = SK_NO_ID,
+        .cursor = -1,
+        .max_id = SK_MAX_ID,
+        .include_rts = true};
 
     for (n = 0; n < MAX_PARAMETERS && !sk_scan_done(&scan); n++) {
         value = sk_scan_until(&scan, '&');
@@ -169,7 +212,8 @@ sk_query_parse(sk_query_t *query, const char *text, size_t len)
         sk_scan_word(&value, "=");
         sk_scan_word(&scan, "&");
 
-        parameter = read_parameter(query, name, value);
+        parameter = list ? read_list_parameter(query, name, value)
+                         : read_timeline_parameter(query, name, value);
         if (parameter & barred) {
             return false;
         }

@@ -7,6 +7,7 @@
 #ifndef SK_QUERY_H
 #define SK_QUERY_H
 
+#include "sk_merge.h"
 #include "sk_page.h"
 
 #define SK_NO_ID UINT64_MAX
@@ -18,13 +19,24 @@ typedef struct {
     bool        xml;
 } sk_route_t;
 
+/* Each takes the other's parameters for unknown ones, and ignores them. */
+typedef enum { SK_QUERY_LIST, SK_QUERY_TIMELINE } sk_query_e;
+
 typedef struct {
     uint64_t user_id; /* or SK_NO_ID */
+    unsigned count;
+
+    /* A list's. */
     uint64_t owner_id; /* or SK_NO_ID */
     int64_t  cursor;
-    unsigned count;
     bool     stringify_ids;
     bool     ascending;
+
+    /* A timeline's. */
+    uint64_t since_id;
+    uint64_t max_id;
+    bool     exclude_replies;
+    bool     include_rts;
 } sk_query_t;
 
 typedef enum { SK_TAG_ABSENT, SK_TAG_LISTED, SK_TAG_UNCLEAR } sk_tag_e;
@@ -36,7 +48,8 @@ typedef enum { SK_TAG_ABSENT, SK_TAG_LISTED, SK_TAG_UNCLEAR } sk_tag_e;
 bool sk_route_match(sk_route_t *route, const char *pattern, const char *path,
                     size_t len);
 
-bool sk_query_parse(sk_query_t *query, const char *text, size_t len);
+bool sk_query_parse(sk_query_t *query, sk_query_e type, const char *text,
+                    size_t len);
 
 /* Looks for a quoted entity tag in the value of If-None-Match. */
 sk_tag_e sk_tag_find(const char *list, size_t len, const char *tag,

@@ -12,6 +12,14 @@ ngx_http_skein_hand_over(ngx_http_request_t *r)
     return ngx_http_named_location(r, &lcf->fallback);
 }
 
+ngx_int_t
+ngx_http_skein_give_up(ngx_http_skein_fetch_t *fetch)
+{
+    ngx_http_skein_fetch_cancel(fetch);
+
+    return ngx_http_skein_hand_over(fetch->request);
+}
+
 sk_tag_e
 ngx_http_skein_client_has(ngx_http_request_t            *r,
                           const ngx_http_skein_answer_t *answer)

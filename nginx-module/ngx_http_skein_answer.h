@@ -15,6 +15,9 @@ typedef struct {
 /* Passes the request, untouched, to the skein_fallback location. */
 ngx_int_t ngx_http_skein_hand_over(ngx_http_request_t *r);
 
+/* The same, for a request that has started to fetch. */
+ngx_int_t ngx_http_skein_give_up(ngx_http_skein_fetch_t *fetch);
+
 /* Whether If-None-Match says that the client has this answer already. */
 sk_tag_e ngx_http_skein_client_has(ngx_http_request_t            *r,
                                    const ngx_http_skein_answer_t *answer);

@@ -111,14 +111,6 @@ ngx_http_skein_list_predict(ngx_http_skein_list_t *list)
 }
 
 static ngx_int_t
-ngx_http_skein_list_give_up(ngx_http_skein_list_t *list)
-{
-    ngx_http_skein_fetch_cancel(&list->fetch);
-
-    return ngx_http_skein_hand_over(list->fetch.request);
-}
-
-static ngx_int_t
 ngx_http_skein_list_send(ngx_http_skein_list_t *list, sk_page_t *page)
 {
     ngx_http_request_t      *r = list->fetch.request;
@@ -131,7 +123,7 @@ ngx_http_skein_list_send(ngx_http_skein_list_t *list, sk_page_t *page)
 
     tag = ngx_http_skein_client_has(r, answer);
     if (tag == SK_TAG_UNCLEAR) {
-        return ngx_http_skein_list_give_up(list);
+        return ngx_http_skein_give_up(&list->fetch);
     }
 
     ngx_http_skein_fetch_cancel(&list->fetch);
@@ -186,7 +178,7 @@ ngx_http_skein_list_fetched(ngx_http_skein_fetch_t *fetch)
         ngx_http_finalize_request(r, ngx_http_skein_list_send(list, &page));
 
     } else if (rc == NGX_DECLINED) {
-        ngx_http_finalize_request(r, ngx_http_skein_list_give_up(list));
+        ngx_http_finalize_request(r, ngx_http_skein_give_up(fetch));
     }
 }
 
@@ -214,7 +206,7 @@ ngx_http_skein_list_serve(ngx_http_request_t *r, const sk_key_t *head,
                                           &ngx_http_skein_block_format);
 
     if (list->head == NULL || ngx_http_skein_fetch_ask(list->head) != NGX_OK) {
-        return ngx_http_skein_list_give_up(list);
+        return ngx_http_skein_give_up(&list->fetch);
     }
 
     ngx_http_skein_list_predict(list);

@@ -19,6 +19,8 @@ static char *ngx_http_skein_secret_file(ngx_conf_t *cf, ngx_command_t *cmd,
                                         void *conf);
 static char *ngx_http_skein_list(ngx_conf_t *cf, ngx_command_t *cmd,
                                  void *conf);
+static char *ngx_http_skein_timeline(ngx_conf_t *cf, ngx_command_t *cmd,
+                                     void *conf);
 static char *ngx_http_skein_check_timeout(ngx_conf_t *cf, void *post,
                                           void *data);
 static char *ngx_http_skein_check_name(ngx_conf_t *cf, void *post, void *data);
@@ -69,6 +71,9 @@ static ngx_command_t ngx_http_skein_commands[] = {
 
     {ngx_string("skein_list"), NGX_HTTP_LOC_CONF | NGX_CONF_TAKE1,
      ngx_http_skein_list, NGX_HTTP_LOC_CONF_OFFSET, 0, NULL},
+
+    {ngx_string("skein_timeline"), NGX_HTTP_LOC_CONF | NGX_CONF_TAKE1,
+     ngx_http_skein_timeline, NGX_HTTP_LOC_CONF_OFFSET, 0, NULL},
 
     {ngx_string("skein_fallback"),
      NGX_HTTP_MAIN_CONF | NGX_HTTP_SRV_CONF | NGX_HTTP_LOC_CONF
@@ -209,7 +214,8 @@ ngx_http_skein_secret_file(ngx_conf_t *cf, ngx_command_t *cmd, void *conf)
 }
 
 static char *
-ngx_http_skein_list(ngx_conf_t *cf, ngx_command_t *cmd, void *conf)
+ngx_http_skein_set_source(ngx_conf_t *cf, ngx_command_t *cmd, void *conf,
+                          sk_query_e type)
 {
     u_char                     names[NGX_MAX_CONF_ERRSTR], *end;
     ngx_str_t                 *args = cf->args->elts;
@@ -226,12 +232,14 @@ ngx_http_skein_list(ngx_conf_t *cf, ngx_command_t *cmd, void *conf)
         return "is not allowed in a named location";
     }
 
-    lcf->source = ngx_http_skein_source_find(&args[1]);
+    lcf->directive = &cmd->name;
+    lcf->source = ngx_http_skein_source_find(type, &args[1]);
 
     if (lcf->source == NULL) {
-        end = ngx_http_skein_source_names(names, names + sizeof(names));
+        end = ngx_http_skein_source_names(type, names, names + sizeof(names));
         ngx_conf_log_error(NGX_LOG_EMERG, cf, 0,
-                           "unknown list \"%V\", it must be one of: %*s",
+                           "unknown %s \"%V\", it must be one of: %*s",
+                           type == SK_QUERY_LIST ? "list" : "timeline",
                            &args[1], (size_t) (end - names), names);
         return NGX_CONF_ERROR;
     }
@@ -239,6 +247,18 @@ ngx_http_skein_list(ngx_conf_t *cf, ngx_command_t *cmd, void *conf)
     clcf->handler = ngx_http_skein_source_handler;
 
     return NGX_CONF_OK;
+}
+
+static char *
+ngx_http_skein_list(ngx_conf_t *cf, ngx_command_t *cmd, void *conf)
+{
+    return ngx_http_skein_set_source(cf, cmd, conf, SK_QUERY_LIST);
+}
+
+static char *
+ngx_http_skein_timeline(ngx_conf_t *cf, ngx_command_t *cmd, void *conf)
+{
+    return ngx_http_skein_set_source(cf, cmd, conf, SK_QUERY_TIMELINE);
 }
 
 static char *
@@ -300,7 +320,7 @@ ngx_http_skein_create_loc_conf(ngx_conf_t *cf)
     return ngx_pcalloc(cf->pool, sizeof(ngx_http_skein_loc_conf_t));
 }
 
-/* What a location with skein_list still needs, or NULL. */
+/* What a location with a source still needs, or NULL. */
 static const char *
 ngx_http_skein_lacks(ngx_http_skein_main_conf_t *mcf,
                      ngx_http_skein_loc_conf_t  *lcf)
@@ -342,8 +362,8 @@ ngx_http_skein_merge_loc_conf(ngx_conf_t *cf, void *parent, void *child)
     lacking = ngx_http_skein_lacks(mcf, lcf);
 
     if (lacking != NULL) {
-        ngx_conf_log_error(NGX_LOG_EMERG, cf, 0, "\"skein_list\" needs %s",
-                           lacking);
+        ngx_conf_log_error(NGX_LOG_EMERG, cf, 0, "\"%V\" needs %s",
+                           lcf->directive, lacking);
         return NGX_CONF_ERROR;
     }
 

@@ -4,10 +4,11 @@
  *     source    is this a route, a query and a caller that we can serve?
  *       │       (auth: who is asking)
  *     list      which head and blocks hold the page?
+ *     timeline  or: which inbox and outboxes?
  *       │ ▲
  *     fetch     trust: which nodes? ── local: kept? ── link: memcached
  *       │
- *     body      the page's bytes
+ *     body      a list page's bytes (a timeline's come from sk_merge)
  *       │
  *     answer    200 or 304; or, from any step, hand over to skein_fallback
  */
@@ -37,6 +38,7 @@ typedef struct {
 
 typedef struct {
     const ngx_http_skein_source_t *source;
+    const ngx_str_t               *directive; /* that named the source */
     ngx_str_t                      fallback;
 } ngx_http_skein_loc_conf_t;
 

@@ -2,6 +2,7 @@
 
 #include "ngx_http_skein_answer.h"
 #include "ngx_http_skein_list.h"
+#include "ngx_http_skein_timeline.h"
 
 #define MAX_ROUTES 4
 
@@ -15,6 +16,7 @@ typedef struct {
 
 struct ngx_http_skein_source_s {
     const char *name;
+    sk_query_e  type;
     const char *kind; /* NULL if the route names it */
     const char *routes[MAX_ROUTES + 1]; /* patterns for sk_route_match */
     bool        takes_order;
@@ -59,34 +61,67 @@ ngx_http_skein_owner_for_service(const ngx_http_skein_asked_t *asked)
                                                         : SK_NO_ID;
 }
 
+static uint64_t
+ngx_http_skein_owner_is_caller(const ngx_http_skein_asked_t *asked)
+{
+    return asked->query.user_id == SK_NO_ID ? asked->caller.user : SK_NO_ID;
+}
+
 static const ngx_http_skein_source_t ngx_http_skein_sources[] = {
 
     {.name = "followers",
+     .type = SK_QUERY_LIST,
      .kind = SK_KIND_FOLLOWERS,
      .routes = {"/1.1/followers/ids", "/followers/ids", "/1.1/followers/ids/#",
                 "/followers/ids/#"},
      .owner = ngx_http_skein_owner_by_reads},
 
     {.name = "friends",
+     .type = SK_QUERY_LIST,
      .kind = SK_KIND_FRIENDS,
      .routes = {"/1.1/friends/ids", "/friends/ids", "/1.1/friends/ids/#",
                 "/friends/ids/#"},
      .owner = ngx_http_skein_owner_by_reads},
 
     {.name = "idlist",
+     .type = SK_QUERY_LIST,
      .routes = {"/1.1/idlists/?/ids"},
      .takes_order = true,
      .owner = ngx_http_skein_owner_for_service},
 
+    {.name = "blocks",
+     .type = SK_QUERY_LIST,
+     .kind = SK_KIND_BLOCKS,
+     .routes = {"/1.1/blocks/ids"},
+     .owner = ngx_http_skein_owner_is_caller},
+
+    {.name = "mutes",
+     .type = SK_QUERY_LIST,
+     .kind = SK_KIND_MUTES,
+     .routes = {"/1.1/mutes/users/ids"},
+     .owner = ngx_http_skein_owner_is_caller},
+
+    {.name = "home",
+     .type = SK_QUERY_TIMELINE,
+     .kind = SK_KIND_INBOX,
+     .routes = {"/1.1/statuses/home_timeline/ids"},
+     .owner = ngx_http_skein_owner_is_caller},
+
+    {.name = "user",
+     .type = SK_QUERY_TIMELINE,
+     .kind = SK_KIND_OUTBOX,
+     .routes = {"/1.1/statuses/user_timeline/ids"},
+     .owner = ngx_http_skein_owner_by_reads},
+
     {.name = NULL}};
 
 const ngx_http_skein_source_t *
-ngx_http_skein_source_find(const ngx_str_t *name)
+ngx_http_skein_source_find(sk_query_e type, const ngx_str_t *name)
 {
     const ngx_http_skein_source_t *source;
 
     for (source = ngx_http_skein_sources; source->name != NULL; source++) {
-        if (ngx_strcmp(source->name, name->data) == 0) {
+        if (source->type == type && ngx_strcmp(source->name, name->data) == 0) {
             return source;
         }
     }
@@ -95,13 +130,16 @@ ngx_http_skein_source_find(const ngx_str_t *name)
 }
 
 u_char *
-ngx_http_skein_source_names(u_char *out, u_char *end)
+ngx_http_skein_source_names(sk_query_e type, u_char *out, u_char *end)
 {
+    const char                    *separator = "";
     const ngx_http_skein_source_t *source;
 
     for (source = ngx_http_skein_sources; source->name != NULL; source++) {
-        out = ngx_slprintf(out, end, "%s%s", source->name,
-                           source[1].name != NULL ? ", " : "");
+        if (source->type == type) {
+            out = ngx_slprintf(out, end, "%s%s", separator, source->name);
+            separator = ", ";
+        }
     }
 
     return out;
@@ -143,11 +181,10 @@ ngx_http_skein_source_route(const ngx_http_skein_source_t *source,
 }
 
 static ngx_int_t
-ngx_http_skein_source_serve(ngx_http_request_t            *r,
-                            const ngx_http_skein_source_t *source,
-                            const ngx_http_skein_asked_t  *asked)
+ngx_http_skein_source_list(ngx_http_request_t *r, const sk_key_t *head,
+                           const ngx_http_skein_source_t *source,
+                           const ngx_http_skein_asked_t  *asked)
 {
-    sk_key_t        head = {.owner = source->owner(asked), .part = SK_HEAD};
     sk_page_query_t query = {
         .cursor = asked->query.cursor,
         .count = asked->query.count,
@@ -156,15 +193,42 @@ ngx_http_skein_source_serve(ngx_http_request_t            *r,
                  : asked->query.stringify_ids ? SK_STYLE_JSON_STRINGS
                                               : SK_STYLE_JSON};
 
-    if (head.owner == SK_NO_ID) {
+    return ngx_http_skein_list_serve(r, head, &query);
+}
+
+static ngx_int_t
+ngx_http_skein_source_timeline(ngx_http_request_t *r, const sk_key_t *key,
+                               const ngx_http_skein_asked_t *asked)
+{
+    sk_merge_query_t query = {
+        .since_id = asked->query.since_id,
+        .max_id = asked->query.max_id,
+        .count = asked->query.count,
+        .without = (asked->query.exclude_replies ? SK_POST_REPLY : 0)
+                   | (asked->query.include_rts ? 0 : SK_POST_REPOST)};
+
+    return asked->route.xml ? ngx_http_skein_hand_over(r)
+                            : ngx_http_skein_timeline_serve(r, key, &query);
+}
+
+static ngx_int_t
+ngx_http_skein_source_serve(ngx_http_request_t            *r,
+                            const ngx_http_skein_source_t *source,
+                            const ngx_http_skein_asked_t  *asked)
+{
+    sk_key_t key = {.owner = source->owner(asked), .part = SK_HEAD};
+
+    if (key.owner == SK_NO_ID) {
         return ngx_http_skein_hand_over(r);
     }
 
-    head.kind = source->kind ? source->kind : asked->route.kind;
-    head.kind_len = source->kind ? ngx_strlen(source->kind)
-                                 : asked->route.kind_len;
+    key.kind = source->kind ? source->kind : asked->route.kind;
+    key.kind_len = source->kind ? ngx_strlen(source->kind)
+                                : asked->route.kind_len;
 
-    return ngx_http_skein_list_serve(r, &head, &query);
+    return source->type == SK_QUERY_LIST
+               ? ngx_http_skein_source_list(r, &key, source, asked)
+               : ngx_http_skein_source_timeline(r, &key, asked);
 }
 
 ngx_int_t
@@ -179,7 +243,8 @@ ngx_http_skein_source_handler(ngx_http_request_t *r)
 
     if (!mcf->started || !ngx_http_skein_is_plain_read(r)
         || !ngx_http_skein_source_route(lcf->source, &r->uri, &asked.route)
-        || !sk_query_parse(&asked.query, (char *) r->args.data, r->args.len)
+        || !sk_query_parse(&asked.query, lcf->source->type,
+                           (char *) r->args.data, r->args.len)
         || !ngx_http_skein_identify(&asked.caller, &mcf->auth, r))
     {
         return ngx_http_skein_hand_over(r);

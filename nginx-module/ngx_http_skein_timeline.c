@@ -1,0 +1,257 @@
+#include "ngx_http_skein_timeline.h"
+
+#include "ngx_http_skein_answer.h"
+
+/* What is worked out once for each value. Only an inbox pulls. */
+typedef struct {
+    sk_timeline_t timeline;
+    uint64_t     *pulled; /* authors, ascending */
+    int           pulled_count; /* -1 if only SQL can answer */
+} ngx_http_skein_box_t;
+
+typedef struct {
+    ngx_http_skein_fetch_t  fetch; /* first: the handler is given it */
+    ngx_http_skein_slot_t  *inbox; /* NULL for a user timeline */
+    ngx_http_skein_slot_t  *own; /* the owner's outbox */
+    ngx_http_skein_slot_t **pulled; /* outboxes, by ascending author */
+    ngx_uint_t              pulled_count;
+    sk_merge_query_t        query;
+    ngx_http_skein_answer_t answer;
+    ngx_chain_t             link;
+    ngx_buf_t               buf;
+} ngx_http_skein_timeline_t;
+
+static bool
+ngx_http_skein_box_open(ngx_http_skein_value_t *value, const sk_key_t *key)
+{
+    size_t                size;
+    uint64_t              authors[SK_MAX_PULLED];
+    ngx_http_skein_box_t *box = (ngx_http_skein_box_t *) value->view;
+
+    if (!sk_timeline_open(&box->timeline, key, value->bytes.data,
+                          value->bytes.len))
+    {
+        return false;
+    }
+
+    if (sk_key_is(key, SK_KIND_INBOX)) {
+        box->pulled_count = sk_timeline_pulled(&box->timeline, authors);
+    }
+
+    if (box->pulled_count > 0) {
+        size = box->pulled_count * sizeof(authors[0]);
+
+        box->pulled = ngx_http_skein_value_alloc(value, size);
+        if (box->pulled == NULL) {
+            return false;
+        }
+
+        ngx_memcpy(box->pulled, authors, size);
+    }
+
+    return true;
+}
+
+static const ngx_http_skein_format_t ngx_http_skein_box_format = {
+    sizeof(ngx_http_skein_box_t), ngx_http_skein_box_open};
+
+static const ngx_http_skein_box_t *
+ngx_http_skein_box_in(const ngx_http_skein_slot_t *slot)
+{
+    return (const ngx_http_skein_box_t *) slot->value->view;
+}
+
+static ngx_http_skein_slot_t *
+ngx_http_skein_timeline_add(ngx_http_skein_timeline_t *tl, const char *kind,
+                            uint64_t owner)
+{
+    sk_key_t key = {kind, ngx_strlen(kind), owner, SK_HEAD};
+
+    return ngx_http_skein_fetch_add(&tl->fetch, &key,
+                                    &ngx_http_skein_box_format);
+}
+
+/* Whether the value is at hand or on its way. */
+static bool
+ngx_http_skein_timeline_ask(ngx_http_skein_slot_t *slot)
+{
+    return slot != NULL
+           && (slot->pending || slot->value != NULL
+               || ngx_http_skein_fetch_ask(slot) == NGX_OK);
+}
+
+/*
+ * Makes tl->pulled the outboxes that the inbox names, reusing those asked for
+ * earlier. False if one of them cannot be had.
+ */
+static bool
+ngx_http_skein_timeline_pull(ngx_http_skein_timeline_t  *tl,
+                             const ngx_http_skein_box_t *inbox)
+{
+    uint64_t                author;
+    ngx_uint_t              i, old = 0, old_count = tl->pulled_count;
+    ngx_http_skein_slot_t **earlier = tl->pulled, *slot;
+
+    tl->pulled_count = 0;
+
+    if (inbox->pulled_count <= 0) {
+        return inbox->pulled_count == 0;
+    }
+
+    tl->pulled = ngx_palloc(tl->fetch.request->pool,
+                            inbox->pulled_count * sizeof(*tl->pulled));
+    if (tl->pulled == NULL) {
+        return false;
+    }
+
+    for (i = 0; i < (ngx_uint_t) inbox->pulled_count; i++) {
+        author = inbox->pulled[i];
+
+        while (old < old_count && earlier[old]->key.owner < author) {
+            old++;
+        }
+
+        slot = old < old_count && earlier[old]->key.owner == author
+                   ? earlier[old]
+                   : ngx_http_skein_timeline_add(tl, SK_KIND_OUTBOX, author);
+
+        if (!ngx_http_skein_timeline_ask(slot)) {
+            return false;
+        }
+
+        tl->pulled[tl->pulled_count++] = slot;
+    }
+
+    return true;
+}
+
+/* Asks for all that the page is known to need. False if SQL must answer. */
+static bool
+ngx_http_skein_timeline_gather(ngx_http_skein_timeline_t *tl)
+{
+    if (!ngx_http_skein_timeline_ask(tl->own)) {
+        return false;
+    }
+
+    if (tl->inbox == NULL) {
+        return true;
+    }
+
+    if (!ngx_http_skein_timeline_ask(tl->inbox)) {
+        return false;
+    }
+
+    /* An inbox on its way may come with the kept one, which is only a guess. */
+    return tl->inbox->value == NULL
+           || ngx_http_skein_timeline_pull(tl, ngx_http_skein_box_in(tl->inbox))
+           || tl->inbox->pending;
+}
+
+static sk_merge_e
+ngx_http_skein_timeline_merge(const ngx_http_skein_timeline_t *tl,
+                              sk_merged_t                     *merged)
+{
+    unsigned             i;
+    const sk_timeline_t *inbox = NULL, *outboxes[SK_MAX_OUTBOXES];
+
+    if (tl->inbox != NULL) {
+        inbox = &ngx_http_skein_box_in(tl->inbox)->timeline;
+    }
+
+    for (i = 0; i < tl->pulled_count; i++) {
+        outboxes[i] = &ngx_http_skein_box_in(tl->pulled[i])->timeline;
+    }
+
+    outboxes[i] = &ngx_http_skein_box_in(tl->own)->timeline;
+
+    return sk_merge(merged, &tl->query, inbox, outboxes, i + 1);
+}
+
+static ngx_int_t
+ngx_http_skein_timeline_send(ngx_http_skein_timeline_t *tl)
+{
+    char               *start, *end;
+    sk_tag_e            tag;
+    sk_merged_t         merged;
+    ngx_http_request_t *r = tl->fetch.request;
+
+    if (ngx_http_skein_timeline_merge(tl, &merged) != SK_MERGE_DONE) {
+        return ngx_http_skein_give_up(&tl->fetch);
+    }
+
+    start = ngx_pnalloc(r->pool, sk_merged_room(&merged));
+    if (start == NULL) {
+        return ngx_http_skein_give_up(&tl->fetch);
+    }
+
+    end = sk_merged_render(start, &tl->query, &merged,
+                           tl->inbox != NULL ? tl->fetch.watermark : SK_MAX_ID);
+    sk_merged_etag(tl->answer.etag, start, end - start);
+
+    tag = ngx_http_skein_client_has(r, &tl->answer);
+    if (tag == SK_TAG_UNCLEAR) {
+        return ngx_http_skein_give_up(&tl->fetch);
+    }
+
+    ngx_http_skein_fetch_cancel(&tl->fetch);
+
+    if (tag == SK_TAG_ABSENT) {
+        tl->buf.start = tl->buf.pos = (u_char *) start;
+        tl->buf.end = tl->buf.last = (u_char *) end;
+        tl->buf.memory = 1;
+        tl->link.buf = &tl->buf;
+        tl->answer.body = &tl->link;
+    }
+
+    return ngx_http_skein_send(&tl->fetch, &tl->answer);
+}
+
+static void
+ngx_http_skein_timeline_fetched(ngx_http_skein_fetch_t *fetch)
+{
+    ngx_http_request_t        *r = fetch->request;
+    ngx_http_skein_timeline_t *tl = (ngx_http_skein_timeline_t *) fetch;
+
+    if (!ngx_http_skein_timeline_gather(tl)) {
+        ngx_http_finalize_request(r, ngx_http_skein_give_up(fetch));
+
+    } else if (fetch->pending == 0) {
+        ngx_http_finalize_request(r, ngx_http_skein_timeline_send(tl));
+    }
+}
+
+ngx_int_t
+ngx_http_skein_timeline_serve(ngx_http_request_t *r, const sk_key_t *key,
+                              const sk_merge_query_t *query)
+{
+    bool                        home = sk_key_is(key, SK_KIND_INBOX);
+    ngx_http_skein_timeline_t  *tl;
+    ngx_http_skein_main_conf_t *mcf;
+
+    mcf = ngx_http_get_module_main_conf(r, ngx_http_skein_module);
+
+    tl = ngx_pcalloc(r->pool, sizeof(*tl));
+
+    if (tl == NULL
+        || ngx_http_skein_fetch_start(&tl->fetch, r, &mcf->cache,
+                                      ngx_http_skein_timeline_fetched)
+               != NGX_OK)
+    {
+        return ngx_http_skein_hand_over(r);
+    }
+
+    tl->query = *query;
+    tl->own = ngx_http_skein_timeline_add(tl, SK_KIND_OUTBOX, key->owner);
+
+    if (home) {
+        tl->inbox = ngx_http_skein_timeline_add(tl, SK_KIND_INBOX, key->owner);
+    }
+
+    if ((home && tl->inbox == NULL) || !ngx_http_skein_timeline_gather(tl)) {
+        return ngx_http_skein_give_up(&tl->fetch);
+    }
+
+    r->main->count++;
+
+    return NGX_DONE;
+}
