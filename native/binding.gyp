@@ -11,7 +11,8 @@
         "sk_digits.c",
         "sk_key.c",
         "sk_page.c",
-        "sk_render.c"
+        "sk_render.c",
+        "sk_render_wide.c"
       ],
       "include_dirs": [".", "<!(node -e \"require('nan')\")"],
       "cflags_cc": ["-Wno-cast-function-type"]

@@ -1,6 +1,7 @@
 #include "sk_render.h"
 
 #include "sk_digits.h"
+#include "sk_render_wide.h"
 
 static char *
 sk_render_cursor(char *out, int64_t cursor)
@@ -36,8 +37,8 @@ sk_render_item(char *out, sk_style_e style, uint64_t id)
     }
 }
 
-char *
-sk_render_run(char *out, const sk_page_query_t *query, const sk_run_t *run)
+static char *
+sk_render_singly(char *out, const sk_page_query_t *query, const sk_run_t *run)
 {
     /* Copies, since every store through `out` might alias the originals. */
     const sk_block_t block = *run->block;
@@ -51,6 +52,15 @@ sk_render_run(char *out, const sk_page_query_t *query, const sk_run_t *run)
     }
 
     return out;
+}
+
+char *
+sk_render_run(char *out, const sk_page_query_t *query, const sk_run_t *run)
+{
+    sk_run_t rest = *run;
+
+    out = sk_render_wide(out, query, &rest);
+    return sk_render_singly(out, query, &rest);
 }
 
 char *

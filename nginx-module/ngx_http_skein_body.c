@@ -9,7 +9,7 @@
 #define MIN_TEXT_RUN 33
 
 /* Text is kept once the block was rendered this many times over, piecemeal. */
-#define RENDERINGS_BEFORE_TEXT 2
+#define RENDERINGS_BEFORE_TEXT 3
 
 #define ENTRIES_PER_MARK 16
 #define STYLES           (SK_STYLE_XML + 1)
@@ -53,12 +53,18 @@ ngx_http_skein_view_of(const sk_run_t *run)
     return (ngx_http_skein_view_t *) run->block;
 }
 
-static void *
-ngx_http_skein_view_alloc(ngx_http_skein_view_t *view, size_t size)
+static ngx_http_skein_value_t *
+ngx_http_skein_value_of(ngx_http_skein_view_t *view)
 {
     u_char *value = (u_char *) view - offsetof(ngx_http_skein_value_t, view);
 
-    return ngx_http_skein_value_alloc((ngx_http_skein_value_t *) value, size);
+    return (ngx_http_skein_value_t *) value;
+}
+
+static void *
+ngx_http_skein_view_alloc(ngx_http_skein_view_t *view, size_t size)
+{
+    return ngx_http_skein_value_alloc(ngx_http_skein_value_of(view), size);
 }
 
 static void
@@ -161,7 +167,9 @@ ngx_http_skein_run_text(const sk_run_t *run, const sk_page_query_t *query)
 
     kept = &view->texts[query->style][query->oldest_first];
 
-    if (*kept == NULL && view->rendered >= RENDERINGS_BEFORE_TEXT * n) {
+    if (*kept == NULL && view->rendered >= RENDERINGS_BEFORE_TEXT * n
+        && ngx_http_skein_value_of(view)->keeper != NULL)
+    {
         view->rendered = 0;
         *kept = ngx_http_skein_text_create(view, query);
 
