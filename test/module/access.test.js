@@ -36,6 +36,18 @@ for (const [reads, expected] of Object.entries(readers)) {
     const rig = await startRig(t, { reads });
     t.same(await readersOf(rig, followers), expected);
     t.same(await readersOf(rig, likes), ['service']);
+
+    for (const kind of ['B', 'M']) {
+      const list = new ModelList(7, [kind.charCodeAt(0)], kind);
+      t.same(await readersOf(rig, list), ['owner'], `${kind} is private`);
+      const page = list.page({ style: 'xml' });
+      const headers = { 'x-skein-user': '7' };
+      t.equal(await rig.read(page, { as: 'service', headers }), 'local');
+      for (const as of [undefined, 7, 8, 'service']) {
+        t.equal(await rig.read(page, { as, query: { user_id: 7 } }), 'service');
+      }
+      for (const as of [undefined, 8]) t.equal(await rig.read(page, { as, headers }), 'service');
+    }
   });
 }
 

@@ -45,7 +45,7 @@ t.test('routes and queries that the module answers', async (t) => {
     count=1 count=01 count=5001 count=9223372036854775807 cursor=0 cursor=-0 cursor=-1 cursor=1
     cursor=3 cursor=-3 cursor=9223372036854775807 cursor=-9223372036854775807 order=asc
     stringify_ids=True stringify_ids=t stringify_ids=f stringify_ids=0 && =1 x x=%zz x=1&x=2
-    Count=1 count;=1 x=1;count=1 owner_id=3 ?count=1
+    Count=1 count;=1 x=1;count=1 owner_id=3 ?count=1 since_id=x max_id=1 include_rts=no
   `);
   for (const path of [...paths, ...queries.map((query) => `${PAGE}&${query}`)]) {
     const options = { as: 'service', headers: { 'x-skein-user': '7' } };

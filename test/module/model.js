@@ -37,10 +37,15 @@ export class ModelList {
 
     const { kind, owner } = this.key;
     const format = style === 'xml' ? 'xml' : 'json';
-    const name = { F: 'followers', G: 'friends' }[kind];
-    const route = name
-      ? `/1.1/${name}/ids.${format}?user_id=${owner}`
-      : `/1.1/idlists/${kind}/ids.${format}?owner_id=${owner}&order=${oldestFirst ? 'asc' : 'desc'}`;
+    const routes = {
+      F: `/1.1/followers/ids.${format}?user_id=${owner}`,
+      G: `/1.1/friends/ids.${format}?user_id=${owner}`,
+      B: `/1.1/blocks/ids.${format}?`,
+      M: `/1.1/mutes/users/ids.${format}?`,
+    };
+    const route =
+      routes[kind] ??
+      `/1.1/idlists/${kind}/ids.${format}?owner_id=${owner}&order=${oldestFirst ? 'asc' : 'desc'}`;
     const path = `${route}&cursor=${cursor}&count=${count}&stringify_ids=${style === 'strings'}`;
     return { path, text: body.toString(), etag };
   }
