@@ -10,6 +10,9 @@
 
 #define SK_LANES 8
 
+/* Steps are taken for many vectors in a row, so that their waits overlap. */
+#define SK_BATCH 8
+
 /*
  * An item is laid out in 32 bytes, two to a vector, and then squeezed by
  * dropping its zero bytes and its leading zero digits:
@@ -26,7 +29,7 @@ static const char sk_wide_layouts[][SK_ITEM_MAX] = {
 #define SK_DIGIT_BYTES 0x00fffff000fffff0ULL
 #define SK_LAST_DIGITS 0x0080000000800000ULL
 
-/* Eight ids as digits from 0 to 9, a byte each, in three groups of eight. */
+/* Eight ids in three groups of eight digits: as numbers, then a byte each. */
 typedef struct {
     __m512i high;
     __m512i middle;
@@ -74,16 +77,6 @@ sk_wide_spread(__m512i value)
     lower = _mm512_mullo_epi16(upper, _mm512_set1_epi16(10));
     lower = _mm512_sub_epi16(value, lower);
     return _mm512_or_si512(upper, _mm512_slli_epi16(lower, 8));
-}
-
-SK_WIDE static inline sk_wide_digits_t
-sk_wide_digits(__m512i ids)
-{
-    __m512i low, middle;
-    __m512i high = sk_wide_divide(sk_wide_divide(ids, &low), &middle);
-
-    return (sk_wide_digits_t){sk_wide_spread(high), sk_wide_spread(middle),
-                              sk_wide_spread(low)};
 }
 
 /* Writes the items of the ids in `lane` and in the lane after it. */
@@ -139,27 +132,34 @@ sk_wide_run(char *out, const sk_page_query_t *query, sk_run_t *run)
     const __m512i  layout = _mm512_broadcast_i64x4(
         _mm256_loadu_si256((const __m256i *) sk_wide_layouts[query->style]));
 
-    __m512i          ids;
-    sk_wide_digits_t digits;
+    unsigned         i, n;
+    __m512i          ids, upper;
+    sk_wide_digits_t batch[SK_BATCH];
 
     while (to - from >= SK_LANES) {
-        if (oldest_first) {
-            first = from;
-            from += SK_LANES;
+        for (n = 0; n < SK_BATCH && to - from >= SK_LANES; n++) {
+            first = oldest_first ? from : to - SK_LANES;
+            from += oldest_first ? SK_LANES : 0;
+            to -= oldest_first ? 0 : SK_LANES;
 
-        } else {
-            to -= SK_LANES;
-            first = to;
+            ids = _mm512_maskz_loadu_epi8(loaded, packed + first * width);
+            ids = _mm512_maskz_permutexvar_epi8(filled, unpacking, ids);
+            upper = sk_wide_divide(_mm512_add_epi64(ids, base), &batch[n].low);
+            batch[n].high = sk_wide_divide(upper, &batch[n].middle);
         }
 
-        ids = _mm512_maskz_loadu_epi8(loaded, packed + first * width);
-        ids = _mm512_maskz_permutexvar_epi8(filled, unpacking, ids);
-        digits = sk_wide_digits(_mm512_add_epi64(ids, base));
+        for (i = 0; i < n; i++) {
+            batch[i].high = sk_wide_spread(batch[i].high);
+            batch[i].middle = sk_wide_spread(batch[i].middle);
+            batch[i].low = sk_wide_spread(batch[i].low);
+        }
 
-        out = sk_wide_pair(out, &digits, 0, layout);
-        out = sk_wide_pair(out, &digits, 2, layout);
-        out = sk_wide_pair(out, &digits, 4, layout);
-        out = sk_wide_pair(out, &digits, 6, layout);
+        for (i = 0; i < n; i++) {
+            out = sk_wide_pair(out, &batch[i], 0, layout);
+            out = sk_wide_pair(out, &batch[i], 2, layout);
+            out = sk_wide_pair(out, &batch[i], 4, layout);
+            out = sk_wide_pair(out, &batch[i], 6, layout);
+        }
     }
 
     run->from = from;

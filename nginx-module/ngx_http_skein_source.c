@@ -16,9 +16,9 @@ typedef struct {
 
 struct ngx_http_skein_source_s {
     const char *name;
-    sk_query_e  type;
     const char *kind; /* NULL if the route names it */
     const char *routes[MAX_ROUTES + 1]; /* patterns for sk_route_match */
+    sk_query_e  type;
     bool        takes_order;
 
     /* Whose list is meant; SK_NO_ID if nobody's, or if the caller is barred. */

@@ -40,6 +40,7 @@ export async function startRig(t, options = {}) {
 
 class Rig {
   nodes = [];
+  watermark = 0;
 
   constructor({ replicas = 1, leaseMs = 20_000 }) {
     Object.assign(this, { replicas, leaseMs });
@@ -51,7 +52,7 @@ class Rig {
       const node = direct ? { target, address: target } : await startCacheProxy(t, target);
       this.nodes.push(Object.assign(node, { generation: 1000 + i, status: 'in' }));
     }
-    const state = () => `skein 1 ${this.leaseMs} 0\n${this.#cluster()}`;
+    const state = () => `skein 1 ${this.leaseMs} ${this.watermark}\n${this.#cluster()}`;
     this.controls = [];
     while (this.controls.length < controls) this.controls.push(await startControl(t, state));
     this.service = await listen(t, createServer(echo));
