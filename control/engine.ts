@@ -6,13 +6,22 @@ import { withSettings } from './cache/state.js';
 import { Trust } from './cache/trust.js';
 import { pruneLog } from './changes/log.js';
 import { Settler } from './changes/settler.js';
-import { Writer } from './changes/writer.js';
+import type { Write } from './changes/commit.js';
+import { listWriter, type GroupCommit } from './changes/writer.js';
 import { startRoutine, type Routine } from './concurrency/routine.js';
+import { Inboxes } from './fanout/inboxes.js';
+import { Queue } from './fanout/queue.js';
+import { FanoutWorker } from './fanout/worker.js';
 import { Jobs } from './jobs/jobs.js';
 import { ListCache } from './lists/list-cache.js';
+import { pruneKeyUses } from './posts/idempotency.js';
+import { PostCache } from './posts/post-cache.js';
+import { Publisher } from './posts/publisher.js';
 import type { Settings } from './settings/schema.js';
 import { Database } from './sql/database.js';
 import { migrate } from './sql/migrate.js';
+import { TimelineSettling } from './timelines/settling.js';
+import { Timelines } from './timelines/timelines.js';
 import { Users } from './users/users.js';
 
 const UPKEEP_PAUSE_MS = 200;
@@ -25,31 +34,46 @@ export class Engine {
   readonly trust: Trust;
   readonly lists: ListCache;
   readonly settler: Settler;
-  readonly writer: Writer;
+  readonly writer: GroupCommit<Write<unknown>>;
   readonly users: Users;
+  readonly posts: PostCache;
+  readonly publisher: Publisher;
+  readonly timelines: Timelines;
+  readonly queue: Queue;
   readonly jobs: Jobs;
+  private readonly fanout: FanoutWorker;
+  /** Its own connections, so that no reader or writer waits behind a large delivery. */
+  private readonly fanoutLinks: Links;
   private readonly routines: Routine[] = [];
 
   constructor(
     readonly settings: Settings,
     readonly log: Logger,
   ) {
-    this.database = new Database(settings.mysql);
-    this.links = new Links(settings.cache.timeoutMs);
-    this.trust = new Trust(this.database.upkeep, log);
-    this.lists = new ListCache(this.database, this.trust, this.links);
-    this.settler = new Settler(this.database.upkeep, this.trust, (view, changes) =>
-      this.lists.settle(
-        view,
-        changes.flatMap((change) => change.lists),
-      ),
-    );
-    this.writer = new Writer(this.database.writes, this.settler);
-    this.users = new Users(this.database);
+    const { window } = settings.timeline;
+    this.fanoutLinks = new Links(settings.cache.timeoutMs);
+    const database = (this.database = new Database(settings.mysql));
+    const links = (this.links = new Links(settings.cache.timeoutMs));
+    const trust = (this.trust = new Trust(database.upkeep, log));
+    this.lists = new ListCache(database, trust, links);
+    this.posts = new PostCache(database, trust, links);
+    this.timelines = new Timelines(window, database.reads, trust, this.posts, links);
+
+    const cached = [this.lists, this.posts, new TimelineSettling(window, database.upkeep, links)];
+    const settler = (this.settler = new Settler(database.upkeep, trust, async (view, entries) => {
+      await Promise.all(cached.map((part) => part.settle(view, entries)));
+    }));
+    this.writer = listWriter(database.writes, settler);
+    this.users = new Users(database);
+    this.publisher = new Publisher(settings.timeline, database, trust, this.users, settler);
+
+    const inboxes = new Inboxes(window, this.fanoutLinks);
+    this.fanout = new FanoutWorker(database.fanout, trust, settler, inboxes, this.publisher);
+    this.queue = new Queue(database.upkeep, trust);
     this.jobs = new Jobs(log);
   }
 
-  async start(): Promise<void> {
+  async start({ logPauseMs = UPKEEP_PAUSE_MS } = {}): Promise<void> {
     const { mysql, cache, trust } = this.settings;
     await migrate(mysql);
     const nodes = await resolveNodes(cache.nodes);
@@ -61,14 +85,22 @@ export class Engine {
     await this.settler.catchUp();
 
     this.repeat('Watching the cache nodes', () => monitor.check());
-    this.repeat('Following the change log', () => this.settler.catchUp());
+    this.repeat('Following the change log', () => this.settler.catchUp(), logPauseMs);
+    this.repeat(
+      'Pruning idempotency keys',
+      () => pruneKeyUses(this.database.writes),
+      PRUNING_PAUSE_MS,
+    );
+    if (this.settings.fanout.enabled) this.repeat('Fan-out', () => this.fanout.step(), 0);
     this.repeat('Pruning the change log', () => pruneLog(this.database.writes), PRUNING_PAUSE_MS);
   }
 
   async stop(): Promise<void> {
     await this.jobs.stop();
     await Promise.all(this.routines.map((routine) => routine.stop()));
+    await this.fanout.stop();
     this.links.closeExcept();
+    this.fanoutLinks.closeExcept();
     await this.database.close();
   }
 

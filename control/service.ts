@@ -65,3 +65,15 @@ export async function startService(settings: Settings): Promise<{ close(): Promi
   log.info({ api: addressOf(settings.api), admin: addressOf(settings.admin) }, 'Skein is ready');
   return { close };
 }
+
+/** Fan-out alone. It hears of posts only through the log, so it reads that more often. */
+export async function startWorker(settings: Settings): Promise<{ close(): Promise<void> }> {
+  const log = pino({ level: settings.log.level });
+  const engine = new Engine({ ...settings, fanout: { enabled: true } }, log);
+  await engine.start({ logPauseMs: 20 }).catch(async (error: unknown) => {
+    await engine.stop();
+    throw error;
+  });
+  log.info('The fan-out worker is ready');
+  return { close: () => engine.stop() };
+}

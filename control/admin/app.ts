@@ -10,6 +10,7 @@ import { healthRoutes } from './health.js';
 import { importRoutes } from './import.js';
 import { jobRoutes } from './jobs.js';
 import { nginxRoutes } from './nginx.js';
+import { queueRoutes } from './queue.js';
 import { statusRoutes } from './status.js';
 
 const digest = (text: string): Buffer => createHash('sha256').update(text).digest();
@@ -33,6 +34,7 @@ export function createAdminApp(engine: Engine): Express {
     importRoutes(engine),
     jobRoutes(engine),
     cacheRoutes(engine),
+    queueRoutes(engine),
     nginxRoutes(engine),
     refuseUnknownRoute,
     sendErrors(engine.log),

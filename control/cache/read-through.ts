@@ -2,11 +2,13 @@ import { Batcher } from '../concurrency/batcher.js';
 import type { CacheKey } from '../native/addon.js';
 import type { SqlPool } from '../sql/pool.js';
 import type { Links } from './link.js';
-import { claim, look, slotsOf, swap, type Slot } from './slots.js';
+import { claim, drop, look, slotsOf, swap, type Slot } from './slots.js';
 import { keyName, type Source } from './source.js';
 import type { Trust } from './trust.js';
 
 type Value = Buffer | undefined;
+
+const STORE_ATTEMPTS = 8;
 
 /** Reads values from the cache, and fills it from SQL: claim, then read, then swap. */
 export class ReadThrough {
@@ -23,7 +25,7 @@ export class ReadThrough {
     this.fills = new Batcher((keys) => this.fillBatch(keys), {
       name: 'cache misses',
       concurrency: 4,
-      size: 64,
+      size: source.batchSize,
       backlog: 5000,
     });
   }
@@ -39,6 +41,10 @@ export class ReadThrough {
         return value || this.fill(key);
       }),
     );
+  }
+
+  async forget(key: CacheKey): Promise<void> {
+    await drop(slotsOf(await this.trust.current(), this.links, key));
   }
 
   private holds(slot: Slot, key: CacheKey): boolean {
@@ -80,8 +86,24 @@ export class ReadThrough {
         values.set(key, value);
         if (value) for (const slot of slots) if (!this.holds(slot, key)) stores.set(slot, value);
       });
-      await swap(stores);
+      await this.store(stores);
     }
     return keys.map((key) => values.get(key));
+  }
+
+  /** An append voids the CAS. If nothing else happened, store again, with what was appended. */
+  private async store(values: Map<Slot, Buffer>, attempt = 1): Promise<void> {
+    const { lost } = await swap(values, () => this.source.ttlSeconds);
+    if (!this.source.appendable || lost.length === 0 || attempt === STORE_ATTEMPTS) return;
+
+    const earlier = new Map(lost.map((slot) => [slot, slot.found?.value as Buffer]));
+    if (await look(lost)) return;
+    const extended = new Map<Slot, Buffer>();
+    for (const [slot, before] of earlier) {
+      const now = slot.found?.value;
+      if (!now?.subarray(0, before.length).equals(before)) continue;
+      extended.set(slot, Buffer.concat([values.get(slot) as Buffer, now.subarray(before.length)]));
+    }
+    await this.store(extended, attempt + 1);
   }
 }

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import type { CacheKey } from '../native/addon.js';
 import type { Link, LinkError, Links, Reply } from './link.js';
 import { Opcode, Status, type Command } from './protocol.js';
@@ -11,7 +12,6 @@ export interface Slot {
   found?: Reply;
 }
 
-const PLACEHOLDER = Buffer.from('?');
 const PLACEHOLDER_SECONDS = 60;
 
 export function slotsOf(view: View, links: Links, key: CacheKey): Slot[] {
@@ -57,31 +57,39 @@ export const look = (slots: readonly Slot[]): Promise<LinkError | undefined> =>
   exchange(slots, (slot) => [get(slot)], keepFound);
 
 /** Looks, after putting a placeholder in each empty slot, which tells writers that a fill is on. */
-export const claim = (slots: readonly Slot[]): Promise<LinkError | undefined> =>
-  exchange(
+export function claim(slots: readonly Slot[]): Promise<LinkError | undefined> {
+  // Unique, so that a fill can tell its own placeholder, appended to, from a later one.
+  const value = Buffer.from(`?${randomUUID()}`);
+  return exchange(
     slots,
     (slot) => [
-      {
-        opcode: Opcode.addQuiet,
-        key: slot.name,
-        value: PLACEHOLDER,
-        ttlSeconds: PLACEHOLDER_SECONDS,
-      },
+      { opcode: Opcode.addQuiet, key: slot.name, value, ttlSeconds: PLACEHOLDER_SECONDS },
       get(slot),
     ],
     keepFound,
   );
+}
 
 /** Replaces what the last look found, unless it has changed. The value must be read after it. */
-export async function swap(
-  values: ReadonlyMap<Slot, Buffer>,
-): Promise<{ lost: Slot[]; failure?: LinkError }> {
-  const lost: Slot[] = [];
+export async function swap<S extends Slot>(
+  values: ReadonlyMap<S, Buffer>,
+  ttlOf: (slot: S, value: Buffer) => number | undefined,
+): Promise<{ lost: S[]; failure?: LinkError }> {
+  const lost: S[] = [];
   const failure = await exchange(
     [...values.keys()].filter((slot) => slot.found),
-    (slot) => [
-      { opcode: Opcode.set, key: slot.name, value: values.get(slot), cas: slot.found?.cas },
-    ],
+    (slot) => {
+      const value = values.get(slot) as Buffer;
+      return [
+        {
+          opcode: Opcode.set,
+          key: slot.name,
+          value,
+          cas: slot.found?.cas,
+          ttlSeconds: ttlOf(slot, value),
+        },
+      ];
+    },
     (slot, reply) => {
       if (reply?.status !== Status.ok) lost.push(slot);
     },

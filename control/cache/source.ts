@@ -3,6 +3,11 @@ import type { SqlPool } from '../sql/pool.js';
 
 /** A family of cached values, and how they are made from SQL. */
 export interface Source {
+  /** How many values to load together. */
+  batchSize: number;
+  ttlSeconds?: number;
+  /** Whether others append to a value, and to its placeholder while it is being filled. */
+  appendable?: boolean;
   /** Undefined unless the bytes are a valid value for the key. */
   versionOf(key: CacheKey, bytes: Buffer): number | undefined;
   /** Reads afresh. Undefined for a key that has no value. */
@@ -10,4 +15,4 @@ export interface Source {
 }
 
 export const keyName = ({ kind, owner, block }: CacheKey): string =>
-  `${kind}:${String(owner)}:${String(block ?? '')}`;
+  `${kind}:${owner}:${String(block ?? '')}`;

@@ -114,5 +114,5 @@ export function describeCluster(state: CacheState): string {
   const lines = state.nodes.map(({ name, address, weight, pools, generation, status }) =>
     ['node', name, address, weight, pools, generation, status].join(' '),
   );
-  return [`replicas ${String(state.replicas)}`, ...lines, ''].join('\n');
+  return [`replicas ${state.replicas}`, ...lines, ''].join('\n');
 }

@@ -8,9 +8,9 @@ const MOST_WAITING = 64;
 async function answer(trust: Trust, line: string): Promise<string> {
   if (line !== `get ${KEY}`) return 'ERROR\r\n';
   try {
-    const { state, cluster } = await trust.refresh();
-    const text = `skein 1 ${String(state.leaseMs)} 0\n${cluster}`;
-    return `VALUE ${KEY} 0 ${String(text.length)}\r\n${text}\r\nEND\r\n`;
+    const { state, cluster, queue } = await trust.refresh();
+    const text = `skein 1 ${state.leaseMs} ${queue.watermark}\n${cluster}`;
+    return `VALUE ${KEY} 0 ${text.length}\r\n${text}\r\nEND\r\n`;
   } catch {
     return 'SERVER_ERROR the database is unavailable\r\n';
   }

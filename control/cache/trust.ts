@@ -6,14 +6,13 @@ import { unavailable } from '../errors.js';
 import { addon } from '../native/addon.js';
 import type { Sql } from '../sql/pool.js';
 import { LinkError } from './link.js';
+import { readSite, saveCacheState } from './site.js';
 import { describeCluster, regenerated, withNodeOut, type CacheState } from './state.js';
 import type { View } from './view.js';
 
 /** Allows for clocks that run at different rates. */
 const FENCE_MARGIN = 1.05;
 const WRITE_ATTEMPTS = 100;
-
-type StateRow = [revision: string, cache: Buffer | null, settledSeq: string, logHead: string];
 
 /**
  * Keeps readers away from any node that missed a write.
@@ -57,17 +56,12 @@ export class Trust {
 
   async install(change: (state: CacheState | undefined) => CacheState): Promise<View> {
     for (;;) {
-      const [revision, stored] = await this.readRow();
-      const state = stored ? (JSON.parse(stored.toString()) as CacheState) : undefined;
+      const { revision, state } = await readSite(this.sql);
       const next = change(state);
       if (next === state) break;
       // Throws on a state that would stop every process which read it.
       new addon.Ring(describeCluster(next));
-      const { affectedRows } = await this.sql.run(
-        'UPDATE site_state SET revision = revision + 1, cache = ? WHERE id = 1 AND revision = ?',
-        [JSON.stringify(next), Number(revision)],
-      );
-      if (affectedRows > 0) break;
+      if (await saveCacheState(this.sql, revision, next)) break;
     }
     return this.refresh();
   }
@@ -134,28 +128,21 @@ export class Trust {
     while (performance.now() < time) await sleep(time - performance.now());
   }
 
-  private async readRow(): Promise<StateRow> {
-    const [row] = await this.sql.rows<StateRow>(
-      'SELECT s.revision, s.cache, s.settled_seq, h.seq FROM site_state s, log_head h ' +
-        'WHERE s.id = 1 AND h.id = 1',
-    );
-    if (!row) throw unavailable('The database has no site state. Restart the service.');
-    return row;
-  }
-
   private async read(): Promise<View> {
     const sentAt = performance.now();
-    const [revision, stored, settledSeq, logHead] = await this.readRow();
-    if (!stored) throw unavailable('The database has no cache state. Restart the service.');
-    const state = JSON.parse(stored.toString()) as CacheState;
+    const { state, queue, logHead, settledSeq } = await readSite(this.sql);
+    if (!state) throw unavailable('The database has no cache state. Restart the service.');
+    const last = this.view;
     const cluster = describeCluster(state);
+    const watermarkSince =
+      last?.queue.watermark === queue.watermark ? last.queue.watermarkSince : performance.now();
     this.view = {
       state,
       cluster,
-      revision: Number(revision),
-      ring: this.view?.cluster === cluster ? this.view.ring : new addon.Ring(cluster),
-      logHead: Number(logHead),
-      settledSeq: Number(settledSeq),
+      ring: last?.cluster === cluster ? last.ring : new addon.Ring(cluster),
+      queue: { ...queue, watermarkSince },
+      logHead,
+      settledSeq,
       trustedUntil: sentAt + state.leaseMs,
     };
     this.fencePassesAt(this.view);

@@ -1,10 +1,27 @@
 import type { Ring } from '../native/addon.js';
 import type { CacheState } from './state.js';
 
+/** How far fan-out has come at this site. */
+export interface QueueState {
+  /** Events committed, and not yet delivered. */
+  pending: number;
+  deliveredSeq: number;
+  /** Every post up to this id is delivered. */
+  watermark: bigint;
+  /** When this process first saw that watermark. */
+  watermarkSince: number;
+  paused: boolean;
+  /** Counts an operator's requests to retry. */
+  retries: number;
+  worker: string | undefined;
+  /** Counts the workers' signs of life. */
+  beats: number;
+}
+
 /** One reading of the site's state from SQL. */
 export interface View {
   state: CacheState;
-  revision: number;
+  queue: QueueState;
   /** The nodes as text, as the module gets them. */
   cluster: string;
   ring: Ring;

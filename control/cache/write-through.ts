@@ -10,6 +10,8 @@ import type { View } from './view.js';
 export interface Outdated {
   key: CacheKey;
   version: number;
+  /** Brings a valid value of an earlier version up to this one with no query, if it can. */
+  patch?: (bytes: Buffer, version: number) => Buffer | undefined;
 }
 
 export interface Rewritten {
@@ -36,8 +38,14 @@ export class WriteThrough {
   async settle(view: View, outdated: readonly Outdated[]): Promise<Rewritten[]> {
     const stale: Target[] = [];
     for (const slice of slices(outdated, KEYS_PER_LOOK)) {
-      const targets = slice.flatMap(({ key, version }) =>
-        slotsOf(view, this.links, key).map(({ link, name }) => ({ link, name, key, version })),
+      const targets = slice.flatMap(({ key, version, patch }) =>
+        slotsOf(view, this.links, key).map(({ link, name }) => ({
+          link,
+          name,
+          key,
+          version,
+          patch,
+        })),
       );
       stale.push(...(await this.findStale(targets)));
       await orThrow(drop(stale.splice(MOST_REWRITES)));
@@ -53,20 +61,26 @@ export class WriteThrough {
     );
   }
 
+  private patched({ key, found, patch }: Target): Buffer | undefined {
+    const version = patch && found && this.source.versionOf(key, found.value);
+    return version === undefined ? undefined : patch?.(found?.value as Buffer, version);
+  }
+
   private async rewrite(stale: Target[]): Promise<Rewritten[]> {
-    const keys = [...new Set(stale.map(({ key }) => key))];
-    const loaded = await this.source.load(this.pool, keys).catch(() => []);
+    const patches = stale.map((target) => this.patched(target));
+    const keys = [...new Set(stale.filter((_, index) => !patches[index]).map(({ key }) => key))];
+    const loaded = keys.length > 0 ? await this.source.load(this.pool, keys).catch(() => []) : [];
     const values = new Map(keys.map((key, index) => [key, loaded[index]]));
 
-    const stores = new Map<Slot, Buffer>();
+    const stores = new Map<Target, Buffer>();
     const rewritten: Rewritten[] = [];
-    for (const target of stale) {
-      const after = values.get(target.key);
-      if (!after || !target.found) continue;
+    stale.forEach((target, index) => {
+      const after = patches[index] ?? values.get(target.key);
+      if (!after || !target.found) return;
       stores.set(target, after);
       rewritten.push({ key: target.key, before: target.found.value, after });
-    }
-    const { lost, failure } = await swap(stores);
+    });
+    const { lost, failure } = await swap(stores, () => this.source.ttlSeconds);
     if (failure) throw failure;
 
     // Whoever won may have stored something fresh enough.

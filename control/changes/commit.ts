@@ -1,15 +1,10 @@
 import { ApiError } from '../errors.js';
 import type { Drafts, ListDraft } from '../lists/draft.js';
-import type { EntryRef, ListRef } from '../lists/list.js';
-import { lockLists, saveLists } from '../lists/store.js';
+import { lockLists, saveLists, type Claims } from '../lists/store.js';
 import type { SqlPool } from '../sql/pool.js';
-import { appendToLog, readLogHead, type ListChange, type LogEntry } from './log.js';
+import { appendToLog, readLogMarks, type ListChange, type LogEntry } from './log.js';
 
-export interface Write<T> {
-  /** The entries it will ask about, add or remove. Their lists are locked for it. */
-  probes: readonly EntryRef[];
-  /** Further lists to lock. */
-  locks?: readonly ListRef[];
+export interface Write<T> extends Claims {
   /** Refuses by throwing an ApiError, which it must do before its first edit. May run twice. */
   apply(drafts: Drafts): T;
 }
@@ -24,9 +19,9 @@ export interface Commit<T> {
   entry?: LogEntry;
 }
 
-function attempt<T>(write: Write<T>, drafts: Drafts): Outcome<T> {
+export function attempt<T>(apply: () => T): Outcome<T> {
   try {
-    return { value: write.apply(drafts) };
+    return { value: apply() };
   } catch (error) {
     if (error instanceof ApiError) return { refusal: error };
     throw error;
@@ -43,14 +38,14 @@ const describe = (draft: ListDraft): ListChange => [
 /** Applies the writes in order, in one transaction with its change-log entry. */
 export function commitWrites<T>(pool: SqlPool, writes: readonly Write<T>[]): Promise<Commit<T>> {
   return pool.transaction(async (sql) => {
-    const drafts = await lockLists(
-      sql,
-      writes.flatMap((write) => write.locks ?? []),
-      writes.flatMap((write) => write.probes),
-    );
-    const outcomes = writes.map((write) => attempt(write, drafts));
+    const drafts = await lockLists(sql, {
+      probes: writes.flatMap((write) => write.probes),
+      locks: writes.flatMap((write) => write.locks ?? []),
+      peeks: writes.flatMap((write) => write.peeks ?? []),
+    });
+    const outcomes = writes.map((write) => attempt(() => write.apply(drafts)));
     const changed = drafts.all.filter((draft) => draft.changed);
-    if (changed.length === 0) return { outcomes, seq: await readLogHead(sql) };
+    if (changed.length === 0) return { outcomes, seq: (await readLogMarks(sql)).seq };
 
     await saveLists(sql, changed);
     const entry = await appendToLog(sql, { lists: changed.map(describe) });

@@ -2,9 +2,31 @@ import type { Sql } from '../sql/pool.js';
 
 export type ListChange = [kind: string, owner: string, version: number, ...blocks: number[]];
 
+export interface PostEvent {
+  /** `pull`: the author is pulled from this id on. `rebuild`: the author's past has changed. */
+  type: 'post' | 'delete' | 'pull' | 'rebuild';
+  author: string;
+  id: string;
+  external?: string;
+  origin?: string;
+  flags: number;
+  /** Whether the followers' inboxes need it. */
+  push: boolean;
+}
+
 /** What one transaction did. Stored as JSON, with ids as strings. */
 export interface Change {
   lists: ListChange[];
+  events?: PostEvent[];
+  /** With events: the highest id drawn so far, and how many events there have ever been. */
+  lastId?: string;
+  eventTotal?: number;
+}
+
+export interface LogMarks {
+  seq: number;
+  lastId: bigint;
+  events: number;
 }
 
 export interface LogEntry {
@@ -17,47 +39,79 @@ const READ_ENTRIES = 500;
 const PRUNED_AT_ONCE = 5000;
 const KEPT_MS = 3_600_000;
 
-export async function readLogHead(sql: Sql): Promise<number> {
-  const [row] = await sql.rows<[string]>('SELECT seq FROM log_head WHERE id = 1');
-  return Number(row?.[0]);
+export async function readLogMarks(sql: Sql, lock = ''): Promise<LogMarks> {
+  const [[seq, lastId = '0', events] = []] = await sql.rows<string[]>(
+    `SELECT seq, last_id, events FROM log_head WHERE id = 1 ${lock}`,
+  );
+  return { seq: Number(seq), lastId: BigInt(lastId), events: Number(events) };
 }
 
-/** The lock on the head lasts until the commit, so log numbers are dense and in commit order. */
-export async function appendToLog(sql: Sql, change: Change): Promise<LogEntry> {
-  const drawn = await sql.run('UPDATE log_head SET seq = LAST_INSERT_ID(seq + 1) WHERE id = 1');
-  const seq = drawn.insertId;
-  await sql.run('INSERT INTO change_log (seq, created_ms, body) VALUES (?, ?, ?)', [
+export const lockLog = (sql: Sql): Promise<LogMarks> => readLogMarks(sql, 'FOR UPDATE');
+
+async function insertEntry(sql: Sql, seq: number, change: Change): Promise<LogEntry> {
+  await sql.run('INSERT INTO change_log (seq, created_ms, has_events, body) VALUES (?, ?, ?, ?)', [
     seq,
     Date.now(),
+    change.events !== undefined,
     JSON.stringify(change),
   ]);
   return { seq, change };
 }
 
-/** The next entries after `seq`: at least one if there is any, and a bounded amount. */
-export async function readLog(sql: Sql, seq: number): Promise<LogEntry[]> {
+/** The lock on the head lasts until the commit, so log numbers are dense and in commit order. */
+export async function appendToLog(sql: Sql, change: Change): Promise<LogEntry> {
+  const drawn = await sql.run('UPDATE log_head SET seq = LAST_INSERT_ID(seq + 1) WHERE id = 1');
+  return insertEntry(sql, drawn.insertId, change);
+}
+
+/** `head` is what `lockLog` gave. */
+export async function appendWithEvents(
+  sql: Sql,
+  head: LogMarks,
+  lastId: bigint,
+  lists: ListChange[],
+  events: PostEvent[],
+): Promise<LogEntry> {
+  const [seq, eventTotal] = [head.seq + 1, head.events + events.length];
+  await sql.run(
+    `UPDATE log_head SET seq = ${seq}, last_id = ${lastId}, events = ${eventTotal} WHERE id = 1`,
+  );
+  return insertEntry(sql, seq, { lists, events, lastId: String(lastId), eventTotal });
+}
+
+/** A bounded stretch of the entries after `seq`, and the log number at which it ends. */
+export async function readLog(
+  sql: Sql,
+  seq: number,
+  { through, withEvents = false }: { through: number; withEvents?: boolean },
+): Promise<{ entries: LogEntry[]; end: number }> {
+  const where = `WHERE seq > ? AND seq <= ? ${withEvents ? 'AND has_events = 1' : ''} ORDER BY seq`;
   const sizes = await sql.rows<[string, unknown]>(
-    'SELECT seq, LENGTH(body) FROM change_log WHERE seq > ? ORDER BY seq LIMIT ?',
-    [seq, READ_ENTRIES],
+    `SELECT seq, LENGTH(body) FROM change_log ${where} LIMIT ?`,
+    [seq, through, READ_ENTRIES],
   );
+  if (sizes.length === 0) return { entries: [], end: through };
   let bytes = 0;
-  const last = sizes.find(([, size]) => (bytes += Number(size)) > READ_BYTES) ?? sizes.at(-1);
-  if (!last) return [];
-  const rows = await sql.rows<[string, Buffer]>(
-    'SELECT seq, body FROM change_log WHERE seq > ? AND seq <= ? ORDER BY seq',
-    [seq, Number(last[0])],
-  );
-  return rows.map(([number, body]) => ({
+  const last =
+    sizes.find(([, size]) => (bytes += Number(size)) > READ_BYTES) ?? sizes[READ_ENTRIES - 1];
+  const end = last ? Number(last[0]) : through;
+  const rows = await sql.rows<[string, Buffer]>(`SELECT seq, body FROM change_log ${where}`, [
+    seq,
+    end,
+  ]);
+  const entries = rows.map(([number, body]) => ({
     seq: Number(number),
     change: JSON.parse(body.toString()) as Change,
   }));
+  return { entries, end };
 }
 
 /** Removes a bounded number of entries that are old, and that nothing has left to read. */
 export async function pruneLog(sql: Sql): Promise<void> {
   const [row] = await sql.rows<[string | null]>(
     'SELECT MAX(seq) FROM (SELECT seq, created_ms FROM change_log ORDER BY seq LIMIT ?) oldest ' +
-      'WHERE created_ms < ? AND seq <= (SELECT settled_seq FROM site_state WHERE id = 1)',
+      'WHERE created_ms < ? AND ' +
+      'seq <= (SELECT LEAST(settled_seq, delivered_seq) FROM site_state WHERE id = 1)',
     [PRUNED_AT_ONCE, Date.now() - KEPT_MS],
   );
   if (row?.[0]) await sql.run('DELETE FROM change_log WHERE seq <= ?', [Number(row[0])]);

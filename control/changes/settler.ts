@@ -2,15 +2,16 @@ import type { View } from '../cache/view.js';
 import type { Trust } from '../cache/trust.js';
 import { Batcher } from '../concurrency/batcher.js';
 import type { Sql } from '../sql/pool.js';
-import { readLog, type Change, type LogEntry } from './log.js';
+import { readLog, type LogEntry } from './log.js';
 
 /** Brings the view's nodes up to the changes. Safe to repeat. */
-export type Settle = (view: View, changes: Change[]) => Promise<void>;
+export type Settle = (view: View, entries: LogEntry[]) => Promise<void>;
 
 /** Follows the change log into this site's cache. Any process may settle any entry, twice. */
 export class Settler {
   private settled = 0;
   private saved = 0;
+  private onMove: (() => void) | undefined;
   private readonly ownEntries = new Map<number, LogEntry>();
   private readonly rounds: Batcher<number, undefined>;
 
@@ -22,7 +23,7 @@ export class Settler {
     this.rounds = new Batcher<number, undefined>(
       async (targets) => {
         const target = targets.reduce((a, b) => Math.max(a, b));
-        while (this.settled < target) if (!(await this.advance())) break;
+        while (this.settled < target) if (!(await this.advance(target))) break;
         return [];
       },
       { name: 'writes', backlog: 100_000 },
@@ -50,6 +51,14 @@ export class Settler {
     if (this.settled < seq) await this.rounds.add(seq);
   }
 
+  /** Resolves once more than `seq` is settled, or after the time. For one waiter at a time. */
+  async passes(seq: number, timeoutMs: number): Promise<void> {
+    if (this.settled > seq) return;
+    let timer: NodeJS.Timeout | undefined;
+    await new Promise<void>((resolve) => (timer = setTimeout((this.onMove = resolve), timeoutMs)));
+    clearTimeout(timer);
+  }
+
   /** Settles what a killed process left, and saves the site's place in the log. */
   async catchUp(): Promise<void> {
     const before = this.settled;
@@ -69,34 +78,37 @@ export class Settler {
   }
 
   private async rewind(seq: number): Promise<void> {
-    await this.sql.run('UPDATE site_state SET settled_seq = LEAST(settled_seq, ?) WHERE id = 1', [
-      seq,
-    ]);
+    await this.sql.run(
+      'UPDATE site_state SET settled_seq = LEAST(settled_seq, ?), worker = NULL WHERE id = 1',
+      [seq],
+    );
     await this.trust.forgetLostCommits();
     this.ownEntries.clear();
     this.settled = this.saved = Math.min(this.settled, seq);
   }
 
-  private async advance(): Promise<boolean> {
-    const entries = await this.nextEntries();
+  private async advance(target: number): Promise<boolean> {
+    const entries = await this.nextEntries(target);
     const last = entries.at(-1);
     // The log is pruned only where another process has settled it.
     if (!last) return false;
-    const changes = entries.map((entry) => entry.change);
-    await this.trust.writeThrough((view) => this.settle(view, changes));
+    await this.trust.writeThrough((view) => this.settle(view, entries));
     this.moveTo(last.seq);
     return true;
   }
 
-  private async nextEntries(): Promise<LogEntry[]> {
+  private async nextEntries(through: number): Promise<LogEntry[]> {
     const entries: LogEntry[] = [];
     for (let entry; (entry = this.ownEntries.get(this.settled + entries.length + 1));) {
       entries.push(entry);
     }
-    return entries.length > 0 ? entries : readLog(this.sql, this.settled);
+    return entries.length > 0
+      ? entries
+      : (await readLog(this.sql, this.settled, { through })).entries;
   }
 
   private moveTo(seq: number): void {
+    if (seq > this.settled) this.onMove?.();
     this.settled = Math.max(this.settled, seq);
     for (const own of this.ownEntries.keys()) if (own <= seq) this.ownEntries.delete(own);
   }

@@ -1,35 +1,36 @@
-import { Batcher } from '../concurrency/batcher.js';
+import { Batcher, type BatcherLimits } from '../concurrency/batcher.js';
 import type { SqlPool } from '../sql/pool.js';
-import { commitWrites, type Outcome, type Write } from './commit.js';
+import { commitWrites, type Commit, type Outcome, type Write } from './commit.js';
 import type { Settler } from './settler.js';
 
-/** Group commit: the writes that arrive during one transaction share the next. */
-export class Writer {
-  private readonly groups: Batcher<Write<unknown>, { outcome: Outcome<unknown>; seq: number }>;
+/** The writes that arrive during one transaction share the next. */
+export class GroupCommit<W extends { apply(context: never): unknown }> {
+  private readonly groups: Batcher<W, { outcome: Outcome<unknown>; seq: number }>;
 
   constructor(
-    pool: SqlPool,
     private readonly settler: Settler,
+    commit: (writes: W[]) => Promise<Commit<unknown>>,
+    limits: BatcherLimits<W>,
   ) {
-    this.groups = new Batcher(
-      async (writes) => {
-        const { outcomes, seq } = await settler.observe(() => commitWrites(pool, writes));
-        return outcomes.map((outcome) => ({ outcome, seq }));
-      },
-      {
-        name: 'writes',
-        size: 8000,
-        backlog: 200_000,
-        weigh: (write) => 4 + write.probes.length,
-      },
-    );
+    this.groups = new Batcher(async (writes) => {
+      const { outcomes, seq } = await settler.observe(() => commit(writes));
+      return outcomes.map((outcome) => ({ outcome, seq }));
+    }, limits);
   }
 
   /** Resolves once the write is durable and every later read at this site will see it. */
-  async submit<T>(write: Write<T>): Promise<T> {
+  async submit<One extends W>(write: One): Promise<ReturnType<One['apply']>> {
     const { outcome, seq } = await this.groups.add(write);
     if ('refusal' in outcome) throw outcome.refusal;
     await this.settler.settleThrough(seq);
-    return outcome.value as T;
+    return outcome.value as ReturnType<One['apply']>;
   }
 }
+
+export const listWriter = (pool: SqlPool, settler: Settler): GroupCommit<Write<unknown>> =>
+  new GroupCommit(settler, (writes) => commitWrites(pool, writes), {
+    name: 'writes',
+    size: 8000,
+    backlog: 200_000,
+    weigh: (write) => 4 + write.probes.length,
+  });

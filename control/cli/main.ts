@@ -8,6 +8,7 @@ import { serveCommand } from './serve.js';
 import { tokenCommand } from './token.js';
 import { upCommand } from './up.js';
 import { warmCommand } from './warm.js';
+import { workerCommand } from './worker.js';
 
 const { version, description } = createRequire(import.meta.url)('../../package.json') as {
   version: string;
@@ -19,6 +20,7 @@ const program = new Command('skein')
   .version(version)
   .addCommand(upCommand())
   .addCommand(serveCommand())
+  .addCommand(workerCommand())
   .addCommand(importCommand())
   .addCommand(tokenCommand())
   .addCommand(nginxConfigCommand())

@@ -1,6 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
 
+const FAILING_PAUSE_MS = 50;
+
 export interface Routine {
   stop(): Promise<void>;
 }
@@ -24,7 +26,9 @@ export function startRoutine(
         if (!failing) log.warn({ err: error }, `${name} is failing`);
         failing = true;
       }
-      await sleep(pauseMs, undefined, { signal: stopping.signal }).catch(() => undefined);
+      const wait = failing ? Math.max(pauseMs, FAILING_PAUSE_MS) : pauseMs;
+      if (wait > 0)
+        await sleep(wait, undefined, { signal: stopping.signal }).catch(() => undefined);
     }
   })();
   return {

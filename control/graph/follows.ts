@@ -1,8 +1,8 @@
 import type { Write } from '../changes/commit.js';
 import { forbidden } from '../errors.js';
-import { Kind, type EntryRef } from '../lists/list.js';
+import { InnerKind, Kind, type EntryRef } from '../lists/list.js';
 
-export interface FollowChange {
+export interface GraphChange {
   action: 'create' | 'destroy';
   source: bigint;
   target: bigint;
@@ -15,14 +15,24 @@ export const followEntries = (source: bigint, target: bigint): [EntryRef, EntryR
   { kind: Kind.followers, owner: target, id: source },
 ];
 
+/** Present while a block stands between the two, whoever made it. */
+export const barEntry = (source: bigint, target: bigint): EntryRef => ({
+  kind: InnerKind.barred,
+  owner: source,
+  id: target,
+});
+
 /** Applies all the changes in order, or none. Gives whether each changed anything. */
-export function changeFollows(changes: readonly FollowChange[]): Write<boolean[]> {
+export function changeFollows(changes: readonly GraphChange[]): Write<boolean[]> {
+  const creations = changes.filter(({ action }) => action === 'create');
   return {
     probes: changes.flatMap(({ source, target }) => followEntries(source, target)),
+    peeks: creations.map(({ source, target }) => barEntry(source, target)),
     apply(drafts) {
-      for (const { action, source, target } of changes) {
-        if (action === 'create' && source === target) {
-          throw forbidden(`User ${String(source)} cannot follow themselves.`, 158);
+      for (const { source, target } of creations) {
+        if (source === target) throw forbidden(`User ${source} cannot follow themselves.`, 158);
+        if (drafts.holds(barEntry(source, target))) {
+          throw forbidden(`A block stands between users ${source} and ${target}.`, 162);
         }
       }
       const now = Date.now();

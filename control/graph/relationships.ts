@@ -1,27 +1,27 @@
-import { Kind } from '../lists/list.js';
+import { Kind, type EntryRef } from '../lists/list.js';
 import { readPositions } from '../lists/queries.js';
 import type { Sql } from '../sql/pool.js';
 
-export interface Relationship {
-  following: boolean;
-  followedBy: boolean;
-}
+const entriesBetween = (source: bigint, target: bigint) =>
+  ({
+    following: { kind: Kind.friends, owner: source, id: target },
+    followed_by: { kind: Kind.followers, owner: source, id: target },
+    blocking: { kind: Kind.blocks, owner: source, id: target },
+    muting: { kind: Kind.mutes, owner: source, id: target },
+  }) satisfies Record<string, EntryRef>;
 
-const KINDS = [Kind.friends, Kind.followers];
+export type Connection = keyof ReturnType<typeof entriesBetween>;
 
 /** How `source` stands to each target, in order. */
-export async function readRelationships(
+export async function readConnections(
   sql: Sql,
   source: bigint,
   targets: readonly bigint[],
-): Promise<Relationship[]> {
-  const positions = await readPositions(
-    sql,
-    targets.flatMap((id) => KINDS.map((kind) => ({ kind, owner: source, id }))),
+): Promise<Connection[][]> {
+  const asked = targets.map((target) => entriesBetween(source, target));
+  const positions = await readPositions(sql, asked.flatMap(Object.values) as EntryRef[]);
+  let next = 0;
+  return asked.map((entries) =>
+    (Object.keys(entries) as Connection[]).filter(() => positions[next++] !== undefined),
   );
-  return targets.map((_, index) => {
-    const has = (kind: (typeof KINDS)[number]): boolean =>
-      positions[index * KINDS.length + KINDS.indexOf(kind)] !== undefined;
-    return { following: has(Kind.friends), followedBy: has(Kind.followers) };
-  });
 }

@@ -4,13 +4,24 @@ import { Caller } from './caller.js';
 import { paramsOf, readBody } from './request.js';
 import { refuseUnknownRoute, sendErrors, sendJson, sendPage } from './respond.js';
 import type { Call } from './route.js';
+import { blockRoutes } from './routes/blocks.js';
 import { followListRoutes } from './routes/follow-lists.js';
 import { friendshipRoutes } from './routes/friendships.js';
 import { idListRoutes } from './routes/idlists.js';
+import { statusRoutes } from './routes/statuses.js';
+import { timelineRoutes } from './routes/timelines.js';
 import { userRoutes } from './routes/users.js';
 import { TokenVerifier } from './tokens.js';
 
-export const routes = [...friendshipRoutes, ...followListRoutes, ...idListRoutes, ...userRoutes];
+export const routes = [
+  ...statusRoutes,
+  ...timelineRoutes,
+  ...friendshipRoutes,
+  ...followListRoutes,
+  ...idListRoutes,
+  ...userRoutes,
+  ...blockRoutes,
+];
 
 export const plainExpress = (): Express =>
   express().disable('x-powered-by').disable('etag').set('query parser', false);

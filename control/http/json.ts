@@ -1,4 +1,4 @@
-import { parse } from 'lossless-json';
+import { LosslessNumber, parse } from 'lossless-json';
 import { invalid, messageOf } from '../errors.js';
 
 /** Numbers keep their digits, which JSON.parse would round. */
@@ -21,6 +21,7 @@ export function toJson(value: unknown): string {
   if (typeof value === 'bigint') return String(value);
   if (typeof value !== 'object' || value === null) return JSON.stringify(value ?? null);
   if (value instanceof RawJson) return value.text;
+  if (value instanceof LosslessNumber) return value.value;
   if (Array.isArray(value)) return `[${value.map(toJson).join()}]`;
   let members = '';
   for (const [name, member] of Object.entries(value)) {

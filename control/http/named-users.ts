@@ -1,4 +1,4 @@
-import { invalid, notFound } from '../errors.js';
+import { forbidden, invalid, notFound } from '../errors.js';
 import { parseId } from '../lists/list.js';
 import { parseScreenName, SCREEN_NAME_RULE } from '../users/names.js';
 import type { User } from '../users/users.js';
@@ -26,6 +26,21 @@ export async function namedUser(
 
 export const namedUserOrCaller = async (call: Call): Promise<bigint> =>
   call.params.need('user_id', (await namedUser(call)) ?? call.caller.user);
+
+/** The user named, or else the caller, provided that the caller may read that user's lists. */
+export async function readableUser(call: Call, find = namedUserOrCaller): Promise<bigint> {
+  call.caller.mayRead();
+  const user = await find(call);
+  call.caller.mustReadListsOf(user);
+  return user;
+}
+
+/** For what is only ever the caller's own. */
+export async function callerOnly(call: Call): Promise<bigint> {
+  const self = call.caller.self();
+  if (((await namedUser(call)) ?? self) !== self) throw forbidden('Only its owner may read this.');
+  return self;
+}
 
 export async function userInPath(call: Call, text: string): Promise<bigint> {
   if (/^\d+$/.test(text)) {

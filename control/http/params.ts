@@ -1,4 +1,4 @@
-import { isLosslessNumber } from 'lossless-json';
+import { LosslessNumber } from 'lossless-json';
 import { invalid, missing } from '../errors.js';
 import { parseId } from '../lists/list.js';
 import { parseJson } from './json.js';
@@ -13,7 +13,10 @@ const shown = (text: string): string =>
   JSON.stringify(text.length > 40 ? `${text.slice(0, 40)}…` : text);
 
 export const isObject = (value: unknown): value is Record<string, unknown> =>
-  typeof value === 'object' && value !== null && !Array.isArray(value) && !isLosslessNumber(value);
+  typeof value === 'object' &&
+  value !== null &&
+  !Array.isArray(value) &&
+  !(value instanceof LosslessNumber);
 
 /** Named values from a query, a form or JSON. Each reader gives undefined for an absent one. */
 export class Params {
@@ -57,7 +60,7 @@ export class Params {
     if (value === undefined) return undefined;
     const text = this.scalar(name, value);
     if (text.length > longest && Array.from(text).length > longest) {
-      this.refuse(name, `is longer than ${String(longest)} characters`);
+      this.refuse(name, `is longer than ${longest} characters`);
     }
     return text;
   }
@@ -74,7 +77,7 @@ export class Params {
     const items: unknown[] = Array.isArray(value)
       ? value
       : this.scalar(name, value).split(',', most + 1);
-    if (items.length > most) this.refuse(name, `takes at most ${String(most)} values`);
+    if (items.length > most) this.refuse(name, `takes at most ${most} values`);
     return items.map((item) => this.scalar(name, item).trim());
   }
 
@@ -87,9 +90,9 @@ export class Params {
     if (value === undefined) return undefined;
     if (typeof value === 'string') value = parseJson(value, this.prefix + name);
     if (!Array.isArray(value)) this.refuse(name, 'must be a JSON array');
-    if (value.length > most) this.refuse(name, `takes at most ${String(most)} items`);
+    if (value.length > most) this.refuse(name, `takes at most ${most} items`);
     return value.map((item: unknown, index) => {
-      const place = `${name}[${String(index)}]`;
+      const place = `${name}[${index}]`;
       if (!isObject(item)) this.refuse(place, 'must be an object');
       return new Params(Object.entries(item), `${this.prefix}${place}.`);
     });
@@ -135,7 +138,7 @@ export class Params {
 
   private scalar(name: string, value: unknown): string {
     if (typeof value === 'string') return value;
-    if (typeof value === 'boolean' || isLosslessNumber(value)) return value.toString();
+    if (typeof value === 'boolean' || value instanceof LosslessNumber) return String(value);
     return this.refuse(name, 'must be a single value');
   }
 }

@@ -47,7 +47,7 @@ function toApiError(error: unknown): ApiError {
   // Express and its body parser mark what is the client's fault.
   const { status } = error as { status?: number };
   if (status === 413) {
-    return new ApiError(413, 44, `The body is larger than ${String(BODY_LIMIT)} bytes.`);
+    return new ApiError(413, 44, `The body is larger than ${BODY_LIMIT} bytes.`);
   }
   if (status !== undefined && status < 500) return new ApiError(400, 44, `${messageOf(error)}.`);
   return new ApiError(500, 131, "Internal error; the service's log has the cause.");
@@ -70,7 +70,7 @@ export function sendErrors(log: Logger): ErrorRequestHandler {
     if (formatOf(request) === 'json') {
       sendJson(response, { errors: [{ code, message }] }, status);
     } else {
-      const element = `<error code="${String(code)}">${escapeXml(message)}</error>`;
+      const element = `<error code="${code}">${escapeXml(message)}</error>`;
       send(response, status, 'xml', `<errors>${element}</errors>`);
     }
   };

@@ -13,3 +13,9 @@ export function parseTime(text: string): number | undefined {
   const time = ISO.test(text) || TWITTER.test(text) ? Date.parse(text) : NaN;
   return Number.isNaN(time) ? undefined : time;
 }
+
+/** As in `Wed Oct 10 20:19:24 +0000 2018`. */
+export function twitterTime(ms: number): string {
+  const [weekday = '', day, month, year, time] = new Date(ms).toUTCString().split(' ');
+  return `${weekday.slice(0, 3)} ${month} ${day} ${time} +0000 ${year}`;
+}

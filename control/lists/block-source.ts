@@ -18,6 +18,8 @@ function stretchOf(key: CacheKey, summary: Summary): Stretch {
 
 /** Heads and blocks, each read in one snapshot with its list's version. */
 export const blockSource: Source = {
+  batchSize: 64,
+
   versionOf: (key, bytes) => addon.openBlock(key, bytes)?.version,
 
   load: (pool, keys) =>

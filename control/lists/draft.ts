@@ -1,5 +1,5 @@
 import { addon, type Summary } from '../native/addon.js';
-import { ListMap, listName, type ListRef } from './list.js';
+import { ListMap, listName, type EntryRef, type ListRef } from './list.js';
 
 interface Addition {
   id: bigint;
@@ -95,8 +95,17 @@ export class ListDraft implements ListRef {
 export class Drafts {
   private readonly byList = new ListMap<ListDraft>();
 
-  constructor(readonly all: readonly ListDraft[]) {
+  /** `peeked` has the ids that were found in lists which are not locked. */
+  constructor(
+    readonly all: readonly ListDraft[],
+    private readonly peeked: ListMap<Set<bigint>>,
+  ) {
     for (const draft of all) this.byList.set(draft, draft);
+  }
+
+  /** For an entry that was probed or peeked at. */
+  holds(entry: EntryRef): boolean {
+    return (this.byList.get(entry) ?? this.peeked.get(entry))?.has(entry.id) ?? false;
   }
 
   list(list: ListRef): ListDraft {

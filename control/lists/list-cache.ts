@@ -5,11 +5,11 @@ import { keyName } from '../cache/source.js';
 import type { Trust } from '../cache/trust.js';
 import type { View } from '../cache/view.js';
 import { WriteThrough, type Outdated, type Rewritten } from '../cache/write-through.js';
-import type { ListChange } from '../changes/log.js';
+import type { LogEntry } from '../changes/log.js';
 import { addon, type CacheKey, type PageQuery, type RenderedPage } from '../native/addon.js';
 import type { Database } from '../sql/database.js';
 import { blockSource } from './block-source.js';
-import { EMPTY_LIST, type ListRef } from './list.js';
+import { EMPTY_LIST, isPagedKind, type ListRef } from './list.js';
 import { readReach, readSummaries } from './queries.js';
 
 /** A first page of the greatest size reaches this far below the head. */
@@ -63,9 +63,12 @@ export class ListCache {
     }
   }
 
-  async settle(view: View, changes: readonly ListChange[]): Promise<void> {
+  async settle(view: View, entries: readonly LogEntry[]): Promise<void> {
     const outdated = new Map<string, Outdated>();
-    for (const [kind, ownerText, version, ...blocks] of changes) {
+    for (const [kind, ownerText, version, ...blocks] of entries.flatMap(
+      ({ change }) => change.lists,
+    )) {
+      if (!isPagedKind(kind)) continue;
       const owner = BigInt(ownerText);
       for (const block of [undefined, ...blocks]) {
         const key = { kind, owner, block };

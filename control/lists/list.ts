@@ -13,7 +13,22 @@ export interface EntryRef extends ListRef {
 export const Kind = {
   followers: 'F',
   friends: 'G',
+  blocks: 'B',
+  mutes: 'M',
 } as const;
+
+/** Kinds that no route pages by cursor. */
+export const InnerKind = {
+  /** A list of those whom the owner blocks or is blocked by. */
+  barred: 'K',
+  outbox: 'P',
+  inbox: 'I',
+  status: 'S',
+} as const;
+
+const INNER_KINDS: readonly string[] = Object.values(InnerKind);
+
+export const isPagedKind = (kind: string): boolean => !INNER_KINDS.includes(kind);
 
 export const MAX_ID = 2n ** 63n - 1n;
 
@@ -40,7 +55,7 @@ export function parseId(text: string): bigint | undefined {
   return id <= MAX_ID ? id : undefined;
 }
 
-export const listName = (list: ListRef): string => `${list.kind}:${String(list.owner)}`;
+export const listName = (list: ListRef): string => `${list.kind}:${list.owner}`;
 
 /** A map keyed by list. It builds no names, which would cost a bulk write dearly. */
 export class ListMap<Value> {
@@ -67,8 +82,7 @@ export function quotedKind(kind: string): string {
 }
 
 /** SQL text. Statements about thousands of lists are too costly to build from placeholders. */
-export const listValues = (list: ListRef): string =>
-  `${String(list.owner)},${quotedKind(list.kind)}`;
+export const listValues = (list: ListRef): string => `${list.owner},${quotedKind(list.kind)}`;
 
 export const listCondition = (list: ListRef): string =>
-  `owner=${String(list.owner)} AND kind=${quotedKind(list.kind)}`;
+  `owner=${list.owner} AND kind=${quotedKind(list.kind)}`;

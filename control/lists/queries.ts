@@ -3,6 +3,7 @@ import type { Entries, Reach, Summary } from '../native/addon.js';
 import type { Sql } from '../sql/pool.js';
 import {
   EMPTY_LIST,
+  InnerKind,
   listCondition,
   listName,
   quotedKind,
@@ -38,7 +39,7 @@ async function selectKeys<Row extends unknown[]>(
     const groups = new Map<string, string>();
     for (const [shared, value] of slice) {
       const earlier = groups.get(shared);
-      groups.set(shared, earlier ? `${earlier},${String(value)}` : String(value));
+      groups.set(shared, earlier ? `${earlier},${value}` : String(value));
     }
     const conditions = [...groups].map(([shared, all]) => `${shared} AND ${column} IN (${all})`);
     results.push(await sql.rows<Row>(`${select} WHERE ${conditions.join(' OR ')}`));
@@ -81,10 +82,10 @@ export async function readPositions(
     entries.map((entry) => [listCondition(entry), entry.id]),
   );
   const found = new Map(rows.map((row) => [`${rowName(row)}:${row[2]}`, Number(row[3])]));
-  return entries.map((entry) => found.get(`${listName(entry)}:${String(entry.id)}`));
+  return entries.map((entry) => found.get(`${listName(entry)}:${entry.id}`));
 }
 
-function toEntries(rows: readonly (readonly [string, string, ...unknown[]])[]): Entries {
+export function toEntries(rows: readonly (readonly [string, string, ...unknown[]])[]): Entries {
   const entries = new BigUint64Array(rows.length * 2);
   rows.forEach(([position, id], index) => {
     entries[index * 2] = BigInt(position);
@@ -94,7 +95,7 @@ function toEntries(rows: readonly (readonly [string, string, ...unknown[]])[]): 
 }
 
 const stretchCondition = (stretch: Stretch): string =>
-  `${listCondition(stretch)} AND pos BETWEEN ${String(stretch.low)} AND ${String(stretch.high)}`;
+  `${listCondition(stretch)} AND pos BETWEEN ${stretch.low} AND ${stretch.high}`;
 
 /** All the entries of each stretch, in order. */
 export async function readStretches(sql: Sql, stretches: readonly Stretch[]): Promise<Entries[]> {
@@ -103,7 +104,7 @@ export async function readStretches(sql: Sql, stretches: readonly Stretch[]): Pr
   const selects = stretches.flatMap((stretch, index) =>
     stretch.low > stretch.high
       ? []
-      : `SELECT pos, id, ${String(index)} FROM entries FORCE INDEX (PRIMARY) ` +
+      : `SELECT pos, id, ${index} FROM entries FORCE INDEX (PRIMARY) ` +
         `WHERE ${stretchCondition(stretch)}`,
   );
   for (const slice of slices(selects, 64)) {
@@ -123,7 +124,7 @@ export async function readReach(
   const rows = await sql.rows<[string, string]>(
     'SELECT pos, id FROM entries FORCE INDEX (PRIMARY) ' +
       `WHERE ${stretchCondition({ ...list, ...reach })} ` +
-      `ORDER BY pos ${reach.upward ? 'ASC' : 'DESC'} LIMIT ${String(count)}`,
+      `ORDER BY pos ${reach.upward ? 'ASC' : 'DESC'} LIMIT ${count}`,
   );
   return toEntries(reach.upward ? rows : rows.reverse());
 }
@@ -131,8 +132,8 @@ export async function readReach(
 /** Scans the table of lists, so it is for background work only. */
 export async function readLongestLists(sql: Sql, count: number): Promise<ListRef[]> {
   const rows = await sql.rows<ListColumns>(
-    'SELECT owner, kind FROM lists WHERE size > 0 ORDER BY size DESC LIMIT ?',
-    [count],
+    'SELECT owner, kind FROM lists WHERE size > 0 AND kind NOT IN (?) ORDER BY size DESC LIMIT ?',
+    [Object.values(InnerKind), count],
   );
   return rows.map(([owner, kind]) => ({ owner: BigInt(owner), kind: kind.toString('latin1') }));
 }

@@ -21,11 +21,35 @@ async function insertRows(sql: Sql, start: string, rows: string[], end = ''): Pr
   }
 }
 
-/** Locks the lists, and those of the probes, then reads them and finds the probed entries. */
+export interface Claims {
+  /** Entries to ask about, add or remove. Their lists are locked. */
+  probes: readonly EntryRef[];
+  /** Further lists to lock. */
+  locks?: readonly ListRef[];
+  /** Entries only to ask about, which the other locks keep from changing. */
+  peeks?: readonly EntryRef[];
+}
+
+async function peek(sql: Sql, entries: readonly EntryRef[]): Promise<ListMap<Set<bigint>>> {
+  const distinct = new ListMap<ListRef>();
+  for (const entry of entries) distinct.set(entry, entry);
+  const lists = distinct.values();
+  const found = new ListMap<Set<bigint>>();
+  (await readSummaries(sql, lists)).forEach(({ count }, index) => {
+    if (count > 0) found.set(lists[index] as ListRef, new Set());
+  });
+  const uncertain = entries.filter((entry) => found.get(entry));
+  const positions = await readPositions(sql, uncertain);
+  uncertain.forEach((entry, index) => {
+    if (positions[index] !== undefined) found.get(entry)?.add(entry.id);
+  });
+  return found;
+}
+
+/** Locks the lists, then reads them and finds the entries asked about. */
 export async function lockLists(
   sql: Sql,
-  locks: readonly ListRef[],
-  probes: readonly EntryRef[],
+  { probes, locks = [], peeks = [] }: Claims,
 ): Promise<Drafts> {
   const distinct = new ListMap<ListRef>();
   for (const list of locks) distinct.set(list, list);
@@ -40,9 +64,14 @@ export async function lockLists(
   const summaries = await readSummaries(sql, lists);
   const drafts = new Drafts(
     lists.map((list, index) => new ListDraft(list, summaries[index] as Summary)),
+    await peek(
+      sql,
+      peeks.filter((entry) => !distinct.get(entry)),
+    ),
   );
 
-  const uncertain = probes.filter((probe) => {
+  const asked = probes.concat(peeks.filter((entry) => distinct.get(entry)));
+  const uncertain = asked.filter((probe) => {
     const draft = drafts.list(probe);
     draft.learn(probe.id, undefined);
     return draft.summary.count > 0;
@@ -56,7 +85,7 @@ export async function lockLists(
 
 async function deleteEntries(sql: Sql, drafts: readonly ListDraft[]): Promise<void> {
   const conditions = drafts.flatMap((draft) =>
-    draft.removedPositions.map((at) => `${listCondition(draft)} AND pos=${String(at)}`),
+    draft.removedPositions.map((at) => `${listCondition(draft)} AND pos=${at}`),
   );
   for (const slice of slices(conditions, RANGES_PER_STATEMENT)) {
     // Only the multi-table form takes an index hint, and a scan would lock other lists' rows.
@@ -83,7 +112,7 @@ async function insertEntries(sql: Sql, drafts: readonly ListDraft[]): Promise<vo
 async function findEnds(sql: Sql, drafts: readonly ListDraft[]): Promise<void> {
   const end = (draft: ListDraft, direction: string): string =>
     `(SELECT pos FROM entries FORCE INDEX (PRIMARY) WHERE ${listCondition(draft)} ` +
-    `AND pos BETWEEN ${String(draft.summary.oldest)} AND ${String(draft.summary.newest)} ` +
+    `AND pos BETWEEN ${draft.summary.oldest} AND ${draft.summary.newest} ` +
     `ORDER BY pos ${direction} LIMIT 1)`;
   for (const slice of slices(drafts, 100)) {
     const columns = slice.flatMap((draft) => [end(draft, 'ASC'), end(draft, 'DESC')]);

@@ -39,6 +39,29 @@ export interface Reach {
   upward: boolean;
 }
 
+export interface TimelineQuery {
+  /** Exclusive. */
+  sinceId: bigint;
+  /** Inclusive. */
+  maxId: bigint;
+  count: number;
+  /** Entries with any of these flags are left out. */
+  without: number;
+}
+
+/** Id, external id, origin and flags of each post, newest first; see native/sk_timeline.h. */
+export type TimelinePosts = BigUint64Array;
+
+export interface TimelineBase {
+  version: number;
+  floor: bigint;
+  stamp: bigint;
+  expires: number;
+  posts: TimelinePosts;
+  pulled: BigUint64Array;
+  hidden: BigUint64Array;
+}
+
 export interface Ring {
   /** The key's trusted replicas: the node's index, and the memcached key there. */
   place(key: CacheKey): { node: number; key: string }[];
@@ -60,6 +83,27 @@ interface Addon {
   ): RenderedPage | { first: number; count: number } | undefined;
   pageReach(query: PageQuery, summary: Summary): Reach;
   renderEntries(query: PageQuery, summary: Summary, entries: Entries): RenderedPage;
+
+  packTimeline(key: CacheKey, base: TimelineBase): Buffer;
+  packRecord(event: number, author: bigint, post: TimelinePosts): Buffer;
+  /** Undefined unless valid. `pulled` is absent from an inbox too crowded to merge. */
+  openTimeline(
+    key: CacheKey,
+    bytes: Buffer,
+  ): { version: number; expires: number; pulled?: BigUint64Array } | undefined;
+  /** Folds the records up to `stamp` into the base. Undefined unless the value is valid. */
+  foldTimeline(
+    key: CacheKey,
+    bytes: Buffer,
+    fold: { version?: number; stamp: bigint; window: number },
+  ): Buffer | undefined;
+  /** Up to one more post than the count, or which kind of value was too shallow to tell. */
+  mergeTimelines(
+    query: TimelineQuery,
+    keys: CacheKey[],
+    values: Buffer[],
+  ): TimelinePosts | 'inbox' | 'outbox';
+  renderTimeline(query: TimelineQuery, posts: TimelinePosts, watermark: bigint): RenderedPage;
 }
 
 function load(): Addon {

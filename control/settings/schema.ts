@@ -14,7 +14,12 @@ const listener = (defaultPort: number) => ({
 });
 
 export const settingsSchema = z.strictObject({
-  secret: z.string().min(16),
+  // The module reads it from a file, and drops a final line break there.
+  secret: z
+    .string()
+    .min(16)
+    .max(1024)
+    .regex(/[^\r\n]$/, { error: 'must not end in a line break' }),
   reads: z.enum(['public', 'token', 'owner']).default('owner'),
   writes: z.enum(['token', 'service']).default('service'),
   api: section(listener(8081)),
@@ -36,6 +41,14 @@ export const settingsSchema = z.strictObject({
     maxStaleSeconds: z.int().min(0).default(600),
     memoryMb: z.int().min(2).default(256),
     localMb: z.int().min(0).default(64),
+  }),
+  timeline: section({
+    window: z.int().min(1).max(5000).default(800),
+    pullAbove: z.int().min(0).default(10_000),
+    maxBacklog: z.int().min(1).default(500_000),
+  }),
+  fanout: section({
+    enabled: z.boolean().default(true),
   }),
   nginx: section({
     ...listener(8080),

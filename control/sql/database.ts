@@ -7,6 +7,7 @@ export class Database {
   readonly writes: SqlPool;
   /** The trust state, the change log and write-through: all that a writer waits for. */
   readonly upkeep: SqlPool;
+  readonly fanout: SqlPool;
 
   constructor(settings: Settings['mysql']) {
     const pool = (connections: number, timeoutMs: number, writes = false): SqlPool =>
@@ -16,11 +17,14 @@ export class Database {
         isolation: writes ? 'READ COMMITTED' : 'REPEATABLE READ',
       });
     this.reads = pool(settings.readConnections, 5000);
-    this.writes = pool(3, 20_000, true);
+    this.fanout = pool(2, 10_000);
+    this.writes = pool(4, 20_000, true);
     this.upkeep = pool(4, 3000);
   }
 
   async close(): Promise<void> {
-    await Promise.all([this.reads.close(), this.writes.close(), this.upkeep.close()]);
+    await Promise.all(
+      [this.reads, this.writes, this.upkeep, this.fanout].map((pool) => pool.close()),
+    );
   }
 }

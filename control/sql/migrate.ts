@@ -1,9 +1,10 @@
 import type { Settings } from '../settings/schema.js';
 import { lists } from './migrations/001-lists.js';
+import { posts } from './migrations/002-posts.js';
 import { errnoOf, SqlPool, type Sql } from './pool.js';
 
 /** DDL commits at once, so every statement must be safe to repeat after an interruption. */
-const MIGRATIONS: readonly string[][] = [lists];
+const MIGRATIONS: readonly string[][] = [lists, posts];
 
 /** MySQL has no IF NOT EXISTS for columns and indexes. */
 const ALREADY_DONE = new Set([1060, 1061]);
@@ -23,8 +24,8 @@ async function upgrade(sql: Sql): Promise<Migrated> {
   const from = row?.[0] ?? 0;
   if (from > MIGRATIONS.length) {
     throw new Error(
-      `The database has schema version ${String(from)}, but this Skein knows only up to ` +
-        `${String(MIGRATIONS.length)}. Upgrade Skein.`,
+      `The database has schema version ${from}, but this Skein knows only up to ` +
+        `${MIGRATIONS.length}. Upgrade Skein.`,
     );
   }
   for (const [index, statements] of MIGRATIONS.slice(from).entries()) {

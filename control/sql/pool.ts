@@ -172,6 +172,7 @@ export class SqlPool implements Sql {
       // The driver escapes with backslashes, which a server's own sql_mode could turn off.
       await session.run(
         "SET SESSION sql_mode = 'STRICT_ALL_TABLES', autocommit = 1, " +
+          'group_concat_max_len = 1000000, ' +
           `wait_timeout = ${SILENCE_SECONDS}, net_read_timeout = ${SILENCE_SECONDS}`,
       );
       await session.run(`SET SESSION TRANSACTION ISOLATION LEVEL ${this.options.isolation}`);

@@ -1,6 +1,6 @@
 import { Batcher } from '../concurrency/batcher.js';
 import { ApiError } from '../errors.js';
-import { Kind } from '../lists/list.js';
+import { InnerKind, Kind } from '../lists/list.js';
 import type { Database } from '../sql/database.js';
 import { errnoOf } from '../sql/pool.js';
 import { nameKey } from './names.js';
@@ -22,6 +22,7 @@ const DUPLICATE_KEY = 1062;
 const COUNTED: Record<string, 'followers' | 'friends' | 'statuses'> = {
   [Kind.followers]: 'followers',
   [Kind.friends]: 'friends',
+  [InnerKind.outbox]: 'statuses',
 };
 
 /** Every id is a user: one that was never seen has no name and empty lists. */
@@ -63,12 +64,10 @@ export class Users {
     const { screenName, name } = changes;
     try {
       await this.database.writes.transaction(async (sql) => {
-        await sql.run(
-          `INSERT INTO users (id) VALUES (${String(id)}) ON DUPLICATE KEY UPDATE id = id`,
-        );
+        await sql.run(`INSERT INTO users (id) VALUES (${id}) ON DUPLICATE KEY UPDATE id = id`);
         await sql.run(
           'UPDATE users SET screen_name = COALESCE(?, screen_name), ' +
-            `name_key = COALESCE(?, name_key), name = COALESCE(?, name) WHERE id = ${String(id)}`,
+            `name_key = COALESCE(?, name_key), name = COALESCE(?, name) WHERE id = ${id}`,
           [screenName, screenName === undefined ? null : Buffer.from(nameKey(screenName)), name],
         );
       });

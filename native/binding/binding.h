@@ -123,6 +123,7 @@ inline Value bytes(const void *start, size_t size) {
 
 void exportCluster(v8::Local<v8::Object> target);
 void exportLists(v8::Local<v8::Object> target);
+void exportTimelines(v8::Local<v8::Object> target);
 
 }  // namespace skein
 

@@ -20,6 +20,7 @@ function scene(t) {
   const name = view.ring.place(key)[0].key;
   const truth = { version: 1, holding: false, held: [], loads: 0 };
   const source = {
+    batchSize: 64,
     versionOf: (_key, bytes) => Number(bytes) || undefined,
     async load() {
       const value = Buffer.from(String(truth.version));

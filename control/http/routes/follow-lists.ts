@@ -1,19 +1,36 @@
-import { Kind } from '../../lists/list.js';
-import { namedUserOrCaller, userInPath } from '../named-users.js';
+import { intersectionPage } from '../../lists/intersection.js';
+import { Kind, type ListRef } from '../../lists/list.js';
+import { readableUser, userInPath } from '../named-users.js';
 import { inBothFormats, pageQuery } from '../page-query.js';
 import { getPage, pathPart, type Call, type Route } from '../route.js';
 
-function pageRoute(kind: string, stem: string, ownerOf: (call: Call) => Promise<bigint>): Route {
-  return getPage([`/1.1${stem}`, stem].flatMap(inBothFormats), async (call) => {
-    call.caller.mayRead();
-    const query = pageQuery(call);
-    const owner = await ownerOf(call);
-    call.caller.mustReadListsOf(owner);
-    return call.engine.lists.page({ kind, owner }, query);
+const followers = (owner: bigint): ListRef => ({ kind: Kind.followers, owner });
+const friends = (owner: bigint): ListRef => ({ kind: Kind.friends, owner });
+
+function pageRoute(kind: string, stem: string, find?: (call: Call) => Promise<bigint>): Route {
+  return getPage([`/1.1${stem}`, stem].flatMap(inBothFormats), async (call) =>
+    call.engine.lists.page({ kind, owner: await readableUser(call, find) }, pageQuery(call)),
+  );
+}
+
+function intersectionRoute(
+  stem: string,
+  lists: (user: bigint, call: Call) => [ListRef, ListRef],
+): Route {
+  return getPage(inBothFormats(stem), async (call) => {
+    const [ordered, other] = lists(await readableUser(call), call);
+    return intersectionPage(call.engine.database.reads, ordered, other, pageQuery(call));
   });
 }
 
-export const followListRoutes = (['followers', 'friends'] as const).flatMap((name) => [
-  pageRoute(Kind[name], `/${name}/ids`, namedUserOrCaller),
-  pageRoute(Kind[name], `/${name}/ids/:user`, (call) => userInPath(call, pathPart(call, 'user'))),
-]);
+export const followListRoutes = [
+  ...(['followers', 'friends'] as const).flatMap((name) => [
+    pageRoute(Kind[name], `/${name}/ids`),
+    pageRoute(Kind[name], `/${name}/ids/:user`, (call) => userInPath(call, pathPart(call, 'user'))),
+  ]),
+  intersectionRoute('/1.1/followers/known_ids', (user, { caller }) => [
+    followers(user),
+    friends(caller.self()),
+  ]),
+  intersectionRoute('/1.1/friends/mutual_ids', (user) => [friends(user), followers(user)]),
+];

@@ -1,5 +1,5 @@
-import { changeFollows, type FollowChange } from '../../graph/follows.js';
-import { readRelationships, type Relationship } from '../../graph/relationships.js';
+import { changeFollows, type GraphChange } from '../../graph/follows.js';
+import { readConnections, type Connection } from '../../graph/relationships.js';
 import type { User } from '../../users/users.js';
 import { namedUser, namedUsers, userIdentity, userJson } from '../named-users.js';
 import type { Params } from '../params.js';
@@ -8,7 +8,7 @@ import { getJson, postJson, type Call, type Route } from '../route.js';
 const BATCH_LIMIT = 1000;
 const ACTIONS = ['create', 'destroy'] as const;
 
-async function applyChanges({ engine }: Call, changes: FollowChange[]): Promise<object[]> {
+async function applyChanges({ engine }: Call, changes: GraphChange[]): Promise<object[]> {
   if (changes.length > 0) await engine.writer.submit(changeFollows(changes));
   const targets = await engine.users.load(changes.map(({ target }) => target));
   return targets.map((target, index) => ({
@@ -17,14 +17,14 @@ async function applyChanges({ engine }: Call, changes: FollowChange[]): Promise<
   }));
 }
 
-const changeRoute = (action: FollowChange['action']): Route =>
+const changeRoute = (action: GraphChange['action']): Route =>
   postJson(`/1.1/friendships/${action}.json`, async (call) => {
     const source = call.caller.writer();
     const target = call.params.need('user_id', await namedUser(call));
     return (await applyChanges(call, [{ action, source, target }]))[0];
   });
 
-const readChange = (item: Params): FollowChange => ({
+const readChange = (item: Params): GraphChange => ({
   action: item.need('action', item.choice('action', ACTIONS)),
   source: item.need('source_id', item.id('source_id')),
   target: item.need('target_id', item.id('target_id')),
@@ -49,32 +49,40 @@ async function show(call: Call): Promise<object> {
   caller.mustReadListsOf(sourceId, targetId);
 
   const [source, target] = (await engine.users.load([sourceId, targetId])) as [User, User];
-  const [relationship] = await readRelationships(engine.database.reads, sourceId, [targetId]);
-  const { following, followedBy } = relationship as Relationship;
+  const [connections = []] = await readConnections(engine.database.reads, sourceId, [targetId]);
+  const has = (connection: Connection): boolean => connections.includes(connection);
+  // Blocks and mutes are only ever the caller's own to see.
+  const own = (connection: Connection): boolean | null =>
+    caller.user === sourceId ? has(connection) : null;
   return {
     relationship: {
-      source: { ...userIdentity(source), following, followed_by: followedBy },
-      target: { ...userIdentity(target), following: followedBy, followed_by: following },
+      source: {
+        ...userIdentity(source),
+        following: has('following'),
+        followed_by: has('followed_by'),
+        blocking: own('blocking'),
+        muting: own('muting'),
+      },
+      target: {
+        ...userIdentity(target),
+        following: has('followed_by'),
+        followed_by: has('following'),
+      },
     },
   };
-}
-
-function connections({ following, followedBy }: Relationship): string[] {
-  const held = Object.entries({ following, followed_by: followedBy }).filter(([, holds]) => holds);
-  return held.length > 0 ? held.map(([name]) => name) : ['none'];
 }
 
 async function lookup(call: Call): Promise<object> {
   const source = call.caller.self();
   const users = await namedUsers(call);
-  const relationships = await readRelationships(
+  const connections = await readConnections(
     call.engine.database.reads,
     source,
     users.map(({ id }) => id),
   );
   return users.map((user, index) => ({
     ...userIdentity(user),
-    connections: connections(relationships[index] as Relationship),
+    connections: connections[index]?.length ? connections[index] : ['none'],
   }));
 }
 

@@ -1,0 +1,25 @@
+import type { Command } from 'commander';
+import type { Settings } from '../settings/schema.js';
+import { repeated } from './arguments.js';
+import { stopSignal, whenAborted } from './stop-signal.js';
+
+export interface SettingsOptions {
+  config?: string;
+  set?: string[];
+}
+
+export const withSettingsOptions = (command: Command): Command =>
+  command
+    .option('--config <file>', 'the settings file')
+    .option('--set <key=value>', 'override a setting (may be repeated)', repeated);
+
+/** Runs a process of the service until it is told to stop. */
+export async function runInForeground(
+  { config, set }: SettingsOptions,
+  start: (settings: Settings) => Promise<{ close(): Promise<void> }>,
+): Promise<void> {
+  const { loadSettings } = await import('../settings/load.js');
+  const running = await start(loadSettings({ file: config, env: process.env, set }));
+  await whenAborted(stopSignal(['SIGINT', 'SIGTERM']));
+  await running.close();
+}

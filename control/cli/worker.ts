@@ -1,0 +1,11 @@
+import { Command } from 'commander';
+import { runInForeground, withSettingsOptions, type SettingsOptions } from './foreground.js';
+
+export function workerCommand(): Command {
+  const command = new Command('worker').description(
+    'run fan-out alone, beside a service that has fanout.enabled off',
+  );
+  return withSettingsOptions(command).action(async (options: SettingsOptions) => {
+    await runInForeground(options, (await import('../service.js')).startWorker);
+  });
+}

@@ -1,0 +1,63 @@
+import type { Links } from '../cache/link.js';
+import { Opcode } from '../cache/protocol.js';
+import { drop, exchange, look, orThrow, slotsOf, swap, type Slot } from '../cache/slots.js';
+import type { View } from '../cache/view.js';
+import { addon, type CacheKey } from '../native/addon.js';
+import { inboxKey } from '../timelines/sources.js';
+
+/** For each reader, records to append; or undefined, to drop the inbox so that it is rebuilt. */
+export type Deliveries = Map<bigint, Buffer | undefined>;
+
+type Inbox = Slot & { key: CacheKey; records: Buffer | undefined };
+
+/** On average an inbox is trimmed each time that it has grown by this much. */
+const BYTES_PER_TRIM = 4096;
+
+/** Pushes into the inboxes that exist. Safe to repeat. */
+export class Inboxes {
+  constructor(
+    private readonly window: number,
+    private readonly links: Links,
+  ) {}
+
+  /** Throws a LinkError if a node may be left with an inbox that lacks its records. */
+  async deliver(view: View, deliveries: Deliveries): Promise<void> {
+    const appending: Inbox[] = [];
+    const outdated: Inbox[] = [];
+    for (const [reader, records] of deliveries) {
+      const key = inboxKey(reader);
+      for (const { link, name } of slotsOf(view, this.links, key)) {
+        (records ? appending : outdated).push({ link, name, key, records });
+      }
+    }
+
+    const due: Inbox[] = [];
+    await orThrow(
+      exchange(
+        appending,
+        ({ name, records }) => [{ opcode: Opcode.appendQuiet, key: name, value: records }],
+        (inbox, refusal) => {
+          if (refusal) outdated.push(inbox);
+          else if (Math.random() * BYTES_PER_TRIM < (inbox.records?.length ?? 0)) due.push(inbox);
+        },
+      ),
+    );
+    // memcached refuses an append to a full item, or for lack of memory, as it does to no item.
+    await orThrow(look(outdated));
+    await orThrow(drop(outdated.filter(({ found }) => found)));
+    await this.trim(view, due);
+  }
+
+  /** Optional work: an inbox that changes meanwhile is left for the next time. */
+  private async trim(view: View, inboxes: Inbox[]): Promise<void> {
+    await look(inboxes);
+    const fold = { stamp: view.queue.watermark, window: this.window };
+    const folded = new Map<Inbox, Buffer>();
+    for (const inbox of inboxes) {
+      const value = inbox.found && addon.foldTimeline(inbox.key, inbox.found.value, fold);
+      if (value) folded.set(inbox, value);
+    }
+    // Each keeps its expiry, or the inbox of a reader who has left would live for ever.
+    await swap(folded, ({ key }, value) => addon.openTimeline(key, value)?.expires);
+  }
+}

@@ -1,0 +1,101 @@
+import type { LogEntry, PostEvent } from '../changes/log.js';
+import { Flag } from '../posts/post.js';
+import { recordsOf } from '../timelines/records.js';
+import type { Hold, Progress } from './progress.js';
+
+interface Task {
+  holds: Set<Hold>;
+}
+
+/** Brings some of one author's events to all the followers, a piece at a time. */
+export interface Push extends Task {
+  author: bigint;
+  records: Buffer | undefined;
+  /** The position, in the list of followers, that the last piece ended at. */
+  after: number;
+}
+
+export interface Piece {
+  push: Push;
+  followers: number;
+}
+
+/** Deletes the reposts that outlived these posts. */
+export interface Sweep extends Task {
+  deleted: bigint[];
+}
+
+/** A turn serves every new push first, with a piece that is enough for most authors. */
+const FIRST_PIECES = { count: 200, followers: 100 };
+const LATER_PIECES = { count: 4, followers: 2500 };
+const BYTES_PER_TURN = 4_000_000;
+
+function hold(task: Task, entry: Hold): void {
+  if (!task.holds.has(entry)) entry.tasks++;
+  task.holds.add(entry);
+}
+
+export function release(task: Task): void {
+  for (const entry of task.holds) entry.tasks--;
+}
+
+/** The work under way, and whose turn it is. */
+export class Tasks {
+  readonly sweeps: Sweep[] = [];
+  private readonly fresh: Push[] = [];
+  private readonly begun: Push[] = [];
+
+  /** Whether more may be admitted. Long pushes do not count, so that they hold up no one. */
+  get hasRoom(): boolean {
+    return this.fresh.length < FIRST_PIECES.count;
+  }
+
+  get isEmpty(): boolean {
+    return this.fresh.length + this.begun.length + this.sweeps.length === 0;
+  }
+
+  admit(entries: readonly LogEntry[], progress: Progress): void {
+    const byAuthor = new Map<string, Task & { events: PostEvent[] }>();
+    const sweep: Sweep = { deleted: [], holds: new Set() };
+    for (const entry of entries) {
+      const held = progress.admit(entry);
+      for (const event of entry.change.events ?? []) {
+        if (event.type === 'delete' && event.flags !== Flag.repost) {
+          sweep.deleted.push(BigInt(event.id));
+          hold(sweep, held);
+        }
+        if (!event.push) continue;
+        const task = byAuthor.get(event.author) ?? { events: [], holds: new Set<Hold>() };
+        byAuthor.set(event.author, task);
+        task.events.push(event);
+        hold(task, held);
+      }
+    }
+    if (sweep.deleted.length > 0) this.sweeps.push(sweep);
+    for (const [author, { events, holds }] of byAuthor) {
+      this.fresh.push({ author: BigInt(author), records: recordsOf(events), after: 0, holds });
+    }
+  }
+
+  /** The next turn's pieces. They stay due until `finish`, so a failed turn is simply taken again. */
+  pieces(): Piece[] {
+    const cut = (pushes: Push[], { count, followers }: typeof FIRST_PIECES): Piece[] =>
+      pushes.slice(0, count).map((push, _index, all) => {
+        const fitting = BYTES_PER_TURN / all.length / (push.records?.length ?? 1);
+        return { push, followers: Math.min(followers, Math.ceil(fitting)) };
+      });
+    return [...cut(this.fresh, FIRST_PIECES), ...cut(this.begun, LATER_PIECES)];
+  }
+
+  /** `ends` has, for each piece, where it ended; or undefined if it reached the last follower. */
+  finish(pieces: readonly Piece[], ends: readonly (number | undefined)[]): void {
+    const fresh = pieces.filter(({ push }) => push.after === 0).length;
+    this.fresh.splice(0, fresh);
+    this.begun.splice(0, pieces.length - fresh);
+    pieces.forEach(({ push }, index) => {
+      const end = ends[index];
+      if (end === undefined) release(push);
+      else this.begun.push({ ...push, after: end });
+    });
+  }
+}

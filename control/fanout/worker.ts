@@ -1,0 +1,120 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Trust } from '../cache/trust.js';
+import type { View } from '../cache/view.js';
+import { readLog } from '../changes/log.js';
+import type { Settler } from '../changes/settler.js';
+import { messageOf } from '../errors.js';
+import type { Publisher } from '../posts/publisher.js';
+import type { Sql } from '../sql/pool.js';
+import { readAudience } from './followers.js';
+import type { Inboxes } from './inboxes.js';
+import { Progress } from './progress.js';
+import { Shift } from './shift.js';
+import { release, Tasks } from './tasks.js';
+
+const IDLE_MS = 100;
+const BACK_OFF_MS = { first: 50, longest: 10_000 };
+/** At this rate of posts, turns take in several each instead of costing a save each. */
+const GATHER_MS = 5;
+
+interface Failure {
+  message: string;
+  backOffMs: number;
+  retryAt: number;
+  /** How often an operator had asked for a retry by then. */
+  retries: number;
+}
+
+/** Consumes the change log: pushes each author's events to the followers' inboxes. */
+export class FanoutWorker {
+  private readonly shift: Shift;
+  private work: { progress: Progress; tasks: Tasks } | undefined;
+  private failure: Failure | undefined;
+
+  constructor(
+    private readonly sql: Sql,
+    private readonly trust: Trust,
+    private readonly settler: Settler,
+    private readonly inboxes: Inboxes,
+    private readonly publisher: Publisher,
+  ) {
+    this.shift = new Shift(sql, trust.processId);
+  }
+
+  /** One turn, or a wait for work. Nothing is ever given up: a failed turn is retried. */
+  async step(): Promise<void> {
+    const view = await this.trust.current();
+    if (!this.work) {
+      const place = await this.shift.begin(view);
+      if (!place) return sleep(IDLE_MS);
+      this.work = { progress: new Progress(place), tasks: new Tasks() };
+    }
+    const { progress, tasks } = this.work;
+    const held = view.queue.paused || this.isBackingOff(view);
+    if (!held) await this.attemptTurn(view, progress, tasks);
+
+    const idle = held || (tasks.isEmpty && progress.readSeq >= this.settler.position);
+    if (!(await this.shift.keep(progress.place, idle, this.failure?.message)))
+      this.work = undefined;
+    if (held) await sleep(IDLE_MS);
+    else if (idle) await this.settler.passes(progress.readSeq, IDLE_MS);
+    if (tasks.isEmpty) await sleep(GATHER_MS);
+    if (this.failure) throw new Error(this.failure.message);
+  }
+
+  /** Lets another worker take over at once. */
+  async stop(): Promise<void> {
+    if (this.work) await this.shift.end().catch(() => undefined);
+  }
+
+  private isBackingOff({ queue }: View): boolean {
+    return this.failure?.retries === queue.retries && performance.now() < this.failure.retryAt;
+  }
+
+  private async attemptTurn(view: View, progress: Progress, tasks: Tasks): Promise<void> {
+    try {
+      await this.admit(progress, tasks);
+      await this.push(tasks);
+      await this.sweep(tasks);
+      this.failure = undefined;
+    } catch (error) {
+      const doubled = (this.failure?.backOffMs ?? 0) * 2 || BACK_OFF_MS.first;
+      const backOffMs = Math.min(doubled, BACK_OFF_MS.longest);
+      const retryAt = performance.now() + backOffMs;
+      this.failure = { message: messageOf(error), backOffMs, retryAt, retries: view.queue.retries };
+    }
+  }
+
+  /** Only settled entries, since the watermark vouches for pulled authors' outboxes too. */
+  private async admit(progress: Progress, tasks: Tasks): Promise<void> {
+    const through = this.settler.position;
+    if (progress.readSeq >= through || !tasks.hasRoom) return;
+    const { entries, end } = await readLog(this.sql, progress.readSeq, {
+      through,
+      withEvents: true,
+    });
+    tasks.admit(entries, progress);
+    progress.skipTo(end);
+  }
+
+  private async push(tasks: Tasks): Promise<void> {
+    const pieces = tasks.pieces();
+    if (pieces.length === 0) return;
+    const { deliveries, ends } = await readAudience(this.sql, pieces);
+    let paused = false;
+    await this.trust.writeThrough(async (view) => {
+      paused = view.queue.paused;
+      if (!paused) await this.inboxes.deliver(view, deliveries);
+    });
+    if (!paused) tasks.finish(pieces, ends);
+  }
+
+  private async sweep({ sweeps }: Tasks): Promise<void> {
+    const [sweep] = sweeps;
+    if (!sweep) return;
+    const more = await this.publisher.sweepRepostsOf(sweep.deleted);
+    sweeps.shift();
+    if (more) sweeps.push(sweep);
+    else release(sweep);
+  }
+}

@@ -1,0 +1,163 @@
+import { forbidden, invalid } from '../../errors.js';
+import { parseId } from '../../lists/list.js';
+import type { Status } from '../../posts/post-cache.js';
+import { LARGEST_DATA, LONGEST_TEXT } from '../../posts/post.js';
+import { noSuchPost } from '../../posts/publish.js';
+import type { PostRequest } from '../../posts/publisher.js';
+import { readByExternalId } from '../../posts/queries.js';
+import { parseJson, toJson } from '../json.js';
+import type { Params } from '../params.js';
+import { getJson, postJson, type Call, type Route } from '../route.js';
+import { statusesJson } from '../statuses.js';
+
+const BATCH_LIMIT = 1000;
+const LOOKUP_LIMIT = 100;
+const LONGEST_KEY = 255;
+
+/** A string is JSON text, as it must be in a form. */
+function readData(params: Params): string | undefined {
+  const value = params.raw('data');
+  if (value === undefined) return undefined;
+  const text = typeof value === 'string' ? value : toJson(value);
+  if (Buffer.byteLength(text) > LARGEST_DATA)
+    params.refuse('data', `is larger than ${LARGEST_DATA} bytes`);
+  parseJson(text, 'data');
+  return text;
+}
+
+function readPost(params: Params, author: bigint, idempotencyKey: string | undefined): PostRequest {
+  const externalId = params.id('external_id');
+  const text = params.text('status', LONGEST_TEXT) ?? '';
+  if (externalId === undefined) params.need('status', text || undefined);
+  if (idempotencyKey === '' || (idempotencyKey?.length ?? 0) > LONGEST_KEY) {
+    throw invalid(`An idempotency key must be 1 to ${LONGEST_KEY} characters.`);
+  }
+  return {
+    author,
+    // As it will be stored: UTF-8 has no form for half a surrogate pair.
+    text: text.replace(/\p{Cs}/gu, '\ufffd'),
+    data: readData(params),
+    externalId,
+    replyTo: params.id('in_reply_to_status_id'),
+    idempotencyKey,
+  };
+}
+
+async function publish(call: Call, requests: PostRequest[]): Promise<object[]> {
+  const posts = await call.engine.publisher.publish(requests);
+  return statusesJson(
+    call,
+    posts.map((post) => ({ post })),
+  );
+}
+
+async function update(call: Call): Promise<unknown> {
+  const { caller, params, request } = call;
+  const post = readPost(params, caller.writer(), request.get('idempotency-key'));
+  return (await publish(call, [post]))[0];
+}
+
+async function batch(call: Call): Promise<object> {
+  call.caller.mustBeService();
+  const requests = call.params
+    .need('posts', call.params.objects('posts', BATCH_LIMIT))
+    .map((item) =>
+      readPost(item, item.need('user_id', item.id('user_id')), item.text('idempotency_key')),
+    );
+  return { results: await publish(call, requests) };
+}
+
+async function idsByExternalId({ engine }: Call, externalIds: bigint[]): Promise<bigint[]> {
+  const posts = await readByExternalId(engine.database.reads, externalIds);
+  const ids = new Map(posts.map(({ externalId, id }) => [externalId, id]));
+  return externalIds.flatMap((externalId) => ids.get(externalId) ?? []);
+}
+
+/** The one that the path, `id` or `external_id` names. */
+async function namedStatus(call: Call): Promise<Status> {
+  const { engine, params, request } = call;
+  const inPath = request.params.id;
+  const id = inPath === undefined ? params.id('id') : parseId(String(inPath));
+  const externalId = params.id('external_id');
+  if (inPath !== undefined && id === undefined)
+    throw invalid('The id in the path must be from 0 to 2^63-1.');
+  if (id !== undefined && externalId !== undefined)
+    throw invalid('Give an id or an external_id, not both.');
+
+  const ids =
+    externalId === undefined ? [params.need('id', id)] : await idsByExternalId(call, [externalId]);
+  const [status] = await engine.posts.statuses(ids);
+  if (!status) throw noSuchPost();
+  return status;
+}
+
+const oneJson = async (call: Call, status: Status): Promise<unknown> =>
+  (await statusesJson(call, [status]))[0];
+
+async function show(call: Call): Promise<unknown> {
+  call.caller.mayRead();
+  const status = await namedStatus(call);
+  call.caller.mustReadListsOf(status.post.author);
+  return oneJson(call, status);
+}
+
+async function lookup(call: Call): Promise<object> {
+  const { caller, engine, params } = call;
+  caller.mayRead();
+  const own = params.ids('id', LOOKUP_LIMIT);
+  const external = params.ids('external_id', LOOKUP_LIMIT);
+  params.need('id', own ?? external);
+  const ids = new Set([...(own ?? []), ...(await idsByExternalId(call, external ?? []))]);
+  const statuses = await engine.posts.statuses([...ids]);
+  return statusesJson(
+    call,
+    statuses.filter(({ post }) => caller.mayReadListsOf(post.author)),
+  );
+}
+
+async function destroy(call: Call): Promise<unknown> {
+  const user = call.caller.writer();
+  const status = await namedStatus(call);
+  if (status.post.author !== user) throw forbidden('Only its author may delete a status.', 183);
+  await call.engine.publisher.remove(status.post);
+  return oneJson(call, status);
+}
+
+/** The user, and the post that a repost would repeat. The reply shows it, so they must be able to read it. */
+async function repostParties(call: Call) {
+  const user = call.caller.writer();
+  const { post, original = post } = await namedStatus(call);
+  call.caller.mustReadListsOf(post.author, original.author);
+  return { user, original };
+}
+
+async function retweet(call: Call): Promise<unknown> {
+  const { user, original } = await repostParties(call);
+  return oneJson(call, { post: await call.engine.publisher.repost(user, original), original });
+}
+
+async function unretweet(call: Call): Promise<unknown> {
+  const { user, original } = await repostParties(call);
+  await call.engine.publisher.undoRepost(user, original);
+  return oneJson(call, { post: original });
+}
+
+const withIdInPath = (
+  route: typeof getJson,
+  name: string,
+  json: (call: Call) => Promise<unknown>,
+): Route[] => [
+  route(`/1.1/statuses/${name}.json`, json),
+  route(`/1.1/statuses/${name}/:id.json`, json),
+];
+
+export const statusRoutes = [
+  postJson('/1.1/statuses/update.json', update),
+  postJson('/1.1/statuses/batch.json', batch),
+  getJson('/1.1/statuses/lookup.json', lookup),
+  postJson('/1.1/statuses/lookup.json', lookup),
+  ...withIdInPath(getJson, 'show', show),
+  ...withIdInPath(postJson, 'destroy', destroy),
+  ...withIdInPath(postJson, 'retweet', retweet),
+  ...withIdInPath(postJson, 'unretweet', unretweet),
+];

@@ -1,0 +1,40 @@
+import { MAX_ID } from '../../lists/list.js';
+import type { TimelineQuery } from '../../native/addon.js';
+import { Flag } from '../../posts/post.js';
+import type { TimelineRef } from '../../timelines/timelines.js';
+import { callerOnly, readableUser } from '../named-users.js';
+import type { Params } from '../params.js';
+import { getJson, getPage, type Call } from '../route.js';
+import { statusesJson } from '../statuses.js';
+
+const DEFAULT_COUNT = 20;
+const LARGEST_PAGE = 200;
+
+const timelineQuery = (params: Params): TimelineQuery => ({
+  count: params.count('count', LARGEST_PAGE) ?? DEFAULT_COUNT,
+  sinceId: params.id('since_id') ?? 0n,
+  maxId: params.id('max_id') ?? MAX_ID,
+  without:
+    (params.flag('exclude_replies') ? Flag.reply : 0) |
+    (params.flag('include_rts') === false ? Flag.repost : 0),
+});
+
+const timelineOf = async (call: Call, type: TimelineRef['type']): Promise<TimelineRef> => ({
+  type,
+  owner: await (type === 'user' ? readableUser(call) : callerOnly(call)),
+});
+
+export const timelineRoutes = [
+  ...(['home', 'user', 'mentions'] as const).map((type) =>
+    getJson(`/1.1/statuses/${type}_timeline.json`, async (call) => {
+      const timeline = await timelineOf(call, type);
+      const statuses = await call.engine.timelines.statuses(timeline, timelineQuery(call.params));
+      return statusesJson(call, statuses);
+    }),
+  ),
+  ...(['home', 'user'] as const).map((type) =>
+    getPage([`/1.1/statuses/${type}_timeline/ids.json`], async (call) =>
+      call.engine.timelines.page(await timelineOf(call, type), timelineQuery(call.params)),
+    ),
+  ),
+];

@@ -1,0 +1,55 @@
+import { crc32 } from 'node:zlib';
+import type { Source } from '../cache/source.js';
+import { InnerKind } from '../lists/list.js';
+import type { CacheKey } from '../native/addon.js';
+import type { Post } from './post.js';
+import { POST_COLUMNS, postFromRow, type PostRow } from './queries.js';
+
+/** A post never changes, except by being deleted. */
+export const PostVersion = { live: 1, deleted: 2 } as const;
+
+const FORMAT = 1;
+const HEADER = 6;
+const DAY_SECONDS = 86_400;
+
+export const postKey = (id: bigint): CacheKey => ({ kind: InnerKind.status, owner: id });
+
+const checksum = (key: CacheKey, bytes: Buffer): number =>
+  crc32(bytes.subarray(4), crc32(String(key.owner)));
+
+/** A CRC-32 of the id and the rest, the format, the version, and the row as JSON. */
+function pack(key: CacheKey, row: PostRow | undefined): Buffer {
+  const bytes = Buffer.concat([Buffer.alloc(HEADER), Buffer.from(row ? JSON.stringify(row) : '')]);
+  bytes[4] = FORMAT;
+  bytes[5] = row ? PostVersion.live : PostVersion.deleted;
+  bytes.writeUInt32LE(checksum(key, bytes));
+  return bytes;
+}
+
+/** The bytes must have passed `versionOf`. */
+export const unpackPost = (bytes: Buffer): Post | undefined =>
+  bytes[5] === PostVersion.live
+    ? postFromRow(JSON.parse(bytes.toString('utf8', HEADER)) as PostRow)
+    : undefined;
+
+export const postSource: Source = {
+  ttlSeconds: 3 * DAY_SECONDS,
+  batchSize: 400,
+
+  versionOf: (key, bytes) =>
+    bytes.length >= HEADER && bytes[4] === FORMAT && bytes.readUInt32LE() === checksum(key, bytes)
+      ? bytes[5]
+      : undefined,
+
+  async load(pool, keys) {
+    const rows = await pool.rows<[deleted: number, ...PostRow]>(
+      `SELECT deleted, ${POST_COLUMNS} FROM posts WHERE id IN (${keys.map((key) => key.owner).join()})`,
+    );
+    const found = new Map(rows.map((row) => [BigInt(row[1]), row]));
+    // An id that was never drawn is not cached: it may yet be.
+    return keys.map((key) => {
+      const [deleted, ...row] = found.get(key.owner) ?? [];
+      return deleted === undefined ? undefined : pack(key, deleted ? undefined : (row as PostRow));
+    });
+  },
+};

@@ -1,0 +1,36 @@
+/** What a writer says of a post. */
+export interface PostContent {
+  author: bigint;
+  text: string;
+  /** The application's own JSON, as text. */
+  data?: string;
+  externalId?: bigint;
+  replyTo?: bigint;
+  replyToUser?: bigint;
+  /** Set in a repost, which has no text of its own. */
+  originalId?: bigint;
+  mentions: bigint[];
+}
+
+export interface Post extends PostContent {
+  id: bigint;
+}
+
+/** The same bits as in native/sk_timeline.h. */
+export const Flag = { reply: 1, repost: 2 } as const;
+
+/** The kinds of the `timelines` table. */
+export const TimelineKind = { posts: 'P', mentions: 'M' } as const;
+
+export const LONGEST_TEXT = 5000;
+export const LARGEST_DATA = 4096;
+
+/** An id is a Unix time in milliseconds, above this many bits that keep it unique. */
+export const SEQUENCE_BITS = 20n;
+
+export const firstIdAt = (ms: number): bigint => BigInt(ms) << SEQUENCE_BITS;
+
+export const createdMs = (id: bigint): number => Number(id >> SEQUENCE_BITS);
+
+export const optionalId = (text: string | null | undefined): bigint | undefined =>
+  text == null ? undefined : BigInt(text);

@@ -1,0 +1,78 @@
+import { ApiError, notFound } from '../errors.js';
+import type { PostWrite } from './commit.js';
+import { keyName, type KeyedRequest } from './idempotency.js';
+import type { Ledger } from './ledger.js';
+import type { Post, PostContent } from './post.js';
+
+export interface Submission {
+  content: PostContent;
+  keyed?: KeyedRequest;
+}
+
+export const noSuchPost = (): ApiError => notFound('No status was found with that id.', 144);
+
+const conflict = (message: string): ApiError => new ApiError(409, 187, message);
+
+/** What an earlier request with the same key or external id made. */
+function earlierPost(ledger: Ledger, { content, keyed }: Submission): Post | undefined {
+  const use = keyed && ledger.keyUse(keyed);
+  // A repeat must not bring back a post that was deleted since, and still answers as before.
+  if (use) return ledger.post(use.postId) ?? { ...content, id: use.postId };
+  return content.externalId === undefined ? undefined : ledger.byExternalId(content.externalId);
+}
+
+function check(ledger: Ledger, submissions: readonly Submission[]): void {
+  const requests = new Map<string, string>();
+  const authors = new Map<bigint, bigint>();
+  for (const submission of submissions) {
+    const { keyed, content } = submission;
+    if (keyed) {
+      const earlier = ledger.keyUse(keyed)?.request ?? requests.get(keyName(keyed));
+      if (earlier !== undefined && earlier !== keyed.request) {
+        throw conflict('That idempotency key was used for another post.');
+      }
+      requests.set(keyName(keyed), keyed.request);
+      if (earlier !== undefined) continue;
+    }
+    const { externalId, author, replyTo } = content;
+    if (externalId !== undefined) {
+      const holder = ledger.byExternalId(externalId)?.author ?? authors.get(externalId);
+      if (holder !== undefined && holder !== author) {
+        throw conflict(`external_id ${externalId} belongs to another user's post.`);
+      }
+      authors.set(externalId, author);
+      if (holder !== undefined) continue;
+    }
+    if (replyTo !== undefined && !ledger.post(replyTo)) {
+      throw notFound('The status being replied to was not found.', 144);
+    }
+  }
+}
+
+function publish(ledger: Ledger, submission: Submission): Post {
+  const { content, keyed } = submission;
+  const parent = content.replyTo === undefined ? undefined : ledger.post(content.replyTo);
+  const post =
+    earlierPost(ledger, submission) ?? ledger.publish({ ...content, replyToUser: parent?.author });
+  if (keyed && !ledger.keyUse(keyed)) ledger.useKey(keyed, post);
+  return post;
+}
+
+export const weightOf = ({ text, data = '', mentions }: PostContent): number =>
+  1 + (text.length + data.length) / 1000 + mentions.length / 4;
+
+/** Publishes all, in order, or none. */
+export function publishPosts(submissions: readonly Submission[]): PostWrite<Post[]> {
+  const contents = submissions.map(({ content }) => content);
+  return {
+    weight: contents.reduce((sum, content) => sum + weightOf(content), 0),
+    authors: contents.map(({ author }) => author),
+    posts: contents.flatMap(({ replyTo }) => replyTo ?? []),
+    externalIds: contents.flatMap(({ externalId }) => externalId ?? []),
+    keys: submissions.flatMap(({ keyed }) => keyed ?? []),
+    apply(ledger) {
+      check(ledger, submissions);
+      return submissions.map((submission) => publish(ledger, submission));
+    },
+  };
+}

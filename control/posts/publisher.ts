@@ -1,0 +1,80 @@
+import type { Trust } from '../cache/trust.js';
+import type { Settler } from '../changes/settler.js';
+import { GroupCommit } from '../changes/writer.js';
+import { unavailable } from '../errors.js';
+import type { Settings } from '../settings/schema.js';
+import type { Database } from '../sql/database.js';
+import type { Users } from '../users/users.js';
+import { commitPosts, type PostWrite } from './commit.js';
+import { keyedRequest } from './idempotency.js';
+import { findMentions } from './mentions.js';
+import type { Post, PostContent } from './post.js';
+import { publishPosts } from './publish.js';
+import { readSomeRepostsOf } from './queries.js';
+import { removePosts } from './remove.js';
+import { repost, undoRepost } from './reposts.js';
+
+export type PostRequest = Omit<PostContent, 'mentions'> & { idempotencyKey?: string };
+
+/** Every write to posts. Each resolves once its author will see it; followers come later. */
+export class Publisher {
+  private readonly writer: GroupCommit<PostWrite<unknown>>;
+
+  constructor(
+    private readonly settings: Settings['timeline'],
+    private readonly database: Database,
+    private readonly trust: Trust,
+    private readonly users: Users,
+    settler: Settler,
+  ) {
+    this.writer = new GroupCommit(
+      settler,
+      (writes) => commitPosts(database.writes, settings.pullAbove, writes),
+      { name: 'posts', size: 2000, backlog: 30_000, weigh: (write) => write.weight },
+    );
+  }
+
+  async publish(requests: readonly PostRequest[]): Promise<Post[]> {
+    await this.checkBacklog();
+    const mentions = await findMentions(
+      requests.map(({ text }) => text),
+      (names) => this.users.idsByName(names),
+    );
+    const submissions = requests.map(({ idempotencyKey: key, ...request }, index) => {
+      const content = { ...request, mentions: mentions[index] ?? [] };
+      return { content, keyed: key === undefined ? undefined : keyedRequest(key, content) };
+    });
+    return this.writer.submit(publishPosts(submissions));
+  }
+
+  async repost(user: bigint, original: Post): Promise<Post> {
+    await this.checkBacklog();
+    return this.writer.submit(repost(user, original));
+  }
+
+  undoRepost(user: bigint, original: Post): Promise<void> {
+    return this.writer.submit(undoRepost(user, original));
+  }
+
+  /** The first few hundred reposts go with the post. Fan-out sweeps up the rest. */
+  async remove(post: Post): Promise<void> {
+    const reposts = await readSomeRepostsOf(this.database.reads, [post.id]);
+    await this.writer.submit(removePosts([post, ...reposts]));
+  }
+
+  /** Deletes some reposts of deleted posts. False once none was left. */
+  async sweepRepostsOf(deleted: readonly bigint[]): Promise<boolean> {
+    const reposts = await readSomeRepostsOf(this.database.reads, deleted);
+    if (reposts.length > 0) await this.writer.submit(removePosts(reposts.slice(0, 500)));
+    return reposts.length > 0;
+  }
+
+  private async checkBacklog(): Promise<void> {
+    const { pending } = (await this.trust.current()).queue;
+    if (pending >= this.settings.maxBacklog) {
+      throw unavailable(
+        `${pending} posts await delivery, the most that timeline.maxBacklog allows.`,
+      );
+    }
+  }
+}

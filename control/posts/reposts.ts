@@ -1,0 +1,38 @@
+import { forbidden } from '../errors.js';
+import { barEntry } from '../graph/follows.js';
+import type { PostWrite } from './commit.js';
+import type { Post } from './post.js';
+import { noSuchPost } from './publish.js';
+
+/** Gives the user's repost, old or new. */
+export function repost(author: bigint, original: Post): PostWrite<Post> {
+  const ref = { originalId: original.id, author };
+  const bar = barEntry(author, original.author);
+  return {
+    weight: 1,
+    authors: [author],
+    posts: [original.id],
+    reposts: [ref],
+    entries: [bar],
+    apply(ledger) {
+      if (!ledger.post(original.id)) throw noSuchPost();
+      const earlier = ledger.repost(ref);
+      if (earlier) return earlier;
+      if (ledger.holds(bar)) throw forbidden('A block stands between you and the author.', 136);
+      return ledger.publish({ ...ref, text: '', mentions: [] }, original);
+    },
+  };
+}
+
+export function undoRepost(author: bigint, original: Post): PostWrite<void> {
+  const ref = { originalId: original.id, author };
+  return {
+    weight: 1,
+    authors: [author],
+    reposts: [ref],
+    apply(ledger) {
+      const earlier = ledger.repost(ref);
+      if (earlier) ledger.remove(earlier);
+    },
+  };
+}
