@@ -56,7 +56,7 @@ scan_meta_line(sk_scan_t *line, sk_reply_t *reply, const sk_command_t *command)
     }
 
     reply->found = command->type == SK_GET_CAS
-                       ? sk_scan_word(line, "HD")
+                       ? sk_scan_word(line, "HD") || sk_scan_word(line, "OK")
                        : sk_scan_word(line, "VA ") && scan_length(line, reply);
 
     return reply->found && sk_scan_word(line, " c")

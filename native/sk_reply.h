@@ -5,8 +5,9 @@
  *     mg KEY c k v     VA LEN cCAS kKEY, the bytes  or  EN [kKEY]
  *     get KEY          VALUE KEY 0 LEN, bytes, END  or  END
  *
- * Nothing else is a reply, error lines included: they name no key, so the
- * connection they came on can no longer be believed.
+ * Before 1.6.10, memcached says OK for HD. Nothing else is a reply, error lines
+ * included: they name no key, so the connection they came on can no longer be
+ * believed.
  */
 
 #ifndef SK_REPLY_H

@@ -2,6 +2,8 @@
 import { createHmac } from 'node:crypto';
 import { SignJWT } from 'jose';
 import t from 'tap';
+import { exchange } from '../../dist/stack/ports.js';
+import { mintToken } from '../harness/http.js';
 import { startStack, until } from '../harness/stack.js';
 
 const stack = await startStack(t, { set: { reads: 'owner' } });
@@ -81,6 +83,20 @@ t.test('conditional requests', async (t) => {
     const headers = { 'if-none-match': tags, 'if-modified-since': new Date().toUTCString() };
     await agreed(t, PAGE, { as: 7, headers }, tags);
   }
+});
+
+t.test('an empty body is left to the service only if it is described', async (t) => {
+  t.equal(await agreed(t, PAGE, { as: 7, body: '' }), 'module');
+  for (const headers of [{ 'content-encoding': 'gzip' }, { 'content-type': 'application/json' }]) {
+    t.not(await agreed(t, PAGE, { as: 7, body: '', headers }), 'module');
+  }
+});
+
+t.test('a request without Host is answered on a miss too', async (t) => {
+  const { hostname: host, port } = new URL(stack.http.url);
+  const token = mintToken(stack.secret, 404);
+  const request = `GET /followers/ids.json HTTP/1.0\r\nAuthorization: Bearer ${token}\r\n\r\n`;
+  t.match(await exchange({ host, port: Number(port) }, request), /^HTTP.1.1 200.*cache: miss/is);
 });
 
 const encode = (text) => Buffer.from(text, 'latin1').toString('base64url');

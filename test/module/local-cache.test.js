@@ -30,6 +30,13 @@ t.test('kept values are checked on every request, in one round trip', async (t) 
   t.equal(await rig.read(changed.page()), 'service');
 });
 
+t.test('an early memcached 1.6 confirms a value with OK', async (t) => {
+  const rig = await startRig(t);
+  const page = (await rig.store(new ModelList(1, [1, 2]))).page();
+  rig.nodes[0].reply = (text) => text.replace(/^HD/, 'OK');
+  t.same([await rig.read(page), await rig.read(page)], ['hit', 'local']);
+});
+
 t.test('the same CAS from a restarted memcached proves nothing', async (t) => {
   const rig = await startRig(t);
   const [node] = rig.nodes;
