@@ -2,15 +2,17 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
 import { mintToken } from '../harness/http.js';
+import { inboxOf, outboxOf, packBox } from './boxes.js';
 import { ModelList } from './model.js';
 import { SECRET, startRig } from './rig.js';
 
 const NEXT_SECRET = 'the secret that comes next';
+const HOME = '/1.1/statuses/home_timeline/ids.json';
+const USER = '/1.1/statuses/user_timeline/ids.json';
 const followers = new ModelList(7, [1, 2]);
 const likes = new ModelList(7, [3], 'likes');
 
-async function readersOf(rig, list) {
-  await rig.store(list);
+async function readersOf(rig, page) {
   const callers = {
     anyone: {},
     forger: { token: mintToken('not the right secret', 'service') },
@@ -20,7 +22,7 @@ async function readersOf(rig, list) {
   };
   const served = [];
   for (const [name, options] of Object.entries(callers)) {
-    if ((await rig.read(list.page(), options)) !== 'service') served.push(name);
+    if ((await rig.read(page, options)) !== 'service') served.push(name);
   }
   return served;
 }
@@ -34,12 +36,19 @@ const readers = {
 for (const [reads, expected] of Object.entries(readers)) {
   t.test(`skein_reads ${reads}`, async (t) => {
     const rig = await startRig(t, { reads });
-    t.same(await readersOf(rig, followers), expected);
-    t.same(await readersOf(rig, likes), ['service']);
+    t.same(await readersOf(rig, (await rig.store(followers)).page()), expected);
+    t.same(await readersOf(rig, (await rig.store(likes)).page()), ['service']);
+
+    for (const key of [inboxOf(7), outboxOf(7)]) await rig.set(key, packBox(key));
+    const { text, headers: empty } = await rig.http.get(HOME, { as: 7 });
+    const timeline = (path) => ({ path, text, etag: empty.etag });
+    t.same(await readersOf(rig, timeline(`${USER}?user_id=7`)), expected);
+    t.same(await readersOf(rig, timeline(HOME)), ['owner']);
+    t.same(await readersOf(rig, timeline(`${HOME}?user_id=7`)), []);
 
     for (const kind of ['B', 'M']) {
-      const list = new ModelList(7, [kind.charCodeAt(0)], kind);
-      t.same(await readersOf(rig, list), ['owner'], `${kind} is private`);
+      const list = await rig.store(new ModelList(7, [kind.charCodeAt(0)], kind));
+      t.same(await readersOf(rig, list.page()), ['owner'], `${kind} is private`);
       const page = list.page({ style: 'xml' });
       const headers = { 'x-skein-user': '7' };
       t.equal(await rig.read(page, { as: 'service', headers }), 'local');
