@@ -21,10 +21,19 @@ const policies = [
 for (const { reads, writes, list, write } of policies) {
   t.test(`reads=${reads}, writes=${writes}`, async (t) => {
     const stack = await startStack(t, { set: { reads, writes } });
+    const asOwner = { as: 'service', headers: { 'x-skein-user': '1' } };
+    const { json: status } = await stack.post('/1.1/statuses/update.json?status=x', asOwner);
     const expected = {
       'GET /1.1/followers/ids.json?user_id=1': list,
       'GET /friends/ids/1.xml': list,
       'GET /1.1/friendships/show.json?source_id=1&target_id=9': list,
+      'GET /1.1/statuses/user_timeline.json?user_id=1': list,
+      'GET /1.1/statuses/user_timeline/ids.json?user_id=1': list,
+      'GET /1.1/friends/mutual_ids.json?user_id=1': list,
+      [`GET /1.1/statuses/show.json?id=${status.id_str}`]: list,
+      'POST /1.1/statuses/batch.json?posts=[]': [401, 403, 403, 200],
+      'POST /1.1/statuses/update.json?status=x': write,
+      'POST /1.1/blocks/create.json?user_id=8': write,
       'GET /1.1/users/show.json?user_id=1': [list[0], 200, 200, 200],
       'GET /1.1/friendships/lookup.json?user_id=1': [401, 200, 200, 200],
       'GET /1.1/idlists/likes/ids.json?owner_id=1': [401, 403, 403, 200],

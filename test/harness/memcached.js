@@ -41,8 +41,9 @@ export async function memcachedKeys(address) {
 export async function startMemcached(t, { memoryMb = 64 } = {}) {
   const port = await freePort();
   const child = new Child(prepareMemcached(scratchDirectory(), port, memoryMb));
-  process.on('exit', () => child.kill());
-  t.teardown(() => child.stop());
+  const endWithUs = () => child.kill();
+  process.on('exit', endWithUs);
+  t.teardown(() => child.stop().finally(() => process.off('exit', endWithUs)));
   await child.start();
   return `127.0.0.1:${port}`;
 }
