@@ -36,8 +36,8 @@ async function receive(request: Request): Promise<TempFile> {
 }
 
 /** Mount it ahead of any body parser: the body is the file, whatever its Content-Type. */
-export function importRoutes({ settings, settler, jobs }: Engine): Router {
-  const importer = new Importer(settings.mysql, settler);
+export function importRoutes({ settings, settler, queue, jobs }: Engine): Router {
+  const importer = new Importer(settings, settler, queue);
   return Router().post('/admin/import', async (request, response) => {
     const options = optionsOf(request);
     const file = await receive(request);

@@ -23,12 +23,20 @@ const LOG_INTERVAL_MS = 5000;
 
 export function importCommand(): Command {
   const command = new Command('import')
-    .description('add follows, users or an id list from a file')
-    .argument('<file>', 'a delimited text file, plain or gzipped; - is standard input')
-    .option('--kind <kind>', "follows, users, or an id list's name (also list:NAME)", 'follows')
+    .description('add follows, users, blocks, mutes, posts or an id list from a file')
+    .argument(
+      '<file>',
+      'delimited text (or JSON, for posts), plain or gzipped; - is standard input',
+    )
+    .option(
+      '--kind <kind>',
+      "follows, users, blocks, mutes, posts, or an id list's name (also list:NAME)",
+      'follows',
+    )
     .option(
       '--columns <columns>',
-      'header names or numbers from 1: FOLLOWER,FOLLOWED or ID,SCREEN_NAME[,NAME] or OWNER,ID',
+      'header names or numbers from 1: SOURCE,TARGET or ID,SCREEN_NAME[,NAME] or OWNER,ID or ' +
+        'AUTHOR,TEXT[,EXTERNAL_ID,DATA,REPLY_TO,REPOST_OF]',
     )
     .option('--time-column <column>', 'order by this column; `none` orders by row')
     .addOption(new Option('--date-order <order>', 'how to read 01/02/2024').choices(['dmy', 'mdy']))
@@ -82,13 +90,24 @@ function progressPrinter() {
 function describeSummary({ read_as: reading, ...summary }: Summary): string {
   const columns = Object.entries(reading.columns).map(([field, column]) => {
     const name = reading.header?.[column - 1];
+    if (!reading.separator) return `${field} in ${JSON.stringify(name)}`;
     return `${field} in column ${column}${name ? ` (${JSON.stringify(name)})` : ''}`;
   });
   if (reading.mirrored) columns.push('mirrored');
   if (reading.encoding !== 'utf-8') columns.push(`as ${reading.encoding}`);
   const counts = [`${figure(summary.added)} added`, `${figure(summary.existing)} already there`];
-  if (summary.kind === 'follows') counts.push(`${figure(summary.self_loops)} self-loops skipped`);
-  if (summary.kept_names) counts.push(`${figure(summary.kept_names)} kept another screen name`);
+  if (summary.kind === 'follows' || summary.self_loops) {
+    counts.push(`${figure(summary.self_loops)} self-loops skipped`);
+  }
+  const remarks = {
+    'skipped for a block': summary.blocked,
+    'kept another screen name': summary.kept_names,
+    'replies to unknown posts added as plain posts': summary.missing_parents,
+    'reposts of unknown posts skipped': summary.missing_originals,
+  };
+  for (const [remark, count] of Object.entries(remarks)) {
+    if (count) counts.push(`${figure(count)} ${remark}`);
+  }
   return (
     `Read ${figure(summary.rows)} row${summary.rows === 1 ? '' : 's'}: ${columns.join(', ')}.\n` +
     `Imported ${summary.kind}: ${counts.join(', ')}.`

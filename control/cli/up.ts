@@ -83,6 +83,8 @@ Try, in another terminal:
   curl -H "Authorization: Bearer $(npx skein token --user 42${target})" \\
     -d user_id=${user} ${url}/1.1/friendships/create.json
   curl -i '${url}/1.1/followers/ids.json?user_id=${user}&count=5'
+  curl -H "Authorization: Bearer $(npx skein token --user ${user}${target})" \\
+    '${url}/1.1/statuses/home_timeline.json?count=5'
   curl '${url}/hello?id=42'
   npx skein import edges.csv${target}
 `;

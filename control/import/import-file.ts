@@ -1,19 +1,54 @@
+import { changeBlocks, changeMutes } from '../graph/blocks.js';
 import { Kind } from '../lists/list.js';
 import type { SqlPool } from '../sql/pool.js';
 import { readPairs } from './kinds/pairs.js';
 import { openRecords, type Records } from './kinds/records.js';
 import { readUsers } from './kinds/users.js';
-import { addFollows, addToLists, loadEntries, type AddEntries } from './load/entries.js';
+import { appendTo } from './load/append.js';
+import { Pace } from './load/pace.js';
+import { changeWith, loadPairs } from './load/pairs.js';
 import { loadUsers } from './load/users.js';
 import type { ImportOptions } from './options.js';
+import { importPosts } from './posts/import-posts.js';
 import type { Counts, Observer, Summary } from './report.js';
 import { PairSpool } from './spool/pairs.js';
 import type { ByteSource } from './text/unpack.js';
 
-function* entriesOf(spool: PairSpool, kind: string, timed: boolean) {
-  const now = Date.now();
-  for (const { from, to, time } of spool.sorted()) {
-    yield { kind, owner: from, id: to, createdMs: timed ? Math.floor(time / 1000) : now };
+export interface Destination {
+  pool: SqlPool;
+  /** The setting timeline.pullAbove. */
+  pullAbove: number;
+}
+
+/** In pairs. A block touches eight lists. */
+const LARGEST_CHUNK = { appended: 400_000, mutes: 30_000, blocks: 5000 };
+
+function writerOf({ kind }: ImportOptions, pool: SqlPool) {
+  if (kind.type === 'blocks' || kind.type === 'mutes') {
+    const write = changeWith(pool, kind.type === 'blocks' ? changeBlocks : changeMutes);
+    return { write, pace: new Pace(LARGEST_CHUNK[kind.type]) };
+  }
+  const write = appendTo(pool, kind.type === 'list' ? kind.name : Kind.friends);
+  return { write, pace: new Pace(LARGEST_CHUNK.appended) };
+}
+
+async function importPairs(
+  records: Records,
+  options: ImportOptions,
+  pool: SqlPool,
+  observer: Observer,
+): Promise<Counts> {
+  const spool = new PairSpool();
+  try {
+    const { rows, selfLoops } = await readPairs(records, options, spool, (checked) => {
+      observer.progress({ phase: 'checking', rows: checked });
+    });
+    const plan = { timed: records.layout.timeColumn !== undefined, ...writerOf(options, pool) };
+    const { added, blocked } = await loadPairs(spool, plan, observer);
+    const counts = { rows, added, existing: spool.count - added - blocked, self_loops: selfLoops };
+    return options.kind.type === 'follows' ? { ...counts, blocked } : counts;
+  } finally {
+    spool.close();
   }
 }
 
@@ -21,29 +56,15 @@ function* entriesOf(spool: PairSpool, kind: string, timed: boolean) {
 export async function importFile(
   file: ByteSource,
   options: ImportOptions,
-  pool: SqlPool,
+  { pool, pullAbove }: Destination,
   observer: Observer,
 ): Promise<Summary> {
-  async function importPairs(records: Records, list: string, add: AddEntries): Promise<Counts> {
-    const spool = new PairSpool();
-    try {
-      const { rows, selfLoops } = await readPairs(records, options, spool, (checked) => {
-        observer.progress({ phase: 'checking', rows: checked });
-      });
-      const entries = entriesOf(spool, list, records.layout.timeColumn !== undefined);
-      const added = await loadEntries(pool, entries, spool.count, add, observer);
-      return { rows, added, existing: spool.count - added, self_loops: selfLoops };
-    } finally {
-      spool.close();
-    }
-  }
-
   const { kind } = options;
+  if (kind.type === 'posts') return importPosts(file, options, pool, pullAbove, observer);
   const records = await openRecords(file, options);
-  let counts: Counts;
-  if (kind.type === 'users') counts = await loadUsers(pool, readUsers(records, options), observer);
-  else if (kind.type === 'list') counts = await importPairs(records, kind.name, addToLists);
-  else counts = await importPairs(records, Kind.friends, addFollows);
+  const counts = await (kind.type === 'users'
+    ? loadUsers(pool, readUsers(records, options), observer)
+    : importPairs(records, options, pool, observer));
   const name = kind.type === 'list' ? `list:${kind.name}` : kind.type;
   return { kind: name, ...counts, read_as: records.reading };
 }

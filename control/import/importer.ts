@@ -2,6 +2,7 @@ import { on } from 'node:events';
 import { Worker } from 'node:worker_threads';
 import type { Settler } from '../changes/settler.js';
 import { ApiError, messageOf } from '../errors.js';
+import type { Queue } from '../fanout/queue.js';
 import type { JobControl } from '../jobs/jobs.js';
 import type { Settings } from '../settings/schema.js';
 import type { ImportOptions } from './options.js';
@@ -26,8 +27,9 @@ export class Importer {
   private last: Promise<unknown> = Promise.resolve();
 
   constructor(
-    private readonly mysql: Settings['mysql'],
+    private readonly settings: Settings,
     private readonly settler: Pick<Settler, 'settleThrough'>,
+    private readonly queue: Pick<Queue, 'whenDelivered'>,
   ) {}
 
   /** Resolves once all is readable. Closes the file. */
@@ -35,8 +37,10 @@ export class Importer {
     let progress: Progress = { phase: 'waiting' };
     const report = (now: Progress) => job.report((progress = now));
     report(progress);
+    const { mysql, timeline } = this.settings;
+    const input = { fd: file.fd, options, mysql, pullAbove: timeline.pullAbove };
     const result = this.last
-      .then(() => this.work({ fd: file.fd, options, mysql: this.mysql }, report, job.signal))
+      .then(() => this.work(input, report, job.signal))
       .catch((error: unknown) => {
         throw explain(job.signal.aborted ? job.signal.reason : error, progress);
       })
@@ -69,6 +73,9 @@ export class Importer {
           // log to be settled up to their own entry.
           worker.postMessage('next');
           await this.settler.settleThrough(message.committed);
+          if (workerData.options.kind.type === 'posts') {
+            await this.queue.whenDelivered(message.committed, signal);
+          }
         }
       }
       throw new Error('the import thread ended early');

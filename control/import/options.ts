@@ -3,11 +3,23 @@ import { z } from 'zod';
 import { isApplicationKind, parseId } from '../lists/list.js';
 import { InputError, quote } from './input-error.js';
 
-export type Kind = { type: 'follows' } | { type: 'users' } | { type: 'list'; name: string };
+const BUILT_IN_KINDS = ['follows', 'users', 'blocks', 'mutes', 'posts'] as const;
 
-const RESERVED_KINDS = ['blocks', 'mutes', 'posts'];
+export type Kind = { type: (typeof BUILT_IN_KINDS)[number] } | { type: 'list'; name: string };
+
 // A slip such as `--kind followers` must not quietly fill an id list of that name.
-const NEAR_MISSES = ['follow', 'followers', 'following', 'friends', 'user'];
+const NEAR_MISSES = [
+  'follow',
+  'followers',
+  'following',
+  'friends',
+  'user',
+  'block',
+  'mute',
+  'post',
+  'statuses',
+  'tweets',
+];
 const SEPARATOR_NAMES = new Map([
   ['tab', '\t'],
   ['\\t', '\t'],
@@ -17,18 +29,17 @@ const SEPARATOR_NAMES = new Map([
 ]);
 
 function parseKind(text: string): Kind {
-  if (text === 'follows' || text === 'users') return { type: text };
+  const type = BUILT_IN_KINDS.find((kind) => kind === text);
+  if (type) return { type };
+  const kinds = BUILT_IN_KINDS.join(', ');
   const cure = `for an id list of that name, use --kind list:${text}`;
-  if (RESERVED_KINDS.includes(text)) {
-    throw new InputError(`this version cannot import ${text}; ${cure}`);
-  }
   if (NEAR_MISSES.includes(text)) {
-    throw new InputError(`kind ${text} is unclear: use follows or users; ${cure}`);
+    throw new InputError(`kind ${text} is unclear: use one of ${kinds}; ${cure}`);
   }
   const name = text.replace(/^list:/, '');
   if (isApplicationKind(name)) return { type: 'list', name };
   throw new InputError(
-    `kind ${quote(text)} is not follows, users or a list's name (1 to 32 of a-z and _)`,
+    `kind ${quote(text)} is not ${kinds} or a list's name (1 to 32 of a-z and _)`,
   );
 }
 
@@ -88,11 +99,14 @@ function refuseMisplaced({ kind, ...options }: ImportOptions): void {
   const misplaced = {
     owner: options.owner !== undefined && kind.type !== 'list',
     mirror: options.mirror && kind.type !== 'follows',
-    reverse: options.reverse && kind.type === 'users',
+    reverse: options.reverse && (kind.type === 'users' || kind.type === 'posts'),
     'time-column': options.timeColumn !== undefined && kind.type === 'users',
   };
   for (const [name, wrong] of Object.entries(misplaced)) {
     if (wrong) throw new InputError(`--${name} does not apply to an import of kind ${kind.type}`);
+  }
+  if (kind.type === 'posts' && options.timeColumn === 'none') {
+    throw new InputError('--time-column none does not apply to posts, which need their times');
   }
   if (options.reverse && options.owner !== undefined) {
     throw new InputError('--reverse swaps two columns, but with --owner only one is read');

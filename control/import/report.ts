@@ -16,6 +16,12 @@ export interface Counts {
   added: number;
   existing: number;
   self_loops: number;
+  /** Follows that were skipped, because a block stands between the two. */
+  blocked?: number;
+  /** Replies that were added as plain posts, because what they answer is not there. */
+  missing_parents?: number;
+  /** Reposts that were skipped, because what they repeat is not there. */
+  missing_originals?: number;
   /** Of the existing users, those who kept a screen name other than the file's. */
   kept_names?: number;
 }

@@ -12,6 +12,7 @@ export interface WorkerInput {
   fd: number;
   options: ImportOptions;
   mysql: Settings['mysql'];
+  pullAbove: number;
 }
 
 /** `committed` is answered, with any message, when the next chunk may start. */
@@ -19,15 +20,16 @@ export type WorkerMessage = { progress: Progress } | { committed: number } | { s
 
 const port = parentPort as MessagePort;
 const send = (message: WorkerMessage) => port.postMessage(message);
-const { fd, options, mysql } = workerData as WorkerInput;
+const { fd, options, mysql, pullAbove } = workerData as WorkerInput;
 const pool = new SqlPool(mysql, {
   connections: 1,
   isolation: 'READ COMMITTED',
   timeoutMs: 120_000,
 });
+const destination = { pool, pullAbove };
 
 try {
-  const summary = await importFile(() => new TempFile(fd).chunks(), options, pool, {
+  const summary = await importFile(() => new TempFile(fd).chunks(), options, destination, {
     progress: (progress) => send({ progress }),
     async committed(seq) {
       send({ committed: seq });

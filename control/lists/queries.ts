@@ -5,6 +5,7 @@ import {
   EMPTY_LIST,
   InnerKind,
   listCondition,
+  ListMap,
   listName,
   quotedKind,
   type EntryRef,
@@ -47,27 +48,47 @@ async function selectKeys<Row extends unknown[]>(
   return results.flat();
 }
 
+function summariesQuery(lists: readonly ListRef[]): { query: string; kinds: string[] } {
+  const owners = new Map<string, string>();
+  for (const { kind, owner } of lists) {
+    const earlier = owners.get(kind);
+    owners.set(kind, earlier ? `${earlier},${owner}` : String(owner));
+  }
+  const kinds = [...owners.keys()];
+  const conditions = [...owners].map(
+    ([kind, all]) => `kind=${quotedKind(kind)} AND owner IN (${all})`,
+  );
+  // One text costs the driver far less than a row for each list.
+  const query =
+    `SELECT GROUP_CONCAT(CONCAT_WS(' ', FIELD(kind, ${kinds.map(quotedKind).join()}), owner, ` +
+    'version, size, oldest_pos, newest_pos, next_pos)) ' +
+    `FROM lists FORCE INDEX (PRIMARY) WHERE ${conditions.join(' OR ')}`;
+  return { query, kinds };
+}
+
 /** One summary for each list, in order. */
 export async function readSummaries(sql: Sql, lists: readonly ListRef[]): Promise<Summary[]> {
-  const rows = await selectKeys<[...ListColumns, string, string, string, string, string]>(
-    sql,
-    'SELECT owner, kind, version, size, oldest_pos, newest_pos, next_pos ' +
-      'FROM lists FORCE INDEX (PRIMARY)',
-    'owner',
-    lists.map((list) => [`kind=${quotedKind(list.kind)}`, list.owner]),
-  );
-  const found = new Map<string, Summary>();
-  for (const row of rows) {
-    const [, , version, count, oldest, newest, next] = row;
-    found.set(rowName(row), {
-      version: Number(version),
-      count: Number(count),
-      oldest: Number(oldest),
-      newest: Number(newest),
-      next: Number(next),
-    });
+  const summaries: Summary[] = [];
+  for (const slice of slices(lists, RANGES_PER_STATEMENT)) {
+    const { query, kinds } = summariesQuery(slice);
+    const [[text] = []] = await sql.rows<[string | Buffer | null]>(query);
+    const found = new ListMap<Summary>();
+    for (const row of text?.toString().split(',') ?? []) {
+      const [kind, owner = '', version, count, oldest, newest, next] = row.split(' ');
+      found.set(
+        { kind: kinds[Number(kind) - 1] as string, owner: BigInt(owner) },
+        {
+          version: Number(version),
+          count: Number(count),
+          oldest: Number(oldest),
+          newest: Number(newest),
+          next: Number(next),
+        },
+      );
+    }
+    for (const list of slice) summaries.push({ ...(found.get(list) ?? EMPTY_LIST) });
   }
-  return lists.map((list) => ({ ...(found.get(listName(list)) ?? EMPTY_LIST) }));
+  return summaries;
 }
 
 /** Each entry's position, in order; undefined for those not in their list. */

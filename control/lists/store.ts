@@ -10,15 +10,32 @@ const ROWS_PER_STATEMENT = 10_000;
 const ENTRY_COLUMNS = 'owner, kind, pos, id, created_ms';
 const FEWEST_ROWS_TO_LOAD = 2000;
 
-function inLockOrder(a: ListRef, b: ListRef): number {
+export function inLockOrder(a: ListRef, b: ListRef): number {
   if (a.owner !== b.owner) return a.owner < b.owner ? -1 : 1;
   return a.kind < b.kind ? -1 : 1;
 }
 
-async function insertRows(sql: Sql, start: string, rows: string[], end = ''): Promise<void> {
-  for (const slice of slices(rows, ROWS_PER_STATEMENT)) {
-    await sql.run(`${start} VALUES ${slice.join()} ${end}`);
+/** The next statement is written while the server runs the last. */
+async function insertRows<Item>(
+  sql: Sql,
+  start: string,
+  items: readonly Item[],
+  rowOf: (item: Item) => string,
+  end = '',
+): Promise<void> {
+  let running: Promise<unknown> | undefined;
+  for (const slice of slices(items, ROWS_PER_STATEMENT)) {
+    const statement = `${start} VALUES (${slice.map(rowOf).join('),(')}) ${end}`;
+    await running;
+    running = sql.run(statement);
   }
+  await running;
+}
+
+/** The lists must be distinct, and in lock order. */
+export function takeLocks(sql: Sql, lists: readonly ListRef[]): Promise<void> {
+  const unchanged = 'ON DUPLICATE KEY UPDATE version = version';
+  return insertRows(sql, 'INSERT INTO lists (owner, kind)', lists, listValues, unchanged);
 }
 
 export interface Claims {
@@ -55,12 +72,7 @@ export async function lockLists(
   for (const list of locks) distinct.set(list, list);
   for (const list of probes) distinct.set(list, list);
   const lists = distinct.values().sort(inLockOrder);
-  await insertRows(
-    sql,
-    'INSERT INTO lists (owner, kind)',
-    lists.map((list) => `(${listValues(list)})`),
-    'ON DUPLICATE KEY UPDATE version = version',
-  );
+  await takeLocks(sql, lists);
   const summaries = await readSummaries(sql, lists);
   const drafts = new Drafts(
     lists.map((list, index) => new ListDraft(list, summaries[index] as Summary)),
@@ -102,11 +114,21 @@ function* addedRows(drafts: readonly ListDraft[]): Generator<string> {
   }
 }
 
-async function insertEntries(sql: Sql, drafts: readonly ListDraft[]): Promise<void> {
-  const many = drafts.reduce((sum, { added }) => sum + added.length, 0) >= FEWEST_ROWS_TO_LOAD;
-  if (many && (await loadRows(sql, 'entries', ENTRY_COLUMNS, addedRows(drafts)))) return;
-  const rows = Array.from(addedRows(drafts), (row) => `(${row})`);
-  await insertRows(sql, `INSERT INTO entries (${ENTRY_COLUMNS})`, rows);
+/** `rows` gives about `count` rows of ENTRY_COLUMNS, as `loadRows` takes them. */
+export async function insertEntries(
+  sql: Sql,
+  count: number,
+  rows: () => Iterable<string>,
+): Promise<void> {
+  const many = count >= FEWEST_ROWS_TO_LOAD;
+  if (many && (await loadRows(sql, 'entries', ENTRY_COLUMNS, rows()))) return;
+  const start = `INSERT INTO entries (${ENTRY_COLUMNS})`;
+  const slice: string[] = [];
+  for (const row of rows()) {
+    if (slice.push(row) === ROWS_PER_STATEMENT)
+      await insertRows(sql, start, slice.splice(0), String);
+  }
+  await insertRows(sql, start, slice, String);
 }
 
 async function findEnds(sql: Sql, drafts: readonly ListDraft[]): Promise<void> {
@@ -124,25 +146,31 @@ async function findEnds(sql: Sql, drafts: readonly ListDraft[]): Promise<void> {
   }
 }
 
-function updateSummaries(sql: Sql, drafts: readonly ListDraft[]): Promise<void> {
+export function writeSummaries<Item extends { summary: Summary }>(
+  sql: Sql,
+  items: readonly Item[],
+  listOf: (item: Item) => ListRef,
+): Promise<void> {
   const columns = ['version', 'size', 'oldest_pos', 'newest_pos', 'next_pos'];
   return insertRows(
     sql,
     `INSERT INTO lists (owner, kind, ${columns.join()})`,
-    drafts.map((draft) => {
-      const { version, count, oldest, newest, next } = draft.summary;
-      return `(${listValues(draft)},${[version, count, oldest, newest, next].join()})`;
-    }),
+    items,
+    (item) => {
+      const { version, count, oldest, newest, next } = item.summary;
+      return `${listValues(listOf(item))},${version},${count},${oldest},${newest},${next}`;
+    },
     `ON DUPLICATE KEY UPDATE ${columns.map((name) => `${name} = VALUES(${name})`).join()}`,
   );
 }
 
 export async function saveLists(sql: Sql, changed: readonly ListDraft[]): Promise<void> {
   await deleteEntries(sql, changed);
-  await insertEntries(sql, changed);
+  const additions = changed.reduce((sum, { added }) => sum + added.length, 0);
+  await insertEntries(sql, additions, () => addedRows(changed));
   await findEnds(
     sql,
     changed.filter((draft) => !draft.endsKnown),
   );
-  await updateSummaries(sql, changed);
+  await writeSummaries(sql, changed, (draft) => draft);
 }

@@ -2,7 +2,7 @@ import { Batcher } from '../concurrency/batcher.js';
 import { ApiError } from '../errors.js';
 import { InnerKind, Kind } from '../lists/list.js';
 import type { Database } from '../sql/database.js';
-import { errnoOf } from '../sql/pool.js';
+import { errnoOf, type Sql } from '../sql/pool.js';
 import { nameKey } from './names.js';
 
 export interface Profile {
@@ -24,6 +24,21 @@ const COUNTED: Record<string, 'followers' | 'friends' | 'statuses'> = {
   [Kind.friends]: 'friends',
   [InnerKind.outbox]: 'statuses',
 };
+
+/** In order; undefined for a name that nobody has. */
+export async function readIdsByName(
+  sql: Sql,
+  screenNames: readonly string[],
+): Promise<(bigint | undefined)[]> {
+  if (screenNames.length === 0) return [];
+  const keys = screenNames.map(nameKey);
+  const rows = await sql.rows<[Buffer, string]>(
+    'SELECT name_key, id FROM users WHERE name_key IN (?)',
+    [keys],
+  );
+  const ids = new Map(rows.map(([key, id]) => [key.toString(), BigInt(id)]));
+  return keys.map((key) => ids.get(key));
+}
 
 /** Every id is a user: one that was never seen has no name and empty lists. */
 export class Users {
@@ -48,16 +63,8 @@ export class Users {
     return (await this.load([id]))[0] as User;
   }
 
-  /** In order; undefined for a name that nobody has. */
-  async idsByName(screenNames: readonly string[]): Promise<(bigint | undefined)[]> {
-    if (screenNames.length === 0) return [];
-    const keys = screenNames.map(nameKey);
-    const rows = await this.database.reads.rows<[Buffer, string]>(
-      'SELECT name_key, id FROM users WHERE name_key IN (?)',
-      [keys],
-    );
-    const ids = new Map(rows.map(([key, id]) => [key.toString(), BigInt(id)]));
-    return keys.map((key) => ids.get(key));
+  idsByName(screenNames: readonly string[]): Promise<(bigint | undefined)[]> {
+    return readIdsByName(this.database.reads, screenNames);
   }
 
   async updateProfile(id: bigint, changes: { screenName?: string; name?: string }): Promise<void> {

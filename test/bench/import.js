@@ -1,31 +1,22 @@
-// `skein import` beside a bare LOAD DATA of the same rows, and its memory at ten times the size.
-//   node test/bench/import.js [FILE] [--runs N] [--scale N]     (--scale 0 skips the memory run)
+// `skein import` beside a bare LOAD DATA of the same rows, and its memory on a larger graph.
 import assert from 'node:assert/strict';
 import { createReadStream, readFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
-import { parseArgs } from 'node:util';
+import { basename, join } from 'node:path';
 import { createConnection } from 'mysql2/promise';
 import { readPairs } from '../../dist/import/kinds/pairs.js';
 import { openRecords } from '../../dist/import/kinds/records.js';
 import { parseImportOptions } from '../../dist/import/options.js';
-import { DEFAULT_MYSQL_SIZES } from '../../dist/stack/stack.js';
 import { scratchDirectory } from '../harness/scratch.js';
-import { startStack } from '../harness/stack.js';
 import { generateGraph, writeLines } from './import-graph.js';
+import { startCpuMeter } from './rig/cpu.js';
+import { figure, printReport, progress, ratio, whole } from './rig/report.js';
+import { interleave, timed } from './rig/rounds.js';
+import { withStack } from './rig/session.js';
 
 const FINGERPRINT = `SELECT
   (SELECT SUM(CRC32(CONCAT_WS(',', owner, kind, pos, id))) FROM entries) AS entries,
   (SELECT SUM(CRC32(CONCAT_WS(',', owner, kind, size, oldest_pos, newest_pos, next_pos)))
     FROM lists) AS lists`;
-
-const median = (values) => values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
-
-async function seconds(work) {
-  const started = performance.now();
-  await work();
-  return (performance.now() - started) / 1000;
-}
 
 /** Writes the tables' final rows ahead of time: in the file's order, and sorted by primary key. */
 async function prepareRows(file, folder) {
@@ -93,69 +84,64 @@ async function runImport(stack, file) {
   return { ...JSON.parse(stdout), commandMb };
 }
 
-async function withStack(work) {
-  const stack = await startStack(null, { mysqlSizes: DEFAULT_MYSQL_SIZES });
-  try {
-    return await work(stack);
-  } finally {
-    await stack.stop();
-  }
-}
-
-async function compareTimes(stack, file, folder, runs) {
-  const contenders = {
-    'skein import': () => runImport(stack, file),
-    'LOAD DATA': () => loadBare(stack, folder, 'unsorted'),
-    'LOAD DATA, presorted': () => loadBare(stack, folder, 'sorted'),
-  };
-  const times = {};
+async function compareTimes(stack, file, folder, rounds) {
+  const contenders = [
+    { name: 'skein import', load: () => runImport(stack, file) },
+    { name: 'LOAD DATA', load: () => loadBare(stack, folder, 'unsorted') },
+    { name: 'LOAD DATA, presorted', load: () => loadBare(stack, folder, 'sorted') },
+  ];
   let expected;
-  for (let round = 0; round < runs; round++) {
-    for (const [name, load] of Object.entries(contenders)) {
-      for (const table of ['entries', 'lists']) await stack.sql(`TRUNCATE ${table}`);
-      (times[name] ??= []).push(await seconds(load));
-      const fingerprint = await stack.sql(FINGERPRINT);
-      assert.deepEqual(fingerprint, (expected ??= fingerprint), `${name} stored other rows`);
-    }
-  }
-  return Object.fromEntries(Object.entries(times).map(([name, all]) => [name, median(all)]));
+  return interleave(contenders, rounds, async ({ name, load }) => {
+    progress(name);
+    for (const table of ['entries', 'lists']) await stack.sql(`TRUNCATE ${table}`);
+    const meters = [stack.pids.control, stack.pids.mysql].map((pid) => startCpuMeter([pid]));
+    const { ms } = await timed(load);
+    const [serviceCpu, databaseCpu] = meters.map((read) => read());
+    const fingerprint = await stack.sql(FINGERPRINT);
+    assert.deepEqual(fingerprint, (expected ??= fingerprint), `${name} stored other rows`);
+    return { seconds: ms / 1000, serviceCpu, databaseCpu };
+  });
 }
 
-export async function run({ file, runs = 3, scale = 10 } = {}) {
+async function reportTimes(file, folder, rounds) {
+  const graph = file ?? join(folder, 'graph');
+  if (!file) await writeLines(graph, generateGraph());
+  await prepareRows(graph, folder);
+  const results = await withStack(({ stack }) => compareTimes(stack, graph, folder, rounds));
+  const [, bare] = results;
+  printReport({
+    title: 'Import',
+    headings: ['loader', 'seconds', 'service CPU s', 'database CPU s', 'time / LOAD DATA'],
+    rows: results.map(({ name, seconds, serviceCpu, databaseCpu }) => [
+      name,
+      ...[seconds, serviceCpu, databaseCpu].map(figure),
+      ratio(seconds, bare.seconds),
+    ]),
+    note:
+      `${file ? basename(file) : 'A generated graph'}, medians of ${rounds}. ` +
+      'LOAD DATA is given the finished rows of both tables, and all three must store the same.',
+  });
+}
+
+async function reportMemory(folder, scale) {
+  progress(`import at ${scale} times the size`);
+  const large = join(folder, 'large');
+  await writeLines(large, generateGraph(scale));
+  const figures = await withStack(async ({ stack }) => {
+    const { result, ms } = await timed(() => runImport(stack, large));
+    const serviceMb = peakMb(stack.pids.control);
+    return [result.rows, ms / 1000, serviceMb, result.commandMb, serviceMb + result.commandMb];
+  });
+  printReport({
+    title: 'Import memory',
+    headings: ['rows', 'seconds', 'service MB', 'command MB', 'together MB'],
+    rows: [figures.map(whole)],
+    note: 'Peak resident memory of each process, over one import of a generated graph.',
+  });
+}
+
+export async function run({ file, rounds = 1, scale } = {}) {
   const folder = scratchDirectory();
-  const result = {};
-  if (runs > 0) {
-    const graph = file ?? join(folder, 'graph');
-    if (!file) await writeLines(graph, generateGraph());
-    await prepareRows(graph, folder);
-    result.seconds = await withStack((stack) => compareTimes(stack, graph, folder, runs));
-    console.log(`Import of ${file ?? 'a generated graph'}, median of ${runs}`);
-    for (const [name, time] of Object.entries(result.seconds)) {
-      const ratio = (result.seconds['skein import'] / time).toFixed(2);
-      console.log(`  ${name.padEnd(22)}${time.toFixed(1).padStart(6)} s   import takes ${ratio}x`);
-    }
-  }
-  if (scale > 0) {
-    const large = join(folder, 'large');
-    await writeLines(large, generateGraph(scale));
-    result.memory = await withStack(async (stack) => {
-      const { rows, commandMb } = await runImport(stack, large);
-      return { rows, serviceMb: peakMb(stack.pids.control), commandMb };
-    });
-    const { rows, serviceMb, commandMb } = result.memory;
-    console.log(
-      `Peak resident memory over ${rows} rows: ` +
-        `service ${serviceMb.toFixed(0)} MB, command ${commandMb.toFixed(0)} MB`,
-    );
-  }
-  return result;
-}
-
-if (process.argv[1] === fileURLToPath(import.meta.url)) {
-  const options = {
-    runs: { type: 'string', default: '3' },
-    scale: { type: 'string', default: '10' },
-  };
-  const { values, positionals } = parseArgs({ options, allowPositionals: true });
-  await run({ file: positionals[0], runs: Number(values.runs), scale: Number(values.scale) });
+  if (rounds > 0) await reportTimes(file, folder, rounds);
+  if (scale) await reportMemory(folder, scale);
 }

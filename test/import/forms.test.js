@@ -124,7 +124,12 @@ const REFUSED = {
   'an empty file': ['', /empty/],
   'an unknown column': ['a,b\n1,2\n', /no column is named "c"/, { columns: 'a,c' }],
   'two columns with --owner': ['1,2\n', /more than one column/, { kind: 'likes', owner: '1' }],
-  'a kind that is not ready': ['1,2\n', /cannot import blocks.*list:blocks/, { kind: 'blocks' }],
+  'a kind that is nearly right': ['1,2\n', /unclear.*list:block/, { kind: 'block' }],
+  'a header of follows over blocks': [
+    'follower,followed\n1,2\n',
+    /blocker, blocked/,
+    { kind: 'blocks' },
+  ],
   'a bad list name': ['1,2\n', /kind "Likes"/, { kind: 'Likes' }],
   'an unknown option': ['1,2\n', /revrese/, { revrese: '1' }],
   'a misplaced option': ['1,2\n', /--owner does not apply/, { owner: '1' }],

@@ -65,7 +65,7 @@ t.test('an upload that breaks off is not imported', async (t) => {
 t.test('the route checks its token and options before it takes the file', async (t) => {
   const post = (options) => stack.admin.post('/admin/import', { body: '1,2\n', ...options });
   t.equal((await post({ token: 'wrong' })).status, 401);
-  t.match(await post({ query: { kind: 'posts' } }), { status: 400, text: /cannot import posts/ });
+  t.match(await post({ query: { kind: 'post' } }), { status: 400, text: /kind post is unclear/ });
   const asCurl = await post({ headers: { 'content-type': 'application/x-www-form-urlencoded' } });
   t.equal(asCurl.status, 202);
   await until(async () => (await ids('friends', 1)) === '2');

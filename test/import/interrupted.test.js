@@ -35,8 +35,7 @@ async function storedLists(base) {
   return rows.map(({ kind, owner, pos, id }) => `${kind}${owner} ${pos} ${id}`).sort();
 }
 
-/** Starts an import and holds it at its last chunk, by locking a list that only that one needs. */
-async function startHeld(t, base) {
+async function holdList(t, owner, kind = 'F') {
   const holder = await createConnection({
     socketPath: stack.mysqlSocket,
     user: 'root',
@@ -44,7 +43,13 @@ async function startHeld(t, base) {
   });
   t.teardown(() => holder.end());
   await holder.query('BEGIN');
-  await holder.query("INSERT INTO lists (owner, kind) VALUES (?, 'F')", [base + 999]);
+  await holder.query('INSERT INTO lists (owner, kind) VALUES (?, ?)', [owner, kind]);
+  return holder;
+}
+
+/** Starts an import and holds it at its last chunk, by locking a list that only that one needs. */
+async function startHeld(t, base) {
+  const holder = await holdList(t, base + 999);
   const input = graph(base).join('\n');
   const command = stack.spawnCli(['import', '-'], { input });
   await until(async () => (await storedLists(base)).length > 0, 'the first chunk');
@@ -60,6 +65,37 @@ t.test('the service reads and writes during an import', async (t) => {
   await release();
   t.equal((await command.finished).code, 0);
   t.equal((await storedLists(1000)).join(), expectedLists(graph(1000)).join());
+});
+
+t.test('a block that commits while a chunk waits for its locks is heeded', async (t) => {
+  const holder = await holdList(t, 5000);
+  const command = stack.spawnCli(['import', '-', '--json'], { input: '5001,5000\n5002,5003\n' });
+  // By now the import has looked for blocks, and found none.
+  await until(async () => {
+    const running = await stack.sql('SHOW PROCESSLIST');
+    return running.some(({ Info }) => Info?.startsWith('INSERT INTO lists'));
+  }, 'the import to wait');
+  const block = await stack.post('/1.1/blocks/create.json', { as: 5003, form: { user_id: 5002 } });
+  t.equal(block.status, 200);
+  await holder.query('ROLLBACK');
+  t.has(JSON.parse((await command.finished).stdout), { added: 1, blocked: 1, existing: 0 });
+  t.strictSame((await stack.get('/1.1/followers/ids.json?user_id=5003')).json.ids, []);
+});
+
+t.test('after SIGKILL, a second run of identical posts adds only the rest', async (t) => {
+  const input = `user_id,text,time\n${'6000,again,2020-01-01\n'.repeat(2500)}6001,last,2021-01-01\n`;
+  const stored = async () => Number((await stack.sql('SELECT COUNT(*) AS n FROM posts'))[0].n);
+  const holder = await holdList(t, 6001, 'P');
+  const command = stack.spawnCli(['import', '-', '--kind', 'posts'], { input });
+  await until(stored, 'the first chunk');
+  await stack.kill('control');
+  await holder.query('ROLLBACK');
+  t.match(await command.finished, { code: 1, stderr: /again/ });
+  const before = await stored();
+  t.ok(before < 2501);
+  const { stdout } = await stack.cli(['import', '-', '--kind', 'posts', '--json'], { input });
+  t.has(JSON.parse(stdout), { added: 2501 - before, existing: before });
+  t.equal(await stored(), 2501);
 });
 
 for (const [signal, base] of Object.entries({ SIGKILL: 2000, SIGTERM: 3000 })) {

@@ -14,7 +14,7 @@ export interface Layout {
 }
 
 const TIME =
-  /^(?:(?:unix|epoch)?(?:time|timestamp)|ts|epoch|date|datetime|since|when|(?:date|time)?(?:created|added|inserted)(?:at|on|date|time)?|creation(?:date|time)|follow(?:ed)?(?:at|on|since|date|time))(?:utc|ms|s)?$/;
+  /^(?:(?:unix|epoch)?(?:time|timestamp)|ts|epoch|date|datetime|since|when|(?:date|time)?(?:created|added|inserted)(?:at|on|date|time)?|creation(?:date|time)|(?:follow(?:ed)?|blocked|muted)(?:at|on|since|date|time))(?:utc|ms|s)?$/;
 
 function findColumn(wanted: string, header: Row | undefined): number {
   if (/^[1-9]\d{0,5}$/.test(wanted)) return Number(wanted) - 1;

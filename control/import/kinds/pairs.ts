@@ -3,21 +3,25 @@ import type { PairSpool } from '../spool/pairs.js';
 import { parseId } from '../text/ids.js';
 import { parseTime } from '../text/times.js';
 import type { Records } from './records.js';
+import { shapeOf } from './shapes.js';
 
 export interface PairCounts {
   rows: number;
   selfLoops: number;
 }
 
-/** Checks every row of follows or list entries into the spool. Rows with no time get 0. */
+/** Checks every row of two ids into the spool. Rows with no time get 0. */
 export async function readPairs(
   { layout, reading, batches }: Records,
-  { kind, owner, dateOrder }: ImportOptions,
+  options: ImportOptions,
   spool: Pick<PairSpool, 'add'>,
   onProgress: (rows: number) => void,
 ): Promise<PairCounts> {
-  const follows = kind.type === 'follows';
-  const [fromField, toField] = follows ? ['follower id', 'followed id'] : ['owner', 'id'];
+  const { kind, owner, dateOrder } = options;
+  const betweenUsers = kind.type !== 'list';
+  const [fromField = '', toField = ''] = betweenUsers
+    ? shapeOf(options).fields.map((field) => `${field} id`)
+    : ['owner', 'id'];
   const [fromColumn = 0, toColumn = fromColumn] = layout.columns;
   const { timeColumn } = layout;
   const counts = { rows: 0, selfLoops: 0 };
@@ -26,7 +30,7 @@ export async function readPairs(
       const from = owner ?? parseId(cells[fromColumn], fromField, line);
       const to = parseId(cells[toColumn], toField, line);
       const time = timeColumn === undefined ? 0 : parseTime(cells[timeColumn], dateOrder, line);
-      if (follows && from === to) {
+      if (betweenUsers && from === to) {
         counts.selfLoops++;
         continue;
       }

@@ -12,6 +12,7 @@ import { shapeOf } from './shapes.js';
 /** How the file was understood, for the summary. Columns count from 1. */
 export interface Reading {
   encoding: string;
+  /** Empty for JSON, whose keys stand in `header`. */
   separator: string;
   header: string[] | null;
   columns: Record<string, number>;

@@ -3,9 +3,8 @@ import { bestColumn, columnsNamed, type Shape } from './shape.js';
 
 const party = (words: string) => new RegExp(`^(?:${words})(?:user|node|account)?(?:id|idstr)?$`);
 
-const FOLLOWER = party('source|src|from|follower|followedby|fan|subscriber');
-const FOLLOWED = party('target|tgt|dst|dest|destination|to|followee|followed|leader');
-const FOLLOWED_LOOSELY = party('following|follows|friend');
+const SOURCE = 'source|src|from';
+const TARGET = 'target|tgt|dst|dest|destination|to';
 const SOMEONE = /^(?:user|account|member|u)(?:id|idstr)?$/;
 // Numbered columns say no more than a file without a header does.
 const numbered = (n: number) => new RegExp(`^(?:node|nodeid|id|vertex|v|col|column)${n}$`);
@@ -15,32 +14,40 @@ const clear = (columns: number[]) =>
     ? columns
     : undefined;
 
-function matchEdge(names: string[]): number[] | undefined {
-  const follower = bestColumn(names, FOLLOWER);
-  const followed = bestColumn(names, FOLLOWED, FOLLOWED_LOOSELY);
-  if (follower === -1 && followed === -1) {
-    return clear([bestColumn(names, numbered(1)), bestColumn(names, numbered(2))]);
+/** One user's tie to another. The names for the second come best first. */
+function edgeShape(fields: string[], sourceWords: string, ...targetWords: string[]): Shape {
+  function match(names: string[]): number[] | undefined {
+    const source = bestColumn(names, party(sourceWords));
+    const target = bestColumn(names, ...targetWords.map(party));
+    if (source === -1 && target === -1) {
+      return clear([bestColumn(names, numbered(1)), bestColumn(names, numbered(2))]);
+    }
+    // In "user_id,follower_id" the column with a role gives the other its own.
+    const other = bestColumn(names, SOMEONE);
+    return clear([source === -1 ? other : source, target === -1 ? other : target]);
   }
-  // In "user_id,follower_id" the column with a role gives the other its own.
-  const other = bestColumn(names, SOMEONE);
-  return clear([follower === -1 ? other : follower, followed === -1 ? other : followed]);
+  return { fields, ids: 2, required: 2, timed: true, extraColumns: true, match };
 }
 
-const edges: Shape = {
-  fields: ['follower', 'followed'],
-  ids: 2,
-  required: 2,
-  timed: true,
-  extraColumns: true,
-  match: matchEdge,
-};
+const follows = edgeShape(
+  ['follower', 'followed'],
+  `${SOURCE}|follower|followedby|fan|subscriber`,
+  `${TARGET}|followee|followed|leader`,
+  'following|follows|friend',
+);
+const blocks = edgeShape(
+  ['blocker', 'blocked'],
+  `${SOURCE}|blocker|blockedby`,
+  `${TARGET}|blocked|blockee`,
+);
+const mutes = edgeShape(['muter', 'muted'], `${SOURCE}|muter|mutedby`, `${TARGET}|muted|mutee`);
 
 const OWNER = /^(?:list)?owner(?:id|idstr)?$/;
 const MEMBER = /^(?:item|member|entry)(?:id|idstr)?$/;
 const ID = /^id(?:s|str)?$/;
 
 const listEntries: Shape = {
-  ...edges,
+  ...follows,
   fields: ['owner', 'id'],
   match: (names) => clear([bestColumn(names, OWNER), bestColumn(names, MEMBER, ID)]),
 };
@@ -77,5 +84,7 @@ const users: Shape = {
 
 export function shapeOf({ kind, owner }: ImportOptions): Shape {
   if (kind.type === 'list') return owner === undefined ? listEntries : listOfOneOwner;
-  return kind.type === 'users' ? users : edges;
+  if (kind.type === 'blocks') return blocks;
+  if (kind.type === 'mutes') return mutes;
+  return kind.type === 'users' ? users : follows;
 }

@@ -1,4 +1,5 @@
 import iconv from 'iconv-lite';
+import { InputError, quote } from '../input-error.js';
 import { firstBytes, type ByteSource } from './unpack.js';
 
 const BYTE_ORDER_MARKS: [hex: string, encoding: string][] = [
@@ -9,7 +10,11 @@ const BYTE_ORDER_MARKS: [hex: string, encoding: string][] = [
   ['efbbbf', 'utf-8'],
 ];
 
-export const LEGACY_ENCODING = 'windows-1252';
+const LEGACY_ENCODING = 'windows-1252';
+
+// Western names have an accent here and there; other scripts, misread, have nothing else.
+const MISREAD =
+  /[\u0080-\u2122]{3}|[a-z][\u0080-\u009f\u00a1-\u00a9\u00af-\u00b3\u00b5-\u00be]|Ã[\u0080-\u00bf]/;
 
 /** Digits and separators in UTF-16 leave every other byte zero. */
 function unmarkedUtf16(start: Buffer): string | undefined {
@@ -46,6 +51,16 @@ export async function detectEncoding(
   const marked = BYTE_ORDER_MARKS.find(([hex]) => start.toString('hex').startsWith(hex))?.[1];
   const known = marked ?? named ?? unmarkedUtf16(start);
   return known ?? (holdsNames && (await isLegacy(source)) ? LEGACY_ENCODING : 'utf-8');
+}
+
+/** Gives a function that refuses text which was evidently decoded wrongly. */
+export function encodingCheck(encoding: string, named: string | undefined) {
+  const guessed = named === undefined && encoding === LEGACY_ENCODING;
+  return (text: string, line: number): void => {
+    if (!text.includes('\ufffd') && !(guessed && MISREAD.test(text))) return;
+    const cure = "pass --encoding with the file's encoding, such as windows-1251";
+    throw new InputError(`${quote(text)} does not read as ${encoding}; ${cure}`, line);
+  };
 }
 
 /** Gives text whose lines all end in LF. Bytes that do not decode become U+FFFD. */

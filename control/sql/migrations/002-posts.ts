@@ -40,6 +40,10 @@ export const posts = [
     KEY by_age (created_ms)
   ) ENGINE = InnoDB`,
 
+  `CREATE TABLE IF NOT EXISTS imported_posts (
+    receipt BINARY(16) NOT NULL PRIMARY KEY
+  ) ENGINE = InnoDB`,
+
   'ALTER TABLE log_head ADD COLUMN last_id BIGINT NOT NULL DEFAULT 0',
   'ALTER TABLE log_head ADD COLUMN events BIGINT NOT NULL DEFAULT 0',
   'ALTER TABLE change_log ADD COLUMN has_events TINYINT NOT NULL DEFAULT 0',

@@ -1,0 +1,75 @@
+import { commitWrites, type Write } from '../../changes/commit.js';
+import type { LogEntry } from '../../changes/log.js';
+import type { GraphChange } from '../../graph/follows.js';
+import type { SqlPool } from '../../sql/pool.js';
+import type { Observer } from '../report.js';
+import type { Pair, PairSpool } from '../spool/pairs.js';
+import type { Chunk } from './chunk.js';
+import type { Pace } from './pace.js';
+
+export interface ChunkResult {
+  added: number;
+  blocked: number;
+  seq: number;
+  entry?: LogEntry;
+}
+
+/** Commits a chunk. `alone` says that no other writer has been seen of late. */
+export type WriteChunk = (chunk: Chunk, alone: boolean) => Promise<ChunkResult>;
+
+/** Writes each pair as the API would. */
+export function changeWith(
+  pool: SqlPool,
+  write: (changes: GraphChange[]) => Write<boolean[]>,
+): WriteChunk {
+  return async ({ from, to, createdMs }) => {
+    const changes = Array.from(from, (source, row): GraphChange => {
+      return { action: 'create', source, target: to[row] as bigint, createdMs: createdMs[row] };
+    });
+    const { outcomes, seq, entry } = await commitWrites(pool, [write(changes)]);
+    let added = 0;
+    for (const outcome of outcomes) {
+      if ('refusal' in outcome) throw outcome.refusal;
+      added += outcome.value.filter(Boolean).length;
+    }
+    return { added, blocked: 0, seq, entry };
+  };
+}
+
+function take(pairs: Iterator<Pair>, count: number, fixedMs: number | undefined): Chunk {
+  const [from, to] = [new BigUint64Array(count), new BigUint64Array(count)];
+  const createdMs = new Float64Array(count);
+  for (let row = 0; row < count; row++) {
+    const pair = pairs.next().value as Pair;
+    from[row] = pair.from;
+    to[row] = pair.to;
+    createdMs[row] = fixedMs ?? Math.floor(pair.time / 1000);
+  }
+  return { from, to, createdMs };
+}
+
+/**
+ * Commits the pairs oldest first, a chunk at a time. What an interrupted run leaves is thus a
+ * prefix, which the next run passes over, ending in the same order.
+ */
+export async function loadPairs(
+  spool: PairSpool,
+  { timed, write, pace }: { timed: boolean; write: WriteChunk; pace: Pace },
+  observer: Observer,
+): Promise<{ added: number; blocked: number }> {
+  const pairs = spool.sorted()[Symbol.iterator]();
+  const fixedMs = timed ? undefined : Date.now();
+  const total = spool.count;
+  const counts = { added: 0, blocked: 0 };
+  observer.progress({ phase: 'loading', done: 0, total });
+  for (let done = 0; done < total;) {
+    const chunk = take(pairs, Math.min(pace.size, total - done), fixedMs);
+    const { added, blocked, seq } = await pace.time(() => write(chunk, pace.alone));
+    counts.added += added;
+    counts.blocked += blocked;
+    done += chunk.from.length;
+    observer.progress({ phase: 'loading', done, total });
+    await observer.committed(seq);
+  }
+  return counts;
+}

@@ -1,0 +1,84 @@
+import { bestColumn, foldName } from '../kinds/shape.js';
+import type { ImportOptions } from '../options.js';
+
+/** After the time, in the order of --columns. */
+export const FIELDS = [
+  'time',
+  'author',
+  'text',
+  'external_id',
+  'data',
+  'reply_to',
+  'repost_of',
+] as const;
+
+export type Field = (typeof FIELDS)[number];
+
+/** One post as the file has it. An empty value is an absent one. */
+export interface PostRecord {
+  line: number;
+  values: Partial<Record<Field, string>>;
+}
+
+const REPLY = '(?:in)?replyto(?:status|post|tweet|external)?|parent(?:post|external)?';
+const REPOST =
+  '(?:repost|retweet|reblog)of(?:external)?|re(?:posted|tweeted)(?:status|post|tweet)?';
+
+/** Folded names, the best first. Where both are there, `id_str` has the digits that `id` lost. */
+const idNames = (words: string) =>
+  ['idstr', 'id', ''].map((end) => new RegExp(`^(?:${words})${end}$`));
+
+const NAMES: Record<Field, RegExp[]> = {
+  time: [
+    /^(?:created|posted|published)(?:at|on|date|time)?(?:utc|ms)?$/,
+    /^(?:timestamp|datetime|ts)(?:utc|ms)?$/,
+    /^(?:time|date)(?:utc|ms)?$/,
+  ],
+  author: [...idNames('author'), ...idNames('user|account'), /^uid$/],
+  text: [/^fulltext$/, /^(?:text|body|content|message)$/, /^(?:status|tweet|post)$/],
+  external_id: [
+    ...idNames('external'),
+    /^(?:post|status|tweet)?idstr$/,
+    /^(?:post|status|tweet)id$/,
+    /^id$/,
+  ],
+  data: [/^data$/],
+  reply_to: idNames(REPLY),
+  repost_of: idNames(REPOST),
+};
+
+/** Each field's place among the names: -1 if it has none, NaN if two names fit. */
+export function placeFields(names: string[], options: ImportOptions): Record<Field, number> {
+  const folded = names.map(foldName);
+  const chosen = [options.timeColumn, ...(options.columns ?? [])];
+  const place = (field: Field, index: number): number => {
+    const name = chosen[index];
+    if (!name) return index > 0 && options.columns ? -1 : bestColumn(folded, ...NAMES[field]);
+    if (/^[1-9]\d*$/.test(name)) return Number(name) <= names.length ? Number(name) - 1 : -1;
+    return folded.indexOf(foldName(name));
+  };
+  const places = FIELDS.map((field, index) => [field, place(field, index)]);
+  return Object.fromEntries(places) as Record<Field, number>;
+}
+
+/** Why these places will not do, if they will not. */
+export function faultOfPlaces(places: Record<Field, number>, required: readonly Field[]) {
+  const cure = (field: Field) =>
+    field === 'time'
+      ? 'name it with --time-column'
+      : `name it with --columns ${FIELDS.slice(1).join().toUpperCase()}`;
+  const unclear = FIELDS.find((field) => Number.isNaN(places[field]));
+  if (unclear) return `two names could each be the ${unclear}; ${cure(unclear)}`;
+  const missing = required.find((field) => places[field] === -1);
+  return missing && `found no ${missing}; ${cure(missing)}`;
+}
+
+/** The fields that the options name, and those that no post can do without. */
+export const requiredFields = ({ columns = [] }: ImportOptions): Field[] =>
+  FIELDS.filter((_, index) => index < 2 || columns[index - 1]);
+
+/** For the summary: the places that there are, from 1. */
+export const describePlaces = (places: Record<Field, number>): Record<string, number> =>
+  Object.fromEntries(
+    FIELDS.filter((field) => places[field] >= 0).map((field) => [field, places[field] + 1]),
+  );

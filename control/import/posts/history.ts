@@ -1,0 +1,128 @@
+import type { PostWrite } from '../../posts/commit.js';
+import type { Ledger } from '../../posts/ledger.js';
+import type { Post } from '../../posts/post.js';
+import { readByExternalId, readPosts, readReposts, type RepostRef } from '../../posts/queries.js';
+import type { Sql } from '../../sql/pool.js';
+import { pastIds } from './past-ids.js';
+import type { PostRow } from './read.js';
+import { readReceipts, saveReceipts } from './receipts.js';
+
+export interface PastPost extends PostRow {
+  receipt: string;
+  mentions: bigint[];
+}
+
+interface Placed {
+  row: PastPost;
+  post: Post;
+  original?: Post;
+}
+
+const msOf = ({ time }: PostRow): number => Math.floor(time / 1000);
+const repostName = ({ originalId, author }: RepostRef): string => `${originalId}:${author}`;
+
+/** Adds a chunk of posts under the ids of their own times. All is decided under the log's lock. */
+export class HistoryWrite implements PostWrite<void> {
+  readonly weight: number;
+  readonly authors: bigint[];
+  counts = { added: 0, missing_parents: 0, missing_originals: 0 };
+  private additions: Placed[] = [];
+  private byExternalId = new Map<bigint | undefined, Post>();
+
+  constructor(private readonly rows: readonly PastPost[]) {
+    this.weight = rows.length;
+    this.authors = [...new Set(rows.map(({ author }) => author))];
+  }
+
+  async prepare(sql: Sql): Promise<void> {
+    this.counts = { added: 0, missing_parents: 0, missing_originals: 0 };
+    const seen = await readReceipts(
+      sql,
+      this.rows.map(({ receipt }) => receipt),
+    );
+    const rows = this.rows.filter(({ receipt }) => seen.size < seen.add(receipt).size);
+    const placed = await this.place(sql, rows);
+    const reposts = placed.filter(({ row }) => row.repostOf !== undefined);
+    const posts = placed.filter(({ row }) => row.repostOf === undefined);
+
+    const orphans = await this.linkReposts(sql, reposts);
+    for (const { row, post } of posts) this.linkReply(row, post);
+    this.additions = posts.concat(reposts.filter(({ original }) => original));
+    this.counts.added = this.additions.length;
+    this.counts.missing_originals = orphans.size;
+    // A repost may yet find its original in a later run.
+    await saveReceipts(
+      sql,
+      rows.filter((row) => !orphans.has(row)).map(({ receipt }) => receipt),
+    );
+  }
+
+  apply(ledger: Ledger): void {
+    const byAuthor = new Map(this.authors.map((author): [bigint, Placed[]] => [author, []]));
+    for (const addition of this.additions) byAuthor.get(addition.post.author)?.push(addition);
+    for (const [author, posts] of byAuthor) if (posts.length > 0) ledger.addHistory(author, posts);
+  }
+
+  /** Gives ids to the rows whose external id is free. */
+  private async place(sql: Sql, rows: PastPost[]): Promise<Placed[]> {
+    const named = new Set(rows.flatMap((row) => [row.externalId, row.replyTo, row.repostOf]));
+    const stored = await readByExternalId(
+      sql,
+      [...named].filter((id) => id !== undefined),
+    );
+    this.byExternalId = new Map(stored.map((post) => [post.externalId, post]));
+    const drawId = await pastIds(sql, rows.map(msOf));
+    return rows.flatMap((row) => {
+      const { author, externalId, text, data, mentions } = row;
+      const holder = this.byExternalId.get(externalId);
+      if (holder?.author === author) return [];
+      if (holder) throw new Error(`line ${row.line}: another user took the external id meanwhile`);
+      const content =
+        row.repostOf === undefined ? { text, data, mentions } : { text: '', mentions: [] };
+      const post = { id: drawId(msOf(row)), author, externalId, ...content };
+      if (externalId !== undefined) this.byExternalId.set(externalId, post);
+      return { row, post };
+    });
+  }
+
+  private linkReply({ replyTo }: PastPost, post: Post): void {
+    if (replyTo === undefined) return;
+    const parent = this.byExternalId.get(replyTo);
+    if (!parent) this.counts.missing_parents++;
+    post.replyTo = parent?.id;
+    post.replyToUser = parent?.author;
+  }
+
+  /** Sets `original` in the reposts to add, and gives those whose original is not there. */
+  private async linkReposts(sql: Sql, reposts: Placed[]): Promise<Set<PastPost>> {
+    // A repost of a repost repeats the first post.
+    const firstIds = reposts.flatMap(
+      ({ row }) => this.byExternalId.get(row.repostOf)?.originalId ?? [],
+    );
+    const firsts = new Map((await readPosts(sql, firstIds)).map((post) => [post.id, post]));
+    const unlinked = new Set(reposts.map(({ post }) => post));
+    const orphans = new Set<PastPost>();
+    const refs = new Map<Placed, RepostRef>();
+    for (const repost of reposts) {
+      const { row, post } = repost;
+      const named = this.byExternalId.get(row.repostOf);
+      const original = named?.originalId === undefined ? named : firsts.get(named.originalId);
+      if (!original || unlinked.has(original)) {
+        orphans.add(row);
+        continue;
+      }
+      firsts.set(original.id, (repost.original = original));
+      refs.set(repost, { originalId: (post.originalId = original.id), author: post.author });
+    }
+
+    const stored = (await readReposts(sql, [...refs.values()])) as RepostRef[];
+    const made = new Set(stored.map(repostName));
+    for (const [repost, ref] of refs) {
+      if (made.size === made.add(repostName(ref)).size) repost.original = undefined;
+    }
+    for (const { post, original } of reposts) {
+      if (!original) this.byExternalId.delete(post.externalId);
+    }
+    return orphans;
+  }
+}

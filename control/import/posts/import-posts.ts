@@ -1,0 +1,114 @@
+import { commitPosts } from '../../posts/commit.js';
+import { findMentions } from '../../posts/mentions.js';
+import { readByExternalId } from '../../posts/queries.js';
+import type { Sql, SqlPool } from '../../sql/pool.js';
+import { readIdsByName } from '../../users/users.js';
+import { InputError } from '../input-error.js';
+import { Pace } from '../load/pace.js';
+import type { ImportOptions } from '../options.js';
+import type { Counts, Observer, Summary } from '../report.js';
+import type { ByteSource } from '../text/unpack.js';
+import { HistoryWrite } from './history.js';
+import { openPosts, type PostRow } from './read.js';
+import { receiptMaker } from './receipts.js';
+import { PostSpool } from './spool.js';
+
+const CHECKED_AT_ONCE = 1000;
+const LARGEST_CHUNK = 20_000;
+/** A chunk's posts are one statement, and 16 MB is a common max_allowed_packet. */
+const CHUNK_CHARACTERS = 3_000_000;
+
+async function refuseTakenIds(sql: Sql, rows: readonly PostRow[]): Promise<void> {
+  const stored = await readByExternalId(
+    sql,
+    rows.flatMap(({ externalId }) => externalId ?? []),
+  );
+  const holders = new Map(stored.map(({ externalId, author }) => [externalId, author]));
+  for (const { externalId, author, line } of rows) {
+    const holder = holders.get(externalId) ?? author;
+    if (holder === author) continue;
+    throw new InputError(`the external id belongs to a post of user ${holder}`, line);
+  }
+}
+
+async function check(
+  sql: Sql,
+  posts: AsyncIterable<PostRow>,
+  spool: PostSpool,
+  observer: Observer,
+): Promise<void> {
+  const unchecked: PostRow[] = [];
+  for await (const post of posts) {
+    spool.add(post);
+    if (unchecked.push(post) < CHECKED_AT_ONCE) continue;
+    await refuseTakenIds(sql, unchecked.splice(0));
+    observer.progress({ phase: 'checking', rows: spool.count });
+  }
+  await refuseTakenIds(sql, unchecked);
+  spool.finish();
+}
+
+function* chunksOf(rows: Iterable<PostRow>, pace: Pace): Generator<PostRow[]> {
+  const chunk: PostRow[] = [];
+  let characters = 0;
+  for (const row of rows) {
+    characters += row.text.length + (row.data?.length ?? 0);
+    if (chunk.push(row) < pace.size && characters < CHUNK_CHARACTERS) continue;
+    yield chunk.splice(0);
+    characters = 0;
+  }
+  if (chunk.length > 0) yield chunk;
+}
+
+/** Oldest first, so that a post is there before its replies and reposts. */
+async function load(
+  pool: SqlPool,
+  pullAbove: number,
+  spool: PostSpool,
+  observer: Observer,
+): Promise<Counts> {
+  const total = spool.count;
+  const counts = { added: 0, missing_parents: 0, missing_originals: 0 };
+  const pace = new Pace(LARGEST_CHUNK);
+  const receiptOf = receiptMaker();
+  let done = 0;
+  observer.progress({ phase: 'loading', done, total });
+  for (const rows of chunksOf(spool.sorted(), pace)) {
+    const mentions = await findMentions(
+      rows.map(({ text }) => text),
+      (names) => readIdsByName(pool, names),
+    );
+    const write = new HistoryWrite(
+      rows.map((row, index) => ({
+        ...row,
+        receipt: receiptOf(row),
+        mentions: mentions[index] ?? [],
+      })),
+    );
+    const { seq } = await pace.time(() => commitPosts(pool, pullAbove, [write]));
+    counts.added += write.counts.added;
+    counts.missing_parents += write.counts.missing_parents;
+    counts.missing_originals += write.counts.missing_originals;
+    observer.progress({ phase: 'loading', done: (done += rows.length), total });
+    await observer.committed(seq);
+  }
+  const existing = total - counts.added - counts.missing_originals;
+  return { rows: total, ...counts, existing, self_loops: 0 };
+}
+
+export async function importPosts(
+  file: ByteSource,
+  options: ImportOptions,
+  pool: SqlPool,
+  pullAbove: number,
+  observer: Observer,
+): Promise<Summary> {
+  const { reading, posts } = await openPosts(file, options);
+  const spool = new PostSpool();
+  try {
+    await check(pool, posts, spool, observer);
+    return { kind: 'posts', ...(await load(pool, pullAbove, spool, observer)), read_as: reading };
+  } finally {
+    spool.close();
+  }
+}

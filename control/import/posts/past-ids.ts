@@ -1,0 +1,24 @@
+import { slices } from '../../concurrency/batcher.js';
+import { RANGES_PER_STATEMENT } from '../../lists/queries.js';
+import { createdMs, firstIdAt, SEQUENCE_BITS } from '../../posts/post.js';
+import type { Sql } from '../../sql/pool.js';
+
+/** Gives a function that draws the next free id at any of these times. Needs the log's lock. */
+export async function pastIds(sql: Sql, timesMs: number[]): Promise<(ms: number) => bigint> {
+  // No post has the id 0.
+  const highest = new Map([[0, 0n]]);
+  for (const slice of slices([...new Set(timesMs)], RANGES_PER_STATEMENT)) {
+    const ranges = slice.map((ms) => `id BETWEEN ${firstIdAt(ms)} AND ${firstIdAt(ms + 1) - 1n}`);
+    const rows = await sql.rows<[string]>(
+      `SELECT MAX(id) FROM posts FORCE INDEX (PRIMARY) WHERE ${ranges.join(' OR ')} ` +
+        `GROUP BY id >> ${SEQUENCE_BITS}`,
+    );
+    for (const [id] of rows) highest.set(createdMs(BigInt(id)), BigInt(id));
+  }
+  return (ms) => {
+    const id = (highest.get(ms) ?? firstIdAt(ms) - 1n) + 1n;
+    if (createdMs(id) !== ms) throw new Error(`no id is left at ${new Date(ms).toISOString()}`);
+    highest.set(ms, id);
+    return id;
+  };
+}

@@ -1,0 +1,114 @@
+import { parse } from 'lossless-json';
+import { LARGEST_DATA, LONGEST_TEXT } from '../../posts/post.js';
+import { InputError, quote } from '../input-error.js';
+import type { Reading } from '../kinds/records.js';
+import type { ImportOptions } from '../options.js';
+import { decode, detectEncoding, encodingCheck } from '../text/decode.js';
+import { parseId } from '../text/ids.js';
+import { parseTime } from '../text/times.js';
+import { unpack, type ByteSource } from '../text/unpack.js';
+import { readCsv } from './csv.js';
+import type { Field, PostRecord } from './fields.js';
+import { readJson } from './json.js';
+
+export interface PostRow {
+  line: number;
+  /** In microseconds. */
+  time: number;
+  author: bigint;
+  text: string;
+  data?: string;
+  externalId?: bigint;
+  /** Both are external ids. */
+  replyTo?: bigint;
+  repostOf?: bigint;
+}
+
+/** A spreadsheet's count of days, or 20240131. As Unix times they would land in 1970. */
+const DISGUISED_DATE = /^(?:[2-6]\d{4}(?:[.,]\d+)?|(?:19|20)\d\d[01]\d[0-3]\d)$/;
+
+function readTime({ values, line }: PostRecord, { dateOrder }: ImportOptions): number {
+  const text = values.time?.trim();
+  if (!text) throw new InputError('the time is missing', line);
+  if (DISGUISED_DATE.test(text)) {
+    throw new InputError(`time ${quote(text)} is unclear; write it like 2024-01-31T09:30Z`, line);
+  }
+  const time = parseTime(text, dateOrder, line);
+  if (time >= (Date.now() + 1) * 1000) {
+    throw new InputError(`time ${quote(text)} is in the future; with no zone it is UTC`, line);
+  }
+  return time;
+}
+
+function readData({ values: { data }, line }: PostRecord): string | undefined {
+  if (!data) return undefined;
+  if (Buffer.byteLength(data) > LARGEST_DATA) {
+    throw new InputError(`the data is larger than ${LARGEST_DATA} bytes`, line);
+  }
+  try {
+    parse(data);
+  } catch {
+    throw new InputError(`the data ${quote(data)} is not valid JSON`, line);
+  }
+  return data;
+}
+
+function readPost(record: PostRecord, options: ImportOptions): PostRow {
+  const { line, values } = record;
+  const optionalId = (field: Field) =>
+    values[field] ? parseId(values[field].trim(), field, line) : undefined;
+  const post = {
+    line,
+    author: parseId(values.author?.trim(), 'author', line),
+    time: readTime(record, options),
+    // As it will be stored: UTF-8 has no form for half a surrogate pair.
+    text: (values.text ?? '').replace(/\p{Cs}/gu, '\ufffd'),
+    data: readData(record),
+    externalId: optionalId('external_id'),
+    replyTo: optionalId('reply_to'),
+    repostOf: optionalId('repost_of'),
+  };
+  if (post.text.length > LONGEST_TEXT && Array.from(post.text).length > LONGEST_TEXT) {
+    throw new InputError(`the text is longer than ${LONGEST_TEXT} characters`, line);
+  }
+  if (!post.text && post.externalId === undefined && post.repostOf === undefined) {
+    throw new InputError('the post has no text, and no external id either', line);
+  }
+  if (post.externalId !== undefined && [post.replyTo, post.repostOf].includes(post.externalId)) {
+    throw new InputError('the post replies to itself or reposts itself', line);
+  }
+  return post;
+}
+
+async function isJson(text: AsyncIterable<string>, skipLines: number): Promise<boolean> {
+  let [top, toSkip] = ['', skipLines];
+  for await (const chunk of text) {
+    top += chunk;
+    for (; toSkip > 0 && top.includes('\n'); toSkip--) top = top.slice(top.indexOf('\n') + 1);
+    top = toSkip > 0 ? '' : top.trimStart();
+    if (top.length > 200) break;
+  }
+  return /^(?:\{|\[\s*[{\]])/.test(top);
+}
+
+/** `reading` is complete once the posts have been read. */
+export async function openPosts(file: ByteSource, options: ImportOptions) {
+  const bytes = await unpack(file);
+  const encoding = await detectEncoding(bytes, options.encoding, true);
+  const text = () => decode(bytes, encoding);
+  const reading: Reading = { encoding, separator: '', header: null, columns: {}, mirrored: false };
+  const records = (await isJson(text(), options.skipLines))
+    ? readJson(text(), options, reading)
+    : readCsv(text, options, reading);
+  const checkEncoding = encodingCheck(encoding, options.encoding);
+
+  async function* posts(): AsyncGenerator<PostRow> {
+    for await (const record of records) {
+      const { text = '', data = '' } = record.values;
+      // Old posts do hold U+FFFD. Naming the encoding lets it pass.
+      if (options.encoding === undefined) checkEncoding(text + data, record.line);
+      yield readPost(record, options);
+    }
+  }
+  return { reading, posts: posts() };
+}

@@ -1,0 +1,77 @@
+import { InputError, quote } from '../input-error.js';
+import { MAX_ROW_LENGTH } from './lines.js';
+
+export interface ObjectText {
+  line: number;
+  text: string;
+}
+
+/** Finds where the outermost objects end, in JSON Lines or in an array. It parses nothing. */
+class ObjectCutter {
+  private line = 1;
+  private firstLine = 1;
+  private depth = 0;
+  private inString = false;
+  private escaped = false;
+  private inArray = false;
+  private held = '';
+
+  constructor(private readonly skipLines: number) {}
+
+  *cut(text: string): Generator<ObjectText> {
+    let start = 0;
+    for (let at = 0; at < text.length; at++) {
+      const character = text[at] as string;
+      if (character === '\n') {
+        if (this.inString) throw new InputError('a JSON string is not closed', this.line);
+        this.line++;
+      } else if (this.inString) {
+        this.inString = this.escaped || character !== '"';
+        this.escaped = !this.escaped && character === '\\';
+      } else if (this.depth === 0) {
+        if (this.line > this.skipLines && this.opens(text, at)) start = at;
+      } else if (character === '"') {
+        this.inString = true;
+      } else if (character === '{') {
+        this.depth++;
+      } else if (character === '}' && --this.depth === 0) {
+        yield { line: this.firstLine, text: this.held + text.slice(start, at + 1) };
+        this.held = '';
+      }
+    }
+    if (this.depth > 0) this.held += text.slice(start);
+    if (this.held.length > MAX_ROW_LENGTH) {
+      const cause = `the JSON object is not closed within ${MAX_ROW_LENGTH} characters`;
+      throw new InputError(cause, this.firstLine);
+    }
+  }
+
+  end(): void {
+    if (this.depth > 0) throw new InputError('the JSON object is not closed', this.firstLine);
+    if (this.inArray) throw new InputError('the JSON array is not closed', this.line);
+  }
+
+  /** Takes a character between objects. */
+  private opens(text: string, at: number): boolean {
+    const character = text[at] as string;
+    if (character === '{') {
+      this.depth = 1;
+      this.firstLine = this.line;
+    } else if (character === (this.inArray ? ']' : '[')) {
+      this.inArray = !this.inArray;
+    } else if (!/[\s,]/.test(character)) {
+      const found = text.slice(at).split('\n', 1).join();
+      throw new InputError(`expected a JSON object, found ${quote(found)}`, this.line);
+    }
+    return this.depth > 0;
+  }
+}
+
+export async function* jsonObjects(
+  text: AsyncIterable<string>,
+  skipLines: number,
+): AsyncGenerator<ObjectText> {
+  const cutter = new ObjectCutter(skipLines);
+  for await (const chunk of text) yield* cutter.cut(chunk);
+  cutter.end();
+}
