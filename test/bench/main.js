@@ -1,7 +1,19 @@
 import { Argument, InvalidArgumentError, program } from 'commander';
 
 /** Each is a file here that exports `run(options)`. */
-const BENCHMARKS = ['pages', 'depth', 'follows', 'import'];
+const BENCHMARKS = [
+  'pages',
+  'depth',
+  'follows',
+  'import',
+  'home',
+  'fanout',
+  'posts',
+  'mix',
+  'failover',
+  'spread',
+  'size',
+];
 
 function wholeNumber(text) {
   if (!/^[1-9]\d{0,8}$/.test(text)) throw new InvalidArgumentError('Give a whole number above 0.');
@@ -15,17 +27,16 @@ program
   .option('--rounds <n>', 'turns that each contender gets', wholeNumber)
   .option('--seconds <s>', 'length of a turn under load', wholeNumber)
   .option('--entries <n>', "size of depth's long list", wholeNumber)
-  .option('--file <path>', 'edge list for import, in place of a generated graph')
+  .option('--file <path>', 'edge list for import and mix, in place of a generated graph')
+  .option('--rate <n>', 'requests a second that mix offers', wholeNumber)
   .option('--scale <n>', "also measure import's memory, at this many times the size", wholeNumber)
   .parse();
 
 const options = program.opts();
-// An import is slow, so by default it runs once and at its own size only.
-const importOptions = { runs: options.rounds ?? 1, scale: 0, ...options };
 
 for (const name of program.args.length > 0 ? program.args : BENCHMARKS) {
   const started = Date.now();
   const { run } = await import(`./${name}.js`);
-  await run(name === 'import' ? importOptions : options);
+  await run(options);
   console.error(`${name} took ${Math.round((Date.now() - started) / 1000)} s`);
 }

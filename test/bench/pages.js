@@ -30,7 +30,7 @@ async function startSkeins(session) {
   };
   const servers = [];
   for (const [name, cache] of Object.entries(variants)) {
-    servers.push({ name, ...(await startSkeinNginx(session, { cache })) });
+    servers.push({ ...(await startSkeinNginx(session, { cache })), name });
   }
   return servers;
 }

@@ -21,11 +21,11 @@ function isChildOf(parents, pid) {
 
 /**
  * Returns a function that gives the user and system seconds used since this call by the processes,
- * their threads and their children. It throws if one of them has died.
+ * their threads and, unless told otherwise, their children. It throws if one of them has died.
  */
-export function startCpuMeter(pids) {
+export function startCpuMeter(pids, { childrenToo = true } = {}) {
   const children = readdirSync('/proc').filter(
-    (name) => /^\d+$/.test(name) && isChildOf(pids, name),
+    (name) => childrenToo && /^\d+$/.test(name) && isChildOf(pids, name),
   );
   const ticks = () => [...pids, ...children].reduce((sum, pid) => sum + readStat(pid).ticks, 0);
   const before = ticks();

@@ -6,14 +6,17 @@ const FIRST_POSITION = EMPTY_LIST.next;
 const ROWS_PER_STATEMENT = 500_000;
 /** How full random insertions leave an index. A packed one would split on every new follow. */
 const FILL_PERCENT = 70;
+const SMALL_ID_PRIME = 9_999_991;
 
 /** The page of `count` followers that has `older` more below it. */
 export const pagePath = (owner, count, older) =>
   `/1.1/followers/ids.json?user_id=${owner}&count=${count}&cursor=${FIRST_POSITION + older + count}`;
 
-async function insertList(sql, { owner, size }) {
+async function insertList(sql, { owner, size, smallIds }) {
   const list = `${owner}, '${Kind.followers}'`;
-  const id = `1000000000000000000 + 7 * CAST(CONV(LEFT(MD5(seq + ${owner}), 15), 16, 10) AS SIGNED)`;
+  const id = smallIds
+    ? `(seq * 6180339 + ${owner % 1000n}) % ${SMALL_ID_PRIME}`
+    : `1000000000000000000 + 7 * CAST(CONV(LEFT(MD5(seq + ${owner}), 15), 16, 10) AS SIGNED)`;
   const newest = FIRST_POSITION + size - 1;
   for (let from = FIRST_POSITION; from <= newest; from += ROWS_PER_STATEMENT) {
     await sql.query(
@@ -31,6 +34,7 @@ async function insertList(sql, { owner, size }) {
 /**
  * Writes follower lists, each {owner, size}, of scattered 19-digit ids straight into the tables of
  * a stack that has not read them yet. The followers' own lists of friends are left out.
+ * A list with `smallIds` has them scattered below ten million instead.
  */
 export async function loadFollowerLists(stack, lists) {
   const { database } = stack.settings.mysql;

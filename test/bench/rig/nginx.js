@@ -74,6 +74,7 @@ export async function startSkeinNginx(session, { cache, http = '', server = '' }
   });
   return {
     ...nginx,
+    name: 'Skein',
     nginxPids: nginx.pids,
     pids: [...nginx.pids, ...pids.memcached, pids.control, pids.mysql],
     handedOver: () => readFileSync(join(nginx.dir, 'handed-over')).length,

@@ -1,4 +1,5 @@
 // Checked reading, for any server of pages: {name, url, http, pids}, and `handedOver` if Skein.
+import { until } from '../../harness/until.js';
 import { drive } from './wrk.js';
 
 const PARALLEL_READS = 8;
@@ -40,4 +41,14 @@ export async function driveReads(server, file, bodies, options) {
     throw new Error(`${server.name} sent ${turn.replyBytes} bytes a reply for bodies of ${size}`);
   }
   return turn;
+}
+
+/** Reads until the module answers a whole pass alone. Returns that pass's bodies. */
+export function warmReads(skein, requests) {
+  const pass = async () => {
+    const before = skein.handedOver();
+    const bodies = await readBodies(skein, requests);
+    return skein.handedOver() === before && bodies;
+  };
+  return until(pass, 'the module to answer every page', { timeoutMs: 120_000 });
 }

@@ -35,6 +35,7 @@ function machine() {
     nginx: version(findNginx(), '-v'),
     memcached: version(findProgram(['memcached'], 'memcached'), '-V'),
     MariaDB: version(findProgram(['mariadbd'], 'mariadb-server-core'), '--version'),
+    Redis: version('redis-server', '--version'),
     Node: process.versions.node,
     wrk: version('wrk', '-v'),
   }).flatMap(([name, number]) => (number ? `${name} ${number}` : []));

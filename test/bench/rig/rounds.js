@@ -3,6 +3,9 @@ export function median(values) {
   return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
 }
 
+export const percentile = (values, share) =>
+  values.toSorted((a, b) => a - b)[Math.ceil(values.length * share) - 1];
+
 /**
  * Gives each contender one turn a round, starting one further along each time, so that a machine's
  * drift falls on all alike. `measure` returns an object of numbers. The result has, for each

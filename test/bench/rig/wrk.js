@@ -20,12 +20,13 @@ export function needProgram(command, debianPackage = command) {
   });
 }
 
-function requestText({ method = 'GET', path, headers = {} }) {
+function requestText({ method = 'GET', path, headers = {}, body = '' }) {
+  if (body) headers = { ...headers, 'content-length': Buffer.byteLength(body) };
   const lines = Object.entries(headers).map(([name, value]) => `${name}: ${value}\r\n`);
-  return `${method} ${path} HTTP/1.1\r\nHost: localhost\r\n${lines.join('')}\r\n`;
+  return `${method} ${path} HTTP/1.1\r\nHost: localhost\r\n${lines.join('')}\r\n${body}`;
 }
 
-/** Saves requests, each {method, path, headers}, for `drive`. Returns the file. */
+/** Saves requests, each {method, path, headers, body}, for `drive`. Returns the file. */
 export function saveRequests(requests, file = join(scratchDirectory(), 'requests')) {
   writeFileSync(file, requests.map(requestText).join('\f'));
   return file;
