@@ -17,23 +17,26 @@ const PUSH_ONLY = 2 ** 31;
 /** Falling, so that each step only turns more authors into pulled ones. */
 const THRESHOLDS = [PUSH_ONLY, 1000, 300, 100, 0];
 const NAMES = { [PUSH_ONLY]: 'push only', 0: 'pull only' };
-const ACTIVE_FOLLOWS = 1000;
+const ACTIVE_FOLLOWS = 300;
 const WARM_UP_SECONDS = 2;
 
 async function loadGraph(stack, file) {
   if (!file) await writeLines((file = join(scratchDirectory(), 'graph.tsv')), generateGraph());
   const { code, stderr } = await stack.cli(['import', resolve(file), '--time-column', 'none']);
   equal(code, 0, stderr);
-  const sizes = await stack.sql('SELECT owner, size FROM lists WHERE kind = ? AND size > 0', [
-    Kind.followers,
-  ]);
   // Sampling follows, not users, makes an account as active as it is connected.
   const sample = await stack.sql(
     `SELECT id AS reader, owner AS author FROM entries WHERE kind = ?
      ORDER BY MD5(CONCAT(owner, ':', id)) LIMIT ${ACTIVE_FOLLOWS}`,
     [Kind.followers],
   );
+  const sizes = await stack.sql(
+    `SELECT owner, size FROM lists WHERE kind = ?
+     AND owner IN (SELECT id FROM entries WHERE kind = ? AND owner IN (?))`,
+    [Kind.followers, Kind.friends, sample.map(({ reader }) => BigInt(reader))],
+  );
   return {
+    /** Of each author whom an active reader follows. */
     followers: new Map(sizes.map(({ owner, size }) => [owner, Number(size)])),
     follows: sample.map((follow) => ({
       ...follow,
@@ -96,7 +99,7 @@ async function measure(stack, { follows, followers }, pullAbove, load) {
 export async function run({ file, rate = 500, seconds = 10 } = {}) {
   const rows = [];
   async function compare({ stack }) {
-    progress('importing the graph, and a post by everyone who has a follower');
+    progress('importing the graph, and a post by everyone whom the readers follow');
     const graph = await loadGraph(stack, file);
     await publish(stack, [...graph.followers.keys()]);
     for (const [at, pullAbove] of THRESHOLDS.entries()) {
