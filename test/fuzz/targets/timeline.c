@@ -1,0 +1,195 @@
+/*
+ * Input: u64 since_id, max_id and stamp; u8 count, flags to leave out and
+ * window; then an inbox and its outboxes.
+ */
+
+#include "fuzz.h"
+#include "sk_merge.h"
+
+#define MOST_VALUES 3
+
+static const sk_key_t key = {SK_KIND_INBOX, 1, 7, SK_HEAD};
+
+static void
+mend_checksums(uint8_t *bytes, size_t len)
+{
+    sk_timeline_t tail;
+    sk_record_t   record;
+    size_t        columns, base;
+
+    if (len < SK_TIMELINE_HEADER) {
+        return;
+    }
+
+    columns = 1 + sk_popcount(bytes[2]
+                              & (SK_TIMELINE_EXTERNALS | SK_TIMELINE_ORIGINS));
+    base = SK_TIMELINE_HEADER + sk_load16(bytes + 4) * (8 * columns + 1)
+           + 8 * ((size_t) sk_load16(bytes + 40) + sk_load16(bytes + 42));
+
+    if (base <= len) {
+        sk_store64(bytes + 8, sk_value_checksum(&key, bytes, base));
+    }
+
+    for (; base + SK_RECORD_BYTES <= len; base += SK_RECORD_BYTES) {
+        tail.records = bytes + base;
+        record = sk_timeline_record(&tail, 0);
+        sk_record_pack(bytes + base, &record);
+    }
+}
+
+/* As the service writes them: newest first, and none above the stamp. */
+static bool
+is_well_formed(const sk_timeline_t *timeline)
+{
+    uint64_t above = timeline->facts.stamp + 1;
+    unsigned i;
+
+    for (i = 0; i < timeline->facts.entries; i++) {
+        if (sk_column(timeline->ids, i) >= above) {
+            return false;
+        }
+
+        above = sk_column(timeline->ids, i);
+    }
+
+    return timeline->facts.stamp <= SK_MAX_ID;
+}
+
+static void
+check_merge(const sk_merge_query_t *query, const sk_timeline_t *inbox,
+            const sk_timeline_t *const *outboxes, unsigned n)
+{
+    sk_merged_t merged;
+    char       *body;
+    unsigned    i;
+
+    sk_merge(&merged, query, inbox, outboxes, n);
+    assert(merged.count <= query->count + 1);
+
+    for (i = 0; i < merged.count; i++) {
+        assert(i == 0 || merged.posts[i].id < merged.posts[i - 1].id);
+        assert(merged.posts[i].id > query->since_id);
+        assert((merged.posts[i].flags & query->without) == 0);
+    }
+
+    body = malloc(sk_merged_room(&merged));
+    sk_merged_render(body, query, &merged, SK_MAX_ID);
+    free(body);
+}
+
+/* Folding changes no page above the new floor, and nobody who is pulled. */
+static void
+check_fold(sk_merge_query_t query, const sk_timeline_t *inbox, uint64_t stamp,
+           unsigned window)
+{
+    static uint8_t out[SK_TIMELINE_MAX_BYTES];
+    sk_timeline_t  folded;
+    sk_merged_t    before, after;
+    uint64_t       pulled[2][SK_MAX_PULLED];
+    size_t         i, len = sk_merge_fold(out, &key, inbox, 1, stamp, window);
+    int            n = sk_timeline_pulled(inbox, pulled[0]);
+
+    if (len == 0 || !is_well_formed(inbox)) {
+        return;
+    }
+
+    assert(sk_timeline_open(&folded, &key, out, len));
+    assert(folded.facts.entries <= window + 1);
+    assert(sk_timeline_pulled(&folded, pulled[1]) == n);
+    assert(n <= 0 || memcmp(pulled[0], pulled[1], (size_t) n * 8) == 0);
+
+    if (query.since_id < folded.facts.floor) {
+        query.since_id = folded.facts.floor;
+    }
+
+    sk_merge(&before, &query, inbox, NULL, 0);
+    sk_merge(&after, &query, &folded, NULL, 0);
+    assert(before.count == after.count);
+
+    for (i = 0; i < before.count; i++) {
+        assert(before.posts[i].id == after.posts[i].id);
+        assert(before.posts[i].external == after.posts[i].external);
+    }
+}
+
+int
+LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    fuzz_input_t         input = {data, size};
+    sk_merge_query_t     query;
+    sk_timeline_t        opened[MOST_VALUES];
+    const sk_timeline_t *all[MOST_VALUES] = {opened, opened + 1, opened + 2};
+    uint8_t             *values[MOST_VALUES];
+    uint64_t             stamp;
+    size_t               len;
+    unsigned             i, window, n = 0;
+
+    query.since_id = fuzz_number(&input, 8) & SK_MAX_ID;
+    query.max_id = fuzz_number(&input, 8) & SK_MAX_ID;
+    stamp = fuzz_number(&input, 8) & SK_MAX_ID;
+    query.count = fuzz_number(&input, 1) % SK_MERGE_MAX_COUNT + 1;
+    query.without = fuzz_number(&input, 1) % 4;
+    window = fuzz_number(&input, 1) + 1;
+
+    for (i = 0; i < MOST_VALUES; i++) {
+        values[i] = fuzz_value(&input, &len);
+        mend_checksums(values[i], len);
+        n += sk_timeline_open(&opened[n], &key, values[i], len);
+    }
+
+    if (n > 0) {
+        check_merge(&query, opened, all + 1, n - 1);
+        check_merge(&query, NULL, all, 1);
+        check_fold(query, opened, stamp, window);
+    }
+
+    for (i = 0; i < MOST_VALUES; i++) {
+        free(values[i]);
+    }
+
+    return 0;
+}
+
+static uint8_t *
+put_value(uint8_t *out, uint64_t top, unsigned records)
+{
+    static const sk_event_e events[] = {SK_EVENT_POST, SK_EVENT_POST,
+                                        SK_EVENT_DELETE, SK_EVENT_PULL};
+    static const uint64_t   pulled[] = {2, 4}, hidden[] = {3, 9};
+
+    sk_timeline_facts_t facts = {1, 10, 50, 0, 3, 2, 2, false};
+    sk_post_t           posts[] = {{top, SK_NONE, SK_NONE, 0},
+                                   {top - 10, 77, SK_NONE, SK_POST_REPLY},
+                                   {top - 20, SK_NONE, 3, SK_POST_REPOST}};
+    sk_record_t         record;
+    size_t              len;
+    unsigned            i;
+
+    len = sk_timeline_pack(out + 2, &key, &facts, posts, pulled, hidden);
+    assert(len > 0);
+
+    for (i = 0; i < records; i++, len += SK_RECORD_BYTES) {
+        record = (sk_record_t){events[i % 4], i, {51 + i % 5, i, SK_NONE, 0}};
+        sk_record_pack(out + 2 + len, &record);
+    }
+
+    return fuzz_put_number(out, len, 2) + len;
+}
+
+void
+make_seeds(void)
+{
+    uint8_t  seed[2048], *p;
+    unsigned n;
+
+    for (n = 0; n <= 8; n += 2) {
+        p = fuzz_put_number(seed, 0, 8);
+        p = fuzz_put_number(p, SK_MAX_ID, 8);
+        p = fuzz_put_number(p, 53, 8);
+        p = fuzz_put_number(p, n + 2, 1);
+        p = fuzz_put_number(p, 0, 1);
+        p = fuzz_put_number(p, n / 2, 1);
+        p = put_value(put_value(p, 50, n), 45, 0);
+        fuzz_seed(seed, (size_t) (p - seed));
+    }
+}
