@@ -28,6 +28,10 @@ t.test('a new directory gets demo data once, and keeps data and secrets', async 
   t.ok(fans.length > 500 && fans.every((id) => id.length === 19), 'a popular user, with long ids');
   const named = await first.http.get('/1.1/users/show.json?screen_name=demo_ada');
   t.equal(named.json.id_str, String(DEMO_STAR));
+  t.match(first.run.stdout, `${info.url}/1.1/statuses/home_timeline.json`);
+  const home = () => first.http.get('/1.1/statuses/home_timeline.json', { as: DEMO_STAR });
+  await until(async () => (await home()).json[0]?.retweeted_status, 'the demo repost');
+  t.match((await home()).json[2], { text: /^@demo_ada/, in_reply_to_user_id_str: `${DEMO_STAR}` });
 
   const second = await runSkein(['up', '--dir', dir, '--port', '0']);
   t.match(second, { code: 1, stderr: /already running/ }, 'a second up is refused');

@@ -11,7 +11,9 @@ import {
   describePlaces,
   faultOfPlaces,
   FIELDS,
+  firstUnused,
   placeFields,
+  refuseLostText,
   requiredFields,
   type PostRecord,
 } from './fields.js';
@@ -88,6 +90,7 @@ export async function* readCsv(
 ): AsyncGenerator<PostRecord> {
   const header = await findHeader(splitLines(text(), options.skipLines), options);
   const { separator, names, places } = header;
+  if (places.text === -1) refuseLostText(firstUnused(names, places), options);
   Object.assign(reading, { separator, header: names, columns: describePlaces(places) });
   const rows = readRows(splitLines(text(), header.line), separator, header.line + 1);
   for await (const { line, cells } of rows) {

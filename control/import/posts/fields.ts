@@ -1,3 +1,4 @@
+import { InputError, quote } from '../input-error.js';
 import { bestColumn, foldName } from '../kinds/shape.js';
 import type { ImportOptions } from '../options.js';
 
@@ -72,6 +73,18 @@ export function faultOfPlaces(places: Record<Field, number>, required: readonly 
   const missing = required.find((field) => places[field] === -1);
   return missing && `found no ${missing}; ${cure(missing)}`;
 }
+
+/** Posts may do without text, but not because it goes by an unknown name. */
+export function refuseLostText(unused: string | undefined, options: ImportOptions): void {
+  if (unused === undefined || options.columns) return;
+  throw new InputError(
+    `found no text, and ${quote(unused)} is not read; pass --columns AUTHOR,TEXT,EXTERNAL_ID, ` +
+      'with TEXT left empty if there is none',
+  );
+}
+
+export const firstUnused = (names: string[], places: Record<Field, number>): string | undefined =>
+  names.find((name, place) => name && !Object.values(places).includes(place));
 
 /** The fields that the options name, and those that no post can do without. */
 export const requiredFields = ({ columns = [] }: ImportOptions): Field[] =>

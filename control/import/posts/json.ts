@@ -8,7 +8,9 @@ import {
   describePlaces,
   faultOfPlaces,
   FIELDS,
+  firstUnused,
   placeFields,
+  refuseLostText,
   requiredFields,
   type Field,
   type PostRecord,
@@ -43,6 +45,7 @@ export async function* readJson(
   reading: Reading,
 ): AsyncGenerator<PostRecord> {
   const header: string[] = (reading.header = []);
+  let unused: string | undefined;
   let known: { keys: string; places: Record<Field, number> } | undefined;
   for await (const source of jsonObjects(text, options.skipLines)) {
     const { line } = source;
@@ -52,6 +55,7 @@ export async function* readJson(
       known = { keys: keys.join('\n'), places: placeFields(keys, options) };
       const fault = faultOfPlaces(known.places, requiredFields(options).slice(0, 2));
       if (fault) throw new InputError(fault, line);
+      unused ??= firstUnused(keys, known.places);
       for (const [field, place] of Object.entries(describePlaces(known.places))) {
         reading.columns[field] ??= header.push(keys[place - 1] as string);
       }
@@ -63,6 +67,7 @@ export async function* readJson(
     }
     yield { line, values };
   }
+  if (!('text' in reading.columns)) refuseLostText(unused, options);
   const unseen = requiredFields(options).find((field) => !(field in reading.columns));
   if (unseen && header.length > 0) throw new InputError(`no object has the key for ${unseen}`);
 }

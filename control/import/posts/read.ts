@@ -88,7 +88,8 @@ async function isJson(text: AsyncIterable<string>, skipLines: number): Promise<b
     top = toSkip > 0 ? '' : top.trimStart();
     if (top.length > 200) break;
   }
-  return /^(?:\{|\[\s*[{\]])/.test(top);
+  // JSON under a title is still JSON, and is refused as such.
+  return /^(?:\{|\[\s*[{\]]|.*\n\s*\{")/.test(top);
 }
 
 /** `reading` is complete once the posts have been read. */

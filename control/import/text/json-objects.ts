@@ -61,7 +61,8 @@ class ObjectCutter {
       this.inArray = !this.inArray;
     } else if (!/[\s,]/.test(character)) {
       const found = text.slice(at).split('\n', 1).join();
-      throw new InputError(`expected a JSON object, found ${quote(found)}`, this.line);
+      const cure = this.line === 1 ? '; --skip-lines passes over a title' : '';
+      throw new InputError(`expected a JSON object, found ${quote(found)}${cure}`, this.line);
     }
     return this.depth > 0;
   }
