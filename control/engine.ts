@@ -20,11 +20,15 @@ import { Publisher } from './posts/publisher.js';
 import type { Settings } from './settings/schema.js';
 import { Database } from './sql/database.js';
 import { migrate } from './sql/migrate.js';
+import { Watchdog } from './sql/watchdog.js';
 import { TimelineSettling } from './timelines/settling.js';
 import { Timelines } from './timelines/timelines.js';
 import { Users } from './users/users.js';
+import { HotLists } from './warming/hot-lists.js';
+import { Warmer } from './warming/warmer.js';
 
 const UPKEEP_PAUSE_MS = 200;
+const SAVING_PAUSE_MS = 30_000;
 const PRUNING_PAUSE_MS = 2000;
 
 /** The service's parts, wired together, with no HTTP in them. */
@@ -41,6 +45,9 @@ export class Engine {
   readonly timelines: Timelines;
   readonly queue: Queue;
   readonly jobs: Jobs;
+  readonly hot: HotLists;
+  readonly warmer: Warmer;
+  readonly watchdog = new Watchdog();
   private readonly fanout: FanoutWorker;
   /** Its own connections, so that no reader or writer waits behind a large delivery. */
   private readonly fanoutLinks: Links;
@@ -54,7 +61,7 @@ export class Engine {
     this.fanoutLinks = new Links(settings.cache.timeoutMs);
     const database = (this.database = new Database(settings.mysql));
     const links = (this.links = new Links(settings.cache.timeoutMs));
-    const trust = (this.trust = new Trust(database.upkeep, log));
+    const trust = (this.trust = new Trust(database.upkeep, log, () => this.watchdog.heard()));
     this.lists = new ListCache(database, trust, links);
     this.posts = new PostCache(database, trust, links);
     this.timelines = new Timelines(window, database.reads, trust, this.posts, links);
@@ -71,6 +78,8 @@ export class Engine {
     this.fanout = new FanoutWorker(database.fanout, trust, settler, inboxes, this.publisher);
     this.queue = new Queue(database.upkeep, trust);
     this.jobs = new Jobs(log);
+    this.hot = new HotLists(database.upkeep);
+    this.warmer = new Warmer(database.reads, this.jobs, this.hot, this.lists, this.timelines);
   }
 
   async start({ logPauseMs = UPKEEP_PAUSE_MS } = {}): Promise<void> {
@@ -80,10 +89,15 @@ export class Engine {
     await this.trust.install((state) =>
       withSettings(state, nodes, { replicas: cache.replicas, leaseMs: trust.leaseMs }),
     );
-    const monitor = new Monitor(this.trust, this.links, this.log);
+    await this.hot.load();
+    const monitor = new Monitor(this.trust, this.links, this.log, () =>
+      this.warmer.rewarm(cache.warmRate),
+    );
     await monitor.check();
     await this.settler.catchUp();
 
+    this.repeat('Listening to the database', () => this.trust.refresh());
+    this.repeat('Saving the hot lists', () => this.hot.save(), SAVING_PAUSE_MS);
     this.repeat('Watching the cache nodes', () => monitor.check());
     this.repeat('Following the change log', () => this.settler.catchUp(), logPauseMs);
     this.repeat(
@@ -96,8 +110,10 @@ export class Engine {
   }
 
   async stop(): Promise<void> {
-    await this.jobs.stop();
     await Promise.all(this.routines.map((routine) => routine.stop()));
+    await this.jobs.stop();
+    await this.hot.save().catch(() => undefined);
+    this.watchdog.stop();
     await this.fanout.stop();
     this.links.closeExcept();
     this.fanoutLinks.closeExcept();

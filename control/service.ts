@@ -45,7 +45,7 @@ export async function startService(settings: Settings): Promise<{ close(): Promi
   const api = httpServer(createPublicApp(engine), 300_000);
   // No time limit: an import's upload may be of any size.
   const admin = httpServer(createAdminApp(engine), 0);
-  const trust = createTrustServer(engine.trust);
+  const trust = createTrustServer(engine.trust, (name) => engine.hot.noteName(name));
 
   async function close(): Promise<void> {
     await Promise.all([drain(api), drain(admin)]);

@@ -201,6 +201,8 @@ ngx_http_skein_list_serve(ngx_http_request_t *r, const sk_key_t *head,
         return ngx_http_skein_hand_over(r);
     }
 
+    ngx_http_skein_trust_sample(&mcf->cache.trust, head);
+
     list->query = *query;
     list->head = ngx_http_skein_fetch_add(&list->fetch, head,
                                           &ngx_http_skein_block_format);

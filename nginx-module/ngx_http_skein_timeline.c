@@ -240,6 +240,8 @@ ngx_http_skein_timeline_serve(ngx_http_request_t *r, const sk_key_t *key,
         return ngx_http_skein_hand_over(r);
     }
 
+    ngx_http_skein_trust_sample(&mcf->cache.trust, key);
+
     tl->query = *query;
     tl->own = ngx_http_skein_timeline_add(tl, SK_KIND_OUTBOX, key->owner);
 

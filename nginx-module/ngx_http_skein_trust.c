@@ -1,5 +1,7 @@
 #include "ngx_http_skein_trust.h"
 
+#include "sk_digits.h"
+
 #define POLLS_PER_LEASE  5
 #define MIN_INTERVAL     10
 #define FIRST_INTERVAL   50
@@ -206,12 +208,49 @@ ngx_http_skein_trust_answered(ngx_http_skein_link_t *link,
     }
 }
 
+void
+ngx_http_skein_trust_sample(ngx_http_skein_trust_t *trust, const sk_key_t *key)
+{
+    ngx_http_skein_sample_t *sample;
+
+    sample = &trust->samples[trust->sampled++ % NGX_HTTP_SKEIN_SAMPLES];
+    sample->owner = key->owner;
+    sample->kind_len = key->kind_len;
+    ngx_memcpy(sample->kind, key->kind, key->kind_len);
+}
+
+/* skein:trust, then /KIND:OWNER for each sample that fits. */
+static void
+ngx_http_skein_trust_command(ngx_http_skein_trust_t *trust,
+                             sk_command_t           *command)
+{
+    char                    *p = sk_put(command->key, SK_TRUST_KEY);
+    size_t                   room;
+    ngx_uint_t               i;
+    ngx_http_skein_sample_t *sample;
+
+    for (i = 0; i < NGX_HTTP_SKEIN_SAMPLES; i++) {
+        sample = &trust->samples[i];
+        room = SK_KEY_MAX - (size_t) (p - command->key);
+
+        if (sample->kind_len > 0
+            && sample->kind_len + 2 + SK_DIGITS_MAX <= room)
+        {
+            p = sk_copy(sk_put(p, "/"), sample->kind, sample->kind_len);
+            p = sk_digits_write(sk_put(p, ":"), sample->owner);
+        }
+
+        sample->kind_len = 0;
+    }
+
+    command->type = SK_GET_PLAIN;
+    command->key_len = (size_t) (p - command->key);
+}
+
 static void
 ngx_http_skein_trust_poll(ngx_event_t *ev)
 {
-    static const sk_command_t command = {SK_GET_PLAIN, sizeof(SK_TRUST_KEY) - 1,
-                                         SK_TRUST_KEY};
-
+    sk_command_t              command;
     ngx_msec_t                interval = FIRST_INTERVAL;
     ngx_http_skein_trust_t   *trust = ev->data;
     ngx_http_skein_control_t *control;
@@ -228,6 +267,7 @@ ngx_http_skein_trust_poll(ngx_event_t *ev)
     control = &trust->controls[trust->current];
 
     if (control->link->pending == 0) {
+        ngx_http_skein_trust_command(trust, &command);
         control->asked = ngx_http_skein_clock();
         ngx_http_skein_link_get(control->link, &command, 0,
                                 ngx_http_skein_trust_answered);

@@ -26,6 +26,14 @@ typedef struct {
     uint64_t                asked; /* when its pending poll was queued */
 } ngx_http_skein_control_t;
 
+#define NGX_HTTP_SKEIN_SAMPLES 4
+
+typedef struct {
+    uint64_t owner;
+    size_t   kind_len; /* 0 once reported */
+    char     kind[SK_KIND_MAX];
+} ngx_http_skein_sample_t;
+
 struct ngx_http_skein_trust_s {
     ngx_array_t addresses; /* of ngx_addr_t */
     ngx_msec_t  timeout;
@@ -35,6 +43,9 @@ struct ngx_http_skein_trust_s {
     uint64_t                  watermark;
     uint64_t                  granted;
     uint64_t                  lease;
+
+    ngx_http_skein_sample_t samples[NGX_HTTP_SKEIN_SAMPLES];
+    ngx_uint_t              sampled;
 
     ngx_http_skein_control_t *controls; /* one per address */
     ngx_uint_t                current;
@@ -53,6 +64,10 @@ ngx_int_t ngx_http_skein_trust_start(ngx_http_skein_trust_t *trust,
 void      ngx_http_skein_trust_stop(ngx_http_skein_trust_t *trust);
 
 ngx_http_skein_trust_e ngx_http_skein_trust_now(ngx_http_skein_trust_t *trust);
+
+/* The last reads before a poll go with it, to show the service what is hot. */
+void ngx_http_skein_trust_sample(ngx_http_skein_trust_t *trust,
+                                 const sk_key_t         *key);
 
 void ngx_http_skein_cluster_release(ngx_http_skein_cluster_t *cluster);
 

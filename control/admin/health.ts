@@ -2,14 +2,14 @@ import { Router } from 'express';
 import type { Engine } from '../engine.js';
 import { sendJson } from '../http/respond.js';
 
-export function healthRoutes({ trust }: Engine): Router {
+export function healthRoutes({ trust, watchdog }: Engine): Router {
   return Router()
     .get('/healthz', (_request, response) => {
       sendJson(response, { ok: true });
     })
     .get('/readyz', async (_request, response) => {
       // Only SQL decides: without its cache the service is slower, but right.
-      await trust.refresh();
+      await watchdog.guard(() => trust.refresh());
       sendJson(response, { ok: true });
     });
 }

@@ -37,7 +37,9 @@ export class Link {
   private readonly server: memjs.Server;
   private readonly exchanges: Exchange[] = [];
   private readonly deadline: NodeJS.Timeout;
-  private progress = 0;
+  /** Whether any reply has come since the deadline was set. */
+  private heard = false;
+  private deadlines = 0;
 
   constructor(
     readonly address: string,
@@ -87,7 +89,7 @@ export class Link {
   private exchange(commands: readonly Command[], onReply: Exchange['onReply']): Promise<void> {
     return new Promise((resolve, reject) => {
       if (this.failure) throw this.failure;
-      if (this.exchanges.length === 0) this.noteProgress();
+      if (this.exchanges.length === 0) this.setDeadline();
       const ended = [...commands, END];
       this.exchanges.push({ commands: ended, onReply, resolve, reject });
       this.server._socket?.write(encode(ended));
@@ -96,27 +98,31 @@ export class Link {
 
   private receive({ header, key, val }: Response): void {
     const exchange = this.exchanges[0];
+    this.heard = true;
     if (header.magic !== 0x81 || exchange?.commands[header.opaque]?.opcode !== header.opcode) {
       this.fail('it sent a reply to nothing that was asked');
     } else if (header.opcode === Opcode.noop) {
       this.exchanges.shift();
-      this.noteProgress();
       exchange.resolve();
     } else {
       exchange.onReply(header.opaque, { status: header.status, key, value: val, cas: header.cas });
     }
   }
 
-  private noteProgress(): void {
-    this.progress++;
+  private setDeadline(): void {
+    this.heard = false;
+    this.deadlines++;
     this.deadline.refresh();
   }
 
+  /** The deadline is for silence, however large the transfer. */
   private checkDeadline(): void {
-    const progress = this.progress;
+    const expired = this.deadlines;
     // If this process was the slow one, the reply is waiting to be read.
     setImmediate(() => {
-      if (this.exchanges.length > 0 && this.progress === progress) this.fail('timed out', true);
+      if (this.exchanges.length === 0 || this.deadlines !== expired) return;
+      if (this.heard) this.setDeadline();
+      else this.fail('timed out', true);
     });
   }
 

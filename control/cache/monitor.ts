@@ -1,5 +1,5 @@
 import type { Logger } from 'pino';
-import { LinkError, type Links } from './link.js';
+import { LinkError, type Link, type Links } from './link.js';
 import { resolveAddress } from './nodes.js';
 import { Opcode } from './protocol.js';
 import { members, withNodeBack, type CacheNode } from './state.js';
@@ -11,6 +11,8 @@ const COMPLAINT_HOLDS_MS = 2000;
 
 interface Health {
   failures: number;
+  /** A new connection may be to a restarted node. */
+  link?: Link;
   complaint?: string;
   heldUntil: number;
 }
@@ -18,11 +20,14 @@ interface Health {
 /** Takes unreachable nodes out, and brings them back under a new generation. */
 export class Monitor {
   private readonly health = new Map<string, Health>();
+  private trusted: string[] = [];
 
   constructor(
     private readonly trust: Trust,
     private readonly links: Links,
     private readonly log: Logger,
+    /** Called when a node may have come up empty. */
+    private readonly onColdNode: () => void,
   ) {}
 
   async check(): Promise<void> {
@@ -30,12 +35,19 @@ export class Monitor {
     const nodes = members(view.state);
     await this.trust.clearPassedFence(view);
     await Promise.all(nodes.map((node) => this.checkNode(view, node)));
+
+    const trusted = nodes.filter(({ status }) => status === 'in').map(({ name }) => name);
+    const joined = trusted.some((name) => !this.trusted.includes(name));
+    const removed = this.trusted.some((name) => !nodes.some((node) => node.name === name));
+    this.trusted = trusted;
+    if (joined || removed) this.onColdNode();
+    if (removed) this.links.closeExcept(nodes.map(({ address }) => address));
   }
 
   private async checkNode(view: View, node: CacheNode): Promise<void> {
     const health = this.healthOf(node);
     try {
-      if (node.status === 'in') await this.compareLogMark(view, node);
+      if (node.status === 'in') await this.compareLogMark(view, node, health);
       else await this.bringBack(node, health);
       health.failures = 0;
     } catch (error) {
@@ -55,10 +67,12 @@ export class Monitor {
   }
 
   /** Each node remembers how far the log has come. A database that is behind it was restored. */
-  private async compareLogMark(view: View, node: CacheNode): Promise<void> {
+  private async compareLogMark(view: View, node: CacheNode, health: Health): Promise<void> {
     const key = `sk1:log:${node.generation}`;
     const link = this.links.to(node.address);
     const [reply] = await link.send([{ opcode: Opcode.getQuiet, key }]);
+    if (health.link && health.link !== link) this.onColdNode();
+    health.link = link;
     const mark = Number(reply?.value.toString() ?? 0);
     if (mark < view.logHead) {
       await link.send([{ opcode: Opcode.set, key, value: Buffer.from(String(view.logHead)) }]);

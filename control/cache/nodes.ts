@@ -1,8 +1,7 @@
 import { lookup } from 'node:dns/promises';
 import { invalid, messageOf } from '../errors.js';
+import { CACHE_NODE_RULE, parseCacheNode, POOLS } from '../settings/cache-node.js';
 import type { NodeSpec } from './state.js';
-
-const ALL_POOLS = 3;
 
 export async function resolveAddress(name: string): Promise<string> {
   const colon = name.lastIndexOf(':');
@@ -13,16 +12,23 @@ export async function resolveAddress(name: string): Promise<string> {
   return (first.family === 6 ? `[${first.address}]` : first.address) + name.slice(colon);
 }
 
-export async function resolveNodes(names: readonly string[]): Promise<NodeSpec[]> {
+export async function resolveNodes(texts: readonly string[]): Promise<NodeSpec[]> {
   const specs: NodeSpec[] = [];
-  for (const name of names) {
+  for (const text of texts) {
+    const node = parseCacheNode(text);
+    if (!node) throw invalid(`A cache node is ${CACHE_NODE_RULE}, not ${JSON.stringify(text)}.`);
+    const { name } = node;
     const address = await resolveAddress(name).catch((error: unknown) => {
       throw invalid(`The cache node ${name} cannot be resolved: ${messageOf(error)}`);
     });
     if (specs.some((spec) => spec.address === address)) {
       throw invalid(`The cache node ${name} is listed twice.`);
     }
-    specs.push({ name, address, weight: 1, pools: ALL_POOLS });
+    specs.push({ ...node, address });
+  }
+  for (const pool of ['graph', 'timelines'] as const) {
+    if (!specs.some(({ pools }) => pools & POOLS[pool]))
+      throw invalid(`The ${pool} pool has no cache node.`);
   }
   return specs;
 }

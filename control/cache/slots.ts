@@ -56,6 +56,8 @@ function keepFound(slot: Slot, reply: Reply | undefined): void {
 export const look = (slots: readonly Slot[]): Promise<LinkError | undefined> =>
   exchange(slots, (slot) => [get(slot)], keepFound);
 
+export const isPlaceholder = (value: Buffer): boolean => value.toString('latin1', 0, 1) === '?';
+
 /** Looks, after putting a placeholder in each empty slot, which tells writers that a fill is on. */
 export function claim(slots: readonly Slot[]): Promise<LinkError | undefined> {
   // Unique, so that a fill can tell its own placeholder, appended to, from a later one.

@@ -1,22 +1,27 @@
 import { createServer, type Server, type Socket } from 'node:net';
 import type { Trust } from './trust.js';
 
-const KEY = 'skein:trust';
+/** The module adds samples of what it was asked for. */
+const POLL = /^get (skein:trust((?:\/[\w:]+)*))$/;
 const LONGEST_LINE = 256;
 const MOST_WAITING = 64;
 
-async function answer(trust: Trust, line: string): Promise<string> {
-  if (line !== `get ${KEY}`) return 'ERROR\r\n';
+type OnSample = (listName: string) => void;
+
+async function answer(trust: Trust, onSample: OnSample, line: string): Promise<string> {
+  const [, key, samples = ''] = POLL.exec(line) ?? [];
+  if (key === undefined) return 'ERROR\r\n';
+  for (const sample of samples.split('/').slice(1)) onSample(sample);
   try {
     const { state, cluster, queue } = await trust.refresh();
     const text = `skein 1 ${state.leaseMs} ${queue.watermark}\n${cluster}`;
-    return `VALUE ${KEY} 0 ${text.length}\r\n${text}\r\nEND\r\n`;
+    return `VALUE ${key} 0 ${text.length}\r\n${text}\r\nEND\r\n`;
   } catch {
     return 'SERVER_ERROR the database is unavailable\r\n';
   }
 }
 
-function serve(trust: Trust, socket: Socket): void {
+function serve(respond: (line: string) => Promise<string>, socket: Socket): void {
   let unread = '';
   let waiting = 0;
   let written: Promise<unknown> = Promise.resolve();
@@ -30,7 +35,7 @@ function serve(trust: Trust, socket: Socket): void {
       return;
     }
     for (const line of lines) {
-      written = Promise.all([answer(trust, line), written]).then(([reply]) => {
+      written = Promise.all([respond(line), written]).then(([reply]) => {
         waiting--;
         socket.write(reply);
       });
@@ -39,11 +44,14 @@ function serve(trust: Trust, socket: Socket): void {
 }
 
 /** Serves the trust state as one memcached `get`, so that the module needs no HTTP client. */
-export function createTrustServer(trust: Trust): Server & { closeAllConnections(): void } {
+export function createTrustServer(
+  trust: Trust,
+  onSample: OnSample,
+): Server & { closeAllConnections(): void } {
   const sockets = new Set<Socket>();
   const server = createServer({ noDelay: true, keepAlive: true }, (socket) => {
     sockets.add(socket.once('close', () => sockets.delete(socket)));
-    serve(trust, socket);
+    serve((line) => answer(trust, onSample, line), socket);
   });
   return Object.assign(server, {
     closeAllConnections() {

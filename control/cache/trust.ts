@@ -34,6 +34,7 @@ export class Trust {
   constructor(
     private readonly sql: Sql,
     private readonly log: Logger,
+    private readonly onAnswer: () => void,
   ) {}
 
   /** A view that may be read from by a request that has already started. */
@@ -132,6 +133,7 @@ export class Trust {
     const sentAt = performance.now();
     const { state, queue, logHead, settledSeq } = await readSite(this.sql);
     if (!state) throw unavailable('The database has no cache state. Restart the service.');
+    this.onAnswer();
     const last = this.view;
     const cluster = describeCluster(state);
     const watermarkSince =

@@ -7,6 +7,7 @@ import { nginxConfigCommand } from './nginx-config.js';
 import { serveCommand } from './serve.js';
 import { tokenCommand } from './token.js';
 import { upCommand } from './up.js';
+import { verifyCommand } from './verify.js';
 import { warmCommand } from './warm.js';
 import { workerCommand } from './worker.js';
 
@@ -25,6 +26,7 @@ const program = new Command('skein')
   .addCommand(tokenCommand())
   .addCommand(nginxConfigCommand())
   .addCommand(warmCommand())
+  .addCommand(verifyCommand())
   .addCommand(migrateCommand());
 
 try {

@@ -23,7 +23,7 @@ export function warmCommand(): Command {
     .argument('[lists...]', 'lists as KIND:OWNER_ID, such as followers:42', addList)
     .option(
       '--top <count>',
-      `the longest lists (default: ${DEFAULT_TOP}, when none is named)`,
+      `the hottest lists (default: ${DEFAULT_TOP}, when none is named)`,
       integerFrom(1, 100_000),
     )
     .option('--depth <ids>', 'ids to load of each (default: all if named, else 5000)', positive)

@@ -1,6 +1,15 @@
 import type { Links } from '../cache/link.js';
 import { Opcode } from '../cache/protocol.js';
-import { drop, exchange, look, orThrow, slotsOf, swap, type Slot } from '../cache/slots.js';
+import {
+  drop,
+  exchange,
+  isPlaceholder,
+  look,
+  orThrow,
+  slotsOf,
+  swap,
+  type Slot,
+} from '../cache/slots.js';
 import type { View } from '../cache/view.js';
 import { addon, type CacheKey } from '../native/addon.js';
 import { inboxKey } from '../timelines/sources.js';
@@ -31,20 +40,23 @@ export class Inboxes {
       }
     }
 
+    await orThrow(drop(outdated));
+
+    const refused: Inbox[] = [];
     const due: Inbox[] = [];
     await orThrow(
       exchange(
         appending,
         ({ name, records }) => [{ opcode: Opcode.appendQuiet, key: name, value: records }],
         (inbox, refusal) => {
-          if (refusal) outdated.push(inbox);
+          if (refusal) refused.push(inbox);
           else if (Math.random() * BYTES_PER_TRIM < (inbox.records?.length ?? 0)) due.push(inbox);
         },
       ),
     );
     // memcached refuses an append to a full item, or for lack of memory, as it does to no item.
-    await orThrow(look(outdated));
-    await orThrow(drop(outdated.filter(({ found }) => found)));
+    await orThrow(look(refused));
+    await orThrow(drop(refused.filter(({ found }) => found)));
     await this.trim(view, due);
   }
 
@@ -53,10 +65,14 @@ export class Inboxes {
     await look(inboxes);
     const fold = { stamp: view.queue.watermark, window: this.window };
     const folded = new Map<Inbox, Buffer>();
+    const overgrown: Inbox[] = [];
     for (const inbox of inboxes) {
-      const value = inbox.found && addon.foldTimeline(inbox.key, inbox.found.value, fold);
+      if (!inbox.found || isPlaceholder(inbox.found.value)) continue;
+      const value = addon.foldTimeline(inbox.key, inbox.found.value, fold);
       if (value) folded.set(inbox, value);
+      else overgrown.push(inbox);
     }
+    await drop(overgrown);
     // Each keeps its expiry, or the inbox of a reader who has left would live for ever.
     await swap(folded, ({ key }, value) => addon.openTimeline(key, value)?.expires);
   }

@@ -54,11 +54,12 @@ export class Queue {
     await this.sql.run('UPDATE site_state SET retries = retries + 1 WHERE id = 1');
   }
 
-  /** Resolves once the log is delivered through `seq`, or at once while the queue is paused. */
-  async whenDelivered(seq: number, signal: AbortSignal): Promise<void> {
+  /** Resolves once the log is delivered through `seq`, or with false if the queue is paused first. */
+  async whenDelivered(seq: number, signal: AbortSignal): Promise<boolean> {
     for (;;) {
       const { queue } = await this.trust.refresh();
-      if (queue.paused || queue.pending === 0 || queue.deliveredSeq >= seq) return;
+      if (queue.pending === 0 || queue.deliveredSeq >= seq) return true;
+      if (queue.paused) return false;
       await sleep(20, undefined, { signal });
     }
   }

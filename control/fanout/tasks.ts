@@ -13,6 +13,7 @@ export interface Push extends Task {
   records: Buffer | undefined;
   /** The position, in the list of followers, that the last piece ended at. */
   after: number;
+  pieceSize: number;
 }
 
 export interface Piece {
@@ -26,9 +27,28 @@ export interface Sweep extends Task {
 }
 
 /** A turn serves every new push first, with a piece that is enough for most authors. */
-const FIRST_PIECES = { count: 200, followers: 100 };
-const LATER_PIECES = { count: 4, followers: 2500 };
+const PIECES_PER_TURN = 200;
+const FIRST_PIECE = 100;
+const LARGEST_PIECE = 2500;
+/** What a turn then gives to the pushes that have begun, in rotation. */
+const LATER_FOLLOWERS_PER_TURN = 20_000;
+const BYTES_PER_PIECE = 400_000;
 const BYTES_PER_TURN = 4_000_000;
+
+/** The pushes at the front, as far as the turn's budget goes. */
+function cut(pushes: readonly Push[], followersLeft: number): Piece[] {
+  const pieces: Piece[] = [];
+  let bytesLeft = BYTES_PER_TURN;
+  for (const push of pushes) {
+    if (pieces.length === PIECES_PER_TURN || followersLeft <= 0 || bytesLeft <= 0) break;
+    const bytes = push.records?.length ?? 1;
+    const followers = Math.min(push.pieceSize, Math.ceil(BYTES_PER_PIECE / bytes));
+    pieces.push({ push, followers });
+    followersLeft -= followers;
+    bytesLeft -= followers * bytes;
+  }
+  return pieces;
+}
 
 function hold(task: Task, entry: Hold): void {
   if (!task.holds.has(entry)) entry.tasks++;
@@ -47,11 +67,11 @@ export class Tasks {
 
   /** Whether more may be admitted. Long pushes do not count, so that they hold up no one. */
   get hasRoom(): boolean {
-    return this.fresh.length < FIRST_PIECES.count;
+    return this.fresh.length < PIECES_PER_TURN;
   }
 
-  get isEmpty(): boolean {
-    return this.fresh.length + this.begun.length + this.sweeps.length === 0;
+  get hasPushes(): boolean {
+    return this.fresh.length + this.begun.length > 0;
   }
 
   admit(entries: readonly LogEntry[], progress: Progress): void {
@@ -73,18 +93,19 @@ export class Tasks {
     }
     if (sweep.deleted.length > 0) this.sweeps.push(sweep);
     for (const [author, { events, holds }] of byAuthor) {
-      this.fresh.push({ author: BigInt(author), records: recordsOf(events), after: 0, holds });
+      this.fresh.push({
+        author: BigInt(author),
+        records: recordsOf(events),
+        after: 0,
+        pieceSize: FIRST_PIECE,
+        holds,
+      });
     }
   }
 
   /** The next turn's pieces. They stay due until `finish`, so a failed turn is simply taken again. */
   pieces(): Piece[] {
-    const cut = (pushes: Push[], { count, followers }: typeof FIRST_PIECES): Piece[] =>
-      pushes.slice(0, count).map((push, _index, all) => {
-        const fitting = BYTES_PER_TURN / all.length / (push.records?.length ?? 1);
-        return { push, followers: Math.min(followers, Math.ceil(fitting)) };
-      });
-    return [...cut(this.fresh, FIRST_PIECES), ...cut(this.begun, LATER_PIECES)];
+    return [...cut(this.fresh, Infinity), ...cut(this.begun, LATER_FOLLOWERS_PER_TURN)];
   }
 
   /** `ends` has, for each piece, where it ended; or undefined if it reached the last follower. */
@@ -95,7 +116,12 @@ export class Tasks {
     pieces.forEach(({ push }, index) => {
       const end = ends[index];
       if (end === undefined) release(push);
-      else this.begun.push({ ...push, after: end });
+      else
+        this.begun.push({
+          ...push,
+          after: end,
+          pieceSize: Math.min(push.pieceSize * 3, LARGEST_PIECE),
+        });
     });
   }
 }

@@ -13,6 +13,7 @@ import { Shift } from './shift.js';
 import { release, Tasks } from './tasks.js';
 
 const IDLE_MS = 100;
+const SWEEP_RETRY_MS = 1000;
 const BACK_OFF_MS = { first: 50, longest: 10_000 };
 /** At this rate of posts, turns take in several each instead of costing a save each. */
 const GATHER_MS = 5;
@@ -30,6 +31,8 @@ export class FanoutWorker {
   private readonly shift: Shift;
   private work: { progress: Progress; tasks: Tasks } | undefined;
   private failure: Failure | undefined;
+  private sweeping: Promise<void> | undefined;
+  private sweepError: string | undefined;
 
   constructor(
     private readonly sql: Sql,
@@ -53,17 +56,18 @@ export class FanoutWorker {
     const held = view.queue.paused || this.isBackingOff(view);
     if (!held) await this.attemptTurn(view, progress, tasks);
 
-    const idle = held || (tasks.isEmpty && progress.readSeq >= this.settler.position);
-    if (!(await this.shift.keep(progress.place, idle, this.failure?.message)))
+    const idle = held || (!tasks.hasPushes && progress.readSeq >= this.settler.position);
+    if (!(await this.shift.keep(progress.place, idle, this.failure?.message ?? this.sweepError)))
       this.work = undefined;
     if (held) await sleep(IDLE_MS);
-    else if (idle) await this.settler.passes(progress.readSeq, IDLE_MS);
-    if (tasks.isEmpty) await sleep(GATHER_MS);
+    else if (idle) await this.settler.passes(progress.readSeq, this.sweeping ? GATHER_MS : IDLE_MS);
+    if (!tasks.hasPushes) await sleep(GATHER_MS);
     if (this.failure) throw new Error(this.failure.message);
   }
 
   /** Lets another worker take over at once. */
   async stop(): Promise<void> {
+    await this.sweeping;
     if (this.work) await this.shift.end().catch(() => undefined);
   }
 
@@ -74,8 +78,8 @@ export class FanoutWorker {
   private async attemptTurn(view: View, progress: Progress, tasks: Tasks): Promise<void> {
     try {
       await this.admit(progress, tasks);
+      this.startSweeping(tasks);
       await this.push(tasks);
-      await this.sweep(tasks);
       this.failure = undefined;
     } catch (error) {
       const doubled = (this.failure?.backOffMs ?? 0) * 2 || BACK_OFF_MS.first;
@@ -109,12 +113,21 @@ export class FanoutWorker {
     if (!paused) tasks.finish(pieces, ends);
   }
 
+  /** Beside the turns, since a sweep's deletes wait behind other people's posts. */
   private async sweep({ sweeps }: Tasks): Promise<void> {
-    const [sweep] = sweeps;
-    if (!sweep) return;
-    const more = await this.publisher.sweepRepostsOf(sweep.deleted);
-    sweeps.shift();
-    if (more) sweeps.push(sweep);
-    else release(sweep);
+    for (let sweep; (sweep = sweeps[0]); sweeps.shift()) {
+      if (await this.publisher.sweepRepostsOf(sweep.deleted)) sweeps.push(sweep);
+      else release(sweep);
+    }
+  }
+
+  private startSweeping(tasks: Tasks): void {
+    if (this.sweeping || tasks.sweeps.length === 0) return;
+    this.sweeping = this.sweep(tasks)
+      .catch(async (error: unknown) => {
+        this.sweepError = messageOf(error);
+        await sleep(SWEEP_RETRY_MS);
+      })
+      .finally(() => (this.sweeping = this.sweepError = undefined));
   }
 }

@@ -42,8 +42,10 @@ export function createPublicApp(engine: Engine): Express {
   for (const route of routes) {
     app[route.method](route.paths, async (request, response) => {
       const call = await callOf(request);
-      if ('page' in route) sendPage(request, response, await route.page(call));
-      else sendJson(response, await route.json(call));
+      const { watchdog } = engine;
+      if ('page' in route)
+        sendPage(request, response, await watchdog.guard(() => route.page(call)));
+      else sendJson(response, await watchdog.guard(() => route.json(call)));
     });
   }
   return app.use(refuseUnknownRoute, sendErrors(engine.log));

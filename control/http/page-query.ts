@@ -1,4 +1,5 @@
-import type { PageQuery } from '../native/addon.js';
+import type { ListRef } from '../lists/list.js';
+import type { PageQuery, RenderedPage } from '../native/addon.js';
 import { formatOf } from './respond.js';
 import type { Call } from './route.js';
 
@@ -15,3 +16,13 @@ export function pageQuery({ params, request }: Call, oldestFirst = false): PageQ
 }
 
 export const inBothFormats = (stem: string): string[] => [`${stem}.json`, `${stem}.xml`];
+
+export async function listPage(
+  call: Call,
+  list: ListRef,
+  oldestFirst = false,
+): Promise<RenderedPage> {
+  const query = pageQuery(call, oldestFirst);
+  call.engine.hot.note(list);
+  return call.engine.lists.page(list, query);
+}

@@ -42,12 +42,20 @@ export const EMPTY_LIST: Readonly<Summary> = {
 
 export const isApplicationKind = (kind: string): boolean => /^[a-z_]{1,32}$/.test(kind);
 
-/** A built-in list's name, an application's, or `list:NAME` where the two would collide. */
+const NAMED_KINDS = new Map<string, string>([
+  ...Object.entries(Kind),
+  ['home_timeline', InnerKind.inbox],
+  ['user_timeline', InnerKind.outbox],
+]);
+
+/** A built-in name, an application's, or `list:NAME` where the two would collide. */
 export function kindByName(name: string): string | undefined {
-  if (Object.hasOwn(Kind, name)) return Kind[name as keyof typeof Kind];
-  const kind = name.replace(/^list:/, '');
-  return isApplicationKind(kind) ? kind : undefined;
+  const own = name.replace(/^list:/, '');
+  return NAMED_KINDS.get(name) ?? (isApplicationKind(own) ? own : undefined);
 }
+
+export const nameOfKind = (kind: string): string =>
+  [...NAMED_KINDS].find(([, named]) => named === kind)?.[0] ?? `list:${kind}`;
 
 export function parseId(text: string): bigint | undefined {
   if (!/^\d{1,19}$/.test(text)) return undefined;

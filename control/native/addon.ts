@@ -91,6 +91,11 @@ interface Addon {
     key: CacheKey,
     bytes: Buffer,
   ): { version: number; expires: number; pulled?: BigUint64Array } | undefined;
+  /** The base alone. Undefined unless it is valid, and not too crowded to merge. */
+  unpackTimeline(
+    key: CacheKey,
+    bytes: Buffer,
+  ): Omit<TimelineBase, 'version' | 'expires'> | undefined;
   /** Folds the records up to `stamp` into the base. Undefined unless the value is valid. */
   foldTimeline(
     key: CacheKey,

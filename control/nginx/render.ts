@@ -40,6 +40,7 @@ export function renderNginxConfig(settings: Settings, paths: NginxPaths): string
     secretFile: pathArgument(paths.secretFile),
     reads: settings.reads,
     timeoutMs: settings.cache.timeoutMs,
+    writeTimeoutMs: 8000 + 2 * (settings.trust.leaseMs + settings.cache.timeoutMs),
     maxStaleSeconds: settings.cache.maxStaleSeconds,
     localMb: settings.cache.localMb,
   });

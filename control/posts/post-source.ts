@@ -1,4 +1,5 @@
 import { crc32 } from 'node:zlib';
+import { compressSync, uncompressSync } from 'lz4-napi';
 import type { Source } from '../cache/source.js';
 import { InnerKind } from '../lists/list.js';
 import type { CacheKey } from '../native/addon.js';
@@ -9,7 +10,10 @@ import { POST_COLUMNS, postFromRow, type PostRow } from './queries.js';
 export const PostVersion = { live: 1, deleted: 2 } as const;
 
 const FORMAT = 1;
-const HEADER = 6;
+const HEADER = 7;
+const Codec = { none: 0, lz4: 1 } as const;
+/** Shorter text seldom shrinks, and less than a size class of memcached saves no memory. */
+const COMPRESSION = { fromBytes: 400, mostShare: 0.85 };
 const DAY_SECONDS = 86_400;
 
 export const postKey = (id: bigint): CacheKey => ({ kind: InnerKind.status, owner: id });
@@ -17,9 +21,19 @@ export const postKey = (id: bigint): CacheKey => ({ kind: InnerKind.status, owne
 const checksum = (key: CacheKey, bytes: Buffer): number =>
   crc32(bytes.subarray(4), crc32(String(key.owner)));
 
-/** A CRC-32 of the id and the rest, the format, the version, and the row as JSON. */
+function encode(row: PostRow | undefined): [codec: number, body: Buffer] {
+  const plain = Buffer.from(row ? JSON.stringify(row) : '');
+  const packed = plain.length >= COMPRESSION.fromBytes ? compressSync(plain) : plain;
+  return packed.length < plain.length * COMPRESSION.mostShare
+    ? [Codec.lz4, packed]
+    : [Codec.none, plain];
+}
+
+/** A CRC-32 of the id and the rest, the format, the version, the codec, and the row as JSON. */
 function pack(key: CacheKey, row: PostRow | undefined): Buffer {
-  const bytes = Buffer.concat([Buffer.alloc(HEADER), Buffer.from(row ? JSON.stringify(row) : '')]);
+  const [codec, body] = encode(row);
+  const bytes = Buffer.concat([Buffer.alloc(HEADER), body]);
+  bytes[6] = codec;
   bytes[4] = FORMAT;
   bytes[5] = row ? PostVersion.live : PostVersion.deleted;
   bytes.writeUInt32LE(checksum(key, bytes));
@@ -27,10 +41,12 @@ function pack(key: CacheKey, row: PostRow | undefined): Buffer {
 }
 
 /** The bytes must have passed `versionOf`. */
-export const unpackPost = (bytes: Buffer): Post | undefined =>
-  bytes[5] === PostVersion.live
-    ? postFromRow(JSON.parse(bytes.toString('utf8', HEADER)) as PostRow)
-    : undefined;
+export function unpackPost(bytes: Buffer): Post | undefined {
+  if (bytes[5] !== PostVersion.live) return undefined;
+  const body = bytes.subarray(HEADER);
+  const json = bytes[6] === Codec.lz4 ? uncompressSync(body) : body;
+  return postFromRow(JSON.parse(json.toString()) as PostRow);
+}
 
 export const postSource: Source = {
   ttlSeconds: 3 * DAY_SECONDS,

@@ -1,9 +1,10 @@
 import { z } from 'zod';
+import { CACHE_NODE_RULE, MOST_CACHE_NODES, parseCacheNode } from './cache-node.js';
 
 const port = z.int().min(0).max(65535);
-const address = z.string().regex(/^(\[[0-9a-fA-F:.]+\]|[A-Za-z0-9._-]+):\d{1,5}$/, {
-  error: 'expected HOST:PORT',
-});
+const cacheNode = z
+  .string()
+  .refine((text) => parseCacheNode(text), { error: `expected ${CACHE_NODE_RULE}` });
 const section = <Shape extends z.ZodRawShape>(shape: Shape) => {
   const object = z.strictObject(shape);
   return object.prefault({} as z.input<typeof object>);
@@ -35,11 +36,12 @@ export const settingsSchema = z.strictObject({
     readConnections: z.int().min(1).max(256).default(8),
   }),
   cache: section({
-    nodes: z.array(address).min(1).max(32).default(['127.0.0.1:11211']),
+    nodes: z.array(cacheNode).min(1).max(MOST_CACHE_NODES).default(['127.0.0.1:11211']),
     replicas: z.int().min(1).max(3).default(1),
     timeoutMs: z.int().min(10).default(500),
     maxStaleSeconds: z.int().min(0).default(600),
     memoryMb: z.int().min(2).default(256),
+    warmRate: z.int().min(0).default(1000),
     localMb: z.int().min(0).default(64),
   }),
   timeline: section({

@@ -10,16 +10,16 @@ export class Database {
   readonly fanout: SqlPool;
 
   constructor(settings: Settings['mysql']) {
-    const pool = (connections: number, timeoutMs: number, writes = false): SqlPool =>
-      new SqlPool(settings, {
-        connections,
-        timeoutMs,
-        isolation: writes ? 'READ COMMITTED' : 'REPEATABLE READ',
-      });
-    this.reads = pool(settings.readConnections, 5000);
-    this.fanout = pool(2, 10_000);
-    this.writes = pool(4, 20_000, true);
-    this.upkeep = pool(4, 3000);
+    const isolation = 'REPEATABLE READ';
+    const connections = settings.readConnections;
+    this.reads = new SqlPool(settings, { connections, isolation, timeoutMs: 5000, waitMs: 3000 });
+    this.writes = new SqlPool(settings, {
+      connections: 4,
+      isolation: 'READ COMMITTED',
+      timeoutMs: 20_000,
+    });
+    this.upkeep = new SqlPool(settings, { connections: 4, isolation, timeoutMs: 3000 });
+    this.fanout = new SqlPool(settings, { connections: 2, isolation, timeoutMs: 10_000 });
   }
 
   async close(): Promise<void> {

@@ -15,8 +15,10 @@ export interface PoolOptions {
   connections: number;
   /** READ COMMITTED takes no gap locks; REPEATABLE READ gives snapshots. */
   isolation: 'READ COMMITTED' | 'REPEATABLE READ';
-  /** For getting a connection, and for each statement. */
+  /** For each statement. */
   timeoutMs: number;
+  /** For getting a connection, if that should be shorter. */
+  waitMs?: number;
 }
 
 const DEADLOCK = 1213;
@@ -95,7 +97,7 @@ export class SqlPool implements Sql {
       trace: false,
       connectionLimit: options.connections,
       connectTimeout: Math.min(options.timeoutMs, 5000),
-      queueLimit: 1000,
+      queueLimit: 500,
       // Idle connections go before the server drops them. mysql2 looks only if maxIdle is lower.
       maxIdle: options.connections - 1,
       idleTimeout: (SILENCE_SECONDS * 1000) / 2,
@@ -190,7 +192,7 @@ export class SqlPool implements Sql {
       const timer = setTimeout(() => {
         late = true;
         reject(outage('no connection became free in time'));
-      }, this.options.timeoutMs);
+      }, this.options.waitMs ?? this.options.timeoutMs);
       this.pool.getConnection((error, connection) => {
         clearTimeout(timer);
         if (error) reject(outage(error));

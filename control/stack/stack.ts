@@ -1,5 +1,6 @@
 import { rmSync } from 'node:fs';
 import { addressOf, urlOf } from '../settings/address.js';
+import { parseCacheNode } from '../settings/cache-node.js';
 import type { Assignment } from '../settings/load.js';
 import type { Settings } from '../settings/schema.js';
 import { Child, type ChildSpec } from './child.js';
@@ -81,7 +82,7 @@ export class Stack {
       secret: settings.secret,
       trustAddress: addressOf(settings.trust),
       mysqlSocket: socketPath(this.paths),
-      memcached: settings.cache.nodes,
+      memcached: settings.cache.nodes.flatMap((node) => parseCacheNode(node)?.name ?? []),
       sites: [{ url: urlOf(settings.nginx) }],
       pids: {
         nginx: children.nginx.pid,

@@ -88,6 +88,29 @@ void openTimeline(Arguments info) {
   info.GetReturnValue().Set(result);
 }
 
+void unpackTimeline(Arguments info) {
+  Reader reader;
+  sk_timeline_t timeline;
+  if (!open(reader, info[0], info[1], &timeline) || timeline.facts.crowded) {
+    return;
+  }
+
+  const sk_timeline_facts_t &facts = timeline.facts;
+  std::vector<sk_post_t> posts;
+  for (unsigned i = 0; i < facts.entries; i++) {
+    posts.push_back(sk_timeline_post(&timeline, i));
+  }
+  auto *isolate = info.GetIsolate();
+  auto result = Nan::New<v8::Object>();
+  set(result, "floor", v8::BigInt::NewFromUnsigned(isolate, facts.floor));
+  set(result, "stamp", v8::BigInt::NewFromUnsigned(isolate, facts.stamp));
+  set(result, "posts",
+      u64Array(posts.data(), posts.size() * sizeof(sk_post_t) / 8));
+  set(result, "pulled", u64Array(timeline.pulled, facts.pulled_count));
+  set(result, "hidden", u64Array(timeline.hidden, facts.hidden_count));
+  info.GetReturnValue().Set(result);
+}
+
 void foldTimeline(Arguments info) {
   Reader reader;
   Key key(reader, info[0]);
@@ -169,6 +192,7 @@ void exportTimelines(v8::Local<v8::Object> target) {
   Nan::SetMethod(target, "packTimeline", packTimeline);
   Nan::SetMethod(target, "packRecord", packRecord);
   Nan::SetMethod(target, "openTimeline", openTimeline);
+  Nan::SetMethod(target, "unpackTimeline", unpackTimeline);
   Nan::SetMethod(target, "foldTimeline", foldTimeline);
   Nan::SetMethod(target, "mergeTimelines", mergeTimelines);
   Nan::SetMethod(target, "renderTimeline", renderTimeline);

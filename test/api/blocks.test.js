@@ -10,6 +10,7 @@ import {
   range,
 } from '../harness/graph.js';
 import { act, homeOf, post } from '../harness/posts.js';
+import { rowsRead } from '../harness/sql-counters.js';
 import { startStack } from '../harness/stack.js';
 
 const stack = await startStack(t);
@@ -96,15 +97,11 @@ t.test('known followers and mutuals page alike, whichever list is shorter', asyn
     ['friends/mutual_ids', 9, 30, common.toReversed()],
     ['friends/mutual_ids', 9, 31, common],
   ];
-  const rowsRead = async () => {
-    const rows = await stack.sql("SHOW GLOBAL STATUS LIKE 'Handler\\_read\\_%'");
-    return rows.reduce((sum, row) => sum + Number(row.Value), 0);
-  };
   for (const [route, as, user_id, expected] of cases) {
     const path = `/1.1/${route}.json`;
-    const before = await rowsRead();
+    const before = await rowsRead(stack);
     const pages = await allPages(stack, path, { as, query: { user_id, count: 4 } });
-    t.ok((await rowsRead()) - before < many.length / 2, 'the longer list is not read');
+    t.ok((await rowsRead(stack)) - before < many.length / 2, 'the longer list is not read');
     t.strictSame(
       pages.map(({ ids }) => ids),
       [0, 4, 8].map((at) => expected.slice(at, at + 4)),

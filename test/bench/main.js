@@ -13,6 +13,7 @@ const BENCHMARKS = [
   'failover',
   'spread',
   'size',
+  'compression',
 ];
 
 function wholeNumber(text) {

@@ -84,19 +84,3 @@ t.test('old settled entries leave the log', async (t) => {
   await until(async () => (await size()) === 1);
   t.strictSame(await warmIds(7), [10]);
 });
-
-t.test('warming makes the first read a hit', async (t) => {
-  await follow(stack, 10, 4);
-  await follow(stack, 10, 5);
-  const lists = [{ kind: 'followers', owner_id: '4' }];
-  t.match(await stack.job('/admin/cache/warm', { json: { lists } }), { result: { lists: 1 } });
-  const answer = async (user_id) =>
-    (await stack.get(PATH, { query: { user_id } })).headers['x-skein-cache'];
-  await warmIds(3);
-  t.equal(await answer(4), 'hit');
-  t.equal(await answer(5), 'miss');
-
-  await stack.cache('flush_all');
-  t.equal((await stack.job('/admin/cache/warm', { json: { top: 100 } })).state, 'done');
-  t.equal(await answer(5), 'hit');
-});

@@ -70,6 +70,14 @@ class TestStack {
 
   /** The rows of a query, with BIGINT values as strings. */
   async sql(query, values) {
+    const [rows] = await this.#sqlPool().query(query, values);
+    return rows;
+  }
+
+  /** For statements that must share a connection. Release it afterwards. */
+  sqlConnection = () => this.#sqlPool().getConnection();
+
+  #sqlPool() {
     this.#pool ??= createPool({
       socketPath: this.mysqlSocket,
       user: 'root',
@@ -77,8 +85,7 @@ class TestStack {
       supportBigNumbers: true,
       bigNumberStrings: true,
     });
-    const [rows] = await this.#pool.query(query, values);
-    return rows;
+    return this.#pool;
   }
 
   /** A raw command to a cache node, such as `flush_all`. */

@@ -1,6 +1,7 @@
 import t from 'tap';
 import { follow, succeeded, unfollow, whenWarm } from '../harness/graph.js';
 import { memcachedStats } from '../harness/memcached.js';
+import { rowsRead } from '../harness/sql-counters.js';
 import { startStack } from '../harness/stack.js';
 
 // With a long lease nginx seldom polls, so little besides the work measured is counted.
@@ -30,9 +31,8 @@ for (const { owner, size } of [SMALL, LARGE]) {
 }
 
 async function counters() {
-  const reads = await stack.sql("SHOW GLOBAL STATUS LIKE 'Handler\\_read\\_%'");
   return {
-    rows: reads.reduce((sum, row) => sum + Number(row.Value), 0),
+    rows: await rowsRead(stack),
     keys: (await memcachedStats(stack.memcached[0])).cmd_get,
   };
 }

@@ -36,10 +36,10 @@ function serveLines(socket, answer) {
 export async function startControl(t, state) {
   const control = { polls: 0, reply: (text) => text };
   const server = createServer((socket) =>
-    serveLines(socket, () => () => {
+    serveLines(socket, (line) => () => {
       control.polls++;
       const text = state();
-      return control.reply(`VALUE skein:trust 0 ${text.length}\r\n${text}\r\nEND\r\n`);
+      return control.reply(`VALUE ${line.split(' ')[1]} 0 ${text.length}\r\n${text}\r\nEND\r\n`);
     }),
   );
   return Object.assign(control, await listen(t, server));

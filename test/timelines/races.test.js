@@ -173,6 +173,14 @@ t.test('an inbox that refuses an append is dropped', async (t) => {
   t.equal(await stack.cache(`get ${key}`), 'END\r\n');
 });
 
+t.test('an inbox that has outgrown its limit is dropped, not left to grow', async (t) => {
+  await follow(stack, 65, 66);
+  await warm(65);
+  const events = await eventsOf(post(stack, 66));
+  await deliver(65, Array(2100).fill(events).flat());
+  t.equal(await stack.cache(`get ${await cacheKey(65)}`), 'END\r\n');
+});
+
 t.test('ids keep rising when the clock has stepped back', async (t) => {
   await follow(stack, 71, 72);
   const ahead = BigInt(Date.now() + 3_600_000) << 20n;

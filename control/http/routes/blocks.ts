@@ -1,7 +1,7 @@
 import { changeBlocks, changeMutes } from '../../graph/blocks.js';
 import { Kind } from '../../lists/list.js';
 import { callerOnly, namedUser, userJson } from '../named-users.js';
-import { inBothFormats, pageQuery } from '../page-query.js';
+import { inBothFormats, listPage } from '../page-query.js';
 import { getPage, postJson } from '../route.js';
 
 const SUBJECTS = [
@@ -11,7 +11,7 @@ const SUBJECTS = [
 
 export const blockRoutes = SUBJECTS.flatMap(({ stem, kind, change, state }) => [
   getPage(inBothFormats(`${stem}/ids`), async (call) =>
-    call.engine.lists.page({ kind, owner: await callerOnly(call) }, pageQuery(call)),
+    listPage(call, { kind, owner: await callerOnly(call) }),
   ),
   ...(['create', 'destroy'] as const).map((action) =>
     postJson(`${stem}/${action}.json`, async (call) => {

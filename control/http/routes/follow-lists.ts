@@ -1,7 +1,7 @@
 import { intersectionPage } from '../../lists/intersection.js';
 import { Kind, type ListRef } from '../../lists/list.js';
 import { readableUser, userInPath } from '../named-users.js';
-import { inBothFormats, pageQuery } from '../page-query.js';
+import { inBothFormats, listPage, pageQuery } from '../page-query.js';
 import { getPage, pathPart, type Call, type Route } from '../route.js';
 
 const followers = (owner: bigint): ListRef => ({ kind: Kind.followers, owner });
@@ -9,7 +9,7 @@ const friends = (owner: bigint): ListRef => ({ kind: Kind.friends, owner });
 
 function pageRoute(kind: string, stem: string, find?: (call: Call) => Promise<bigint>): Route {
   return getPage([`/1.1${stem}`, stem].flatMap(inBothFormats), async (call) =>
-    call.engine.lists.page({ kind, owner: await readableUser(call, find) }, pageQuery(call)),
+    listPage(call, { kind, owner: await readableUser(call, find) }),
   );
 }
 

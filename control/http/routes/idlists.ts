@@ -1,7 +1,7 @@
 import { invalid } from '../../errors.js';
 import { editIdList } from '../../lists/id-lists.js';
 import { isApplicationKind, type ListRef } from '../../lists/list.js';
-import { inBothFormats, pageQuery } from '../page-query.js';
+import { inBothFormats, listPage } from '../page-query.js';
 import { getPage, pathPart, postJson, type Call, type Route } from '../route.js';
 
 const EDIT_LIMIT = 1000;
@@ -32,7 +32,7 @@ export const idListRoutes = [
   getPage(inBothFormats('/1.1/idlists/:kind/ids'), (call) => {
     const list = namedList(call);
     const oldestFirst = call.params.choice('order', ['asc', 'desc']) === 'asc';
-    return call.engine.lists.page(list, pageQuery(call, oldestFirst));
+    return listPage(call, list, oldestFirst);
   }),
   editRoute('add', 'added'),
   editRoute('remove', 'removed'),

@@ -1,6 +1,7 @@
 import { MAX_ID } from '../../lists/list.js';
 import type { TimelineQuery } from '../../native/addon.js';
 import { Flag } from '../../posts/post.js';
+import { inboxKey, outboxKey } from '../../timelines/sources.js';
 import type { TimelineRef } from '../../timelines/timelines.js';
 import { callerOnly, readableUser } from '../named-users.js';
 import type { Params } from '../params.js';
@@ -19,10 +20,12 @@ const timelineQuery = (params: Params): TimelineQuery => ({
     (params.flag('include_rts') === false ? Flag.repost : 0),
 });
 
-const timelineOf = async (call: Call, type: TimelineRef['type']): Promise<TimelineRef> => ({
-  type,
-  owner: await (type === 'user' ? readableUser(call) : callerOnly(call)),
-});
+async function timelineOf(call: Call, type: TimelineRef['type']): Promise<TimelineRef> {
+  const owner = await (type === 'user' ? readableUser(call) : callerOnly(call));
+  if (type !== 'mentions')
+    call.engine.hot.note(type === 'home' ? inboxKey(owner) : outboxKey(owner));
+  return { type, owner };
+}
 
 export const timelineRoutes = [
   ...(['home', 'user', 'mentions'] as const).map((type) =>

@@ -1,0 +1,27 @@
+import { Command } from 'commander';
+import type { Findings } from '../verify/verify.js';
+import { AdminClient } from './admin-client.js';
+import { printResult, withTargetOptions, type TargetOptions } from './target.js';
+
+export function verifyCommand(): Command {
+  const command = new Command('verify')
+    .description('compare the cache and the counts with SQL')
+    .option('--repair', 'drop wrong values, and correct wrong counts');
+  return withTargetOptions(command).action(verify);
+}
+
+async function verify(options: TargetOptions & { repair?: boolean }): Promise<void> {
+  const admin = await AdminClient.connect(options);
+  const found = await admin.runJob<Findings>('/admin/verify', { json: { repair: options.repair } });
+  const wrong = found.wrongCounts + found.wrongValues;
+  const lines = [
+    ...found.examples,
+    `Checked ${found.lists} lists and ${found.values} cached values: ${wrong} wrong, ${found.repaired} repaired.`,
+  ];
+  if (found.skipped > 0) lines.push(`${found.skipped} inboxes were not judged: resume the queue.`);
+  if (wrong > found.repaired) {
+    lines.push('Run again with --repair to mend them.');
+    process.exitCode = 1;
+  }
+  printResult(options, found, lines.join('\n'));
+}

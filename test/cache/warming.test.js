@@ -1,0 +1,59 @@
+import t from 'tap';
+import { changeFollows, fromModule, range, whenWarm } from '../harness/graph.js';
+import { memcachedKeys } from '../harness/memcached.js';
+import { HOME } from '../harness/posts.js';
+import { startStack, until } from '../harness/stack.js';
+
+const stack = await startStack(t);
+const read = (user_id) => stack.get('/1.1/followers/ids.json', { query: { user_id } });
+const warm = (json) => stack.job('/admin/cache/warm', { json });
+const cached = async () =>
+  (await memcachedKeys(stack.memcached[0]))
+    .filter((key) => !key.includes(':log:'))
+    .map((key) => key.slice(21))
+    .sort();
+await changeFollows(stack, [...range(100, 20).map((id) => [id, 1]), [100, 2], [100, 3]]);
+
+t.test('with nothing read yet, the top lists are the longest', async (t) => {
+  t.match(await warm({ top: 1 }), { state: 'done', result: { lists: 1 } });
+  t.strictSame(await cached(), ['F:1']);
+});
+
+t.test('a named list or timeline is a hit at its first read', async (t) => {
+  await warm({
+    lists: [
+      { kind: 'followers', owner_id: '2' },
+      { kind: 'home_timeline', owner_id: '100' },
+    ],
+  });
+  t.strictSame(await cached(), ['F:1', 'F:2', 'I:100', 'P:100']);
+  await until(async () => fromModule(await read(1)));
+  t.ok(fromModule(await read(2)));
+  t.ok(fromModule(await stack.get(HOME, { as: 100 })));
+});
+
+t.test('what only the module has served is warmed by itself after a restart', async (t) => {
+  await until(async () => {
+    await whenWarm(stack, HOME, { as: 100 });
+    await read(2);
+    const { json } = await stack.admin.get('/admin/cache');
+    return ['followers:2', 'home_timeline:100'].every((name) => json.hottest.includes(name));
+  });
+  await stack.kill('control', { signal: 'SIGTERM' });
+  await stack.kill('memcached');
+  await until(async () => {
+    const keys = await cached();
+    return keys.includes('F:2') && keys.includes('I:100');
+  });
+  t.notOk((await cached()).includes('F:3'), 'a list that nobody reads stays cold');
+});
+
+t.test('warming keeps to its rate', async (t) => {
+  const lists = range(500, 50).map((owner_id) => ({ kind: 'followers', owner_id }));
+  const { json } = await stack.admin.post('/admin/cache/warm', { json: { lists, rate: 1 } });
+  await warm({
+    lists: lists.map(({ owner_id }) => ({ kind: 'friends', owner_id })),
+    rate: 100_000,
+  });
+  t.match((await stack.admin.get(`/admin/jobs/${json.job.id}`)).json, { state: 'running' });
+});
