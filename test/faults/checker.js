@@ -1,0 +1,116 @@
+// Holds one read to the history. It knows nothing of servers or faults.
+//
+// A read is {subject, query, start, end, body, stale}. An entry is *sure* if it was there for the
+// whole read, and *possible* if it may have been there at some moment of it. A page must show every
+// sure entry in its range, nothing but possible ones, and all in order. So a read that overlaps no
+// write has exactly one right answer.
+
+/** Longer than any fault keeps a worker from renewing its trust. */
+const STALE_LAG_MS = 20_000;
+
+const isSure = ({ added, removed }, { start, end }) => added.end < start && !(removed?.start < end);
+
+const isPossible = ({ added, removed }, { start, end }) =>
+  added.start < end && !(removed?.end < start);
+
+const candidatesOf = (entries, span) =>
+  entries
+    .filter((entry) => isPossible(entry, span))
+    .map((entry) => ({ id: entry.id, position: entry.position, entry, sure: isSure(entry, span) }));
+
+/** `ahead` are the candidates from the page's start on; `more` is whether it says any remain. */
+function runFault(ahead, ids, count, more) {
+  if (ids.length > count) return 'is too long';
+  let at = 0;
+  for (const id of ids) {
+    let found = at;
+    while (found < ahead.length && ahead[found].id !== id) found++;
+    if (found === ahead.length) return `shows ${id}, which does not belong there`;
+    const skipped = ahead.slice(at, found).find(({ sure }) => sure);
+    if (skipped) return `lacks ${skipped.id}`;
+    at = found + 1;
+  }
+  if (more && ids.length < count) return 'is short in mid-list';
+  if (more) return at < ahead.length ? undefined : 'leads on past the end';
+  const skipped = ahead.slice(at).find(({ sure }) => sure);
+  return skipped && `lacks ${skipped.id}, and ends`;
+}
+
+function listFault(history, { subject, query, body }, span) {
+  const { cursor, count, order } = query;
+  const backward = cursor < -1;
+  const upward = (order === 'asc') !== backward;
+  const all = candidatesOf(history.entries(subject), span);
+  if (!upward) all.reverse();
+  const past = (position, pivot) => (upward ? position > pivot : position < pivot);
+  const ahead = all.filter(({ position }) => cursor === -1 || past(position, Math.abs(cursor)));
+  const ids = backward ? body.ids.toReversed() : body.ids;
+  const cursors = [body.next_cursor, -body.previous_cursor];
+  const [far, near] = backward ? cursors.reverse() : cursors;
+
+  const fault = runFault(ahead, ids, count, far !== 0);
+  if (fault) return fault;
+  const [least, most] = [all.filter(({ sure }) => sure).length, all.length];
+  if (!(body.total_count >= least && body.total_count <= most)) {
+    return `counts ${body.total_count}, not ${least} to ${most}`;
+  }
+  if (ids.length === 0) return undefined;
+
+  const standsOn = (position, id) => ahead.some((e) => e.position === position && e.id === id);
+  const first = all.findIndex(({ id }) => id === ids[0]);
+  const farIsRight = far === 0 || standsOn(far, ids.at(-1));
+  const nearIsRight =
+    near === 0
+      ? !all.slice(0, first).some(({ sure }) => sure)
+      : standsOn(near, ids[0]) && past(near, all[0].position);
+  return farIsRight && nearIsRight ? undefined : 'has a wrong cursor';
+}
+
+function timelineFault(candidates, { query, body }) {
+  const { count, since_id = 0, max_id = 2n ** 63n } = query;
+  const ahead = candidates
+    .filter(({ id }) => BigInt(id) > BigInt(since_id) && BigInt(id) <= BigInt(max_id))
+    .sort((a, b) => (BigInt(a.id) < BigInt(b.id) ? 1 : -1));
+  const more = body.next_max_id !== null;
+  const fault = runFault(ahead, body.ids, count, more);
+  if (fault || !more) return fault;
+  return BigInt(body.next_max_id) === BigInt(body.ids.at(-1)) - 1n
+    ? undefined
+    : 'has a wrong next_max_id';
+}
+
+/**
+ * Others' posts are due at and below `poll_since_id`, or the `vouched` one of a poll's first page.
+ * Their deletes are due once a later post is. After `drained`, everything is due.
+ */
+function homeCandidates(history, read, reader, span) {
+  const polls = [read.body.poll_since_id, (!read.stale && read.vouched) || 0].map(BigInt);
+  const isDue = ({ id }) => read.drained || polls.some((poll) => BigInt(id) <= poll);
+  const authors = history.named('posts/');
+  const begun = (name) => history.entries(name).filter(({ added }) => added.start < span.end);
+  const lastDue = Math.max(...authors.flatMap(begun).map((e) => (isDue(e) ? e.added.start : 0)));
+  const delivery = read.drained ? span : { ...span, start: Math.min(span.start, lastDue) };
+
+  return authors.flatMap((name) => {
+    const author = name.split('/')[1];
+    if (author === reader) return candidatesOf(history.entries(name), span);
+    const [follows, mutes] = ['friends', 'mutes'].map((kind) =>
+      candidatesOf(history.entries(`${kind}/${reader}`), span).filter(({ id }) => id === author),
+    );
+    if (follows.length === 0 || mutes.some(({ sure }) => sure)) return [];
+    const shown = follows.some(({ sure }) => sure) && mutes.length === 0;
+    return candidatesOf(history.entries(name), delivery).map((post) => ({
+      ...post,
+      sure: shown && isDue(post) && !(post.entry.removed?.start < span.end),
+    }));
+  });
+}
+
+/** What is wrong with the read, in words; undefined if nothing is. */
+export function faultOf(history, read) {
+  const span = { start: read.start - (read.stale ? STALE_LAG_MS : 0), end: read.end };
+  const [kind, owner] = read.subject.split('/');
+  if (kind === 'home') return timelineFault(homeCandidates(history, read, owner, span), read);
+  if (kind !== 'posts') return listFault(history, read, span);
+  return timelineFault(candidatesOf(history.entries(read.subject), span), read);
+}

@@ -1,0 +1,131 @@
+import t from 'tap';
+import { ModelList } from '../model/list.js';
+import { faultOf } from './checker.js';
+import { History } from './history.js';
+
+/** Each change is [start, end, subject, id]: it adds the id, or removes it if it is there. */
+function historyOf(...changes) {
+  let clock;
+  const history = new History(() => clock);
+  for (const [start, end, subject, id] of changes) {
+    clock = start;
+    const write = history.begin();
+    const entry = history.live(subject).find((entry) => entry.id === id);
+    if (entry) history.remove(write, entry);
+    else history.add(write, subject, id);
+    clock = end;
+    history.acknowledge(write);
+  }
+  return history;
+}
+
+const added = (subject, ...ids) => ids.map((id) => [Number(id), Number(id) + 0.5, subject, id]);
+const READ = { start: 100, end: 110 };
+
+t.test('pages of a list', (t) => {
+  const three = added('friends/1', '1', '2', '3');
+  const fault = (changes, ids, { stale, count = 5, ...rest } = {}) =>
+    faultOf(historyOf(...three, ...changes), {
+      ...READ,
+      stale,
+      subject: 'friends/1',
+      query: { cursor: -1, count },
+      body: { ids: [...ids], next_cursor: 0, previous_cursor: 0, total_count: ids.length, ...rest },
+    });
+  const [before, during, after] = [50, 105, 120].map((at) => (id) => [
+    [at, at + 1, 'friends/1', id],
+  ]);
+
+  t.equal(fault([], '321'), undefined);
+  t.match(fault([], '31'), 'lacks 2');
+  t.match(fault([], '32'), 'lacks 1, and ends');
+  t.match(fault([], '231'), 'lacks 3', 'out of order');
+  t.match(fault([], '3321'), 'shows 3', 'twice');
+  t.match(fault([], '321', { count: 2 }), 'too long');
+  t.match(fault([], '321', { total_count: 4 }), 'counts 4');
+  t.match(fault([], '32', { next_cursor: 3 }), 'short');
+  t.match(fault([], '321', { count: 3, next_cursor: 2 }), 'past the end');
+  t.match(fault([], '32', { count: 2, total_count: 3, next_cursor: 4 }), 'wrong cursor');
+  t.match(fault([], '321', { previous_cursor: -4 }), 'wrong cursor');
+  t.match(fault(before('4'), '321'), 'lacks 4', 'an acknowledged addition');
+  t.match(fault(before('2'), '321'), 'shows 2', 'an acknowledged removal');
+  t.match(fault(after('4'), '4321'), 'shows 4', 'from the future');
+  for (const ids of ['321', '4321']) t.equal(fault(during('4'), ids), undefined);
+  for (const ids of ['321', '31']) t.equal(fault(during('2'), ids), undefined);
+  t.end();
+});
+
+t.test('a stale page may lag, but not without bound', (t) => {
+  const history = historyOf(...added('friends/1', '1'));
+  const body = { ids: [], next_cursor: 0, previous_cursor: 0, total_count: 0 };
+  const read = { subject: 'friends/1', query: { cursor: -1, count: 5 }, body, stale: true };
+  t.equal(faultOf(history, { ...read, ...READ }), undefined);
+  t.match(faultOf(history, { ...read, start: 50_000, end: 50_001 }), 'lacks 1');
+  t.end();
+});
+
+t.test('at rest, the checker accepts the model at every cursor', (t) => {
+  const history = historyOf(...added('idlist/1', ...'123456'), [7, 8, 'idlist/1', '3']);
+  const model = new ModelList();
+  for (const id of '123456') model.add(id);
+  model.remove('3');
+  for (const order of ['asc', 'desc']) {
+    for (const cursor of [-1, 3, 4, 5, -3, -4, -6]) {
+      const { entries, next, previous } = model.page(cursor, 2, order === 'asc');
+      const ids = entries.map(({ id }) => id);
+      const body = { ids, next_cursor: next, previous_cursor: previous, total_count: 5 };
+      const query = { cursor, count: 2, order };
+      t.equal(faultOf(history, { ...READ, subject: 'idlist/1', query, body }), undefined);
+    }
+  }
+  t.end();
+});
+
+t.test('timelines', (t) => {
+  const world = [
+    [0, 0.5, 'friends/1', '2'],
+    ...added('posts/2', '1', '3'),
+    ...added('posts/1', '2'),
+    ...added('posts/9', '4'),
+  ];
+  const fault = (changes, ids, poll_since_id, read = {}) =>
+    faultOf(historyOf(...world, ...changes), {
+      ...READ,
+      subject: 'home/1',
+      query: { count: 9 },
+      body: { ids: [...ids], next_max_id: null, poll_since_id },
+      ...read,
+    });
+  const deleted = [5, 6, 'posts/2', '1'];
+
+  t.equal(fault([], '321', '3'), undefined);
+  t.equal(fault([], '21', '2'), undefined, 'a post may be on its way');
+  t.match(fault([], '21', '3'), 'lacks 3', 'but not at poll_since_id');
+  t.match(fault([], '21', '2', { vouched: '3' }), 'lacks 3', "nor at the first page's");
+  t.match(fault([], '21', '2', { drained: true }), 'lacks 3', 'nor once the queue is empty');
+  t.match(fault([], '1', '1'), 'lacks 2', "one's own post is due at once");
+  t.match(fault([], '4321', '4'), 'shows 4', 'by a stranger');
+  t.match(fault([[5, 6, 'mutes/1', '2']], '321', '3'), 'shows 3', 'muted');
+  t.match(fault([[5, 6, 'friends/1', '2']], '321', '3'), 'shows 3', 'unfollowed');
+  t.equal(fault([deleted], '321', '3'), undefined, 'a delete may be on its way');
+  t.match(fault([deleted, ...added('posts/2', '7')], '7321', '7'), 'shows 1', 'until overtaken');
+  t.match(fault([deleted], '31', '3', { subject: 'posts/2' }), 'shows 1', "the author's timeline");
+  t.end();
+});
+
+t.test('the history holds a read back until the writes under it end, and forgets', (t) => {
+  let clock = 0;
+  const history = new History(() => clock);
+  const write = history.begin();
+  history.remove(write, history.add(write, 'posts/1', '1'));
+  history.noteRead(READ);
+  t.strictSame(history.takeReads(), []);
+  history.acknowledge(write);
+  clock = 1e6;
+  history.forgetThePast();
+  t.equal(history.entries('posts/1').length, 1);
+  t.strictSame(history.takeReads(), [READ]);
+  history.forgetThePast();
+  t.strictSame(history.entries('posts/1'), []);
+  t.end();
+});

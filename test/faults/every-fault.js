@@ -1,0 +1,19 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { FAULTS } from './faults.js';
+import { Trial } from './trial.js';
+
+/** Long enough for a time-out and then a fence to pass, with writes acknowledged after them. */
+const HOLD_MS = 900;
+
+export async function testEveryFault(t, replicas) {
+  const trial = await Trial.start(t, { seed: 'every fault', replicas });
+  for (const [name, fault] of trial.random.shuffled(Object.entries(FAULTS))) {
+    const ms = await trial.suffer(name, fault, () => sleep(HOLD_MS));
+    t.strictSame(trial.violations.splice(0), [], `${name}: recovered in ${Math.round(ms)} ms`);
+  }
+  await trial.finish();
+  t.strictSame(trial.violations, [], 'nothing acknowledged is lost');
+  for (const name of ['reads hit', 'reads miss', 'reads stale', 'writes retried']) {
+    t.ok(trial.counts[name] > 0, `${name}: ${trial.counts[name]}`);
+  }
+}

@@ -1,0 +1,65 @@
+import { randomBytes } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Command, InvalidArgumentError, Option } from 'commander';
+import { FAULTS } from './faults.js';
+import { Trial } from './trial.js';
+
+/** The longest outlasts the database's patience with a frozen client. */
+const HOLDS_MS = [100, 400, 900, 900, 900, 1500, 1500, 3000, 3000, 12_000];
+
+function positive(text) {
+  if (!(Number(text) > 0)) throw new InvalidArgumentError('Expected a number above 0.');
+  return Number(text);
+}
+
+const { minutes, seed, replicas } = new Command('npm run soak --')
+  .description('Runs random faults under checked traffic.')
+  .option('--minutes <n>', 'how long to run in all', positive, 10)
+  .option('--seed <text>', 'repeats the faults of an earlier run', randomBytes(4).toString('hex'))
+  .addOption(new Option('--replicas <n>', 'default: half the time each').choices(['1', '2']))
+  .parse()
+  .opts();
+
+async function runFaults(trial, ms, recoveries) {
+  const deadline = Date.now() + ms;
+  let due = [];
+  while (Date.now() < deadline && trial.violations.length === 0) {
+    if (due.length === 0) due = trial.random.shuffled(Object.entries(FAULTS));
+    const [name, fault] = due.pop();
+    const holdMs = trial.random.pick(HOLDS_MS);
+    const took = Math.round(await trial.suffer(name, fault, () => sleep(holdMs)));
+    const row = (recoveries[name] ??= { times: 0, 'slowest recovery, ms': 0 });
+    row.times++;
+    row['slowest recovery, ms'] = Math.max(row['slowest recovery, ms'], took);
+  }
+  await trial.finish();
+}
+
+async function soak(replicas, ms) {
+  console.log(`Seed ${seed}, replicas ${replicas}, ${Math.round(ms / 1000)} s`);
+  const teardowns = [];
+  const recoveries = {};
+  let trial;
+  try {
+    trial = await Trial.start({ teardown: (step) => teardowns.unshift(step) }, { seed, replicas });
+    await runFaults(trial, ms, recoveries);
+  } catch (error) {
+    console.error(error);
+    process.exitCode = 1;
+  }
+  if (trial) {
+    console.table(recoveries);
+    const memory = Math.round(process.resourceUsage().maxRSS / 1024);
+    console.table({ violations: 0, ...trial.counts, 'peak memory, MB': memory });
+    for (const violation of trial.violations) console.error(violation);
+    if (trial.violations.length > 0) process.exitCode = 1;
+  }
+  for (const step of teardowns) await step();
+}
+
+// An orderly exit runs the hooks that end the servers.
+for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => process.exit(1));
+
+const runs = replicas ? [Number(replicas)] : [1, 2];
+for (const each of runs) await soak(each, (minutes * 60_000) / runs.length);
+console.log(process.exitCode ? `FAILED with --seed ${seed}` : 'Passed');

@@ -1,0 +1,113 @@
+import assert from 'node:assert/strict';
+import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
+import { succeeded } from '../harness/graph.js';
+import { drained } from '../harness/posts.js';
+import { seededRandom, until } from '../harness/stack.js';
+import { faultOf } from './checker.js';
+import { History } from './history.js';
+import { Reader } from './readers.js';
+import { Site } from './site.js';
+import { USERS, Writer } from './writers.js';
+
+const READERS = 3;
+const PAUSE_MS = { write: 40, read: 4, poll: 20, check: 100 };
+const MOST_VIOLATIONS = 10;
+const RECOVERED_SHARE = 0.9;
+
+/** Traffic on a site, with its history checked as it goes. */
+export class Trial {
+  history = new History();
+  counts = {};
+  /** The first few, each as {fault, during, ...read}. */
+  violations = [];
+  #during = 'the start';
+  #running = true;
+  #loops = [];
+  #failure;
+
+  static async start(t, { seed, replicas }) {
+    const trial = new Trial();
+    trial.site = await Site.start(t, replicas);
+    t.teardown(() => trial.#stopTraffic());
+    await trial.#startTraffic((name) => seededRandom(`${seed}/${replicas}/${name}`));
+    return trial;
+  }
+
+  tally = (name) => (this.counts[name] = (this.counts[name] ?? 0) + 1);
+
+  /** Runs a fault, and gives the milliseconds that recovery then took. Throws if there is none. */
+  async suffer(name, fault, hold) {
+    this.#during = name;
+    await fault({ site: this.site, random: this.random, hold });
+    const healedAt = performance.now();
+    await this.#recover();
+    return performance.now() - healedAt;
+  }
+
+  /** Reads all that was written: as the cache has it, and then as the database does. */
+  async finish() {
+    await this.#stopTraffic();
+    if (this.#failure) throw this.#failure;
+    this.#during = 'the last reading';
+    await drained(this.site.stack);
+    await this.prober.readEverything();
+    succeeded(await this.site.stack.admin.post('/admin/cache/flush'));
+    await this.prober.readEverything();
+    await this.#check();
+  }
+
+  async #startTraffic(randomFor) {
+    this.random = randomFor('faults');
+    this.prober = new Reader(this, randomFor('prober'));
+    const writers = USERS.map((user) => new Writer(this, user, randomFor(`writer ${user}`)));
+    await Promise.all(writers.map((writer) => writer.fill()));
+    for (const writer of writers) this.#repeat(() => writer.step(), PAUSE_MS.write);
+    for (let index = 0; index < READERS; index++) {
+      const reader = new Reader(this, randomFor(`reader ${index}`));
+      this.#repeat(() => reader.step(), PAUSE_MS.read);
+    }
+    const poller = new Reader(this, randomFor('poller'));
+    this.#repeat(() => poller.poll(), PAUSE_MS.poll);
+    this.#repeat(() => this.#check(), PAUSE_MS.check);
+    await this.#recover();
+  }
+
+  async #recover() {
+    const { writes } = this.counts;
+    await this.site.whenAllNodesAreIn();
+    const recovered = async () => {
+      assert.ok(this.counts.writes > writes + USERS.length, 'writes do not go on');
+      const share = await this.prober.moduleShare();
+      assert.ok(share >= RECOVERED_SHARE, `the module answers ${share} of repeated reads`);
+      return true;
+    };
+    await until(() => this.#failure || recovered(), `recovery after: ${this.#during}`);
+    if (this.#failure) throw this.#failure;
+  }
+
+  #repeat(step, pauseMs) {
+    const loop = async () => {
+      while (this.#running) await step().then(() => sleep(pauseMs));
+    };
+    this.#loops.push(loop().catch((error) => (this.#failure ??= error)));
+  }
+
+  #stopTraffic() {
+    this.#running = false;
+    return Promise.all(this.#loops);
+  }
+
+  async #check() {
+    for (const read of this.history.takeReads()) {
+      // The proxies run in this process too.
+      await nextTurn();
+      this.tally('reads checked');
+      const fault = faultOf(this.history, read);
+      if (fault && this.tally('violations') <= MOST_VIOLATIONS) {
+        const body = { ...read.body, ids: read.body.ids.slice(0, 30).join() };
+        this.violations.push({ fault, during: this.#during, ...read, body });
+      }
+    }
+    this.history.forgetThePast();
+  }
+}
