@@ -1,3 +1,4 @@
+import { urlOf } from './address.js';
 import { readSettingsFile, type Assignment } from './file.js';
 import {
   fromText,
@@ -53,7 +54,7 @@ export function resolveSettings(assignments: Assignment[]): Settings {
     else problems.push(`${key} is required: put it in the settings file or ${variableFor(key)}`);
   }
   if (!result.success || problems.length > 0) throw new SettingsError(problems);
-  return result.data;
+  return { ...result.data, publicUrl: result.data.publicUrl || urlOf(result.data.nginx) };
 }
 
 function fromVariable(name: string, text: string): Assignment {

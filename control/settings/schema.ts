@@ -5,6 +5,12 @@ const port = z.int().min(0).max(65535);
 const cacheNode = z
   .string()
   .refine((text) => parseCacheNode(text), { error: `expected ${CACHE_NODE_RULE}` });
+const publicUrl = z
+  .string()
+  .refine((text) => /^https?:\/\/[^\s?#@]+$/i.test(text) && URL.canParse(text), {
+    error: 'expected an http or https URL with no query, such as https://example.org',
+  })
+  .transform((text) => new URL(text).href.replace(/\/+$/, ''));
 const section = <Shape extends z.ZodRawShape>(shape: Shape) => {
   const object = z.strictObject(shape);
   return object.prefault({} as z.input<typeof object>);
@@ -21,6 +27,8 @@ export const settingsSchema = z.strictObject({
     .min(16)
     .max(1024)
     .regex(/[^\r\n]$/, { error: 'must not end in a line break' }),
+  // Empty stands for nginx's address, which loading puts in its place.
+  publicUrl: publicUrl.default(''),
   reads: z.enum(['public', 'token', 'owner']).default('owner'),
   writes: z.enum(['token', 'service']).default('service'),
   api: section(listener(8081)),

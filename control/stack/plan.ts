@@ -1,4 +1,4 @@
-import { addressOf } from '../settings/address.js';
+import { addressOf, urlOf } from '../settings/address.js';
 import { SettingsError } from '../settings/keys.js';
 import { assign, resolveSettings, type Assignment } from '../settings/load.js';
 import type { Settings } from '../settings/schema.js';
@@ -47,6 +47,9 @@ export async function planStack(
   };
   const settings = resolveSettings([...assign(own, 'skein up'), ...assignments]);
   for (const name of LISTENERS) await settlePort(settings, name);
+  if (!assignments.some(({ key }) => key === 'publicUrl')) {
+    settings.publicUrl = urlOf(settings.nginx);
+  }
   return { settings, cachePorts };
 }
 
