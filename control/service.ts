@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { createServer, type RequestListener, type Server } from 'node:http';
+import type { Server } from 'node:http';
 import type { Server as NetServer } from 'node:net';
 import { pino } from 'pino';
 import { createAdminApp } from './admin/app.js';
@@ -7,11 +7,10 @@ import { createTrustServer } from './cache/trust-server.js';
 import { Engine } from './engine.js';
 import { messageOf } from './errors.js';
 import { createPublicApp } from './http/app.js';
+import { createHttpServer } from './http/server.js';
 import { addressOf } from './settings/address.js';
 import type { Settings } from './settings/schema.js';
 
-/** Longer than nginx keeps an idle connection, so that nginx is always the one to close it. */
-const KEEP_ALIVE_MS = 120_000;
 const DRAIN_MS = 10_000;
 
 async function listen(server: NetServer, name: 'api' | 'admin' | 'trust', settings: Settings) {
@@ -22,9 +21,6 @@ async function listen(server: NetServer, name: 'api' | 'admin' | 'trust', settin
     throw new Error(`Cannot listen on ${name}.port: ${messageOf(cause)}`, { cause });
   }
 }
-
-const httpServer = (app: RequestListener, requestTimeout: number): Server =>
-  createServer({ keepAliveTimeout: KEEP_ALIVE_MS, requestTimeout, maxHeaderSize: 65_536 }, app);
 
 /** Lets the requests under way finish, for a while. */
 async function drain(server: Server): Promise<void> {
@@ -42,9 +38,9 @@ async function drain(server: Server): Promise<void> {
 export async function startService(settings: Settings): Promise<{ close(): Promise<void> }> {
   const log = pino({ level: settings.log.level });
   const engine = new Engine(settings, log);
-  const api = httpServer(createPublicApp(engine), 300_000);
+  const api = createHttpServer(createPublicApp(engine), 300_000);
   // No time limit: an import's upload may be of any size.
-  const admin = httpServer(createAdminApp(engine), 0);
+  const admin = createHttpServer(createAdminApp(engine), 0);
   const trust = createTrustServer(engine.trust, (name) => engine.hot.noteName(name));
 
   async function close(): Promise<void> {

@@ -21,6 +21,27 @@ export function slotsOf(view: View, links: Links, key: CacheKey): Slot[] {
   });
 }
 
+/** `slotsOf` in bulk, for the keys of one kind. */
+export function forEachSlot(
+  view: View,
+  links: Links,
+  kind: string,
+  owners: BigUint64Array,
+  visit: (link: Link, name: string, ownerIndex: number) => void,
+): void {
+  const { nodes, keys } = view.ring.placeOwners({ kind, owner: 0n }, owners);
+  const names = keys.split(' ');
+  const placesEach = nodes.length / owners.length;
+  const opened: Link[] = [];
+  let used = 0;
+  nodes.forEach((index, place) => {
+    const node = view.state.nodes[index];
+    if (!node) return;
+    const link = (opened[index] ??= links.to(node.address));
+    visit(link, names[used++] as string, Math.floor(place / placesEach));
+  });
+}
+
 /**
  * Sends each slot's commands, in one write to each node, and hands over the reply to the last.
  * The slots of a node that fails are passed over, and the failure is returned.

@@ -3,21 +3,22 @@ import { Opcode } from '../cache/protocol.js';
 import {
   drop,
   exchange,
+  forEachSlot,
   isPlaceholder,
   look,
   orThrow,
-  slotsOf,
   swap,
   type Slot,
 } from '../cache/slots.js';
 import type { View } from '../cache/view.js';
-import { addon, type CacheKey } from '../native/addon.js';
+import { InnerKind } from '../lists/list.js';
+import { addon } from '../native/addon.js';
 import { inboxKey } from '../timelines/sources.js';
 
 /** For each reader, records to append; or undefined, to drop the inbox so that it is rebuilt. */
 export type Deliveries = Map<bigint, Buffer | undefined>;
 
-type Inbox = Slot & { key: CacheKey; records: Buffer | undefined };
+type Inbox = Slot & { reader: bigint; records: Buffer | undefined };
 
 /** On average an inbox is trimmed each time that it has grown by this much. */
 const BYTES_PER_TRIM = 4096;
@@ -33,31 +34,41 @@ export class Inboxes {
   async deliver(view: View, deliveries: Deliveries): Promise<void> {
     const appending: Inbox[] = [];
     const outdated: Inbox[] = [];
-    for (const [reader, records] of deliveries) {
-      const key = inboxKey(reader);
-      for (const { link, name } of slotsOf(view, this.links, key)) {
-        (records ? appending : outdated).push({ link, name, key, records });
-      }
-    }
-
+    const readers = [...deliveries.keys()];
+    const due = [...deliveries.values()];
+    forEachSlot(
+      view,
+      this.links,
+      InnerKind.inbox,
+      BigUint64Array.from(readers),
+      (link, name, at) => {
+        const records = due[at];
+        (records ? appending : outdated).push({
+          link,
+          name,
+          reader: readers[at] as bigint,
+          records,
+        });
+      },
+    );
     await orThrow(drop(outdated));
 
     const refused: Inbox[] = [];
-    const due: Inbox[] = [];
+    const grown: Inbox[] = [];
     await orThrow(
       exchange(
         appending,
         ({ name, records }) => [{ opcode: Opcode.appendQuiet, key: name, value: records }],
         (inbox, refusal) => {
           if (refusal) refused.push(inbox);
-          else if (Math.random() * BYTES_PER_TRIM < (inbox.records?.length ?? 0)) due.push(inbox);
+          else if (Math.random() * BYTES_PER_TRIM < (inbox.records?.length ?? 0)) grown.push(inbox);
         },
       ),
     );
     // memcached refuses an append to a full item, or for lack of memory, as it does to no item.
     await orThrow(look(refused));
     await orThrow(drop(refused.filter(({ found }) => found)));
-    await this.trim(view, due);
+    await this.trim(view, grown);
   }
 
   /** Optional work: an inbox that changes meanwhile is left for the next time. */
@@ -68,12 +79,12 @@ export class Inboxes {
     const overgrown: Inbox[] = [];
     for (const inbox of inboxes) {
       if (!inbox.found || isPlaceholder(inbox.found.value)) continue;
-      const value = addon.foldTimeline(inbox.key, inbox.found.value, fold);
+      const value = addon.foldTimeline(inboxKey(inbox.reader), inbox.found.value, fold);
       if (value) folded.set(inbox, value);
       else overgrown.push(inbox);
     }
     await drop(overgrown);
     // Each keeps its expiry, or the inbox of a reader who has left would live for ever.
-    await swap(folded, ({ key }, value) => addon.openTimeline(key, value)?.expires);
+    await swap(folded, ({ reader }, value) => addon.openTimeline(inboxKey(reader), value)?.expires);
   }
 }

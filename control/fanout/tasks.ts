@@ -13,7 +13,6 @@ export interface Push extends Task {
   records: Buffer | undefined;
   /** The position, in the list of followers, that the last piece ended at. */
   after: number;
-  pieceSize: number;
 }
 
 export interface Piece {
@@ -26,28 +25,18 @@ export interface Sweep extends Task {
   deleted: bigint[];
 }
 
-/** A turn serves every new push first, with a piece that is enough for most authors. */
+/** A turn shares this much among the new pushes, and as much again among those that have begun. */
 const PIECES_PER_TURN = 200;
-const FIRST_PIECE = 100;
-const LARGEST_PIECE = 2500;
-/** What a turn then gives to the pushes that have begun, in rotation. */
-const LATER_FOLLOWERS_PER_TURN = 20_000;
-const BYTES_PER_PIECE = 400_000;
+const FOLLOWERS_PER_TURN = 20_000;
 const BYTES_PER_TURN = 4_000_000;
+const LARGEST_PIECE = 4000;
 
-/** The pushes at the front, as far as the turn's budget goes. */
-function cut(pushes: readonly Push[], followersLeft: number): Piece[] {
-  const pieces: Piece[] = [];
-  let bytesLeft = BYTES_PER_TURN;
-  for (const push of pushes) {
-    if (pieces.length === PIECES_PER_TURN || followersLeft <= 0 || bytesLeft <= 0) break;
-    const bytes = push.records?.length ?? 1;
-    const followers = Math.min(push.pieceSize, Math.ceil(BYTES_PER_PIECE / bytes));
-    pieces.push({ push, followers });
-    followersLeft -= followers;
-    bytesLeft -= followers * bytes;
-  }
-  return pieces;
+function cut(waiting: readonly Push[]): Piece[] {
+  const pushes = waiting.slice(0, PIECES_PER_TURN);
+  return pushes.map((push) => {
+    const followers = Math.min(FOLLOWERS_PER_TURN, BYTES_PER_TURN / (push.records?.length ?? 1));
+    return { push, followers: Math.min(LARGEST_PIECE, Math.ceil(followers / pushes.length)) };
+  });
 }
 
 function hold(task: Task, entry: Hold): void {
@@ -97,7 +86,6 @@ export class Tasks {
         author: BigInt(author),
         records: recordsOf(events),
         after: 0,
-        pieceSize: FIRST_PIECE,
         holds,
       });
     }
@@ -105,7 +93,7 @@ export class Tasks {
 
   /** The next turn's pieces. They stay due until `finish`, so a failed turn is simply taken again. */
   pieces(): Piece[] {
-    return [...cut(this.fresh, Infinity), ...cut(this.begun, LATER_FOLLOWERS_PER_TURN)];
+    return [...cut(this.fresh), ...cut(this.begun)];
   }
 
   /** `ends` has, for each piece, where it ended; or undefined if it reached the last follower. */
@@ -120,7 +108,6 @@ export class Tasks {
         this.begun.push({
           ...push,
           after: end,
-          pieceSize: Math.min(push.pieceSize * 3, LARGEST_PIECE),
         });
     });
   }

@@ -15,8 +15,8 @@ import { release, Tasks } from './tasks.js';
 const IDLE_MS = 100;
 const SWEEP_RETRY_MS = 1000;
 const BACK_OFF_MS = { first: 50, longest: 10_000 };
-/** At this rate of posts, turns take in several each instead of costing a save each. */
-const GATHER_MS = 5;
+/** Small turns start no closer than this, so that under load each takes in many posts. */
+const GATHER_MS = 15;
 
 interface Failure {
   message: string;
@@ -46,6 +46,7 @@ export class FanoutWorker {
 
   /** One turn, or a wait for work. Nothing is ever given up: a failed turn is retried. */
   async step(): Promise<void> {
+    const gatheredAt = performance.now() + GATHER_MS;
     const view = await this.trust.current();
     if (!this.work) {
       const place = await this.shift.begin(view);
@@ -61,7 +62,8 @@ export class FanoutWorker {
       this.work = undefined;
     if (held) await sleep(IDLE_MS);
     else if (idle) await this.settler.passes(progress.readSeq, this.sweeping ? GATHER_MS : IDLE_MS);
-    if (!tasks.hasPushes) await sleep(GATHER_MS);
+    const early = gatheredAt - performance.now();
+    if (!tasks.hasPushes && early > 0) await sleep(early);
     if (this.failure) throw new Error(this.failure.message);
   }
 

@@ -65,6 +65,11 @@ export interface TimelineBase {
 export interface Ring {
   /** The key's trusted replicas: the node's index, and the memcached key there. */
   place(key: CacheKey): { node: number; key: string }[];
+  /**
+   * The same for a key like `like` of each owner. `nodes` has an equal share for each, in which
+   * unused places are no node's index; `keys` has those of the used ones, each followed by a space.
+   */
+  placeOwners(like: CacheKey, owners: BigUint64Array): { nodes: Buffer; keys: string };
 }
 
 interface Addon {

@@ -18,6 +18,13 @@ namespace skein {
 using Value = v8::Local<v8::Value>;
 using Arguments = const Nan::FunctionCallbackInfo<v8::Value> &;
 
+// Interned, which makes a property access several times cheaper.
+inline v8::Local<v8::String> property(const char *name) {
+  return v8::String::NewFromUtf8(v8::Isolate::GetCurrent(), name,
+                                 v8::NewStringType::kInternalized)
+      .ToLocalChecked();
+}
+
 // Node builds addons without exceptions. A conversion that fails throws in
 // JavaScript, clears `ok` and returns a harmless value; check `ok` before use.
 class Reader {
@@ -32,8 +39,7 @@ class Reader {
   Value field(Value object, const char *name) {
     Value value = Nan::Undefined();
     if (!ok || !object->IsObject() ||
-        !Nan::Get(object.As<v8::Object>(), Nan::New(name).ToLocalChecked())
-             .ToLocal(&value)) {
+        !Nan::Get(object.As<v8::Object>(), property(name)).ToLocal(&value)) {
       fail("expected an object");
       return Nan::Undefined();
     }
@@ -107,7 +113,7 @@ class Key {
 };
 
 inline void set(v8::Local<v8::Object> object, const char *name, Value value) {
-  Nan::Set(object, Nan::New(name).ToLocalChecked(), value);
+  Nan::Set(object, property(name), value);
 }
 
 inline Value number(uint64_t value) { return Nan::New(double(value)); }

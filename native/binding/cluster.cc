@@ -1,3 +1,5 @@
+#include <vector>
+
 #include "binding.h"
 
 namespace skein {
@@ -37,6 +39,34 @@ class Ring : public Nan::ObjectWrap {
     info.GetReturnValue().Set(result);
   }
 
+  // The same for many owners. A few large values cost V8 far less than many
+  // small objects.
+  static void placeOwners(Arguments info) {
+    Reader reader;
+    Key key(reader, info[0]);
+    auto owners = reader.span<uint64_t>(info[1]);
+    if (!reader.ok) return;
+
+    const sk_cluster_t *cluster = Unwrap<Ring>(info.This())->cluster_;
+    std::string names;
+    std::vector<uint8_t> nodes(owners.size * SK_MAX_REPLICAS, SK_MAX_NODES);
+    for (size_t owner = 0; owner < owners.size; owner++) {
+      sk_place_t places[SK_MAX_REPLICAS];
+      key.key.owner = owners.data[owner];
+      unsigned count = sk_cluster_place(cluster, &key.key, places);
+      for (unsigned i = 0; i < count; i++) {
+        char name[SK_KEY_MAX];
+        names.append(name, sk_key_write(name, &key.key, places[i].generation));
+        names += ' ';
+        nodes[owner * SK_MAX_REPLICAS + i] = uint8_t(places[i].node);
+      }
+    }
+    auto result = Nan::New<v8::Object>();
+    set(result, "nodes", bytes(nodes.data(), nodes.size()));
+    set(result, "keys", text(names.data(), names.data() + names.size()));
+    info.GetReturnValue().Set(result);
+  }
+
  private:
   explicit Ring(sk_cluster_t *cluster) : cluster_(cluster) {}
   ~Ring() override { sk_cluster_free(cluster_); }
@@ -50,6 +80,7 @@ void exportCluster(v8::Local<v8::Object> target) {
   auto ring = Nan::New<v8::FunctionTemplate>(Ring::create);
   ring->InstanceTemplate()->SetInternalFieldCount(1);
   Nan::SetPrototypeMethod(ring, "place", Ring::place);
+  Nan::SetPrototypeMethod(ring, "placeOwners", Ring::placeOwners);
   set(target, "Ring", Nan::GetFunction(ring).ToLocalChecked());
 }
 

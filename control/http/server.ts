@@ -1,0 +1,24 @@
+import { createServer, IncomingMessage, ServerResponse, type Server } from 'node:http';
+import type { Express } from 'express';
+
+/** Longer than nginx keeps an idle connection, so that nginx is always the one to close it. */
+const KEEP_ALIVE_MS = 120_000;
+
+export function createHttpServer(app: Express, requestTimeout: number): Server {
+  // Express swaps the prototype of every request and response, which slows all later use of them.
+  // Born with the prototype that it wants, they are left alone.
+  class Request extends IncomingMessage {}
+  class Response extends ServerResponse {}
+  app.request = Object.setPrototypeOf(Request.prototype, app.request) as Express['request'];
+  app.response = Object.setPrototypeOf(Response.prototype, app.response) as Express['response'];
+  return createServer(
+    {
+      IncomingMessage: Request,
+      ServerResponse: Response as typeof ServerResponse,
+      keepAliveTimeout: KEEP_ALIVE_MS,
+      requestTimeout,
+      maxHeaderSize: 65_536,
+    },
+    app,
+  );
+}
