@@ -12,6 +12,8 @@ import { startRoutine, type Routine } from './concurrency/routine.js';
 import { Inboxes } from './fanout/inboxes.js';
 import { Queue } from './fanout/queue.js';
 import { FanoutWorker } from './fanout/worker.js';
+import { FeedDates } from './feeds/dates.js';
+import { Feeds } from './feeds/feeds.js';
 import { Jobs } from './jobs/jobs.js';
 import { ListCache } from './lists/list-cache.js';
 import { pruneKeyUses } from './posts/idempotency.js';
@@ -23,6 +25,7 @@ import { migrate } from './sql/migrate.js';
 import { Watchdog } from './sql/watchdog.js';
 import { TimelineSettling } from './timelines/settling.js';
 import { Timelines } from './timelines/timelines.js';
+import { ProfileCache } from './users/profile-cache.js';
 import { Users } from './users/users.js';
 import { HotLists } from './warming/hot-lists.js';
 import { Warmer } from './warming/warmer.js';
@@ -40,6 +43,8 @@ export class Engine {
   readonly settler: Settler;
   readonly writer: GroupCommit<Write<unknown>>;
   readonly users: Users;
+  readonly profiles: ProfileCache;
+  readonly feeds: Feeds;
   readonly posts: PostCache;
   readonly publisher: Publisher;
   readonly timelines: Timelines;
@@ -65,13 +70,21 @@ export class Engine {
     this.lists = new ListCache(database, trust, links);
     this.posts = new PostCache(database, trust, links);
     this.timelines = new Timelines(window, database.reads, trust, this.posts, links);
+    this.profiles = new ProfileCache(database, trust, links);
+    const dates = new FeedDates(database, trust, links);
+    this.feeds = new Feeds(settings, this.timelines, this.profiles, dates);
 
-    const cached = [this.lists, this.posts, new TimelineSettling(window, database.upkeep, links)];
+    const cached = [
+      this.lists,
+      this.posts,
+      this.profiles,
+      new TimelineSettling(window, database.upkeep, links),
+    ];
     const settler = (this.settler = new Settler(database.upkeep, trust, async (view, entries) => {
       await Promise.all(cached.map((part) => part.settle(view, entries)));
     }));
     this.writer = listWriter(database.writes, settler);
-    this.users = new Users(database);
+    this.users = new Users(database, settler);
     this.publisher = new Publisher(settings.timeline, database, trust, this.users, settler);
 
     const inboxes = new Inboxes(window, this.fanoutLinks);

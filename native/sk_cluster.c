@@ -239,6 +239,9 @@ sk_key_pool(const sk_key_t *key)
 {
     return sk_key_is(key, SK_KIND_INBOX) || sk_key_is(key, SK_KIND_OUTBOX)
                    || sk_key_is(key, SK_KIND_STATUS)
+                   || sk_key_is(key, SK_KIND_PROFILE)
+                   || sk_key_is(key, SK_KIND_HOLDER)
+                   || sk_key_is(key, SK_KIND_FEED_DATE)
                ? SK_POOL_TIMELINES
                : SK_POOL_GRAPH;
 }

@@ -22,6 +22,9 @@
 #define SK_KIND_OUTBOX    "P"
 #define SK_KIND_INBOX     "I"
 #define SK_KIND_STATUS    "S"
+#define SK_KIND_PROFILE   "U"
+#define SK_KIND_HOLDER    "N"
+#define SK_KIND_FEED_DATE "D"
 
 #define SK_KIND_MAX 32
 #define SK_KEY_MAX  96

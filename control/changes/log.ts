@@ -17,6 +17,8 @@ export interface PostEvent {
 /** What one transaction did. Stored as JSON, with ids as strings. */
 export interface Change {
   lists: ListChange[];
+  /** The users whose names changed. */
+  profiles?: string[];
   events?: PostEvent[];
   /** With events: the highest id drawn so far, and how many events there have ever been. */
   lastId?: string;

@@ -1,14 +1,17 @@
 import express, { type Express, type Request } from 'express';
 import type { Engine } from '../engine.js';
+import type { Streams } from '../stream/streams.js';
 import { Caller } from './caller.js';
 import { paramsOf, readBody } from './request.js';
 import { refuseUnknownRoute, sendErrors, sendJson, sendPage } from './respond.js';
 import type { Call } from './route.js';
 import { blockRoutes } from './routes/blocks.js';
+import { FEED_PATH, serveFeed } from './routes/feeds.js';
 import { followListRoutes } from './routes/follow-lists.js';
 import { friendshipRoutes } from './routes/friendships.js';
 import { idListRoutes } from './routes/idlists.js';
 import { statusRoutes } from './routes/statuses.js';
+import { STREAM_PATH, streamHandler } from './routes/stream.js';
 import { timelineRoutes } from './routes/timelines.js';
 import { userRoutes } from './routes/users.js';
 import { TokenVerifier } from './tokens.js';
@@ -26,7 +29,7 @@ export const routes = [
 export const plainExpress = (): Express =>
   express().disable('x-powered-by').disable('etag').set('query parser', false);
 
-export function createPublicApp(engine: Engine): Express {
+export function createPublicApp(engine: Engine, streams: Streams): Express {
   const tokens = new TokenVerifier(engine.settings.secret);
 
   async function callOf(request: Request): Promise<Call> {
@@ -48,5 +51,7 @@ export function createPublicApp(engine: Engine): Express {
       else sendJson(response, await watchdog.guard(() => route.json(call)));
     });
   }
+  app.get(FEED_PATH, serveFeed(engine));
+  app.get(STREAM_PATH, streamHandler(streams, callOf));
   return app.use(refuseUnknownRoute, sendErrors(engine.log));
 }

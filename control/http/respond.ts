@@ -26,7 +26,7 @@ export function sendJson(response: Response, value: unknown, status = 200): void
 }
 
 /** Express would ignore If-None-Match on a request that also says no-cache, as fetch's do. */
-function hasEtag(request: Request, etag: string): boolean {
+export function hasEtag(request: Request, etag: string): boolean {
   const tags = request.headers['if-none-match']?.split(',').map((tag) => tag.trim()) ?? [];
   return tags.some((tag) => tag === '*' || tag === etag || tag === `W/${etag}`);
 }
@@ -66,7 +66,7 @@ export function sendErrors(log: Logger): ErrorRequestHandler {
     const { status, code, message } = toApiError(error);
     if (status === 500) log.error({ err: error, path: request.path }, 'A request failed');
     if (status === 401) response.setHeader('WWW-Authenticate', 'Bearer');
-    if (status === 503) response.setHeader('Retry-After', '1');
+    if (status === 429 || status === 503) response.setHeader('Retry-After', '1');
     if (formatOf(request) === 'json') {
       sendJson(response, { errors: [{ code, message }] }, status);
     } else {

@@ -24,6 +24,9 @@ export const InnerKind = {
   outbox: 'P',
   inbox: 'I',
   status: 'S',
+  profile: 'U',
+  nameHolder: 'N',
+  feedDate: 'D',
 } as const;
 
 const INNER_KINDS: readonly string[] = Object.values(InnerKind);

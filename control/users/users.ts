@@ -1,3 +1,5 @@
+import { appendToLog } from '../changes/log.js';
+import type { Settler } from '../changes/settler.js';
 import { Batcher } from '../concurrency/batcher.js';
 import { ApiError } from '../errors.js';
 import { InnerKind, Kind } from '../lists/list.js';
@@ -53,7 +55,10 @@ export class Users {
     },
   );
 
-  constructor(private readonly database: Database) {}
+  constructor(
+    private readonly database: Database,
+    private readonly settler: Settler,
+  ) {}
 
   async load(ids: readonly bigint[]): Promise<User[]> {
     return ids.length > 0 ? this.reads.add(ids) : [];
@@ -67,21 +72,24 @@ export class Users {
     return readIdsByName(this.database.reads, screenNames);
   }
 
+  /** Resolves once every later read at this site will see the change. */
   async updateProfile(id: bigint, changes: { screenName?: string; name?: string }): Promise<void> {
     const { screenName, name } = changes;
-    try {
-      await this.database.writes.transaction(async (sql) => {
+    const commit = () =>
+      this.database.writes.transaction(async (sql) => {
         await sql.run(`INSERT INTO users (id) VALUES (${id}) ON DUPLICATE KEY UPDATE id = id`);
         await sql.run(
           'UPDATE users SET screen_name = COALESCE(?, screen_name), ' +
             `name_key = COALESCE(?, name_key), name = COALESCE(?, name) WHERE id = ${id}`,
           [screenName, screenName === undefined ? null : Buffer.from(nameKey(screenName)), name],
         );
+        return { entry: await appendToLog(sql, { lists: [], profiles: [String(id)] }) };
       });
-    } catch (error) {
+    const { entry } = await this.settler.observe(commit).catch((error: unknown) => {
       if (errnoOf(error) !== DUPLICATE_KEY) throw error;
       throw new ApiError(409, 120, `The screen name ${screenName ?? ''} is taken.`);
-    }
+    });
+    await this.settler.settleThrough(entry.seq);
   }
 
   private async readAll(requests: (readonly bigint[])[]): Promise<User[][]> {

@@ -1,3 +1,4 @@
+import { appendToLog } from '../../changes/log.js';
 import { slices } from '../../concurrency/batcher.js';
 import { errnoOf, type Sql, type SqlPool } from '../../sql/pool.js';
 import { nameKey } from '../../users/names.js';
@@ -76,8 +77,7 @@ async function stage(sql: Sql, rows: readonly UserRow[]): Promise<number> {
   return kept;
 }
 
-async function copyLines(sql: Sql, first: number): Promise<number> {
-  const range = `s.line BETWEEN ${first} AND ${first + CHUNK - 1}`;
+async function copyLines(sql: Sql, range: string): Promise<number> {
   // Ids go in alone, since an upsert would take a clash of names for a clash of ids.
   await sql.run(
     `INSERT INTO users (id) SELECT s.id FROM import_users s WHERE ${range} ` +
@@ -93,6 +93,23 @@ async function copyLines(sql: Sql, first: number): Promise<number> {
   } catch (cause) {
     if (errnoOf(cause) !== DUPLICATE_KEY) throw cause;
     throw new Error('a screen name was taken after the file was checked', { cause });
+  }
+}
+
+/** The stage lives on this connection, so the pool cannot lend the transaction. */
+async function commitLines(sql: Sql, first: number): Promise<{ named: number; seq?: number }> {
+  const range = `s.line BETWEEN ${first} AND ${first + CHUNK - 1}`;
+  const ids = await sql.rows<[string]>(`SELECT s.id FROM import_users s WHERE ${range}`);
+  if (ids.length === 0) return { named: 0 };
+  await sql.run('START TRANSACTION');
+  try {
+    const named = await copyLines(sql, range);
+    const { seq } = await appendToLog(sql, { lists: [], profiles: ids.flat() });
+    await sql.run('COMMIT');
+    return { named, seq };
+  } catch (error) {
+    await sql.run('ROLLBACK').catch(() => undefined);
+    throw error;
   }
 }
 
@@ -113,7 +130,9 @@ export function loadUsers(
     }
     for (let line = 1; line <= lines; line += CHUNK) {
       observer.progress({ phase: 'loading', done: Math.floor((rows * line) / lines), total: rows });
-      added += await copyLines(sql, line);
+      const { named, seq } = await commitLines(sql, line);
+      added += named;
+      if (seq !== undefined) await observer.committed(seq);
     }
     return { rows, added, existing: rows - added, self_loops: 0, kept_names: kept };
   });

@@ -1,0 +1,62 @@
+import type { Request, RequestHandler } from 'express';
+import type { Engine } from '../../engine.js';
+import { forbidden, invalid, notFound } from '../../errors.js';
+import type { FeedDate } from '../../feeds/dates.js';
+import { renderFeed } from '../../feeds/render.js';
+import { feedUrl, hubUrl, type FeedFormat } from '../../feeds/urls.js';
+import { parseId } from '../../lists/list.js';
+import { nameKey, parseScreenName, SCREEN_NAME_RULE } from '../../users/names.js';
+import { hasEtag } from '../respond.js';
+
+export const FEED_PATH = /^\/feeds\/(?<user>[^/]+)\.(?<format>atom|rss)$/;
+
+async function readFeed({ feeds, profiles }: Engine, text: string) {
+  if (/^\d+$/.test(text)) {
+    const id = parseId(text);
+    if (id === undefined) throw invalid('The id in the path is above 2^63-1.');
+    return feeds.read(id, String(id));
+  }
+  const screenName = parseScreenName(text);
+  if (screenName === undefined) throw invalid(`A name in the path must be ${SCREEN_NAME_RULE}.`);
+  const id = await profiles.idByName(screenName);
+  if (id === undefined) throw notFound(`No user is named ${screenName}.`, 50);
+  return feeds.read(id, nameKey(screenName));
+}
+
+/** A date must match exactly, as in nginx: a later one may come from a clock that runs ahead. */
+function isUnchanged(request: Request, etag: string, { seconds, own }: FeedDate): boolean {
+  if (request.headers['if-none-match'] !== undefined) return hasEtag(request, etag);
+  return own && Date.parse(request.headers['if-modified-since'] ?? '') === seconds * 1000;
+}
+
+/** A date that is another content's is never given out. The one before it can match no more. */
+const httpDate = ({ seconds, own }: FeedDate): string =>
+  new Date((own ? seconds : seconds - 1) * 1000).toUTCString();
+
+export function serveFeed(engine: Engine): RequestHandler {
+  const { reads, publicUrl } = engine.settings;
+  return async (request, response) => {
+    if (reads !== 'public') throw forbidden('Feeds need the setting reads to be public.');
+    const { user, format } = request.params as { user: string; format: FeedFormat };
+    const { content, digest, date } = await engine.watchdog.guard(() => readFeed(engine, user));
+    const selfUrl = feedUrl(publicUrl, user, format);
+    const headers = {
+      'Cache-Control': 'no-cache',
+      ETag: `"${digest}-${format}"`,
+      'Last-Modified': httpDate(date),
+      Link: `<${selfUrl}>; rel="self", <${hubUrl(publicUrl)}>; rel="hub"`,
+    };
+    if (isUnchanged(request, headers.ETag, date)) {
+      response.writeHead(304, headers).end();
+      return;
+    }
+    const { body, contentType } = renderFeed({ ...content, selfUrl, format });
+    response.writeHead(200, {
+      ...headers,
+      'Content-Type': contentType,
+      'Content-Length': body.length,
+      'X-Content-Type-Options': 'nosniff',
+    });
+    response.end(body);
+  };
+}
