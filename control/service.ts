@@ -7,6 +7,7 @@ import { createTrustServer } from './cache/trust-server.js';
 import { Engine } from './engine.js';
 import { messageOf } from './errors.js';
 import { createPublicApp } from './http/app.js';
+import { createStreams } from './http/routes/stream.js';
 import { createHttpServer } from './http/server.js';
 import { addressOf } from './settings/address.js';
 import type { Settings } from './settings/schema.js';
@@ -38,12 +39,14 @@ async function drain(server: Server): Promise<void> {
 export async function startService(settings: Settings): Promise<{ close(): Promise<void> }> {
   const log = pino({ level: settings.log.level });
   const engine = new Engine(settings, log);
-  const api = createHttpServer(createPublicApp(engine), 300_000);
+  const streams = createStreams(engine);
+  const api = createHttpServer(createPublicApp(engine, streams), 300_000);
   // No time limit: an import's upload may be of any size.
   const admin = createHttpServer(createAdminApp(engine), 0);
   const trust = createTrustServer(engine.trust, (name) => engine.hot.noteName(name));
 
   async function close(): Promise<void> {
+    streams.close();
     await Promise.all([drain(api), drain(admin)]);
     trust.close().closeAllConnections();
     await engine.stop();

@@ -11,7 +11,7 @@ export type Settle = (view: View, entries: LogEntry[]) => Promise<void>;
 export class Settler {
   private settled = 0;
   private saved = 0;
-  private onMove: (() => void) | undefined;
+  private readonly waiters = new Set<() => void>();
   private readonly ownEntries = new Map<number, LogEntry>();
   private readonly rounds: Batcher<number, undefined>;
 
@@ -51,12 +51,18 @@ export class Settler {
     if (this.settled < seq) await this.rounds.add(seq);
   }
 
-  /** Resolves once more than `seq` is settled, or after the time. For one waiter at a time. */
+  /** Resolves once more than `seq` is settled, or after the time. */
   async passes(seq: number, timeoutMs: number): Promise<void> {
     if (this.settled > seq) return;
-    let timer: NodeJS.Timeout | undefined;
-    await new Promise<void>((resolve) => (timer = setTimeout((this.onMove = resolve), timeoutMs)));
-    clearTimeout(timer);
+    await new Promise<void>((resolve) => {
+      const wake = (): void => {
+        clearTimeout(timer);
+        this.waiters.delete(wake);
+        resolve();
+      };
+      const timer = setTimeout(wake, timeoutMs);
+      this.waiters.add(wake);
+    });
   }
 
   /** Settles what a killed process left, and saves the site's place in the log. */
@@ -108,7 +114,7 @@ export class Settler {
   }
 
   private moveTo(seq: number): void {
-    if (seq > this.settled) this.onMove?.();
+    if (seq > this.settled) for (const wake of this.waiters) wake();
     this.settled = Math.max(this.settled, seq);
     for (const own of this.ownEntries.keys()) if (own <= seq) this.ownEntries.delete(own);
   }

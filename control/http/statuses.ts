@@ -8,7 +8,7 @@ import { twitterTime } from './time.js';
 
 /** Twitter's status objects, with their users loaded in one batch. */
 export async function statusesJson(
-  { engine, params }: Call,
+  { engine, params }: Pick<Call, 'engine' | 'params'>,
   statuses: readonly Status[],
 ): Promise<object[]> {
   const extended = params.text('tweet_mode') === 'extended';

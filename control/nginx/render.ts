@@ -27,9 +27,14 @@ export function renderNginxConfig(settings: Settings, paths: NginxPaths): string
   const tempDir = pathArgument(join(paths.runDir, 'nginx-temp'));
   // A distribution's nginx has these too, with folders that only root may create.
   const otherProxies = paths.modulePath ? ['fastcgi', 'uwsgi', 'scgi'] : [];
+  // A stream takes two connections, and one worker may get them all.
+  const connections = Math.max(8192, 4096 + 2 * settings.stream.maxOpen);
   return fill(readFileSync(templateUrl, 'utf8'), {
     loadModule: paths.modulePath ? `load_module ${pathArgument(paths.modulePath)};` : '',
     workers: settings.nginx.workers,
+    connections,
+    openFiles: Math.max(16_384, connections + 128),
+    streamTimeoutSeconds: 30 + 2 * settings.stream.heartbeatSeconds,
     pidFile: pathArgument(join(paths.runDir, 'nginx.pid')),
     errorLog: pathArgument(join(paths.runDir, 'error.log')),
     tempDir,

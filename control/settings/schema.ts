@@ -60,6 +60,11 @@ export const settingsSchema = z.strictObject({
   fanout: section({
     enabled: z.boolean().default(true),
   }),
+  stream: section({
+    maxOpen: z.int().min(0).max(200_000).default(6000),
+    maxPerUser: z.int().min(1).optional(),
+    heartbeatSeconds: z.int().min(1).max(300).default(15),
+  }),
   nginx: section({
     ...listener(8080),
     workers: z.int().min(1).max(256).default(1),

@@ -10,6 +10,7 @@ const BENCHMARKS = [
   'fanout',
   'posts',
   'mix',
+  'stream',
   'failover',
   'spread',
   'size',
@@ -30,6 +31,7 @@ program
   .option('--entries <n>', "size of depth's long list", wholeNumber)
   .option('--file <path>', 'edge list for import and mix, in place of a generated graph')
   .option('--rate <n>', 'requests a second that mix offers', wholeNumber)
+  .option('--streams <n>', 'streams that stream opens', wholeNumber)
   .option('--scale <n>', "also measure import's memory, at this many times the size", wholeNumber)
   .parse();
 

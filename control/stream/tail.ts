@@ -1,0 +1,82 @@
+import type { Trust } from '../cache/trust.js';
+import { readLog } from '../changes/log.js';
+import type { Settler } from '../changes/settler.js';
+import type { SqlPool } from '../sql/pool.js';
+import { readAudiences } from './audience.js';
+import type { Connection } from './connection.js';
+import { deleteFrame, type LoadFrames, type LoggedEvent, type Place } from './events.js';
+
+/** How soon another process's post is seen. This process's own wake the tail at once. */
+const POLL_MS = 50;
+const EVENTS_AT_ONCE = 200;
+
+export interface TailParts {
+  pool: SqlPool;
+  trust: Trust;
+  settler: Settler;
+  loadFrames: LoadFrames;
+  byReader: ReadonlyMap<string, readonly Connection[]>;
+  onOverflow(stream: Connection): void;
+}
+
+/** Follows the change log, and offers its posts and deletes in order to this process's streams. */
+export class Tail {
+  /** Every post up to this id has been offered. */
+  offeredId: bigint;
+  private readonly pending: LoggedEvent[] = [];
+
+  constructor(
+    private readonly parts: TailParts,
+    /** How far the log is read. A stream that joins now is offered all that comes after. */
+    public place: Place,
+  ) {
+    this.offeredId = place.lastId;
+  }
+
+  /** Safe to repeat after a failure. */
+  async step(): Promise<void> {
+    if (this.pending.length === 0) await this.read();
+    while (this.pending.length > 0) {
+      await this.offer(this.pending.slice(0, EVENTS_AT_ONCE));
+      this.pending.splice(0, EVENTS_AT_ONCE);
+    }
+    this.offeredId = this.place.lastId;
+  }
+
+  private async read(): Promise<void> {
+    const { pool, trust, settler, byReader } = this.parts;
+    const settled = settler.position;
+    const { logHead, queue } = await trust.refresh();
+    if (logHead < this.place.seq) {
+      // The database has lost commits, and will draw their log numbers again.
+      for (const stream of [...byReader.values()].flat()) stream.end();
+    }
+    if (queue.paused || logHead <= this.place.seq) return settler.passes(settled, POLL_MS);
+
+    const range = { through: logHead, withEvents: true };
+    const { entries, end } = await readLog(pool, this.place.seq, range);
+    for (const { seq, change } of entries) {
+      for (const event of change.events ?? []) {
+        if (event.type === 'post' || event.type === 'delete') this.pending.push({ ...event, seq });
+      }
+    }
+    this.place = { seq: end, lastId: BigInt(entries.at(-1)?.change.lastId ?? this.place.lastId) };
+  }
+
+  private async offer(events: LoggedEvent[]): Promise<void> {
+    const { pool, byReader, loadFrames } = this.parts;
+    const audiences = await readAudiences(pool, events, byReader);
+    const wanted = events.filter(({ type }, index) => type === 'post' && audiences[index]?.length);
+    const frames = await loadFrames(wanted.map(({ id }) => BigInt(id)));
+    events.forEach((event, index) => {
+      const postId = event.type === 'post' ? BigInt(event.id) : undefined;
+      const frame = postId === undefined ? deleteFrame(event) : frames.get(postId);
+      if (!frame) return;
+      for (const reader of audiences[index] ?? []) {
+        for (const stream of byReader.get(reader) ?? []) {
+          if (!stream.offer(event, postId, frame)) this.parts.onOverflow(stream);
+        }
+      }
+    });
+  }
+}
