@@ -3,7 +3,7 @@ import { FAULTS } from './faults.js';
 import { Trial } from './trial.js';
 
 /** Long enough for a time-out and then a fence to pass, with writes acknowledged after them. */
-const HOLD_MS = 900;
+const HOLD_MS = 1200;
 
 export async function testEveryFault(t, replicas) {
   const trial = await Trial.start(t, { seed: 'every fault', replicas });

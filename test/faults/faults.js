@@ -7,7 +7,7 @@ import { memcachedCommand, memcachedStats } from '../harness/memcached.js';
 import { until } from '../harness/until.js';
 
 const SET = 0x01;
-const SLOW_STORE_MS = 80;
+const SLOW_STORE_MS = 200;
 const SLAB_BYTES = 2 ** 20;
 
 async function freeze(pid, hold) {

@@ -13,8 +13,8 @@ const SETTINGS = {
   'nginx.workers': 2,
   'timeline.window': 8,
   'timeline.pullAbove': 3,
-  'trust.leaseMs': 300,
-  'cache.timeoutMs': 250,
+  'trust.leaseMs': 500,
+  'cache.timeoutMs': 400,
 };
 
 async function startNode(t) {

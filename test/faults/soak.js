@@ -5,7 +5,7 @@ import { FAULTS } from './faults.js';
 import { Trial } from './trial.js';
 
 /** The longest outlasts the database's patience with a frozen client. */
-const HOLDS_MS = [100, 400, 900, 900, 900, 1500, 1500, 3000, 3000, 12_000];
+const HOLDS_MS = [100, 400, 900, 1200, 1200, 1500, 1500, 3000, 3000, 12_000];
 
 function positive(text) {
   if (!(Number(text) > 0)) throw new InvalidArgumentError('Expected a number above 0.');

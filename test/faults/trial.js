@@ -9,8 +9,9 @@ import { Reader } from './readers.js';
 import { Site } from './site.js';
 import { USERS, Writer } from './writers.js';
 
-const READERS = 3;
-const PAUSE_MS = { write: 40, read: 4, poll: 20, check: 100 };
+/** Enough that some read on while others hang on a frozen process. */
+const READERS = 6;
+const PAUSE_MS = { write: 40, read: 25, poll: 20, check: 100 };
 const MOST_VIOLATIONS = 10;
 const RECOVERED_SHARE = 0.9;
 
@@ -22,7 +23,7 @@ export class Trial {
   violations = [];
   #during = 'the start';
   #running = true;
-  #loops = [];
+  #tasks = new Set();
   #failure;
 
   static async start(t, { seed, replicas }) {
@@ -89,12 +90,20 @@ export class Trial {
     const loop = async () => {
       while (this.#running) await step().then(() => sleep(pauseMs));
     };
-    this.#loops.push(loop().catch((error) => (this.#failure ??= error)));
+    this.#watch(loop());
+  }
+
+  #watch(work) {
+    const task = work
+      .catch((error) => (this.#failure ??= error))
+      .finally(() => this.#tasks.delete(task));
+    this.#tasks.add(task);
+    return task;
   }
 
   #stopTraffic() {
     this.#running = false;
-    return Promise.all(this.#loops);
+    return Promise.all(this.#tasks);
   }
 
   async #check() {

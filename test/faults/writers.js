@@ -120,7 +120,8 @@ export class Writer {
   /** Repeats a write until its outcome is known. */
   async #send(route, options) {
     const deadline = Date.now() + GIVE_UP_MS;
-    let viaNginx = this.random.chance(0.7);
+    // Each keeps to one service, so that some go on writing while the other is frozen.
+    let viaNginx = Number(this.user) % 3 !== 0;
     for (let tries = 1; ; tries++) {
       const client = viaNginx ? this.site.stack.http : this.site.second.http;
       const reply = await client

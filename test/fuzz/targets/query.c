@@ -83,6 +83,7 @@ make_seeds(void)
     fuzz_seed_text("owner_id=1&order=asc&stringify_ids=True");
     fuzz_seed_text("since_id=1&max_id=2&exclude_replies=t&include_rts=false");
     fuzz_seed_text("screen_name=a&page=1&offset=2");
+    fuzz_seed_text("count=1&count=2");
     fuzz_seed_text("/ids/12.json");
     fuzz_seed_text("/idlists/likes/ids.xml");
     fuzz_seed_text("\"x\", W/\"ab\"");
