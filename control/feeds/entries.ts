@@ -34,7 +34,9 @@ const about = ({ attributes }: SaxesTagNS): string =>
 
 /** A DTD is never read, so what it may declare stands for itself. */
 const unexpanded = (predefined: Record<string, string>): Record<string, string> =>
-  new Proxy(predefined, { get: (known, name: string) => known[name] ?? `&${name};` });
+  new Proxy(predefined, {
+    get: (known, name: string) => known[name] ?? (/[\s<&]/.test(name) ? undefined : `&${name};`),
+  });
 
 /** Throws unless the text is a well-formed feed within the limits. */
 export function findEntries(text: string): FoundEntry[] {
@@ -48,8 +50,8 @@ export function findEntries(text: string): FoundEntry[] {
   let field: 'id' | 'link' | undefined;
 
   function openField({ local, attributes: { href, rel } }: SaxesTagNS, into: FoundEntry): void {
-    if ((local === 'id' || local === 'guid') && !into.id.trim()) field = 'id';
-    if (local !== 'link' || into.link.trim()) return;
+    if ((local === 'id' || local === 'guid') && !into.id) field = 'id';
+    if (local !== 'link' || into.link) return;
     if (!href) field = 'link';
     else if (!rel || rel.value === 'alternate') into.link = href.value;
   }
