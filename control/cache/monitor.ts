@@ -52,7 +52,8 @@ export class Monitor {
       health.failures = 0;
     } catch (error) {
       if (!(error instanceof LinkError)) throw error;
-      if (++health.failures > 1 || error.timedOut) await this.trust.withdraw(error);
+      // Taking a node out empties it, and no promise depends on doing so here. So ask twice.
+      if (++health.failures > 1) await this.trust.withdraw(error);
     }
   }
 

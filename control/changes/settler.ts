@@ -51,6 +51,10 @@ export class Settler {
     if (this.settled < seq) await this.rounds.add(seq);
   }
 
+  async settleAll(): Promise<void> {
+    await this.settleThrough((await this.trust.refresh()).logHead);
+  }
+
   /** Resolves once more than `seq` is settled, or after the time. */
   async passes(seq: number, timeoutMs: number): Promise<void> {
     if (this.settled > seq) return;

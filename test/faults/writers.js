@@ -94,9 +94,8 @@ export class Writer {
     const write = this.history.begin();
     this.history.remove(write, entry);
     const reply = await this.#send(`statuses/destroy/${entry.id}`);
-    // An earlier try went through. Only a 200 says that the cache is settled, so get one.
-    if (reply.status === 404 && reply.tries > 1) await this.#editIds('remove', 0, [0]);
-    else succeeded(reply);
+    const wentThroughEarlier = reply.status === 404 && reply.tries > 1;
+    if (!wentThroughEarlier) succeeded(reply);
     this.history.acknowledge(write);
   }
 

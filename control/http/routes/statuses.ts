@@ -117,7 +117,11 @@ async function lookup(call: Call): Promise<object> {
 
 async function destroy(call: Call): Promise<unknown> {
   const user = call.caller.writer();
-  const status = await namedStatus(call);
+  const status = await namedStatus(call).catch(async (error: unknown) => {
+    // To a client that is retrying, 404 means "deleted", so the first try must have taken effect.
+    await call.engine.settler.settleAll();
+    throw error;
+  });
   if (status.post.author !== user) throw forbidden('Only its author may delete a status.', 183);
   await call.engine.publisher.remove(status.post);
   return oneJson(call, status);
