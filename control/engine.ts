@@ -14,6 +14,7 @@ import { Queue } from './fanout/queue.js';
 import { FanoutWorker } from './fanout/worker.js';
 import { FeedDates } from './feeds/dates.js';
 import { Feeds } from './feeds/feeds.js';
+import { Hub } from './hub/hub.js';
 import { Jobs } from './jobs/jobs.js';
 import { ListCache } from './lists/list-cache.js';
 import { pruneKeyUses } from './posts/idempotency.js';
@@ -49,6 +50,7 @@ export class Engine {
   readonly publisher: Publisher;
   readonly timelines: Timelines;
   readonly queue: Queue;
+  readonly hub: Hub;
   readonly jobs: Jobs;
   readonly hot: HotLists;
   readonly warmer: Warmer;
@@ -82,6 +84,7 @@ export class Engine {
     ];
     const settler = (this.settler = new Settler(database.upkeep, trust, async (view, entries) => {
       await Promise.all(cached.map((part) => part.settle(view, entries)));
+      this.hub.notice(entries);
     }));
     this.writer = listWriter(database.writes, settler);
     this.users = new Users(database, settler);
@@ -90,6 +93,7 @@ export class Engine {
     const inboxes = new Inboxes(window, this.fanoutLinks);
     this.fanout = new FanoutWorker(database.fanout, trust, settler, inboxes, this.publisher);
     this.queue = new Queue(database.upkeep, trust);
+    this.hub = new Hub({ settings, profiles: this.profiles, posts: this.posts, log });
     this.jobs = new Jobs(log);
     this.hot = new HotLists(database.upkeep);
     this.warmer = new Warmer(database.reads, this.jobs, this.hot, this.lists, this.timelines);
@@ -119,10 +123,12 @@ export class Engine {
       PRUNING_PAUSE_MS,
     );
     if (this.settings.fanout.enabled) this.repeat('Fan-out', () => this.fanout.step(), 0);
+    this.hub.start();
     this.repeat('Pruning the change log', () => pruneLog(this.database.writes), PRUNING_PAUSE_MS);
   }
 
   async stop(): Promise<void> {
+    await this.hub.stop();
     await Promise.all(this.routines.map((routine) => routine.stop()));
     await this.jobs.stop();
     await this.hot.save().catch(() => undefined);

@@ -7,6 +7,7 @@ import { bearerToken, noToken } from '../http/caller.js';
 import { refuseUnknownRoute, sendErrors } from '../http/respond.js';
 import { cacheRoutes } from './cache.js';
 import { healthRoutes } from './health.js';
+import { hubRoutes } from './hub.js';
 import { importRoutes } from './import.js';
 import { jobRoutes } from './jobs.js';
 import { nginxRoutes } from './nginx.js';
@@ -35,6 +36,7 @@ export function createAdminApp(engine: Engine): Express {
     jobRoutes(engine),
     cacheRoutes(engine),
     queueRoutes(engine),
+    hubRoutes(engine),
     nginxRoutes(engine),
     refuseUnknownRoute,
     sendErrors(engine.log),

@@ -113,7 +113,8 @@ export async function pruneLog(sql: Sql): Promise<void> {
   const [row] = await sql.rows<[string | null]>(
     'SELECT MAX(seq) FROM (SELECT seq, created_ms FROM change_log ORDER BY seq LIMIT ?) oldest ' +
       'WHERE created_ms < ? AND ' +
-      'seq <= (SELECT LEAST(settled_seq, delivered_seq) FROM site_state WHERE id = 1)',
+      'seq <= (SELECT LEAST(settled_seq, delivered_seq) FROM site_state WHERE id = 1) AND ' +
+      'seq <= COALESCE((SELECT h.seq FROM hub_state h WHERE id = 1), seq)',
     [PRUNED_AT_ONCE, Date.now() - KEPT_MS],
   );
   if (row?.[0]) await sql.run('DELETE FROM change_log WHERE seq <= ?', [Number(row[0])]);

@@ -9,6 +9,7 @@ import { blockRoutes } from './routes/blocks.js';
 import { FEED_PATH, serveFeed } from './routes/feeds.js';
 import { followListRoutes } from './routes/follow-lists.js';
 import { friendshipRoutes } from './routes/friendships.js';
+import { hubRouter } from './routes/hub.js';
 import { idListRoutes } from './routes/idlists.js';
 import { statusRoutes } from './routes/statuses.js';
 import { STREAM_PATH, streamHandler } from './routes/stream.js';
@@ -41,7 +42,7 @@ export function createPublicApp(engine: Engine, streams: Streams): Express {
     return { engine, caller, params, request };
   }
 
-  const app = plainExpress().use(readBody);
+  const app = plainExpress().use('/hub', hubRouter(engine)).use(readBody);
   for (const route of routes) {
     app[route.method](route.paths, async (request, response) => {
       const call = await callOf(request);

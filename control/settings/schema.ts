@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { CACHE_NODE_RULE, MOST_CACHE_NODES, parseCacheNode } from './cache-node.js';
+import { hubSettings } from './hub.js';
 
 const port = z.int().min(0).max(65535);
 const cacheNode = z
@@ -65,6 +66,7 @@ export const settingsSchema = z.strictObject({
     maxPerUser: z.int().min(1).optional(),
     heartbeatSeconds: z.int().min(1).max(300).default(15),
   }),
+  hub: section(hubSettings),
   nginx: section({
     ...listener(8080),
     workers: z.int().min(1).max(256).default(1),

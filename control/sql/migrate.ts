@@ -2,11 +2,12 @@ import type { Settings } from '../settings/schema.js';
 import { lists } from './migrations/001-lists.js';
 import { posts } from './migrations/002-posts.js';
 import { hotLists } from './migrations/003-hot-lists.js';
+import { hub } from './migrations/004-hub.js';
 import { feedDates } from './migrations/005-feed-dates.js';
 import { errnoOf, SqlPool, type Sql } from './pool.js';
 
 /** DDL commits at once, so every statement must be safe to repeat after an interruption. */
-const MIGRATIONS: readonly string[][] = [lists, posts, hotLists, feedDates];
+const MIGRATIONS: readonly string[][] = [lists, posts, hotLists, hub, feedDates];
 
 /** MySQL has no IF NOT EXISTS for columns and indexes. */
 const ALREADY_DONE = new Set([1060, 1061]);

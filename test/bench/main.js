@@ -11,6 +11,8 @@ const BENCHMARKS = [
   'posts',
   'mix',
   'stream',
+  'hub',
+  'hub-polling',
   'failover',
   'spread',
   'size',

@@ -1,0 +1,69 @@
+import type { HubContext } from './context.js';
+
+/** Outcomes are gathered this long while others are awaited, to be saved together. */
+const GATHER_MS = 50;
+
+/** Outbound work from its start until its outcome is saved. Nothing waits for any one piece. */
+export class Flights<Outcome> {
+  private readonly hostByKey = new Map<string, string>();
+  private readonly countByHost = new Map<string, number>();
+  private readonly landed: { key: string; outcome: Outcome }[] = [];
+
+  constructor(
+    private readonly context: HubContext,
+    private readonly limit: number,
+    private readonly hostLimit: number,
+  ) {}
+
+  get size(): number {
+    return this.hostByKey.size;
+  }
+
+  get room(): number {
+    return this.limit - this.size;
+  }
+
+  get keys(): string[] {
+    return [...this.hostByKey.keys()];
+  }
+
+  get fullHosts(): string[] {
+    return [...this.countByHost].flatMap(([host, count]) => (count < this.hostLimit ? [] : host));
+  }
+
+  /** Does nothing if the key is under way, a limit is reached, or the claim has lapsed. */
+  start(key: string, host: string, work: () => Promise<Outcome>): void {
+    const count = this.countByHost.get(host) ?? 0;
+    const full = this.room <= 0 || count >= this.hostLimit;
+    if (full || this.hostByKey.has(key) || !this.context.claimed()) return;
+    this.hostByKey.set(key, host);
+    this.countByHost.set(host, count + 1);
+    work().then(
+      (outcome) => {
+        this.landed.push({ key, outcome });
+        this.context.wake(this.landed.length < this.size ? GATHER_MS : 0);
+      },
+      (error: unknown) => {
+        this.context.log.warn({ err: error }, 'A job of the hub failed, and will be run again');
+        this.forget(key);
+      },
+    );
+  }
+
+  /** The outcomes are kept for the next call if `save` fails. */
+  async save(save: (outcomes: Outcome[]) => Promise<void>): Promise<void> {
+    const batch = [...this.landed];
+    if (batch.length === 0) return;
+    await save(batch.map(({ outcome }) => outcome));
+    this.landed.splice(0, batch.length);
+    for (const { key } of batch) this.forget(key);
+  }
+
+  private forget(key: string): void {
+    const host = this.hostByKey.get(key) as string;
+    const count = (this.countByHost.get(host) as number) - 1;
+    this.hostByKey.delete(key);
+    if (count > 0) this.countByHost.set(host, count);
+    else this.countByHost.delete(host);
+  }
+}
