@@ -1,8 +1,7 @@
 import type { Logger } from 'pino';
 import { Links } from './cache/link.js';
 import { Monitor } from './cache/monitor.js';
-import { resolveNodes } from './cache/nodes.js';
-import { withSettings } from './cache/state.js';
+import { applySettings } from './cache/nodes.js';
 import { Trust } from './cache/trust.js';
 import { pruneLog } from './changes/log.js';
 import { Settler } from './changes/settler.js';
@@ -102,10 +101,10 @@ export class Engine {
   async start({ logPauseMs = UPKEEP_PAUSE_MS } = {}): Promise<void> {
     const { mysql, cache, trust } = this.settings;
     await migrate(mysql);
-    const nodes = await resolveNodes(cache.nodes);
-    await this.trust.install((state) =>
-      withSettings(state, nodes, { replicas: cache.replicas, leaseMs: trust.leaseMs }),
-    );
+    await applySettings(this.trust, cache.nodes, {
+      replicas: cache.replicas,
+      leaseMs: trust.leaseMs,
+    });
     await this.hot.load();
     const monitor = new Monitor(this.trust, this.links, this.log, () =>
       this.warmer.rewarm(cache.warmRate),

@@ -138,7 +138,7 @@ export class Link {
 export class Links {
   private readonly byAddress = new Map<string, Link>();
 
-  constructor(private readonly timeoutMs: number) {}
+  constructor(readonly timeoutMs: number) {}
 
   to(address: string): Link {
     let link = this.byAddress.get(address);

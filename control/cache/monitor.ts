@@ -6,9 +6,6 @@ import { members, withNodeBack, type CacheNode } from './state.js';
 import type { Trust } from './trust.js';
 import type { View } from './view.js';
 
-/** A node stays out for this long after another process last failed to reach it. */
-const COMPLAINT_HOLDS_MS = 2000;
-
 interface Health {
   failures: number;
   /** A new connection may be to a restarted node. */
@@ -61,7 +58,8 @@ export class Monitor {
     const health = this.health.get(name) ?? { failures: 0, heldUntil: 0 };
     this.health.set(name, health);
     if (complaint !== health.complaint && complaint?.startsWith(this.trust.processId) === false) {
-      health.heldUntil = performance.now() + COMPLAINT_HOLDS_MS;
+      // Another process cannot reach the node. Wait for longer than it takes to say so again.
+      health.heldUntil = performance.now() + 1000 + 2 * this.links.timeoutMs;
     }
     health.complaint = complaint;
     return health;

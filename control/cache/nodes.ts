@@ -1,7 +1,8 @@
 import { lookup } from 'node:dns/promises';
 import { invalid, messageOf } from '../errors.js';
 import { CACHE_NODE_RULE, parseCacheNode, POOLS } from '../settings/cache-node.js';
-import type { NodeSpec } from './state.js';
+import { fingerprint, withSettings, type CacheSettings, type NodeSpec } from './state.js';
+import type { Trust } from './trust.js';
 
 export async function resolveAddress(name: string): Promise<string> {
   const colon = name.lastIndexOf(':');
@@ -31,4 +32,21 @@ export async function resolveNodes(texts: readonly string[]): Promise<NodeSpec[]
       throw invalid(`The ${pool} pool has no cache node.`);
   }
   return specs;
+}
+
+/** Resolves names only if the settings are new, so that a dead node's name cannot stop a restart. */
+export async function applySettings(
+  trust: Trust,
+  texts: readonly string[],
+  settings: CacheSettings,
+): Promise<void> {
+  const configured = fingerprint(
+    texts.flatMap((text) => parseCacheNode(text) ?? []),
+    settings,
+  );
+  await trust.install(async (state) =>
+    state?.configured === configured
+      ? state
+      : withSettings(state, await resolveNodes(texts), settings),
+  );
 }

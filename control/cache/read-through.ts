@@ -1,4 +1,5 @@
 import { Batcher } from '../concurrency/batcher.js';
+import { Coalescer } from '../concurrency/coalescer.js';
 import type { CacheKey } from '../native/addon.js';
 import type { SqlPool } from '../sql/pool.js';
 import type { Links } from './link.js';
@@ -13,8 +14,7 @@ const STORE_ATTEMPTS = 8;
 /** Reads values from the cache, and fills it from SQL: claim, then read, then swap. */
 export class ReadThrough {
   private readonly fills: Batcher<CacheKey, Value>;
-  /** For each key being filled: that fill, and the one that later misses share after it. */
-  private readonly filling = new Map<string, { current: Promise<Value>; next?: Promise<Value> }>();
+  private readonly filling = new Coalescer<Value>();
 
   constructor(
     private readonly trust: Trust,
@@ -51,17 +51,8 @@ export class ReadThrough {
     return slot.found !== undefined && this.source.versionOf(key, slot.found.value) !== undefined;
   }
 
-  /** A fill under way may predate a write, so a later miss waits for it and looks again. */
   private fill(key: CacheKey): Promise<Value> {
-    const name = keyName(key);
-    const running = this.filling.get(name);
-    if (running) {
-      const again = (): Promise<Value> => this.fill(key);
-      return (running.next ??= running.current.then(again, again));
-    }
-    const current = this.fills.add(key).finally(() => this.filling.delete(name));
-    this.filling.set(name, { current });
-    return current;
+    return this.filling.run(keyName(key), () => this.fills.add(key));
   }
 
   private async fillBatch(keys: CacheKey[]): Promise<Value[]> {

@@ -93,16 +93,28 @@ export function withNodes(state: CacheState, specs: NodeSpec[], replicas: number
   return same ? state : fenced({ ...state, nodes: all });
 }
 
-export function withSettings(
-  state: CacheState | undefined,
-  specs: NodeSpec[],
-  { replicas, leaseMs }: { replicas: number; leaseMs: number },
-): CacheState {
-  const configured = JSON.stringify([
-    specs.map(({ name, weight, pools }) => [name, weight, pools]),
+export interface CacheSettings {
+  replicas: number;
+  leaseMs: number;
+}
+
+export const fingerprint = (
+  nodes: readonly Omit<NodeSpec, 'address'>[],
+  { replicas, leaseMs }: CacheSettings,
+): string =>
+  JSON.stringify([
+    nodes.map(({ name, weight, pools }) => [name, weight, pools]),
     replicas,
     leaseMs,
   ]);
+
+export function withSettings(
+  state: CacheState | undefined,
+  specs: NodeSpec[],
+  settings: CacheSettings,
+): CacheState {
+  const { replicas, leaseMs } = settings;
+  const configured = fingerprint(specs, settings);
   if (!state) {
     return { nodes: specs.map((spec) => renewed(spec, 'in')), replicas, leaseMs, configured };
   }

@@ -55,10 +55,12 @@ export class Trust {
     });
   }
 
-  async install(change: (state: CacheState | undefined) => CacheState): Promise<View> {
+  async install(
+    change: (state: CacheState | undefined) => CacheState | Promise<CacheState>,
+  ): Promise<View> {
     for (;;) {
       const { revision, state } = await readSite(this.sql);
-      const next = change(state);
+      const next = await change(state);
       if (next === state) break;
       // Throws on a state that would stop every process which read it.
       new addon.Ring(describeCluster(next));

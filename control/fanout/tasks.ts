@@ -54,9 +54,9 @@ export class Tasks {
   private readonly fresh: Push[] = [];
   private readonly begun: Push[] = [];
 
-  /** Whether more may be admitted. Long pushes do not count, so that they hold up no one. */
+  /** Many long pushes may be under way before one holds up a new post, but the place must move. */
   get hasRoom(): boolean {
-    return this.fresh.length < PIECES_PER_TURN;
+    return this.fresh.length < PIECES_PER_TURN && this.begun.length < 2 * PIECES_PER_TURN;
   }
 
   get hasPushes(): boolean {

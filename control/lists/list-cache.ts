@@ -6,10 +6,11 @@ import type { Trust } from '../cache/trust.js';
 import type { View } from '../cache/view.js';
 import { WriteThrough, type Outdated, type Rewritten } from '../cache/write-through.js';
 import type { LogEntry } from '../changes/log.js';
+import { Coalescer } from '../concurrency/coalescer.js';
 import { addon, type CacheKey, type PageQuery, type RenderedPage } from '../native/addon.js';
 import type { Database } from '../sql/database.js';
 import { blockSource } from './block-source.js';
-import { EMPTY_LIST, isPagedKind, type ListRef } from './list.js';
+import { EMPTY_LIST, isPagedKind, listName, type ListRef } from './list.js';
 import { readReach, readSummaries } from './queries.js';
 
 /** A first page of the greatest size reaches this far below the head. */
@@ -33,6 +34,7 @@ function sealedBlocks({ key, before, after }: Rewritten): CacheKey[] {
 export class ListCache {
   private readonly reader: ReadThrough;
   private readonly writer: WriteThrough;
+  private readonly keysets = new Coalescer<RenderedPage>();
 
   constructor(
     private readonly database: Database,
@@ -46,7 +48,10 @@ export class ListCache {
   /** Takes the module's path and fills what is missing, so that the next read is a hit. */
   async page(list: ListRef, query: PageQuery): Promise<RenderedPage> {
     const cacheable = (await this.trust.current()).ring.place(list).length > 0;
-    return (cacheable && (await this.cachedPage(list, query))) || this.keysetPage(list, query);
+    const cached = cacheable && (await this.cachedPage(list, query));
+    if (cached) return cached;
+    const name = [listName(list), query.cursor, query.count, query.oldestFirst, query.style].join();
+    return this.keysets.run(name, () => this.keysetPage(list, query));
   }
 
   /** Fills the head and about `depth` positions below it, yielding each step's count of values. */

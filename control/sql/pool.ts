@@ -28,8 +28,21 @@ const RETRYABLE = new Set([DEADLOCK, RECORD_CHANGED]);
 const TRANSACTION_ATTEMPTS = 8;
 /** The server drops a silent connection after this long, and with it a frozen process's locks. */
 const SILENCE_SECONDS = 10;
-/** Read-only, shutting down, killed, out of connections or of disk: not the request's fault. */
-const OUTAGES = new Set([1021, 1040, 1047, 1053, 1114, 1290, 1317, 1836, 1927, LOCK_WAIT_TIMEOUT]);
+/** Read-only, shutting down, killed, too slow, out of connections or of disk: not the request's fault. */
+const OUTAGES = new Set([
+  1021,
+  1040,
+  1047,
+  1053,
+  1114,
+  1290,
+  1317,
+  1836,
+  1927,
+  1969,
+  3024,
+  LOCK_WAIT_TIMEOUT,
+]);
 
 export const errnoOf = (error: unknown): number => (error as { errno?: number }).errno ?? 0;
 
@@ -177,6 +190,7 @@ export class SqlPool implements Sql {
           'group_concat_max_len = 1000000, ' +
           `wait_timeout = ${SILENCE_SECONDS}, net_read_timeout = ${SILENCE_SECONDS}`,
       );
+      if (this.options.isolation === 'REPEATABLE READ') await this.limitStatements(session);
       await session.run(`SET SESSION TRANSACTION ISOLATION LEVEL ${this.options.isolation}`);
     } catch (error) {
       connection.destroy();
@@ -184,6 +198,15 @@ export class SqlPool implements Sql {
     }
     this.prepared.add(connection);
     return session;
+  }
+
+  /** A query that the client has given up on would otherwise run on, beside its successor. */
+  private async limitStatements(session: Session): Promise<void> {
+    const ms = this.options.timeoutMs;
+    // MariaDB reads only the first comment, and MySQL only the second.
+    await session.run(
+      `SET SESSION /*M! max_statement_time = ${ms / 1000} */ /*!80000 max_execution_time = ${ms} */`,
+    );
   }
 
   private connect(): Promise<mysql.PoolConnection> {

@@ -1,6 +1,7 @@
 import type { Links } from '../cache/link.js';
 import { ReadThrough } from '../cache/read-through.js';
 import type { Trust } from '../cache/trust.js';
+import { Coalescer } from '../concurrency/coalescer.js';
 import { MAX_ID } from '../lists/list.js';
 import {
   addon,
@@ -24,6 +25,7 @@ export interface TimelineRef {
 export class Timelines {
   private readonly inboxes: ReadThrough;
   private readonly outboxes: ReadThrough;
+  private readonly queries = new Coalescer<TimelinePosts>();
 
   constructor(
     private readonly window: number,
@@ -63,7 +65,9 @@ export class Timelines {
     let merged;
     if (cacheable && type === 'home') merged = await this.cachedHome(owner, query);
     if (cacheable && type === 'user') merged = await this.merge(query, [owner]);
-    return merged instanceof BigUint64Array ? merged : this.readFromSql(timeline, query);
+    if (merged instanceof BigUint64Array) return merged;
+    const name = [type, owner, query.sinceId, query.maxId, query.count, query.without].join();
+    return this.queries.run(name, () => this.readFromSql(timeline, query));
   }
 
   private async cachedHome(reader: bigint, query: TimelineQuery) {

@@ -5,8 +5,6 @@ const CHUNK_MS = { alone: 2500, amongWriters: 250 };
 const FIRST_CHUNK = 2000;
 const SMALLEST_CHUNK = 500;
 const GROWTH = 6;
-/** Memory goes with the lists that a chunk changes, here and in whoever settles it. */
-const LISTS_PER_CHUNK = 70_000;
 
 /** Sizes each chunk by how the last one went. */
 export class Pace {
@@ -25,7 +23,6 @@ export class Pace {
     this.lastSeq = seq;
     const factor = Math.min(
       (this.alone ? CHUNK_MS.alone : CHUNK_MS.amongWriters) / (performance.now() - started),
-      LISTS_PER_CHUNK / (entry?.change.lists.length ?? 1),
       GROWTH,
     );
     this.size = Math.max(SMALLEST_CHUNK, Math.min(Math.floor(this.size * factor), this.largest));
