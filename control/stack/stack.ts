@@ -1,4 +1,5 @@
 import { rmSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { addressOf, urlOf } from '../settings/address.js';
 import { parseCacheNode } from '../settings/cache-node.js';
 import type { Assignment } from '../settings/load.js';
@@ -24,6 +25,8 @@ import {
 } from './mysql.js';
 import { planStack } from './plan.js';
 import { prepareControl, prepareMemcached, prepareNginx } from './servers.js';
+
+const HEAD_START_MS = 500;
 
 export interface StackOptions {
   dir: string;
@@ -155,7 +158,12 @@ export class Stack {
 
   private async shutDown(): Promise<void> {
     this.announced = false;
-    for (const child of this.everyChild.toReversed()) await child.stop();
+    const [last, ...others] = this.everyChild.toReversed();
+    // nginx starts last, and waits for its open streams, which end only when the service stops.
+    const lastStopped = last?.stop();
+    await Promise.race([lastStopped, sleep(HEAD_START_MS, undefined, { ref: false })]);
+    for (const child of others) await child.stop();
+    await lastStopped;
     process.off('exit', this.abandon);
     try {
       this.removeTraces();

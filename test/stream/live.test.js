@@ -115,3 +115,18 @@ t.test('bad requests are refused', async (t) => {
   const query = { access_token: stack.token(1) };
   t.match(await stack.get('/1.1/statuses/home_timeline.json', { query }), { status: 401 });
 });
+
+t.test('a stream outlives a restart of the database', async (t) => {
+  await follow(stack, 50, 51);
+  const stream = await listen(t, stack, 50);
+  await stack.kill('mysql');
+  await stream.receives(await until(() => post(stack, 51)));
+  t.notOk(stream.closed);
+});
+
+t.test('stopping the stack ends a stream in good order', async (t) => {
+  const stream = await listen(t, stack, 60);
+  await stack.stop();
+  await until(() => stream.closed);
+  t.ok(stream.response.complete);
+});
