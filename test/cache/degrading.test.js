@@ -48,11 +48,18 @@ t.test('with the whole cache down, SQL gets a bounded load and the excess a 503'
   await until(async () => (await stack.admin.get('/admin/status')).text.includes('"out"'));
   t.match(await read(1), { status: 200, json: { ids: [2] } });
 
+  const before = await snapshotsTaken(stack);
+  const stampede = await Promise.all(range(0, 200).map(() => read(20)));
+  t.strictSame(new Set(stampede.map(({ status }) => status)), new Set([200]));
+  t.ok((await snapshotsTaken(stack)) - before < 100, 'identical reads still share queries');
+
   // A lock stands in for a database that has become slow.
   const connection = await stack.sqlConnection();
   await connection.query('LOCK TABLES entries WRITE');
   const statuses = [];
-  const crowd = range(0, 600).map(async () => statuses.push((await read(20)).status));
+  const crowd = range(1, 600).map(async (count) =>
+    statuses.push((await stack.get(PATH, { query: { user_id: 20, count } })).status),
+  );
   await until(() => statuses.length > 0);
   const waiting = await stack.sql(
     "SELECT 1 FROM information_schema.PROCESSLIST WHERE STATE LIKE '%metadata lock%'",

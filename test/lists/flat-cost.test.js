@@ -38,10 +38,14 @@ async function counters() {
 }
 
 async function costOf(work) {
-  const before = await counters();
+  // On MySQL, reading the counters moves them.
+  const [earlier, before] = [await counters(), await counters()];
   await work();
   const after = await counters();
-  return { rows: after.rows - before.rows, keys: after.keys - before.keys };
+  return {
+    rows: after.rows - before.rows - (before.rows - earlier.rows),
+    keys: after.keys - before.keys,
+  };
 }
 
 async function sameCost(t, mostRows, work) {

@@ -36,16 +36,27 @@ export function changeWith(
   };
 }
 
+/** Memory goes with the lists that a chunk changes, here and in whoever settles it. */
+const LISTS_PER_CHUNK = 70_000;
+
 function take(pairs: Iterator<Pair>, count: number, fixedMs: number | undefined): Chunk {
   const [from, to] = [new BigUint64Array(count), new BigUint64Array(count)];
   const createdMs = new Float64Array(count);
-  for (let row = 0; row < count; row++) {
+  const owners = [new Set<bigint>(), new Set<bigint>()] as const;
+  let row = 0;
+  for (; row < count && owners[0].size + owners[1].size < LISTS_PER_CHUNK; row++) {
     const pair = pairs.next().value as Pair;
     from[row] = pair.from;
     to[row] = pair.to;
+    owners[0].add(pair.from);
+    owners[1].add(pair.to);
     createdMs[row] = fixedMs ?? Math.floor(pair.time / 1000);
   }
-  return { from, to, createdMs };
+  return {
+    from: from.subarray(0, row),
+    to: to.subarray(0, row),
+    createdMs: createdMs.subarray(0, row),
+  };
 }
 
 /**
