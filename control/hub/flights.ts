@@ -8,6 +8,7 @@ export class Flights<Outcome> {
   private readonly hostByKey = new Map<string, string>();
   private readonly countByHost = new Map<string, number>();
   private readonly landed: { key: string; outcome: Outcome }[] = [];
+  private lastError: unknown;
 
   constructor(
     private readonly context: HubContext,
@@ -44,7 +45,10 @@ export class Flights<Outcome> {
         this.context.wake(this.landed.length < this.size ? GATHER_MS : 0);
       },
       (error: unknown) => {
-        this.context.log.warn({ err: error }, 'A job of the hub failed, and will be run again');
+        // One failed query fails every job that shared it.
+        if (error !== this.lastError)
+          this.context.log.warn({ err: error }, 'A job of the hub failed, and will be run again');
+        this.lastError = error;
         this.forget(key);
       },
     );

@@ -1,3 +1,4 @@
+import { Batcher } from '../concurrency/batcher.js';
 import { messageOf } from '../errors.js';
 import { RefusedAddress } from '../outbound/addresses.js';
 import type { Sql } from '../sql/pool.js';
@@ -25,6 +26,10 @@ const MOST_FETCHES = 200;
 export class Poller {
   readonly flights: Flights<Poll>;
   private readonly learning = new Map<string, Promise<string | undefined>>();
+  private readonly firstFetches = new Batcher<string, Fetched>(
+    (urls) => Promise.all(urls.map((url) => fetchTopic(this.context, url))),
+    { name: 'first fetches', size: 1, concurrency: MOST_FETCHES, backlog: Infinity },
+  );
 
   constructor(private readonly context: HubContext) {
     this.flights = new Flights(context, MOST_FETCHES, MOST_FETCHES);
@@ -85,7 +90,7 @@ export class Poller {
     if (rows.length > 0) return undefined;
     let version, error;
     try {
-      ({ version } = await fetchTopic(this.context, url));
+      ({ version } = await this.firstFetches.add(url));
     } catch (failure) {
       if (failure instanceof RefusedAddress) return `The topic is refused. ${failure.message}`;
       error = messageOf(failure);

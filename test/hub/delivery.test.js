@@ -59,6 +59,21 @@ t.test('a delivery dies, the subscription lives, and the dead can be retried', a
   t.same(subscriber.tags().slice(4), ['#alive', '#dead']);
 });
 
+t.test('an update that keeps failing is overtaken, and then tried again at once', async (t) => {
+  const subscriber = await subscribed(t, stack, feedOf(stack, 7));
+  await pauseQueue(stack);
+  await post(stack, 7, { status: '#stuck' });
+  await until(async () => (await hubCounts(stack)).pending === 1);
+  await stack.sql('UPDATE hub_jobs SET attempts = 5, due_ms = ?', [Date.now() + 3_600_000]);
+  await resumeQueue(stack);
+  await until(
+    async () => (await rows(`hub_subscriptions WHERE due_ms > ${Date.now() + 60_000}`)) === 1,
+  );
+  await post(stack, 7, { status: '#later' });
+  await quiet(stack);
+  t.same(subscriber.tags(), ['#later', '#stuck']);
+});
+
 t.test('410 ends the subscription', async (t) => {
   const subscriber = await subscribed(t, stack, feedOf(stack, 3));
   subscriber.onPost = answer(410);

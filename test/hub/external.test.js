@@ -1,8 +1,11 @@
 import t from 'tap';
+import { fetchTopic } from '../../dist/hub/fetch-topic.js';
 import { nextPollMs } from '../../dist/hub/topics.js';
+import { AddressPolicy } from '../../dist/outbound/addresses.js';
+import { OutboundClient } from '../../dist/outbound/client.js';
 import { until } from '../harness/until.js';
 import { ATOM, atomOf, startPublisher } from './publisher.js';
-import { quiet, startHub, subscribed, subscriptionsTo } from './subscribers.js';
+import { quiet, serve, startHub, subscribed, subscriptionsTo } from './subscribers.js';
 
 t.test('with pings', async (t) => {
   const stack = await startHub(t, { 'hub.external': true });
@@ -64,6 +67,23 @@ t.test('a publisher who never pings is polled, less often while nothing changes'
   publisher.body = atomOf('b', 'a');
   await subscriber.received(1);
   t.same(subscriber.tags(), ['#b']);
+});
+
+t.test('a date makes a poll conditional, but cannot overrule a ping', async (t) => {
+  const modified = new Date(1e12).toUTCString();
+  let body = 'one';
+  const url = await serve(t, ({ headers }, response) => {
+    const status = headers['if-modified-since'] === modified ? 304 : 200;
+    response.writeHead(status, { 'last-modified': modified }).end(body);
+  });
+  const client = new OutboundClient(new AddressPolicy(['127.0.0.1']), 10_000);
+  t.teardown(() => client.close());
+  const context = { client, settings: { hub: { maxBodyBytes: 100 } } };
+  const { version } = await fetchTopic(context, url);
+  t.equal((await fetchTopic(context, url, version, true)).news, undefined);
+  body = 'two';
+  t.same(await fetchTopic(context, url, version), {});
+  t.equal((await fetchTopic(context, url, version, true)).news.body.toString(), 'two');
 });
 
 t.test('the interval halves and grows within its bounds', async (t) => {
