@@ -16,16 +16,24 @@ export class RawJson {
   constructor(readonly text: string) {}
 }
 
+const NEEDS_NO_ESCAPES = /^\w*$/;
+
+const quoted = (text: string): string =>
+  NEEDS_NO_ESCAPES.test(text) ? `"${text}"` : JSON.stringify(text);
+
 /** JSON.stringify, with bigints as exact numbers. */
 export function toJson(value: unknown): string {
-  if (typeof value === 'bigint') return String(value);
-  if (typeof value !== 'object' || value === null) return JSON.stringify(value ?? null);
+  if (typeof value === 'string') return quoted(value);
+  if (typeof value === 'bigint' || Number.isInteger(value)) return String(value);
+  if (value === null || value === undefined) return 'null';
+  if (typeof value !== 'object') return JSON.stringify(value);
   if (value instanceof RawJson) return value.text;
   if (value instanceof LosslessNumber) return value.value;
   if (Array.isArray(value)) return `[${value.map(toJson).join()}]`;
   let members = '';
-  for (const [name, member] of Object.entries(value)) {
-    if (member !== undefined) members += `,${JSON.stringify(name)}:${toJson(member)}`;
+  for (const name of Object.keys(value)) {
+    const member = (value as Record<string, unknown>)[name];
+    if (member !== undefined) members += `${members && ','}${quoted(name)}:${toJson(member)}`;
   }
-  return `{${members.slice(1)}}`;
+  return `{${members}}`;
 }
