@@ -14,6 +14,9 @@ import type { Settings } from './settings/schema.js';
 
 const DRAIN_MS = 10_000;
 
+// A failed statement's text may hold a subscriber's secret, or a post.
+const createLog = ({ log }: Settings) => pino({ level: log.level, redact: ['err.sql'] });
+
 async function listen(server: NetServer, name: 'api' | 'admin' | 'trust', settings: Settings) {
   const { host, port } = settings[name];
   try {
@@ -37,7 +40,7 @@ async function drain(server: Server): Promise<void> {
 }
 
 export async function startService(settings: Settings): Promise<{ close(): Promise<void> }> {
-  const log = pino({ level: settings.log.level });
+  const log = createLog(settings);
   const engine = new Engine(settings, log);
   const streams = createStreams(engine);
   const api = createHttpServer(createPublicApp(engine, streams), 300_000);
@@ -67,7 +70,7 @@ export async function startService(settings: Settings): Promise<{ close(): Promi
 
 /** Fan-out alone. It hears of posts only through the log, so it reads that more often. */
 export async function startWorker(settings: Settings): Promise<{ close(): Promise<void> }> {
-  const log = pino({ level: settings.log.level });
+  const log = createLog(settings);
   const engine = new Engine({ ...settings, fanout: { enabled: true } }, log);
   await engine.start({ logPauseMs: 20 }).catch(async (error: unknown) => {
     await engine.stop();

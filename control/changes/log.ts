@@ -108,6 +108,11 @@ export async function readLog(
   return { entries, end };
 }
 
+export async function readOldestSeq(sql: Sql): Promise<number> {
+  const [row] = await sql.rows<[string | null]>('SELECT MIN(seq) FROM change_log');
+  return Number(row?.[0] ?? Infinity);
+}
+
 /** Removes a bounded number of entries that are old, and that nothing has left to read. */
 export async function pruneLog(sql: Sql): Promise<void> {
   const [row] = await sql.rows<[string | null]>(

@@ -10,6 +10,9 @@ export interface FoundEntry {
 
 export const DEEPEST = 100;
 export const MOST_ENTRIES = 5000;
+/** The parser's work goes with elements times depth, and attributes times a namespace's length. */
+const MOST_PARTS = 150_000;
+const LONGEST_NAMESPACE = 256;
 
 const ATOM = 'http://www.w3.org/2005/Atom';
 const OLD_ATOM = 'http://purl.org/atom/ns#';
@@ -48,6 +51,11 @@ export function findEntries(text: string): FoundEntry[] {
   const shown = { isFeed: false };
   let entry: FoundEntry | undefined;
   let field: 'id' | 'link' | undefined;
+  let parts = 0;
+
+  function countPart(): void {
+    if (++parts > MOST_PARTS) throw new Error('There are too many elements and attributes.');
+  }
 
   function openField({ local, attributes: { href, rel } }: SaxesTagNS, into: FoundEntry): void {
     if ((local === 'id' || local === 'guid') && !into.id) field = 'id';
@@ -57,7 +65,13 @@ export function findEntries(text: string): FoundEntry[] {
   }
 
   parser.on('doctype', () => (parser.ENTITIES = unexpanded(parser.ENTITIES)));
+  parser.on('attribute', ({ name, value }) => {
+    countPart();
+    if (name.startsWith('xmlns') && value.length > LONGEST_NAMESPACE)
+      throw new Error('A namespace is too long.');
+  });
   parser.on('opentag', (tag) => {
+    countPart();
     if (++depth > DEEPEST) throw new Error('The elements nest too deep.');
     if (depth === 1) {
       dialect = dialectOf(tag);

@@ -12,7 +12,6 @@ interface Entry {
   content: string;
 }
 
-/** The work is linear in the size, so this bounds the time too. */
 export const LARGEST_FEED = 4 * 1024 * 1024;
 /** Entries that have left the feed are remembered up to this total, in case they come back. */
 const REMEMBERED = 1000;

@@ -1,4 +1,5 @@
 import { createHmac } from 'node:crypto';
+import { Batcher } from '../concurrency/batcher.js';
 import { messageOf } from '../errors.js';
 import { isSuccess } from '../outbound/client.js';
 import type { HubContext } from './context.js';
@@ -27,6 +28,20 @@ type DueRow = [
 /** Delivers updates, one at a time to each subscription. */
 export class Courier {
   readonly flights: Flights<Result>;
+  /** A few megabytes at a time: signing a large body for thousands at once would stall the process. */
+  private readonly signatures = new Batcher<
+    { method: string; secret: Buffer; body: Buffer },
+    string
+  >(
+    (batch) =>
+      Promise.resolve(
+        batch.map(
+          ({ method, secret, body }) =>
+            `${method}=${createHmac(method, secret).update(body).digest('hex')}`,
+        ),
+      ),
+    { name: 'signatures', size: 4_000_000, backlog: Infinity, weigh: ({ body }) => body.length },
+  );
 
   constructor(private readonly context: HubContext) {
     const { connections, connectionsPerHost } = context.settings.hub;
@@ -103,9 +118,11 @@ export class Courier {
     const { body, contentType, link } = message;
     const headers: Record<string, string> = { 'Content-Type': contentType, Link: link };
     if (secret) {
-      const method = algorithm.toString();
-      headers['X-Hub-Signature'] =
-        `${method}=${createHmac(method, secret).update(body).digest('hex')}`;
+      headers['X-Hub-Signature'] = await this.signatures.add({
+        method: algorithm.toString(),
+        secret,
+        body,
+      });
     }
     try {
       const { status } = await this.context.client.send(new URL(callback.toString()), {

@@ -3,7 +3,7 @@ import { slices } from '../concurrency/batcher.js';
 import type { Sql } from '../sql/pool.js';
 import type { HubContext } from './context.js';
 import { groupBy } from './grouping.js';
-import { enqueue, type Update } from './jobs.js';
+import { enqueue, takesUpdates, type Update } from './jobs.js';
 import { exclusively, movePlace } from './state.js';
 
 const POSTS_PER_UPDATE = 50;
@@ -18,8 +18,8 @@ async function updatesOf(sql: Sql, entries: LogEntry[], only?: string[]): Promis
   const updates: Update[] = [];
   for (const authors of slices([...byAuthor.keys()], AUTHORS_PER_STATEMENT)) {
     const rows = await sql.rows<[id: string, author: string, since: string]>(
-      `SELECT id, author, GREATEST(since_seq, ${before}) FROM hub_subscriptions ` +
-        `WHERE author IN (${authors.join()}) AND expires_ms > ${Date.now()}` +
+      `SELECT id, author, GREATEST(since_seq, ${before}) FROM hub_subscriptions s ` +
+        `WHERE author IN (${authors.join()}) AND ${takesUpdates(Date.now())}` +
         (only ? ` AND id IN (${only.join()})` : ''),
     );
     for (const alike of groupBy(rows, ([, author, since]) => `${author} ${since}`).values()) {

@@ -55,3 +55,8 @@ export async function retryJobs(sql: Sql): Promise<void> {
     [Date.now()],
   );
 }
+
+/** Of `hub_subscriptions s`. While a renewal asked for in time is open, updates are kept for it. */
+export const takesUpdates = (now: number): string =>
+  `(s.expires_ms > ${now} OR EXISTS (SELECT 1 FROM hub_requests r ` +
+  'WHERE r.finished = 0 AND r.pair_key = s.pair_key AND r.created_ms < s.expires_ms))';

@@ -5,7 +5,7 @@ import type { Sql } from '../sql/pool.js';
 import type { HubContext } from './context.js';
 import { fetchTopic, type Fetched, type Version } from './fetch-topic.js';
 import { Flights } from './flights.js';
-import { enqueue } from './jobs.js';
+import { enqueue, takesUpdates } from './jobs.js';
 import { exclusively } from './state.js';
 import { FETCH_GAP_MS, nextPollMs, shortestPollMs } from './topics.js';
 import { hostOf, topicKey } from './urls.js';
@@ -125,8 +125,8 @@ export class Poller {
     );
     if (affectedRows === 0 || !news) return;
     const rows = await sql.rows<[string]>(
-      'SELECT id FROM hub_subscriptions WHERE topic_key = ? AND expires_ms > ?',
-      [key, now],
+      `SELECT id FROM hub_subscriptions s WHERE topic_key = ? AND ${takesUpdates(now)}`,
+      [key],
     );
     await enqueue(sql, [{ ...news, subscriptions: rows.flat() }]);
   }

@@ -18,6 +18,8 @@ export interface HubRequest {
   reason?: string;
 }
 
+type Outcome = { error?: string } | undefined;
+
 const OUTCOME_POLL_MS = 40;
 
 export async function insertRequest(sql: Sql, request: HubRequest): Promise<number> {
@@ -49,6 +51,11 @@ export class Intake {
     { name: 'subscription requests', size: 200 },
   );
 
+  private readonly outcomes = new Batcher<number, Outcome>((ids) => this.readOutcomes(ids), {
+    name: 'subscribers',
+    size: 900,
+  });
+
   constructor(private readonly context: HubContext) {}
 
   async accept(request: HubRequest): Promise<number> {
@@ -59,16 +66,23 @@ export class Intake {
   }
 
   /** Undefined if the request is not finished in time. Any process may be the one to verify it. */
-  async outcome(id: number, withinMs: number): Promise<{ error?: string } | undefined> {
+  async outcome(id: number, withinMs: number): Promise<Outcome> {
     for (const deadline = Date.now() + withinMs; Date.now() < deadline;) {
       await sleep(OUTCOME_POLL_MS);
-      const [row] = await this.context.pool.rows<[Buffer | null]>(
-        'SELECT error FROM hub_requests WHERE id = ? AND finished = 1',
-        [id],
-      );
-      if (row) return { error: row[0]?.toString() };
+      // The request is stored, so a failed look is no reason to refuse it.
+      const outcome = await this.outcomes.add(id).catch(() => undefined);
+      if (outcome) return outcome;
     }
     return undefined;
+  }
+
+  private async readOutcomes(ids: number[]): Promise<Outcome[]> {
+    const rows = await this.context.pool.rows<[string, Buffer | null]>(
+      'SELECT id, error FROM hub_requests WHERE id IN (?) AND finished = 1',
+      [ids],
+    );
+    const found = new Map(rows.map(([id, error]) => [Number(id), { error: error?.toString() }]));
+    return ids.map((id) => found.get(id));
   }
 
   private async store(sql: Sql, requests: HubRequest[]): Promise<(number | ApiError)[]> {

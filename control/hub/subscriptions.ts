@@ -50,13 +50,13 @@ export class Registrar {
 
   async apply(verdicts: readonly Verdict[], place: number | undefined): Promise<void> {
     const { sql, added } = this;
-    const rows = await sql.rows<[string]>(
-      `SELECT id FROM hub_requests WHERE id IN (${verdicts.map(({ id }) => id).join()}) AND finished = 0`,
+    const rows = await sql.rows<[string, string]>(
+      `SELECT id, created_ms FROM hub_requests WHERE id IN (${verdicts.map(({ id }) => id).join()}) AND finished = 0`,
     );
-    const open = new Set(rows.flat());
+    const open = new Map(rows);
     for (const verdict of verdicts.filter(({ id }) => open.has(id))) {
       const { topic, callback } = verdict.request;
-      const error = verdict.error ?? (await this.change(verdict));
+      const error = verdict.error ?? (await this.change(verdict, Number(open.get(verdict.id))));
       await finishRequest(sql, verdict.id, verdict.request, error);
       if (verdict.denied === true || error !== verdict.error) {
         await insertRequest(sql, { mode: 'denied', topic, callback, reason: error });
@@ -75,7 +75,7 @@ export class Registrar {
   }
 
   /** Gives the reason if it cannot be done. */
-  private async change(verdict: Verdict): Promise<string | undefined> {
+  private async change(verdict: Verdict, acceptedMs: number): Promise<string | undefined> {
     const { sql } = this;
     const { request, author, askedMs, sinceSeq } = verdict;
     const { mode, topic, callback, secret, algorithm, leaseSeconds = 0 } = request;
@@ -92,7 +92,7 @@ export class Registrar {
       algorithm,
       expires_ms: askedMs + leaseSeconds * 1000,
     };
-    if (id !== undefined && mode === 'subscribe' && Number(expiresMs) > askedMs) {
+    if (id !== undefined && mode === 'subscribe' && Number(expiresMs) > acceptedMs) {
       await sql.run(`UPDATE hub_subscriptions SET ? WHERE id = ${id}`, [terms]);
       // After a change of publicUrl, a topic may have become one of this service's own.
       if (author === undefined) await startPolling(sql, topic, this.settings);

@@ -1,23 +1,49 @@
 import type { LookupAddress } from 'node:dns';
-import { lookup } from 'node:dns/promises';
-import type { LookupFunction } from 'node:net';
+import { Resolver } from 'node:dns/promises';
+import { readFile } from 'node:fs/promises';
+import { isIP, type LookupFunction } from 'node:net';
+import { messageOf } from '../errors.js';
 import type { AddressPolicy } from './addresses.js';
 
-/** A socket gets only addresses that passed, so a name cannot change between check and use. */
-export function guardedLookup(policy: AddressPolicy): LookupFunction {
-  // Look-ups run on a few threads: one slow name must not take them all.
+async function fromHostsFile(name: string): Promise<string[]> {
+  const lines = (await readFile('/etc/hosts', 'latin1').catch(() => '')).toLowerCase().split('\n');
+  const listed = lines.flatMap((line) => {
+    const [address = '', ...names] = line.replace(/#.*/, '').trim().split(/\s+/);
+    return names.includes(name) && isIP(address) ? address : [];
+  });
+  return listed.length === 0 && name === 'localhost' ? ['127.0.0.1', '::1'] : listed;
+}
+
+async function fromDns(resolver: Resolver, name: string): Promise<string[]> {
+  const answers = await Promise.allSettled([resolver.resolve4(name), resolver.resolve6(name)]);
+  const found = answers.flatMap((answer) => (answer.status === 'fulfilled' ? answer.value : []));
+  const cause = answers[0].status === 'rejected' ? messageOf(answers[0].reason) : 'no record';
+  if (found.length === 0) throw new Error(`${name} has no address: ${cause}`);
+  return found;
+}
+
+/**
+ * A socket gets only addresses that passed, so a name cannot change between check and use.
+ * It asks DNS itself: the system's look-ups share two threads with those for the database, and
+ * strangers' silent names would hold both.
+ */
+export function guardedLookup(
+  policy: AddressPolicy,
+  resolver = new Resolver({ timeout: 2000, tries: 2 }),
+): LookupFunction {
   const underWay = new Map<string, Promise<LookupAddress[]>>();
 
   async function resolve(name: string): Promise<LookupAddress[]> {
-    const found = await lookup(name, { all: true }).finally(() => underWay.delete(name));
-    const refusals = found.map(({ address }) => policy.refusal(address));
+    const listed = await fromHostsFile(name);
+    const found = listed.length > 0 ? listed : await fromDns(resolver, name);
+    const refusals = found.map((address) => policy.refusal(address));
     const allowed = found.filter((_, index) => !refusals[index]);
-    if (allowed.length === 0) throw refusals[0] ?? new Error(`${name} has no address.`);
-    return allowed;
+    if (allowed.length === 0) throw refusals[0] as Error;
+    return allowed.map((address) => ({ address, family: isIP(address) }));
   }
 
   return (name, options, callback) => {
-    const resolving = underWay.get(name) ?? resolve(name);
+    const resolving = underWay.get(name) ?? resolve(name).finally(() => underWay.delete(name));
     underWay.set(name, resolving);
     resolving.then(
       (addresses) => {

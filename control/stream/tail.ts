@@ -1,5 +1,5 @@
 import type { Trust } from '../cache/trust.js';
-import { readLog } from '../changes/log.js';
+import { readLog, readOldestSeq } from '../changes/log.js';
 import type { Settler } from '../changes/settler.js';
 import type { SqlPool } from '../sql/pool.js';
 import { readAudiences } from './audience.js';
@@ -44,23 +44,27 @@ export class Tail {
   }
 
   private async read(): Promise<void> {
-    const { pool, trust, settler, byReader } = this.parts;
+    const { pool, trust, settler } = this.parts;
     const settled = settler.position;
     const { logHead, queue } = await trust.refresh();
-    if (logHead < this.place.seq) {
-      // The database has lost commits, and will draw their log numbers again.
-      for (const stream of [...byReader.values()].flat()) stream.end();
-    }
+    // The database has lost commits, and will draw their log numbers again.
+    if (logHead < this.place.seq) this.endAll();
     if (queue.paused || logHead <= this.place.seq) return settler.passes(settled, POLL_MS);
 
     const range = { through: logHead, withEvents: true };
     const { entries, end } = await readLog(pool, this.place.seq, range);
+    // After a long pause, pruning can overtake the tail. Clients then resume from the timelines.
+    if ((await readOldestSeq(pool)) > this.place.seq + 1) this.endAll();
     for (const { seq, change } of entries) {
       for (const event of change.events ?? []) {
         if (event.type === 'post' || event.type === 'delete') this.pending.push({ ...event, seq });
       }
     }
     this.place = { seq: end, lastId: BigInt(entries.at(-1)?.change.lastId ?? this.place.lastId) };
+  }
+
+  private endAll(): void {
+    for (const stream of [...this.parts.byReader.values()].flat()) stream.end();
   }
 
   private async offer(events: LoggedEvent[]): Promise<void> {

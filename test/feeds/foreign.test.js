@@ -104,6 +104,8 @@ t.test('what is not a feed', async (t) => {
     'a bare ampersand after a DTD': `<!DOCTYPE rss>${rss(item('a & b;'))}`,
     'two roots': rss('') + rss(''),
     'too deep': nested(101),
+    'too many elements': rss('<a/>'.repeat(150_001)),
+    'a long namespace': `<rss xmlns:p="${'x'.repeat(257)}" p:a=""><channel/></rss>`,
     'too many entries': rss(items(0, 5001)),
     'too large': rss(item(1, 'x'.repeat(4 * 1024 * 1024))),
   };

@@ -7,6 +7,7 @@ import { act, post } from '../harness/posts.js';
 import { until } from '../harness/until.js';
 import {
   feedOf,
+  hubCounts,
   quiet,
   serve,
   startHub,
@@ -114,6 +115,24 @@ t.test('a post made while the callback is being asked is delivered', async (t) =
   await subscriber.subscribe();
   await quiet(stack);
   t.same([earlier.tags(), subscriber.tags()], [['#meanwhile'], ['#meanwhile']]);
+});
+
+t.test('a renewal asked for in time loses nothing, however late it is confirmed', async (t) => {
+  const subscriber = await subscribed(t, stack, feedOf(stack, 777));
+  const { onGet } = subscriber;
+  let confirm;
+  subscriber.onGet = (...request) => (confirm = () => onGet(...request));
+  await subscriber.ask();
+  await until(() => confirm);
+  await stack.sql(
+    'UPDATE hub_subscriptions SET expires_ms = (SELECT MAX(created_ms) + 1 FROM hub_requests) ' +
+      'WHERE author = 777',
+  );
+  await post(stack, 777, { status: '#between' });
+  await until(async () => (await hubCounts(stack)).behind === 0);
+  confirm();
+  await subscriber.received(1);
+  t.same(subscriber.tags(), ['#between']);
 });
 
 t.test('a lease is bounded, can be renewed, and expires', async (t) => {

@@ -1,7 +1,7 @@
 import { EventSource } from 'eventsource';
 import t from 'tap';
 import { changeFollows, follow, range, succeeded } from '../harness/graph.js';
-import { act, homeOf, post, postMany } from '../harness/posts.js';
+import { act, homeOf, pauseQueue, post, postMany, resumeQueue } from '../harness/posts.js';
 import { seededRandom, startStack, until } from '../harness/stack.js';
 import { listen, STREAM } from './listener.js';
 
@@ -26,6 +26,18 @@ t.test('a long replay meets the live posts with no gap or repeat', async (t) => 
     return ids.length >= stream.posts.length && ids;
   });
   t.same(stream.posts, home.toReversed());
+});
+
+t.test('posts that pruning took from the log are not skipped', async (t) => {
+  const stream = await listen(t, stack, 9000);
+  await pauseQueue(stack);
+  const ids = [await post(stack, 9000), await post(stack, 9000)];
+  await stack.sql('DELETE FROM change_log WHERE seq < (SELECT seq FROM log_head)');
+  await resumeQueue(stack);
+  await until(() => stream.closed);
+  await stream.connect();
+  await stream.receives(ids[1]);
+  t.same(stream.posts, ids);
 });
 
 t.test('a drop before the first post loses nothing, and missed deletes come', async (t) => {
