@@ -80,7 +80,10 @@ export class Warmer {
   }
 
   private async *steps(list: ListRef, depth: number): AsyncGenerator<number> {
-    if (isPagedKind(list.kind)) return yield* this.lists.warm(list, depth);
+    if (isPagedKind(list.kind)) {
+      yield* this.lists.warm(list, depth);
+      return;
+    }
     const home = list.kind === InnerKind.inbox;
     await this.timelines.page({ type: home ? 'home' : 'user', owner: list.owner }, NEWEST);
     yield home ? VALUES_PER_HOME : 1;
