@@ -1,6 +1,7 @@
 #include "ngx_http_skein_answer.h"
 
 #include "ngx_http_skein_headers.h"
+#include "ngx_http_skein_variables.h"
 
 ngx_int_t
 ngx_http_skein_hand_over(ngx_http_request_t *r)
@@ -8,6 +9,10 @@ ngx_http_skein_hand_over(ngx_http_request_t *r)
     ngx_http_skein_loc_conf_t *lcf;
 
     lcf = ngx_http_get_module_loc_conf(r, ngx_http_skein_module);
+
+    if (r == r->main) {
+        ngx_http_skein_note_outcome(r, NGX_HTTP_SKEIN_COUNT_MISS);
+    }
 
     return ngx_http_named_location(r, &lcf->fallback);
 }
@@ -62,9 +67,10 @@ ngx_http_skein_send(const ngx_http_skein_fetch_t *fetch,
     ngx_str_t           etag = {SK_ETAG_LEN, (u_char *) answer->etag}, origin;
     ngx_http_request_t *r = fetch->request;
 
-    origin = fetch->stale         ? ngx_http_skein_text("stale")
-             : fetch->transferred ? ngx_http_skein_text("hit")
-                                  : ngx_http_skein_text("local");
+    origin = ngx_http_skein_note_outcome(
+        r, fetch->stale         ? NGX_HTTP_SKEIN_COUNT_STALE
+           : fetch->transferred ? NGX_HTTP_SKEIN_COUNT_HIT
+                                : NGX_HTTP_SKEIN_COUNT_LOCAL);
 
     r->headers_out.etag =
         ngx_http_skein_add_header(r, ngx_http_skein_text("ETag"), etag);

@@ -12,7 +12,7 @@ typedef struct {
     ngx_chain_t *body; /* NULL for 304 */
 } ngx_http_skein_answer_t;
 
-/* Passes the request, untouched, to the skein_fallback location. */
+/* Passes the request, untouched, to the skein_fallback location: a miss. */
 ngx_int_t ngx_http_skein_hand_over(ngx_http_request_t *r);
 
 /* The same, for a request that has started to fetch. */

@@ -41,6 +41,13 @@ static void
 ngx_http_skein_link_finish(ngx_http_skein_link_t *link,
                            ngx_http_skein_get_t *get, const sk_reply_t *reply)
 {
+    if (reply == NULL && link->counts != NULL) {
+        link->counts->of[NGX_HTTP_SKEIN_COUNT_FAILED_GETS]++;
+
+    } else if (get->timed != 0) {
+        ngx_http_skein_count_latency(link->counts, get->timed);
+    }
+
     get->handler(link, get, reply);
 
     get->next = link->spare;
@@ -362,6 +369,7 @@ ngx_http_skein_link_get(ngx_http_skein_link_t *link,
     get->same_bucket = *bucket;
     get->handler = handler;
     get->queued = ngx_current_msec;
+    get->timed = link->counts ? ngx_http_skein_count_get(link->counts) : 0;
     get->hash = hash;
     get->command = *command;
     ngx_queue_init(&get->waiters);

@@ -15,6 +15,7 @@
 #include <ngx_core.h>
 #include <ngx_event.h>
 
+#include "ngx_http_skein_counts.h"
 #include "sk_reply.h"
 
 #define NGX_HTTP_SKEIN_LINK_BUCKETS 512
@@ -36,6 +37,7 @@ struct ngx_http_skein_get_s {
     ngx_http_skein_get_pt handler;
     ngx_queue_t           waiters; /* the caller's; they may leave at will */
     ngx_msec_t            queued;
+    uint64_t              timed; /* when, finely; 0 for most */
     uint64_t              hash;
     sk_command_t          command;
 };
@@ -60,6 +62,8 @@ struct ngx_http_skein_link_s {
 
     unsigned down:1; /* it failed, and has not answered since */
     unsigned probes:1; /* while down, it looks for the server by itself */
+
+    ngx_http_skein_counts_t *counts; /* NULL if its gets are not counted */
 
     ngx_uint_t     owners;
     void          *data;

@@ -1,6 +1,7 @@
 /* The directives (docs/directives.md), and each worker's start and end. */
 
 #include "ngx_http_skein_source.h"
+#include "ngx_http_skein_variables.h"
 
 #define DEFAULT_TIMEOUT     500
 #define DEFAULT_MAX_STALE   600000
@@ -84,6 +85,7 @@ static ngx_command_t ngx_http_skein_commands[] = {
     ngx_null_command};
 
 static ngx_http_module_t ngx_http_skein_module_ctx = {
+    .preconfiguration = ngx_http_skein_add_variables,
     .postconfiguration = ngx_http_skein_check_fallbacks,
     .create_main_conf = ngx_http_skein_create_main_conf,
     .init_main_conf = ngx_http_skein_init_main_conf,

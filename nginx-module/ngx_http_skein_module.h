@@ -33,6 +33,7 @@ typedef struct {
     ngx_http_skein_auth_t  auth;
     ngx_uint_t             reads;
     ngx_array_t            fallbacks; /* to check once locations are known */
+    ngx_int_t              cache_variable; /* its index */
     unsigned               started:1;
 } ngx_http_skein_main_conf_t;
 

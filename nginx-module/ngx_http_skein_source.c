@@ -183,8 +183,7 @@ ngx_http_skein_is_plain_read(ngx_http_request_t *r)
         return false;
     }
 
-    return r == r->main && r->method & (NGX_HTTP_GET | NGX_HTTP_HEAD)
-           && in->if_match == NULL && in->if_unmodified_since == NULL;
+    return r == r->main && in->if_match == NULL && in->if_unmodified_since == NULL;
 }
 
 static bool
@@ -263,8 +262,14 @@ ngx_http_skein_source_handler(ngx_http_request_t *r)
     lcf = ngx_http_get_module_loc_conf(r, ngx_http_skein_module);
     mcf = ngx_http_get_module_main_conf(r, ngx_http_skein_module);
 
+    /* What asks for no page is no miss. */
+    if (!(r->method & (NGX_HTTP_GET | NGX_HTTP_HEAD))
+        || !ngx_http_skein_source_route(lcf->source, &r->uri, &asked.route))
+    {
+        return ngx_http_named_location(r, &lcf->fallback);
+    }
+
     if (!mcf->started || !ngx_http_skein_is_plain_read(r)
-        || !ngx_http_skein_source_route(lcf->source, &r->uri, &asked.route)
         || !sk_query_parse(&asked.query, lcf->source->type,
                            (char *) r->args.data, r->args.len)
         || !ngx_http_skein_identify(&asked.caller, &mcf->auth, r))

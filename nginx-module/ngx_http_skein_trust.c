@@ -94,6 +94,7 @@ ngx_http_skein_trust_link(ngx_http_skein_trust_t *trust, char *address,
     link = ngx_http_skein_link_create(&addr, trust->timeout);
     if (link != NULL) {
         link->probes = 1;
+        link->counts = &trust->counts;
     }
 
     return link;
@@ -219,7 +220,7 @@ ngx_http_skein_trust_sample(ngx_http_skein_trust_t *trust, const sk_key_t *key)
     ngx_memcpy(sample->kind, key->kind, key->kind_len);
 }
 
-/* skein:trust, then /KIND:OWNER for each sample that fits. */
+/* skein:trust, the counts, then /KIND:OWNER for each sample that fits. */
 static void
 ngx_http_skein_trust_command(ngx_http_skein_trust_t *trust,
                              sk_command_t           *command)
@@ -228,6 +229,8 @@ ngx_http_skein_trust_command(ngx_http_skein_trust_t *trust,
     size_t                   room;
     ngx_uint_t               i;
     ngx_http_skein_sample_t *sample;
+
+    p = ngx_http_skein_counts_take(&trust->counts, p);
 
     for (i = 0; i < NGX_HTTP_SKEIN_SAMPLES; i++) {
         sample = &trust->samples[i];

@@ -46,6 +46,7 @@ struct ngx_http_skein_trust_s {
 
     ngx_http_skein_sample_t samples[NGX_HTTP_SKEIN_SAMPLES];
     ngx_uint_t              sampled;
+    ngx_http_skein_counts_t counts;
 
     ngx_http_skein_control_t *controls; /* one per address */
     ngx_uint_t                current;
