@@ -1,5 +1,5 @@
 import { webcrypto } from 'node:crypto';
-import { jwtVerify, SignJWT, type JWTPayload } from 'jose';
+import { errors, jwtVerify, SignJWT, type JWTPayload } from 'jose';
 import { ApiError, messageOf } from '../errors.js';
 import { parseId } from '../lists/list.js';
 
@@ -28,13 +28,15 @@ function bearerOf({ scope, sub }: JWTPayload): Bearer {
 }
 
 export class TokenVerifier {
-  private readonly key: Promise<webcrypto.CryptoKey>;
+  private readonly keys: Promise<webcrypto.CryptoKey>[];
   /** Checking a signature costs a trip through the thread pool. */
   private readonly verified = new Map<string, { bearer: Bearer; expiresMs: number }>();
 
-  constructor(secret: string) {
+  constructor(secret: string, secondarySecret?: string) {
     const hmac = { name: 'HMAC', hash: 'SHA-256' };
-    this.key = webcrypto.subtle.importKey('raw', Buffer.from(secret), hmac, false, ['verify']);
+    this.keys = [secret, secondarySecret]
+      .filter((each) => each !== undefined)
+      .map((each) => webcrypto.subtle.importKey('raw', Buffer.from(each), hmac, false, ['verify']));
   }
 
   async verify(token: string): Promise<Bearer> {
@@ -42,14 +44,25 @@ export class TokenVerifier {
     if (known && Date.now() < known.expiresMs) return known.bearer;
 
     if (!COMPACT_JWT.test(token)) throw badToken('it is not a signed JWT');
-    const options = { algorithms: ['HS256'], requiredClaims: ['exp'] };
-    const { payload } = await jwtVerify(token, await this.key, options).catch((error: unknown) => {
-      throw badToken(messageOf(error));
-    });
+    const payload = await this.payloadOf(token);
     const bearer = bearerOf(payload);
     if (token.length > LONGEST_TOKEN_KEPT) return bearer;
     if (this.verified.size >= VERIFIED_TOKENS_KEPT) this.verified.clear();
     this.verified.set(token, { bearer, expiresMs: (payload.exp ?? 0) * 1000 });
     return bearer;
+  }
+
+  private async payloadOf(token: string): Promise<JWTPayload> {
+    const options = { algorithms: ['HS256'], requiredClaims: ['exp'] };
+    let failure: unknown;
+    for (const key of this.keys) {
+      try {
+        return (await jwtVerify(token, await key, options)).payload;
+      } catch (error) {
+        failure = error;
+        if (!(error instanceof errors.JWSSignatureVerificationFailed)) break;
+      }
+    }
+    throw badToken(messageOf(failure));
   }
 }

@@ -10,6 +10,7 @@ import {
   variableFor,
 } from './keys.js';
 import { settingsSchema, type Settings } from './schema.js';
+import { readSecretFiles, refuseBothForms } from './secret-files.js';
 
 export type { Assignment };
 
@@ -25,12 +26,12 @@ export const loadSettings = (sources: SettingsSources) => resolveSettings(readSo
 
 export function readSources({ file, env = {}, set = [] }: SettingsSources): Assignment[] {
   return [
-    ...(file === undefined ? [] : readSettingsFile(file)),
-    ...Object.entries(env)
+    file === undefined ? [] : readSettingsFile(file),
+    Object.entries(env)
       .filter(([name]) => isSettingVariable(name))
       .map(([name, text]) => fromVariable(name, text ?? '')),
-    ...set.map(fromFlag),
-  ];
+    set.map(fromFlag),
+  ].flatMap(refuseBothForms);
 }
 
 /** Assignments for values that the program itself supplies, by dotted key. */
@@ -41,7 +42,8 @@ export const isSettingVariable = (name: string) =>
   name.startsWith('SKEIN_') && name !== 'SKEIN_NGINX' && !name.startsWith('SKEIN_TEST_');
 
 /** Applies the assignments in order over the defaults, and reports every fault at once. */
-export function resolveSettings(assignments: Assignment[]): Settings {
+export function resolveSettings(given: Assignment[]): Settings {
+  const assignments = readSecretFiles(given);
   const known = new Map(assignments.filter(({ key }) => isSetting(key)).map((a) => [a.key, a]));
   const problems = assignments.filter(({ key }) => !isSetting(key)).map(describeUnknown);
   const result = settingsSchema.safeParse(nest(known.values()));

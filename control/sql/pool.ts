@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import mysql from 'mysql2';
 import { ApiError, messageOf, unavailable } from '../errors.js';
 import type { Settings } from '../settings/schema.js';
+import { tlsOptions } from './tls.js';
 
 export interface Sql {
   /** Rows as arrays. BIGINT columns arrive as strings, so that none is rounded. */
@@ -100,6 +101,7 @@ export class SqlPool implements Sql {
     const { host, port, socket, user, password, database } = settings;
     this.pool = mysql.createPool({
       ...(socket === undefined ? { host, port } : { socketPath: socket }),
+      ...tlsOptions(settings),
       user,
       password,
       database,

@@ -42,6 +42,7 @@ export function stackPaths(directory: string) {
     children: join(run, 'children.json'),
     settings: join(run, 'settings.json'),
     secret: join(run, 'secret'),
+    secondarySecret: join(run, 'secondary-secret'),
     nginxConfig: join(run, 'nginx.conf'),
     nginxLog: join(run, 'error.log'),
   };

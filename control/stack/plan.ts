@@ -5,6 +5,7 @@ import type { Settings } from '../settings/schema.js';
 import type { StackPaths, StackState } from './directory.js';
 import { socketPath } from './mysql.js';
 import { freePort, listenError } from './ports.js';
+import { findNginx } from './programs.js';
 
 export interface Plan {
   settings: Settings;
@@ -13,7 +14,7 @@ export interface Plan {
 }
 
 const LISTENERS = ['nginx', 'api', 'admin', 'trust'] as const;
-const OWN_DATABASE = /^mysql\.(host|port|socket|user|password)$/;
+const OWN_DATABASE = /^mysql\.(host|port|socket|user|password|passwordFile|tls\w*)$/;
 
 /** Lays the user's settings over the stack's own, and settles every port. */
 export async function planStack(
@@ -39,8 +40,11 @@ export async function planStack(
     'trust.port': 0,
     'admin.port': 0,
     'admin.token': state.adminToken,
+    'nginx.binary': findNginx(),
+    'nginx.configFile': paths.nginxConfig,
     'nginx.runDir': paths.run,
     'nginx.secretFile': paths.secret,
+    'nginx.secondarySecretFile': paths.secondarySecret,
     'mysql.socket': socketPath(paths),
     'mysql.user': 'root',
     'cache.nodes': cachePorts.map((port) => `127.0.0.1:${port}`),

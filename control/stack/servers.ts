@@ -1,4 +1,5 @@
 // How to run memcached, the control service and nginx. The database has a file of its own.
+import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { renderNginxConfig } from '../nginx/render.js';
 import { urlOf } from '../settings/address.js';
@@ -56,6 +57,8 @@ export function prepareNginx(paths: StackPaths, settings: Settings): ChildSpec {
     modulePath: settings.nginx.modulePath,
   });
   writePrivate(paths.secret, settings.secret);
+  if (settings.secondarySecret === undefined) rmSync(paths.secondarySecret, { force: true });
+  else writePrivate(paths.secondarySecret, settings.secondarySecret);
   writePrivate(paths.nginxConfig, config);
   return {
     name: 'nginx',
