@@ -26,11 +26,16 @@ install_node_modules() {
 
 typescript_inputs() { fingerprint control tsconfig.json package*.json; }
 
+# A package's tarball brings dist/ with it.
+came_compiled() { [[ ! -f package-lock.json && -d dist && ! -f build/typescript ]]; }
+
 compile_typescript() {
+  if came_compiled; then return; fi
   local inputs
   inputs=$(typescript_inputs)
   if [[ -d dist ]] && stamp_matches build/typescript "$inputs $(fingerprint dist)"; then return; fi
   say "compiling TypeScript"
+  : >build/typescript
   drop_stale_output
   logged typescript node "$(package_file typescript/bin/tsc)"
   echo "$inputs $(fingerprint dist)" >build/typescript
