@@ -54,6 +54,8 @@ export class Engine {
   readonly hot: HotLists;
   readonly warmer: Warmer;
   readonly watchdog = new Watchdog();
+  /** What an operator has switched off in this process. */
+  readonly shed = { fullPosts: false, writes: false };
   private readonly fanout: FanoutWorker;
   /** Its own connections, so that no reader or writer waits behind a large delivery. */
   private readonly fanoutLinks: Links;

@@ -5,13 +5,18 @@ import { ApiError } from '../errors.js';
 import { plainExpress } from '../http/app.js';
 import { bearerToken, noToken } from '../http/caller.js';
 import { refuseUnknownRoute, sendErrors } from '../http/respond.js';
+import type { Metrics } from '../metrics/metrics.js';
 import { cacheRoutes } from './cache.js';
+import { doctorRoutes } from './doctor.js';
 import { healthRoutes } from './health.js';
 import { hubRoutes } from './hub.js';
 import { importRoutes } from './import.js';
 import { jobRoutes } from './jobs.js';
+import { metricsRoutes } from './metrics.js';
 import { nginxRoutes } from './nginx.js';
+import { openApiRoutes } from './openapi.js';
 import { queueRoutes } from './queue.js';
+import { sheddingRoutes } from './shedding.js';
 import { statusRoutes } from './status.js';
 
 const digest = (text: string): Buffer => createHash('sha256').update(text).digest();
@@ -27,17 +32,21 @@ function requireToken(adminToken: string): RequestHandler {
   };
 }
 
-export function createAdminApp(engine: Engine): Express {
+export function createAdminApp(engine: Engine, metrics: Metrics): Express {
   return plainExpress().use(
     healthRoutes(engine),
     requireToken(engine.settings.admin.token),
     statusRoutes(engine),
+    metricsRoutes(metrics),
+    doctorRoutes(engine, metrics),
     importRoutes(engine),
     jobRoutes(engine),
     cacheRoutes(engine),
     queueRoutes(engine),
     hubRoutes(engine),
     nginxRoutes(engine),
+    sheddingRoutes(engine),
+    openApiRoutes(engine),
     refuseUnknownRoute,
     sendErrors(engine.log),
   );

@@ -2,6 +2,7 @@ import express, { type Express, type Request } from 'express';
 import type { Engine } from '../engine.js';
 import type { Streams } from '../stream/streams.js';
 import { Caller } from './caller.js';
+import { allowOrigins } from './cors.js';
 import { paramsOf, readBody } from './request.js';
 import { refuseUnknownRoute, sendErrors, sendJson, sendPage } from './respond.js';
 import type { Call } from './route.js';
@@ -15,6 +16,7 @@ import { statusRoutes } from './routes/statuses.js';
 import { STREAM_PATH, streamHandler } from './routes/stream.js';
 import { timelineRoutes } from './routes/timelines.js';
 import { userRoutes } from './routes/users.js';
+import { refuseShed } from './shedding.js';
 import { TokenVerifier } from './tokens.js';
 
 export const routes = [
@@ -31,7 +33,7 @@ export const plainExpress = (): Express =>
   express().disable('x-powered-by').disable('etag').set('query parser', false);
 
 export function createPublicApp(engine: Engine, streams: Streams): Express {
-  const tokens = new TokenVerifier(engine.settings.secret);
+  const tokens = new TokenVerifier(engine.settings.secret, engine.settings.secondarySecret);
 
   async function callOf(request: Request): Promise<Call> {
     const caller = await Caller.of(request, tokens, engine.settings);
@@ -42,7 +44,10 @@ export function createPublicApp(engine: Engine, streams: Streams): Express {
     return { engine, caller, params, request };
   }
 
-  const app = plainExpress().use('/hub', hubRouter(engine)).use(readBody);
+  const app = plainExpress();
+  const { origins } = engine.settings.cors;
+  if (origins.length > 0) app.use(allowOrigins(origins));
+  app.use('/hub', hubRouter(engine)).use(refuseShed(engine), readBody);
   for (const route of routes) {
     app[route.method](route.paths, async (request, response) => {
       const call = await callOf(request);

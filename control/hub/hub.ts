@@ -35,6 +35,8 @@ const STOPPING_GRACE_MS = 1000;
 export class Hub {
   readonly context: HubContext;
   readonly intake: Intake;
+  /** While set, this process takes no request, and starts no delivery or fetch. */
+  shed = false;
   private readonly claim: Claim;
   private readonly verifier: Verifier;
   private readonly poller: Poller;
@@ -141,7 +143,7 @@ export class Hub {
       await exclusively(pool, pruneHub);
     }
 
-    const open = settings.reads === 'public';
+    const open = settings.reads === 'public' && !this.shed;
     const behind = state.place !== undefined && state.place !== state.logHead;
     const fetching = open && settings.hub.external && state.fetchDueMs <= Date.now();
     const sending = open && !state.paused && (behind || state.deliveryDueMs <= Date.now());

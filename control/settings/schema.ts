@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { CACHE_NODE_RULE, MOST_CACHE_NODES, parseCacheNode } from './cache-node.js';
+import { corsSettings, pathPrefix, rateLimitSettings } from './gateway.js';
 import { hubSettings } from './hub.js';
 
 const port = z.int().min(0).max(65535);
@@ -21,19 +22,26 @@ const listener = (defaultPort: number) => ({
   port: port.default(defaultPort),
 });
 
+// The module reads it from a file, and drops a final line break there.
+const secret = z
+  .string()
+  .min(16)
+  .max(1024)
+  .regex(/[^\r\n]$/, { error: 'must not end in a line break' });
+const file = z.string().min(1).optional();
+
 export const settingsSchema = z.strictObject({
-  // The module reads it from a file, and drops a final line break there.
-  secret: z
-    .string()
-    .min(16)
-    .max(1024)
-    .regex(/[^\r\n]$/, { error: 'must not end in a line break' }),
+  // Loading replaces each secret's `File` setting by the secret itself.
+  secret,
+  secretFile: file,
+  secondarySecret: secret.optional(),
+  secondarySecretFile: file,
   // Empty stands for nginx's address, which loading puts in its place.
   publicUrl: publicUrl.default(''),
   reads: z.enum(['public', 'token', 'owner']).default('owner'),
   writes: z.enum(['token', 'service']).default('service'),
   api: section(listener(8081)),
-  admin: section({ ...listener(8082), token: z.string().min(16) }),
+  admin: section({ ...listener(8082), token: z.string().min(16), tokenFile: file }),
   trust: section({ ...listener(8083), leaseMs: z.int().min(200).max(60_000).default(1000) }),
   mysql: section({
     host: z.string().default('127.0.0.1'),
@@ -41,6 +49,11 @@ export const settingsSchema = z.strictObject({
     socket: z.string().optional(),
     user: z.string().default('skein'),
     password: z.string().default(''),
+    passwordFile: file,
+    tls: z.boolean().default(false),
+    tlsCaFile: file,
+    tlsCertFile: file,
+    tlsKeyFile: file,
     database: z.string().default('skein'),
     readConnections: z.int().min(1).max(256).default(8),
   }),
@@ -67,12 +80,20 @@ export const settingsSchema = z.strictObject({
     heartbeatSeconds: z.int().min(1).max(300).default(15),
   }),
   hub: section(hubSettings),
+  rateLimit: section(rateLimitSettings),
+  cors: section(corsSettings),
   nginx: section({
     ...listener(8080),
     workers: z.int().min(1).max(256).default(1),
     runDir: z.string().min(1).default('/var/lib/skein'),
     secretFile: z.string().min(1).default('/etc/skein/secret'),
+    secondarySecretFile: z.string().min(1).default('/etc/skein/secondary-secret'),
     modulePath: z.string().min(1).optional(),
+    prefix: pathPrefix.default(''),
+    binary: file,
+    configFile: file,
+    pidFile: file,
+    snippetDir: file,
   }),
   log: section({
     level: z.enum(['debug', 'info', 'warn', 'error', 'silent']).default('info'),

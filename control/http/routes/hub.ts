@@ -1,7 +1,8 @@
 import express, { Router, type ErrorRequestHandler, type Request, type Response } from 'express';
 import type { Engine } from '../../engine.js';
-import { ApiError, messageOf } from '../../errors.js';
+import { ApiError, messageOf, unavailable } from '../../errors.js';
 import { readForm } from '../../hub/form.js';
+import { requestIdOf } from '../request-id.js';
 
 const LARGEST_FORM = 65_536;
 /** Below the time for which nginx waits for an answer. */
@@ -25,6 +26,7 @@ function formOf(request: Request): URLSearchParams {
 /** WebSub has conventions of its own: a form comes in, and plain text goes out. */
 export function hubRouter({ hub, log, watchdog }: Engine): Router {
   async function answer(request: Request, response: Response): Promise<void> {
+    if (hub.shed) throw unavailable('The hub is switched off to shed load. Try again later.');
     const form = readForm(hub.context, formOf(request));
     if ('published' in form) {
       await watchdog.guard(() => hub.ping(form.published));
@@ -45,7 +47,7 @@ export function hubRouter({ hub, log, watchdog }: Engine): Router {
       sendText(response, 413, `The body is larger than ${LARGEST_FORM} bytes.`);
     else if (status !== 500) sendText(response, status, messageOf(error));
     else {
-      log.error({ err: error, path: '/hub' }, 'A request failed');
+      log.error({ err: error, requestId: requestIdOf(response), path: '/hub' }, 'A request failed');
       sendText(response, 500, "Internal error; the service's log has the cause.");
     }
   };
