@@ -7,8 +7,10 @@ import { createTrustServer } from './cache/trust-server.js';
 import { Engine } from './engine.js';
 import { messageOf } from './errors.js';
 import { createPublicApp } from './http/app.js';
+import { observe } from './http/observe.js';
 import { createStreams } from './http/routes/stream.js';
 import { createHttpServer } from './http/server.js';
+import { Metrics } from './metrics/metrics.js';
 import { addressOf } from './settings/address.js';
 import type { Settings } from './settings/schema.js';
 
@@ -43,10 +45,15 @@ export async function startService(settings: Settings): Promise<{ close(): Promi
   const log = createLog(settings);
   const engine = new Engine(settings, log);
   const streams = createStreams(engine);
+  const metrics = new Metrics(engine, streams);
   const api = createHttpServer(createPublicApp(engine, streams), 300_000);
   // No time limit: an import's upload may be of any size.
-  const admin = createHttpServer(createAdminApp(engine), 0);
-  const trust = createTrustServer(engine.trust, (name) => engine.hot.noteName(name));
+  const admin = createHttpServer(createAdminApp(engine, metrics), 0);
+  observe(api, 'api', metrics, log);
+  observe(admin, 'admin', metrics, log);
+  const trust = createTrustServer(engine.trust, (part) => {
+    if (!metrics.module.add(part)) engine.hot.noteName(part);
+  });
 
   async function close(): Promise<void> {
     streams.close();

@@ -1,12 +1,12 @@
 import { createServer, type Server, type Socket } from 'node:net';
 import type { Trust } from './trust.js';
 
-/** The module adds samples of what it was asked for. */
+/** The module adds its counts, and samples of what it was asked for. */
 const POLL = /^get (skein:trust((?:\/[\w:]+)*))$/;
 const LONGEST_LINE = 256;
 const MOST_WAITING = 64;
 
-type OnSample = (listName: string) => void;
+type OnSample = (part: string) => void;
 
 async function answer(trust: Trust, onSample: OnSample, line: string): Promise<string> {
   const [, key, samples = ''] = POLL.exec(line) ?? [];

@@ -1,8 +1,10 @@
 // Each command imports what it needs only when it runs, which keeps every start quick.
 import { createRequire } from 'node:module';
 import { Command } from 'commander';
+import { doctorCommand } from './doctor.js';
 import { importCommand } from './import.js';
 import { migrateCommand } from './migrate.js';
+import { modulePathCommand } from './module-path.js';
 import { nginxConfigCommand } from './nginx-config.js';
 import { serveCommand } from './serve.js';
 import { tokenCommand } from './token.js';
@@ -25,8 +27,10 @@ const program = new Command('skein')
   .addCommand(importCommand())
   .addCommand(tokenCommand())
   .addCommand(nginxConfigCommand())
+  .addCommand(modulePathCommand())
   .addCommand(warmCommand())
   .addCommand(verifyCommand())
+  .addCommand(doctorCommand())
   .addCommand(migrateCommand());
 
 try {

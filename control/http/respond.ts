@@ -3,6 +3,7 @@ import type { Logger } from 'pino';
 import { ApiError, messageOf, notFound } from '../errors.js';
 import type { RenderedPage } from '../native/addon.js';
 import { toJson } from './json.js';
+import { requestIdOf } from './request-id.js';
 import { BODY_LIMIT } from './request.js';
 
 const TYPES = { json: 'application/json; charset=utf-8', xml: 'application/xml; charset=utf-8' };
@@ -64,7 +65,10 @@ export function sendErrors(log: Logger): ErrorRequestHandler {
       return;
     }
     const { status, code, message } = toApiError(error);
-    if (status === 500) log.error({ err: error, path: request.path }, 'A request failed');
+    if (status === 500) {
+      const requestId = requestIdOf(response);
+      log.error({ err: error, requestId, path: request.path }, 'A request failed');
+    }
     if (status === 401) response.setHeader('WWW-Authenticate', 'Bearer');
     if (status === 429 || status === 503) response.setHeader('Retry-After', '1');
     if (formatOf(request) === 'json') {

@@ -9,6 +9,8 @@ import { errnoOf, SqlPool, type Sql } from './pool.js';
 /** DDL commits at once, so every statement must be safe to repeat after an interruption. */
 const MIGRATIONS: readonly string[][] = [lists, posts, hotLists, hub, feedDates];
 
+export const SCHEMA_VERSION = MIGRATIONS.length;
+
 /** MySQL has no IF NOT EXISTS for columns and indexes. */
 const ALREADY_DONE = new Set([1060, 1061]);
 const LOCK_NAME = "CONCAT('skein:', LEFT(DATABASE(), 58))";

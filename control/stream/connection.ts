@@ -8,6 +8,7 @@ export interface Client {
   reader: string;
   sink: Writable;
   expiresMs: number;
+  requestId: string;
 }
 
 /** One open stream: how far it has come, and what its client has yet to read. */

@@ -31,6 +31,10 @@ export class Streams {
     this.replay = new Replay(parts.database.reads, this.loadFrames);
   }
 
+  get size(): number {
+    return this.all.size;
+  }
+
   /** Where a stream that opens now begins. */
   async start(): Promise<Place> {
     const start = await this.starts.add(undefined);
@@ -109,7 +113,9 @@ export class Streams {
   private catchUp(stream: Connection, tail: Tail, fromSeq?: number): void {
     this.replay.catchUp(stream, tail, fromSeq).catch((error: unknown) => {
       // An outage is logged once by the tail, and the client will try again.
-      if (!(error instanceof ApiError)) this.parts.log.error({ err: error }, 'A replay failed');
+      if (!(error instanceof ApiError)) {
+        this.parts.log.error({ err: error, requestId: stream.client.requestId }, 'A replay failed');
+      }
       stream.end();
     });
   }

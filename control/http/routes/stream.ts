@@ -9,6 +9,7 @@ import { bearerToken } from '../caller.js';
 import { toJson } from '../json.js';
 import { callerOnly } from '../named-users.js';
 import { Params } from '../params.js';
+import { requestIdOf } from '../request-id.js';
 import { paramsOf } from '../request.js';
 import type { Call } from '../route.js';
 import { statusesJson } from '../statuses.js';
@@ -70,6 +71,7 @@ export const streamHandler =
     }
     streams.checkRoom(reader);
     sendHead(response);
+    const client = { reader, sink: response, expiresMs, requestId: requestIdOf(response) };
     if (request.method === 'HEAD') response.end();
-    else streams.open({ reader, sink: response, expiresMs }, start, sinceId);
+    else streams.open(client, start, sinceId);
   };

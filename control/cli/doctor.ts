@@ -1,0 +1,46 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Command } from 'commander';
+import { diagnosisOf, failed, fine, type Check, type Diagnosis } from '../doctor/check.js';
+import { messageOf } from '../errors.js';
+import { AdminClient } from './admin-client.js';
+import { printResult, withTargetOptions, type TargetOptions } from './target.js';
+
+const PATIENCE_SECONDS = 20;
+const REMEDY =
+  'Start `skein up` or `skein serve`, or read its log. See that --dir or --config is its own.';
+
+export function doctorCommand(): Command {
+  const command = new Command('doctor').description('check a deployment, and say what to mend');
+  return withTargetOptions(command).action(doctor);
+}
+
+/** A frozen service still accepts connections. */
+async function giveUp(): Promise<never> {
+  await sleep(PATIENCE_SECONDS * 1000, undefined, { ref: false });
+  throw new Error(`no answer came in ${PATIENCE_SECONDS} s`);
+}
+
+async function askService(options: TargetOptions): Promise<Check[]> {
+  try {
+    const admin = await AdminClient.connect(options);
+    const { checks } = await Promise.race([
+      admin.json<Diagnosis>('GET', '/admin/doctor'),
+      giveUp(),
+    ]);
+    return [{ name: 'service', ...fine('answers') }, ...checks];
+  } catch (error) {
+    return [{ name: 'service', ...failed(messageOf(error), REMEDY) }];
+  }
+}
+
+function describe({ name, status, detail, remedy }: Check): string {
+  const line = `${status.padEnd(9)}${name}: ${detail}`;
+  return remedy === undefined ? line : `${line}\n${' '.repeat(9)}${remedy}`;
+}
+
+async function doctor(options: TargetOptions): Promise<void> {
+  const diagnosis = diagnosisOf(await askService(options));
+  printResult(options, diagnosis, diagnosis.checks.map(describe).join('\n'));
+  // Exits outright, since a request that was given up is still open.
+  if (!diagnosis.ok) process.stdout.write('', () => process.exit(1));
+}

@@ -1,0 +1,96 @@
+import type { Links } from '../cache/link.js';
+import { members, type CacheNode } from '../cache/state.js';
+import type { Engine } from '../engine.js';
+import { messageOf } from '../errors.js';
+import type { ModuleCounts } from '../metrics/module-counts.js';
+import { addon } from '../native/addon.js';
+import { SCHEMA_VERSION } from '../sql/migrate.js';
+import { diagnosisOf, failed, skipped, type Check, type Diagnosis, type Finding } from './check.js';
+import {
+  judgeDurability,
+  judgeEvictions,
+  judgeFormats,
+  judgeNode,
+  judgePolling,
+  judgeQueue,
+  judgeSchema,
+  judgeVersion,
+} from './judges.js';
+
+const LEAST_SILENCE_MS = 5000;
+const DATABASE_REMEDY = "Check that the database runs, the mysql settings, and the service's log.";
+
+function checkModule(module: ModuleCounts, leaseMs: number): Check[] {
+  const withinMs = Math.max(LEAST_SILENCE_MS, leaseMs);
+  const formats = module.formatsWithin(withinMs);
+  const format = formats.length > 0 ? judgeFormats(formats, addon.format) : skipped('needs nginx');
+  return [
+    { name: 'nginx', ...judgePolling(formats, withinMs) },
+    { name: 'cache-format', ...format },
+  ];
+}
+
+async function checkNode(links: Links, node: CacheNode): Promise<Check[]> {
+  const name = (check: string): string => `${check} ${node.name}`;
+  try {
+    const stats = await links.to(node.address).stats();
+    return [
+      { name: name('cache-node'), ...judgeNode(node) },
+      { name: name('memcached'), ...judgeVersion('memcached', stats.get('version') ?? '?') },
+      { name: name('evictions'), ...judgeEvictions(Number(stats.get('evictions') ?? 0)) },
+    ];
+  } catch (error) {
+    const remedy = 'Start it, or take it out of the nodes with PUT /admin/cache/nodes.';
+    return [{ name: name('cache-node'), ...failed(messageOf(error), remedy) }];
+  }
+}
+
+/** The checks that need the database, each of which gives one or more results. */
+function databaseChecks({ database, queue, trust, links }: Engine) {
+  const row = async (query: string) => (await database.reads.rows<unknown[]>(query))[0] ?? [];
+  return {
+    async schema() {
+      const [found] = await row('SELECT MAX(version) FROM schema_versions');
+      return judgeSchema(Number(found), SCHEMA_VERSION);
+    },
+    async durability() {
+      const [flush, binlog, sync] = await row(
+        'SELECT @@innodb_flush_log_at_trx_commit, @@log_bin, @@sync_binlog',
+      );
+      return judgeDurability(Number(flush), Number(binlog) === 1, Number(sync));
+    },
+    queue: async () => judgeQueue(await queue.report()),
+    async 'cache-node'() {
+      const nodes = members((await trust.refresh()).state);
+      return (await Promise.all(nodes.map((node) => checkNode(links, node)))).flat();
+    },
+  };
+}
+
+export async function examine(engine: Engine, module: ModuleCounts): Promise<Diagnosis> {
+  async function run(name: string, check: () => Promise<Finding | Check[]>): Promise<Check[]> {
+    const found = await engine.watchdog
+      .guard(check)
+      .catch((error: unknown) => failed(messageOf(error), DATABASE_REMEDY));
+    return Array.isArray(found) ? found : [{ name, ...found }];
+  }
+
+  const reached = { database: false };
+  const database = await run('database', async () => {
+    const [row] = await engine.database.reads.rows<[unknown]>('SELECT VERSION()');
+    const version = String(row?.[0]);
+    reached.database = true;
+    return judgeVersion(version.includes('MariaDB') ? 'MariaDB' : 'MySQL', version);
+  });
+  const others = await Promise.all(
+    Object.entries(databaseChecks(engine)).map(async ([name, check]) =>
+      reached.database ? run(name, check) : [{ name, ...skipped('needs the database') }],
+    ),
+  );
+  return diagnosisOf([
+    { name: 'node', ...judgeVersion('Node.js', process.versions.node) },
+    ...database,
+    ...others.flat(),
+    ...checkModule(module, engine.settings.trust.leaseMs),
+  ]);
+}
