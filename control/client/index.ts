@@ -1,0 +1,7 @@
+// The package's entry. Nothing in this folder may import from outside it: it also runs in browsers.
+export { SkeinClient } from './client.js';
+export { SkeinError } from './error.js';
+export type { Listing } from './listing.js';
+export type { PollOptions } from './poller.js';
+export type { ClientOptions } from './transport.js';
+export type * from './types.js';

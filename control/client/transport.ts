@@ -1,0 +1,96 @@
+import { SkeinError } from './error.js';
+import type { Id } from './types.js';
+
+export interface ClientOptions {
+  /** Where nginx serves the API, with any path prefix. */
+  url: string;
+  /** A user or service token. A function is asked before each request, so it can renew one. */
+  token?: string | (() => string | Promise<string>);
+  /** The user for whom a service token acts. */
+  actingFor?: Id;
+  /** For each request, to the end of its answer. 30,000 by default. */
+  timeoutMs?: number;
+  /** Aborts every call, which then throws the signal's reason. */
+  signal?: AbortSignal;
+  fetch?: (url: string, init: RequestInit) => Promise<Response>;
+}
+
+const DEFAULT_TIMEOUT_MS = 30_000;
+
+/** Callers without types can still pass a number. A rounded id would name someone else. */
+function sendable(name: string, value: unknown): unknown {
+  if (typeof value === 'number' && !Number.isSafeInteger(value)) {
+    throw new TypeError(`${value} is not an exact integer (in ${name}). Pass ids as strings.`);
+  }
+  return typeof value === 'bigint' ? String(value) : value;
+}
+
+function queryOf(params: object): string {
+  const given = Object.entries(params).filter(([, value]) => value !== undefined);
+  const pairs = given.map(([name, value]) => [name, String(sendable(name, value))]);
+  return new URLSearchParams(pairs).toString();
+}
+
+function secondsToWait(header: string | null): number | undefined {
+  if (header === null) return undefined;
+  const seconds = /^\d+$/.test(header) ? Number(header) : (Date.parse(header) - Date.now()) / 1000;
+  return Number.isNaN(seconds) ? undefined : Math.max(0, seconds);
+}
+
+function readReply({ ok, status, headers }: Response, text: string): unknown {
+  let body: { errors?: { code?: number; message?: string }[] } | null | undefined;
+  try {
+    body = JSON.parse(text) as typeof body;
+  } catch {
+    // A proxy's page: reported below, with its status.
+  }
+  if (ok && body) return body;
+  const { code, message = `The answer (HTTP ${status}) is not one of Skein's.` } =
+    body?.errors?.[0] ?? {};
+  const retryAfter = secondsToWait(headers.get('Retry-After'));
+  throw new SkeinError(message, status, { code, retryAfter });
+}
+
+async function exchange(options: ClientOptions, url: string, init: RequestInit): Promise<unknown> {
+  const { signal, timeoutMs = DEFAULT_TIMEOUT_MS, fetch: send = fetch } = options;
+  signal?.throwIfAborted();
+  // Not AbortSignal.any, which in some runtimes leaks for as long as the caller's signal lives.
+  const request = new AbortController();
+  const abort = () => request.abort();
+  const timer = setTimeout(abort, timeoutMs);
+  signal?.addEventListener('abort', abort);
+  let response, text;
+  try {
+    response = await send(url, { ...init, signal: request.signal });
+    text = await response.text();
+  } catch (cause) {
+    signal?.throwIfAborted();
+    const when = request.signal.aborted ? ` within ${timeoutMs} ms` : '';
+    throw new SkeinError(`No answer from ${options.url}${when}.`, 0, { cause });
+  } finally {
+    clearTimeout(timer);
+    signal?.removeEventListener('abort', abort);
+  }
+  return readReply(response, text);
+}
+
+/** Calls `/1.1/ROUTE.json`, and gives the parsed reply. */
+export async function call(
+  options: ClientOptions,
+  method: 'GET' | 'POST',
+  route: string,
+  params: object,
+  extraHeaders: Record<string, string> = {},
+): Promise<unknown> {
+  const { actingFor } = options;
+  const token = typeof options.token === 'function' ? await options.token() : options.token;
+  const headers = new Headers(extraHeaders);
+  if (token !== undefined) headers.set('Authorization', `Bearer ${token}`);
+  if (actingFor !== undefined) {
+    headers.set('X-Skein-User', String(sendable('actingFor', actingFor)));
+  }
+  const url = `${options.url.replace(/\/$/, '')}/1.1/${route}.json`;
+  if (method === 'GET') return exchange(options, `${url}?${queryOf(params)}`, { headers });
+  headers.set('Content-Type', 'application/json');
+  return exchange(options, url, { method, headers, body: JSON.stringify(params, sendable) });
+}
