@@ -143,9 +143,9 @@ export class Hub {
       await exclusively(pool, pruneHub);
     }
 
-    const open = settings.reads === 'public' && !this.shed;
+    const open = settings.reads === 'public';
     const behind = state.place !== undefined && state.place !== state.logHead;
-    const fetching = open && settings.hub.external && state.fetchDueMs <= Date.now();
+    const fetching = open && !this.shed && settings.hub.external && state.fetchDueMs <= Date.now();
     const sending = open && !state.paused && (behind || state.deliveryDueMs <= Date.now());
     if (!(behind || fetching || sending || state.hasRequests)) return;
     this.followedAt = performance.now();
@@ -157,6 +157,6 @@ export class Hub {
       this.context.wake();
     // A subscriber who has just confirmed that it is leaving should get nothing more.
     await this.verifier.save();
-    if (sending && (await this.claim.take())) await this.courier.startDue();
+    if (sending && (await this.claim.take()) && !this.shed) await this.courier.startDue();
   }
 }
