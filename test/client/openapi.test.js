@@ -6,9 +6,9 @@ import { createAdminApp } from '../../dist/admin/app.js';
 import { Engine } from '../../dist/engine.js';
 import { createPublicApp } from '../../dist/http/app.js';
 import { createStreams } from '../../dist/http/routes/stream.js';
-import { startStack } from '../harness/stack.js';
+import { feedOf, quiet, startHub, subscribed, subscriptionsTo } from '../hub/subscribers.js';
 
-const stack = await startStack(t, { set: { reads: 'public' } });
+const stack = await startHub(t, { reads: 'public' });
 const { json: document } = await stack.admin.get('/admin/openapi.json');
 
 const operations = Object.entries(document.paths).flatMap(([path, { servers: _, ...methods }]) =>
@@ -136,10 +136,17 @@ t.test('admin replies fit it', async (t) => {
   await check(t, 'GET /admin/jobs/{id}', { id: job.id });
   await check(t, 'POST /admin/import', { mirror: true }, { body: '5,6\n', status: 202 });
   await check(t, 'POST /admin/queue/retry');
-  await check(t, 'DELETE /admin/hub/subscriptions/{id}', { id: '1' }, { status: 404 });
+  await check(t, 'PUT /admin/shedding', { writes: false });
+  const subscriber = await subscribed(t, stack, feedOf(stack, 9));
+  await check(t, 'POST /1.1/statuses/update.json', { status: 'hi' }, { as: '9' });
+  await subscriber.received(1);
+  await quiet(stack);
+  const [{ id }] = await subscriptionsTo(stack, feedOf(stack, 9));
+  await check(t, 'GET /admin/hub/subscriptions/{id}', { id });
   for (const { route, admin } of operations) {
     if (admin && /^GET [^{]*$/.test(route)) await check(t, route);
   }
+  await check(t, 'DELETE /admin/hub/subscriptions/{id}', { id });
 });
 
 t.test('it says rightly which routes need a token', async (t) => {
