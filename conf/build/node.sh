@@ -47,8 +47,9 @@ drop_stale_output() {
   local file name
   while IFS= read -r file; do
     name=${file%.map}
+    name=${name%.d.ts}
     [[ -f control/${name%.js}.ts ]] || rm "dist/$file"
-  done < <(find dist -type f \( -name '*.js' -o -name '*.js.map' \) -printf '%P\n')
+  done < <(find dist -type f \( -name '*.js' -o -name '*.js.map' -o -name '*.d.ts' \) -printf '%P\n')
   while IFS= read -r file; do
     [[ -f dist/${file%.ts}.js ]] || rm -f dist/.tsbuildinfo
   done < <(find control -name '*.ts' ! -name '*.d.ts' -printf '%P\n')
