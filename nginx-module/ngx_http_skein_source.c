@@ -183,7 +183,8 @@ ngx_http_skein_is_plain_read(ngx_http_request_t *r)
         return false;
     }
 
-    return r == r->main && in->if_match == NULL && in->if_unmodified_since == NULL;
+    return r == r->main && in->if_match == NULL
+           && in->if_unmodified_since == NULL;
 }
 
 static bool
