@@ -135,6 +135,27 @@ ngx_http_skein_named_user(ngx_http_request_t *r, uint64_t *user)
     return true;
 }
 
+/* In every spelling that the service takes, or a rate limit could be dodged. */
+static bool
+ngx_http_skein_skip_scheme(sk_scan_t *text)
+{
+    size_t len = sizeof("bearer ") - 1;
+
+    if (sk_scan_left(text) < len
+        || ngx_strncasecmp((u_char *) text->at, (u_char *) "bearer ", len) != 0)
+    {
+        return false;
+    }
+
+    text->at += len;
+
+    while (sk_scan_word(text, " ")) {
+        /* void */
+    }
+
+    return true;
+}
+
 bool
 ngx_http_skein_identify(ngx_http_skein_caller_t *caller,
                         ngx_http_skein_auth_t *auth, ngx_http_request_t *r)
@@ -156,7 +177,7 @@ ngx_http_skein_identify(ngx_http_skein_caller_t *caller,
     text = sk_scan_of(header->value.data, header->value.len);
     ngx_gettimeofday(&now);
 
-    if (!sk_scan_word(&text, "Bearer ")
+    if (!ngx_http_skein_skip_scheme(&text)
         || !ngx_http_skein_token_verify(auth, text, &claims)
         || !sk_claims_hold(&claims, (uint64_t) now.tv_sec))
     {
@@ -168,7 +189,7 @@ ngx_http_skein_identify(ngx_http_skein_caller_t *caller,
         return true;
     }
 
-    if (caller->user != SK_NO_ID) {
+    if (caller->user != SK_NO_ID && caller->user != claims.user) {
         return false;
     }
 

@@ -28,7 +28,10 @@ const proxyRules = ({ trust, cache }: Settings): string[] => [
   'proxy_intercept_errors off;',
   'proxy_request_buffering off;',
   'proxy_max_temp_file_size 0;',
+  'proxy_buffer_size 4k;',
   'proxy_buffers 16 16k;',
+  'proxy_busy_buffers_size 32k;',
+  'proxy_temp_file_write_size 32k;',
   '# A frozen service gives a 503. A write may first wait out a lease.',
   `proxy_read_timeout ${8000 + 2 * (trust.leaseMs + cache.timeoutMs)}ms;`,
 ];
@@ -90,6 +93,8 @@ export function serverDirectives(settings: Settings, role: 'owner' | 'guest'): s
       block(under(path), [...asGuest([fallback]), ...entry, handler]),
     ),
     ...serviceLocations,
+    // Otherwise nginx would look for a file, and log the URL with any token in it.
+    asOwner(prefix ? block('location /', ['return 404;']) : []),
     block('location @skein_service', [
       ...asGuest(readProxying),
       'proxy_read_timeout 5s;',

@@ -56,7 +56,10 @@ export function resolveSettings(given: Assignment[]): Settings {
     else problems.push(`${key} is required: put it in the settings file or ${variableFor(key)}`);
   }
   if (!result.success || problems.length > 0) throw new SettingsError(problems);
-  return { ...result.data, publicUrl: result.data.publicUrl || urlOf(result.data.nginx) };
+  return {
+    ...result.data,
+    publicUrl: result.data.publicUrl || urlOf(result.data.nginx) + result.data.nginx.prefix,
+  };
 }
 
 function fromVariable(name: string, text: string): Assignment {

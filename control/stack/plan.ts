@@ -15,6 +15,7 @@ export interface Plan {
 
 const LISTENERS = ['nginx', 'api', 'admin', 'trust'] as const;
 const OWN_DATABASE = /^mysql\.(host|port|socket|user|password|passwordFile|tls\w*)$/;
+const OWN_FILES = /^nginx\.(runDir|secretFile|secondarySecretFile)$/;
 
 /** Lays the user's settings over the stack's own, and settles every port. */
 export async function planStack(
@@ -27,6 +28,11 @@ export async function planStack(
   if (foreign.length > 0) {
     const cure = '`skein up` runs its own database; `skein serve` uses yours';
     throw new SettingsError(foreign.map(({ key, origin }) => `${origin}: ${key}: ${cure}`));
+  }
+  const placed = assignments.filter(({ key }) => OWN_FILES.test(key));
+  if (placed.length > 0) {
+    const cure = '`skein up` keeps these files in its own directory';
+    throw new SettingsError(placed.map(({ key, origin }) => `${origin}: ${key}: ${cure}`));
   }
   const runsCache = !assignments.some(({ key }) => key === 'cache.nodes');
   const cachePorts = await Promise.all(
@@ -52,7 +58,7 @@ export async function planStack(
   const settings = resolveSettings([...assign(own, 'skein up'), ...assignments]);
   for (const name of LISTENERS) await settlePort(settings, name);
   if (!assignments.some(({ key }) => key === 'publicUrl')) {
-    settings.publicUrl = urlOf(settings.nginx);
+    settings.publicUrl = urlOf(settings.nginx) + settings.nginx.prefix;
   }
   return { settings, cachePorts };
 }
