@@ -17,7 +17,8 @@ fuzz_seed(const void *bytes, size_t len)
     char            path[4096];
     FILE           *file;
 
-    snprintf(path, sizeof(path), "%s/seed-%u", getenv("FUZZ_CORPUS"), count++);
+    (void) snprintf(path, sizeof(path), "%s/seed-%u", getenv("FUZZ_CORPUS"),
+                    count++);
     file = fopen(path, "wb");
 
     if (file == NULL || fwrite(bytes, 1, len, file) != len || fclose(file)) {
@@ -35,6 +36,8 @@ fuzz_seed_text(const char *text)
 void *
 fuzz_copy(const void *bytes, size_t len)
 {
+    /* Exactly that size, even 0, so that ASan sees any read past the end. */
+    /* NOLINTNEXTLINE(clang-analyzer-optin.portability.UnixAPI) */
     return memcpy(malloc(len), bytes, len);
 }
 

@@ -75,7 +75,7 @@ check_page(const sk_page_t *page, const sk_page_query_t *query,
 
             at += strcspn(at, "0123456789");
             len = strspn(at, "0123456789");
-            snprintf(digits, sizeof(digits), "%" PRIu64, id);
+            (void) snprintf(digits, sizeof(digits), "%" PRIu64, id);
             assert(id > SK_MAX_ID
                    || (len == strlen(digits) && memcmp(at, digits, len) == 0));
             at += len;

@@ -17,7 +17,7 @@ encode(char *out, const uint8_t *bytes, size_t len)
     char *end = out + EVP_EncodeBlock((uint8_t *) out, bytes, (int) len);
 
     for (; out < end && *out != '='; out++) {
-        *out = *out == '+' ? '-' : *out == '/' ? '_' : *out;
+        *out = (char) (*out == '+' ? '-' : *out == '/' ? '_' : *out);
     }
 
     return out;
@@ -55,7 +55,7 @@ check_minted(const uint8_t *data, const uint8_t *line_end, size_t size)
         assert(claims.user <= SK_MAX_ID);
     }
 
-    token[(hash >> 3) % len] ^= (char) (1 << (hash & 7));
+    ((uint8_t *) token)[(hash >> 3) % len] ^= (uint8_t) (1 << (hash & 7));
     assert(!sk_token_is_signed(token, len, secret, sizeof(secret)));
     free(token);
     free(room);
