@@ -1,4 +1,5 @@
 import { on } from 'node:events';
+import { setFlagsFromString } from 'node:v8';
 import { Worker } from 'node:worker_threads';
 import type { Settler } from '../changes/settler.js';
 import { ApiError, messageOf } from '../errors.js';
@@ -12,6 +13,10 @@ import type { WorkerInput, WorkerMessage } from './worker.js';
 
 // Left to itself, V8 lets garbage grow with the machine's memory.
 const WORKER_HEAP = { maxOldGenerationSizeMb: 256, maxYoungGenerationSizeMb: 24 };
+
+/** The main thread settles each chunk, and by default its heap may quadruple between collections. */
+const limitHeapGrowth = (on: boolean) =>
+  setFlagsFromString(`--heap-growing-percent=${on ? 30 : 0}`);
 
 function explain(error: unknown, progress: Progress): Error {
   const cause = messageOf(error).replace(/\.$/, '');
@@ -56,6 +61,7 @@ export class Importer {
   ): Promise<Summary> {
     signal.throwIfAborted();
     report({ phase: 'checking', rows: 0 });
+    limitHeapGrowth(true);
     const worker = new Worker(new URL('worker.js', import.meta.url), {
       workerData,
       resourceLimits: WORKER_HEAP,
@@ -80,6 +86,7 @@ export class Importer {
       }
       throw new Error('the import thread ended early');
     } finally {
+      limitHeapGrowth(false);
       await worker.terminate();
     }
   }
