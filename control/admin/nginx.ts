@@ -1,6 +1,7 @@
 import { Router } from 'express';
 import type { Engine } from '../engine.js';
 import { ApiError, messageOf } from '../errors.js';
+import { requestIdOf } from '../http/request-id.js';
 import { paramsOf } from '../http/request.js';
 import { sendJson } from '../http/respond.js';
 import { applyNginxConfig } from '../nginx/apply.js';
@@ -20,13 +21,14 @@ export function nginxRoutes({ settings, log }: Engine): Router {
       response.type('text/plain').send(renderNginxPart({ ...settings, nginx }, nginx, part));
     })
     .post('/admin/nginx/apply', async (_request, response) => {
+      const requestId = requestIdOf(response);
       const applying = lastApply.then(() => applyNginxConfig(settings));
       lastApply = applying.catch(() => undefined);
       const applied = await applying.catch((cause: unknown) => {
-        log.error({ err: cause }, 'The nginx configuration was not applied');
+        log.error({ err: cause, requestId }, 'The nginx configuration was not applied');
         throw new ApiError(409, 131, `${messageOf(cause)}.`, { cause });
       });
-      log.info(applied, 'The nginx configuration was applied');
+      log.info({ ...applied, requestId }, 'The nginx configuration was applied');
       sendJson(response, applied);
     });
 }

@@ -1,6 +1,7 @@
 import { Router, type Request } from 'express';
 import type { Engine } from '../engine.js';
 import { invalid } from '../errors.js';
+import { requestIdOf } from '../http/request-id.js';
 import { paramsOf, readBody } from '../http/request.js';
 import { sendJson } from '../http/respond.js';
 
@@ -33,7 +34,7 @@ export function sheddingRoutes({ shed, hub, queue, trust, watchdog, log }: Engin
       shed.fullPosts = switches.fullPosts ?? shed.fullPosts;
       shed.writes = switches.writes ?? shed.writes;
       hub.shed = switches.hub ?? hub.shed;
-      log.warn({ switches }, 'Load shedding was changed');
+      log.warn({ switches, requestId: requestIdOf(response) }, 'Load shedding was changed');
       if (fanout !== undefined) await watchdog.guard(() => queue.setPaused(fanout));
       sendJson(response, await report());
     });
