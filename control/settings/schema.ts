@@ -54,6 +54,7 @@ export const settingsSchema = z.strictObject({
     tlsCaFile: file,
     tlsCertFile: file,
     tlsKeyFile: file,
+    publicKeyFile: file,
     database: z.string().default('skein'),
     readConnections: z.int().min(1).max(256).default(8),
   }),

@@ -1,4 +1,4 @@
-import { X509Certificate } from 'node:crypto';
+import { createPublicKey, X509Certificate } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { connect } from 'node:net';
 import { createSecureContext } from 'node:tls';
@@ -10,11 +10,11 @@ type MysqlSettings = Settings['mysql'];
 const FILES = ['tlsCaFile', 'tlsCertFile', 'tlsKeyFile'] as const;
 
 /** The driver's options for TLS, in which the server's chain and name are always verified. */
-export function tlsOptions(settings: MysqlSettings): Pick<ConnectionOptions, 'ssl' | 'stream'> {
+export function tlsOptions(settings: MysqlSettings): ConnectionOptions {
   if (!settings.tls) {
     const idle = FILES.find((name) => settings[name] !== undefined);
     if (idle) throw new Error(`mysql.${idle} needs mysql.tls to be true`);
-    return {};
+    return passwordOptions(settings);
   }
   if (settings.socket !== undefined) {
     throw new Error('mysql.tls needs mysql.host, and cannot be used with mysql.socket');
@@ -36,13 +36,28 @@ export function tlsOptions(settings: MysqlSettings): Pick<ConnectionOptions, 'ss
   };
 }
 
-function readPem(settings: MysqlSettings, name: (typeof FILES)[number]): string | undefined {
+/**
+ * Without TLS, MySQL takes a password only under its RSA key. Whoever is on the way could answer a
+ * request for that key with their own, so it is asked for on loopback alone.
+ */
+function passwordOptions(settings: MysqlSettings): ConnectionOptions {
+  return {
+    serverPublicKey: readPem(settings, 'publicKeyFile'),
+    allowPublicKeyRetrieval: /^(?:localhost|::1|127(?:\.\d+){3})$/.test(settings.host),
+  };
+}
+
+function readPem(
+  settings: MysqlSettings,
+  name: (typeof FILES)[number] | 'publicKeyFile',
+): string | undefined {
   const file = settings[name];
   if (file === undefined) return undefined;
   try {
     const pem = readFileSync(file, 'utf8');
     // Node would skip an authority that it cannot parse, and then blame the server.
-    if (name !== 'tlsKeyFile') new X509Certificate(pem);
+    if (name === 'publicKeyFile') createPublicKey(pem);
+    else if (name !== 'tlsKeyFile') new X509Certificate(pem);
     return pem;
   } catch (cause) {
     throw new Error(`mysql.${name}: cannot read ${file} as PEM: ${messageOf(cause)}`, { cause });

@@ -14,7 +14,7 @@ export interface Plan {
 }
 
 const LISTENERS = ['nginx', 'api', 'admin', 'trust'] as const;
-const OWN_DATABASE = /^mysql\.(host|port|socket|user|password|passwordFile|tls\w*)$/;
+const OWN_DATABASE = /^mysql\.(host|port|socket|user|password|passwordFile|publicKeyFile|tls\w*)$/;
 const OWN_FILES = /^nginx\.(runDir|secretFile|secondarySecretFile)$/;
 
 /** Lays the user's settings over the stack's own, and settles every port. */

@@ -1,18 +1,11 @@
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
-import { createConnection } from 'mysql2/promise';
 import t from 'tap';
-import { loadSettings } from '../../dist/settings/load.js';
 import { migrate } from '../../dist/sql/migrate.js';
 import { SqlPool } from '../../dist/sql/pool.js';
-import { Child } from '../../dist/stack/child.js';
-import { stackPaths } from '../../dist/stack/directory.js';
-import { createSocketFolder, prepareMysql, socketPath } from '../../dist/stack/mysql.js';
-import { freePort } from '../../dist/stack/ports.js';
-import '../harness/cli.js';
 import { scratchDirectory } from '../harness/scratch.js';
+import { startDatabase as startServer } from './database.js';
 
-const env = { SKEIN_SECRET: '1234567890123456789', SKEIN_ADMIN_TOKEN: 'an-admin-token-for-tests' };
 const folder = scratchDirectory();
 
 function certificate(name, issuer, altName) {
@@ -32,34 +25,13 @@ const client = certificate('client', authority);
 
 /** Starts a server with that certificate, if any, and returns a maker of settings for it. */
 async function startDatabase(t, own) {
-  const paths = stackPaths(scratchDirectory());
-  createSocketFolder(paths);
-  const spec = await prepareMysql(paths, 'skein', { bufferPoolMb: 32, redoLogMb: 8 });
-  const port = await freePort();
-  const args = spec.args.filter((arg) => arg !== '--skip-networking');
-  args.push('--bind-address=127.0.0.1', `--port=${port}`, '--skip-name-resolve');
-  if (own)
-    args.push(`--ssl-ca=${authority.cert}`, `--ssl-cert=${own.cert}`, `--ssl-key=${own.key}`);
-  else args.push('--skip-ssl');
-  const server = new Child({ ...spec, args });
-  process.on('exit', () => server.kill());
-  t.teardown(() => server.stop());
-  await server.start();
-
-  const root = await createConnection({ socketPath: socketPath(paths), user: 'root' });
-  for (const [user, demand] of Object.entries({ skein: 'NONE', certified: 'X509' })) {
-    await root.query(`CREATE USER ${user} IDENTIFIED BY 'password' REQUIRE ${demand}`);
-    await root.query(`GRANT ALL ON skein.* TO ${user}`);
-  }
-  await root.end();
-
-  return (changes) => {
-    const values = { port, password: 'password', tls: true, tlsCaFile: authority.cert, ...changes };
-    const set = Object.entries(values)
-      .filter(([, value]) => value !== undefined)
-      .map(([key, value]) => `mysql.${key}=${value}`);
-    return loadSettings({ env, set }).mysql;
-  };
+  const flags = own
+    ? [`--ssl-ca=${authority.cert}`, `--ssl-cert=${own.cert}`, `--ssl-key=${own.key}`]
+    : ['--skip-ssl'];
+  const { settingsWith, root } = await startServer(t, flags);
+  await root("CREATE USER certified IDENTIFIED BY 'password' REQUIRE X509");
+  await root('GRANT ALL ON skein.* TO certified');
+  return (changes) => settingsWith({ tls: true, tlsCaFile: authority.cert, ...changes });
 }
 
 async function cipherOf(settings) {
