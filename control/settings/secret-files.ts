@@ -1,9 +1,12 @@
 import { readFileSync, statSync } from 'node:fs';
+import { resolve } from 'node:path';
 import type { Assignment } from './file.js';
 import { SettingsError } from './keys.js';
 
 /** Each may be given as `<key>File` instead, which names a file that holds it. */
 const SECRETS = ['secret', 'secondarySecret', 'admin.token', 'mysql.password'];
+/** The module reads these from the service's files, unless `nginx.<key>File` names others. */
+const SHARED_WITH_NGINX = ['secret', 'secondarySecret'];
 const MOST_BYTES = 4096;
 
 const secretOfFileKey = (key: string) => SECRETS.find((secret) => key === `${secret}File`);
@@ -22,14 +25,17 @@ export function refuseBothForms(source: Assignment[]): Assignment[] {
 export function readSecretFiles(assignments: Assignment[]): Assignment[] {
   const target = ({ key }: Assignment) => secretOfFileKey(key) ?? key;
   const winners = new Map(assignments.map((each) => [target(each), each]));
-  return assignments.flatMap((assignment) => {
+  return assignments.flatMap((assignment): Assignment | Assignment[] => {
     const key = secretOfFileKey(assignment.key);
     if (key === undefined) return assignment;
     if (winners.get(key) !== assignment) return [];
     const { value: file, origin } = assignment;
     try {
       if (typeof file !== 'string' || file === '') throw new Error('expected the name of a file');
-      return { key, value: readSecret(file), origin: file };
+      const secret = { key, value: readSecret(file), origin: file };
+      const forNginx = { key: `nginx.${assignment.key}`, value: resolve(file), origin };
+      const shared = SHARED_WITH_NGINX.includes(key) && !winners.has(forNginx.key);
+      return shared ? [secret, forNginx] : secret;
     } catch (error) {
       throw new SettingsError([`${origin}: ${assignment.key}: ${(error as Error).message}`]);
     }

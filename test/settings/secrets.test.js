@@ -30,6 +30,13 @@ t.test('each secret can come from a file, less one final line break', async (t) 
   );
 });
 
+t.test('the module reads the same file, unless it is given its own', async (t) => {
+  const file = fileOf(NEW);
+  const nginxFile = (...set) => loadSettings({ env, set }).nginx.secretFile;
+  t.equal(nginxFile(`secretFile=${file}`), file);
+  t.equal(nginxFile('nginx.secretFile=/etc/own', `secretFile=${file}`), '/etc/own');
+});
+
 t.test('a later source overrides either form', async (t) => {
   t.equal(loadSettings({ env, set: [`secretFile=${fileOf(NEW)}`] }).secret, NEW);
   const file = fileOf(JSON.stringify({ secretFile: join(folder, 'absent') }));
