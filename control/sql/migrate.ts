@@ -4,10 +4,11 @@ import { posts } from './migrations/002-posts.js';
 import { hotLists } from './migrations/003-hot-lists.js';
 import { hub } from './migrations/004-hub.js';
 import { feedDates } from './migrations/005-feed-dates.js';
+import { accounts } from './migrations/006-accounts.js';
 import { errnoOf, SqlPool, type Sql } from './pool.js';
 
 /** DDL commits at once, so every statement must be safe to repeat after an interruption. */
-const MIGRATIONS: readonly string[][] = [lists, posts, hotLists, hub, feedDates];
+const MIGRATIONS: readonly string[][] = [lists, posts, hotLists, hub, feedDates, accounts];
 
 export const SCHEMA_VERSION = MIGRATIONS.length;
 
