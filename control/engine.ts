@@ -1,4 +1,5 @@
 import type { Logger } from 'pino';
+import { Accounts } from './accounts/accounts.js';
 import { Links } from './cache/link.js';
 import { Monitor } from './cache/monitor.js';
 import { applySettings } from './cache/nodes.js';
@@ -33,6 +34,7 @@ import { Warmer } from './warming/warmer.js';
 const UPKEEP_PAUSE_MS = 200;
 const SAVING_PAUSE_MS = 30_000;
 const PRUNING_PAUSE_MS = 2000;
+const RESUMING_PAUSE_MS = 2000;
 
 /** The service's parts, wired together, with no HTTP in them. */
 export class Engine {
@@ -51,6 +53,7 @@ export class Engine {
   readonly queue: Queue;
   readonly hub: Hub;
   readonly jobs: Jobs;
+  readonly accounts: Accounts;
   readonly hot: HotLists;
   readonly warmer: Warmer;
   readonly watchdog = new Watchdog();
@@ -96,6 +99,7 @@ export class Engine {
     this.queue = new Queue(database.upkeep, trust);
     this.hub = new Hub({ settings, profiles: this.profiles, posts: this.posts, log });
     this.jobs = new Jobs(log);
+    this.accounts = new Accounts(database, settler, this.queue, this.jobs, this.hub.context.pool);
     this.hot = new HotLists(database.upkeep);
     this.warmer = new Warmer(database.reads, this.jobs, this.hot, this.lists, this.timelines);
   }
@@ -125,6 +129,7 @@ export class Engine {
     );
     if (this.settings.fanout.enabled) this.repeat('Fan-out', () => this.fanout.step(), 0);
     this.hub.start();
+    this.repeat('Resuming account jobs', () => this.accounts.resume(), RESUMING_PAUSE_MS);
     this.repeat('Pruning the change log', () => pruneLog(this.database.writes), PRUNING_PAUSE_MS);
   }
 

@@ -28,7 +28,7 @@ export function attempt<T>(apply: () => T): Outcome<T> {
   }
 }
 
-const describe = (draft: ListDraft): ListChange => [
+export const describe = (draft: ListDraft): ListChange => [
   draft.kind,
   String(draft.owner),
   draft.summary.version,

@@ -19,6 +19,10 @@ export interface Change {
   lists: ListChange[];
   /** The users whose names changed. */
   profiles?: string[];
+  /** Posts that may be cached no longer. */
+  hiddenPosts?: string[];
+  /** An account that is suspended or erased as of this entry. */
+  withheld?: string;
   events?: PostEvent[];
   /** With events: the highest id drawn so far, and how many events there have ever been. */
   lastId?: string;
@@ -71,14 +75,13 @@ export async function appendWithEvents(
   sql: Sql,
   head: LogMarks,
   lastId: bigint,
-  lists: ListChange[],
-  events: PostEvent[],
+  change: Change & { events: PostEvent[] },
 ): Promise<LogEntry> {
-  const [seq, eventTotal] = [head.seq + 1, head.events + events.length];
+  const [seq, eventTotal] = [head.seq + 1, head.events + change.events.length];
   await sql.run(
     `UPDATE log_head SET seq = ${seq}, last_id = ${lastId}, events = ${eventTotal} WHERE id = 1`,
   );
-  return insertEntry(sql, seq, { lists, events, lastId: String(lastId), eventTotal });
+  return insertEntry(sql, seq, { ...change, lastId: String(lastId), eventTotal });
 }
 
 /** A bounded stretch of the entries after `seq`, and the log number at which it ends. */

@@ -27,9 +27,11 @@ function blockEntries({ source, target }: GraphChange) {
  * the other. It locks both their lists of friends, so a follow needs no lock to see the bar.
  */
 export function changeBlocks(changes: readonly GraphChange[]): Write<boolean[]> {
+  const probes = changes.flatMap((change) => Object.values(blockEntries(change)).flat());
   return {
-    probes: changes.flatMap((change) => Object.values(blockEntries(change)).flat()),
+    probes,
     apply(drafts) {
+      drafts.refuseWithheld(probes);
       refuseSelf(changes, 'block', 147);
       const now = Date.now();
       return changes.map((change) => {
@@ -48,9 +50,18 @@ export function changeBlocks(changes: readonly GraphChange[]): Write<boolean[]> 
 }
 
 export function changeMutes(changes: readonly GraphChange[]): Write<boolean[]> {
+  const probes = changes.map(({ source, target }) => ({
+    kind: Kind.mutes,
+    owner: source,
+    id: target,
+  }));
+  // The target's own list is locked only to hold off a suspension.
+  const locks = changes.map(({ target }) => ({ kind: Kind.mutes, owner: target }));
   return {
-    probes: changes.map(({ source, target }) => ({ kind: Kind.mutes, owner: source, id: target })),
+    probes,
+    locks,
     apply(drafts) {
+      drafts.refuseWithheld([...probes, ...locks]);
       refuseSelf(changes, 'mute', 271);
       const now = Date.now();
       return changes.map(({ action, source, target, createdMs = now }) => {

@@ -25,10 +25,12 @@ export const barEntry = (source: bigint, target: bigint): EntryRef => ({
 /** Applies all the changes in order, or none. Gives whether each changed anything. */
 export function changeFollows(changes: readonly GraphChange[]): Write<boolean[]> {
   const creations = changes.filter(({ action }) => action === 'create');
+  const probes = changes.flatMap(({ source, target }) => followEntries(source, target));
   return {
-    probes: changes.flatMap(({ source, target }) => followEntries(source, target)),
+    probes,
     peeks: creations.map(({ source, target }) => barEntry(source, target)),
     apply(drafts) {
+      drafts.refuseWithheld(probes);
       for (const { source, target } of creations) {
         if (source === target) throw forbidden(`User ${source} cannot follow themselves.`, 158);
         if (drafts.holds(barEntry(source, target))) {

@@ -53,7 +53,7 @@ export async function userInPath(call: Call, text: string): Promise<bigint> {
   return idByName(call, screenName);
 }
 
-/** For lookups: each user once, and unknown names left out. */
+/** For lookups: each user once, and unknown names and withheld accounts left out. */
 export async function namedUsers({ engine, params }: Call): Promise<User[]> {
   const ids = params.ids('user_id', LOOKUP_LIMIT);
   const names = params.texts('screen_name', LOOKUP_LIMIT);
@@ -67,7 +67,8 @@ export async function namedUsers({ engine, params }: Call): Promise<User[]> {
         parseScreenName(name) ?? params.refuse('screen_name', `must be ${SCREEN_NAME_RULE}`),
     ),
   );
-  return engine.users.load([...new Set([...(ids ?? []), ...named.flatMap((id) => id ?? [])])]);
+  const distinct = new Set([...(ids ?? []), ...named.flatMap((id) => id ?? [])]);
+  return (await engine.users.load([...distinct])).filter(({ withheld }) => !withheld);
 }
 
 export const userIdentity = (user: User): object => ({

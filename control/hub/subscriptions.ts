@@ -1,3 +1,4 @@
+import { isWithheld } from '../accounts/withheld.js';
 import type { Settings } from '../settings/schema.js';
 import type { Sql } from '../sql/pool.js';
 import { catchUp } from './follow.js';
@@ -5,6 +6,8 @@ import { finishRequest, insertRequest, type HubRequest } from './requests.js';
 import { movePlace } from './state.js';
 import { startPolling } from './topics.js';
 import { hostOf, pairKey, topicKey } from './urls.js';
+
+export const NO_SUCH_USER = 'There is no such user.';
 
 /** How a request went at its callback. */
 export interface Verdict {
@@ -36,6 +39,15 @@ export async function revoke(sql: Sql, id: bigint): Promise<boolean> {
   const reason = "The hub's operator ended the subscription.";
   await insertRequest(sql, { mode: 'denied', topic, callback, reason });
   return true;
+}
+
+/** Ends some of the subscriptions to a user's feed, and gives how many. */
+export async function revokeSomeOf(sql: Sql, author: bigint): Promise<number> {
+  const rows = await sql.rows<[string]>(
+    `SELECT id FROM hub_subscriptions WHERE author = ${author} LIMIT 50`,
+  );
+  for (const [id] of rows) await revoke(sql, BigInt(id));
+  return rows.length;
 }
 
 /** Applies verdicts, in one transaction within `exclusively`. */
@@ -80,6 +92,8 @@ export class Registrar {
     const { request, author, askedMs, sinceSeq } = verdict;
     const { mode, topic, callback, secret, algorithm, leaseSeconds = 0 } = request;
     if (mode === 'denied') return undefined;
+    // The account may have been erased while the callback was being asked.
+    if (author !== undefined && (await isWithheld(sql, author))) return NO_SUCH_USER;
     const [[id, expiresMs] = []] = await sql.rows<[string, string]>(
       'SELECT id, expires_ms FROM hub_subscriptions WHERE pair_key = ?',
       [pairKey(request)],

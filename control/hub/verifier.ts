@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import { isWithheld } from '../accounts/withheld.js';
 import { messageOf } from '../errors.js';
 import { parseTopic } from '../feeds/urls.js';
 import { parseId } from '../lists/list.js';
@@ -10,7 +11,7 @@ import { Flights } from './flights.js';
 import type { Poller } from './poller.js';
 import type { HubRequest } from './requests.js';
 import { exclusively } from './state.js';
-import { Registrar, type Verdict } from './subscriptions.js';
+import { NO_SUCH_USER, Registrar, type Verdict } from './subscriptions.js';
 import { canonical, hostOf, withParameters } from './urls.js';
 
 const STARTED_AT_ONCE = 500;
@@ -65,7 +66,8 @@ export class Verifier {
       return { error, denied: error !== undefined };
     }
     const author = await this.authorOf(own.user);
-    return author === undefined ? { error: 'There is no such user.', denied: true } : { author };
+    const unknown = author === undefined || (await isWithheld(this.context.pool, author));
+    return unknown ? { error: NO_SUCH_USER, denied: true } : { author };
   }
 
   private async authorOf(user: string): Promise<bigint | undefined> {

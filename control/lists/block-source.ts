@@ -1,6 +1,6 @@
 import type { Source } from '../cache/source.js';
 import { addon, type CacheKey, type Entries, type Summary } from '../native/addon.js';
-import { readStretches, readSummaries, type Stretch } from './queries.js';
+import { readOwnedSummaries, readStretches, type OwnedSummary, type Stretch } from './queries.js';
 
 const { blockPositions } = addon;
 
@@ -16,7 +16,10 @@ function stretchOf(key: CacheKey, summary: Summary): Stretch {
   };
 }
 
-/** Heads and blocks, each read in one snapshot with its list's version. */
+/**
+ * Heads and blocks, each read in one snapshot with its list's version. A withheld account's lists
+ * have no head, so that the module leaves them to the service.
+ */
 export const blockSource: Source = {
   batchSize: 64,
 
@@ -24,14 +27,14 @@ export const blockSource: Source = {
 
   load: (pool, keys) =>
     pool.snapshot(async (sql) => {
-      const summaries = await readSummaries(sql, keys);
-      const wanted = keys.map((key, index) => ({ key, summary: summaries[index] as Summary }));
+      const summaries = await readOwnedSummaries(sql, keys);
+      const wanted = keys.map((key, index) => ({ key, summary: summaries[index] as OwnedSummary }));
       const entries = await readStretches(
         sql,
         wanted.map(({ key, summary }) => stretchOf(key, summary)),
       );
       return wanted.map(({ key, summary }, index) =>
-        key.block === undefined || key.block < headNumber(summary)
+        (key.block === undefined ? !summary.withheld : key.block < headNumber(summary))
           ? addon.packBlock(key, summary, entries[index] as Entries)
           : undefined,
       );

@@ -1,5 +1,7 @@
-import { addon, type Summary } from '../native/addon.js';
+import { withheldFromWrites } from '../accounts/withheld.js';
+import { addon } from '../native/addon.js';
 import { ListMap, listName, type EntryRef, type ListRef } from './list.js';
+import type { OwnedSummary } from './queries.js';
 
 interface Addition {
   id: bigint;
@@ -17,12 +19,13 @@ export class ListDraft implements ListRef {
   /** False once an end was removed: only SQL knows the entry next to it. */
   endsKnown = true;
   private positions: Map<bigint, number | undefined> | undefined;
+  private reinstated: number[] | undefined;
   private readonly storedNext: number;
   private edited = false;
 
   constructor(
     list: ListRef,
-    readonly summary: Summary,
+    readonly summary: OwnedSummary,
   ) {
     this.kind = list.kind;
     this.owner = list.owner;
@@ -35,9 +38,9 @@ export class ListDraft implements ListRef {
 
   /** The blocks whose cached values the edits outdate. Additions never reach one. */
   get changedBlocks(): number[] {
-    if (this.removedPositions.length === 0) return [];
+    if (this.removedPositions.length === 0 && !this.reinstated) return [];
     const blockOf = (position: number): number => Math.floor(position / addon.blockPositions);
-    const blocks = new Set(this.removedPositions.map(blockOf));
+    const blocks = new Set(this.removedPositions.concat(this.reinstated ?? []).map(blockOf));
     blocks.delete(blockOf(this.storedNext));
     return [...blocks];
   }
@@ -85,7 +88,17 @@ export class ListDraft implements ListRef {
     return true;
   }
 
-  private touch(): void {
+  /** Counts an entry that the caller puts back at a position which it had before. */
+  reinstate(position: number): void {
+    const { summary } = this;
+    summary.oldest = summary.count++ === 0 ? position : Math.min(summary.oldest, position);
+    summary.newest = Math.max(summary.newest, position);
+    (this.reinstated ??= []).push(position);
+    this.touch();
+  }
+
+  /** Outdates the cached head. */
+  touch(): void {
     if (!this.edited) this.summary.version++;
     this.edited = true;
   }
@@ -106,6 +119,13 @@ export class Drafts {
   /** For an entry that was probed or peeked at. */
   holds(entry: EntryRef): boolean {
     return (this.byList.get(entry) ?? this.peeked.get(entry))?.has(entry.id) ?? false;
+  }
+
+  /** Throws a 403 if the owner of one of these locked lists is suspended or erased. */
+  refuseWithheld(lists: readonly ListRef[]): void {
+    for (const list of lists) {
+      if (this.list(list).summary.withheld) throw withheldFromWrites(list.owner);
+    }
   }
 
   list(list: ListRef): ListDraft {

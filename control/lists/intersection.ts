@@ -1,7 +1,7 @@
 import { addon, type PageQuery, type RenderedPage } from '../native/addon.js';
 import type { SqlPool } from '../sql/pool.js';
 import { EMPTY_LIST, quotedKind, type ListRef } from './list.js';
-import { readSummaries, toEntries } from './queries.js';
+import { readShownSummaries, toEntries } from './queries.js';
 
 /**
  * A page of the ids in `ordered` that are also in `other`, with the order and cursors of `ordered`.
@@ -14,7 +14,7 @@ export function intersectionPage(
   query: PageQuery,
 ): Promise<RenderedPage> {
   return pool.snapshot(async (sql) => {
-    const [own = EMPTY_LIST, others = EMPTY_LIST] = await readSummaries(sql, [ordered, other]);
+    const [own = EMPTY_LIST, others = EMPTY_LIST] = await readShownSummaries(sql, [ordered, other]);
     const [first, second] = own.count <= others.count ? ['a', 'b'] : ['b', 'a'];
     const within = (alias: string, { owner, kind }: ListRef): string =>
       `${alias}.owner = ${owner} AND ${alias}.kind = ${quotedKind(kind)}`;

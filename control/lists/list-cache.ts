@@ -11,7 +11,7 @@ import { addon, type CacheKey, type PageQuery, type RenderedPage } from '../nati
 import type { Database } from '../sql/database.js';
 import { blockSource } from './block-source.js';
 import { EMPTY_LIST, isPagedKind, listName, type ListRef } from './list.js';
-import { readReach, readSummaries } from './queries.js';
+import { readReach, readShownSummaries } from './queries.js';
 
 /** A first page of the greatest size reaches this far below the head. */
 const FIRST_PAGE_BLOCKS = 10;
@@ -105,7 +105,7 @@ export class ListCache {
 
   private keysetPage(list: ListRef, query: PageQuery): Promise<RenderedPage> {
     return this.database.reads.snapshot(async (sql) => {
-      const [summary = EMPTY_LIST] = await readSummaries(sql, [list]);
+      const [summary = EMPTY_LIST] = await readShownSummaries(sql, [list]);
       const entries = await readReach(sql, list, addon.pageReach(query, summary), query.count);
       return addon.renderEntries(query, summary, entries);
     });

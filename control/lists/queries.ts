@@ -1,9 +1,11 @@
+import { withheldFromReads } from '../accounts/withheld.js';
 import { slices } from '../concurrency/batcher.js';
 import type { Entries, Reach, Summary } from '../native/addon.js';
 import type { Sql } from '../sql/pool.js';
 import {
   EMPTY_LIST,
   InnerKind,
+  isApplicationKind,
   listCondition,
   ListMap,
   listName,
@@ -48,7 +50,20 @@ async function selectKeys<Row extends unknown[]>(
   return results.flat();
 }
 
-function summariesQuery(lists: readonly ListRef[]): { query: string; kinds: string[] } {
+/** A list's summary, marked if its owner is suspended or erased. */
+export type OwnedSummary = Summary & { withheld?: true };
+
+/** The owner of an application's list need not be a user. */
+const hasUserOwner = ({ kind }: ListRef): boolean => !isApplicationKind(kind);
+
+function withheldColumn(lists: readonly ListRef[]): string {
+  const owners = lists.filter(hasUserOwner).map(({ owner }) => owner);
+  return owners.length === 0
+    ? ''
+    : `, (SELECT GROUP_CONCAT(id) FROM withheld_accounts WHERE id IN (${owners.join()}))`;
+}
+
+function summariesQuery(lists: readonly ListRef[], more: string) {
   const owners = new Map<string, string>();
   for (const { kind, owner } of lists) {
     const earlier = owners.get(kind);
@@ -61,17 +76,17 @@ function summariesQuery(lists: readonly ListRef[]): { query: string; kinds: stri
   // One text costs the driver far less than a row for each list.
   const query =
     `SELECT GROUP_CONCAT(CONCAT_WS(' ', FIELD(kind, ${kinds.map(quotedKind).join()}), owner, ` +
-    'version, size, oldest_pos, newest_pos, next_pos)) ' +
+    `version, size, oldest_pos, newest_pos, next_pos))${more} ` +
     `FROM lists FORCE INDEX (PRIMARY) WHERE ${conditions.join(' OR ')}`;
   return { query, kinds };
 }
 
-/** One summary for each list, in order. */
-export async function readSummaries(sql: Sql, lists: readonly ListRef[]): Promise<Summary[]> {
-  const summaries: Summary[] = [];
+async function selectSummaries(sql: Sql, lists: readonly ListRef[], marking: boolean) {
+  const summaries: OwnedSummary[] = [];
   for (const slice of slices(lists, RANGES_PER_STATEMENT)) {
-    const { query, kinds } = summariesQuery(slice);
-    const [[text] = []] = await sql.rows<[string | Buffer | null]>(query);
+    const { query, kinds } = summariesQuery(slice, marking ? withheldColumn(slice) : '');
+    const [[text, owners] = []] = await sql.rows<(string | Buffer | null)[]>(query);
+    const withheld = new Set(owners?.toString().split(',').map(BigInt));
     const found = new ListMap<Summary>();
     for (const row of text?.toString().split(',') ?? []) {
       const [kind, owner = '', version, count, oldest, newest, next] = row.split(' ');
@@ -86,8 +101,28 @@ export async function readSummaries(sql: Sql, lists: readonly ListRef[]): Promis
         },
       );
     }
-    for (const list of slice) summaries.push({ ...(found.get(list) ?? EMPTY_LIST) });
+    for (const list of slice) {
+      const summary: OwnedSummary = { ...(found.get(list) ?? EMPTY_LIST) };
+      if (withheld.has(list.owner) && hasUserOwner(list)) summary.withheld = true;
+      summaries.push(summary);
+    }
   }
+  return summaries;
+}
+
+/** One summary for each list, in order. */
+export const readSummaries = (sql: Sql, lists: readonly ListRef[]): Promise<Summary[]> =>
+  selectSummaries(sql, lists, false);
+
+/** The same, and in the same statement whether each owner is withheld. */
+export const readOwnedSummaries = (sql: Sql, lists: readonly ListRef[]): Promise<OwnedSummary[]> =>
+  selectSummaries(sql, lists, true);
+
+/** For a reader: throws a 404 if an owner is withheld. */
+export async function readShownSummaries(sql: Sql, lists: readonly ListRef[]): Promise<Summary[]> {
+  const summaries = await readOwnedSummaries(sql, lists);
+  const withheld = lists.find((_, index) => summaries[index]?.withheld);
+  if (withheld) throw withheldFromReads(withheld.owner);
   return summaries;
 }
 

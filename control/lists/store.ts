@@ -4,10 +4,15 @@ import { loadRows } from '../sql/load-rows.js';
 import type { Sql } from '../sql/pool.js';
 import { Drafts, ListDraft } from './draft.js';
 import { listCondition, ListMap, listValues, type EntryRef, type ListRef } from './list.js';
-import { RANGES_PER_STATEMENT, readPositions, readSummaries } from './queries.js';
+import {
+  RANGES_PER_STATEMENT,
+  readOwnedSummaries,
+  readPositions,
+  readSummaries,
+} from './queries.js';
 
 const ROWS_PER_STATEMENT = 10_000;
-const ENTRY_COLUMNS = 'owner, kind, pos, id, created_ms';
+export const ENTRY_COLUMNS = 'owner, kind, pos, id, created_ms';
 const FEWEST_ROWS_TO_LOAD = 2000;
 
 export function inLockOrder(a: ListRef, b: ListRef): number {
@@ -73,7 +78,7 @@ export async function lockLists(
   for (const list of probes) distinct.set(list, list);
   const lists = distinct.values().sort(inLockOrder);
   await takeLocks(sql, lists);
-  const summaries = await readSummaries(sql, lists);
+  const summaries = await readOwnedSummaries(sql, lists);
   const drafts = new Drafts(
     lists.map((list, index) => new ListDraft(list, summaries[index] as Summary)),
     await peek(

@@ -10,6 +10,7 @@ export interface Author {
   version: number;
   /** Set while followers pull this author: the id above which nothing was pushed. */
   pulledSince?: bigint;
+  withheld?: boolean;
 }
 
 export async function readAuthors(sql: Sql, ids: readonly bigint[]): Promise<Map<bigint, Author>> {
@@ -17,14 +18,16 @@ export async function readAuthors(sql: Sql, ids: readonly bigint[]): Promise<Map
     ids.map((id): [bigint, Author] => [id, { id, followers: 0, posts: 0, version: 0 }]),
   );
   for (const slice of slices([...authors.keys()], 900)) {
-    const rows = await sql.rows<[string, Buffer | null, string, string]>(
+    const rows = await sql.rows<[string, Buffer | null, string | null, string]>(
       'SELECT owner, kind, size, version FROM lists FORCE INDEX (PRIMARY) ' +
         `WHERE owner IN (${slice.join()}) AND kind IN ('${Kind.followers}', '${InnerKind.outbox}') ` +
-        `UNION ALL SELECT id, NULL, since_id, 0 FROM pulled_authors WHERE id IN (${slice.join()})`,
+        `UNION ALL SELECT id, NULL, since_id, 0 FROM pulled_authors WHERE id IN (${slice.join()}) ` +
+        `UNION ALL SELECT id, NULL, NULL, 0 FROM withheld_accounts WHERE id IN (${slice.join()})`,
     );
     for (const [id, kind, value, version] of rows) {
       const author = authors.get(BigInt(id)) as Author;
-      if (kind === null) author.pulledSince = BigInt(value);
+      if (value === null) author.withheld = true;
+      else if (kind === null) author.pulledSince = BigInt(value);
       else if (kind.toString() === Kind.followers) author.followers = Number(value);
       else Object.assign(author, { posts: Number(value), version: Number(version) });
     }

@@ -37,7 +37,10 @@ export function commitPosts<T>(
       String(id),
       version,
     ]);
-    const entry = await appendWithEvents(sql, head, ledger.lastId, lists, ledger.events);
+    const entry = await appendWithEvents(sql, head, ledger.lastId, {
+      lists,
+      events: ledger.events,
+    });
     return { outcomes, seq: entry.seq, entry };
   });
 }

@@ -1,3 +1,4 @@
+import { withheldFromWrites } from '../accounts/withheld.js';
 import type { PostEvent } from '../changes/log.js';
 import { listName, type EntryRef } from '../lists/list.js';
 import { readPositions } from '../lists/queries.js';
@@ -9,7 +10,7 @@ import { readByExternalId, readPosts, readReposts, type RepostRef } from './quer
 
 /** What a write will ask the ledger about. */
 export interface Wants {
-  /** Those whose posts it may add or remove. */
+  /** Those whose posts it may add or remove, and any whom it must find active. */
   authors: readonly bigint[];
   posts?: readonly bigint[];
   externalIds?: readonly bigint[];
@@ -91,6 +92,11 @@ export class Ledger {
   repost = (ref: RepostRef): Post | undefined => this.reposts.get(repostName(ref));
   keyUse = (request: KeyedRequest): KeyUse | undefined => this.keyUses.get(keyName(request));
   holds = (entry: EntryRef): boolean => this.entries.has(entryName(entry));
+
+  /** Throws a 403 if one of these authors is suspended or erased. */
+  refuseWithheld(authors: readonly bigint[]): void {
+    for (const id of authors) if (this.authors.get(id)?.withheld) throw withheldFromWrites(id);
+  }
 
   useKey(request: KeyedRequest, post: Post): void {
     const use = { ...request, postId: post.id };

@@ -24,7 +24,7 @@ export class PostCache {
     this.writer = new WriteThrough(links, database.upkeep, postSource);
   }
 
-  /** In order, less those that are unknown, deleted, or reposts of a deleted post. */
+  /** In order, less those that are unknown, deleted or withheld, and reposts of such. */
   async statuses(ids: readonly bigint[]): Promise<Status[]> {
     const posts = await this.live(ids);
     const originals = await this.live([...new Set(posts.flatMap((post) => post.originalId ?? []))]);
@@ -37,11 +37,13 @@ export class PostCache {
   }
 
   async settle(view: View, entries: readonly LogEntry[]): Promise<void> {
-    const deleted = entries
+    const gone = entries
       .flatMap(({ change }) => change.events ?? [])
       .filter(({ type }) => type === 'delete')
-      .map(({ id }) => ({ key: postKey(BigInt(id)), version: PostVersion.deleted }));
-    await this.writer.settle(view, deleted);
+      .map(({ id }) => id)
+      .concat(entries.flatMap(({ change }) => change.hiddenPosts ?? []))
+      .map((id) => ({ key: postKey(BigInt(id)), version: PostVersion.deleted }));
+    await this.writer.settle(view, gone);
   }
 
   private async live(ids: readonly bigint[]): Promise<Post[]> {

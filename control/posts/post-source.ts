@@ -4,7 +4,7 @@ import type { Source } from '../cache/source.js';
 import { InnerKind } from '../lists/list.js';
 import type { CacheKey } from '../native/addon.js';
 import type { Post } from './post.js';
-import { POST_COLUMNS, postFromRow, type PostRow } from './queries.js';
+import { AUTHOR_WITHHELD, POST_COLUMNS, postFromRow, type PostRow } from './queries.js';
 
 /** A post never changes, except by being deleted. */
 export const PostVersion = { live: 1, deleted: 2 } as const;
@@ -59,10 +59,11 @@ export const postSource: Source = {
 
   async load(pool, keys) {
     const rows = await pool.rows<[deleted: number, ...PostRow]>(
-      `SELECT deleted, ${POST_COLUMNS} FROM posts WHERE id IN (${keys.map((key) => key.owner).join()})`,
+      `SELECT deleted, ${POST_COLUMNS} FROM posts ` +
+        `WHERE id IN (${keys.map((key) => key.owner).join()}) AND (deleted OR NOT ${AUTHOR_WITHHELD})`,
     );
     const found = new Map(rows.map((row) => [BigInt(row[1]), row]));
-    // An id that was never drawn is not cached: it may yet be.
+    // An id that was never drawn is not cached: it may yet be. A withheld post may yet return.
     return keys.map((key) => {
       const [deleted, ...row] = found.get(key.owner) ?? [];
       return deleted === undefined ? undefined : pack(key, deleted ? undefined : (row as PostRow));

@@ -14,6 +14,8 @@ export interface PostContent {
 
 export interface Post extends PostContent {
   id: bigint;
+  /** Set, in a post read past the cache, if its author is suspended or erased. */
+  withheld?: boolean;
 }
 
 /** The same bits as in native/sk_timeline.h. */
@@ -21,6 +23,9 @@ export const Flag = { reply: 1, repost: 2 } as const;
 
 /** The kinds of the `timelines` table. */
 export const TimelineKind = { posts: 'P', mentions: 'M' } as const;
+
+/** Their rows go under these kinds while their origin is withheld. */
+export const HiddenKind = { posts: 'p', mentions: 'm' } as const;
 
 export const LONGEST_TEXT = 5000;
 export const LARGEST_DATA = 4096;

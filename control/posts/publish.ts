@@ -43,7 +43,9 @@ function check(ledger: Ledger, submissions: readonly Submission[]): void {
       authors.set(externalId, author);
       if (holder !== undefined) continue;
     }
-    if (replyTo !== undefined && !ledger.post(replyTo)) {
+    if (replyTo === undefined) continue;
+    const parent = ledger.post(replyTo);
+    if (!parent || parent.withheld) {
       throw notFound('The status being replied to was not found.', 144);
     }
   }
@@ -64,13 +66,15 @@ export const weightOf = ({ text, data = '', mentions }: PostContent): number =>
 /** Publishes all, in order, or none. */
 export function publishPosts(submissions: readonly Submission[]): PostWrite<Post[]> {
   const contents = submissions.map(({ content }) => content);
+  const authors = contents.map(({ author }) => author);
   return {
     weight: contents.reduce((sum, content) => sum + weightOf(content), 0),
-    authors: contents.map(({ author }) => author),
+    authors,
     posts: contents.flatMap(({ replyTo }) => replyTo ?? []),
     externalIds: contents.flatMap(({ externalId }) => externalId ?? []),
     keys: submissions.flatMap(({ keyed }) => keyed ?? []),
     apply(ledger) {
+      ledger.refuseWithheld(authors);
       check(ledger, submissions);
       return submissions.map((submission) => publish(ledger, submission));
     },

@@ -57,9 +57,9 @@ export class Publisher {
   }
 
   /** The first few hundred reposts go with the post. Fan-out sweeps up the rest. */
-  async remove(post: Post): Promise<void> {
+  async remove(post: Post, original = post): Promise<void> {
     const reposts = await readSomeRepostsOf(this.database.reads, [post.id]);
-    await this.writer.submit(removePosts([post, ...reposts]));
+    await this.writer.submit(removePosts([post, ...reposts], [post.author, original.author]));
   }
 
   /** Deletes some reposts of deleted posts. False once none was left. */

@@ -6,6 +6,10 @@ import { optionalId, type Post } from './post.js';
 export const POST_COLUMNS =
   'id, author, text, data, external_id, reply_to, reply_to_user, original_id, mentions';
 
+/** A column of a query on `posts`: 1 or 0. */
+export const AUTHOR_WITHHELD =
+  'EXISTS (SELECT 1 FROM withheld_accounts w WHERE w.id = posts.author)';
+
 type Optional = string | null;
 
 export type PostRow = [
@@ -56,11 +60,15 @@ async function selectLive<T>(
 ): Promise<Post[]> {
   const posts: Post[] = [];
   for (const slice of slices(keys, RANGES_PER_STATEMENT)) {
-    const rows = await sql.rows<PostRow>(
-      `SELECT ${POST_COLUMNS} FROM posts FORCE INDEX (${index}) ` +
+    const rows = await sql.rows<[withheld: unknown, ...PostRow]>(
+      `SELECT ${AUTHOR_WITHHELD}, ${POST_COLUMNS} FROM posts FORCE INDEX (${index}) ` +
         `WHERE (${condition(slice)}) AND deleted = 0 ${limit}`,
     );
-    posts.push(...rows.map(postFromRow));
+    for (const [withheld, ...row] of rows) {
+      const post = postFromRow(row);
+      if (Number(withheld)) post.withheld = true;
+      posts.push(post);
+    }
   }
   return posts;
 }

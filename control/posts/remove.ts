@@ -1,13 +1,17 @@
 import type { PostWrite } from './commit.js';
 import type { Post } from './post.js';
 
-/** Deletes those of the posts that are still live. */
-export function removePosts(posts: readonly Post[]): PostWrite<void> {
+/** Deletes those of the posts that are still live, provided that the `parties` are active. */
+export function removePosts(
+  posts: readonly Post[],
+  parties: readonly bigint[] = [],
+): PostWrite<void> {
   return {
     weight: posts.length,
-    authors: posts.map(({ author }) => author),
+    authors: posts.map(({ author }) => author).concat(parties),
     posts: posts.map(({ id }) => id),
     apply(ledger) {
+      ledger.refuseWithheld(parties);
       for (const { id } of posts) {
         const live = ledger.post(id);
         if (live) ledger.remove(live);

@@ -10,11 +10,12 @@ export function repost(author: bigint, original: Post): PostWrite<Post> {
   const bar = barEntry(author, original.author);
   return {
     weight: 1,
-    authors: [author],
+    authors: [author, original.author],
     posts: [original.id],
     reposts: [ref],
     entries: [bar],
     apply(ledger) {
+      ledger.refuseWithheld([author, original.author]);
       if (!ledger.post(original.id)) throw noSuchPost();
       const earlier = ledger.repost(ref);
       if (earlier) return earlier;
@@ -28,9 +29,10 @@ export function undoRepost(author: bigint, original: Post): PostWrite<void> {
   const ref = { originalId: original.id, author };
   return {
     weight: 1,
-    authors: [author],
+    authors: [author, original.author],
     reposts: [ref],
     apply(ledger) {
+      ledger.refuseWithheld([author, original.author]);
       const earlier = ledger.repost(ref);
       if (earlier) ledger.remove(earlier);
     },

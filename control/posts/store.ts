@@ -38,11 +38,19 @@ async function deletePosts(sql: Sql, posts: readonly Post[]): Promise<void> {
   for (const slice of slices(places, RANGES_PER_STATEMENT)) {
     await sql.run(`DELETE t FROM timelines t FORCE INDEX (PRIMARY) WHERE ${slice.join(' OR ')}`);
   }
-  for (const slice of slices(posts, RANGES_PER_STATEMENT)) {
+  await emptyPosts(
+    sql,
+    posts.map(({ id }) => id),
+  );
+}
+
+/** The rows stay, so that their ids are never drawn again. */
+export async function emptyPosts(sql: Sql, ids: readonly bigint[]): Promise<void> {
+  for (const slice of slices(ids, RANGES_PER_STATEMENT)) {
     await sql.run(
       "UPDATE posts FORCE INDEX (PRIMARY) SET deleted = 1, text = '', data = NULL, " +
-        'external_id = NULL, original_id = NULL, mentions = NULL ' +
-        `WHERE id IN (${slice.map(({ id }) => id).join()})`,
+        'external_id = NULL, original_id = NULL, mentions = NULL, reply_to = NULL, ' +
+        `reply_to_user = NULL WHERE id IN (${slice.join()})`,
     );
   }
 }

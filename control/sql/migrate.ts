@@ -8,7 +8,7 @@ import { accounts } from './migrations/006-accounts.js';
 import { errnoOf, SqlPool, type Sql } from './pool.js';
 
 /** DDL commits at once, so every statement must be safe to repeat after an interruption. */
-const MIGRATIONS: readonly string[][] = [lists, posts, hotLists, hub, feedDates, accounts];
+export const MIGRATIONS: readonly string[][] = [lists, posts, hotLists, hub, feedDates, accounts];
 
 export const SCHEMA_VERSION = MIGRATIONS.length;
 
@@ -22,19 +22,19 @@ export interface Migrated {
   to: number;
 }
 
-async function upgrade(sql: Sql): Promise<Migrated> {
+async function upgrade(sql: Sql, migrations: typeof MIGRATIONS): Promise<Migrated> {
   await sql.run(
     'CREATE TABLE IF NOT EXISTS schema_versions (version INT NOT NULL PRIMARY KEY) ENGINE = InnoDB',
   );
   const [row] = await sql.rows<[number | null]>('SELECT MAX(version) FROM schema_versions');
   const from = row?.[0] ?? 0;
-  if (from > MIGRATIONS.length) {
+  if (from > migrations.length) {
     throw new Error(
       `The database has schema version ${from}, but this Skein knows only up to ` +
-        `${MIGRATIONS.length}. Upgrade Skein.`,
+        `${migrations.length}. Upgrade Skein.`,
     );
   }
-  for (const [index, statements] of MIGRATIONS.slice(from).entries()) {
+  for (const [index, statements] of migrations.slice(from).entries()) {
     for (const statement of statements) {
       await sql.run(statement).catch((error: unknown) => {
         if (!ALREADY_DONE.has(errnoOf(error))) throw error;
@@ -42,10 +42,13 @@ async function upgrade(sql: Sql): Promise<Migrated> {
     }
     await sql.run('INSERT INTO schema_versions VALUES (?)', [from + index + 1]);
   }
-  return { from, to: MIGRATIONS.length };
+  return { from, to: migrations.length };
 }
 
-export async function migrate(settings: Settings['mysql']): Promise<Migrated> {
+export async function migrate(
+  settings: Settings['mysql'],
+  migrations = MIGRATIONS,
+): Promise<Migrated> {
   const pool = new SqlPool(settings, {
     connections: 1,
     isolation: 'READ COMMITTED',
@@ -56,7 +59,7 @@ export async function migrate(settings: Settings['mysql']): Promise<Migrated> {
       // Closing the connection releases the lock.
       const [locked] = await sql.rows<[unknown]>(`SELECT GET_LOCK(${LOCK_NAME}, 3600)`);
       if (Number(locked?.[0]) !== 1) throw new Error('Another process is still migrating.');
-      return upgrade(sql);
+      return upgrade(sql, migrations);
     });
   } finally {
     await pool.close();

@@ -56,6 +56,9 @@ export class Tail {
     // After a long pause, pruning can overtake the tail. Clients then resume from the timelines.
     if ((await readOldestSeq(pool)) > this.place.seq + 1) this.endAll();
     for (const { seq, change } of entries) {
+      for (const stream of this.parts.byReader.get(change.withheld ?? '') ?? []) {
+        if (stream.seq < seq) stream.end();
+      }
       for (const event of change.events ?? []) {
         if (event.type === 'post' || event.type === 'delete') this.pending.push({ ...event, seq });
       }

@@ -1,7 +1,8 @@
+import { readWithheld } from '../accounts/withheld.js';
 import type { Source } from '../cache/source.js';
 import { readLogMarks } from '../changes/log.js';
 import { InnerKind, MAX_ID } from '../lists/list.js';
-import { readSummaries } from '../lists/queries.js';
+import { readOwnedSummaries } from '../lists/queries.js';
 import { addon, type CacheKey } from '../native/addon.js';
 import { TimelineKind } from '../posts/post.js';
 import type { Sql } from '../sql/pool.js';
@@ -41,6 +42,7 @@ async function packBase(
   });
 }
 
+/** A withheld account has neither box, so that the module leaves its timelines to the service. */
 const timelineSource = {
   ttlSeconds: TTL_SECONDS,
   versionOf: (key: CacheKey, bytes: Buffer) => addon.openTimeline(key, bytes)?.version,
@@ -52,15 +54,17 @@ export const outboxSource = (window: number): Source => ({
   load: (pool, keys) =>
     pool.snapshot(async (sql) => {
       const { lastId: stamp } = await readLogMarks(sql);
-      const values: Buffer[] = [];
-      for (const [index, { version, count }] of (await readSummaries(sql, keys)).entries()) {
+      const values: (Buffer | undefined)[] = [];
+      const summaries = await readOwnedSummaries(sql, keys);
+      for (const [index, { version, count, withheld }] of summaries.entries()) {
+        if (withheld) continue;
         const key = keys[index] as CacheKey;
         const alone = {
           pushed: count > 0 ? [key.owner] : [],
           pulled: [],
           hidden: new Set<bigint>(),
         };
-        values.push(await packBase(sql, key, alone, { window, version, stamp }));
+        values[index] = await packBase(sql, key, alone, { window, version, stamp });
       }
       return values;
     }),
@@ -73,10 +77,15 @@ export const inboxSource = (window: number): Source => ({
   load: (pool, keys) =>
     pool.snapshot(async (sql) => {
       const { seq: version, lastId: stamp } = await readLogMarks(sql);
-      const values: Buffer[] = [];
-      for (const key of keys) {
+      const values: (Buffer | undefined)[] = [];
+      const withheld = await readWithheld(
+        sql,
+        keys.map(({ owner }) => owner),
+      );
+      for (const [index, key] of keys.entries()) {
+        if (withheld.has(key.owner)) continue;
         const circle = await readCircle(sql, key.owner);
-        values.push(await packBase(sql, key, circle, { window, version, stamp }));
+        values[index] = await packBase(sql, key, circle, { window, version, stamp });
       }
       return values;
     }),

@@ -1,3 +1,4 @@
+import { isWithheld, withheldFromReads } from '../accounts/withheld.js';
 import type { Links } from '../cache/link.js';
 import { ReadThrough } from '../cache/read-through.js';
 import type { Trust } from '../cache/trust.js';
@@ -66,6 +67,9 @@ export class Timelines {
     if (cacheable && type === 'home') merged = await this.cachedHome(owner, query);
     if (cacheable && type === 'user') merged = await this.merge(query, [owner]);
     if (merged instanceof BigUint64Array) return merged;
+    // Only an active account has cached values, even ones too shallow for this page.
+    if (merged === undefined && (await isWithheld(this.pool, owner)))
+      throw withheldFromReads(owner);
     const name = [type, owner, query.sinceId, query.maxId, query.count, query.without].join();
     return this.queries.run(name, () => this.readFromSql(timeline, query));
   }
@@ -91,7 +95,8 @@ export class Timelines {
     home?: { reader: bigint; inbox: Buffer },
   ) {
     const keys = authors.map(outboxKey);
-    const values = (await this.outboxes.get(keys)) as Buffer[];
+    const values = await this.outboxes.get(keys);
+    if (!values.every((value) => value !== undefined)) return undefined;
     return home
       ? addon.mergeTimelines(query, [inboxKey(home.reader), ...keys], [home.inbox, ...values])
       : addon.mergeTimelines(query, keys, values);

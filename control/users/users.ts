@@ -1,3 +1,4 @@
+import { withheldFromReads, withheldFromWrites } from '../accounts/withheld.js';
 import { appendToLog } from '../changes/log.js';
 import type { Settler } from '../changes/settler.js';
 import { Batcher } from '../concurrency/batcher.js';
@@ -17,6 +18,7 @@ export interface User extends Profile {
   followers: number;
   friends: number;
   statuses: number;
+  withheld?: boolean;
 }
 
 const DUPLICATE_KEY = 1062;
@@ -68,6 +70,13 @@ export class Users {
     return (await this.load([id]))[0] as User;
   }
 
+  /** For a reader: throws a 404 if one of them is withheld. */
+  async loadShown(ids: readonly bigint[]): Promise<User[]> {
+    const users = await this.load(ids);
+    for (const { id, withheld } of users) if (withheld) throw withheldFromReads(id);
+    return users;
+  }
+
   idsByName(screenNames: readonly string[]): Promise<(bigint | undefined)[]> {
     return readIdsByName(this.database.reads, screenNames);
   }
@@ -78,11 +87,13 @@ export class Users {
     const commit = () =>
       this.database.writes.transaction(async (sql) => {
         await sql.run(`INSERT INTO users (id) VALUES (${id}) ON DUPLICATE KEY UPDATE id = id`);
-        await sql.run(
+        const { affectedRows } = await sql.run(
           'UPDATE users SET screen_name = COALESCE(?, screen_name), ' +
-            `name_key = COALESCE(?, name_key), name = COALESCE(?, name) WHERE id = ${id}`,
+            `name_key = COALESCE(?, name_key), name = COALESCE(?, name) WHERE id = ${id} ` +
+            `AND NOT EXISTS (SELECT 1 FROM withheld_accounts WHERE id = ${id})`,
           [screenName, screenName === undefined ? null : Buffer.from(nameKey(screenName)), name],
         );
+        if (affectedRows === 0) throw withheldFromWrites(id);
         return { entry: await appendToLog(sql, { lists: [], profiles: [String(id)] }) };
       });
     const { entry } = await this.settler.observe(commit).catch((error: unknown) => {
@@ -98,16 +109,18 @@ export class Users {
       users.set(id, { id, screenName: null, name: null, followers: 0, friends: 0, statuses: 0 });
     }
     const ids = [...users.keys()].join();
-    type Row = [id: string, kind: Buffer | null, size: string, string | null, string | null];
+    type Row = [id: string, kind: Buffer | null, size: string | null, string | null, string | null];
     const rows = await this.database.reads.rows<Row>(
       `SELECT id, NULL, 0, screen_name, name FROM users WHERE id IN (${ids}) UNION ALL ` +
+        `SELECT id, NULL, NULL, NULL, NULL FROM withheld_accounts WHERE id IN (${ids}) UNION ALL ` +
         `SELECT owner, kind, size, NULL, NULL FROM lists WHERE owner IN (${ids}) AND kind IN (?)`,
       [Object.keys(COUNTED)],
     );
     for (const [id, kind, size, screenName, name] of rows) {
       const user = users.get(BigInt(id)) as User;
       const counted = kind && COUNTED[kind.toString()];
-      if (counted) user[counted] = Number(size);
+      if (size === null) user.withheld = true;
+      else if (counted) user[counted] = Number(size);
       else Object.assign(user, { screenName, name });
     }
     return requests.map((request) => request.map((id) => users.get(id) as User));

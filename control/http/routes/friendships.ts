@@ -48,7 +48,7 @@ async function show(call: Call): Promise<object> {
   );
   caller.mustReadListsOf(sourceId, targetId);
 
-  const [source, target] = (await engine.users.load([sourceId, targetId])) as [User, User];
+  const [source, target] = (await engine.users.loadShown([sourceId, targetId])) as [User, User];
   const [connections = []] = await readConnections(engine.database.reads, sourceId, [targetId]);
   const has = (connection: Connection): boolean => connections.includes(connection);
   // Blocks and mutes are only ever the caller's own to see.
@@ -74,7 +74,7 @@ async function show(call: Call): Promise<object> {
 
 async function lookup(call: Call): Promise<object> {
   const source = call.caller.self();
-  const users = await namedUsers(call);
+  const [users] = await Promise.all([namedUsers(call), call.engine.users.loadShown([source])]);
   const connections = await readConnections(
     call.engine.database.reads,
     source,

@@ -1,3 +1,4 @@
+import { withheldFromWrites } from '../../accounts/withheld.js';
 import { forbidden, invalid } from '../../errors.js';
 import { parseId } from '../../lists/list.js';
 import type { Status } from '../../posts/post-cache.js';
@@ -115,22 +116,32 @@ async function lookup(call: Call): Promise<object> {
   );
 }
 
+/** A withheld account's own posts are not found, but what it is told is that it may not write. */
+async function statusToChange(call: Call, user: bigint): Promise<Status> {
+  try {
+    return await namedStatus(call);
+  } catch (error) {
+    if ((await call.engine.users.loadOne(user)).withheld) throw withheldFromWrites(user);
+    throw error;
+  }
+}
+
 async function destroy(call: Call): Promise<unknown> {
   const user = call.caller.writer();
-  const status = await namedStatus(call).catch(async (error: unknown) => {
+  const status = await statusToChange(call, user).catch(async (error: unknown) => {
     // To a client that is retrying, 404 means "deleted", so the first try must have taken effect.
     await call.engine.settler.settleAll();
     throw error;
   });
   if (status.post.author !== user) throw forbidden('Only its author may delete a status.', 183);
-  await call.engine.publisher.remove(status.post);
+  await call.engine.publisher.remove(status.post, status.original);
   return oneJson(call, status);
 }
 
 /** The user, and the post that a repost would repeat. The reply shows it, so they must be able to read it. */
 async function repostParties(call: Call) {
   const user = call.caller.writer();
-  const { post, original = post } = await namedStatus(call);
+  const { post, original = post } = await statusToChange(call, user);
   call.caller.mustReadListsOf(post.author, original.author);
   return { user, original };
 }

@@ -61,11 +61,15 @@ export const streamHandler =
     const expiresMs = (decodeJwt(bearerToken(request) ?? '').exp ?? 0) * 1000;
     let start;
     try {
-      start = await call.engine.watchdog.guard(() => streams.start());
+      start = await call.engine.watchdog.guard(async () => {
+        const place = await streams.start();
+        await call.engine.users.loadShown([BigInt(reader)]);
+        return place;
+      });
     } catch (error) {
       // An EventSource gives up for good on an error status, but retries an empty stream.
-      if (!(error instanceof ApiError) || !request.get('accept')?.includes(EVENT_STREAM))
-        throw error;
+      const passing = error instanceof ApiError && error.status !== 404;
+      if (!passing || !request.get('accept')?.includes(EVENT_STREAM)) throw error;
       sendHead(response).end(RETRY_FRAME);
       return;
     }

@@ -1,10 +1,12 @@
 import { LONGEST_NAME, parseScreenName, SCREEN_NAME_RULE } from '../../users/names.js';
+import type { User } from '../../users/users.js';
 import { namedUserOrCaller, namedUsers, userJson } from '../named-users.js';
 import { getJson, postJson, type Call } from '../route.js';
 
 async function show(call: Call): Promise<object> {
   call.caller.mayRead();
-  return userJson(await call.engine.users.loadOne(await namedUserOrCaller(call)));
+  const [user] = await call.engine.users.loadShown([await namedUserOrCaller(call)]);
+  return userJson(user as User);
 }
 
 async function lookup(call: Call): Promise<object> {

@@ -1,0 +1,55 @@
+import { ModelList } from './list.js';
+import { World } from './world.js';
+
+const LISTS = { follows: 'friends', blocks: 'blocks', mutes: 'mutes' };
+
+/**
+ * A world with ordered lists and account states. Nothing is moved or removed for a suspension or
+ * an erasure: what is shown is filtered when it is asked for.
+ */
+export class Community extends World {
+  #lists = new Map();
+  #states = new Map();
+
+  state = (user) => this.#states.get(user) ?? 'active';
+  active = (...users) => users.every((user) => this.state(user) === 'active');
+  shows = ({ author, original }) => this.active(author, original?.author ?? author);
+
+  setState(user, state) {
+    this.#states.set(user, state);
+  }
+
+  set(relation, source, target, on) {
+    super.set(relation, source, target, on);
+    const edit = on ? 'add' : 'remove';
+    this.#list(LISTS[relation], source)[edit](target);
+    if (relation === 'follows') this.#list('followers', target)[edit](source);
+    if (relation !== 'blocks' || !on) return;
+    this.set('follows', source, target, false);
+    this.set('follows', target, source, false);
+  }
+
+  /** `kind` is 'followers', 'friends', 'blocks' or 'mutes'. */
+  shownList(kind, owner) {
+    const shown = new ModelList();
+    shown.entries = this.#list(kind, owner).entries.filter(({ id }) => this.active(id));
+    return shown;
+  }
+
+  shownTimelines(user) {
+    const mentions = [...this.posts.values()]
+      .filter(({ mention, author }) => mention === user && !this.hides(user, author))
+      .reverse();
+    return {
+      home: this.home(user).filter(this.shows),
+      user: this.userTimeline(user).filter(this.shows),
+      mentions: mentions.filter(this.shows),
+    };
+  }
+
+  #list(kind, owner) {
+    const name = `${kind} ${owner}`;
+    if (!this.#lists.has(name)) this.#lists.set(name, new ModelList());
+    return this.#lists.get(name);
+  }
+}
