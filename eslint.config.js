@@ -17,6 +17,8 @@ export default defineConfig(
       'prefer-const': 'error',
     },
   },
+  // These hand functions to a browser.
+  { files: ['test/browser/**'], languageOptions: { globals: globals.browser } },
   {
     files: ['**/*.ts'],
     extends: [typescript.configs.recommendedTypeChecked],

@@ -31,13 +31,17 @@ came_compiled() { [[ ! -f package-lock.json && -d dist && ! -f build/typescript 
 
 compile_typescript() {
   if came_compiled; then return; fi
-  local inputs
+  local inputs project
   inputs=$(typescript_inputs)
   if [[ -d dist ]] && stamp_matches build/typescript "$inputs $(fingerprint dist)"; then return; fi
   say "compiling TypeScript"
   : >build/typescript
   drop_stale_output
-  logged typescript node "$(package_file typescript/bin/tsc)"
+  # Code for the browser has a project of its own.
+  for project in tsconfig.json control/*/tsconfig.json; do
+    [[ -f $project ]] || continue
+    logged typescript node "$(package_file typescript/bin/tsc)" --project "$project"
+  done
   echo "$inputs $(fingerprint dist)" >build/typescript
 }
 

@@ -69,13 +69,15 @@ async function up(options: UpOptions): Promise<void> {
 const shellWord = (text: string) =>
   /^[\w./-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
 
-function welcome({ url, adminUrl }: StackInfo, paths: StackPaths, dir: string, user: string) {
+function welcome(info: StackInfo, paths: StackPaths, dir: string, user: string) {
+  const { url, adminUrl, adminToken } = info;
   const target = dir === DEFAULT_DIR ? '' : ` --dir ${shellWord(paths.root)}`;
   return `
 Skein is up. Ctrl-C stops it.
 
   API    ${url}
   Admin  ${adminUrl}  (its token is in ${paths.info})
+  Page   ${adminUrl}/admin/#token=${encodeURIComponent(adminToken)}
   Logs   ${paths.run}
 
 Try, in another terminal:

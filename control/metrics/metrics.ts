@@ -46,6 +46,17 @@ export class Metrics {
     this.durations.observe({ server, method, route }, seconds);
   }
 
+  /** Totals for the operator's plots. Unlike a scrape, it asks the database nothing. */
+  async traffic() {
+    const { values } = await this.requests.get();
+    const api = values.filter(({ labels }) => labels.server === 'api');
+    return {
+      uptimeSeconds: process.uptime(),
+      pages: await this.module.pagesByOutcome(),
+      service: api.reduce((sum, { value }) => sum + value, 0),
+    };
+  }
+
   async text(): Promise<string> {
     const state = await readState(this.engine, this.streams);
     return Registry.merge([state, this.registry]).metrics();

@@ -43,6 +43,11 @@ export class ModuleCounts {
     return true;
   }
 
+  async pagesByOutcome(): Promise<Record<string, number>> {
+    const { values } = await this.pages.get();
+    return Object.fromEntries(values.map(({ labels, value }) => [String(labels.cache), value]));
+  }
+
   /** The cache formats of the modules that have polled lately. */
   formatsWithin(ms: number): number[] {
     return [...this.polls]

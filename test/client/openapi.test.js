@@ -32,7 +32,7 @@ function routesOf({ stack: layers }, prefix = '') {
     if (!layer.route) return [];
     const paths = [layer.route.path].flat().flatMap((path) => {
       if (path instanceof RegExp) return matching(layer).length ? matching(layer) : String(path);
-      return (prefix + path).replace(/:(\w+)/g, '{$1}').replace(/\/$/, '');
+      return (prefix && path === '/' ? prefix : prefix + path).replace(/:(\w+)/g, '{$1}');
     });
     const methods = Object.keys(layer.route.methods).filter((method) => method !== '_all');
     return methods.flatMap((method) => paths.map((path) => `${method.toUpperCase()} ${path}`));
@@ -143,8 +143,12 @@ t.test('admin replies fit it', async (t) => {
   await quiet(stack);
   const [{ id }] = await subscriptionsTo(stack, feedOf(stack, 9));
   await check(t, 'GET /admin/hub/subscriptions/{id}', { id });
-  for (const { route, admin } of operations) {
-    if (admin && /^GET [^{]*$/.test(route)) await check(t, route);
+  await check(t, 'GET /admin/explore/{list}', { list: 'followers', user: 'ann', count: 1 });
+  await check(t, 'GET /admin/explore/{list}', { list: 'home', user: '2', count: 1 });
+  for (const { route, admin, responses } of operations) {
+    const status = responses[302] ? 302 : 200;
+    const params = route === 'GET /admin/export' ? { kind: 'follows' } : {};
+    if (admin && /^GET [^{]*$/.test(route)) await check(t, route, params, { status });
   }
   await check(t, 'DELETE /admin/hub/subscriptions/{id}', { id });
 });

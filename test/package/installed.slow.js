@@ -60,7 +60,7 @@ t.test('the installed package builds itself and serves a page', { timeout: 600_0
   await until(() => hasEnded() || up.stdout.includes('Skein is up'), 'up', { timeoutMs: 480_000 });
   if (hasEnded()) throw new Error(`skein up failed: ${(await up.finished).stderr}`);
 
-  const { url } = JSON.parse(readFileSync(join(app, '.skein/stack.json'), 'utf8'));
+  const { url, adminUrl } = JSON.parse(readFileSync(join(app, '.skein/stack.json'), 'utf8'));
   const http = new HttpClient(url);
   t.teardown(() => http.close());
   const token = await run(skein, ['token', '--user', '42']);
@@ -70,5 +70,9 @@ t.test('the installed package builds itself and serves a page', { timeout: 600_0
     return ['hit', 'local'].includes(reply.headers['x-skein-cache']) && reply;
   }, 'a page from the module');
   t.same(page.json.ids, [42]);
+  for (const path of ['', 'page/main.js', 'page/page.css']) {
+    const reply = await fetch(`${adminUrl}/admin/${path}`, { method: 'HEAD' });
+    t.equal(reply.status, 200, `the operator's page has /admin/${path}`);
+  }
   await importExports(t);
 });

@@ -1,0 +1,65 @@
+// The queue's lag, and the work that has failed.
+import type { Api } from './api.js';
+import { badge, element, find, prose, show, table } from './dom.js';
+import { duration, figure, moment } from './format.js';
+import { Plot } from './plot.js';
+import { every, fill } from './refresh.js';
+
+interface Queue {
+  pending: number;
+  lagSeconds: number;
+  paused: boolean;
+  error: string | null;
+  dead: number;
+  hub: { pending: number };
+}
+
+interface DeadJob {
+  topic: string;
+  callback: string;
+  attempts: number;
+  createdAt: string;
+  error: string | null;
+}
+
+const deadRow = ({ topic, callback, attempts, createdAt, error }: DeadJob) => [
+  element(
+    'div',
+    '',
+    prose(callback),
+    prose(`${topic}, ${moment(createdAt)}`, 'quiet'),
+    prose(error ?? '', 'bad'),
+  ),
+  figure(attempts),
+];
+
+async function showDead(api: Api, { dead, error }: Queue): Promise<void> {
+  const { jobs } = dead > 0 ? await api.json<{ jobs: DeadJob[] }>('hub/dead') : { jobs: [] };
+  const summary = [
+    ...(error === null ? [] : [prose(`Fan-out is failing: ${error}`, 'bad')]),
+    ...(dead > jobs.length ? [`The newest ${jobs.length} of ${figure(dead)}.`] : []),
+  ];
+  show(find('#dead .summary'), ...summary);
+  const rows = table(['Delivery', 'Attempts'], jobs.map(deadRow), 'No delivery was given up.');
+  show(find('#dead .rows'), rows);
+  find('#dead button').hidden = dead === 0 && error === null;
+}
+
+export function watchQueue(api: Api): void {
+  const lag = new Plot('#lag', duration);
+  let retryFailed = false;
+  every(2, async () => {
+    let queue: Queue | undefined;
+    await fill('#lag', async () => void (queue = await api.json<Queue>('queue')));
+    lag.add(queue?.lagSeconds);
+    const known = queue;
+    if (!known) return void find('#dead').classList.add('out-of-date');
+    const waiting = `${figure(known.pending)} to fan out, ${figure(known.hub.pending)} to push `;
+    show(find('#lag .legend'), waiting, known.paused ? badge('warn', 'paused') : '');
+    // The reason why a retry failed stays for one more round.
+    if (!retryFailed) await fill('#dead', () => showDead(api, known));
+    retryFailed = false;
+  });
+  const retry = async () => showDead(api, await api.json<Queue>('queue/retry', { method: 'POST' }));
+  find('#dead button').onclick = async () => void (retryFailed = !(await fill('#dead', retry)));
+}
