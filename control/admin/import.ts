@@ -2,20 +2,31 @@ import { parse as parseQuery } from 'node:querystring';
 import { Router, type Request } from 'express';
 import type { Engine } from '../engine.js';
 import { invalid, messageOf, unavailable } from '../errors.js';
+import { JSON_LINES, sendStream } from '../export/send-stream.js';
+import { diffFile } from '../import/diff.js';
 import { Importer } from '../import/importer.js';
 import { InputError } from '../import/input-error.js';
 import { parseImportOptions, type ImportOptions } from '../import/options.js';
 import { TempFile } from '../import/spool/temp-file.js';
 
-function optionsOf(request: Request): ImportOptions {
-  if (request.is('multipart')) {
-    throw invalid('Send the file as the body itself (curl -T FILE -X POST), not as a form.');
-  }
+export const queryOf = (request: Request): object => ({
+  ...parseQuery(/\?(.*)/.exec(request.url)?.[1] ?? ''),
+});
+
+/** Makes a 400 of a fault in the options or the file. */
+export async function refusingBadInput<T>(work: () => T | Promise<T>): Promise<T> {
   try {
-    return parseImportOptions({ ...parseQuery(/\?(.*)/.exec(request.url)?.[1] ?? '') });
+    return await work();
   } catch (error) {
     throw error instanceof InputError ? invalid(error.message) : error;
   }
+}
+
+function optionsOf(request: Request): Promise<ImportOptions> {
+  if (request.is('multipart')) {
+    throw invalid('Send the file as the body itself (curl -T FILE -X POST), not as a form.');
+  }
+  return refusingBadInput(() => parseImportOptions(queryOf(request)));
 }
 
 /** An upload that breaks off throws, so a part of a file is never taken for the whole. */
@@ -36,12 +47,20 @@ async function receive(request: Request): Promise<TempFile> {
 }
 
 /** Mount it ahead of any body parser: the body is the file, whatever its Content-Type. */
-export function importRoutes({ settings, settler, queue, jobs }: Engine): Router {
-  const importer = new Importer(settings, settler, queue);
-  return Router().post('/admin/import', async (request, response) => {
-    const options = optionsOf(request);
-    const file = await receive(request);
-    const job = jobs.start('import', (control) => importer.run(file, options, control));
-    response.status(202).json({ job });
-  });
+export function importRoutes({ settings, settler, queue, jobs, trust, log }: Engine): Router {
+  const importer = new Importer(settings, settler, queue, trust);
+  return Router()
+    .post('/admin/import', async (request, response) => {
+      const options = await optionsOf(request);
+      const file = await receive(request);
+      const job = jobs.start('import', (control) => importer.run(file, options, control));
+      response.status(202).json({ job });
+    })
+    .post('/admin/import/diff', async (request, response) => {
+      const options = await optionsOf(request);
+      const file = await receive(request);
+      await sendStream(response, JSON_LINES, log, (emit) =>
+        refusingBadInput(() => diffFile(() => file.chunks(), options, settings.mysql, emit)),
+      ).finally(() => file.close());
+    });
 }

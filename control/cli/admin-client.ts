@@ -41,9 +41,22 @@ export class AdminClient {
 
   /** The reply's body. Any status but 2xx throws, with the service's own message. */
   async text(method: string, path: string, options: AdminRequest = {}): Promise<string> {
-    const { status, text } = await this.send(method, path, options);
-    if (status >= 200 && status < 300) return text;
-    throw new Error(errorMessage(text) ?? `${method} ${this.url}${path} answered ${status}`);
+    return this.read(method, path, options, readText);
+  }
+
+  /** As `text`, but `consume` takes the body as it arrives. A body that breaks off throws. */
+  read<T>(
+    method: string,
+    path: string,
+    options: AdminRequest,
+    consume: (body: AsyncIterable<Buffer>) => Promise<T>,
+  ): Promise<T> {
+    return this.send(method, path, options, async (reply) => {
+      const status = reply.statusCode ?? 0;
+      if (status >= 200 && status < 300) return consume(this.bodyOf(reply));
+      const message = errorMessage(await readText(this.bodyOf(reply)));
+      throw new Error(message ?? `${method} ${this.url}${path} answered ${status}`);
+    });
   }
 
   async json<Reply>(method: string, path: string, options: AdminRequest = {}): Promise<Reply> {
@@ -75,7 +88,20 @@ export class AdminClient {
     throw new Error(cause ?? `the ${job.type} job failed`);
   }
 
-  private send(method: string, path: string, { query = {}, headers, json, body }: AdminRequest) {
+  private async *bodyOf(reply: IncomingMessage): AsyncGenerator<Buffer> {
+    try {
+      yield* reply;
+    } catch (error) {
+      throw this.connectionError(error as NodeJS.ErrnoException);
+    }
+  }
+
+  private send<T>(
+    method: string,
+    path: string,
+    { query = {}, headers, json, body }: AdminRequest,
+    onReply: (reply: IncomingMessage) => Promise<T>,
+  ): Promise<T> {
     const url = new URL(path, this.url);
     for (const [name, value] of Object.entries(query)) {
       if (value !== undefined) url.searchParams.set(name, String(value));
@@ -92,12 +118,9 @@ export class AdminClient {
         ...headers,
       },
     });
-    return new Promise<{ status: number; text: string }>((resolve, reject) => {
-      const lost = (error: NodeJS.ErrnoException) => reject(this.connectionError(error));
-      outgoing.on('error', lost);
-      outgoing.on('response', (reply: IncomingMessage) => {
-        readText(reply).then((text) => resolve({ status: reply.statusCode ?? 0, text }), lost);
-      });
+    return new Promise<T>((resolve, reject) => {
+      outgoing.on('error', (error) => reject(this.connectionError(error)));
+      outgoing.on('response', (reply) => resolve(onReply(reply)));
       if (body) body.on('error', reject).pipe(outgoing);
       else outgoing.end(json === undefined ? undefined : JSON.stringify(json));
     }).finally(() => {

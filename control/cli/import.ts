@@ -2,8 +2,15 @@ import { open } from 'node:fs/promises';
 import type { Readable } from 'node:stream';
 import { Command, Option } from 'commander';
 import { messageOf } from '../errors.js';
-import { NOTHING_WRITTEN, RUN_AGAIN, type Progress, type Summary } from '../import/report.js';
+import {
+  NOTHING_WRITTEN,
+  RUN_AGAIN,
+  type Progress,
+  type Restored,
+  type Summary,
+} from '../import/report.js';
 import { AdminClient, type Job } from './admin-client.js';
+import { printDiff } from './import-diff.js';
 import { printResult, withTargetOptions, type TargetOptions } from './target.js';
 
 interface Flags extends TargetOptions {
@@ -17,17 +24,17 @@ interface Flags extends TargetOptions {
   separator?: string;
   encoding?: string;
   skipLines?: string;
+  diff?: boolean;
 }
 
 const LOG_INTERVAL_MS = 5000;
 
 export function importCommand(): Command {
   const command = new Command('import')
-    .description('add follows, users, blocks, mutes, posts or an id list from a file')
-    .argument(
-      '<file>',
-      'delimited text (or JSON, for posts), plain or gzipped; - is standard input',
+    .description(
+      'add follows, users, blocks, mutes, posts or an id list from a file, or restore a snapshot',
     )
+    .argument('<file>', 'delimited text or JSON, plain or gzipped; - is standard input')
     .option(
       '--kind <kind>',
       "follows, users, blocks, mutes, posts, or an id list's name (also list:NAME)",
@@ -45,7 +52,11 @@ export function importCommand(): Command {
     .option('--owner <id>', 'the owner of an id list given as a single column')
     .option('--separator <text>', 'the separator, `tab` or `space` (default: detected)')
     .option('--encoding <name>', 'such as windows-1251 (default: detected)')
-    .option('--skip-lines <count>', 'ignore this many lines at the top');
+    .option('--skip-lines <count>', 'ignore this many lines at the top')
+    .option(
+      '--diff',
+      'write nothing: print the missing and extra pairs, and exit 2 if there are any',
+    );
   return withTargetOptions(command).action(runImport);
 }
 
@@ -101,6 +112,7 @@ function describeSummary({ read_as: reading, ...summary }: Summary): string {
   }
   const remarks = {
     'skipped for a block': summary.blocked,
+    'skipped for a suspended or erased user': summary.withheld,
     'kept another screen name': summary.kept_names,
     'replies to unknown posts added as plain posts': summary.missing_parents,
     'reposts of unknown posts skipped': summary.missing_originals,
@@ -129,10 +141,19 @@ async function runImport(path: string, flags: Flags): Promise<void> {
     encoding: flags.encoding,
     skip_lines: flags.skipLines,
   };
-  const { job } = await admin.json<{ job: Job<Summary, Progress> }>('POST', '/admin/import', {
-    query,
-    body,
-  });
+  if (flags.diff) {
+    return admin.read('POST', '/admin/import/diff', { query, body }, (reply) =>
+      printDiff(reply, flags),
+    );
+  }
+  const { job } = await admin.json<{ job: Job<Summary | Restored, Progress> }>(
+    'POST',
+    '/admin/import',
+    {
+      query,
+      body,
+    },
+  );
   const printer = progressPrinter();
   const summary = await admin
     .watchJob(job, printer.show)
@@ -143,5 +164,11 @@ async function runImport(path: string, flags: Flags): Promise<void> {
       throw new Error(`${message.replace(/[.?]$/, '')}. ${RUN_AGAIN}`, { cause: error });
     })
     .finally(printer.clear);
-  printResult(flags, summary, describeSummary(summary));
+  printResult(
+    flags,
+    summary,
+    'tables' in summary
+      ? `Restored a snapshot of ${figure(summary.rows)} rows.`
+      : describeSummary(summary),
+  );
 }

@@ -1,6 +1,7 @@
 import { changeBlocks, changeMutes } from '../graph/blocks.js';
 import { Kind } from '../lists/list.js';
 import type { SqlPool } from '../sql/pool.js';
+import { InputError } from './input-error.js';
 import { readPairs } from './kinds/pairs.js';
 import { openRecords, type Records } from './kinds/records.js';
 import { readUsers } from './kinds/users.js';
@@ -8,9 +9,11 @@ import { appendTo } from './load/append.js';
 import { Pace } from './load/pace.js';
 import { changeWith, loadPairs } from './load/pairs.js';
 import { loadUsers } from './load/users.js';
-import type { ImportOptions } from './options.js';
+import { nameOf, type ImportOptions } from './options.js';
 import { importPosts } from './posts/import-posts.js';
-import type { Counts, Observer, Summary } from './report.js';
+import type { Counts, Observer, Restored, Summary } from './report.js';
+import { isSnapshot } from './snapshot/read.js';
+import { restoreSnapshot } from './snapshot/restore.js';
 import { PairSpool } from './spool/pairs.js';
 import type { ByteSource } from './text/unpack.js';
 
@@ -25,7 +28,11 @@ const LARGEST_CHUNK = { appended: 400_000, mutes: 30_000, blocks: 5000 };
 
 function writerOf({ kind }: ImportOptions, pool: SqlPool) {
   if (kind.type === 'blocks' || kind.type === 'mutes') {
-    const write = changeWith(pool, kind.type === 'blocks' ? changeBlocks : changeMutes);
+    const write = changeWith(
+      pool,
+      Kind[kind.type],
+      kind.type === 'blocks' ? changeBlocks : changeMutes,
+    );
     return { write, pace: new Pace(LARGEST_CHUNK[kind.type]) };
   }
   const write = appendTo(pool, kind.type === 'list' ? kind.name : Kind.friends);
@@ -38,14 +45,15 @@ async function importPairs(
   pool: SqlPool,
   observer: Observer,
 ): Promise<Counts> {
-  const spool = new PairSpool();
+  const spool = new PairSpool(undefined, records.layout.orderColumn === undefined);
   try {
     const { rows, selfLoops } = await readPairs(records, options, spool, (checked) => {
       observer.progress({ phase: 'checking', rows: checked });
     });
     const plan = { timed: records.layout.timeColumn !== undefined, ...writerOf(options, pool) };
-    const { added, blocked } = await loadPairs(spool, plan, observer);
-    const counts = { rows, added, existing: spool.count - added - blocked, self_loops: selfLoops };
+    const { added, blocked, withheld } = await loadPairs(spool, plan, observer);
+    const existing = spool.count - added - blocked - withheld;
+    const counts = { rows, added, existing, self_loops: selfLoops, ...(withheld && { withheld }) };
     return options.kind.type === 'follows' ? { ...counts, blocked } : counts;
   } finally {
     spool.close();
@@ -58,13 +66,16 @@ export async function importFile(
   options: ImportOptions,
   { pool, pullAbove }: Destination,
   observer: Observer,
-): Promise<Summary> {
+): Promise<Summary | Restored> {
   const { kind } = options;
+  if (await isSnapshot(file)) {
+    if (kind.type === 'follows') return restoreSnapshot(file, pool, observer);
+    throw new InputError('the file is a snapshot, which is restored whole: leave out --kind');
+  }
   if (kind.type === 'posts') return importPosts(file, options, pool, pullAbove, observer);
   const records = await openRecords(file, options);
   const counts = await (kind.type === 'users'
     ? loadUsers(pool, readUsers(records, options), observer)
     : importPairs(records, options, pool, observer));
-  const name = kind.type === 'list' ? `list:${kind.name}` : kind.type;
-  return { kind: name, ...counts, read_as: records.reading };
+  return { kind: nameOf(kind), ...counts, read_as: records.reading };
 }

@@ -1,13 +1,20 @@
 import { on } from 'node:events';
 import { setFlagsFromString } from 'node:v8';
 import { Worker } from 'node:worker_threads';
+import type { Trust } from '../cache/trust.js';
 import type { Settler } from '../changes/settler.js';
 import { ApiError, messageOf } from '../errors.js';
 import type { Queue } from '../fanout/queue.js';
 import type { JobControl } from '../jobs/jobs.js';
 import type { Settings } from '../settings/schema.js';
 import type { ImportOptions } from './options.js';
-import { NOTHING_WRITTEN, RUN_AGAIN, type Progress, type Summary } from './report.js';
+import {
+  NOTHING_WRITTEN,
+  RUN_AGAIN,
+  type Progress,
+  type Restored,
+  type Summary,
+} from './report.js';
 import type { TempFile } from './spool/temp-file.js';
 import type { WorkerInput, WorkerMessage } from './worker.js';
 
@@ -35,10 +42,11 @@ export class Importer {
     private readonly settings: Settings,
     private readonly settler: Pick<Settler, 'settleThrough'>,
     private readonly queue: Pick<Queue, 'whenDelivered'>,
+    private readonly trust: Trust,
   ) {}
 
   /** Resolves once all is readable. Closes the file. */
-  run(file: TempFile, options: ImportOptions, job: JobControl): Promise<Summary> {
+  run(file: TempFile, options: ImportOptions, job: JobControl): Promise<Summary | Restored> {
     let progress: Progress = { phase: 'waiting' };
     const report = (now: Progress) => job.report((progress = now));
     report(progress);
@@ -58,7 +66,7 @@ export class Importer {
     workerData: WorkerInput,
     report: (progress: Progress) => void,
     signal: AbortSignal,
-  ): Promise<Summary> {
+  ): Promise<Summary | Restored> {
     signal.throwIfAborted();
     report({ phase: 'checking', rows: 0 });
     limitHeapGrowth(true);
@@ -71,7 +79,12 @@ export class Importer {
     try {
       for await (const event of on(worker, 'message', { signal, close: ['exit'] })) {
         const [message] = event as [WorkerMessage];
-        if ('summary' in message) return message.summary;
+        if ('summary' in message) {
+          // A restore has drawn new cache generations, of which every reader must have heard.
+          const restored = 'tables' in message.summary;
+          if (restored) await this.trust.outlastEarlierViews(await this.trust.refresh());
+          return message.summary;
+        }
         if ('progress' in message) {
           report(message.progress);
         } else {

@@ -1,11 +1,20 @@
 import iconv from 'iconv-lite';
 import { z } from 'zod';
-import { isApplicationKind, parseId } from '../lists/list.js';
+import { isApplicationKind, Kind as ListKind, parseId } from '../lists/list.js';
 import { InputError, quote } from './input-error.js';
 
 const BUILT_IN_KINDS = ['follows', 'users', 'blocks', 'mutes', 'posts'] as const;
+const LIST_KINDS = { follows: ListKind.friends, blocks: ListKind.blocks, mutes: ListKind.mutes };
 
-export type Kind = { type: (typeof BUILT_IN_KINDS)[number] } | { type: 'list'; name: string };
+export type PairKind = { type: keyof typeof LIST_KINDS } | { type: 'list'; name: string };
+export type Kind = PairKind | { type: 'users' } | { type: 'posts' };
+
+export const nameOf = (kind: Kind): string =>
+  kind.type === 'list' ? `list:${kind.name}` : kind.type;
+
+/** The kind of the list in which a pair's first id keeps its second. */
+export const listKindOf = (kind: PairKind): string =>
+  kind.type === 'list' ? kind.name : LIST_KINDS[kind.type];
 
 // A slip such as `--kind followers` must not quietly fill an id list of that name.
 const NEAR_MISSES = [
@@ -28,7 +37,7 @@ const SEPARATOR_NAMES = new Map([
   ['semicolon', ';'],
 ]);
 
-function parseKind(text: string): Kind {
+export function parseKind(text: string): Kind {
   const type = BUILT_IN_KINDS.find((kind) => kind === text);
   if (type) return { type };
   const kinds = BUILT_IN_KINDS.join(', ');
@@ -113,14 +122,19 @@ function refuseMisplaced({ kind, ...options }: ImportOptions): void {
   }
 }
 
-/** Checks the query of POST /admin/import. An unknown option is refused, never ignored. */
-export function parseImportOptions(query: unknown): ImportOptions {
-  const parsed = querySchema.safeParse(query);
+/** An unknown option is refused, never ignored. */
+export function parseQuery<T>(schema: z.ZodType<T>, query: unknown): T {
+  const parsed = schema.safeParse(query);
   if (!parsed.success) {
     const causes = parsed.error.issues.map(({ path, message }) => [...path, message].join(': '));
     throw new InputError(causes.join('; '));
   }
-  const given = parsed.data;
+  return parsed.data;
+}
+
+/** Checks the query of POST /admin/import. */
+export function parseImportOptions(query: unknown): ImportOptions {
+  const given = parseQuery(querySchema, query);
   const options = {
     kind: parseKind(given.kind),
     columns: given.columns,

@@ -18,6 +18,8 @@ export interface Counts {
   self_loops: number;
   /** Follows that were skipped, because a block stands between the two. */
   blocked?: number;
+  /** Rows that were skipped, because they name a suspended or erased user. */
+  withheld?: number;
   /** Replies that were added as plain posts, because what they answer is not there. */
   missing_parents?: number;
   /** Reposts that were skipped, because what they repeat is not there. */
@@ -30,6 +32,23 @@ export interface Summary extends Counts {
   kind: string;
   read_as: Reading;
 }
+
+export interface Restored {
+  kind: 'snapshot';
+  rows: number;
+  tables: Record<string, number>;
+}
+
+export interface DiffSummary extends Pick<Summary, 'kind' | 'rows' | 'self_loops' | 'read_as'> {
+  same: number;
+  /** In the file alone. */
+  missing: number;
+  /** In Skein alone. */
+  extra: number;
+  withheld: number;
+}
+
+export type DiffLine = { missing: string[] } | { extra: string[] } | { summary: DiffSummary };
 
 export interface Observer {
   progress(progress: Progress): void;

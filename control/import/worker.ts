@@ -5,7 +5,7 @@ import type { Settings } from '../settings/schema.js';
 import { SqlPool } from '../sql/pool.js';
 import { importFile } from './import-file.js';
 import type { ImportOptions } from './options.js';
-import type { Progress, Summary } from './report.js';
+import type { Progress, Restored, Summary } from './report.js';
 import { TempFile } from './spool/temp-file.js';
 
 export interface WorkerInput {
@@ -16,7 +16,8 @@ export interface WorkerInput {
 }
 
 /** `committed` is answered, with any message, when the next chunk may start. */
-export type WorkerMessage = { progress: Progress } | { committed: number } | { summary: Summary };
+export type WorkerMessage =
+  { progress: Progress } | { committed: number } | { summary: Summary | Restored };
 
 const port = parentPort as MessagePort;
 const send = (message: WorkerMessage) => port.postMessage(message);

@@ -21,6 +21,21 @@ const positive = { ...whole, minimum: 1 };
 const listing = { 'before?': about(id, "The last page's next."), 'count?': count(100, 1000) };
 const node = { anyOf: [text, object({ address: text, 'weight?': whole, 'pool?': text })] };
 const shed = object({ fanout: orNull(flag), fullPosts: flag, hub: flag, writes: flag });
+const upload = {
+  params: {
+    'kind?': about({ ...text, default: 'follows' }, 'Or users, blocks, mutes, posts, list:NAME.'),
+    'columns?': list(text),
+    'time_column?': text,
+    'date_order?': choice('dmy', 'mdy'),
+    'reverse?': flag,
+    'mirror?': flag,
+    'owner?': id,
+    'separator?': text,
+    'encoding?': text,
+    'skip_lines?': { ...whole, minimum: 0 },
+  },
+  body: { 'application/octet-stream': {} },
+};
 const check = object({
   name: text,
   status: choice('ok', 'warning', 'failed', 'skipped'),
@@ -46,21 +61,15 @@ export const adminOperations: Operations = {
     }),
   },
   'POST /admin/import': {
-    summary: 'Load a file',
-    params: {
-      'kind?': about({ ...text, default: 'follows' }, 'Or users, blocks, mutes, posts, list:NAME.'),
-      'columns?': list(text),
-      'time_column?': text,
-      'date_order?': choice('dmy', 'mdy'),
-      'reverse?': flag,
-      'mirror?': flag,
-      'owner?': id,
-      'separator?': text,
-      'encoding?': text,
-      'skip_lines?': { ...whole, minimum: 0 },
-    },
-    body: { 'application/octet-stream': {} },
+    summary: 'Load a file, or restore a snapshot',
+    ...upload,
     ...started,
+  },
+  'POST /admin/import/diff': {
+    summary: "List a file's missing and extra pairs, and write nothing",
+    ...upload,
+    type: 'application/x-ndjson',
+    reply: text,
   },
   'GET /admin/jobs': {
     summary: 'Running and recent jobs',

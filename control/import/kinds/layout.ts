@@ -8,6 +8,8 @@ export interface Layout {
   /** Each field's column, from 0; -1 if the file lacks it. */
   columns: number[];
   timeColumn: number | undefined;
+  /** An export's `list_order`, with which the rows keep their order whatever their times. */
+  orderColumn: number | undefined;
   /** The fewest and the most cells a row may have. */
   minWidth: number;
   maxWidth: number;
@@ -87,7 +89,9 @@ export function planLayout(
   const used = [...columns, time ?? -1].filter((column) => column >= 0);
   if (new Set(used).size < used.length) throw new InputError('one column is chosen for two fields');
 
-  const layout = { columns, timeColumn: time, minWidth: 0, maxWidth: Infinity };
+  const [order] = columnsNamed(header?.cells.map(foldName) ?? [], /^listorder$/);
+  const orderColumn = shape.timed && !options.timeColumn ? order : undefined;
+  const layout = { columns, timeColumn: time, orderColumn, minWidth: 0, maxWidth: Infinity };
   if (header) return { ...layout, maxWidth: header.cells.length };
   if (options.columns || !first) return layout;
   // Uneven rows are an adjacency list, a stray separator or a lost cell.

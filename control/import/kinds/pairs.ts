@@ -1,6 +1,8 @@
+import { InputError } from '../input-error.js';
 import type { ImportOptions } from '../options.js';
 import type { PairSpool } from '../spool/pairs.js';
 import { parseId } from '../text/ids.js';
+import type { Row } from '../text/table.js';
 import { parseTime } from '../text/times.js';
 import type { Records } from './records.js';
 import { shapeOf } from './shapes.js';
@@ -8,6 +10,20 @@ import { shapeOf } from './shapes.js';
 export interface PairCounts {
   rows: number;
   selfLoops: number;
+}
+
+/** Gives a function that refuses a file which was sorted otherwise after its export. */
+function orderCheck(column: number | undefined) {
+  let last = -1n;
+  return ({ cells, line }: Row): void => {
+    if (column === undefined) return;
+    const order = parseId(cells[column], 'list_order', line);
+    if (order < last) {
+      const cure = 'sort the file by it, or order by time with --time-column created_at';
+      throw new InputError(`list_order falls from ${last} to ${order}; ${cure}`, line);
+    }
+    last = order;
+  };
 }
 
 /** Checks every row of two ids into the spool. Rows with no time get 0. */
@@ -25,8 +41,11 @@ export async function readPairs(
   const [fromColumn = 0, toColumn = fromColumn] = layout.columns;
   const { timeColumn } = layout;
   const counts = { rows: 0, selfLoops: 0 };
+  const checkOrder = orderCheck(layout.orderColumn);
   for await (const rows of batches) {
-    for (const { cells, line } of rows) {
+    for (const row of rows) {
+      const { cells, line } = row;
+      checkOrder(row);
       const from = owner ?? parseId(cells[fromColumn], fromField, line);
       const to = parseId(cells[toColumn], toField, line);
       const time = timeColumn === undefined ? 0 : parseTime(cells[timeColumn], dateOrder, line);

@@ -1,6 +1,8 @@
 import { InputError } from '../input-error.js';
 import type { ImportOptions } from '../options.js';
 import { decode, detectEncoding } from '../text/decode.js';
+import { isJson } from '../text/json-objects.js';
+import { openJsonTable } from '../text/json-table.js';
 import { splitLines } from '../text/lines.js';
 import { openTable, type Row } from '../text/table.js';
 import { unpack, type ByteSource } from '../text/unpack.js';
@@ -59,14 +61,20 @@ export async function openRecords(file: ByteSource, options: ImportOptions): Pro
   const shape = shapeOf(options);
   const bytes = await unpack(file);
   const encoding = await detectEncoding(bytes, options.encoding, shape.fields.length > shape.ids);
-  const lines = splitLines(decode(bytes, encoding), options.skipLines);
-  const { separator, head, rest } = await openTable(lines, options.separator, shape.ids);
+  const text = () => decode(bytes, encoding);
+  const { skipLines } = options;
+  const json = await isJson(text(), skipLines);
+  const { separator, head, rest } = await (json
+    ? openJsonTable(text(), skipLines)
+    : openTable(splitLines(text(), skipLines), options.separator, shape.ids));
   if (head.length === 0) throw new InputError('the file is empty');
 
   const { symmetric, size } = readBanner(head);
   const { header, start } = size
     ? { header: undefined, start: head.indexOf(size.row) + 1 }
-    : findTop(head, separator, shape, options);
+    : json
+      ? { header: head[0], start: 1 }
+      : findTop(head, separator, shape, options);
   const top = head.slice(start);
   const first = top.find((row) => !isCommentRow(row));
   const layout = planLayout(header, first, shape, options);
@@ -79,7 +87,7 @@ export async function openRecords(file: ByteSource, options: ImportOptions): Pro
         // Rows before an uneven one go first, so that the earliest fault is the one reported.
         const data: Row[] = [];
         try {
-          for (const row of rows) if (isData(row)) data.push(row);
+          for (const row of rows) if (json || isData(row)) data.push(row);
         } finally {
           yield data;
         }

@@ -67,7 +67,12 @@ async function append(
   const filled = lists.filter((list, index) => list.kind === kind && summaries[index]?.count);
   await verdicts.markStored(filled, Verdict.existing);
   if (follows) await verdicts.markBlocked(own);
-  const counts = { added: verdicts.count(Verdict.add), blocked: verdicts.count(Verdict.blocked) };
+  if (follows) await verdicts.markWithheld(chunk);
+  const counts = {
+    added: verdicts.count(Verdict.add),
+    blocked: verdicts.count(Verdict.blocked),
+    withheld: verdicts.count(Verdict.withheld),
+  };
 
   const growths = lists.flatMap(
     (list, index) => grow(list, summaries[index] as Summary, verdicts.byRow) ?? [],

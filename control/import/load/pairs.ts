@@ -1,6 +1,7 @@
 import { commitWrites, type Write } from '../../changes/commit.js';
 import type { LogEntry } from '../../changes/log.js';
 import type { GraphChange } from '../../graph/follows.js';
+import type { Drafts } from '../../lists/draft.js';
 import type { SqlPool } from '../../sql/pool.js';
 import type { Observer } from '../report.js';
 import type { Pair, PairSpool } from '../spool/pairs.js';
@@ -10,6 +11,7 @@ import type { Pace } from './pace.js';
 export interface ChunkResult {
   added: number;
   blocked: number;
+  withheld: number;
   seq: number;
   entry?: LogEntry;
 }
@@ -17,22 +19,29 @@ export interface ChunkResult {
 /** Commits a chunk. `alone` says that no other writer has been seen of late. */
 export type WriteChunk = (chunk: Chunk, alone: boolean) => Promise<ChunkResult>;
 
-/** Writes each pair as the API would. */
+/** Writes each pair as the API would. `write` locks both users' lists of this kind. */
 export function changeWith(
   pool: SqlPool,
+  kind: string,
   write: (changes: GraphChange[]) => Write<boolean[]>,
 ): WriteChunk {
   return async ({ from, to, createdMs }) => {
     const changes = Array.from(from, (source, row): GraphChange => {
       return { action: 'create', source, target: to[row] as bigint, createdMs: createdMs[row] };
     });
-    const { outcomes, seq, entry } = await commitWrites(pool, [write(changes)]);
+    let allowed = changes;
+    const apply = (drafts: Drafts): boolean[] => {
+      const isActive = (owner: bigint) => !drafts.list({ kind, owner }).summary.withheld;
+      allowed = changes.filter(({ source, target }) => isActive(source) && isActive(target));
+      return write(allowed).apply(drafts);
+    };
+    const { outcomes, seq, entry } = await commitWrites(pool, [{ ...write(changes), apply }]);
     let added = 0;
     for (const outcome of outcomes) {
       if ('refusal' in outcome) throw outcome.refusal;
       added += outcome.value.filter(Boolean).length;
     }
-    return { added, blocked: 0, seq, entry };
+    return { added, blocked: 0, withheld: changes.length - allowed.length, seq, entry };
   };
 }
 
@@ -67,17 +76,18 @@ export async function loadPairs(
   spool: PairSpool,
   { timed, write, pace }: { timed: boolean; write: WriteChunk; pace: Pace },
   observer: Observer,
-): Promise<{ added: number; blocked: number }> {
+): Promise<Omit<ChunkResult, 'seq'>> {
   const pairs = spool.sorted()[Symbol.iterator]();
   const fixedMs = timed ? undefined : Date.now();
   const total = spool.count;
-  const counts = { added: 0, blocked: 0 };
+  const counts = { added: 0, blocked: 0, withheld: 0 };
   observer.progress({ phase: 'loading', done: 0, total });
   for (let done = 0; done < total;) {
     const chunk = take(pairs, Math.min(pace.size, total - done), fixedMs);
-    const { added, blocked, seq } = await pace.time(() => write(chunk, pace.alone));
+    const { added, blocked, withheld, seq } = await pace.time(() => write(chunk, pace.alone));
     counts.added += added;
     counts.blocked += blocked;
+    counts.withheld += withheld;
     done += chunk.from.length;
     observer.progress({ phase: 'loading', done, total });
     await observer.committed(seq);

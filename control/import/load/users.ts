@@ -1,3 +1,4 @@
+import { readWithheld } from '../../accounts/withheld.js';
 import { appendToLog } from '../../changes/log.js';
 import { slices } from '../../concurrency/batcher.js';
 import { errnoOf, type Sql, type SqlPool } from '../../sql/pool.js';
@@ -77,19 +78,30 @@ async function stage(sql: Sql, rows: readonly UserRow[]): Promise<number> {
   return kept;
 }
 
-async function copyLines(sql: Sql, range: string): Promise<number> {
+/** Takes out those who were withheld after the check. Their rows in `users` must be locked. */
+async function unstageWithheld(sql: Sql, ids: string[]): Promise<number> {
+  const withheld = [...(await readWithheld(sql, ids.map(BigInt)))];
+  if (withheld.length === 0) return 0;
+  const theirs = `id IN (${withheld.join()})`;
+  await sql.run(`DELETE FROM import_users WHERE ${theirs}`);
+  await sql.run(`DELETE FROM users WHERE ${theirs} AND screen_name IS NULL AND name IS NULL`);
+  return withheld.length;
+}
+
+async function copyLines(sql: Sql, range: string, ids: string[]) {
   // Ids go in alone, since an upsert would take a clash of names for a clash of ids.
   await sql.run(
     `INSERT INTO users (id) SELECT s.id FROM import_users s WHERE ${range} ` +
       'ON DUPLICATE KEY UPDATE users.id = users.id',
   );
+  const skipped = await unstageWithheld(sql, ids);
   try {
     const { affectedRows } = await sql.run(
       'UPDATE import_users s STRAIGHT_JOIN users u ON u.id = s.id ' +
         'SET u.screen_name = s.screen_name, u.name_key = s.name_key, ' +
         `u.name = COALESCE(u.name, s.name) WHERE ${range} AND u.screen_name IS NULL`,
     );
-    return affectedRows;
+    return { named: affectedRows, skipped };
   } catch (cause) {
     if (errnoOf(cause) !== DUPLICATE_KEY) throw cause;
     throw new Error('a screen name was taken after the file was checked', { cause });
@@ -97,16 +109,19 @@ async function copyLines(sql: Sql, range: string): Promise<number> {
 }
 
 /** The stage lives on this connection, so the pool cannot lend the transaction. */
-async function commitLines(sql: Sql, first: number): Promise<{ named: number; seq?: number }> {
+async function commitLines(
+  sql: Sql,
+  first: number,
+): Promise<{ named: number; skipped: number; seq?: number }> {
   const range = `s.line BETWEEN ${first} AND ${first + CHUNK - 1}`;
   const ids = await sql.rows<[string]>(`SELECT s.id FROM import_users s WHERE ${range}`);
-  if (ids.length === 0) return { named: 0 };
+  if (ids.length === 0) return { named: 0, skipped: 0 };
   await sql.run('START TRANSACTION');
   try {
-    const named = await copyLines(sql, range);
+    const copied = await copyLines(sql, range, ids.flat());
     const { seq } = await appendToLog(sql, { lists: [], profiles: ids.flat() });
     await sql.run('COMMIT');
-    return { named, seq };
+    return { ...copied, seq };
   } catch (error) {
     await sql.run('ROLLBACK').catch(() => undefined);
     throw error;
@@ -121,19 +136,36 @@ export function loadUsers(
 ): Promise<Counts> {
   return pool.session(async (sql) => {
     await sql.run(CREATE_STAGE);
-    let [rows, lines, kept, added] = [0, 0, 0, 0];
+    let [rows, lines, kept, added, withheld] = [0, 0, 0, 0, 0];
     for await (const batch of batches) {
-      for (const slice of slices(batch, CHUNK)) kept += await stage(sql, slice);
+      for (const slice of slices(batch, CHUNK)) {
+        const barred = await readWithheld(
+          sql,
+          slice.map(({ id }) => id),
+        );
+        const allowed = slice.filter(({ id }) => !barred.has(id));
+        withheld += slice.length - allowed.length;
+        if (allowed.length > 0) kept += await stage(sql, allowed);
+      }
       rows += batch.length;
       lines = batch.at(-1)?.line ?? lines;
       observer.progress({ phase: 'checking', rows });
     }
     for (let line = 1; line <= lines; line += CHUNK) {
       observer.progress({ phase: 'loading', done: Math.floor((rows * line) / lines), total: rows });
-      const { named, seq } = await commitLines(sql, line);
+      const { named, skipped, seq } = await commitLines(sql, line);
       added += named;
+      withheld += skipped;
       if (seq !== undefined) await observer.committed(seq);
     }
-    return { rows, added, existing: rows - added, self_loops: 0, kept_names: kept };
+    const existing = rows - added - withheld;
+    return {
+      rows,
+      added,
+      existing,
+      self_loops: 0,
+      kept_names: kept,
+      ...(withheld && { withheld }),
+    };
   });
 }

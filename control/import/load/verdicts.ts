@@ -1,10 +1,11 @@
 import { InnerKind, type EntryRef } from '../../lists/list.js';
 import { readPositions, readSummaries } from '../../lists/queries.js';
 import type { Sql } from '../../sql/pool.js';
-import { eachRow, type Share } from './chunk.js';
+import { eachRow, type Chunk, type Share } from './chunk.js';
+import { withheldIn } from './withheld.js';
 
 /** What becomes of a row of a chunk. */
-export const Verdict = { add: 0, existing: 1, blocked: 2 } as const;
+export const Verdict = { add: 0, existing: 1, blocked: 2, withheld: 3 } as const;
 
 const PROBES_AT_ONCE = 5000;
 
@@ -48,6 +49,16 @@ export class Verdicts {
       while (entries.length >= PROBES_AT_ONCE) await probe(PROBES_AT_ONCE);
     }
     await probe(PROBES_AT_ONCE);
+  }
+
+  async markWithheld(chunk: Chunk): Promise<void> {
+    const { from, to } = chunk;
+    const withheld = await withheldIn(this.sql, chunk);
+    if (withheld.size === 0) return;
+    from.forEach((source, row) => {
+      if (withheld.has(source) || withheld.has(to[row] as bigint))
+        this.byRow[row] = Verdict.withheld;
+    });
   }
 
   /** Only the few followers who are party to a block cost more than one key. */

@@ -3,7 +3,7 @@ import { bestColumn, foldName } from '../kinds/shape.js';
 import type { ImportOptions } from '../options.js';
 
 /** After the time, in the order of --columns. */
-export const FIELDS = [
+const CHOSEN_FIELDS = [
   'time',
   'author',
   'text',
@@ -11,6 +11,14 @@ export const FIELDS = [
   'data',
   'reply_to',
   'repost_of',
+] as const;
+
+/** The last three come from an export. */
+export const FIELDS = [
+  ...CHOSEN_FIELDS,
+  'skein_id',
+  'reply_to_skein_id',
+  'repost_of_skein_id',
 ] as const;
 
 export type Field = (typeof FIELDS)[number];
@@ -46,6 +54,9 @@ const NAMES: Record<Field, RegExp[]> = {
   data: [/^data$/],
   reply_to: idNames(REPLY),
   repost_of: idNames(REPOST),
+  skein_id: [/^skeinid$/],
+  reply_to_skein_id: [/^replytoskeinid$/],
+  repost_of_skein_id: [/^repostofskeinid$/],
 };
 
 /** Each field's place among the names: -1 if it has none, NaN if two names fit. */
@@ -67,7 +78,7 @@ export function faultOfPlaces(places: Record<Field, number>, required: readonly 
   const cure = (field: Field) =>
     field === 'time'
       ? 'name it with --time-column'
-      : `name it with --columns ${FIELDS.slice(1).join().toUpperCase()}`;
+      : `name it with --columns ${CHOSEN_FIELDS.slice(1).join().toUpperCase()}`;
   const unclear = FIELDS.find((field) => Number.isNaN(places[field]));
   if (unclear) return `two names could each be the ${unclear}; ${cure(unclear)}`;
   const missing = required.find((field) => places[field] === -1);

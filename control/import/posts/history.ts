@@ -1,10 +1,11 @@
+import { readWithheld } from '../../accounts/withheld.js';
 import type { PostWrite } from '../../posts/commit.js';
 import type { Ledger } from '../../posts/ledger.js';
 import type { Post } from '../../posts/post.js';
 import { readByExternalId, readPosts, readReposts, type RepostRef } from '../../posts/queries.js';
 import type { Sql } from '../../sql/pool.js';
-import { pastIds } from './past-ids.js';
-import type { PostRow } from './read.js';
+import { pastIds, readHolders } from './past-ids.js';
+import { isRepost, type PostRow } from './read.js';
 import { readReceipts, saveReceipts } from './receipts.js';
 
 export interface PastPost extends PostRow {
@@ -18,6 +19,8 @@ interface Placed {
   original?: Post;
 }
 
+export const noCounts = () => ({ added: 0, missing_parents: 0, missing_originals: 0, withheld: 0 });
+
 const msOf = ({ time }: PostRow): number => Math.floor(time / 1000);
 const repostName = ({ originalId, author }: RepostRef): string => `${originalId}:${author}`;
 
@@ -25,9 +28,10 @@ const repostName = ({ originalId, author }: RepostRef): string => `${originalId}
 export class HistoryWrite implements PostWrite<void> {
   readonly weight: number;
   readonly authors: bigint[];
-  counts = { added: 0, missing_parents: 0, missing_originals: 0 };
+  counts = noCounts();
   private additions: Placed[] = [];
   private byExternalId = new Map<bigint | undefined, Post>();
+  private bySkeinId = new Map<bigint | undefined, Post>();
 
   constructor(private readonly rows: readonly PastPost[]) {
     this.weight = rows.length;
@@ -35,21 +39,23 @@ export class HistoryWrite implements PostWrite<void> {
   }
 
   async prepare(sql: Sql): Promise<void> {
-    this.counts = { added: 0, missing_parents: 0, missing_originals: 0 };
+    this.counts = noCounts();
     const seen = await readReceipts(
       sql,
       this.rows.map(({ receipt }) => receipt),
     );
-    const rows = this.rows.filter(({ receipt }) => seen.size < seen.add(receipt).size);
+    const withheld = await readWithheld(sql, this.authors);
+    const allowed = this.rows.filter(({ author }) => !withheld.has(author));
+    this.counts.withheld = this.rows.length - allowed.length;
+    const rows = allowed.filter(({ receipt }) => seen.size < seen.add(receipt).size);
     const placed = await this.place(sql, rows);
-    const reposts = placed.filter(({ row }) => row.repostOf !== undefined);
-    const posts = placed.filter(({ row }) => row.repostOf === undefined);
+    const reposts = placed.filter(({ row }) => isRepost(row));
+    const posts = placed.filter(({ row }) => !isRepost(row));
 
     const orphans = await this.linkReposts(sql, reposts);
     for (const { row, post } of posts) this.linkReply(row, post);
     this.additions = posts.concat(reposts.filter(({ original }) => original));
     this.counts.added = this.additions.length;
-    this.counts.missing_originals = orphans.size;
     // A repost may yet find its original in a later run.
     await saveReceipts(
       sql,
@@ -71,43 +77,55 @@ export class HistoryWrite implements PostWrite<void> {
       [...named].filter((id) => id !== undefined),
     );
     this.byExternalId = new Map(stored.map((post) => [post.externalId, post]));
-    const drawId = await pastIds(sql, rows.map(msOf));
+    const linked = new Set(rows.flatMap((row) => row.repostOfSkeinId ?? row.replyToSkeinId ?? []));
+    this.bySkeinId = new Map((await readPosts(sql, [...linked])).map((post) => [post.id, post]));
+    const holders = await readHolders(sql, rows);
+    const drawId = await pastIds(
+      sql,
+      rows.map(msOf),
+      rows.flatMap(({ skeinId }) => skeinId ?? []),
+    );
     return rows.flatMap((row) => {
-      const { author, externalId, text, data, mentions } = row;
-      const holder = this.byExternalId.get(externalId);
-      if (holder?.author === author) return [];
-      if (holder) throw new Error(`line ${row.line}: another user took the external id meanwhile`);
-      const content =
-        row.repostOf === undefined ? { text, data, mentions } : { text: '', mentions: [] };
-      const post = { id: drawId(msOf(row)), author, externalId, ...content };
+      const { author, externalId, skeinId, text, data, mentions } = row;
+      const holder = this.byExternalId.get(externalId)?.author ?? holders.get(skeinId);
+      if (holder === author) return [];
+      if (holder !== undefined)
+        throw new Error(`line ${row.line}: another user took the post's id meanwhile`);
+      const content = isRepost(row) ? { text: '', mentions: [] } : { text, data, mentions };
+      const post = { id: skeinId ?? drawId(msOf(row)), author, externalId, ...content };
       if (externalId !== undefined) this.byExternalId.set(externalId, post);
+      if (skeinId !== undefined) holders.set(skeinId, author);
+      this.bySkeinId.set(post.id, post);
       return { row, post };
     });
   }
 
-  private linkReply({ replyTo }: PastPost, post: Post): void {
-    if (replyTo === undefined) return;
-    const parent = this.byExternalId.get(replyTo);
+  private repeatedBy({ repostOf, repostOfSkeinId }: PastPost): Post | undefined {
+    return this.byExternalId.get(repostOf) ?? this.bySkeinId.get(repostOfSkeinId);
+  }
+
+  private linkReply({ replyTo, replyToSkeinId }: PastPost, post: Post): void {
+    if ((replyTo ?? replyToSkeinId) === undefined) return;
+    const parent = this.byExternalId.get(replyTo) ?? this.bySkeinId.get(replyToSkeinId);
     if (!parent) this.counts.missing_parents++;
     post.replyTo = parent?.id;
     post.replyToUser = parent?.author;
   }
 
-  /** Sets `original` in the reposts to add, and gives those whose original is not there. */
+  /** Sets `original` in the reposts to add, and gives those whose original is absent or withheld. */
   private async linkReposts(sql: Sql, reposts: Placed[]): Promise<Set<PastPost>> {
     // A repost of a repost repeats the first post.
-    const firstIds = reposts.flatMap(
-      ({ row }) => this.byExternalId.get(row.repostOf)?.originalId ?? [],
-    );
+    const firstIds = reposts.flatMap(({ row }) => this.repeatedBy(row)?.originalId ?? []);
     const firsts = new Map((await readPosts(sql, firstIds)).map((post) => [post.id, post]));
     const unlinked = new Set(reposts.map(({ post }) => post));
     const orphans = new Set<PastPost>();
     const refs = new Map<Placed, RepostRef>();
     for (const repost of reposts) {
       const { row, post } = repost;
-      const named = this.byExternalId.get(row.repostOf);
+      const named = this.repeatedBy(row);
       const original = named?.originalId === undefined ? named : firsts.get(named.originalId);
-      if (!original || unlinked.has(original)) {
+      if (!original || unlinked.has(original) || original.withheld) {
+        this.counts[original?.withheld ? 'withheld' : 'missing_originals']++;
         orphans.add(row);
         continue;
       }
@@ -121,7 +139,9 @@ export class HistoryWrite implements PostWrite<void> {
       if (made.size === made.add(repostName(ref)).size) repost.original = undefined;
     }
     for (const { post, original } of reposts) {
-      if (!original) this.byExternalId.delete(post.externalId);
+      if (original) continue;
+      this.byExternalId.delete(post.externalId);
+      this.bySkeinId.delete(post.id);
     }
     return orphans;
   }

@@ -8,7 +8,8 @@ import { Pace } from '../load/pace.js';
 import type { ImportOptions } from '../options.js';
 import type { Counts, Observer, Summary } from '../report.js';
 import type { ByteSource } from '../text/unpack.js';
-import { HistoryWrite } from './history.js';
+import { HistoryWrite, noCounts } from './history.js';
+import { readHolders } from './past-ids.js';
 import { openPosts, type PostRow } from './read.js';
 import { receiptMaker } from './receipts.js';
 import { PostSpool } from './spool.js';
@@ -24,7 +25,11 @@ async function refuseTakenIds(sql: Sql, rows: readonly PostRow[]): Promise<void>
     rows.flatMap(({ externalId }) => externalId ?? []),
   );
   const holders = new Map(stored.map(({ externalId, author }) => [externalId, author]));
-  for (const { externalId, author, line } of rows) {
+  const keepers = await readHolders(sql, rows);
+  for (const { externalId, skeinId, author, line } of rows) {
+    const keeper = keepers.get(skeinId) ?? author;
+    if (keeper !== author)
+      throw new InputError(`the skein_id belongs to a post of user ${keeper}`, line);
     const holder = holders.get(externalId) ?? author;
     if (holder === author) continue;
     throw new InputError(`the external id belongs to a post of user ${holder}`, line);
@@ -68,7 +73,7 @@ async function load(
   observer: Observer,
 ): Promise<Counts> {
   const total = spool.count;
-  const counts = { added: 0, missing_parents: 0, missing_originals: 0 };
+  const counts = noCounts();
   const pace = new Pace(LARGEST_CHUNK);
   const receiptOf = receiptMaker();
   let done = 0;
@@ -86,14 +91,14 @@ async function load(
       })),
     );
     const { seq } = await pace.time(() => commitPosts(pool, pullAbove, [write]));
-    counts.added += write.counts.added;
-    counts.missing_parents += write.counts.missing_parents;
-    counts.missing_originals += write.counts.missing_originals;
+    for (const name of Object.keys(counts) as (keyof typeof counts)[])
+      counts[name] += write.counts[name];
     observer.progress({ phase: 'loading', done: (done += rows.length), total });
     await observer.committed(seq);
   }
-  const existing = total - counts.added - counts.missing_originals;
-  return { rows: total, ...counts, existing, self_loops: 0 };
+  const { withheld, ...others } = counts;
+  const existing = total - counts.added - counts.missing_originals - withheld;
+  return { rows: total, ...others, existing, self_loops: 0, ...(withheld && { withheld }) };
 }
 
 export async function importPosts(

@@ -1,9 +1,8 @@
-import { LosslessNumber, parse, stringify } from 'lossless-json';
-import { messageOf } from '../../errors.js';
+import { LosslessNumber, stringify } from 'lossless-json';
 import { InputError } from '../input-error.js';
 import type { Reading } from '../kinds/records.js';
 import type { ImportOptions } from '../options.js';
-import { jsonObjects, type ObjectText } from '../text/json-objects.js';
+import { jsonObjects, parseObject } from '../text/json-objects.js';
 import {
   describePlaces,
   faultOfPlaces,
@@ -15,15 +14,6 @@ import {
   type Field,
   type PostRecord,
 } from './fields.js';
-
-function parseObject({ text, line }: ObjectText): Record<string, unknown> {
-  try {
-    return parse(text) as Record<string, unknown>;
-  } catch (error) {
-    const cause = error instanceof RangeError ? 'it is nested too deeply' : messageOf(error);
-    throw new InputError(`the object is not valid JSON: ${cause}`, line);
-  }
-}
 
 function textOf(value: unknown, field: Field, line: number): string | undefined {
   if (value === null || value === undefined) return undefined;

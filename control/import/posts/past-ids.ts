@@ -2,9 +2,14 @@ import { slices } from '../../concurrency/batcher.js';
 import { RANGES_PER_STATEMENT } from '../../lists/queries.js';
 import { createdMs, firstIdAt, SEQUENCE_BITS } from '../../posts/post.js';
 import type { Sql } from '../../sql/pool.js';
+import type { PostRow } from './read.js';
 
-/** Gives a function that draws the next free id at any of these times. Needs the log's lock. */
-export async function pastIds(sql: Sql, timesMs: number[]): Promise<(ms: number) => bigint> {
+/** Gives a function that draws the next free id at any of these times, above those `kept`. Needs the log's lock. */
+export async function pastIds(
+  sql: Sql,
+  timesMs: number[],
+  kept: bigint[],
+): Promise<(ms: number) => bigint> {
   // No post has the id 0.
   const highest = new Map([[0, 0n]]);
   for (const slice of slices([...new Set(timesMs)], RANGES_PER_STATEMENT)) {
@@ -15,10 +20,30 @@ export async function pastIds(sql: Sql, timesMs: number[]): Promise<(ms: number)
     );
     for (const [id] of rows) highest.set(createdMs(BigInt(id)), BigInt(id));
   }
+  for (const id of kept)
+    if (id > (highest.get(createdMs(id)) ?? 0n)) highest.set(createdMs(id), id);
   return (ms) => {
     const id = (highest.get(ms) ?? firstIdAt(ms) - 1n) + 1n;
     if (createdMs(id) !== ms) throw new Error(`no id is left at ${new Date(ms).toISOString()}`);
     highest.set(ms, id);
     return id;
   };
+}
+
+/** The authors of those of the rows' own ids that are taken, by a deleted post too. */
+export async function readHolders(
+  sql: Sql,
+  rows: readonly PostRow[],
+): Promise<Map<bigint | undefined, bigint>> {
+  const holders = new Map<bigint | undefined, bigint>();
+  for (const ids of slices(
+    rows.flatMap(({ skeinId }) => skeinId ?? []),
+    RANGES_PER_STATEMENT,
+  )) {
+    const found = await sql.rows<[string, string]>(
+      `SELECT id, author FROM posts WHERE id IN (${ids.join()})`,
+    );
+    for (const [id, author] of found) holders.set(BigInt(id), BigInt(author));
+  }
+  return holders;
 }

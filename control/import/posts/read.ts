@@ -1,10 +1,11 @@
 import { parse } from 'lossless-json';
-import { LARGEST_DATA, LONGEST_TEXT } from '../../posts/post.js';
+import { createdMs, LARGEST_DATA, LONGEST_TEXT } from '../../posts/post.js';
 import { InputError, quote } from '../input-error.js';
 import type { Reading } from '../kinds/records.js';
 import type { ImportOptions } from '../options.js';
 import { decode, detectEncoding, encodingCheck } from '../text/decode.js';
 import { parseId } from '../text/ids.js';
+import { isJson } from '../text/json-objects.js';
 import { parseTime } from '../text/times.js';
 import { unpack, type ByteSource } from '../text/unpack.js';
 import { readCsv } from './csv.js';
@@ -22,7 +23,14 @@ export interface PostRow {
   /** Both are external ids. */
   replyTo?: bigint;
   repostOf?: bigint;
+  /** From an export: the id that the post keeps, and those of the posts that it names. */
+  skeinId?: bigint;
+  replyToSkeinId?: bigint;
+  repostOfSkeinId?: bigint;
 }
+
+export const isRepost = (row: PostRow): boolean =>
+  (row.repostOf ?? row.repostOfSkeinId) !== undefined;
 
 /** A spreadsheet's count of days, or 20240131. As Unix times they would land in 1970. */
 const DISGUISED_DATE = /^(?:[2-6]\d{4}(?:[.,]\d+)?|(?:19|20)\d\d[01]\d[0-3]\d)$/;
@@ -67,29 +75,25 @@ function readPost(record: PostRecord, options: ImportOptions): PostRow {
     externalId: optionalId('external_id'),
     replyTo: optionalId('reply_to'),
     repostOf: optionalId('repost_of'),
+    skeinId: optionalId('skein_id'),
+    replyToSkeinId: optionalId('reply_to_skein_id'),
+    repostOfSkeinId: optionalId('repost_of_skein_id'),
   };
+  const { skeinId } = post;
+  if (skeinId === 0n || (skeinId && createdMs(skeinId) !== Math.floor(post.time / 1000))) {
+    const cure = 'remove the three skein_id columns to have new ids drawn';
+    throw new InputError(`skein_id ${skeinId} is not of the post's time; ${cure}`, line);
+  }
   if (post.text.length > LONGEST_TEXT && Array.from(post.text).length > LONGEST_TEXT) {
     throw new InputError(`the text is longer than ${LONGEST_TEXT} characters`, line);
   }
-  if (!post.text && post.externalId === undefined && post.repostOf === undefined) {
+  if (!post.text && post.externalId === undefined && !isRepost(post)) {
     throw new InputError('the post has no text, and no external id either', line);
   }
   if (post.externalId !== undefined && [post.replyTo, post.repostOf].includes(post.externalId)) {
     throw new InputError('the post replies to itself or reposts itself', line);
   }
   return post;
-}
-
-async function isJson(text: AsyncIterable<string>, skipLines: number): Promise<boolean> {
-  let [top, toSkip] = ['', skipLines];
-  for await (const chunk of text) {
-    top += chunk;
-    for (; toSkip > 0 && top.includes('\n'); toSkip--) top = top.slice(top.indexOf('\n') + 1);
-    top = toSkip > 0 ? '' : top.trimStart();
-    if (top.length > 200) break;
-  }
-  // JSON under a title is still JSON, and is refused as such.
-  return /^(?:\{|\[\s*[{\]]|.*\n\s*\{")/.test(top);
 }
 
 /** `reading` is complete once the posts have been read. */
@@ -106,8 +110,9 @@ export async function openPosts(file: ByteSource, options: ImportOptions) {
   async function* posts(): AsyncGenerator<PostRow> {
     for await (const record of records) {
       const { text = '', data = '' } = record.values;
-      // Old posts do hold U+FFFD. Naming the encoding lets it pass.
-      if (options.encoding === undefined) checkEncoding(text + data, record.line);
+      // Old posts do hold U+FFFD. Naming the encoding lets it pass, and an export's is known.
+      const exported = record.values.skein_id && encoding === 'utf-8';
+      if (options.encoding === undefined && !exported) checkEncoding(text + data, record.line);
       yield readPost(record, options);
     }
   }

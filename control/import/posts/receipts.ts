@@ -19,8 +19,9 @@ const digest = (...parts: (bigint | number | string | undefined)[]): string =>
 export function receiptMaker(): (row: PostRow) => string {
   const twins = new Map<string, number>();
   let lastMs = -1;
-  return ({ author, externalId, time, text, data, replyTo, repostOf }) => {
+  return ({ author, externalId, time, text, data, replyTo, repostOf, skeinId }) => {
     if (externalId !== undefined) return digest(author, externalId);
+    if (skeinId !== undefined) return digest(author, 'skein', skeinId);
     const ms = Math.floor(time / 1000);
     if (ms !== lastMs) twins.clear();
     lastMs = ms;

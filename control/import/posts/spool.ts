@@ -11,19 +11,21 @@ const WRITE_BYTES = 1 << 18;
 const LENGTH_BITS = 20n;
 
 type Optional = string | null;
-type Stored = [number, number, string, string, Optional, Optional, Optional, Optional];
+type Stored = [number, number, string, string, ...Optional[]];
 
 function encode(post: PostRow): Buffer {
   const { line, time, author, text, data, externalId, replyTo, repostOf } = post;
-  const ids = [externalId, replyTo, repostOf].map((id) => id?.toString());
+  const kept = [post.skeinId, post.replyToSkeinId, post.repostOfSkeinId];
+  const ids = [externalId, replyTo, repostOf, ...kept].map((id) => id?.toString());
   return Buffer.from(JSON.stringify([line, time, String(author), text, data, ...ids]));
 }
 
 function decode(bytes: Buffer): PostRow {
   const [line, time, author, text, data, ...ids] = JSON.parse(bytes.toString()) as Stored;
-  const [externalId, replyTo, repostOf] = ids.map(optionalId);
+  const [externalId, replyTo, repostOf, skeinId, replyToSkeinId, repostOfSkeinId] =
+    ids.map(optionalId);
   const post = { line, time, author: BigInt(author), text, data: data ?? undefined };
-  return { ...post, externalId, replyTo, repostOf };
+  return { ...post, externalId, replyTo, repostOf, skeinId, replyToSkeinId, repostOfSkeinId };
 }
 
 /** Keeps any number of posts on disk, and gives them back by time, ties in order of arrival. */

@@ -63,7 +63,11 @@ export class PairSpool {
   #lastTime = 0;
   #inOrder = true;
 
-  constructor(private readonly runPairs = RUN_PAIRS) {
+  /** Without `byTime`, the pairs come back in order of arrival. */
+  constructor(
+    private readonly runPairs = RUN_PAIRS,
+    private readonly byTime = true,
+  ) {
     this.#bytes = Buffer.allocUnsafeSlow(runPairs * PAIR_BYTES);
     this.#view = new DataView(this.#bytes.buffer);
   }
@@ -73,7 +77,7 @@ export class PairSpool {
     this.#view.setBigUint64(offset, from, true);
     this.#view.setBigUint64(offset + 8, to, true);
     this.#view.setFloat64(offset + 16, time, true);
-    this.#inOrder &&= time >= this.#lastTime;
+    this.#inOrder &&= !this.byTime || time >= this.#lastTime;
     this.#lastTime = time;
     this.count++;
     if (this.#held === this.runPairs) this.#writeRun();

@@ -14,7 +14,7 @@ export class TempFile {
 
   static create(): TempFile {
     const path = join(tmpdir(), `skein-import-${randomUUID()}`);
-    const fd = openSync(path, 'ax+', 0o600);
+    const fd = openSync(path, 'wx+', 0o600);
     unlinkSync(path);
     return new TempFile(fd);
   }
@@ -27,6 +27,12 @@ export class TempFile {
 
   appendSync(bytes: Uint8Array): void {
     for (let done = 0; done < bytes.length;) done += writeSync(this.fd, bytes, done);
+  }
+
+  writeSync(position: number, bytes: Uint8Array): void {
+    for (let done = 0; done < bytes.length;) {
+      done += writeSync(this.fd, bytes, done, bytes.length - done, position + done);
+    }
   }
 
   /** Gives fewer bytes than asked for only at the end of the file. */

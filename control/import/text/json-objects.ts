@@ -1,3 +1,5 @@
+import { parse } from 'lossless-json';
+import { messageOf } from '../../errors.js';
 import { InputError, quote } from '../input-error.js';
 import { MAX_ROW_LENGTH } from './lines.js';
 
@@ -75,4 +77,25 @@ export async function* jsonObjects(
   const cutter = new ObjectCutter(skipLines);
   for await (const chunk of text) yield* cutter.cut(chunk);
   cutter.end();
+}
+
+export function parseObject({ text, line }: ObjectText): Record<string, unknown> {
+  try {
+    return parse(text) as Record<string, unknown>;
+  } catch (error) {
+    const cause = error instanceof RangeError ? 'it is nested too deeply' : messageOf(error);
+    throw new InputError(`the object is not valid JSON: ${cause}`, line);
+  }
+}
+
+export async function isJson(text: AsyncIterable<string>, skipLines: number): Promise<boolean> {
+  let [top, toSkip] = ['', skipLines];
+  for await (const chunk of text) {
+    top += chunk;
+    for (; toSkip > 0 && top.includes('\n'); toSkip--) top = top.slice(top.indexOf('\n') + 1);
+    top = toSkip > 0 ? '' : top.trimStart();
+    if (top.length > 200) break;
+  }
+  // JSON under a title is still JSON, and is refused as such.
+  return /^(?:\{|\[\s*[{\]]|.*\n\s*\{")/.test(top);
 }

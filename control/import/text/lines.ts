@@ -12,6 +12,7 @@ export interface Lines {
 export async function* splitLines(
   text: AsyncIterable<string>,
   skip: number,
+  longest = MAX_ROW_LENGTH,
 ): AsyncGenerator<Lines, void> {
   let next = 1;
   let rest = '';
@@ -23,13 +24,14 @@ export async function* splitLines(
   };
   try {
     for await (const chunk of text) {
-      const lines = (rest + chunk).split('\n');
+      const lines = chunk.split('\n');
+      lines[0] = rest + (lines[0] ?? '');
       if (chunk.includes('\0')) {
         const line = next + lines.findIndex((candidate) => candidate.includes('\0'));
         throw new InputError('there is a NUL byte: the file is not text, or is damaged', line);
       }
-      if ((lines[0]?.length ?? 0) > MAX_ROW_LENGTH) {
-        throw new InputError(`the line is longer than ${MAX_ROW_LENGTH} characters`, next);
+      if (lines[0].length > longest) {
+        throw new InputError(`the line is longer than ${longest} characters`, next);
       }
       rest = lines.pop() ?? '';
       yield batch(lines);

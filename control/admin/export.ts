@@ -1,0 +1,41 @@
+import { Router, type Request } from 'express';
+import { z } from 'zod';
+import type { Engine } from '../engine.js';
+import { invalid } from '../errors.js';
+import { FORMATS, writeSheet } from '../export/formats.js';
+import { sheetOf } from '../export/kinds.js';
+import { fixMoment, withLongSession } from '../export/long-read.js';
+import { JSON_LINES, sendStream } from '../export/send-stream.js';
+import { writeSnapshot } from '../export/snapshot.js';
+import { parseKind, parseQuery } from '../import/options.js';
+import { queryOf, refusingBadInput } from './import.js';
+
+const TYPES = { csv: 'text/csv; charset=utf-8', jsonl: JSON_LINES };
+
+const querySchema = z.strictObject({
+  kind: z.string().optional(),
+  format: z.enum(FORMATS).optional(),
+});
+
+function choiceOf(request: Request) {
+  const given = parseQuery(querySchema, queryOf(request));
+  const kind = given.kind === undefined ? undefined : parseKind(given.kind);
+  if (!kind && given.format === 'csv') {
+    throw invalid('A snapshot is always JSON Lines. For CSV, name a kind, such as follows.');
+  }
+  return { kind, format: given.format ?? (kind?.type === 'posts' ? 'jsonl' : 'csv') };
+}
+
+export function exportRoutes({ settings, log }: Engine): Router {
+  return Router().get('/admin/export', async (request, response) => {
+    const { kind, format } = await refusingBadInput(() => choiceOf(request));
+    const type = kind ? TYPES[format] : 'application/octet-stream';
+    await sendStream(response, type, log, async (emit) => {
+      if (request.method === 'HEAD') return;
+      await withLongSession(settings.mysql, async (sql) => {
+        await fixMoment(sql);
+        await (kind ? writeSheet(sheetOf(sql, kind), format, emit) : writeSnapshot(sql, emit));
+      });
+    });
+  });
+}

@@ -1,0 +1,85 @@
+import { readSite, saveCacheState } from '../../cache/site.js';
+import { regenerated } from '../../cache/state.js';
+import { lockLog, readLogMarks } from '../../changes/log.js';
+import { describeTable, IN_SNAPSHOT, type Column } from '../../export/tables.js';
+import type { Sql, SqlPool } from '../../sql/pool.js';
+import { InputError, quote } from '../input-error.js';
+import type { Observer, Restored } from '../report.js';
+import type { ByteSource } from '../text/unpack.js';
+import { readSnapshot, type Piece } from './read.js';
+import { statementsOf } from './statements.js';
+
+async function refuseUnlessEmpty(sql: Sql): Promise<void> {
+  const refusal = (what: string) =>
+    new InputError(
+      `a snapshot can only be restored into an empty stack, and this one is not empty (${what}). ` +
+        'Use a new database, or `skein up --empty` in a new directory',
+    );
+  for (const [table, { only, where = 'TRUE' }] of IN_SNAPSHOT) {
+    if (only) continue;
+    const rows = await sql.rows(`SELECT 1 FROM ${table} WHERE ${where} LIMIT 1`);
+    if (rows.length > 0) throw refusal(`it has rows in ${table}`);
+  }
+  if ((await readLogMarks(sql)).seq > 0) throw refusal('it has been written to');
+}
+
+/** A column that a snapshot lacks, being older, takes its default. */
+function refuseUnknown({ table, columns }: Piece, known: Column[] | undefined): void {
+  if (!known) throw new InputError(`the snapshot has an unknown table ${quote(table)}`);
+  for (const { name, type } of columns) {
+    if (known.some((column) => column.name === name && column.type === type)) continue;
+    throw new InputError(`the snapshot has an unknown ${type} column ${quote(name)} in ${table}`);
+  }
+}
+
+async function check(file: ByteSource, sql: Sql, observer: Observer): Promise<Restored> {
+  const known = new Map<string, Column[]>();
+  for (const table of IN_SNAPSHOT.keys()) {
+    known.set(table, (await describeTable(sql, table)).columns);
+  }
+  const summary: Restored = { kind: 'snapshot', rows: 0, tables: {} };
+  for await (const piece of readSnapshot(file)) {
+    const { table, rows } = piece;
+    refuseUnknown(piece, known.get(table));
+    summary.tables[table] = (summary.tables[table] ?? 0) + rows.length;
+    observer.progress({ phase: 'checking', rows: (summary.rows += rows.length) });
+  }
+  return summary;
+}
+
+/** In the restore's own transaction, so that no crash leaves cached empty lists in force. */
+async function dropCachedValues(sql: Sql): Promise<void> {
+  // Without a worker, fan-out starts again from the restored place in the log.
+  await sql.run(
+    'UPDATE site_state SET worker = NULL, settled_seq = (SELECT seq FROM log_head WHERE id = 1) ' +
+      'WHERE id = 1',
+  );
+  const { state, revision } = await readSite(sql);
+  if (state) await saveCacheState(sql, revision, regenerated(state));
+}
+
+/**
+ * Checks the whole snapshot, then loads it in one transaction: readers see all of it or none, and
+ * an interruption leaves the stack empty. The log's lock holds other writers off until the end.
+ */
+export async function restoreSnapshot(
+  file: ByteSource,
+  pool: SqlPool,
+  observer: Observer,
+): Promise<Restored> {
+  await refuseUnlessEmpty(pool);
+  const summary = await check(file, pool, observer);
+  await pool.transaction(async (sql) => {
+    await lockLog(sql);
+    await refuseUnlessEmpty(sql);
+    await sql.run('DELETE FROM lists WHERE version = 0');
+    let done = 0;
+    observer.progress({ phase: 'loading', done, total: summary.rows });
+    for await (const { text, rows } of statementsOf(readSnapshot(file))) {
+      await sql.run(text);
+      observer.progress({ phase: 'loading', done: (done += rows), total: summary.rows });
+    }
+    await dropCachedValues(sql);
+  });
+  return summary;
+}

@@ -1,0 +1,61 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import t from 'tap';
+import { RecordFile } from '../../dist/export/record-file.js';
+import { scratchDirectory } from '../harness/scratch.js';
+import { startStack } from '../harness/stack.js';
+import { adminText } from './admin-text.js';
+import { observe, populate } from './world.js';
+
+const KINDS = ['users', 'follows', 'blocks', 'mutes', 'list:likes', 'posts'];
+
+const source = await startStack(t);
+await populate(source);
+const expected = await observe(source, { cursors: false });
+const exported = (stack, query) => adminText(stack, '/admin/export', { query });
+
+for (const format of ['csv', 'jsonl']) {
+  t.test(`every kind reads back from ${format}, in the same order`, async (t) => {
+    const target = await startStack(t);
+    for (const kind of KINDS) {
+      const body = await exported(source, { kind, format });
+      const load = () => target.job('/admin/import', { body, query: { kind } });
+      t.match(await load(), { error: null, result: { existing: 0 } }, kind);
+      t.equal(await exported(target, { kind, format }), body, 'with the same times and ids');
+      t.match(await load(), { result: { added: 0 } }, 'and only once');
+    }
+    t.strictSame(await observe(target, { cursors: false }), expected);
+  });
+}
+
+t.test('posts are not doubled in the stack that they came from', async (t) => {
+  const query = { kind: 'posts' };
+  const body = await exported(source, query);
+  t.has((await source.job('/admin/import', { body, query })).result, { added: 0, existing: 6 });
+  const stolen = body.replace('"user_id":"2"', '"user_id":"3"');
+  t.match((await source.job('/admin/import', { body: stolen, query })).error, /post of user 2/);
+});
+
+t.test('a file that was sorted since its export is refused', async (t) => {
+  const [header, ...rows] = (await exported(source, { kind: 'mutes' })).trim().split('\n');
+  const body = [header, ...rows.reverse()].join('\n');
+  const { error } = await source.job('/admin/import', { body, query: { kind: 'mutes' } });
+  t.match(error, /line 3: list_order falls from 3 to 2/);
+});
+
+t.test("the command takes the format from the file's name, and names a bad choice", async (t) => {
+  const file = join(scratchDirectory(), 'mutes.jsonl');
+  t.has(await source.cli(['export', file, '--kind', 'mutes']), { code: 0 });
+  t.has(JSON.parse(readFileSync(file, 'utf8').split('\n')[0]), { muter_id: '6', muted_id: '4' });
+  t.match(await exported(source, { kind: 'followers' }), /kind followers is unclear/);
+  t.match(await exported(source, { format: 'csv' }), /snapshot is always JSON Lines/);
+  t.match(await exported(source, { kinds: 'users' }), /Unrecognized key/);
+});
+
+t.test('records outlive their place in the cache', async (t) => {
+  const file = new RecordFile(1);
+  t.teardown(() => file.close());
+  const records = Array.from({ length: 40_000 }, (_, n) => n * 33);
+  for (const record of records.toReversed()) file.set(record, 0, BigInt(-record));
+  t.ok(records.every((at) => file.get(at, 0) === BigInt(-at) && file.get(at + 1, 0) === 0n));
+});
