@@ -1,7 +1,7 @@
 import { pino } from 'pino';
 import t from 'tap';
 import { Jobs } from '../../dist/jobs/jobs.js';
-import { follow, range } from '../harness/graph.js';
+import { follow } from '../harness/graph.js';
 import { drained, pauseQueue, post, resumeQueue } from '../harness/posts.js';
 import { startStack, until } from '../harness/stack.js';
 
@@ -45,7 +45,7 @@ t.test('the last hundred finished jobs are kept, and every running one', async (
   const jobs = new Jobs(pino({ level: 'silent' }));
   const running = jobs.start('long', () => new Promise(() => {}));
   const finished = [];
-  for (const _ of range(0, 130)) {
+  while (finished.length < 130) {
     finished.push(jobs.start('short', async () => ({})));
     await new Promise(setImmediate);
   }
