@@ -6,8 +6,10 @@ import { plainExpress } from '../http/app.js';
 import { bearerToken, noToken } from '../http/caller.js';
 import { refuseUnknownRoute, sendErrors } from '../http/respond.js';
 import type { Metrics } from '../metrics/metrics.js';
+import { accountRoutes } from './accounts.js';
 import { cacheRoutes } from './cache.js';
 import { doctorRoutes } from './doctor.js';
+import { exportRoutes } from './export.js';
 import { healthRoutes } from './health.js';
 import { hubRoutes } from './hub.js';
 import { importRoutes } from './import.js';
@@ -15,6 +17,8 @@ import { jobRoutes } from './jobs.js';
 import { metricsRoutes } from './metrics.js';
 import { nginxRoutes } from './nginx.js';
 import { openApiRoutes } from './openapi.js';
+import { pageDataRoutes } from './page-data.js';
+import { pageRoutes } from './page.js';
 import { queueRoutes } from './queue.js';
 import { sheddingRoutes } from './shedding.js';
 import { statusRoutes } from './status.js';
@@ -35,11 +39,15 @@ function requireToken(adminToken: string): RequestHandler {
 export function createAdminApp(engine: Engine, metrics: Metrics): Express {
   return plainExpress().use(
     healthRoutes(engine),
+    pageRoutes(),
     requireToken(engine.settings.admin.token),
     statusRoutes(engine),
     metricsRoutes(metrics),
+    pageDataRoutes(engine, metrics),
     doctorRoutes(engine, metrics),
     importRoutes(engine),
+    exportRoutes(engine),
+    accountRoutes(engine),
     jobRoutes(engine),
     cacheRoutes(engine),
     queueRoutes(engine),

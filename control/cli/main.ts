@@ -2,6 +2,7 @@
 import { createRequire } from 'node:module';
 import { Command } from 'commander';
 import { doctorCommand } from './doctor.js';
+import { exportCommand } from './export.js';
 import { importCommand } from './import.js';
 import { migrateCommand } from './migrate.js';
 import { modulePathCommand } from './module-path.js';
@@ -25,6 +26,7 @@ const program = new Command('skein')
   .addCommand(serveCommand())
   .addCommand(workerCommand())
   .addCommand(importCommand())
+  .addCommand(exportCommand())
   .addCommand(tokenCommand())
   .addCommand(nginxConfigCommand())
   .addCommand(modulePathCommand())

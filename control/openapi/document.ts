@@ -1,7 +1,10 @@
+import { accountOperations } from './accounts.js';
 import { adminSchemas } from './admin-schemas.js';
 import { adminOperations } from './admin.js';
+import { exportOperations } from './export.js';
 import { graphOperations } from './graph.js';
 import { expand, failures, type Operations } from './operation.js';
+import { pageOperations } from './page.js';
 import { postOperations } from './posts.js';
 import { publicSchemas } from './public-schemas.js';
 
@@ -48,7 +51,10 @@ export const describeApis = (publicUrl: string): object => ({
   ],
   paths: {
     ...pathsOf({ ...graphOperations, ...postOperations }, false),
-    ...pathsOf(adminOperations, true),
+    ...pathsOf(
+      { ...adminOperations, ...exportOperations, ...accountOperations, ...pageOperations },
+      true,
+    ),
   },
   components: {
     schemas: { ...publicSchemas, ...adminSchemas },

@@ -57,7 +57,7 @@ export class HttpClient {
         .end(body);
     });
     const text = await readText(reply);
-    const isJson = text !== '' && /json/.test(reply.headers['content-type']);
+    const isJson = text !== '' && /[/+]json/.test(reply.headers['content-type']);
     return {
       status: reply.statusCode,
       headers: reply.headers,
