@@ -2,7 +2,7 @@ import { changeBlocks, changeMutes } from '../graph/blocks.js';
 import { Kind } from '../lists/list.js';
 import type { SqlPool } from '../sql/pool.js';
 import { InputError } from './input-error.js';
-import { readPairs } from './kinds/pairs.js';
+import { readPairs, spoolFor } from './kinds/pairs.js';
 import { openRecords, type Records } from './kinds/records.js';
 import { readUsers } from './kinds/users.js';
 import { appendTo } from './load/append.js';
@@ -14,7 +14,6 @@ import { importPosts } from './posts/import-posts.js';
 import type { Counts, Observer, Restored, Summary } from './report.js';
 import { isSnapshot } from './snapshot/read.js';
 import { restoreSnapshot } from './snapshot/restore.js';
-import { PairSpool } from './spool/pairs.js';
 import type { ByteSource } from './text/unpack.js';
 
 export interface Destination {
@@ -45,7 +44,7 @@ async function importPairs(
   pool: SqlPool,
   observer: Observer,
 ): Promise<Counts> {
-  const spool = new PairSpool(undefined, records.layout.orderColumn === undefined);
+  const spool = spoolFor(records);
   try {
     const { rows, selfLoops } = await readPairs(records, options, spool, (checked) => {
       observer.progress({ phase: 'checking', rows: checked });

@@ -75,7 +75,10 @@ class Session implements Sql {
   private query<Result>(sql: string, values?: unknown[], file?: () => Readable): Promise<Result> {
     const options = { sql, values, timeout: this.timeoutMs, infileStreamFactory: file };
     return new Promise((resolve, reject) => {
-      this.connection.query(options, (error, result) => {
+      let timed: { queryTimeout?: NodeJS.Timeout } = {};
+      timed = this.connection.query(options, (error, result) => {
+        // mysql2 leaves it running when the connection is lost, which would hold up an exit.
+        clearTimeout(timed.queryTimeout);
         if (!error) {
           resolve(result as Result);
         } else if (error.sqlState === undefined || error.fatal || OUTAGES.has(errnoOf(error))) {
@@ -84,7 +87,7 @@ class Session implements Sql {
         } else {
           reject(error);
         }
-      });
+      }) as typeof timed;
     });
   }
 }

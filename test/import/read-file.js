@@ -1,7 +1,6 @@
-import { readPairs } from '../../dist/import/kinds/pairs.js';
+import { readPairs, spoolFor } from '../../dist/import/kinds/pairs.js';
 import { openRecords } from '../../dist/import/kinds/records.js';
 import { parseImportOptions } from '../../dist/import/options.js';
-import { PairSpool } from '../../dist/import/spool/pairs.js';
 
 /** A byte source that hands the content over `step` bytes at a time. */
 export function sourceOf(content, step = 65536) {
@@ -14,9 +13,9 @@ export function sourceOf(content, step = 65536) {
 /** Reads a file as an import would, giving its pairs oldest first as "from>to from>to". */
 export async function readEdges(content, query = {}, step = undefined) {
   const options = parseImportOptions(query);
-  const spool = new PairSpool(1024);
+  const records = await openRecords(sourceOf(content, step), options);
+  const spool = spoolFor(records, 1024);
   try {
-    const records = await openRecords(sourceOf(content, step), options);
     await readPairs(records, options, spool, () => {});
     return Array.from(spool.sorted(), ({ from, to }) => `${from}>${to}`).join(' ');
   } finally {

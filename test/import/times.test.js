@@ -1,6 +1,7 @@
 import t from 'tap';
 import { PairSpool } from '../../dist/import/spool/pairs.js';
 import { parseTime } from '../../dist/import/text/times.js';
+import { readEdges } from './read-file.js';
 
 const NOON = Date.UTC(2024, 1, 13, 12) * 1000;
 const HOUR = 3600e6;
@@ -49,4 +50,10 @@ t.test('the spool sorts across runs, keeping ties in order of arrival', async (t
     );
     spool.close();
   }
+});
+
+t.test("a spreadsheet's day numbers are not taken for seconds", async (t) => {
+  await t.rejects(readEdges('from,to,date\n1,2,45335.39\n1,3,45336\n'), /line 2: .* is unclear/);
+  await t.rejects(readEdges('from,to,date\n1,2,20240213\n'), /is unclear/);
+  t.equal(await readEdges('from,to,time\n1,2,45335\n1,3,7\n'), '1>3 1>2', 'a counter is fine');
 });

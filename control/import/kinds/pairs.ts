@@ -1,9 +1,9 @@
 import { InputError } from '../input-error.js';
 import type { ImportOptions } from '../options.js';
-import type { PairSpool } from '../spool/pairs.js';
+import { PairSpool } from '../spool/pairs.js';
 import { parseId } from '../text/ids.js';
 import type { Row } from '../text/table.js';
-import { parseTime } from '../text/times.js';
+import { DISGUISED_DATE, parseTime, unclearTime } from '../text/times.js';
 import type { Records } from './records.js';
 import { shapeOf } from './shapes.js';
 
@@ -11,6 +11,10 @@ export interface PairCounts {
   rows: number;
   selfLoops: number;
 }
+
+/** A spool that gives the rows back oldest first: by time, unless `list_order` says otherwise. */
+export const spoolFor = ({ layout }: Records, runPairs?: number): PairSpool =>
+  new PairSpool(runPairs, layout.orderColumn === undefined);
 
 /** Gives a function that refuses a file which was sorted otherwise after its export. */
 function orderCheck(column: number | undefined) {
@@ -42,10 +46,15 @@ export async function readPairs(
   const { timeColumn } = layout;
   const counts = { rows: 0, selfLoops: 0 };
   const checkOrder = orderCheck(layout.orderColumn);
+  // A mere counter may pass through such numbers, so only a whole column of them is refused.
+  let disguised = timeColumn !== undefined;
+  let first: Row | undefined;
   for await (const rows of batches) {
     for (const row of rows) {
       const { cells, line } = row;
       checkOrder(row);
+      first ??= row;
+      disguised &&= DISGUISED_DATE.test(cells[timeColumn ?? 0] ?? '');
       const from = owner ?? parseId(cells[fromColumn], fromField, line);
       const to = parseId(cells[toColumn], toField, line);
       const time = timeColumn === undefined ? 0 : parseTime(cells[timeColumn], dateOrder, line);
@@ -59,5 +68,6 @@ export async function readPairs(
     counts.rows += rows.length;
     onProgress(counts.rows);
   }
+  if (disguised && first) throw unclearTime(first.cells[timeColumn ?? 0] ?? '', first.line);
   return counts;
 }

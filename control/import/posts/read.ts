@@ -6,7 +6,7 @@ import type { ImportOptions } from '../options.js';
 import { decode, detectEncoding, encodingCheck } from '../text/decode.js';
 import { parseId } from '../text/ids.js';
 import { isJson } from '../text/json-objects.js';
-import { parseTime } from '../text/times.js';
+import { DISGUISED_DATE, parseTime, unclearTime } from '../text/times.js';
 import { unpack, type ByteSource } from '../text/unpack.js';
 import { readCsv } from './csv.js';
 import type { Field, PostRecord } from './fields.js';
@@ -32,15 +32,10 @@ export interface PostRow {
 export const isRepost = (row: PostRow): boolean =>
   (row.repostOf ?? row.repostOfSkeinId) !== undefined;
 
-/** A spreadsheet's count of days, or 20240131. As Unix times they would land in 1970. */
-const DISGUISED_DATE = /^(?:[2-6]\d{4}(?:[.,]\d+)?|(?:19|20)\d\d[01]\d[0-3]\d)$/;
-
 function readTime({ values, line }: PostRecord, { dateOrder }: ImportOptions): number {
   const text = values.time?.trim();
   if (!text) throw new InputError('the time is missing', line);
-  if (DISGUISED_DATE.test(text)) {
-    throw new InputError(`time ${quote(text)} is unclear; write it like 2024-01-31T09:30Z`, line);
-  }
+  if (DISGUISED_DATE.test(text)) throw unclearTime(text, line);
   const time = parseTime(text, dateOrder, line);
   if (time >= (Date.now() + 1) * 1000) {
     throw new InputError(`time ${quote(text)} is in the future; with no zone it is UTC`, line);

@@ -1,4 +1,5 @@
 import { stringify } from 'lossless-json';
+import { InputError, quote } from '../input-error.js';
 import { jsonObjects, parseObject } from './json-objects.js';
 import type { Row, Table } from './table.js';
 
@@ -22,7 +23,14 @@ export async function openJsonTable(text: AsyncIterable<string>, skip: number): 
   const top = await take();
   const keys = [...new Set(top.flatMap(({ object }) => Object.keys(object)))];
   const rowsOf = (taken: typeof top): Row[] =>
-    taken.map(({ line, object }) => ({ line, cells: keys.map((key) => cellOf(object[key])) }));
+    taken.map(({ line, object }) => {
+      const late = Object.keys(object).find((key) => !keys.includes(key));
+      if (late === undefined) return { line, cells: keys.map((key) => cellOf(object[key])) };
+      throw new InputError(
+        `the key ${quote(late)} is new here; give it in the first object too, if only as null`,
+        line,
+      );
+    });
   async function* rest() {
     for (let taken; (taken = await take()).length > 0;) yield rowsOf(taken);
   }

@@ -10,6 +10,12 @@ const CLOCK =
   /(?:T|,? +)(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)? ?([AP]M)? ?(?:Z|UTC|GMT)? ?(?:([+-])(\d\d):?(\d\d)?)?(?= \d{4}$|$)/i;
 const WEEKDAY = /^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? +/i;
 
+/** A spreadsheet's count of days, or 20240131. As Unix times they would land in 1970. */
+export const DISGUISED_DATE = /^(?:[2-6]\d{4}(?:[.,]\d+)?|(?:19|20)\d\d[01]\d[0-3]\d)$/;
+
+export const unclearTime = (text: string, line: number): InputError =>
+  new InputError(`time ${quote(text)} is unclear; write it like 2024-01-31T09:30Z`, line);
+
 /** Seconds, milliseconds, microseconds and nanoseconds are told apart by their size. */
 function fromUnix(whole: string, fraction: string): number {
   const shift = whole.length <= 11 ? 6 : whole.length <= 14 ? 3 : whole.length <= 17 ? 0 : -3;
