@@ -5,7 +5,7 @@ import { InnerKind, Kind } from '../lists/list.js';
 import { HiddenKind, TimelineKind } from '../posts/post.js';
 import { emptyOwn, hideFrom, hideFromMutes, purgeBars, purgeFrom, returnTo } from './edges.js';
 import { START, type Phase } from './phase.js';
-import { hidePosts, purgePosts, returnPosts } from './posts.js';
+import { evictPosts, hidePosts, purgePosts, returnPosts } from './posts.js';
 
 const ROWS_PER_TURN = 2000;
 
@@ -33,8 +33,10 @@ type Plan = [name: string, phase: Phase][];
 
 const GRAPH_LISTS = Object.entries(Kind);
 
-// Mutes go last and come back first, so that nobody sees what they muted in between.
+// Mutes go last and come back first, so that nobody sees what they muted in between. Reposts move
+// only while nobody follows the account, since nothing rebuilds its followers' homes for them.
 const HIDING: Plan = [
+  ['evicting posts', evictPosts],
   ['hiding from friends', hideFrom(Kind.friends, Kind.followers)],
   ['hiding from followers', hideFrom(Kind.followers, Kind.friends)],
   ['hiding posts', hidePosts],

@@ -20,6 +20,7 @@ import type { Advance, Phase, Place, Turn } from './phase.js';
 /** Small, since a turn holds the log's lock, which every writer needs. */
 const POSTS_PER_TURN = 100;
 const REPOSTS_PER_TURN = 300;
+const EVICTIONS_PER_TURN = 500;
 
 /** A row of `timelines`, less its kind. */
 interface Row {
@@ -29,16 +30,31 @@ interface Row {
 
 type Kinds = typeof TimelineKind | typeof HiddenKind;
 
-/** The next of the account's posts, and others' reposts of them. A place is a post and a reposter. */
-async function readStretch({ sql, account, place: [first, reposter] }: Turn) {
-  const limit = `ORDER BY id LIMIT ${POSTS_PER_TURN}`;
+async function readOwnIds({ sql, account, place: [first] }: Turn, count: number) {
+  const limit = `ORDER BY id LIMIT ${count}`;
   const selects = [TimelineKind.posts, HiddenKind.posts].map(
     (kind) =>
       '(SELECT id FROM timelines FORCE INDEX (PRIMARY) ' +
       `WHERE owner = ${account} AND kind = '${kind}' AND id >= ${first} ${limit})`,
   );
   const rows = await sql.rows<[string]>(`${selects.join(' UNION ')} ${limit}`);
-  let ids = rows.map(([id]) => BigInt(id));
+  return rows.map(([id]) => BigInt(id));
+}
+
+/** A withheld account's posts are never cached again, so from here on nobody is shown them. */
+export async function evictPosts(turn: Turn): Promise<Advance> {
+  const ids = await readOwnIds(turn, EVICTIONS_PER_TURN);
+  const last = ids.at(-1);
+  if (last === undefined) return {};
+  const entry = await appendToLog(turn.sql, { lists: [], hiddenPosts: ids.map(String) });
+  return { entry, next: [last + 1n, -1n] };
+}
+
+/** The next of the account's posts, and others' reposts of them. A place is a post and a reposter. */
+async function readStretch(turn: Turn) {
+  const { sql, place } = turn;
+  const [first, reposter] = place;
+  let ids = await readOwnIds(turn, POSTS_PER_TURN);
   if (ids.length === 0) return undefined;
 
   const unseen = ids.map(
@@ -134,14 +150,8 @@ const moveTraces =
     await moveRows(sql, from.mentions, to.mentions, mentionRows(posts));
     await moveRows(sql, from.posts, to.posts, reposts);
 
-    const hiding = to === HiddenKind;
-    const hiddenPosts = hiding ? posts.map(({ id }) => String(id)) : [];
-    if (reposts.length === 0) {
-      return hiding
-        ? { next, entry: await appendToLog(sql, { lists: [], hiddenPosts }) }
-        : { next };
-    }
-    const change = { ...(await recountAuthors(turn, reposts, hiding ? -1 : 1)), hiddenPosts };
+    if (reposts.length === 0) return { next };
+    const change = await recountAuthors(turn, reposts, to === HiddenKind ? -1 : 1);
     return { next, entry: await appendWithEvents(sql, head, head.lastId, change) };
   };
 

@@ -13,6 +13,8 @@ export interface Wants {
   /** Those whose posts it may add or remove, and any whom it must find active. */
   authors: readonly bigint[];
   posts?: readonly bigint[];
+  /** Those of `posts` that it will ask `isShown` about. */
+  shown?: readonly bigint[];
   externalIds?: readonly bigint[];
   reposts?: readonly RepostRef[];
   keys?: readonly KeyedRequest[];
@@ -80,6 +82,8 @@ export class Ledger {
       )),
     ];
     for (const post of posts) this.index(post);
+    const originals = all((one) => one.shown).flatMap((id) => this.post(id)?.originalId ?? []);
+    for (const original of await readPosts(sql, originals)) this.index(original);
     const entries = all((one) => one.entries);
     const positions = await readPositions(sql, entries);
     entries.forEach((entry, index) => {
@@ -92,6 +96,13 @@ export class Ledger {
   repost = (ref: RepostRef): Post | undefined => this.reposts.get(repostName(ref));
   keyUse = (request: KeyedRequest): KeyUse | undefined => this.keyUses.get(keyName(request));
   holds = (entry: EntryRef): boolean => this.entries.has(entryName(entry));
+
+  /** As readers find it: live and not withheld, and so is the original of a repost. */
+  isShown(id: bigint): boolean {
+    const post = this.post(id);
+    if (!post || post.withheld) return false;
+    return post.originalId === undefined || this.isShown(post.originalId);
+  }
 
   /** Throws a 403 if one of these authors is suspended or erased. */
   refuseWithheld(authors: readonly bigint[]): void {

@@ -43,9 +43,7 @@ function check(ledger: Ledger, submissions: readonly Submission[]): void {
       authors.set(externalId, author);
       if (holder !== undefined) continue;
     }
-    if (replyTo === undefined) continue;
-    const parent = ledger.post(replyTo);
-    if (!parent || parent.withheld) {
+    if (replyTo !== undefined && !ledger.isShown(replyTo)) {
       throw notFound('The status being replied to was not found.', 144);
     }
   }
@@ -67,10 +65,12 @@ export const weightOf = ({ text, data = '', mentions }: PostContent): number =>
 export function publishPosts(submissions: readonly Submission[]): PostWrite<Post[]> {
   const contents = submissions.map(({ content }) => content);
   const authors = contents.map(({ author }) => author);
+  const parents = contents.flatMap(({ replyTo }) => replyTo ?? []);
   return {
     weight: contents.reduce((sum, content) => sum + weightOf(content), 0),
     authors,
-    posts: contents.flatMap(({ replyTo }) => replyTo ?? []),
+    posts: parents,
+    shown: parents,
     externalIds: contents.flatMap(({ externalId }) => externalId ?? []),
     keys: submissions.flatMap(({ keyed }) => keyed ?? []),
     apply(ledger) {

@@ -1,4 +1,4 @@
-import { isWithheld, withheldFromReads } from '../accounts/withheld.js';
+import { isWithheld, readWithheld, withheldFromReads } from '../accounts/withheld.js';
 import type { Links } from '../cache/link.js';
 import { ReadThrough } from '../cache/read-through.js';
 import type { Trust } from '../cache/trust.js';
@@ -21,6 +21,9 @@ export interface TimelineRef {
   type: 'home' | 'user' | 'mentions';
   owner: bigint;
 }
+
+/** A home that is still short after this many reads may be full of a withheld author's posts. */
+const PLAIN_READS = 3;
 
 /** Reads timelines: from the cache as the module does, and below its window from SQL. */
 export class Timelines {
@@ -49,8 +52,11 @@ export class Timelines {
   /** Reads on past posts whose deletion is still on its way, so that the page is full. */
   async statuses(timeline: TimelineRef, query: TimelineQuery): Promise<Status[]> {
     const statuses: Status[] = [];
-    for (let rest = query; ;) {
-      const ids = idsOf(await this.read(timeline, rest));
+    for (let rest = query, reads = 0; ; reads++) {
+      const sifting = timeline.type === 'home' && reads >= PLAIN_READS;
+      const ids = idsOf(
+        await (sifting ? this.readFromSql(timeline, rest, { sifting }) : this.read(timeline, rest)),
+      );
       statuses.push(...(await this.posts.statuses(ids.slice(0, query.count))));
       const maxId = ids[query.count];
       if (maxId === undefined || statuses.length >= query.count)
@@ -89,25 +95,35 @@ export class Timelines {
     return pulled && this.merge(query, [reader, ...pulled], { reader, inbox });
   }
 
+  /** The first of the authors is the timeline's owner. */
   private async merge(
     query: TimelineQuery,
     authors: bigint[],
     home?: { reader: bigint; inbox: Buffer },
   ) {
-    const keys = authors.map(outboxKey);
-    const values = await this.outboxes.get(keys);
-    if (!values.every((value) => value !== undefined)) return undefined;
+    const found = await this.outboxes.get(authors.map(outboxKey));
+    if (!found[0]) return undefined;
+    // A withheld author has no outbox. Going to SQL for that would send every follower there.
+    const keys = authors.filter((_, index) => found[index]).map(outboxKey);
+    const values = found.filter((value) => value !== undefined);
     return home
       ? addon.mergeTimelines(query, [inboxKey(home.reader), ...keys], [home.inbox, ...values])
       : addon.mergeTimelines(query, keys, values);
   }
 
-  private readFromSql({ type, owner }: TimelineRef, query: TimelineQuery): Promise<TimelinePosts> {
+  /** `sifting` leaves out the withheld authors whom a job has yet to take out of this home. */
+  private readFromSql(
+    { type, owner }: TimelineRef,
+    query: TimelineQuery,
+    { sifting = false } = {},
+  ): Promise<TimelinePosts> {
     return this.pool.snapshot(async (sql) => {
       const kind = type === 'mentions' ? TimelineKind.mentions : TimelineKind.posts;
       const circle = type === 'home' ? await readCircle(sql, owner) : undefined;
       const hidden = type === 'mentions' ? await readHidden(sql, owner) : circle?.hidden;
-      const owners = circle ? [owner, ...circle.pushed, ...circle.pulled] : [owner];
+      const friends = circle ? [...circle.pushed, ...circle.pulled] : [];
+      const withheld = await readWithheld(sql, sifting ? friends : []);
+      const owners = [owner, ...friends.filter((id) => !withheld.has(id))];
       return toPosts(
         await seekNewest(sql, { ...query, kind, owners, hidden, limit: query.count + 1 }),
       );
