@@ -1,7 +1,10 @@
 import { z } from 'zod';
+import { brokerSettings } from './broker.js';
 import { CACHE_NODE_RULE, MOST_CACHE_NODES, parseCacheNode } from './cache-node.js';
+import { databaseHosts } from './database-hosts.js';
 import { corsSettings, pathPrefix, rateLimitSettings } from './gateway.js';
 import { hubSettings } from './hub.js';
+import { replicaSettings, siteSettings } from './site.js';
 
 const port = z.int().min(0).max(65535);
 const cacheNode = z
@@ -46,6 +49,7 @@ export const settingsSchema = z.strictObject({
   mysql: section({
     host: z.string().default('127.0.0.1'),
     port: port.default(3306),
+    hosts: databaseHosts,
     socket: z.string().optional(),
     user: z.string().default('skein'),
     password: z.string().default(''),
@@ -58,6 +62,9 @@ export const settingsSchema = z.strictObject({
     database: z.string().default('skein'),
     readConnections: z.int().min(1).max(256).default(8),
   }),
+  replica: section(replicaSettings),
+  site: section(siteSettings),
+  broker: section(brokerSettings),
   cache: section({
     nodes: z.array(cacheNode).min(1).max(MOST_CACHE_NODES).default(['127.0.0.1:11211']),
     replicas: z.int().min(1).max(3).default(1),

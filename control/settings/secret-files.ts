@@ -4,7 +4,14 @@ import type { Assignment } from './file.js';
 import { SettingsError } from './keys.js';
 
 /** Each may be given as `<key>File` instead, which names a file that holds it. */
-const SECRETS = ['secret', 'secondarySecret', 'admin.token', 'mysql.password'];
+const SECRETS = [
+  'secret',
+  'secondarySecret',
+  'admin.token',
+  'mysql.password',
+  'replica.password',
+  'broker.url',
+];
 /** The module reads these from the service's files, unless `nginx.<key>File` names others. */
 const SHARED_WITH_NGINX = ['secret', 'secondarySecret'];
 const MOST_BYTES = 4096;

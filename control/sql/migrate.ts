@@ -5,10 +5,21 @@ import { hotLists } from './migrations/003-hot-lists.js';
 import { hub } from './migrations/004-hub.js';
 import { feedDates } from './migrations/005-feed-dates.js';
 import { accounts } from './migrations/006-accounts.js';
+import { sites } from './migrations/007-sites.js';
+import { postOutcomes } from './migrations/008-post-outcomes.js';
 import { errnoOf, SqlPool, type Sql } from './pool.js';
 
 /** DDL commits at once, so every statement must be safe to repeat after an interruption. */
-export const MIGRATIONS: readonly string[][] = [lists, posts, hotLists, hub, feedDates, accounts];
+export const MIGRATIONS: readonly string[][] = [
+  lists,
+  posts,
+  hotLists,
+  hub,
+  feedDates,
+  accounts,
+  sites,
+  postOutcomes,
+];
 
 export const SCHEMA_VERSION = MIGRATIONS.length;
 

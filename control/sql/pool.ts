@@ -191,7 +191,7 @@ export class SqlPool implements Sql {
     try {
       // The driver escapes with backslashes, which a server's own sql_mode could turn off.
       await session.run(
-        "SET SESSION sql_mode = 'STRICT_ALL_TABLES', autocommit = 1, " +
+        "SET SESSION sql_mode = 'STRICT_ALL_TABLES', autocommit = 1, @origin = @@server_id, " +
           'group_concat_max_len = 1000000, ' +
           `wait_timeout = ${SILENCE_SECONDS}, net_read_timeout = ${SILENCE_SECONDS}`,
       );
