@@ -25,14 +25,18 @@ export function upCommand(): Command {
     )
     .option('--empty', 'put no demo data in a new directory')
     .option('--cache-nodes <count>', 'memcached servers to run', integerFrom(1, 16), 1)
-    .option('--sites <count>', 'sites to run; only 1 is supported', integerFrom(1, 16), 1)
+    .option(
+      '--sites <count>',
+      'sites to run, each on its own replica and port',
+      integerFrom(1, 16),
+      1,
+    )
     .option('--config <file>', 'a settings file')
     .option('--set <key=value>', 'override a setting (may be repeated)', repeated)
     .action(up);
 }
 
 async function up(options: UpOptions): Promise<void> {
-  if (options.sites > 1) throw new Error('--sites: this version runs one site only');
   const signal = stopSignal(['SIGINT', 'SIGTERM', 'SIGHUP']);
   // A closed terminal or pipe must not take the servers down with it.
   for (const stream of [process.stdout, process.stderr]) stream.on('error', () => undefined);
@@ -51,6 +55,7 @@ async function up(options: UpOptions): Promise<void> {
       dir: options.dir,
       assignments,
       cacheNodes: options.cacheNodes,
+      sites: options.sites,
       seed: options.empty ? undefined : (info) => seedDemo(info, signal),
       report: (message) => console.error(`skein: ${message}`),
       signal,
@@ -72,13 +77,16 @@ const shellWord = (text: string) =>
 function welcome(info: StackInfo, paths: StackPaths, dir: string, user: string) {
   const { url, adminUrl, adminToken } = info;
   const target = dir === DEFAULT_DIR ? '' : ` --dir ${shellWord(paths.root)}`;
+  const others = info.sites
+    .slice(1)
+    .map((site, index) => `\n  Site ${index + 2} ${site.url}  (admin at ${site.adminUrl})`);
   return `
 Skein is up. Ctrl-C stops it.
 
   API    ${url}
   Admin  ${adminUrl}  (its token is in ${paths.info})
   Page   ${adminUrl}/admin/#token=${encodeURIComponent(adminToken)}
-  Logs   ${paths.run}
+  Logs   ${paths.run}${others.join('')}
 
 Try, in another terminal:
 

@@ -4,19 +4,22 @@ import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { join, resolve } from 'node:path';
 
-/** What `stack.json` tells other programs about a running stack. */
-export interface StackInfo {
+export interface SiteInfo {
   url: string;
   /** The control service's own copy of the public API, past nginx. */
   apiUrl: string;
   adminUrl: string;
-  adminToken: string;
-  secret: string;
   trustAddress: string;
   mysqlSocket: string;
   memcached: string[];
-  sites: { url: string }[];
   pids: { nginx: number; control: number; mysql: number; memcached: number[] };
+}
+
+/** What `stack.json` tells other programs about a running stack: one site, and a list of all. */
+export interface StackInfo extends SiteInfo {
+  adminToken: string;
+  secret: string;
+  sites: SiteInfo[];
 }
 
 /** What a stack remembers from one run to the next, beside its database. */
@@ -38,6 +41,7 @@ export function stackPaths(directory: string) {
     info: join(root, 'stack.json'),
     state: join(root, 'state.json'),
     mysqlData: join(root, 'mysql'),
+    otherSites: join(root, 'sites'),
     run,
     children: join(run, 'children.json'),
     settings: join(run, 'settings.json'),
@@ -47,6 +51,10 @@ export function stackPaths(directory: string) {
     nginxLog: join(run, 'error.log'),
   };
 }
+
+/** Sites count from 1. The first has the stack's directory, and each other a like one inside it. */
+export const sitePaths = (stack: StackPaths, site: number) =>
+  site === 1 ? stack : stackPaths(join(stack.otherSites, `${site}`));
 
 /** Mode 600, and by rename, so that a reader never sees half a file. */
 export function writePrivate(file: string, text: string): void {

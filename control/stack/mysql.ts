@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import { existsSync, lstatSync, mkdirSync, renameSync, rmSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
-import { createConnection } from 'mysql2/promise';
+import { createConnection, type RowDataPacket } from 'mysql2/promise';
 import type { ChildSpec } from './child.js';
 import type { StackPaths } from './directory.js';
 import { findProgram, isExecutable, isRoot } from './programs.js';
@@ -44,14 +44,23 @@ export function removeSocketFolder(paths: StackPaths): void {
   if (folder !== paths.run) rmSync(folder, { recursive: true, force: true });
 }
 
-/** Creates the data directory if there is none, and says how to run MariaDB or MySQL on it. */
+export async function findServer() {
+  const server = findProgram(['mariadbd', 'mysqld'], 'mariadb-server-core');
+  const isMariadb = /mariadb/i.test((await run(server, ['--no-defaults', '--version'])).stdout);
+  return { server, isMariadb };
+}
+
+/**
+ * Creates the data directory if there is none, and says how to run MariaDB or MySQL on it.
+ * `role` holds the options for the network and the binary log.
+ */
 export async function prepareMysql(
   paths: StackPaths,
   database: string,
   sizes: MysqlSizes,
+  role = ['--skip-networking', '--skip-log-bin'],
 ): Promise<ChildSpec> {
-  const server = findProgram(['mariadbd', 'mysqld'], 'mariadb-server-core');
-  const isMariadb = /mariadb/i.test((await run(server, ['--no-defaults', '--version'])).stdout);
+  const { server, isMariadb } = await findServer();
   const common = [
     '--no-defaults',
     ...(isRoot() ? ['--user=root'] : []),
@@ -72,8 +81,8 @@ export async function prepareMysql(
       `--datadir=${paths.mysqlData}`,
       `--socket=${socketPath(paths)}`,
       `--pid-file=${join(paths.run, 'mysql.pid')}`,
-      '--skip-networking',
-      ...(isMariadb ? [] : ['--mysqlx=OFF', '--skip-log-bin']),
+      ...role,
+      ...(isMariadb ? [] : ['--mysqlx=OFF']),
       '--character-set-server=utf8mb4',
       '--innodb-flush-log-at-trx-commit=1',
       `--innodb-buffer-pool-size=${sizes.bufferPoolMb}M`,
@@ -81,7 +90,7 @@ export async function prepareMysql(
       '--max-allowed-packet=64M',
     ],
     log: join(paths.run, 'mysql.log'),
-    probe: () => createDatabase(socketPath(paths), database),
+    probe: () => createDatabase(paths, database),
     // Crash recovery comes first.
     readySeconds: 600,
     stopSignal: 'SIGTERM',
@@ -119,11 +128,24 @@ async function initialise(paths: StackPaths, program: string, args: string[]): P
   renameSync(unfinished, paths.mysqlData);
 }
 
-async function createDatabase(socket: string, database: string): Promise<void> {
-  const connection = await createConnection({ socketPath: socket, user: 'root' });
+export async function createDatabase(paths: StackPaths, database: string): Promise<void> {
+  await asRoot(paths, (sql) =>
+    sql('CREATE DATABASE IF NOT EXISTS ?? CHARACTER SET utf8mb4', [database]),
+  );
+}
+
+export type Sql = (text: string, values?: (string | number)[]) => Promise<RowDataPacket[]>;
+
+/** Runs statements on one connection to the server in this directory. */
+export async function asRoot<T>(paths: StackPaths, work: (sql: Sql) => Promise<T>): Promise<T> {
+  const connection = await createConnection({ socketPath: socketPath(paths), user: 'root' });
+  // The statement that meets a lost connection reports it.
+  connection.on('error', () => undefined);
   try {
-    await connection.query('CREATE DATABASE IF NOT EXISTS ?? CHARACTER SET utf8mb4', [database]);
+    return await work(
+      async (text, values) => (await connection.query<RowDataPacket[]>(text, values))[0],
+    );
   } finally {
-    await connection.end();
+    await connection.end().catch(() => undefined);
   }
 }

@@ -1,14 +1,11 @@
-import { rmSync } from 'node:fs';
-import { setTimeout as sleep } from 'node:timers/promises';
-import { addressOf, urlOf } from '../settings/address.js';
-import { parseCacheNode } from '../settings/cache-node.js';
-import type { Assignment } from '../settings/load.js';
-import type { Settings } from '../settings/schema.js';
+import { mkdirSync, rmSync } from 'node:fs';
+import { DEFAULT_BINLOG_SIZE, hasBinlog, type BinlogSize } from './binlog.js';
 import { Child, type ChildSpec } from './child.js';
 import {
   claimDirectory,
   newState,
   readState,
+  sitePaths,
   stackPaths,
   writeJson,
   type StackInfo,
@@ -23,17 +20,23 @@ import {
   socketPath,
   type MysqlSizes,
 } from './mysql.js';
-import { planStack } from './plan.js';
-import { prepareControl, prepareMemcached, prepareNginx } from './servers.js';
+import { planStack, type Plan, type Wishes } from './plan.js';
+import { discardReplica } from './replica.js';
+import { ReplicaLost, Replication } from './replication.js';
+import { Site } from './site.js';
 
-const HEAD_START_MS = 500;
+/** The service of another site writes to the socket, and its replica reads from the port. */
+interface PrimaryAddress {
+  socket: string;
+  port: number;
+}
 
-export interface StackOptions {
+export interface StackOptions extends Wishes {
   dir: string;
-  /** The user's settings, which override the stack's own. */
-  assignments: Assignment[];
-  cacheNodes: number;
   mysqlSizes?: MysqlSizes;
+  binlog?: BinlogSize;
+  /** Puts something between a site and the primary, such as a slow network. */
+  route?: (primary: PrimaryAddress, site: number) => Promise<PrimaryAddress>;
   /** Fills a new directory, before the stack is announced in `stack.json`. */
   seed?: (info: StackInfo) => Promise<void>;
   /** Told what an operator would want to know, such as a restart. */
@@ -44,14 +47,14 @@ export interface StackOptions {
 
 export const DEFAULT_MYSQL_SIZES = { bufferPoolMb: 1024, redoLogMb: 256 };
 
-/** A private MariaDB, memcached, control service and nginx, kept running in one directory. */
+/** The servers of one site or several, kept running in one directory. */
 export class Stack {
   readonly paths: StackPaths;
   state!: StackState;
-  settings!: Settings;
-  children!: { mysql: Child; memcached: Child[]; control: Child; nginx: Child };
-  /** In the order of starting. */
+  /** The first holds the primary. */
+  readonly sites: Site[] = [];
   private readonly everyChild: Child[] = [];
+  private stopTending?: () => void;
   private announced = false;
   private stopped?: Promise<void>;
 
@@ -63,37 +66,23 @@ export class Stack {
   }
 
   /** Resolves once every server answers. If one cannot, nothing is left running. */
-  static async start(options: StackOptions): Promise<Stack> {
+  static async start(options: StackOptions, copiedAnew: number[] = []): Promise<Stack> {
     const stack = new Stack(options, await claimDirectory(stackPaths(options.dir)));
     process.on('exit', stack.abandon);
     try {
       await stack.launch();
+      return stack;
     } catch (error) {
       await stack.stop();
-      throw error;
+      if (!(error instanceof ReplicaLost) || copiedAnew.includes(error.site)) throw error;
+      options.report?.(`${error.message}; copying it anew`);
+      discardReplica(sitePaths(stack.paths, error.site));
+      return Stack.start(options, [...copiedAnew, error.site]);
     }
-    return stack;
   }
 
   get info(): StackInfo {
-    const { settings, children } = this;
-    return {
-      url: urlOf(settings.nginx),
-      apiUrl: urlOf(settings.api),
-      adminUrl: urlOf(settings.admin),
-      adminToken: settings.admin.token,
-      secret: settings.secret,
-      trustAddress: addressOf(settings.trust),
-      mysqlSocket: socketPath(this.paths),
-      memcached: settings.cache.nodes.flatMap((node) => parseCacheNode(node)?.name ?? []),
-      sites: [{ url: urlOf(settings.nginx) }],
-      pids: {
-        nginx: children.nginx.pid,
-        control: children.control.pid,
-        mysql: children.mysql.pid,
-        memcached: children.memcached.map(({ pid }) => pid),
-      },
-    };
+    return this.infoAt(this.sites[0] as Site);
   }
 
   stop(): Promise<void> {
@@ -101,39 +90,78 @@ export class Stack {
   }
 
   private async launch(): Promise<void> {
-    const { paths } = this;
-    const { assignments, cacheNodes, mysqlSizes, seed, report, signal } = this.options;
+    const { paths, options } = this;
     rmSync(paths.info, { force: true });
     const leftovers = await endLeftovers(paths);
-    if (leftovers > 0) report?.(`ended ${leftovers} servers left behind by an earlier run`);
+    if (leftovers > 0) options.report?.(`ended ${leftovers} servers left behind by an earlier run`);
 
-    const state = readState(paths) ?? newState();
-    const { settings, cachePorts } = await planStack(paths, state, assignments, cacheNodes);
+    const state = (this.state = readState(paths) ?? newState());
+    const [first, ...others] = await planStack(paths, state, options);
     writeJson(paths.state, state);
-    createSocketFolder(paths);
-    const specs = {
-      nginx: prepareNginx(paths, settings),
-      control: prepareControl(paths, settings),
-      caches: cachePorts.map((port) => prepareMemcached(paths.run, port, settings.cache.memoryMb)),
-      mysql: await prepareMysql(paths, settings.mysql.database, mysqlSizes ?? DEFAULT_MYSQL_SIZES),
-    };
-    this.state = state;
-    this.settings = settings;
-    this.children = {
-      mysql: this.adopt(specs.mysql),
-      memcached: specs.caches.map((spec) => this.adopt(spec)),
-      control: this.adopt(specs.control),
-      nginx: this.adopt(specs.nginx),
-    };
-    for (const child of this.everyChild) await child.start(signal);
-
-    if (state.isNew) {
-      await seed?.(this.info);
-      this.state = { ...state, isNew: false, hasDemo: seed !== undefined };
-      writeJson(paths.state, this.state);
+    for (const site of this.everySitePaths()) {
+      mkdirSync(site.run, { recursive: true, mode: 0o700 });
+      createSocketFolder(site);
     }
-    writeJson(paths.info, this.info);
+    await (others.length === 0 ? this.startAlone(first) : this.startReplicated(first, others));
+    this.announce();
     this.announced = true;
+  }
+
+  private async startAlone(plan: Plan): Promise<void> {
+    const { paths } = this;
+    const { database } = plan.settings.mysql;
+    if (hasBinlog(paths)) await (await this.planReplication(database)).dissolve();
+    const sizes = this.options.mysqlSizes ?? DEFAULT_MYSQL_SIZES;
+    await this.startFirst(plan, await prepareMysql(paths, database, sizes));
+  }
+
+  private async startReplicated(first: Plan, others: Plan[]): Promise<void> {
+    const { route, signal, report } = this.options;
+    const replication = await this.planReplication(first.settings.mysql.database);
+    await replication.seed(others.length + 1);
+    await this.startFirst(first, await replication.prepare(1));
+    const primary = { socket: socketPath(this.paths), port: replication.port };
+    for (const plan of others) {
+      const number = this.sites.length + 1;
+      const { socket, port } = (await route?.(primary, number)) ?? primary;
+      plan.settings.mysql.socket = socket;
+      const site = this.addSite(plan, await replication.prepare(number));
+      await site.start(signal, () => replication.follow(number, port, signal));
+    }
+    this.stopTending = replication.keepTending(this.sites.length, ({ message }) =>
+      report?.(`${message}; the next start copies it anew`),
+    );
+  }
+
+  private async startFirst(plan: Plan, mysql: ChildSpec): Promise<void> {
+    const { seed, signal } = this.options;
+    await this.addSite(plan, mysql).start(signal);
+    if (!this.state.isNew) return;
+    await seed?.(this.info);
+    this.state = { ...this.state, isNew: false, hasDemo: seed !== undefined };
+    writeJson(this.paths.state, this.state);
+  }
+
+  private planReplication(database: string): Promise<Replication> {
+    const { mysqlSizes: sizes = DEFAULT_MYSQL_SIZES, binlog = DEFAULT_BINLOG_SIZE } = this.options;
+    const runBriefly = async <T>(spec: ChildSpec, work: () => Promise<T>) => {
+      const child = this.adopt(spec);
+      try {
+        await child.start(this.options.signal);
+        return await work();
+      } finally {
+        await child.stop();
+        this.everyChild.pop();
+      }
+    };
+    return Replication.plan({ paths: this.paths, database, sizes, binlog, runBriefly });
+  }
+
+  private addSite(plan: Plan, mysql: ChildSpec): Site {
+    const suffix = this.sites.length > 0 ? ` of site ${this.sites.length + 1}` : '';
+    const site = new Site(plan, mysql, (spec) => this.adopt({ ...spec, name: spec.name + suffix }));
+    this.sites.push(site);
+    return site;
   }
 
   private adopt(spec: ChildSpec): Child {
@@ -145,11 +173,21 @@ export class Stack {
     return child;
   }
 
+  private infoAt({ info, settings }: Site): StackInfo {
+    const sites = this.sites.map((site) => site.info);
+    return { ...info, adminToken: settings.admin.token, secret: settings.secret, sites };
+  }
+
+  /** Each site's directory gets a `stack.json`, so that `--dir` can name any. The top one is last. */
+  private announce(): void {
+    for (const site of this.sites.toReversed()) writeJson(site.paths.info, this.infoAt(site));
+  }
+
   private recordPids(): void {
     const pids = this.everyChild.map(({ pid }) => pid);
     try {
       recordChildren(this.paths, pids);
-      if (this.announced) writeJson(this.paths.info, this.info);
+      if (this.announced) this.announce();
     } catch (error) {
       // A full disk is no reason to stop supervising.
       this.options.report?.(`could not record the servers' pids: ${(error as Error).message}`);
@@ -158,12 +196,11 @@ export class Stack {
 
   private async shutDown(): Promise<void> {
     this.announced = false;
-    const [last, ...others] = this.everyChild.toReversed();
-    // nginx starts last, and waits for its open streams, which end only when the service stops.
-    const lastStopped = last?.stop();
-    await Promise.race([lastStopped, sleep(HEAD_START_MS, undefined, { ref: false })]);
-    for (const child of others) await child.stop();
-    await lastStopped;
+    this.stopTending?.();
+    const [first, ...others] = this.sites;
+    // Their last writes need the primary.
+    await Promise.all(others.map((site) => site.stop()));
+    await first?.stop();
     process.off('exit', this.abandon);
     try {
       this.removeTraces();
@@ -180,7 +217,14 @@ export class Stack {
   };
 
   private removeTraces(): void {
-    rmSync(this.paths.info, { force: true });
-    removeSocketFolder(this.paths);
+    for (const site of this.everySitePaths()) {
+      rmSync(site.info, { force: true });
+      removeSocketFolder(site);
+    }
+  }
+
+  private everySitePaths(): StackPaths[] {
+    const length = this.options.sites ?? 1;
+    return Array.from({ length }, (_, index) => sitePaths(this.paths, index + 1));
   }
 }

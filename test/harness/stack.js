@@ -5,6 +5,7 @@ import { signalGroup } from '../../dist/stack/process-group.js';
 import { Stack } from '../../dist/stack/stack.js';
 import { runSkein, spawnSkein } from './cli.js';
 import { HttpClient, mintToken } from './http.js';
+import { Link } from './link.js';
 import { memcachedCommand } from './memcached.js';
 import { unexpectedFaults } from './nginx-log.js';
 import { scratchDirectory } from './scratch.js';
@@ -20,12 +21,23 @@ const SMALL_MYSQL = { bufferPoolMb: 128, redoLogMb: 32 };
  * Starts an empty stack with the code behind `skein up`, and stops it at teardown. The test then
  * fails if nginx logged an alert or a sanitizer report that it did not declare by `expectAlert`.
  * `set` holds settings by dotted key. Without a test (`t` is null), call `stop` yourself.
+ * With `sites`, the stack is the first site, and `stack.sites` has them all. Each other site
+ * reaches the primary through its `link`, which sites.js can slow or cut, unless `direct` is set.
  */
 export async function startStack(t, options = {}) {
   const { set = {}, cacheNodes = 1, dir = scratchDirectory(), mysqlSizes = SMALL_MYSQL } = options;
   const flags = Object.entries(set).map(([key, value]) => `${key}=${value}`);
   const assignments = [...assign({ 'nginx.port': 0 }, 'test'), ...readSources({ set: flags })];
-  const stack = new TestStack(await Stack.start({ dir, assignments, cacheNodes, mysqlSizes }));
+  const { sites = 1, direct = false, binlog, report } = options;
+  const links = [];
+  const route = direct
+    ? undefined
+    : (primary, site) => (links[site - 1] = new Link()).open(primary);
+  const wishes = { dir, assignments, cacheNodes, mysqlSizes, sites, binlog, report, route };
+  const running = await Stack.start(wishes);
+  const all = running.sites.map((site, index) => new TestStack(running, site, links[index]));
+  for (const site of all) site.sites = all;
+  const [stack] = all;
   t?.teardown(() => stack.stop());
   return stack;
 }
@@ -33,12 +45,16 @@ export async function startStack(t, options = {}) {
 /** Has the fields of `stack.json`, `dir` and `settings`, and the means to use and to break it. */
 class TestStack {
   #stack;
+  #site;
   #pool;
+  /** As it was at the stop: a later stack in the directory may remove the file. */
+  #nginxLog;
   #expectedAlerts = [];
 
-  constructor(stack) {
-    const { pids: _pids, ...info } = stack.info;
-    Object.assign(this, info, { dir: stack.paths.root, settings: stack.settings });
+  constructor(stack, site, link) {
+    const { pids: _pids, ...info } = { ...stack.info, ...site.info };
+    Object.assign(this, info, { dir: site.paths.root, settings: site.settings, link });
+    this.#site = site;
     this.#stack = stack;
     /** The public API through nginx. `get`, `head` and `post` on the stack are short for it. */
     this.http = new HttpClient(info.url, { secret: info.secret });
@@ -48,7 +64,7 @@ class TestStack {
   }
 
   get pids() {
-    return this.#stack.info.pids;
+    return this.#site.info.pids;
   }
 
   get = (path, options) => this.http.get(path, options);
@@ -127,18 +143,26 @@ class TestStack {
     this.#expectedAlerts.push(pattern);
   }
 
+  /** Stops every site. */
   async stop() {
-    for (const client of [this.http, this.direct, this.admin]) client.close();
-    const pool = this.#pool;
-    this.#pool = undefined;
-    // It ends only when a frozen or killed server lets it, which stopping the stack sees to.
-    await Promise.all([pool?.end().catch(() => {}), this.#stack.stop()]);
-    const faults = unexpectedFaults(this.log('nginx'), this.#expectedAlerts);
+    // A pool ends only when a frozen or killed server lets it, which stopping the stack sees to.
+    await Promise.all([...this.sites.map((site) => site.#disconnect()), this.#stack.stop()]);
+    for (const { link } of this.sites) link?.close();
+    const faults = this.sites.flatMap((site) =>
+      unexpectedFaults((site.#nginxLog ??= site.log('nginx')), site.#expectedAlerts),
+    );
     if (faults.length > 0) throw new Error(`nginx logged a fault:\n${faults.join('\n')}`);
   }
 
+  async #disconnect() {
+    for (const client of [this.http, this.direct, this.admin]) client.close();
+    const pool = this.#pool;
+    this.#pool = undefined;
+    await pool?.end().catch(() => {});
+  }
+
   #child(name, node) {
-    const child = [this.#stack.children[name]].flat()[node];
+    const child = [this.#site.children[name]].flat()[node];
     if (!child) throw new Error(`the stack has no ${name} number ${node}`);
     return child;
   }

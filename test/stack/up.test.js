@@ -22,7 +22,8 @@ t.test('a new directory gets demo data once, and keeps data and secrets', async 
   const first = await runUp(t, dir);
   const info = first.info();
   t.equal(statSync(first.file).mode & 0o777, 0o600);
-  t.strictSame(info.sites, [{ url: info.url }]);
+  const { sites, adminToken: _token, secret: _secret, ...firstSite } = info;
+  t.strictSame(sites, [firstSite]);
   t.match(first.run.stdout, `${info.url}/1.1/followers/ids.json?user_id=${DEMO_STAR}`);
   const fans = await followers(first, DEMO_STAR);
   t.ok(fans.length > 500 && fans.every((id) => id.length === 19), 'a popular user, with long ids');
@@ -111,7 +112,8 @@ t.test('what cannot work is refused, with the cause', async (t) => {
   const cases = [
     [['--port', `${busy.address().port}`], /already in use.*--port/],
     [['--port', 'http'], /--port.*whole number/],
-    [['--sites', '2'], /one site only/],
+    [['--sites', '2', '--set', 'cache.nodes=127.0.0.1:1'], /each site runs its own cache/],
+    [['--set', 'replica.port=1', '--set', 'site.name=a'], /replica.port: .*own.*site.name: .*own/s],
     [['--set', 'cache.memory=1'], /unknown setting cache.memory/],
     [['--set', 'mysql.port=1'], /runs its own database/],
     [[], /SKEIN_NGINX names/, { SKEIN_NGINX: join(scratchDirectory(), 'absent') }],
