@@ -5,11 +5,12 @@ import { Monitor } from './cache/monitor.js';
 import { applySettings } from './cache/nodes.js';
 import { Trust } from './cache/trust.js';
 import { pruneLog } from './changes/log.js';
-import { Settler } from './changes/settler.js';
+import { Settler, type Settle } from './changes/settler.js';
 import type { Write } from './changes/commit.js';
 import { listWriter, type GroupCommit } from './changes/writer.js';
 import { startRoutine, type Routine } from './concurrency/routine.js';
 import { Inboxes } from './fanout/inboxes.js';
+import { sweepOwed } from './fanout/owed-sweeps.js';
 import { Queue } from './fanout/queue.js';
 import { FanoutWorker } from './fanout/worker.js';
 import { FeedDates } from './feeds/dates.js';
@@ -21,8 +22,9 @@ import { pruneKeyUses } from './posts/idempotency.js';
 import { PostCache } from './posts/post-cache.js';
 import { Publisher } from './posts/publisher.js';
 import type { Settings } from './settings/schema.js';
+import { prepareSchemas } from './sites/prepare.js';
+import { Replica } from './sites/replica.js';
 import { Database } from './sql/database.js';
-import { migrate } from './sql/migrate.js';
 import { Watchdog } from './sql/watchdog.js';
 import { TimelineSettling } from './timelines/settling.js';
 import { Timelines } from './timelines/timelines.js';
@@ -32,6 +34,8 @@ import { HotLists } from './warming/hot-lists.js';
 import { Warmer } from './warming/warmer.js';
 
 const UPKEEP_PAUSE_MS = 200;
+/** For a process that hears of writes only through the log. */
+const FOLLOWING_PAUSE_MS = 20;
 const SAVING_PAUSE_MS = 30_000;
 const PRUNING_PAUSE_MS = 2000;
 const RESUMING_PAUSE_MS = 2000;
@@ -41,6 +45,8 @@ export class Engine {
   readonly database: Database;
   readonly links: Links;
   readonly trust: Trust;
+  /** Undefined at the site that holds the primary. */
+  readonly replica: Replica | undefined;
   readonly lists: ListCache;
   readonly settler: Settler;
   readonly writer: GroupCommit<Write<unknown>>;
@@ -70,9 +76,14 @@ export class Engine {
   ) {
     const { window } = settings.timeline;
     this.fanoutLinks = new Links(settings.cache.timeoutMs);
-    const database = (this.database = new Database(settings.mysql));
+    const database = (this.database = new Database(settings));
+    const { site } = database;
     const links = (this.links = new Links(settings.cache.timeoutMs));
-    const trust = (this.trust = new Trust(database.upkeep, log, () => this.watchdog.heard()));
+    const trust = (this.trust = new Trust(database.upkeep, site, log));
+    trust.onView(() => this.watchdog.heard());
+    const replica = (this.replica = site.hasReplica
+      ? new Replica(settings, trust, () => this.settler.position)
+      : undefined);
     this.lists = new ListCache(database, trust, links);
     this.posts = new PostCache(database, trust, links);
     this.timelines = new Timelines(window, database.reads, trust, this.posts, links);
@@ -86,27 +97,29 @@ export class Engine {
       this.profiles,
       new TimelineSettling(window, database.upkeep, links),
     ];
-    const settler = (this.settler = new Settler(database.upkeep, trust, async (view, entries) => {
+    const settle: Settle = async (view, entries) => {
       await Promise.all(cached.map((part) => part.settle(view, entries)));
       this.hub.notice(entries);
-    }));
+    };
+    const settler = (this.settler = new Settler(database, trust, settle, replica));
     this.writer = listWriter(database.writes, settler);
     this.users = new Users(database, settler);
     this.publisher = new Publisher(settings.timeline, database, trust, this.users, settler);
 
     const inboxes = new Inboxes(window, this.fanoutLinks);
-    this.fanout = new FanoutWorker(database.fanout, trust, settler, inboxes, this.publisher);
-    this.queue = new Queue(database.upkeep, trust);
-    this.hub = new Hub({ settings, profiles: this.profiles, posts: this.posts, log });
+    this.fanout = new FanoutWorker(database, trust, settler, inboxes, this.publisher);
+    this.queue = new Queue(database.upkeep, site.tables.state, trust);
+    const guard = <T>(write: () => Promise<T>) => replica?.guard(write) ?? write();
+    this.hub = new Hub({ settings, site, guard, profiles: this.profiles, posts: this.posts, log });
     this.jobs = new Jobs(log);
-    this.accounts = new Accounts(database, settler, this.queue, this.jobs, this.hub.context.pool);
-    this.hot = new HotLists(database.upkeep);
+    this.accounts = new Accounts(database, settler, this.queue, this.jobs, this.hub.primary);
+    this.hot = new HotLists(database.upkeep, site.tables.hotLists);
     this.warmer = new Warmer(database.reads, this.jobs, this.hot, this.lists, this.timelines);
   }
 
   async start({ logPauseMs = UPKEEP_PAUSE_MS } = {}): Promise<void> {
-    const { mysql, cache, trust } = this.settings;
-    await migrate(mysql);
+    const { cache, trust } = this.settings;
+    await prepareSchemas(this.settings);
     await applySettings(this.trust, cache.nodes, {
       replicas: cache.replicas,
       leaseMs: trust.leaseMs,
@@ -117,20 +130,17 @@ export class Engine {
     );
     await monitor.check();
     await this.settler.catchUp();
+    const { replica } = this;
+    await replica?.start(this.database.upkeep);
 
     this.repeat('Listening to the database', () => this.trust.refresh());
     this.repeat('Saving the hot lists', () => this.hot.save(), SAVING_PAUSE_MS);
     this.repeat('Watching the cache nodes', () => monitor.check());
-    this.repeat('Following the change log', () => this.settler.catchUp(), logPauseMs);
-    this.repeat(
-      'Pruning idempotency keys',
-      () => pruneKeyUses(this.database.writes),
-      PRUNING_PAUSE_MS,
-    );
+    const followingMs = replica ? FOLLOWING_PAUSE_MS : logPauseMs;
+    this.repeat('Following the change log', () => this.settler.catchUp(), followingMs);
     if (this.settings.fanout.enabled) this.repeat('Fan-out', () => this.fanout.step(), 0);
-    this.hub.start();
-    this.repeat('Resuming account jobs', () => this.accounts.resume(), RESUMING_PAUSE_MS);
-    this.repeat('Pruning the change log', () => pruneLog(this.database.writes), PRUNING_PAUSE_MS);
+    if (replica) this.repeat('Reaching the primary', () => replica.readPrimaryHead());
+    else this.startPrimaryDuties();
   }
 
   async stop(): Promise<void> {
@@ -142,7 +152,19 @@ export class Engine {
     await this.fanout.stop();
     this.links.closeExcept();
     this.fanoutLinks.closeExcept();
-    await this.database.close();
+    await Promise.all([this.database.close(), this.replica?.stop()]);
+  }
+
+  /** What is done once for all sites. */
+  private startPrimaryDuties(): void {
+    const { database, trust, publisher } = this;
+    const { writes, site } = database;
+    this.hub.start();
+    this.repeat('Resuming account jobs', () => this.accounts.resume(), RESUMING_PAUSE_MS);
+    this.repeat('Pruning idempotency keys', () => pruneKeyUses(writes), PRUNING_PAUSE_MS);
+    this.repeat('Pruning the change log', () => pruneLog(writes, site.tables), PRUNING_PAUSE_MS);
+    if (!this.settings.fanout.enabled) return;
+    this.repeat('Sweeping up after a leap', () => sweepOwed(database, trust, publisher));
   }
 
   private repeat(name: string, step: () => Promise<unknown>, pauseMs = UPKEEP_PAUSE_MS): void {

@@ -26,15 +26,19 @@ function choiceOf(request: Request) {
   return { kind, format: given.format ?? (kind?.type === 'posts' ? 'jsonl' : 'csv') };
 }
 
-export function exportRoutes({ settings, log }: Engine): Router {
+export function exportRoutes({ database: { site }, trust, log }: Engine): Router {
   return Router().get('/admin/export', async (request, response) => {
     const { kind, format } = await refusingBadInput(() => choiceOf(request));
     const type = kind ? TYPES[format] : 'application/octet-stream';
     await sendStream(response, type, log, async (emit) => {
       if (request.method === 'HEAD') return;
-      await withLongSession(settings.mysql, async (sql) => {
+      // The site's place in the log, which a snapshot holds, must be of the log's own history.
+      await trust.refresh();
+      await withLongSession(site.server, async (sql) => {
         await fixMoment(sql);
-        await (kind ? writeSheet(sheetOf(sql, kind), format, emit) : writeSnapshot(sql, emit));
+        await (kind
+          ? writeSheet(sheetOf(sql, kind), format, emit)
+          : writeSnapshot(sql, site, emit));
       });
     });
   });

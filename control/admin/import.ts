@@ -47,8 +47,9 @@ async function receive(request: Request): Promise<TempFile> {
 }
 
 /** Mount it ahead of any body parser: the body is the file, whatever its Content-Type. */
-export function importRoutes({ settings, settler, queue, jobs, trust, log }: Engine): Router {
-  const importer = new Importer(settings, settler, queue, trust);
+export function importRoutes(engine: Engine): Router {
+  const { settings, database, replica, settler, queue, jobs, trust, log } = engine;
+  const importer = new Importer(settings, settler, queue, trust, replica);
   return Router()
     .post('/admin/import', async (request, response) => {
       const options = await optionsOf(request);
@@ -60,7 +61,7 @@ export function importRoutes({ settings, settler, queue, jobs, trust, log }: Eng
       const options = await optionsOf(request);
       const file = await receive(request);
       await sendStream(response, JSON_LINES, log, (emit) =>
-        refusingBadInput(() => diffFile(() => file.chunks(), options, settings.mysql, emit)),
+        refusingBadInput(() => diffFile(() => file.chunks(), options, database.site.server, emit)),
       ).finally(() => file.close());
     });
 }

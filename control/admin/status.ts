@@ -7,8 +7,15 @@ import { addon } from '../native/addon.js';
 export function statusRoutes(engine: Engine): Router {
   return Router().get('/admin/status', async (_request, response) => {
     const { state, logHead } = await engine.trust.refresh();
+    const { replica } = engine;
     sendJson(response, {
       uptimeSeconds: Math.round(process.uptime()),
+      site: {
+        name: engine.database.site.name ?? null,
+        role: replica ? 'replica' : 'primary',
+        primaryReachable: replica?.primaryFault === undefined,
+        lagSeconds: replica?.lagSeconds ?? 0,
+      },
       log: { head: logHead, settled: engine.settler.position },
       cache: {
         format: addon.format,

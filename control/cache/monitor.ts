@@ -76,7 +76,7 @@ export class Monitor {
     if (mark < view.logHead) {
       await link.send([{ opcode: Opcode.set, key, value: Buffer.from(String(view.logHead)) }]);
     } else if (mark > view.logHead && mark > (await this.trust.refresh()).logHead) {
-      await this.trust.forgetLostCommits();
+      await this.trust.forgetLostCommits(view.era);
     }
   }
 

@@ -1,35 +1,55 @@
 import { unavailable } from '../errors.js';
 import type { Sql } from '../sql/pool.js';
+import type { SiteTables } from '../sql/site.js';
 import type { CacheState } from './state.js';
 import type { QueueState } from './view.js';
 
-export interface Site {
+export interface SiteState {
   revision: number;
   /** Undefined in a new database. */
   state: CacheState | undefined;
+  era: number;
+  /** The history that the cache and the places belong to. Undefined for a new site. */
+  history: string | undefined;
   settledSeq: number;
-  logHead: number;
   queue: Omit<QueueState, 'watermarkSince'>;
+  log: {
+    seq: number;
+    lastId: bigint;
+    events: number;
+    history: string;
+    /** Whether the history was drawn on the server that answered. */
+    drawnHere: boolean;
+  };
 }
 
+/** SQL about `log_head`. */
+export const DRAWN_HERE = 'origin = CAST(@origin AS BINARY)';
+
+type Row = [Buffer | null, Buffer | null, string, string, string | null, string, ...unknown[]];
+
 /** The site's row and the log's head, of one moment. */
-export async function readSite(sql: Sql): Promise<Site> {
-  const [row] = await sql.rows<[Buffer | null, Buffer | null, string, ...unknown[]]>(
-    'SELECT s.cache, s.worker, s.watermark, s.revision, s.settled_seq, h.seq, ' +
+export async function readSite(sql: Sql, tables: SiteTables): Promise<SiteState> {
+  const [row] = await sql.rows<Row>(
+    'SELECT s.cache, s.worker, s.watermark, h.last_id, s.history, h.history, s.unswept_seq, ' +
+      `s.revision, s.era, s.settled_seq, h.seq, h.events, ${DRAWN_HERE}, ` +
       'h.events - s.delivered_events, s.delivered_seq, s.paused, s.retries, s.worker_beats ' +
-      'FROM site_state s, log_head h WHERE s.id = 1 AND h.id = 1',
+      `FROM ${tables.state} s, log_head h WHERE s.id = 1 AND h.id = 1`,
   );
   if (!row) throw unavailable('The database has no site state. Restart the service.');
-  const [cache, worker, watermark, ...numbers] = row;
+  const [cache, worker, watermark, lastId, own, history, unswept, ...numbers] = row;
   const next = (): number => Number(numbers.shift());
   return {
     state: cache ? (JSON.parse(cache.toString()) as CacheState) : undefined,
+    history: own ?? undefined,
     revision: next(),
+    era: next(),
     settledSeq: next(),
-    logHead: next(),
+    log: { seq: next(), events: next(), drawnHere: next() === 1, lastId: BigInt(lastId), history },
     queue: {
       worker: worker?.toString(),
       watermark: BigInt(watermark),
+      unsweptSeq: unswept === null ? undefined : Number(unswept),
       pending: next(),
       deliveredSeq: next(),
       paused: next() !== 0,
@@ -42,11 +62,12 @@ export async function readSite(sql: Sql): Promise<Site> {
 /** False if another process has changed the state since `revision`. */
 export async function saveCacheState(
   sql: Sql,
+  tables: SiteTables,
   revision: number,
   state: CacheState,
 ): Promise<boolean> {
   const { affectedRows } = await sql.run(
-    'UPDATE site_state SET revision = revision + 1, cache = ? WHERE id = 1 AND revision = ?',
+    `UPDATE ${tables.state} SET revision = revision + 1, cache = ? WHERE id = 1 AND revision = ?`,
     [JSON.stringify(state), revision],
   );
   return affectedRows > 0;

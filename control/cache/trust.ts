@@ -5,9 +5,11 @@ import { Batcher } from '../concurrency/batcher.js';
 import { unavailable } from '../errors.js';
 import { addon } from '../native/addon.js';
 import type { Sql } from '../sql/pool.js';
+import type { Site } from '../sql/site.js';
+import { drawHistory, leap } from './leap.js';
 import { LinkError } from './link.js';
-import { readSite, saveCacheState } from './site.js';
-import { describeCluster, regenerated, withNodeOut, type CacheState } from './state.js';
+import { readSite, saveCacheState, type SiteState } from './site.js';
+import { describeCluster, withNodeOut, type CacheState } from './state.js';
 import type { View } from './view.js';
 
 /** Allows for clocks that run at different rates. */
@@ -26,6 +28,7 @@ export class Trust {
   private view: View | undefined;
   private fenceSeen: { id: string; passesAt: number } | undefined;
   private complaints = 0;
+  private readonly listeners: ((view: View) => void)[] = [];
   private readonly reads = new Batcher<undefined, View>(
     async (waiting) => new Array<View>(waiting.length).fill(await this.read()),
     { name: 'reads of the cache state', backlog: Infinity },
@@ -33,9 +36,14 @@ export class Trust {
 
   constructor(
     private readonly sql: Sql,
+    private readonly site: Site,
     private readonly log: Logger,
-    private readonly onAnswer: () => void,
   ) {}
+
+  /** The listener sees every view, in order, before anyone else does. */
+  onView(listener: (view: View) => void): void {
+    this.listeners.push(listener);
+  }
 
   /** A view that may be read from by a request that has already started. */
   async current(): Promise<View> {
@@ -59,12 +67,12 @@ export class Trust {
     change: (state: CacheState | undefined) => CacheState | Promise<CacheState>,
   ): Promise<View> {
     for (;;) {
-      const { revision, state } = await readSite(this.sql);
+      const { revision, state } = await readSite(this.sql, this.site.tables);
       const next = await change(state);
       if (next === state) break;
       // Throws on a state that would stop every process which read it.
       new addon.Ring(describeCluster(next));
-      if (await saveCacheState(this.sql, revision, next)) break;
+      if (await saveCacheState(this.sql, this.site.tables, revision, next)) break;
     }
     return this.refresh();
   }
@@ -102,14 +110,19 @@ export class Trust {
     );
   }
 
-  async forgetLostCommits(): Promise<void> {
-    this.log.warn('The database is older than the cache; dropping all cached values');
-    await this.update(regenerated);
+  /** The log was found shorter than it was in `era`. */
+  forgetLostCommits(era: number): Promise<View> {
+    return this.endEra(era, 'The database is older than the cache', !this.site.hasReplica);
+  }
+
+  /** Entries that the site had yet to read in `era` were found missing. */
+  leapGap(era: number): Promise<View> {
+    return this.endEra(era, 'The change log was pruned before this site had read it', false);
   }
 
   /** Resolves once no reader is left with a view older than this one. */
-  async outlastEarlierViews(view: View): Promise<void> {
-    await this.waitUntil(this.fencePassesAt(view));
+  async outlastEarlierViews(view: View, timer?: { ref: boolean }): Promise<void> {
+    await this.waitUntil(this.fencePassesAt(view), timer);
   }
 
   /** Spares the wait to processes that have not seen the fence yet. */
@@ -127,15 +140,40 @@ export class Trust {
     return this.fenceSeen.passesAt;
   }
 
-  private async waitUntil(time: number): Promise<void> {
-    while (performance.now() < time) await sleep(time - performance.now());
+  private async waitUntil(time: number, timer?: { ref: boolean }): Promise<void> {
+    while (performance.now() < time) await sleep(time - performance.now(), undefined, timer);
+  }
+
+  /** Does nothing if another process has ended the era. */
+  private async endEra(era: number, cause: string, newHistory: boolean): Promise<View> {
+    const read = () => readSite(this.sql, this.site.tables);
+    let found = await read();
+    if (found.era <= era) this.log.warn(`${cause}; dropping all cached values`);
+    if (found.era <= era && newHistory) await drawHistory(this.sql, found.log.history);
+    while ((found = await read()).era <= era) await leap(this.sql, this.site.tables, found, era);
+    return this.refresh();
+  }
+
+  /** The site's state, once it is of the log's own history. */
+  private async readInHistory(): Promise<SiteState> {
+    const { tables, hasReplica } = this.site;
+    for (;;) {
+      const found = await readSite(this.sql, tables);
+      if (!hasReplica && !found.log.drawnHere) {
+        this.log.warn('Another server has become the primary, and may lack the latest commits');
+        await drawHistory(this.sql, found.log.history);
+      } else if (found.history === found.log.history) {
+        return found;
+      } else if ((await leap(this.sql, tables, found)) && found.history !== undefined) {
+        this.log.warn('The database has a new history; dropping all cached values');
+      }
+    }
   }
 
   private async read(): Promise<View> {
     const sentAt = performance.now();
-    const { state, queue, logHead, settledSeq } = await readSite(this.sql);
+    const { state, queue, log, era, settledSeq } = await this.readInHistory();
     if (!state) throw unavailable('The database has no cache state. Restart the service.');
-    this.onAnswer();
     const last = this.view;
     const cluster = describeCluster(state);
     const watermarkSince =
@@ -145,11 +183,14 @@ export class Trust {
       cluster,
       ring: last?.cluster === cluster ? last.ring : new addon.Ring(cluster),
       queue: { ...queue, watermarkSince },
-      logHead,
+      era,
+      history: log.history,
+      logHead: log.seq,
       settledSeq,
       trustedUntil: sentAt + state.leaseMs,
     };
     this.fencePassesAt(this.view);
+    for (const listener of this.listeners) listener(this.view);
     return this.view;
   }
 }

@@ -10,6 +10,8 @@ export interface QueueState {
   watermark: bigint;
   /** When this process first saw that watermark. */
   watermarkSince: number;
+  /** Set while reposts of the posts deleted after this entry may still need sweeping up. */
+  unsweptSeq: number | undefined;
   paused: boolean;
   /** Counts an operator's requests to retry. */
   retries: number;
@@ -25,6 +27,9 @@ export interface View {
   /** The nodes as text, as the module gets them. */
   cluster: string;
   ring: Ring;
+  /** Grows with each leap to the log's head. Work begun in one era is void in the next. */
+  era: number;
+  history: string;
   logHead: number;
   settledSeq: number;
   /** On the clock of performance.now(), counted from before the read was sent. */

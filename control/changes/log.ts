@@ -1,4 +1,5 @@
 import type { Sql } from '../sql/pool.js';
+import { MAIN_TABLES } from '../sql/site.js';
 
 export type ListChange = [kind: string, owner: string, version: number, ...blocks: number[]];
 
@@ -43,7 +44,7 @@ export interface LogEntry {
 const READ_BYTES = 4_000_000;
 const READ_ENTRIES = 500;
 const PRUNED_AT_ONCE = 5000;
-const KEPT_MS = 3_600_000;
+export const KEPT_MS = 3_600_000;
 
 export async function readLogMarks(sql: Sql, lock = ''): Promise<LogMarks> {
   const [[seq, lastId = '0', events] = []] = await sql.rows<string[]>(
@@ -111,17 +112,19 @@ export async function readLog(
   return { entries, end };
 }
 
-export async function readOldestSeq(sql: Sql): Promise<number> {
+/** Whether entries after `seq`, which is below the head, are pruned. Ask after reading them. */
+export async function isPrunedPast(sql: Sql, seq: number): Promise<boolean> {
   const [row] = await sql.rows<[string | null]>('SELECT MIN(seq) FROM change_log');
-  return Number(row?.[0] ?? Infinity);
+  return Number(row?.[0] ?? Infinity) > seq + 1;
 }
 
-/** Removes a bounded number of entries that are old, and that nothing has left to read. */
-export async function pruneLog(sql: Sql): Promise<void> {
+/** Removes a bounded number of entries that are old, and that this site has no use for. */
+export async function pruneLog(sql: Sql, tables = MAIN_TABLES): Promise<void> {
   const [row] = await sql.rows<[string | null]>(
     'SELECT MAX(seq) FROM (SELECT seq, created_ms FROM change_log ORDER BY seq LIMIT ?) oldest ' +
       'WHERE created_ms < ? AND ' +
-      'seq <= (SELECT LEAST(settled_seq, delivered_seq) FROM site_state WHERE id = 1) AND ' +
+      'seq <= (SELECT LEAST(settled_seq, delivered_seq, COALESCE(unswept_seq, settled_seq)) ' +
+      `FROM ${tables.state} WHERE id = 1) AND ` +
       'seq <= COALESCE((SELECT h.seq FROM hub_state h WHERE id = 1), seq)',
     [PRUNED_AT_ONCE, Date.now() - KEPT_MS],
   );

@@ -1,24 +1,38 @@
 import type { View } from '../cache/view.js';
 import type { Trust } from '../cache/trust.js';
 import { Batcher } from '../concurrency/batcher.js';
-import type { Sql } from '../sql/pool.js';
+import { unavailable } from '../errors.js';
+import type { Database } from '../sql/database.js';
 import { readLog, type LogEntry } from './log.js';
 
 /** Brings the view's nodes up to the changes. Safe to repeat. */
 export type Settle = (view: View, entries: LogEntry[]) => Promise<void>;
 
+/** What stands between a commit and its entry, at a site that reads a replica. */
+export interface Replication {
+  /** Runs a commit on the primary, unless this site could not show it. */
+  guard<T>(commit: () => Promise<T>): Promise<T>;
+  readPrimaryHead(): Promise<number>;
+  /** Resolves once the replica has the entry. It waits until the signal, or else only a while. */
+  arrival(seq: number, patience?: AbortSignal): Promise<void>;
+}
+
 /** Follows the change log into this site's cache. Any process may settle any entry, twice. */
 export class Settler {
   private settled = 0;
   private saved = 0;
+  private era = -1;
+  /** Until this resolves, a reader may still use the cache that the era's leap has dropped. */
+  private landing: Promise<void> | undefined;
   private readonly waiters = new Set<() => void>();
   private readonly ownEntries = new Map<number, LogEntry>();
   private readonly rounds: Batcher<number, undefined>;
 
   constructor(
-    private readonly sql: Sql,
+    private readonly database: Database,
     private readonly trust: Trust,
     private readonly settle: Settle,
+    private readonly replication?: Replication,
   ) {
     this.rounds = new Batcher<number, undefined>(
       async (targets) => {
@@ -28,10 +42,18 @@ export class Settler {
       },
       { name: 'writes', backlog: 100_000 },
     );
+    trust.onView((view) => {
+      if (view.era > this.era) this.enterEra(view);
+    });
   }
 
   get position(): number {
     return this.settled;
+  }
+
+  /** Whether `position` counts in this era's log numbers. */
+  isIn(era: number): boolean {
+    return this.era === era;
   }
 
   /**
@@ -39,20 +61,34 @@ export class Settler {
    * second time shows that the database has lost its latest commits.
    */
   async observe<T extends { entry?: LogEntry }>(commit: () => Promise<T>): Promise<T> {
-    const before = this.settled;
+    // An entry is of no use here before the replica has it.
+    if (this.replication) return this.replication.guard(commit);
+    const { settled: before, era } = this;
     const result = await commit();
     const { entry } = result;
-    if (entry && entry.seq <= before) await this.rewind(entry.seq - 1);
-    if (entry && entry.seq > this.settled) this.ownEntries.set(entry.seq, entry);
+    if (!entry || era !== this.era) return result;
+    if (entry.seq <= before) await this.trust.forgetLostCommits(era);
+    else if (entry.seq > this.settled) this.ownEntries.set(entry.seq, entry);
     return result;
   }
 
-  async settleThrough(seq: number): Promise<void> {
-    if (this.settled < seq) await this.rounds.add(seq);
+  /** A job gives its signal, and then waits for a replica however long that takes. */
+  async settleThrough(seq: number, patience?: AbortSignal): Promise<void> {
+    if (this.replication) await this.replication.arrival(seq, patience);
+    await this.settleHere(seq);
   }
 
-  async settleAll(): Promise<void> {
-    await this.settleThrough((await this.trust.refresh()).logHead);
+  /** For an entry that this site's server is known to have. */
+  async settleHere(seq: number): Promise<void> {
+    if (this.settled < seq) await this.rounds.add(seq);
+    if (this.settled < seq) throw unavailable('The database has lost its latest writes.');
+    if (this.landing) await this.landing;
+  }
+
+  /** Settles all that any site has committed so far. */
+  async settleAll(patience?: AbortSignal): Promise<void> {
+    const head = await this.replication?.readPrimaryHead();
+    await this.settleThrough(head ?? (await this.trust.refresh()).logHead, patience);
   }
 
   /** Resolves once more than `seq` is settled, or after the time. */
@@ -69,42 +105,71 @@ export class Settler {
     });
   }
 
-  /** Settles what a killed process left, and saves the site's place in the log. */
+  /** Settles what a killed process or another site wrote, and saves this site's place in the log. */
   async catchUp(): Promise<void> {
-    const before = this.settled;
-    const view = await this.trust.refresh();
-    if (view.logHead < Math.max(before, view.settledSeq)) return this.rewind(view.logHead);
-    this.moveTo(view.settledSeq);
-    await this.settleThrough(view.logHead);
+    const view = await this.look();
+    if (this.settled < view.logHead) await this.rounds.add(view.logHead);
 
-    const position = this.settled;
+    const { settled: position, era } = this;
     if (position <= Math.max(this.saved, view.settledSeq)) return;
-    await this.sql.run(
-      'UPDATE site_state SET settled_seq = GREATEST(settled_seq, ?) ' +
-        'WHERE id = 1 AND ? <= (SELECT seq FROM log_head WHERE id = 1)',
-      [position, position],
+    await this.database.upkeep.run(
+      `UPDATE ${this.database.site.tables.state} SET settled_seq = GREATEST(settled_seq, ?) ` +
+        'WHERE id = 1 AND era = ? AND ? <= (SELECT seq FROM log_head WHERE id = 1)',
+      [position, era, position],
     );
-    this.saved = position;
+    if (era === this.era) this.saved = position;
   }
 
-  private async rewind(seq: number): Promise<void> {
-    await this.sql.run(
-      'UPDATE site_state SET settled_seq = LEAST(settled_seq, ?), worker = NULL WHERE id = 1',
-      [seq],
-    );
-    await this.trust.forgetLostCommits();
+  /** A fresh view, once this process has taken in what other processes, or a restore, have done. */
+  private async look(): Promise<View> {
+    const { settled, era } = this;
+    let view = await this.trust.refresh();
+    const reached = Math.max(view.era === era ? settled : 0, view.settledSeq);
+    if (view.era < era || view.logHead < reached) {
+      view = await this.trust.forgetLostCommits(Math.max(era, view.era));
+    }
+    if (view.era === this.era) this.moveTo(view.settledSeq);
+    return view;
+  }
+
+  private enterEra(view: View): void {
+    this.era = view.era;
     this.ownEntries.clear();
-    this.settled = this.saved = Math.min(this.settled, seq);
+    this.settled = this.saved = 0;
+    this.moveTo(view.settledSeq);
+    const landing = this.trust.outlastEarlierViews(view, { ref: false }).then(() => {
+      if (this.landing === landing) this.landing = undefined;
+    });
+    this.landing = landing;
   }
 
+  /** False if the log ends before the target. */
   private async advance(target: number): Promise<boolean> {
+    const { settled: from, era } = this;
     const entries = await this.nextEntries(target);
     const last = entries.at(-1);
-    // The log is pruned only where another process has settled it.
-    if (!last) return false;
-    await this.trust.writeThrough((view) => this.settle(view, entries));
-    this.moveTo(last.seq);
+    if (last?.seq === from + entries.length) {
+      const seen = { era };
+      await this.trust.writeThrough(async (view) => {
+        // The entries may be of a lost history, which must not reach the new generations.
+        if ((seen.era = view.era) === era) await this.settle(view, entries);
+      });
+      if (seen.era !== era) await this.look();
+      else if (this.era === era) this.moveTo(last.seq);
+      return true;
+    }
+
+    const view = await this.look();
+    if (this.era !== era || this.settled > from) return true;
+    if (view.logHead <= from) return false;
+    // Unless the entry has come only now, it was pruned before any process here had read it.
+    if ((await this.nextEntries(from + 1)).length === 0) await this.leapGap(era, from);
     return true;
+  }
+
+  private async leapGap(era: number, from: number): Promise<void> {
+    await this.look();
+    if (this.settled === from) await this.trust.leapGap(era);
   }
 
   private async nextEntries(through: number): Promise<LogEntry[]> {
@@ -114,7 +179,7 @@ export class Settler {
     }
     return entries.length > 0
       ? entries
-      : (await readLog(this.sql, this.settled, { through })).entries;
+      : (await readLog(this.database.upkeep, this.settled, { through })).entries;
   }
 
   private moveTo(seq: number): void {

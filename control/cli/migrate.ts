@@ -5,8 +5,8 @@ export function migrateCommand(): Command {
   const command = new Command('migrate').description("bring the database's tables up to date");
   return withTargetOptions(command).action(async (options: TargetOptions) => {
     const settings = await targetSettings(options);
-    const { migrate } = await import('../sql/migrate.js');
-    const { from, to } = await migrate(settings.mysql);
+    const { prepareSchemas } = await import('../sites/prepare.js');
+    const { from, to } = await prepareSchemas(settings);
     const summary =
       from === to
         ? `The schema is up to date, at version ${to}.`

@@ -2,9 +2,10 @@
 import { createHash } from 'node:crypto';
 import { SCHEMA_VERSION } from '../sql/migrate.js';
 import type { Sql } from '../sql/pool.js';
+import type { Site } from '../sql/site.js';
 import type { Emit } from './long-read.js';
 import { scanTable } from './scan.js';
-import { describeTable, IN_SNAPSHOT, quoted } from './tables.js';
+import { describeTable, IN_SNAPSHOT, quoted, sourceAt } from './tables.js';
 
 export const SNAPSHOT_FORMAT = 1;
 
@@ -23,7 +24,7 @@ async function refuseNewerSchema(sql: Sql): Promise<void> {
 }
 
 /** `sql` must see one moment throughout. */
-export async function writeSnapshot(sql: Sql, emit: Emit): Promise<void> {
+export async function writeSnapshot(sql: Sql, site: Site, emit: Emit): Promise<void> {
   await refuseNewerSchema(sql);
   const digest = createHash('sha256');
   const emitDigested: Emit = (text) => {
@@ -38,7 +39,7 @@ export async function writeSnapshot(sql: Sql, emit: Emit): Promise<void> {
     const { columns, key } = await describeTable(sql, table);
     await emitDigested(lineOf({ table, columns }));
     const names = columns.map(({ name }) => quoted(name));
-    const scan = { ...plan, table, key: key.map(quoted), columns: names };
+    const scan = { ...plan, ...sourceAt(site, table), key: key.map(quoted), columns: names };
     let count = 0;
     for await (const rows of scanTable<Stored[]>(sql, scan)) {
       count += rows.length;

@@ -1,5 +1,6 @@
 // Every table is either in a snapshot or left out of it. A test fails on one that is neither.
 import type { Sql } from '../sql/pool.js';
+import type { Site } from '../sql/site.js';
 
 export interface TablePlan {
   /** Fewer than usual, where a row may be large. */
@@ -23,16 +24,8 @@ export const IN_SNAPSHOT = new Map<string, TablePlan>([
   ['pulled_authors', {}],
   ['idempotency_keys', {}],
   ['imported_posts', {}],
-  // Work that is still owed: reposts of a deleted post to remove, and subscribers to tell.
-  [
-    'change_log',
-    {
-      rowsAtOnce: 8,
-      where:
-        'has_events = 1 AND seq > (SELECT LEAST(s.delivered_seq, COALESCE(h.seq, s.delivered_seq)) ' +
-        'FROM site_state s, hub_state h WHERE s.id = 1 AND h.id = 1)',
-    },
-  ],
+  ['post_outcomes', {}],
+  ['change_log', { rowsAtOnce: 8, where: 'has_events = 1' }],
   ['hub_subscriptions', { rowsAtOnce: 500 }],
   ['hub_topics', { rowsAtOnce: 50 }],
   ['hub_payloads', { rowsAtOnce: 8 }],
@@ -41,6 +34,25 @@ export const IN_SNAPSHOT = new Map<string, TablePlan>([
   ['hub_state', { only: ['id', 'seq', 'last_payload'] }],
   ['site_state', { only: ['id', 'delivered_seq', 'delivered_events', 'watermark'] }],
 ]);
+
+/** The entries whose work is still owed: reposts of a deleted post to remove, and subscribers to tell. */
+function owedEntries({ tables, hasReplica }: Site): string {
+  const ofSite = (value: string) =>
+    `(SELECT ${value} FROM ${tables.state} s, hub_state h WHERE s.id = 1 AND h.id = 1)`;
+  // Only the site that holds the primary knows how far it has swept.
+  const swept = hasReplica ? '0' : 'COALESCE(s.unswept_seq, s.delivered_seq)';
+  const passed = 'LEAST(s.delivered_seq, COALESCE(h.seq, s.delivered_seq))';
+  return (
+    `has_events = 1 AND seq > ${ofSite(`LEAST(${swept}, ${passed})`)} ` +
+    `AND (seq > ${ofSite(passed)} OR body LIKE '%"delete"%')`
+  );
+}
+
+/** Where a site finds a snapshot's table. */
+export function sourceAt(site: Site, table: string): { table: string; where?: string } {
+  if (table === 'change_log') return { table, where: owedEntries(site) };
+  return { table: table === 'site_state' ? site.tables.state : table };
+}
 
 /** With the reason. */
 export const LEFT_OUT = new Map([

@@ -19,6 +19,7 @@ const POLL_SLACK_MS = 50;
 export class Queue {
   constructor(
     private readonly sql: Sql,
+    private readonly table: string,
     private readonly trust: Trust,
   ) {}
 
@@ -31,7 +32,7 @@ export class Queue {
     }
     const [[oldestMs, error] = []] = await this.sql.rows<[string | null, Buffer | null]>(
       'SELECT (SELECT created_ms FROM change_log WHERE seq > ? AND has_events = 1 ' +
-        'ORDER BY seq LIMIT 1), worker_error FROM site_state WHERE id = 1',
+        `ORDER BY seq LIMIT 1), worker_error FROM ${this.table} WHERE id = 1`,
       [queue.deliveredSeq],
     );
     const lagMs = queue.pending > 0 && oldestMs ? Date.now() - Number(oldestMs) : 0;
@@ -46,12 +47,12 @@ export class Queue {
   }
 
   async setPaused(paused: boolean): Promise<void> {
-    await this.sql.run('UPDATE site_state SET paused = ? WHERE id = 1', [paused]);
+    await this.sql.run(`UPDATE ${this.table} SET paused = ? WHERE id = 1`, [paused]);
   }
 
   /** Cuts the worker's back-off short. */
   async retry(): Promise<void> {
-    await this.sql.run('UPDATE site_state SET retries = retries + 1 WHERE id = 1');
+    await this.sql.run(`UPDATE ${this.table} SET retries = retries + 1 WHERE id = 1`);
   }
 
   /** Resolves once the log is delivered through `seq`, or with false if the queue is paused first. */

@@ -21,6 +21,7 @@ export class Shift {
 
   constructor(
     private readonly sql: Sql,
+    private readonly table: string,
     processId: string,
   ) {
     this.name = `${hostname().slice(0, 40)}:${process.pid}:${processId.slice(0, 8)}`;
@@ -33,14 +34,14 @@ export class Shift {
     if (taken && performance.now() - this.other.since < SILENCE_MS) return undefined;
 
     const { affectedRows } = await this.sql.run(
-      'UPDATE site_state SET worker = ?, worker_beats = worker_beats + 1 ' +
+      `UPDATE ${this.table} SET worker = ?, worker_beats = worker_beats + 1 ` +
         'WHERE id = 1 AND worker_beats = ?',
       [this.name, beats],
     );
     if (affectedRows === 0) return undefined;
     const [[seq, events, watermark] = ['0', '0', '0']] = await this.sql.rows<
       [string, string, string]
-    >('SELECT delivered_seq, delivered_events, watermark FROM site_state WHERE id = 1');
+    >(`SELECT delivered_seq, delivered_events, watermark FROM ${this.table} WHERE id = 1`);
     this.saved = { seq: Number(seq), events: Number(events), watermark: BigInt(watermark) };
     return this.saved;
   }
@@ -53,7 +54,7 @@ export class Shift {
 
     // The stored place differs from the saved one if the database was restored.
     const { affectedRows } = await this.sql.run(
-      `UPDATE site_state SET delivered_seq = ?, delivered_events = ?, watermark = ${place.watermark}, ` +
+      `UPDATE ${this.table} SET delivered_seq = ?, delivered_events = ?, watermark = ${place.watermark}, ` +
         'worker_beats = worker_beats + 1, worker_error = ? ' +
         'WHERE id = 1 AND worker = ? AND delivered_seq = ?',
       [place.seq, place.events, error?.slice(0, 1000), this.name, this.saved?.seq],
@@ -64,7 +65,7 @@ export class Shift {
   }
 
   async end(): Promise<void> {
-    await this.sql.run('UPDATE site_state SET worker = NULL WHERE id = 1 AND worker = ?', [
+    await this.sql.run(`UPDATE ${this.table} SET worker = NULL WHERE id = 1 AND worker = ?`, [
       this.name,
     ]);
   }

@@ -48,11 +48,17 @@ export function release(task: Task): void {
   for (const entry of task.holds) entry.tasks--;
 }
 
+export const leavesReposts = ({ type, flags }: PostEvent): boolean =>
+  type === 'delete' && flags !== Flag.repost;
+
 /** The work under way, and whose turn it is. */
 export class Tasks {
   readonly sweeps: Sweep[] = [];
   private readonly fresh: Push[] = [];
   private readonly begun: Push[] = [];
+
+  /** `sweeping` is for the site that holds the primary. The others get its deletes in the log. */
+  constructor(private readonly sweeping: boolean) {}
 
   /** Many long pushes may be under way before one holds up a new post, but the place must move. */
   get hasRoom(): boolean {
@@ -69,7 +75,7 @@ export class Tasks {
     for (const entry of entries) {
       const held = progress.admit(entry);
       for (const event of entry.change.events ?? []) {
-        if (event.type === 'delete' && event.flags !== Flag.repost) {
+        if (this.sweeping && leavesReposts(event)) {
           sweep.deleted.push(BigInt(event.id));
           hold(sweep, held);
         }

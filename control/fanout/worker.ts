@@ -1,11 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Trust } from '../cache/trust.js';
 import type { View } from '../cache/view.js';
-import { readLog } from '../changes/log.js';
+import { isPrunedPast, readLog } from '../changes/log.js';
 import type { Settler } from '../changes/settler.js';
 import { messageOf } from '../errors.js';
 import type { Publisher } from '../posts/publisher.js';
+import type { Database } from '../sql/database.js';
 import type { Sql } from '../sql/pool.js';
+import type { Site } from '../sql/site.js';
 import { readAudience } from './followers.js';
 import type { Inboxes } from './inboxes.js';
 import { Progress } from './progress.js';
@@ -26,36 +28,49 @@ interface Failure {
   retries: number;
 }
 
+interface Work {
+  era: number;
+  progress: Progress;
+  tasks: Tasks;
+}
+
 /** Consumes the change log: pushes each author's events to the followers' inboxes. */
 export class FanoutWorker {
   private readonly shift: Shift;
-  private work: { progress: Progress; tasks: Tasks } | undefined;
+  private readonly sql: Sql;
+  private readonly site: Site;
+  private work: Work | undefined;
   private failure: Failure | undefined;
   private sweeping: Promise<void> | undefined;
   private sweepError: string | undefined;
 
   constructor(
-    private readonly sql: Sql,
+    database: Database,
     private readonly trust: Trust,
     private readonly settler: Settler,
     private readonly inboxes: Inboxes,
     private readonly publisher: Publisher,
   ) {
-    this.shift = new Shift(sql, trust.processId);
+    this.sql = database.fanout;
+    this.site = database.site;
+    this.shift = new Shift(this.sql, this.site.tables.state, trust.processId);
   }
 
   /** One turn, or a wait for work. Nothing is ever given up: a failed turn is retried. */
   async step(): Promise<void> {
     const gatheredAt = performance.now() + GATHER_MS;
     const view = await this.trust.current();
-    if (!this.work) {
+    if (this.work?.era !== view.era) {
+      this.work = undefined;
       const place = await this.shift.begin(view);
       if (!place) return sleep(IDLE_MS);
-      this.work = { progress: new Progress(place), tasks: new Tasks() };
+      const tasks = new Tasks(!this.site.hasReplica);
+      this.work = { era: view.era, progress: new Progress(place), tasks };
     }
-    const { progress, tasks } = this.work;
+    const { work } = this;
+    const { progress, tasks } = work;
     const held = view.queue.paused || this.isBackingOff(view);
-    if (!held) await this.attemptTurn(view, progress, tasks);
+    if (!held) await this.attemptTurn(view, work);
 
     const idle = held || (!tasks.hasPushes && progress.readSeq >= this.settler.position);
     if (!(await this.shift.keep(progress.place, idle, this.failure?.message ?? this.sweepError)))
@@ -77,11 +92,11 @@ export class FanoutWorker {
     return this.failure?.retries === queue.retries && performance.now() < this.failure.retryAt;
   }
 
-  private async attemptTurn(view: View, progress: Progress, tasks: Tasks): Promise<void> {
+  private async attemptTurn(view: View, work: Work): Promise<void> {
     try {
-      await this.admit(progress, tasks);
-      this.startSweeping(tasks);
-      await this.push(tasks);
+      await this.admit(work);
+      this.startSweeping(work.tasks);
+      await this.push(work);
       this.failure = undefined;
     } catch (error) {
       const doubled = (this.failure?.backOffMs ?? 0) * 2 || BACK_OFF_MS.first;
@@ -92,27 +107,37 @@ export class FanoutWorker {
   }
 
   /** Only settled entries, since the watermark vouches for pulled authors' outboxes too. */
-  private async admit(progress: Progress, tasks: Tasks): Promise<void> {
+  private async admit({ era, progress, tasks }: Work): Promise<void> {
     const through = this.settler.position;
-    if (progress.readSeq >= through || !tasks.hasRoom) return;
+    if (progress.readSeq >= through || !tasks.hasRoom || !this.settler.isIn(era)) return;
     const { entries, end } = await readLog(this.sql, progress.readSeq, {
       through,
       withEvents: true,
     });
+    // A lone site prunes only what it has delivered.
+    if (this.site.name !== undefined && (await isPrunedPast(this.sql, progress.readSeq))) {
+      return this.leapGap(era, progress);
+    }
     tasks.admit(entries, progress);
     progress.skipTo(end);
   }
 
-  private async push(tasks: Tasks): Promise<void> {
+  private async leapGap(era: number, { readSeq }: Progress): Promise<void> {
+    // A worker that has replaced this one may have read the entries in time.
+    if ((await this.trust.refresh()).queue.deliveredSeq <= readSeq) await this.trust.leapGap(era);
+    this.work = undefined;
+  }
+
+  private async push({ era, tasks }: Work): Promise<void> {
     const pieces = tasks.pieces();
     if (pieces.length === 0) return;
     const { deliveries, ends } = await readAudience(this.sql, pieces);
-    let paused = false;
+    let held = false;
     await this.trust.writeThrough(async (view) => {
-      paused = view.queue.paused;
-      if (!paused) await this.inboxes.deliver(view, deliveries);
+      held = view.queue.paused || view.era !== era;
+      if (!held) await this.inboxes.deliver(view, deliveries);
     });
-    if (!paused) tasks.finish(pieces, ends);
+    if (!held) tasks.finish(pieces, ends);
   }
 
   /** Beside the turns, since a sweep's deletes wait behind other people's posts. */

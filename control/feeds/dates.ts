@@ -15,20 +15,20 @@ export interface FeedDate {
 
 type Dated = [digest: string, seconds: number];
 
-const dateSource: Source = {
+const dateSource = (table: string): Source => ({
   ttlSeconds: 3 * 86_400,
   batchSize: 400,
   versionOf: jsonVersionOf,
   async load(pool, keys) {
     const rows = await pool.rows<[string, Buffer, string]>(
-      `SELECT feed, digest, dated_s FROM feed_dates WHERE feed IN (${keys.map((key) => key.owner).join()})`,
+      `SELECT feed, digest, dated_s FROM ${table} WHERE feed IN (${keys.map((key) => key.owner).join()})`,
     );
     const found = new Map(
       rows.map(([feed, digest, seconds]) => [feed, [digest.toString(), Number(seconds)]]),
     );
     return keys.map((key) => packJson(key, 0, found.get(String(key.owner)) ?? ['', 0]));
   },
-};
+});
 
 /**
  * Dates a feed's content when it is first read, which costs a post nothing. SQL gives each second
@@ -42,7 +42,12 @@ export class FeedDates {
     trust: Trust,
     links: Links,
   ) {
-    this.reader = new ReadThrough(trust, links, database.reads, dateSource);
+    this.reader = new ReadThrough(
+      trust,
+      links,
+      database.reads,
+      dateSource(database.site.tables.feedDates),
+    );
   }
 
   /** A feed that has only ever been blank gets no row, since every id has such a feed. */
@@ -64,13 +69,14 @@ export class FeedDates {
   }
 
   private async claim(feed: bigint, digest: string, now: number): Promise<void> {
-    const { writes } = this.database;
+    const { siteWrites: writes, site } = this.database;
+    const table = site.tables.feedDates;
     const { affectedRows } = await writes.run(
-      `UPDATE feed_dates SET digest = ?, dated_s = ${now} ` +
+      `UPDATE ${table} SET digest = ?, dated_s = ${now} ` +
         `WHERE feed = ${feed} AND digest <> ? AND dated_s < ${now}`,
       [digest, digest],
     );
     if (affectedRows > 0) return;
-    await writes.run(`INSERT IGNORE INTO feed_dates VALUES (${feed}, ?, ${now})`, [digest]);
+    await writes.run(`INSERT IGNORE INTO ${table} VALUES (${feed}, ?, ${now})`, [digest]);
   }
 }

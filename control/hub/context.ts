@@ -3,16 +3,21 @@ import type { OutboundClient } from '../outbound/client.js';
 import type { PostCache } from '../posts/post-cache.js';
 import type { Settings } from '../settings/schema.js';
 import type { SqlPool } from '../sql/pool.js';
+import type { Site } from '../sql/site.js';
 import type { ProfileCache } from '../users/profile-cache.js';
 
 /** What the hub's parts work with. */
 export interface HubContext {
   settings: Settings;
+  site: Site;
+  /** To the site's own server. */
   pool: SqlPool;
   client: OutboundClient;
   profiles: ProfileCache;
   posts: PostCache;
   log: Logger;
+  /** Runs a write that was asked for at this site, unless the site must refuse writes. */
+  guard: <T>(write: () => Promise<T>) => Promise<T>;
   /** Whether this process may start requests now. */
   claimed: () => boolean;
   /** Asks for another round of work, within the time. */

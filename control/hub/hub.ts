@@ -31,9 +31,12 @@ const STOPPING_GRACE_MS = 1000;
  *   hub_requests --Verifier--> hub_subscriptions
  *   change_log ---followLog--> hub_jobs, hub_payloads --Courier--> callbacks
  *   hub_topics -----Poller---> hub_jobs, hub_payloads
+ *
+ * Rounds run only at the site that holds the primary. The others take requests, and store them there.
  */
 export class Hub {
   readonly context: HubContext;
+  readonly primary: SqlPool;
   readonly intake: Intake;
   /** While set, this process takes no request, and starts no delivery or fetch. */
   shed = false;
@@ -48,13 +51,13 @@ export class Hub {
   private followedAt = 0;
   private prunedAt = 0;
 
-  constructor(parts: Pick<HubContext, 'settings' | 'profiles' | 'posts' | 'log'>) {
+  constructor(
+    parts: Pick<HubContext, 'settings' | 'site' | 'guard' | 'profiles' | 'posts' | 'log'>,
+  ) {
     const { mysql, hub } = parts.settings;
-    const pool = new SqlPool(mysql, {
-      connections: 4,
-      isolation: 'READ COMMITTED',
-      timeoutMs: 10_000,
-    });
+    const options = { connections: 4, isolation: 'READ COMMITTED', timeoutMs: 10_000 } as const;
+    const pool = new SqlPool(parts.site.server, options);
+    this.primary = parts.site.hasReplica ? new SqlPool(mysql, options) : pool;
     this.claim = new Claim(pool);
     const context = (this.context = {
       ...parts,
@@ -65,7 +68,7 @@ export class Hub {
         this.alarm.ringWithin(withinMs);
       },
     });
-    this.intake = new Intake(context);
+    this.intake = new Intake(context, this.primary);
     this.poller = new Poller(context);
     this.verifier = new Verifier(context, this.poller);
     this.courier = new Courier(context);
@@ -92,7 +95,9 @@ export class Hub {
     };
     await finish().catch(() => undefined);
     this.context.client.close();
-    await this.context.pool.close();
+    await Promise.all(
+      Array.from(new Set([this.context.pool, this.primary]), (pool) => pool.close()),
+    );
   }
 
   /** Spares new posts the wait for the next round. */
@@ -103,17 +108,19 @@ export class Hub {
 
   async ping(topics: readonly string[]): Promise<void> {
     if (topics.length === 0) return;
-    await notePings(this.context.pool, topics);
+    await this.context.guard(() => notePings(this.primary, topics));
     this.context.wake();
   }
 
   async retry(): Promise<void> {
-    await exclusively(this.context.pool, retryJobs);
+    await this.context.guard(() => exclusively(this.primary, retryJobs));
     this.context.wake();
   }
 
   async revoke(id: bigint): Promise<boolean> {
-    const found = await exclusively(this.context.pool, (sql) => revoke(sql, id));
+    const found = await this.context.guard(() =>
+      exclusively(this.primary, (sql) => revoke(sql, id)),
+    );
     this.context.wake();
     return found;
   }
@@ -134,10 +141,10 @@ export class Hub {
   }
 
   private async round(): Promise<void> {
-    const { pool, settings } = this.context;
+    const { pool, settings, site } = this.context;
     if (this.busy) await this.claim.take();
     await this.save();
-    const state = (this.last = await survey(pool));
+    const state = (this.last = await survey(pool, site.tables));
     if (state.hasRows && performance.now() > this.prunedAt + PRUNING_PAUSE_MS) {
       this.prunedAt = performance.now();
       await exclusively(pool, pruneHub);

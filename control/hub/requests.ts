@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Batcher } from '../concurrency/batcher.js';
 import { ApiError } from '../errors.js';
-import type { Sql } from '../sql/pool.js';
+import type { Sql, SqlPool } from '../sql/pool.js';
 import type { HubContext } from './context.js';
 import { exclusively } from './state.js';
 import { hostOf, pairKey, topicKey } from './urls.js';
@@ -47,7 +47,8 @@ const tooMany = (setting: string): ApiError =>
 /** Takes subscribers' requests in, durably. */
 export class Intake {
   private readonly commits = new Batcher<HubRequest, number | ApiError>(
-    (requests) => exclusively(this.context.pool, (sql) => this.store(sql, requests)),
+    (requests) =>
+      this.context.guard(() => exclusively(this.primary, (sql) => this.store(sql, requests))),
     { name: 'subscription requests', size: 200 },
   );
 
@@ -56,7 +57,10 @@ export class Intake {
     size: 900,
   });
 
-  constructor(private readonly context: HubContext) {}
+  constructor(
+    private readonly context: HubContext,
+    private readonly primary: SqlPool,
+  ) {}
 
   async accept(request: HubRequest): Promise<number> {
     const id = await this.commits.add(request);
@@ -77,7 +81,7 @@ export class Intake {
   }
 
   private async readOutcomes(ids: number[]): Promise<Outcome[]> {
-    const rows = await this.context.pool.rows<[string, Buffer | null]>(
+    const rows = await this.primary.rows<[string, Buffer | null]>(
       'SELECT id, error FROM hub_requests WHERE id IN (?) AND finished = 1',
       [ids],
     );

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { Sql, SqlPool } from '../sql/pool.js';
+import type { SiteTables } from '../sql/site.js';
 
 const CLAIM_MS = 2000;
 
@@ -17,11 +18,11 @@ export interface Survey {
 }
 
 /** The one query of an idle hub. */
-export async function survey(sql: Sql): Promise<Survey> {
+export async function survey(sql: Sql, tables: SiteTables): Promise<Survey> {
   const any = (table: string): string => `EXISTS (SELECT 1 FROM ${table})`;
   const [row = []] = await sql.rows<(string | number | null)[]>(
     'SELECT seq, (SELECT seq FROM log_head WHERE id = 1), ' +
-      '(SELECT paused FROM site_state WHERE id = 1), ' +
+      `(SELECT paused FROM ${tables.state} WHERE id = 1), ` +
       `${any('hub_requests WHERE finished = 0')}, ${any('hub_subscriptions')}, ` +
       `${['hub_requests', 'hub_payloads', 'hub_topics'].map(any).join(' OR ')}, ` +
       '(SELECT MIN(due_ms) FROM hub_subscriptions), (SELECT MIN(due_ms) FROM hub_topics) ' +

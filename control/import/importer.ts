@@ -7,6 +7,7 @@ import { ApiError, messageOf } from '../errors.js';
 import type { Queue } from '../fanout/queue.js';
 import type { JobControl } from '../jobs/jobs.js';
 import type { Settings } from '../settings/schema.js';
+import type { Replica } from '../sites/replica.js';
 import type { ImportOptions } from './options.js';
 import {
   NOTHING_WRITTEN,
@@ -28,7 +29,9 @@ const limitHeapGrowth = (on: boolean) =>
 function explain(error: unknown, progress: Progress): Error {
   const cause = messageOf(error).replace(/\.$/, '');
   if (progress.phase === 'loading') return new Error(`${cause}. ${RUN_AGAIN}`, { cause: error });
-  const message = `${cause}. ${NOTHING_WRITTEN}`;
+  const message = `${cause}.`.endsWith(NOTHING_WRITTEN)
+    ? `${cause}.`
+    : `${cause}. ${NOTHING_WRITTEN}`;
   // Only an error's name survives the passage from the worker.
   const isInputError = error instanceof Error && error.name === 'InputError';
   return isInputError ? new ApiError(400, 44, message) : new Error(message, { cause: error });
@@ -40,9 +43,10 @@ export class Importer {
 
   constructor(
     private readonly settings: Settings,
-    private readonly settler: Pick<Settler, 'settleThrough'>,
+    private readonly settler: Pick<Settler, 'settleThrough' | 'settleAll'>,
     private readonly queue: Pick<Queue, 'whenDelivered'>,
     private readonly trust: Trust,
+    private readonly replica?: Pick<Replica, 'checkWritable'>,
   ) {}
 
   /** Resolves once all is readable. Closes the file. */
@@ -68,6 +72,7 @@ export class Importer {
     signal: AbortSignal,
   ): Promise<Summary | Restored> {
     signal.throwIfAborted();
+    this.replica?.checkWritable();
     report({ phase: 'checking', rows: 0 });
     limitHeapGrowth(true);
     const worker = new Worker(new URL('worker.js', import.meta.url), {
@@ -80,9 +85,7 @@ export class Importer {
       for await (const event of on(worker, 'message', { signal, close: ['exit'] })) {
         const [message] = event as [WorkerMessage];
         if ('summary' in message) {
-          // A restore has drawn new cache generations, of which every reader must have heard.
-          const restored = 'tables' in message.summary;
-          if (restored) await this.trust.outlastEarlierViews(await this.trust.refresh());
+          if ('tables' in message.summary) await this.awaitRestored(signal);
           return message.summary;
         }
         if ('progress' in message) {
@@ -91,7 +94,7 @@ export class Importer {
           // The next chunk loads while this one settles, and no more: other writes wait for the
           // log to be settled up to their own entry.
           worker.postMessage('next');
-          await this.settler.settleThrough(message.committed);
+          await this.settler.settleThrough(message.committed, signal);
           if (workerData.options.kind.type === 'posts') {
             await this.queue.whenDelivered(message.committed, signal);
           }
@@ -102,5 +105,11 @@ export class Importer {
       limitHeapGrowth(false);
       await worker.terminate();
     }
+  }
+
+  /** A restore brings new cache generations, of which every reader must have heard. */
+  private async awaitRestored(signal: AbortSignal): Promise<void> {
+    await this.settler.settleAll(signal);
+    await this.trust.outlastEarlierViews(await this.trust.refresh());
   }
 }

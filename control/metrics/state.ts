@@ -20,6 +20,11 @@ export async function readState(engine: Engine, streams: Streams): Promise<Regis
   gauge('database_up', '1 if the database answered this scrape.').set(view ? 1 : 0);
   gauge('streams_open', 'Event streams that this process holds.').set(streams.size);
   gauge('log_settled', 'How far the cache has followed the log.').set(engine.settler.position);
+  const { replica } = engine;
+  if (replica) {
+    gauge('primary_up', '1 if this site can use the primary.').set(replica.primaryFault ? 0 : 1);
+    gauge('replication_lag_seconds', 'How far this site is behind it.').set(replica.lagSeconds);
+  }
   if (view) {
     gauge('log_head', "The change log's last entry.").set(view.logHead);
     const nodes = gauge('cache_node_in', '1 if the node is read, 0 if it is out.', ['node']);

@@ -8,6 +8,7 @@ import {
   flag,
   id,
   list,
+  number,
   object,
   orNull,
   ref,
@@ -45,12 +46,17 @@ const check = object({
 
 export const adminOperations: Operations = {
   'GET /healthz': { summary: 'Whether the process runs', access: 'none', reply: ok },
-  'GET /readyz': { summary: 'Whether the database answers', access: 'none', reply: ok },
+  'GET /readyz': {
+    summary: 'Whether the database answers, and is recent enough',
+    access: 'none',
+    reply: ok,
+  },
   'GET /admin/openapi.json': { summary: 'This description', reply: anyObject },
   'GET /admin/status': {
-    summary: "The log's head, and the cache nodes",
+    summary: "The site's lag, the log's head, and the cache nodes",
     reply: object({
       uptimeSeconds: whole,
+      site: object({ name: orNull(text), role: text, primaryReachable: flag, lagSeconds: number }),
       log: object({ head: whole, settled: whole }),
       cache: object({
         format: whole,

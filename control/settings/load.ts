@@ -11,6 +11,7 @@ import {
 } from './keys.js';
 import { settingsSchema, type Settings } from './schema.js';
 import { readSecretFiles, refuseBothForms } from './secret-files.js';
+import { siteProblems } from './site.js';
 
 export type { Assignment };
 
@@ -55,6 +56,7 @@ export function resolveSettings(given: Assignment[]): Settings {
     else if (!isSetting(key)) problems.push(`${key || 'settings'}: ${message}`);
     else problems.push(`${key} is required: put it in the settings file or ${variableFor(key)}`);
   }
+  if (result.success) problems.push(...siteProblems(result.data));
   if (!result.success || problems.length > 0) throw new SettingsError(problems);
   return {
     ...result.data,

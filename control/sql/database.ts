@@ -1,30 +1,35 @@
 import type { Settings } from '../settings/schema.js';
 import { SqlPool } from './pool.js';
+import { siteOf, type Site } from './site.js';
 
-/** Separate pools, so that a flood of misses starves neither writes nor trust. */
+/**
+ * Separate pools, so that a flood of misses starves neither writes nor trust. Only `writes` goes
+ * to the primary from every site. The others go to the site's own server.
+ */
 export class Database {
+  readonly site: Site;
   readonly reads: SqlPool;
   readonly writes: SqlPool;
   /** The trust state, the change log and write-through: all that a writer waits for. */
   readonly upkeep: SqlPool;
   readonly fanout: SqlPool;
+  /** For what a reader writes to the site's own tables. */
+  readonly siteWrites: SqlPool;
 
-  constructor(settings: Settings['mysql']) {
+  constructor(settings: Settings) {
+    const { server, hasReplica } = (this.site = siteOf(settings));
     const isolation = 'REPEATABLE READ';
-    const connections = settings.readConnections;
-    this.reads = new SqlPool(settings, { connections, isolation, timeoutMs: 5000, waitMs: 3000 });
-    this.writes = new SqlPool(settings, {
-      connections: 4,
-      isolation: 'READ COMMITTED',
-      timeoutMs: 20_000,
-    });
-    this.upkeep = new SqlPool(settings, { connections: 4, isolation, timeoutMs: 3000 });
-    this.fanout = new SqlPool(settings, { connections: 2, isolation, timeoutMs: 10_000 });
+    const connections = server.readConnections;
+    const writing = { connections: 4, isolation: 'READ COMMITTED', timeoutMs: 20_000 } as const;
+    this.reads = new SqlPool(server, { connections, isolation, timeoutMs: 5000, waitMs: 3000 });
+    this.writes = new SqlPool(settings.mysql, writing);
+    this.upkeep = new SqlPool(server, { connections: 4, isolation, timeoutMs: 3000 });
+    this.fanout = new SqlPool(server, { connections: 2, isolation, timeoutMs: 10_000 });
+    this.siteWrites = hasReplica ? new SqlPool(server, writing) : this.writes;
   }
 
   async close(): Promise<void> {
-    await Promise.all(
-      [this.reads, this.writes, this.upkeep, this.fanout].map((pool) => pool.close()),
-    );
+    const pools = new Set([this.reads, this.writes, this.upkeep, this.fanout, this.siteWrites]);
+    await Promise.all(Array.from(pools, (pool) => pool.close()));
   }
 }

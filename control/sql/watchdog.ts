@@ -10,6 +10,8 @@ export class Watchdog {
   private readonly waiting = new Set<(error: Error) => void>();
   private readonly timer = setInterval(() => this.tick(), TICK_MS).unref();
 
+  constructor(private readonly message = 'The database is not answering.') {}
+
   /** To be called several times a second, as long as the database answers. */
   heard(): void {
     this.silentTicks = 0;
@@ -37,6 +39,6 @@ export class Watchdog {
   }
 
   private outage(): Error {
-    return unavailable('The database is not answering.');
+    return unavailable(this.message);
   }
 }

@@ -1,4 +1,6 @@
+import { isPrunedPast } from '../changes/log.js';
 import { Batcher, slices } from '../concurrency/batcher.js';
+import { unavailable } from '../errors.js';
 import type { Sql, SqlPool } from '../sql/pool.js';
 import type { Connection } from './connection.js';
 import { deleteFrame, type LoadFrames, type Place } from './events.js';
@@ -41,7 +43,11 @@ export class Replay {
   private async sendDeletes(stream: Connection, from: number, through: number): Promise<void> {
     for (let after = from; after < through;) {
       const range = { after, through };
-      const page = await this.read(stream, (sql) => readDeletes(sql, stream.client.reader, range));
+      const page = await this.read(stream, async (sql) => {
+        if (await isPrunedPast(sql, range.after))
+          throw unavailable('Pruning has overtaken a replay.');
+        return readDeletes(sql, stream.client.reader, range);
+      });
       if (!page) return;
       for (const event of page.deletes.filter(({ id }) => BigInt(id) <= stream.lastId)) {
         stream.write(deleteFrame(event));

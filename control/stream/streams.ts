@@ -12,13 +12,15 @@ const TENDING_MS = 250;
 
 type Parts = Pick<Engine, 'settings' | 'log' | 'database' | 'trust' | 'settler' | 'posts'>;
 
+type Start = Place & { era: number };
+
 /** This process's open streams. While it has none, it does nothing. */
 export class Streams {
   private readonly all = new Set<Connection>();
   private byReader = new Map<string, Connection[]>();
   private readonly replay: Replay;
-  private readonly starts = new Batcher<undefined, Place>(
-    async (waiting) => new Array<Place>(waiting.length).fill(await this.readStart()),
+  private readonly starts = new Batcher<undefined, Start>(
+    async (waiting) => new Array<Start>(waiting.length).fill(await this.readStart()),
     { name: 'new streams' },
   );
   private running: { tail: Tail; stop(): void } | undefined;
@@ -36,7 +38,7 @@ export class Streams {
   }
 
   /** Where a stream that opens now begins. */
-  async start(): Promise<Place> {
+  async start(): Promise<Start> {
     const start = await this.starts.add(undefined);
     if (this.closing) throw unavailable('The service is stopping.');
     return start;
@@ -54,7 +56,7 @@ export class Streams {
     }
   }
 
-  open(client: Client, start: Place, sinceId?: bigint): void {
+  open(client: Client, start: Start, sinceId?: bigint): void {
     const stream = new Connection(client, sinceId ?? start.lastId);
     if (stream.closed) return;
     const { tail } = (this.running ??= this.follow(start));
@@ -83,21 +85,21 @@ export class Streams {
     return new Map(statuses.map(({ post: { id } }, n) => [id, postFrame(id, texts[n] as string)]));
   };
 
-  private async readStart(): Promise<Place> {
-    const { queue } = await this.parts.trust.refresh();
+  private async readStart(): Promise<Start> {
+    const { queue, era } = await this.parts.trust.refresh();
     return queue.paused
-      ? { seq: queue.deliveredSeq, lastId: queue.watermark }
-      : readLogMarks(this.parts.database.reads);
+      ? { seq: queue.deliveredSeq, lastId: queue.watermark, era }
+      : { ...(await readLogMarks(this.parts.database.reads)), era };
   }
 
-  private follow(start: Place) {
+  private follow(start: Start) {
     const { database, trust, settler, settings, log } = this.parts;
     const { byReader, loadFrames } = this;
     const onOverflow = (stream: Connection): void => {
       this.catchUp(stream, tail, stream.seq);
     };
     const parts = { pool: database.reads, trust, settler, loadFrames, byReader, onOverflow };
-    const tail: Tail = new Tail(parts, start);
+    const tail: Tail = new Tail(parts, start, start.era);
     const routine = startRoutine('Feeding the streams', 0, log, () => tail.step());
     const tending = setInterval(() => {
       const [now, heartbeatMs] = [Date.now(), settings.stream.heartbeatSeconds * 1000];

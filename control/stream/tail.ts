@@ -1,5 +1,5 @@
 import type { Trust } from '../cache/trust.js';
-import { readLog, readOldestSeq } from '../changes/log.js';
+import { isPrunedPast, readLog, readLogMarks } from '../changes/log.js';
 import type { Settler } from '../changes/settler.js';
 import type { SqlPool } from '../sql/pool.js';
 import { readAudiences } from './audience.js';
@@ -29,6 +29,7 @@ export class Tail {
     private readonly parts: TailParts,
     /** How far the log is read. A stream that joins now is offered all that comes after. */
     public place: Place,
+    private era: number,
   ) {
     this.offeredId = place.lastId;
   }
@@ -46,15 +47,15 @@ export class Tail {
   private async read(): Promise<void> {
     const { pool, trust, settler } = this.parts;
     const settled = settler.position;
-    const { logHead, queue } = await trust.refresh();
-    // The database has lost commits, and will draw their log numbers again.
-    if (logHead < this.place.seq) this.endAll();
+    const { logHead, queue, era } = await trust.refresh();
+    // The database may have lost commits, and then draws their log numbers again.
+    if (era !== this.era || logHead < this.place.seq) return this.startAgain(era);
     if (queue.paused || logHead <= this.place.seq) return settler.passes(settled, POLL_MS);
 
     const range = { through: logHead, withEvents: true };
     const { entries, end } = await readLog(pool, this.place.seq, range);
-    // After a long pause, pruning can overtake the tail. Clients then resume from the timelines.
-    if ((await readOldestSeq(pool)) > this.place.seq + 1) this.endAll();
+    // After a long pause, or on a replica that catches up, pruning can overtake the tail.
+    if (await isPrunedPast(pool, this.place.seq)) return this.startAgain(era);
     for (const { seq, change } of entries) {
       for (const stream of this.parts.byReader.get(change.withheld ?? '') ?? []) {
         if (stream.seq < seq) stream.end();
@@ -66,7 +67,10 @@ export class Tail {
     this.place = { seq: end, lastId: BigInt(entries.at(-1)?.change.lastId ?? this.place.lastId) };
   }
 
-  private endAll(): void {
+  /** Ends every stream. Their clients then resume from the timelines. */
+  private async startAgain(era: number): Promise<void> {
+    this.place = await readLogMarks(this.parts.pool);
+    this.era = era;
     for (const stream of [...this.parts.byReader.values()].flat()) stream.end();
   }
 

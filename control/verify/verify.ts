@@ -111,9 +111,8 @@ class Verification {
           `but has ${tally.count} (${tally.oldest} to ${tally.newest})`,
       );
       if (!this.repair) continue;
-      await this.parts.settler.settleThrough(
-        (await repairCount(this.parts.database.writes, list)).seq,
-      );
+      const { seq } = await repairCount(this.parts.database.writes, list);
+      await this.parts.settler.settleThrough(seq, this.control.signal);
       this.findings.repaired++;
     }
     return this.repair ? checked : checked.filter(agrees);
@@ -143,7 +142,7 @@ class Verification {
       if (suspects.length === 0) continue;
 
       const { logHead } = await trust.refresh();
-      await settler.settleThrough(logHead);
+      await settler.settleHere(logHead);
       const inboxes = suspects.filter(({ key }) => key.kind === InnerKind.inbox);
       if (inboxes.length > 0 && !(await queue.whenDelivered(logHead, this.control.signal))) {
         this.findings.skipped += inboxes.length;
@@ -174,7 +173,7 @@ export async function verify(
   control: JobControl,
 ): Promise<Findings> {
   // Its own connection: counting a huge list takes longer than a reader may.
-  const pool = new SqlPool(parts.settings.mysql, {
+  const pool = new SqlPool(parts.database.site.server, {
     connections: 1,
     isolation: 'REPEATABLE READ',
     timeoutMs: HOUR_MS,

@@ -16,7 +16,10 @@ export class HotLists {
   private scores = new Map<string, number>();
   private unsaved = false;
 
-  constructor(private readonly sql: Sql) {}
+  constructor(
+    private readonly sql: Sql,
+    private readonly table: string,
+  ) {}
 
   note(list: ListRef): void {
     this.noteName(listName(list));
@@ -35,7 +38,7 @@ export class HotLists {
   }
 
   async load(): Promise<void> {
-    const [row] = await this.sql.rows<[Buffer]>('SELECT scores FROM hot_lists WHERE id = 1');
+    const [row] = await this.sql.rows<[Buffer]>(`SELECT scores FROM ${this.table} WHERE id = 1`);
     if (row) this.scores = new Map(JSON.parse(row[0].toString()) as [string, number][]);
   }
 
@@ -43,7 +46,7 @@ export class HotLists {
     if (!this.unsaved) return;
     this.unsaved = false;
     const scores = JSON.stringify(this.ranked(MOST_SAVED));
-    await this.sql.run('REPLACE INTO hot_lists (id, scores) VALUES (1, ?)', [scores]);
+    await this.sql.run(`REPLACE INTO ${this.table} (id, scores) VALUES (1, ?)`, [scores]);
   }
 
   private ranked(count: number): [string, number][] {

@@ -1,8 +1,10 @@
+import { drawHistory } from '../../cache/leap.js';
 import { readSite, saveCacheState } from '../../cache/site.js';
 import { regenerated } from '../../cache/state.js';
 import { lockLog, readLogMarks } from '../../changes/log.js';
 import { describeTable, IN_SNAPSHOT, type Column } from '../../export/tables.js';
 import type { Sql, SqlPool } from '../../sql/pool.js';
+import { MAIN_TABLES } from '../../sql/site.js';
 import { InputError, quote } from '../input-error.js';
 import type { Observer, Restored } from '../report.js';
 import type { ByteSource } from '../text/unpack.js';
@@ -47,15 +49,18 @@ async function check(file: ByteSource, sql: Sql, observer: Observer): Promise<Re
   return summary;
 }
 
-/** In the restore's own transaction, so that no crash leaves cached empty lists in force. */
+/**
+ * In the restore's own transaction, so that no crash leaves cached empty lists in force. A site with
+ * no name goes on from the restored place in the log. The others leap when they see the history.
+ */
 async function dropCachedValues(sql: Sql): Promise<void> {
-  // Without a worker, fan-out starts again from the restored place in the log.
+  await drawHistory(sql, (await readSite(sql, MAIN_TABLES)).log.history);
   await sql.run(
-    'UPDATE site_state SET worker = NULL, settled_seq = (SELECT seq FROM log_head WHERE id = 1) ' +
-      'WHERE id = 1',
+    'UPDATE site_state s, log_head h SET s.worker = NULL, s.settled_seq = h.seq, ' +
+      's.history = h.history, s.unswept_seq = 0 WHERE s.id = 1 AND h.id = 1',
   );
-  const { state, revision } = await readSite(sql);
-  if (state) await saveCacheState(sql, revision, regenerated(state));
+  const { state, revision } = await readSite(sql, MAIN_TABLES);
+  if (state) await saveCacheState(sql, MAIN_TABLES, revision, regenerated(state));
 }
 
 /**
