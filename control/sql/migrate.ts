@@ -51,7 +51,8 @@ async function upgrade(sql: Sql, migrations: typeof MIGRATIONS): Promise<Migrate
         if (!ALREADY_DONE.has(errnoOf(error))) throw error;
       });
     }
-    await sql.run('INSERT INTO schema_versions VALUES (?)', [from + index + 1]);
+    // The lock does not span Galera's nodes, so a process on another may have got here first.
+    await sql.run('INSERT IGNORE INTO schema_versions VALUES (?)', [from + index + 1]);
   }
   return { from, to: migrations.length };
 }

@@ -75,6 +75,12 @@ t.test('a server certified for its name', async (t) => {
   const settings = await startDatabase(t, certificate('by-name', authority, 'DNS:localhost'));
   t.match(await cipherOf(settings({ host: 'localhost' })), /AES|CHACHA/);
   await t.rejects(cipherOf(settings({ host: '127.0.0.1' })), /does not match/);
+
+  const [byAddress, byName] = ['127.0.0.1', 'localhost'].map(
+    (host) => `${host}:${settings().port}`,
+  );
+  t.match(await cipherOf(settings({ hosts: [byAddress, byName] })), /AES|CHACHA/);
+  await t.rejects(cipherOf(settings({ host: 'localhost', hosts: byAddress })), /does not match/);
 });
 
 t.test('a server without TLS is refused', async (t) => {

@@ -1,0 +1,54 @@
+// What the driver's errors mean to a caller.
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { QueryError } from 'mysql2';
+import { messageOf, unavailable, type ApiError } from '../errors.js';
+
+/** Also how Galera says that a commit on another node came first. */
+const DEADLOCK = 1213;
+const RECORD_CHANGED = 1020;
+const LOCK_WAIT_TIMEOUT = 1205;
+/** From a Galera node that lost its cluster in mid-commit. The others may have the write. */
+const ERROR_DURING_COMMIT = 1180;
+/** Read-only, shutting down, killed, too slow, out of connections or of disk: not the request's fault. */
+const OUTAGES = new Set([
+  1021,
+  1040,
+  1047,
+  1053,
+  1114,
+  1290,
+  1317,
+  1836,
+  1927,
+  1969,
+  3024,
+  LOCK_WAIT_TIMEOUT,
+  ERROR_DURING_COMMIT,
+]);
+const LONGEST_BACKOFF_MS = 128;
+
+export const errnoOf = (error: unknown): number => (error as { errno?: number }).errno ?? 0;
+
+export const isOutage = (error: QueryError): boolean =>
+  error.sqlState === undefined || error.fatal || OUTAGES.has(errnoOf(error));
+
+/** The server has undone the whole transaction, which is so safe to repeat. */
+export const isConflict = (error: unknown): boolean =>
+  [DEADLOCK, RECORD_CHANGED].includes(errnoOf(error));
+
+/** The driver's own message names options that Skein does not have. */
+export const reasonOf = (error: unknown): string =>
+  (error as { code?: string }).code === 'PUBLIC_KEY_RETRIEVAL_NOT_ALLOWED'
+    ? 'the server takes a password only over TLS or under its RSA key. Set mysql.tls to true, ' +
+      "or name a copy of the server's public_key.pem in mysql.publicKeyFile"
+    : // A name with several addresses fails with an AggregateError, whose message is empty.
+      messageOf(error instanceof AggregateError ? error.errors[0] : error);
+
+export const outage = (cause: unknown): ApiError =>
+  unavailable(`The database is unavailable: ${reasonOf(cause)}`, cause);
+
+/** Waits before the attempt after `attempt`, or gives up if that was the last. */
+export async function backOff(conflict: unknown, attempt: number, attempts: number): Promise<void> {
+  if (attempt >= attempts) throw outage(conflict);
+  await sleep(Math.random() * Math.min(2 ** attempt, LONGEST_BACKOFF_MS));
+}

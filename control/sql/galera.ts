@@ -1,0 +1,60 @@
+import { createHash } from 'node:crypto';
+import { errnoOf, outage } from './failures.js';
+import type { Sql } from './session.js';
+
+const NO_SUCH_TABLE = 1146;
+const NO_CLUSTER_YET = /^[0-]+$/;
+const SYNCED = '4';
+
+/** Nodes do not queue for each other's locks, so a busy one can win many times in a row. */
+export const GALERA_ATTEMPTS = 60;
+
+export interface GaleraNode {
+  cluster: string;
+  /** In the primary component, and taking queries. */
+  ready: boolean;
+  /** Neither catching up nor donating its state. */
+  synced: boolean;
+}
+
+/** Undefined for a server that is in no Galera cluster. */
+export async function readGaleraNode(sql: Pick<Sql, 'rows'>): Promise<GaleraNode | undefined> {
+  const status = new Map(
+    await sql.rows<[string, string]>(
+      "SHOW GLOBAL STATUS WHERE Variable_name IN ('wsrep_cluster_state_uuid', " +
+        "'wsrep_cluster_status', 'wsrep_ready', 'wsrep_local_state')",
+    ),
+  );
+  const cluster = status.get('wsrep_cluster_state_uuid');
+  if (!status.has('wsrep_local_state')) return undefined;
+  return {
+    cluster: cluster ?? '',
+    ready:
+      status.get('wsrep_cluster_status') === 'Primary' &&
+      status.get('wsrep_ready') === 'ON' &&
+      !NO_CLUSTER_YET.test(cluster ?? '0'),
+    synced: status.get('wsrep_local_state') === SYNCED,
+  };
+}
+
+/**
+ * Session variables for a node. Each transaction first waits for all that the cluster has
+ * committed. The origin is the cluster's, and lies above every server_id and below 2^53.
+ */
+export function galeraVariables({ cluster, ready }: GaleraNode): string {
+  if (!ready) throw outage("the node is outside Galera's primary component");
+  const origin = 2 ** 52 + createHash('sha256').update(cluster).digest().readUIntBE(0, 6);
+  return `wsrep_sync_wait = 7, @origin = ${origin}`;
+}
+
+/**
+ * A lock on a row that stays unchanged means nothing to other nodes, so a follow there could slip
+ * past a block here. Every write changes the log's head: holding that from the start makes Galera
+ * abort this transaction if any write commits elsewhere meanwhile.
+ */
+export async function excludeOtherNodes(sql: Sql): Promise<void> {
+  await sql.rows('SELECT 1 FROM log_head WHERE id = 1 FOR UPDATE').catch((error: unknown) => {
+    // A site's own schema has no log.
+    if (errnoOf(error) !== NO_SUCH_TABLE) throw error;
+  });
+}

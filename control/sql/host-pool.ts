@@ -1,0 +1,142 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import mysql from 'mysql2';
+import { outage } from './failures.js';
+import { galeraVariables, readGaleraNode } from './galera.js';
+import { socketOf, type Host } from './hosts.js';
+import { Session } from './session.js';
+
+export interface PoolOptions {
+  connections: number;
+  /** READ COMMITTED takes no gap locks; REPEATABLE READ gives snapshots. */
+  isolation: 'READ COMMITTED' | 'REPEATABLE READ';
+  /** For each statement. */
+  timeoutMs: number;
+  /** For getting a connection, if that should be shorter. */
+  waitMs?: number;
+}
+
+/** The server drops a silent connection after this long, and with it a frozen process's locks. */
+const SILENCE_SECONDS = 10;
+
+/** A pool's connections to one host. */
+export class HostPool {
+  /** Unknown until the first connection. */
+  onGalera: boolean | undefined;
+  /** Whether the host has failed, and the connections were cut. */
+  dropped = false;
+  private readonly pool: mysql.Pool;
+  private readonly prepared = new WeakSet<mysql.PoolConnection>();
+  private readonly open = new Set<mysql.PoolConnection>();
+  private readonly waiting = new Set<(error: unknown) => void>();
+  private borrowers = 0;
+  private whenUnused: (() => void) | undefined;
+
+  constructor(
+    readonly host: Host,
+    private readonly options: PoolOptions,
+  ) {
+    this.pool = mysql.createPool({
+      ...host.options,
+      connectionLimit: options.connections,
+      connectTimeout: Math.min(options.timeoutMs, 5000),
+      queueLimit: 500,
+      // Idle connections go before the server drops them. mysql2 looks only if maxIdle is lower.
+      maxIdle: options.connections - 1,
+      idleTimeout: (SILENCE_SECONDS * 1000) / 2,
+    });
+  }
+
+  async acquire(): Promise<Session> {
+    this.borrowers++;
+    const connection = await this.connect().catch((error: unknown) => {
+      this.returned();
+      throw error;
+    });
+    const session = new Session(connection, this.options.timeoutMs, this.returned);
+    if (!this.prepared.has(connection)) await this.prepare(connection, session);
+    session.onGalera = this.onGalera === true;
+    return session;
+  }
+
+  /** Closes once every borrower has finished. */
+  async drain(): Promise<void> {
+    if (this.borrowers > 0) await new Promise<void>((resolve) => (this.whenUnused = resolve));
+    await this.close();
+  }
+
+  /** Fails every statement under way and every wait, at once. */
+  drop(reason: string): void {
+    this.dropped = true;
+    for (const fail of this.waiting) fail(reason);
+    for (const connection of this.open) socketOf(connection).destroy(new Error(reason));
+    this.pool.end(() => undefined);
+  }
+
+  /** Does not wait for a server that has stopped answering. */
+  async close(): Promise<void> {
+    const ended = new Promise((resolve) => {
+      this.pool.end(resolve);
+    });
+    await Promise.race([ended, sleep(1000, undefined, { ref: false })]);
+    for (const connection of this.open) connection.destroy();
+  }
+
+  private readonly returned = (): void => {
+    if (--this.borrowers === 0) this.whenUnused?.();
+  };
+
+  private async prepare(connection: mysql.PoolConnection, session: Session): Promise<void> {
+    this.open.add(connection);
+    socketOf(connection).once('close', () => this.open.delete(connection));
+    // The driver hears only a connection's first error.
+    connection.on('error', () => undefined);
+    try {
+      // A plain server is asked once. A node is asked each time: its cluster may be a new one.
+      const node = this.onGalera === false ? undefined : await readGaleraNode(session);
+      this.onGalera = node !== undefined;
+      // The driver escapes with backslashes, which a server's own sql_mode could turn off.
+      await session.run(
+        "SET SESSION sql_mode = 'STRICT_ALL_TABLES', autocommit = 1, " +
+          'group_concat_max_len = 1000000, ' +
+          `wait_timeout = ${SILENCE_SECONDS}, net_read_timeout = ${SILENCE_SECONDS}, ` +
+          (node ? galeraVariables(node) : '@origin = @@server_id'),
+      );
+      if (this.options.isolation === 'REPEATABLE READ') await this.limitStatements(session);
+      await session.run(`SET SESSION TRANSACTION ISOLATION LEVEL ${this.options.isolation}`);
+    } catch (error) {
+      session.broken = true;
+      session.end();
+      throw error;
+    }
+    this.prepared.add(connection);
+  }
+
+  /** A query that the client has given up on would otherwise run on, beside its successor. */
+  private async limitStatements(session: Session): Promise<void> {
+    const ms = this.options.timeoutMs;
+    // MariaDB reads only the first comment, and MySQL only the second.
+    await session.run(
+      `SET SESSION /*M! max_statement_time = ${ms / 1000} */ /*!80000 max_execution_time = ${ms} */`,
+    );
+  }
+
+  private connect(): Promise<mysql.PoolConnection> {
+    return new Promise((resolve, reject) => {
+      const stopWaiting = (): boolean => {
+        clearTimeout(timer);
+        return this.waiting.delete(fail);
+      };
+      const fail = (cause: unknown): void => {
+        if (stopWaiting()) reject(outage(cause));
+      };
+      const { waitMs, timeoutMs } = this.options;
+      const timer = setTimeout(fail, waitMs ?? timeoutMs, 'no connection became free in time');
+      this.waiting.add(fail);
+      this.pool.getConnection((error, connection) => {
+        if (error) fail(error);
+        else if (stopWaiting()) resolve(connection);
+        else connection.release();
+      });
+    });
+  }
+}

@@ -1,0 +1,72 @@
+import type { Readable } from 'node:stream';
+import type mysql from 'mysql2';
+import { backOff, isConflict, isOutage, outage } from './failures.js';
+import { GALERA_ATTEMPTS } from './galera.js';
+
+export interface Sql {
+  /** Rows as arrays. BIGINT columns arrive as strings, so that none is rounded. */
+  rows<Row extends unknown[]>(sql: string, values?: unknown[]): Promise<Row[]>;
+  /** `file` is what a LOAD DATA LOCAL statement reads, whatever name it gives. */
+  run(sql: string, values?: unknown[], file?: () => Readable): Promise<mysql.ResultSetHeader>;
+}
+
+/** One borrowed connection. After a failure that leaves its state unknown it is never reused. */
+export class Session implements Sql {
+  broken = false;
+  onGalera = false;
+  private inTransaction = false;
+
+  constructor(
+    private readonly connection: mysql.PoolConnection,
+    private readonly timeoutMs: number,
+    private readonly ended: () => void,
+  ) {}
+
+  rows<Row extends unknown[]>(sql: string, values?: unknown[]): Promise<Row[]> {
+    return this.onGalera ? this.certified(sql, values) : this.query(sql, values);
+  }
+
+  run(sql: string, values?: unknown[], file?: () => Readable): Promise<mysql.ResultSetHeader> {
+    return this.onGalera && !file ? this.certified(sql, values) : this.query(sql, values, file);
+  }
+
+  end(): void {
+    if (this.broken) this.connection.destroy();
+    else this.connection.release();
+    this.ended();
+  }
+
+  /** On Galera even a lone statement can lose to another node, and is then undone whole. */
+  private async certified<Result>(sql: string, values?: unknown[]): Promise<Result> {
+    if (sql.startsWith('START TRANSACTION')) this.inTransaction = true;
+    const alone = !this.inTransaction;
+    if (sql === 'COMMIT' || sql === 'ROLLBACK') this.inTransaction = false;
+    for (let attempt = 1; ; attempt++) {
+      try {
+        return await this.query<Result>(sql, values);
+      } catch (error) {
+        if (!alone || !isConflict(error)) throw error;
+        await backOff(error, attempt, GALERA_ATTEMPTS);
+      }
+    }
+  }
+
+  private query<Result>(sql: string, values?: unknown[], file?: () => Readable): Promise<Result> {
+    const options = { sql, values, timeout: this.timeoutMs, infileStreamFactory: file };
+    return new Promise((resolve, reject) => {
+      let timed: { queryTimeout?: NodeJS.Timeout } = {};
+      timed = this.connection.query(options, (error, result) => {
+        // mysql2 leaves it running when the connection is lost, which would hold up an exit.
+        clearTimeout(timed.queryTimeout);
+        if (!error) {
+          resolve(result as Result);
+        } else if (isOutage(error)) {
+          this.broken = true;
+          reject(outage(error));
+        } else {
+          reject(error);
+        }
+      }) as typeof timed;
+    });
+  }
+}
