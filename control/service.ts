@@ -3,6 +3,7 @@ import type { Server } from 'node:http';
 import type { Server as NetServer } from 'node:net';
 import { pino } from 'pino';
 import { createAdminApp } from './admin/app.js';
+import { Broker } from './broker/broker.js';
 import { createTrustServer } from './cache/trust-server.js';
 import { Engine } from './engine.js';
 import { messageOf } from './errors.js';
@@ -13,8 +14,15 @@ import { createHttpServer } from './http/server.js';
 import { Metrics } from './metrics/metrics.js';
 import { addressOf } from './settings/address.js';
 import type { Settings } from './settings/schema.js';
+import { onceDatabaseAnswers } from './sql/patience.js';
 
 const DRAIN_MS = 10_000;
+
+export interface Running {
+  /** A start that goes on in the background. If it fails, the process must be closed. */
+  starting?: Promise<void>;
+  close(): Promise<void>;
+}
 
 // A failed statement's text may hold a subscriber's secret, or a post.
 const createLog = ({ log }: Settings) => pino({ level: log.level, redact: ['err.sql'] });
@@ -41,48 +49,89 @@ async function drain(server: Server): Promise<void> {
   clearTimeout(deadline);
 }
 
-export async function startService(settings: Settings): Promise<{ close(): Promise<void> }> {
+export async function startService(settings: Settings): Promise<Running> {
   const log = createLog(settings);
   const engine = new Engine(settings, log);
   const streams = createStreams(engine);
-  const metrics = new Metrics(engine, streams);
-  const api = createHttpServer(createPublicApp(engine, streams), 300_000);
+  const broker = Broker.of(engine);
+  const metrics = new Metrics(engine, streams, broker);
+  const api = createHttpServer(createPublicApp(engine, streams, broker), 300_000);
   // No time limit: an import's upload may be of any size.
-  const admin = createHttpServer(createAdminApp(engine, metrics), 0);
+  const admin = createHttpServer(createAdminApp(engine, metrics, broker), 0);
   observe(api, 'api', metrics, log);
   observe(admin, 'admin', metrics, log);
   const trust = createTrustServer(engine.trust, (part) => {
     if (!metrics.module.add(part)) engine.hot.noteName(part);
   });
 
+  const stopping = new AbortController();
+  let starting: Promise<void> | undefined;
+
   async function close(): Promise<void> {
+    stopping.abort();
     streams.close();
-    await Promise.all([drain(api), drain(admin)]);
+    await Promise.all([drain(api), drain(admin), starting?.catch(() => undefined)]);
     trust.close().closeAllConnections();
+    await broker?.stop();
     await engine.stop();
   }
 
-  try {
-    await engine.start();
-    await listen(trust, 'trust', settings);
+  async function listenToCallers(): Promise<void> {
     await listen(api, 'api', settings);
     await listen(admin, 'admin', settings);
+  }
+
+  function announce(): void {
+    log.info({ api: addressOf(settings.api), admin: addressOf(settings.admin) }, 'Skein is ready');
+  }
+
+  async function startBehind(listening: Broker): Promise<void> {
+    if (!(await onceDatabaseAnswers(() => engine.start(), log, stopping.signal))) return;
+    await listen(trust, 'trust', settings);
+    listening.onEngineStarted();
+    announce();
+  }
+
+  try {
+    if (broker) {
+      // Queued posts need no database, so they do not wait for it.
+      await broker.startIntake();
+      await listenToCallers();
+      starting = startBehind(broker);
+    } else {
+      await engine.start();
+      await listen(trust, 'trust', settings);
+      await listenToCallers();
+      announce();
+    }
   } catch (error) {
     await close();
     throw error;
   }
-  log.info({ api: addressOf(settings.api), admin: addressOf(settings.admin) }, 'Skein is ready');
-  return { close };
+  return { starting, close };
 }
 
-/** Fan-out alone. It hears of posts only through the log, so it reads that more often. */
-export async function startWorker(settings: Settings): Promise<{ close(): Promise<void> }> {
+/** Fan-out and queued posts. It hears of other posts only by the log, so reads that more often. */
+export function startWorker(settings: Settings): Running {
   const log = createLog(settings);
-  const engine = new Engine({ ...settings, fanout: { enabled: true } }, log);
-  await engine.start({ logPauseMs: 20 }).catch(async (error: unknown) => {
+  const always = { fanout: { enabled: true }, broker: { ...settings.broker, consume: true } };
+  const engine = new Engine({ ...settings, ...always }, log);
+  const broker = Broker.of(engine);
+  const stopping = new AbortController();
+
+  async function start(): Promise<void> {
+    const startEngine = () => engine.start({ logPauseMs: 20 });
+    if (!(await onceDatabaseAnswers(startEngine, log, stopping.signal))) return;
+    broker?.onEngineStarted();
+    log.info('The fan-out worker is ready');
+  }
+
+  const starting = start();
+  async function close(): Promise<void> {
+    stopping.abort();
+    await starting.catch(() => undefined);
+    await broker?.stop();
     await engine.stop();
-    throw error;
-  });
-  log.info('The fan-out worker is ready');
-  return { close: () => engine.stop() };
+  }
+  return { starting, close };
 }

@@ -1,10 +1,12 @@
 import { createHash, timingSafeEqual } from 'node:crypto';
 import type { Express, RequestHandler } from 'express';
+import type { Broker } from '../broker/broker.js';
 import type { Engine } from '../engine.js';
 import { ApiError } from '../errors.js';
 import { plainExpress } from '../http/app.js';
 import { bearerToken, noToken } from '../http/caller.js';
 import { refuseUnknownRoute, sendErrors } from '../http/respond.js';
+import { refuseUntil } from '../http/starting.js';
 import type { Metrics } from '../metrics/metrics.js';
 import { accountRoutes } from './accounts.js';
 import { cacheRoutes } from './cache.js';
@@ -36,26 +38,30 @@ function requireToken(adminToken: string): RequestHandler {
   };
 }
 
-export function createAdminApp(engine: Engine, metrics: Metrics): Express {
-  return plainExpress().use(
-    healthRoutes(engine),
-    pageRoutes(),
-    requireToken(engine.settings.admin.token),
-    statusRoutes(engine),
-    metricsRoutes(metrics),
-    pageDataRoutes(engine, metrics),
-    doctorRoutes(engine, metrics),
-    importRoutes(engine),
-    exportRoutes(engine),
-    accountRoutes(engine),
-    jobRoutes(engine),
-    cacheRoutes(engine),
-    queueRoutes(engine),
-    hubRoutes(engine),
-    nginxRoutes(engine),
-    sheddingRoutes(engine),
-    openApiRoutes(engine),
-    refuseUnknownRoute,
-    sendErrors(engine.log),
-  );
+export function createAdminApp(engine: Engine, metrics: Metrics, broker?: Broker): Express {
+  const started = refuseUntil(() => broker?.engineStarted ?? true);
+  return plainExpress()
+    .use('/readyz', started)
+    .use(
+      healthRoutes(engine),
+      pageRoutes(),
+      requireToken(engine.settings.admin.token),
+      metricsRoutes(metrics),
+      sheddingRoutes(engine),
+      started,
+      statusRoutes(engine),
+      pageDataRoutes(engine, metrics),
+      doctorRoutes(engine, metrics),
+      importRoutes(engine),
+      exportRoutes(engine),
+      accountRoutes(engine),
+      jobRoutes(engine),
+      cacheRoutes(engine),
+      queueRoutes(engine, broker),
+      hubRoutes(engine),
+      nginxRoutes(engine),
+      openApiRoutes(engine),
+      refuseUnknownRoute,
+      sendErrors(engine.log),
+    );
 }

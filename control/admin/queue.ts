@@ -1,13 +1,14 @@
 import { Router } from 'express';
+import type { Broker } from '../broker/broker.js';
 import type { Engine } from '../engine.js';
 import { sendJson } from '../http/respond.js';
 import { hubCounts } from '../hub/reports.js';
 
-export function queueRoutes({ queue, hub }: Engine): Router {
+export function queueRoutes({ queue, hub }: Engine, broker?: Broker): Router {
   async function report(): Promise<object> {
     const fanout = await queue.report();
     const counts = await hubCounts(hub.context.pool);
-    return { ...fanout, dead: counts.dead, hub: counts };
+    return { ...fanout, dead: counts.dead, hub: counts, broker: await broker?.report() };
   }
 
   const router = Router().get('/admin/queue', async (_request, response) => {

@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import type { Running } from '../service.js';
 import type { Settings } from '../settings/schema.js';
 import { repeated } from './arguments.js';
 import { stopSignal, whenAborted } from './stop-signal.js';
@@ -16,10 +17,14 @@ export const withSettingsOptions = (command: Command): Command =>
 /** Runs a process of the service until it is told to stop. */
 export async function runInForeground(
   { config, set }: SettingsOptions,
-  start: (settings: Settings) => Promise<{ close(): Promise<void> }>,
+  start: (settings: Settings) => Running | Promise<Running>,
 ): Promise<void> {
   const { loadSettings } = await import('../settings/load.js');
   const running = await start(loadSettings({ file: config, env: process.env, set }));
-  await whenAborted(stopSignal(['SIGINT', 'SIGTERM']));
-  await running.close();
+  const stopped = whenAborted(stopSignal(['SIGINT', 'SIGTERM']));
+  try {
+    await Promise.race([stopped, running.starting?.then(() => stopped) ?? stopped]);
+  } finally {
+    await running.close();
+  }
 }

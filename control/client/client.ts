@@ -1,5 +1,6 @@
 import { exact, exactStatus } from './exact.js';
 import { ENTRY_PAGING, Listing, STATUS_PAGING, type Paging } from './listing.js';
+import { outcomeOf, RESPOND_ASYNC, type Outcome } from './outcome.js';
 import { poll, type PollOptions } from './poller.js';
 import { call, type ClientOptions } from './transport.js';
 import type {
@@ -133,17 +134,28 @@ export class SkeinClient {
   }
 
   async post(post: string | NewPost): Promise<Status> {
-    const { idempotency_key: key, ...params } = withDataAsText(
-      typeof post === 'string' ? { status: post } : post,
-    );
-    const headers = key === undefined ? undefined : { 'Idempotency-Key': key };
-    return exactStatus(await call(this.#options, 'POST', 'statuses/update', params, headers));
+    return exactStatus(await this.#update(post));
   }
 
   /** Up to 1,000, all or nothing. Needs a service token. */
   async postMany(posts: (NewPost & { user_id: Id })[]): Promise<Status[]> {
     const results = await this.#batch('statuses/batch', { posts: posts.map(withDataAsText) });
     return results.map(exactStatus);
+  }
+
+  /** Pending once the service's broker has it. Where there is no broker, it is posted at once. */
+  async queuePost(post: string | NewPost): Promise<Outcome> {
+    return outcomeOf(await this.#update(post, RESPOND_ASYNC));
+  }
+
+  /** As `postMany`, through the broker. */
+  async queuePosts(posts: (NewPost & { user_id: Id })[]): Promise<Outcome> {
+    const params = { posts: posts.map(withDataAsText) };
+    return outcomeOf(await call(this.#options, 'POST', 'statuses/batch', params, RESPOND_ASYNC));
+  }
+
+  async outcome(ticket: string): Promise<Outcome> {
+    return outcomeOf(await this.#get(`statuses/outcome/${encodeURIComponent(ticket)}`, {}));
   }
 
   async status(status: StatusRef): Promise<Status> {
@@ -218,6 +230,14 @@ export class SkeinClient {
 
   #post(route: string, params: object): Promise<unknown> {
     return call(this.#options, 'POST', route, params);
+  }
+
+  #update(post: string | NewPost, headers: Record<string, string> = {}): Promise<unknown> {
+    const { idempotency_key: key, ...params } = withDataAsText(
+      typeof post === 'string' ? { status: post } : post,
+    );
+    const keyed = key === undefined ? headers : { ...headers, 'Idempotency-Key': key };
+    return call(this.#options, 'POST', 'statuses/update', params, keyed);
   }
 
   async #batch(route: string, params: object): Promise<unknown[]> {

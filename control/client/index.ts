@@ -2,6 +2,7 @@
 export { SkeinClient } from './client.js';
 export { SkeinError } from './error.js';
 export type { Listing } from './listing.js';
+export type { Outcome } from './outcome.js';
 export type { PollOptions } from './poller.js';
 export type { ClientOptions } from './transport.js';
 export type * from './types.js';

@@ -1,4 +1,5 @@
 import express, { type Express, type Request } from 'express';
+import type { Broker } from '../broker/broker.js';
 import type { Engine } from '../engine.js';
 import type { Streams } from '../stream/streams.js';
 import { Caller } from './caller.js';
@@ -12,15 +13,18 @@ import { followListRoutes } from './routes/follow-lists.js';
 import { friendshipRoutes } from './routes/friendships.js';
 import { hubRouter } from './routes/hub.js';
 import { idListRoutes } from './routes/idlists.js';
+import { outcomeRoute, queuedPostRouter } from './routes/queued-posts.js';
 import { statusRoutes } from './routes/statuses.js';
 import { STREAM_PATH, streamHandler } from './routes/stream.js';
 import { timelineRoutes } from './routes/timelines.js';
 import { userRoutes } from './routes/users.js';
 import { refuseShed } from './shedding.js';
+import { refuseUntil } from './starting.js';
 import { TokenVerifier } from './tokens.js';
 
 export const routes = [
   ...statusRoutes,
+  outcomeRoute,
   ...timelineRoutes,
   ...friendshipRoutes,
   ...followListRoutes,
@@ -32,7 +36,7 @@ export const routes = [
 export const plainExpress = (): Express =>
   express().disable('x-powered-by').disable('etag').set('query parser', false);
 
-export function createPublicApp(engine: Engine, streams: Streams): Express {
+export function createPublicApp(engine: Engine, streams: Streams, broker?: Broker): Express {
   const tokens = new TokenVerifier(engine.settings.secret, engine.settings.secondarySecret);
 
   async function callOf(request: Request): Promise<Call> {
@@ -47,6 +51,11 @@ export function createPublicApp(engine: Engine, streams: Streams): Express {
   const app = plainExpress();
   const { origins } = engine.settings.cors;
   if (origins.length > 0) app.use(allowOrigins(origins));
+  if (broker)
+    app.use(
+      queuedPostRouter(engine, broker, callOf),
+      refuseUntil(() => broker.engineStarted),
+    );
   app.use('/hub', hubRouter(engine)).use(refuseShed(engine), readBody);
   for (const route of routes) {
     app[route.method](route.paths, async (request, response) => {

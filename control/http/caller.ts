@@ -41,8 +41,12 @@ export class Caller {
     return new Caller(policy, 'user', bearer.user);
   }
 
-  mustBeService(): void {
+  mustHaveToken(): void {
     if (this.role === 'anyone') throw noToken();
+  }
+
+  mustBeService(): void {
+    this.mustHaveToken();
     if (this.role !== 'service') throw forbidden('This needs a service token.');
   }
 

@@ -1,6 +1,8 @@
 import { collectDefaultMetrics, Counter, Histogram, Registry } from 'prom-client';
+import type { Broker } from '../broker/broker.js';
 import type { Engine } from '../engine.js';
 import type { Streams } from '../stream/streams.js';
+import { readBroker } from './broker.js';
 import { ModuleCounts } from './module-counts.js';
 import { readState } from './state.js';
 
@@ -36,6 +38,7 @@ export class Metrics {
   constructor(
     private readonly engine: Engine,
     private readonly streams: Streams,
+    private readonly broker?: Broker,
   ) {
     // At its default precision, the event loop's monitor wakes an idle process 100 times a second.
     collectDefaultMetrics({ register: this.registry, eventLoopMonitoringPrecision: 100 });
@@ -58,7 +61,7 @@ export class Metrics {
   }
 
   async text(): Promise<string> {
-    const state = await readState(this.engine, this.streams);
-    return Registry.merge([state, this.registry]).metrics();
+    const read = await Promise.all([readState(this.engine, this.streams), readBroker(this.broker)]);
+    return Registry.merge([...read, this.registry]).metrics();
   }
 }

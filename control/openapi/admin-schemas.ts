@@ -1,3 +1,4 @@
+import { INTAKE_STATES } from '../broker/intake.js';
 import {
   about,
   anyObject,
@@ -64,6 +65,12 @@ export const adminSchemas = {
     worker: orNull(text),
     error: orNull(text),
     dead: whole,
+    'broker?': object({
+      state: choice(...INTAKE_STATES),
+      depth: orNull(whole),
+      workers: orNull(whole),
+      unreadable: orNull(whole),
+    }),
     hub: object({
       pending: whole,
       dead: whole,

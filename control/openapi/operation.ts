@@ -4,6 +4,7 @@ const SECURITY = {
   none: [],
   /** Whether a token is needed depends on the setting `reads`. */
   reader: [{}, { userToken: [] }, { serviceToken: [] }],
+  token: [{ userToken: [] }, { serviceToken: [] }],
   user: [{ userToken: [] }, { serviceToken: [], actingUser: [] }],
   stream: [{ userToken: [] }, { serviceToken: [], actingUser: [] }, { queryToken: [] }],
   service: [{ serviceToken: [] }],

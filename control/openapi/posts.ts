@@ -13,6 +13,18 @@ const newPost = {
   'data?': about({}, "The application's own JSON, up to 4 KiB. A string is read as JSON text."),
 };
 
+const prefer = {
+  'Prefer?': about(text, '"respond-async" asks for a 202. Ignored where no broker is set.'),
+};
+
+const queued = {
+  202: {
+    description: 'The broker has it. The URL tells its outcome.',
+    headers: { Location: { schema: text }, 'Preference-Applied': { schema: text } },
+    content: { 'application/json': { schema: ref('Outcome') } },
+  },
+};
+
 const range = {
   'count?': count(20, 200),
   'since_id?': about(id, 'Exclusive.'),
@@ -77,8 +89,9 @@ export const postOperations: Operations = {
   'POST /1.1/statuses/update.json': {
     summary: 'Post',
     params: { ...newPost, ...mode },
-    headers: { 'Idempotency-Key?': idempotencyKey },
+    headers: { 'Idempotency-Key?': idempotencyKey, ...prefer },
     reply: ref('Status'),
+    responses: queued,
   },
   'POST /1.1/statuses/batch.json': {
     summary: 'Post for several users, all or nothing',
@@ -87,7 +100,15 @@ export const postOperations: Operations = {
       posts: list(object({ user_id: id, ...newPost, 'idempotency_key?': idempotencyKey }), 1000),
       ...mode,
     },
+    headers: prefer,
     reply: object({ results: statuses }),
+    responses: queued,
+  },
+  'GET /1.1/statuses/outcome/{ticket}.json': {
+    summary: 'What became of a post or a batch that was answered 202',
+    access: 'token',
+    params: { ticket: text, ...mode },
+    reply: ref('Outcome'),
   },
   'GET /1.1/statuses/lookup.json': lookup,
   'POST /1.1/statuses/lookup.json': lookup,

@@ -1,4 +1,16 @@
-import { about, flag, id, list, numericId, object, orNull, ref, text, whole } from './shapes.js';
+import {
+  about,
+  choice,
+  flag,
+  id,
+  list,
+  numericId,
+  object,
+  orNull,
+  ref,
+  text,
+  whole,
+} from './shapes.js';
 
 const cursor = { type: 'string', pattern: '^-?[0-9]+$' };
 const xml = (name: string) => ({ xml: { name } });
@@ -12,8 +24,10 @@ export const identity = {
 
 const user = { ...identity, followers_count: whole, friends_count: whole, statuses_count: whole };
 
+const errors = list(object({ code: whole, message: text }));
+
 export const publicSchemas = {
-  Errors: object({ errors: list(object({ code: whole, message: text })) }),
+  Errors: object({ errors }),
   XmlErrors: {
     ...xml('errors'),
     ...object({ error: about(text, 'The message. Its attribute "code" has the code.') }),
@@ -34,6 +48,16 @@ export const publicSchemas = {
     'external_id?': id,
     'data?': about({}, "The application's own JSON."),
     'retweeted_status?': ref('Status'),
+  }),
+  Outcome: object({
+    ticket: text,
+    url: text,
+    state: choice('pending', 'posted', 'refused'),
+    'ids?': about(list(id), 'Once posted: the id of each post.'),
+    'status?': about(orNull(ref('Status')), 'Of one post. Null if deleted or withheld since.'),
+    'results?': about(list(orNull(ref('Status'))), 'Of a batch, parallel to ids.'),
+    'http_status?': about(whole, 'Once refused: what a direct post would have got.'),
+    'errors?': errors,
   }),
   IdPage: object({
     ids: about(list({ anyOf: [numericId, id] }), 'Strings with stringify_ids.'),

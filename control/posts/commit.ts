@@ -12,6 +12,8 @@ export interface PostWrite<T> extends Wants {
   prepare?(sql: Sql): Promise<void>;
   /** Refuses by throwing an ApiError, which it must do before its first edit. May run twice. */
   apply(ledger: Ledger): T;
+  /** Further writes in the same transaction, once all are applied. */
+  finish?(sql: Sql): Promise<void>;
 }
 
 /**
@@ -30,6 +32,7 @@ export function commitPosts<T>(
     await ledger.load(sql, writes);
     const outcomes = writes.map((write) => attempt(() => write.apply(ledger)));
     await saveLedger(sql, ledger);
+    for (const write of writes) await write.finish?.(sql);
     if (ledger.events.length === 0) return { outcomes, seq: head.seq };
 
     const lists = Array.from(ledger.changedAuthors, ({ id, version }): ListChange => [

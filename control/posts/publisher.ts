@@ -9,10 +9,12 @@ import { commitPosts, type PostWrite } from './commit.js';
 import { keyedRequest } from './idempotency.js';
 import { findMentions } from './mentions.js';
 import type { Post, PostContent } from './post.js';
-import { publishPosts } from './publish.js';
+import { publishPosts, type Submission } from './publish.js';
 import { readSomeRepostsOf } from './queries.js';
 import { removePosts } from './remove.js';
 import { repost, undoRepost } from './reposts.js';
+
+export const LARGEST_BATCH = 1000;
 
 export type PostRequest = Omit<PostContent, 'mentions'> & { idempotencyKey?: string };
 
@@ -36,15 +38,22 @@ export class Publisher {
 
   async publish(requests: readonly PostRequest[]): Promise<Post[]> {
     await this.checkBacklog();
+    return this.submit(publishPosts(await this.submissionsOf(requests)));
+  }
+
+  async submissionsOf(requests: readonly PostRequest[]): Promise<Submission[]> {
     const mentions = await findMentions(
       requests.map(({ text }) => text),
       (names) => this.users.idsByName(names),
     );
-    const submissions = requests.map(({ idempotencyKey: key, ...request }, index) => {
+    return requests.map(({ idempotencyKey: key, ...request }, index) => {
       const content = { ...request, mentions: mentions[index] ?? [] };
       return { content, keyed: key === undefined ? undefined : keyedRequest(key, content) };
     });
-    return this.writer.submit(publishPosts(submissions));
+  }
+
+  submit<T>(write: PostWrite<T>): Promise<T> {
+    return this.writer.submit(write);
   }
 
   async repost(user: bigint, original: Post): Promise<Post> {
@@ -69,7 +78,7 @@ export class Publisher {
     return reposts.length > 0;
   }
 
-  private async checkBacklog(): Promise<void> {
+  async checkBacklog(): Promise<void> {
     const { pending } = (await this.trust.current()).queue;
     if (pending >= this.settings.maxBacklog) {
       throw unavailable(

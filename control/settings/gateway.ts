@@ -39,14 +39,15 @@ export const corsSettings = {
 /** nginx and the service both send these, and must agree. */
 export const CORS_HEADERS = {
   always: {
-    'Access-Control-Expose-Headers': 'ETag, X-Skein-Cache, Retry-After, Link',
+    'Access-Control-Expose-Headers':
+      'ETag, X-Skein-Cache, Retry-After, Link, Location, Preference-Applied',
     Vary: 'Origin',
   },
   preflight: {
     'Access-Control-Allow-Methods': 'GET, HEAD, POST',
     'Access-Control-Allow-Headers':
       'Authorization, Cache-Control, Content-Type, Idempotency-Key, If-Modified-Since, ' +
-      'If-None-Match, Last-Event-ID, X-Request-Id, X-Skein-User',
+      'If-None-Match, Last-Event-ID, Prefer, X-Request-Id, X-Skein-User',
     'Access-Control-Max-Age': '7200',
   },
 };

@@ -3,6 +3,7 @@ import Ajv from 'ajv/dist/2020.js';
 import { pino } from 'pino';
 import t from 'tap';
 import { createAdminApp } from '../../dist/admin/app.js';
+import { issueTicket } from '../../dist/broker/ticket.js';
 import { Engine } from '../../dist/engine.js';
 import { createPublicApp } from '../../dist/http/app.js';
 import { createStreams } from '../../dist/http/routes/stream.js';
@@ -120,6 +121,7 @@ t.test('public replies fit it', async (t) => {
   const post = await api('POST statuses/update', { external_id: '7', data: { a: 1 } }, one);
   const posts = [{ user_id: '2', status: '@ann', in_reply_to_status_id: post.id_str }];
   await api('POST statuses/batch', { posts }, service);
+  await api('GET statuses/outcome/{ticket}', { ticket: issueTicket(stack.secret, 1n).text }, one);
   await api('POST statuses/retweet/{id}', { id: post.id_str }, two);
   await api('GET statuses/home_timeline', { tweet_mode: 'extended' }, two);
   await api('GET statuses/user_timeline/ids', { user_id: '2', count: 1 });

@@ -14,7 +14,8 @@ function allows(t, reply, status) {
   t.equal(reply.status, status);
   t.hasStrict(reply.headers, {
     'access-control-allow-origin': APP,
-    'access-control-expose-headers': 'ETag, X-Skein-Cache, Retry-After, Link',
+    'access-control-expose-headers':
+      'ETag, X-Skein-Cache, Retry-After, Link, Location, Preference-Applied',
     vary: 'Origin',
   });
 }
@@ -36,7 +37,10 @@ for (const [name, client] of Object.entries({ nginx: stack.http, service: stack.
       const reply = await client.request('OPTIONS', path, preflight);
       allows(t, reply, 204);
       t.equal(reply.headers['access-control-allow-methods'], 'GET, HEAD, POST');
-      t.match(reply.headers['access-control-allow-headers'], /Authorization.*Idempotency-Key/);
+      t.match(
+        reply.headers['access-control-allow-headers'],
+        /Authorization.*Idempotency-Key.*Prefer/,
+      );
     }
 
     const allowedFor = async (origin) =>

@@ -2,47 +2,14 @@ import { withheldFromWrites } from '../../accounts/withheld.js';
 import { forbidden, invalid } from '../../errors.js';
 import { parseId } from '../../lists/list.js';
 import type { Status } from '../../posts/post-cache.js';
-import { LARGEST_DATA, LONGEST_TEXT } from '../../posts/post.js';
 import { noSuchPost } from '../../posts/publish.js';
 import type { PostRequest } from '../../posts/publisher.js';
 import { readByExternalId } from '../../posts/queries.js';
-import { parseJson, toJson } from '../json.js';
-import type { Params } from '../params.js';
+import { readBatch, readUpdate } from '../new-posts.js';
 import { getJson, postJson, type Call, type Route } from '../route.js';
 import { statusesJson } from '../statuses.js';
 
-const BATCH_LIMIT = 1000;
 const LOOKUP_LIMIT = 100;
-const LONGEST_KEY = 255;
-
-/** A string is JSON text, as it must be in a form. */
-function readData(params: Params): string | undefined {
-  const value = params.raw('data');
-  if (value === undefined) return undefined;
-  const text = typeof value === 'string' ? value : toJson(value);
-  if (Buffer.byteLength(text) > LARGEST_DATA)
-    params.refuse('data', `is larger than ${LARGEST_DATA} bytes`);
-  parseJson(text, 'data');
-  return text;
-}
-
-function readPost(params: Params, author: bigint, idempotencyKey: string | undefined): PostRequest {
-  const externalId = params.id('external_id');
-  const text = params.text('status', LONGEST_TEXT) ?? '';
-  if (externalId === undefined) params.need('status', text || undefined);
-  if (idempotencyKey === '' || (idempotencyKey?.length ?? 0) > LONGEST_KEY) {
-    throw invalid(`An idempotency key must be 1 to ${LONGEST_KEY} characters.`);
-  }
-  return {
-    author,
-    // As it will be stored: UTF-8 has no form for half a surrogate pair.
-    text: text.replace(/\p{Cs}/gu, '\ufffd'),
-    data: readData(params),
-    externalId,
-    replyTo: params.id('in_reply_to_status_id'),
-    idempotencyKey,
-  };
-}
 
 async function publish(call: Call, requests: PostRequest[]): Promise<object[]> {
   const posts = await call.engine.publisher.publish(requests);
@@ -53,19 +20,11 @@ async function publish(call: Call, requests: PostRequest[]): Promise<object[]> {
 }
 
 async function update(call: Call): Promise<unknown> {
-  const { caller, params, request } = call;
-  const post = readPost(params, caller.writer(), request.get('idempotency-key'));
-  return (await publish(call, [post]))[0];
+  return (await publish(call, [readUpdate(call)]))[0];
 }
 
 async function batch(call: Call): Promise<object> {
-  call.caller.mustBeService();
-  const requests = call.params
-    .need('posts', call.params.objects('posts', BATCH_LIMIT))
-    .map((item) =>
-      readPost(item, item.need('user_id', item.id('user_id')), item.text('idempotency_key')),
-    );
-  return { results: await publish(call, requests) };
+  return { results: await publish(call, readBatch(call)) };
 }
 
 async function idsByExternalId({ engine }: Call, externalIds: bigint[]): Promise<bigint[]> {

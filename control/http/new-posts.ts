@@ -1,0 +1,50 @@
+// What can be checked of a new post with no SQL.
+import { invalid } from '../errors.js';
+import { LARGEST_DATA, LONGEST_TEXT } from '../posts/post.js';
+import { LARGEST_BATCH, type PostRequest } from '../posts/publisher.js';
+import { parseJson, toJson } from './json.js';
+import type { Params } from './params.js';
+import type { Call } from './route.js';
+
+const LONGEST_KEY = 255;
+
+/** A string is JSON text, as it must be in a form. */
+function readData(params: Params): string | undefined {
+  const value = params.raw('data');
+  if (value === undefined) return undefined;
+  const text = typeof value === 'string' ? value : toJson(value);
+  if (Buffer.byteLength(text) > LARGEST_DATA)
+    params.refuse('data', `is larger than ${LARGEST_DATA} bytes`);
+  parseJson(text, 'data');
+  return text;
+}
+
+function readPost(params: Params, author: bigint, idempotencyKey: string | undefined): PostRequest {
+  const externalId = params.id('external_id');
+  const text = params.text('status', LONGEST_TEXT) ?? '';
+  if (externalId === undefined) params.need('status', text || undefined);
+  if (idempotencyKey === '' || (idempotencyKey?.length ?? 0) > LONGEST_KEY) {
+    throw invalid(`An idempotency key must be 1 to ${LONGEST_KEY} characters.`);
+  }
+  return {
+    author,
+    // As it will be stored: UTF-8 has no form for half a surrogate pair.
+    text: text.replace(/\p{Cs}/gu, '\ufffd'),
+    data: readData(params),
+    externalId,
+    replyTo: params.id('in_reply_to_status_id'),
+    idempotencyKey,
+  };
+}
+
+export const readUpdate = ({ caller, params, request }: Call): PostRequest =>
+  readPost(params, caller.writer(), request.get('idempotency-key'));
+
+export function readBatch({ caller, params }: Call): PostRequest[] {
+  caller.mustBeService();
+  return params
+    .need('posts', params.objects('posts', LARGEST_BATCH))
+    .map((item) =>
+      readPost(item, item.need('user_id', item.id('user_id')), item.text('idempotency_key')),
+    );
+}

@@ -1,0 +1,84 @@
+import { Router, type Request, type RequestHandler } from 'express';
+import type { Broker } from '../../broker/broker.js';
+import { readOutcome } from '../../broker/outcomes.js';
+import { issueTicket, readTicket } from '../../broker/ticket.js';
+import type { Engine } from '../../engine.js';
+import { notFound, unavailable } from '../../errors.js';
+import type { PostRequest } from '../../posts/publisher.js';
+import { readBatch, readUpdate } from '../new-posts.js';
+import { readBody } from '../request.js';
+import { sendJson } from '../respond.js';
+import { getJson, pathPart, type Call } from '../route.js';
+import { statusesJson } from '../statuses.js';
+
+const OUTCOMES = '/1.1/statuses/outcome';
+
+const ticketJson = ({ settings }: Engine, ticket: string) => ({
+  ticket,
+  url: `${settings.publicUrl}${OUTCOMES}/${ticket}.json`,
+});
+
+/** RFC 7240: a list of names, each of which may have a value and parameters. */
+function prefersAsync(request: Request): boolean {
+  const unquoted = request.get('prefer')?.replace(/"(?:[^"\\]|\\.)*"?/g, '') ?? '';
+  return unquoted.split(',').some((one) => /^respond-async\s*(?:[;=]|$)/i.test(one.trim()));
+}
+
+/** Takes the posts that ask for it, and passes all else on. Nothing here may need the database. */
+export function queuedPostRouter(
+  engine: Engine,
+  { intake }: Broker,
+  callOf: (request: Request) => Promise<Call>,
+): Router {
+  const admit: RequestHandler = (request, _response, next) => {
+    if (!prefersAsync(request)) return next('router');
+    if (engine.shed.writes) {
+      throw unavailable('Writes are switched off to shed load. Send this again later.');
+    }
+    next();
+  };
+
+  const enqueue =
+    (read: (call: Call) => PostRequest | PostRequest[]): RequestHandler =>
+    async (request, response) => {
+      const asked = read(await callOf(request));
+      const author = Array.isArray(asked) ? undefined : asked.author;
+      const { id, text } = issueTicket(engine.settings.secret, author);
+      await intake.send({ ticket: id, posts: [asked].flat() });
+      const ticket = ticketJson(engine, text);
+      response.set({ Location: ticket.url, 'Preference-Applied': 'respond-async' });
+      sendJson(response, { ...ticket, state: 'pending' }, 202);
+    };
+
+  return Router()
+    .post('/1.1/statuses/update.json', admit, readBody, enqueue(readUpdate))
+    .post('/1.1/statuses/batch.json', admit, readBody, enqueue(readBatch));
+}
+
+async function outcome(call: Call): Promise<object> {
+  const { caller, engine } = call;
+  caller.mustHaveToken();
+  const text = pathPart(call, 'ticket');
+  const ticket = readTicket(engine.settings, text);
+  if (!ticket) throw notFound('That ticket was never issued, or has expired.');
+  if (ticket.author === undefined || ticket.author !== caller.user) caller.mustBeService();
+
+  const head = ticketJson(engine, text);
+  const found = await readOutcome(engine.database.reads, ticket.id);
+  if (!found) return { ...head, state: 'pending' };
+  if ('refusal' in found) {
+    const { status, code, message } = found.refusal;
+    return { ...head, state: 'refused', http_status: status, errors: [{ code, message }] };
+  }
+  // As after a direct post's 200, every later read must see it.
+  await engine.settler.settleAll();
+  const ids = found.value;
+  const live = await engine.posts.statuses([...new Set(ids)]);
+  const rendered = await statusesJson(call, live);
+  const byId = new Map(live.map(({ post }, index) => [post.id, rendered[index]]));
+  const results = ids.map((id) => byId.get(id) ?? null);
+  const shown = ticket.author === undefined ? { results } : { status: results[0] };
+  return { ...head, state: 'posted', ids: ids.map(String), ...shown };
+}
+
+export const outcomeRoute = getJson(`${OUTCOMES}/:ticket.json`, outcome);
