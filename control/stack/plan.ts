@@ -48,6 +48,8 @@ export async function planStack(
   for (let site = 2; site <= sites; site++) {
     const paths = sitePaths(stack, site);
     const own = {
+      // It names feeds and their entries, which are the same at every site.
+      publicUrl: first.settings.publicUrl,
       'nginx.port': anyPort ? 0 : first.settings.nginx.port + site - 1,
       'mysql.socket': socketPath(stack),
       'replica.socket': socketPath(paths),

@@ -14,6 +14,8 @@ const BENCHMARKS = [
   'hub',
   'hub-polling',
   'failover',
+  'sites',
+  'burst',
   'spread',
   'size',
   'compression',
