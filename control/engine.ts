@@ -34,7 +34,7 @@ import { HotLists } from './warming/hot-lists.js';
 import { Warmer } from './warming/warmer.js';
 
 const UPKEEP_PAUSE_MS = 200;
-/** For a process that hears of writes only through the log. */
+/** A site hears of the writes of other sites only through the log. */
 const FOLLOWING_PAUSE_MS = 20;
 const SAVING_PAUSE_MS = 30_000;
 const PRUNING_PAUSE_MS = 2000;
@@ -136,7 +136,7 @@ export class Engine {
     this.repeat('Listening to the database', () => this.trust.refresh());
     this.repeat('Saving the hot lists', () => this.hot.save(), SAVING_PAUSE_MS);
     this.repeat('Watching the cache nodes', () => monitor.check());
-    const followingMs = replica ? FOLLOWING_PAUSE_MS : logPauseMs;
+    const followingMs = this.database.site.name === undefined ? logPauseMs : FOLLOWING_PAUSE_MS;
     this.repeat('Following the change log', () => this.settler.catchUp(), followingMs);
     if (this.settings.fanout.enabled) this.repeat('Fan-out', () => this.fanout.step(), 0);
     if (replica) this.repeat('Reaching the primary', () => replica.readPrimaryHead());

@@ -85,7 +85,7 @@ export class Accounts {
         signal.throwIfAborted();
         return this.advance(sql, id, action);
       });
-      if (entry) await this.settler.settleThrough(entry.seq);
+      if (entry) await this.settler.settleThrough(entry.seq, signal);
       report({ user, phase: phase ?? 'delivering', turns });
       if (state === after) break;
       if (state !== during) {
@@ -93,7 +93,7 @@ export class Accounts {
       }
     }
     // Another process may have taken the last turns. Others' reposts reach homes by fan-out.
-    await this.settler.settleAll();
+    await this.settler.settleAll(signal);
     await this.queue.whenDelivered(this.settler.position, signal);
     return { user, state: after };
   }

@@ -49,10 +49,11 @@ async function receive(request: Request): Promise<TempFile> {
 /** Mount it ahead of any body parser: the body is the file, whatever its Content-Type. */
 export function importRoutes(engine: Engine): Router {
   const { settings, database, replica, settler, queue, jobs, trust, log } = engine;
-  const importer = new Importer(settings, settler, queue, trust, replica);
+  const importer = new Importer(settings, settler, queue, trust);
   return Router()
     .post('/admin/import', async (request, response) => {
       const options = await optionsOf(request);
+      replica?.checkWritable();
       const file = await receive(request);
       const job = jobs.start('import', (control) => importer.run(file, options, control));
       response.status(202).json({ job });

@@ -148,7 +148,7 @@ export class Settler {
     const { settled: from, era } = this;
     const entries = await this.nextEntries(target);
     const last = entries.at(-1);
-    if (last?.seq === from + entries.length) {
+    if (last) {
       const seen = { era };
       await this.trust.writeThrough(async (view) => {
         // The entries may be of a lost history, which must not reach the new generations.
@@ -162,24 +162,21 @@ export class Settler {
     const view = await this.look();
     if (this.era !== era || this.settled > from) return true;
     if (view.logHead <= from) return false;
-    // Unless the entry has come only now, it was pruned before any process here had read it.
-    if ((await this.nextEntries(from + 1)).length === 0) await this.leapGap(era, from);
+    // Unless the entry has come only now, it was pruned before any process here had settled it.
+    if ((await this.nextEntries(from + 1)).length === 0) await this.trust.leapGap(era);
     return true;
   }
 
-  private async leapGap(era: number, from: number): Promise<void> {
-    await this.look();
-    if (this.settled === from) await this.trust.leapGap(era);
-  }
-
+  /** Those that follow the settled ones without a gap. */
   private async nextEntries(through: number): Promise<LogEntry[]> {
+    const from = this.settled;
     const entries: LogEntry[] = [];
-    for (let entry; (entry = this.ownEntries.get(this.settled + entries.length + 1));) {
+    for (let entry; (entry = this.ownEntries.get(from + entries.length + 1));) {
       entries.push(entry);
     }
-    return entries.length > 0
-      ? entries
-      : (await readLog(this.database.upkeep, this.settled, { through })).entries;
+    if (entries.length > 0) return entries;
+    const stretch = await readLog(this.database.upkeep, from, { through });
+    return stretch.entries.filter(({ seq }, index) => seq === from + index + 1);
   }
 
   private moveTo(seq: number): void {

@@ -16,6 +16,7 @@ import {
   judgeSchema,
   judgeVersion,
 } from './judges.js';
+import { siteChecks } from './site.js';
 
 const LEAST_SILENCE_MS = 5000;
 const DATABASE_REMEDY = "Check that the database runs, the mysql settings, and the service's log.";
@@ -83,8 +84,9 @@ export async function examine(engine: Engine, module: ModuleCounts): Promise<Dia
     return judgeVersion(version.includes('MariaDB') ? 'MariaDB' : 'MySQL', version);
   });
   const others = await Promise.all(
-    Object.entries(databaseChecks(engine)).map(async ([name, check]) =>
-      reached.database ? run(name, check) : [{ name, ...skipped('needs the database') }],
+    Object.entries({ ...databaseChecks(engine), ...siteChecks(engine) }).map(
+      async ([name, check]) =>
+        reached.database ? run(name, check) : [{ name, ...skipped('needs the database') }],
     ),
   );
   return diagnosisOf([

@@ -7,7 +7,6 @@ import { ApiError, messageOf } from '../errors.js';
 import type { Queue } from '../fanout/queue.js';
 import type { JobControl } from '../jobs/jobs.js';
 import type { Settings } from '../settings/schema.js';
-import type { Replica } from '../sites/replica.js';
 import type { ImportOptions } from './options.js';
 import {
   NOTHING_WRITTEN,
@@ -29,9 +28,7 @@ const limitHeapGrowth = (on: boolean) =>
 function explain(error: unknown, progress: Progress): Error {
   const cause = messageOf(error).replace(/\.$/, '');
   if (progress.phase === 'loading') return new Error(`${cause}. ${RUN_AGAIN}`, { cause: error });
-  const message = `${cause}.`.endsWith(NOTHING_WRITTEN)
-    ? `${cause}.`
-    : `${cause}. ${NOTHING_WRITTEN}`;
+  const message = `${cause}. ${NOTHING_WRITTEN}`;
   // Only an error's name survives the passage from the worker.
   const isInputError = error instanceof Error && error.name === 'InputError';
   return isInputError ? new ApiError(400, 44, message) : new Error(message, { cause: error });
@@ -46,7 +43,6 @@ export class Importer {
     private readonly settler: Pick<Settler, 'settleThrough' | 'settleAll'>,
     private readonly queue: Pick<Queue, 'whenDelivered'>,
     private readonly trust: Trust,
-    private readonly replica?: Pick<Replica, 'checkWritable'>,
   ) {}
 
   /** Resolves once all is readable. Closes the file. */
@@ -72,7 +68,6 @@ export class Importer {
     signal: AbortSignal,
   ): Promise<Summary | Restored> {
     signal.throwIfAborted();
-    this.replica?.checkWritable();
     report({ phase: 'checking', rows: 0 });
     limitHeapGrowth(true);
     const worker = new Worker(new URL('worker.js', import.meta.url), {

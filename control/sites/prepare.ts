@@ -8,6 +8,8 @@ import { SITE_MIGRATIONS } from './migrations.js';
 
 const REPLICATION_WAIT_MS = 15_000;
 const NO_SUCH_TABLE = 1146;
+/** No such schema, no right to it, or a server that is read-only. */
+const NOT_OURS = new Set([1044, 1049, 1142, 1290]);
 
 async function readVersion(sql: Sql): Promise<number> {
   try {
@@ -42,9 +44,10 @@ async function awaitSchema(replica: Sql): Promise<Migrated> {
 async function migrateOwnSchema({ server, schema, name, tables }: Site, sql: Sql): Promise<void> {
   // As the default schema, since that is what binlog-ignore-db goes by for a CREATE TABLE.
   await migrate({ ...server, database: schema }, SITE_MIGRATIONS).catch((cause: unknown) => {
+    if (!NOT_OURS.has(errnoOf((cause as Error).cause ?? cause))) throw cause;
     throw new Error(
       `Cannot prepare this site's own schema, ${schema} (site.database), which must exist and ` +
-        `be open to the user ${server.user}: ${messageOf(cause)}`,
+        `be writable by the user ${server.user}: ${messageOf(cause)}`,
       { cause },
     );
   });
@@ -64,6 +67,8 @@ export async function prepareSchemas(settings: Settings): Promise<Migrated> {
   try {
     const migrated = await (site.hasReplica ? awaitSchema(pool) : migrate(settings.mysql));
     await migrateOwnSchema(site, pool);
+    // Pruning no longer waits for the places in that row, so nobody may go on from them.
+    if (!site.hasReplica) await pool.run('UPDATE site_state SET history = NULL WHERE id = 1');
     return migrated;
   } finally {
     await pool.close();

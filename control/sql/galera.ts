@@ -11,6 +11,8 @@ export const GALERA_ATTEMPTS = 60;
 
 export interface GaleraNode {
   cluster: string;
+  /** Changes with the cluster's members. A node that was cut off keeps an old one for a while. */
+  view: string | undefined;
   /** In the primary component, and taking queries. */
   ready: boolean;
   /** Neither catching up nor donating its state. */
@@ -22,13 +24,14 @@ export async function readGaleraNode(sql: Pick<Sql, 'rows'>): Promise<GaleraNode
   const status = new Map(
     await sql.rows<[string, string]>(
       "SHOW GLOBAL STATUS WHERE Variable_name IN ('wsrep_cluster_state_uuid', " +
-        "'wsrep_cluster_status', 'wsrep_ready', 'wsrep_local_state')",
+        "'wsrep_cluster_conf_id', 'wsrep_cluster_status', 'wsrep_ready', 'wsrep_local_state')",
     ),
   );
   const cluster = status.get('wsrep_cluster_state_uuid');
   if (!status.has('wsrep_local_state')) return undefined;
   return {
     cluster: cluster ?? '',
+    view: status.get('wsrep_cluster_conf_id'),
     ready:
       status.get('wsrep_cluster_status') === 'Primary' &&
       status.get('wsrep_ready') === 'ON' &&
@@ -39,22 +42,28 @@ export async function readGaleraNode(sql: Pick<Sql, 'rows'>): Promise<GaleraNode
 
 /**
  * Session variables for a node. Each transaction first waits for all that the cluster has
- * committed. The origin is the cluster's, and lies above every server_id and below 2^53.
+ * committed. Retries are ours. The origin is the cluster's, above every server_id and below 2^53.
  */
 export function galeraVariables({ cluster, ready }: GaleraNode): string {
   if (!ready) throw outage("the node is outside Galera's primary component");
   const origin = 2 ** 52 + createHash('sha256').update(cluster).digest().readUIntBE(0, 6);
-  return `wsrep_sync_wait = 7, @origin = ${origin}`;
+  return `wsrep_sync_wait = 7, wsrep_retry_autocommit = 0, @origin = ${origin}`;
 }
 
 /**
  * A lock on a row that stays unchanged means nothing to other nodes, so a follow there could slip
  * past a block here. Every write changes the log's head: holding that from the start makes Galera
  * abort this transaction if any write commits elsewhere meanwhile.
+ *
+ * The row is changed and changed back, not merely locked. MariaDB 10.11 can deadlock a whole cluster
+ * when a transaction commits with a lock on a row that it left alone and another node changed.
  */
 export async function excludeOtherNodes(sql: Sql): Promise<void> {
-  await sql.rows('SELECT 1 FROM log_head WHERE id = 1 FOR UPDATE').catch((error: unknown) => {
+  try {
+    await sql.run('UPDATE log_head SET seq = seq + 1 WHERE id = 1');
+    await sql.run('UPDATE log_head SET seq = seq - 1 WHERE id = 1');
+  } catch (error) {
     // A site's own schema has no log.
     if (errnoOf(error) !== NO_SUCH_TABLE) throw error;
-  });
+  }
 }

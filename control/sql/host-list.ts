@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Settings } from '../settings/schema.js';
 import { outage } from './failures.js';
-import { HostProbe, type Health } from './host-probe.js';
+import type { GaleraNode } from './galera.js';
+import { HostProbe, type Fault, type Health } from './host-probe.js';
 import type { Host } from './hosts.js';
 
 const CHECK_PAUSE_MS = 250;
@@ -27,7 +28,7 @@ export class HostList {
   private readonly followers = new Set<Follower>();
   private inUse: HostProbe | undefined;
   /** Why each host was last passed over. */
-  private readonly faults = new Map<HostProbe, string>();
+  private readonly faults = new Map<HostProbe, Fault>();
   private checking: Promise<void> | undefined;
   private started: Promise<void> | undefined;
   private candidate: { probe: HostProbe; since: number } | undefined;
@@ -63,7 +64,10 @@ export class HostList {
   /** The host in use. Throws if none works. */
   current(): Host {
     if (this.inUse) return this.inUse.host;
-    throw outage(`none of mysql.hosts works (${this.describeFaults(this.probes)})`);
+    // A fault that all share, such as a wrong password, is the list's own.
+    const errnos = new Set(this.probes.map((probe) => this.faults.get(probe)?.errno));
+    const error = new Error(`none of mysql.hosts works (${this.describeFaults(this.probes)})`);
+    throw outage(Object.assign(error, errnos.size === 1 && { errno: [...errnos][0] }));
   }
 
   /** Looks at the host in use now, and resolves after the move if there is one to make. */
@@ -95,7 +99,7 @@ export class HostList {
     }
     const health = await this.healthOf(old);
     if (health.state === 'works') {
-      if (health.galera) void this.considerReturning(old, health.galera.cluster);
+      if (health.galera) void this.considerReturning(old, health.galera);
       return;
     }
     if (health.state === 'full') return;
@@ -125,15 +129,14 @@ export class HostList {
    * Processes that started at different times meet again on the earliest node. Only within one
    * cluster: a primary that comes back after a promotion lacks the writes made since.
    */
-  private async considerReturning(from: HostProbe, cluster: string): Promise<void> {
+  private async considerReturning(from: HostProbe, { cluster, view }: GaleraNode): Promise<void> {
     const earlier = this.probes.slice(0, this.probes.indexOf(from));
     const answers = await Promise.all(earlier.map((probe) => this.healthOf(probe)));
     if (this.inUse !== from) return;
     const probe = earlier.find((_, index) => {
       const health = answers[index];
-      return (
-        health?.state === 'works' && health.galera?.cluster === cluster && health.galera.synced
-      );
+      const node = health?.state === 'works' ? health.galera : undefined;
+      return node?.synced && node.cluster === cluster && node.view === view;
     });
     const now = performance.now();
     if (probe !== this.candidate?.probe) this.candidate = probe && { probe, since: now };
@@ -145,7 +148,8 @@ export class HostList {
   private async healthOf(probe: HostProbe): Promise<Health> {
     if (this.closed) return { state: 'unfit', reason: 'the pool is closed' };
     const health = await probe.check();
-    if (health.state !== 'works') this.faults.set(probe, health.reason);
+    if (health.state === 'works') this.faults.delete(probe);
+    else this.faults.set(probe, health);
     return health;
   }
 
@@ -164,7 +168,7 @@ export class HostList {
 
   private describeFaults(probes: HostProbe[]): string {
     return probes
-      .map((probe) => `${probe.host.name}: ${this.faults.get(probe) ?? 'it is not synced'}`)
+      .map((probe) => `${probe.host.name}: ${this.faults.get(probe)?.reason ?? 'it is not synced'}`)
       .join('; ');
   }
 }

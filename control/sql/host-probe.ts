@@ -6,13 +6,18 @@ import { socketOf, type Host } from './hosts.js';
 const TICK_MS = 250;
 /** Ticks and not time, so that a stall of this process is not blamed on the host. */
 const SILENT_TICKS = 12;
+const UNKNOWN_VARIABLE = 1193;
 /** Out of connections: in all, or for the account. */
 const FULL = new Set([1040, 1203, 1226]);
 
-/** A silent host may be frozen or only swamped. A full one is alive. */
-export type Health =
-  | { state: 'works'; galera: GaleraNode | undefined }
-  | { state: 'unfit' | 'silent' | 'full'; reason: string };
+export interface Fault {
+  /** A silent host may be frozen or only swamped. A full one is alive. */
+  state: 'unfit' | 'silent' | 'full';
+  reason: string;
+  errno?: number;
+}
+
+export type Health = Fault | { state: 'works'; galera: GaleraNode | undefined };
 
 /** Asks a host how it is, on a connection of its own that no slow query or busy pool holds up. */
 export class HostProbe {
@@ -49,7 +54,8 @@ export class HostProbe {
           this.hangUp();
           // The loss of one old connection says little about the host.
           if (!isFresh) continue;
-          return { state: FULL.has(errnoOf(error)) ? 'full' : 'unfit', reason: reasonOf(error) };
+          const errno = errnoOf(error);
+          return { state: FULL.has(errno) ? 'full' : 'unfit', reason: reasonOf(error), errno };
         }
       }
     } finally {
@@ -87,6 +93,5 @@ export class HostProbe {
 }
 
 function unlessUnknownVariable(error: unknown): void {
-  const UNKNOWN_VARIABLE = 1193;
   if (errnoOf(error) !== UNKNOWN_VARIABLE) throw error;
 }

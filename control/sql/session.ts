@@ -10,6 +10,8 @@ export interface Sql {
   run(sql: string, values?: unknown[], file?: () => Readable): Promise<mysql.ResultSetHeader>;
 }
 
+const WRITE = /^\s*(?:INSERT|UPDATE|REPLACE|DELETE)\b/;
+
 /** One borrowed connection. After a failure that leaves its state unknown it is never reused. */
 export class Session implements Sql {
   broken = false;
@@ -43,6 +45,10 @@ export class Session implements Sql {
     if (sql === 'COMMIT' || sql === 'ROLLBACK') this.inTransaction = false;
     for (let attempt = 1; ; attempt++) {
       try {
+        // Else its subqueries would lock rows that it leaves alone: see `excludeOtherNodes`.
+        if (alone && WRITE.test(sql)) {
+          await this.query('SET TRANSACTION ISOLATION LEVEL READ COMMITTED');
+        }
         return await this.query<Result>(sql, values);
       } catch (error) {
         if (!alone || !isConflict(error)) throw error;

@@ -136,6 +136,7 @@ t.test('the node in use freezes, and is returned to after it thaws', async (t) =
   const load = new Load([site], range(400, 4));
   first.signal('SIGCONT');
   await whenUsing(first);
+  t.equal(await first.status('wsrep_cluster_conf_id'), await second.status('wsrep_cluster_conf_id'), 'only once it has rejoined');
   await load.progress(50);
   await checkLoad(t, load, nodes);
 });
@@ -151,7 +152,7 @@ t.test('the node in use is cut off from the cluster', async (t) => {
 t.test('two services on different nodes', async (t) => {
   const { http: pinned } = await startSecondService(t, site, { 'mysql.hosts': third.address });
   const load = new Load([site, pinned], range(600, 8));
-  await load.progress(300);
+  await load.progress(1000);
   await checkLoad(t, load, nodes);
 
   const users = range(700, 60);

@@ -72,6 +72,11 @@ t.test('a dead first host is passed over, and each is named if none works', asyn
   });
 });
 
+t.test('a wrong password can be told from an outage', async (t) => {
+  const settings = { ...over(portA, portB), password: 'wrong' };
+  await t.rejects(migrate(settings), { message: /Access denied/, cause: { errno: 1045 } });
+});
+
 t.test('all pools follow a promotion, and do not go back', async (t) => {
   await b.root('SET GLOBAL read_only = 1');
   t.equal(await originOf(poolOf(t, over(portB, portA))), 1, 'a read-only host is passed over');

@@ -1,0 +1,41 @@
+import type { Engine } from '../engine.js';
+import type { Replica } from '../sites/replica.js';
+import type { Database } from '../sql/database.js';
+import { failed, fine, type Finding } from './check.js';
+
+async function checkOwnSchema({ reads, site }: Database): Promise<Finding> {
+  const [[name, logs, format] = []] = await reads.rows<unknown[]>(
+    `SELECT name, @@log_bin, @@global.binlog_format FROM ${site.tables.state} WHERE id = 1`,
+  );
+  if (String(name) !== site.name) {
+    return failed(
+      `${site.schema} holds the state of the site ${String(name)}, and this is ${site.name ?? ''}`,
+      'Give each site a schema of its own, keep it out of replication with binlog-ignore-db, ' +
+        'and restart the services.',
+    );
+  }
+  if (Number(logs) === 1 && String(format) !== 'ROW') {
+    return failed(`binlog_format is ${String(format)}`, 'Set binlog_format = ROW.');
+  }
+  return fine(`${site.name}, with its state in ${site.schema}`);
+}
+
+function checkReplication({ primaryFault, lateness, lagSeconds }: Replica): Finding {
+  if (primaryFault) {
+    return failed(
+      `cut off from the primary, and up to ${lagSeconds.toFixed(1)} s behind: ${primaryFault}`,
+      'Check the way to the primary, and that the mysql settings name it. Reads go on meanwhile.',
+    );
+  }
+  return lateness
+    ? failed(lateness, 'See SHOW REPLICA STATUS on the replica.')
+    : fine(`${lagSeconds.toFixed(1)} s behind the primary`);
+}
+
+/** None for a site that has no name. */
+export function siteChecks({ database, replica }: Engine): Record<string, () => Promise<Finding>> {
+  return {
+    ...(database.site.name !== undefined && { site: () => checkOwnSchema(database) }),
+    ...(replica && { replication: () => Promise.resolve(checkReplication(replica)) }),
+  };
+}
