@@ -10,12 +10,13 @@
 #define SK_AT_VERSION  16
 #define SK_AT_LOW      24
 #define SK_AT_BASE     32
-#define SK_AT_COUNT    40
-#define SK_AT_OLDEST   48
-#define SK_AT_NEWEST   56
+#define SK_AT_DIGEST   40
+#define SK_AT_COUNT    48
+#define SK_AT_OLDEST   56
+#define SK_AT_NEWEST   64
 
-#define SK_BLOCK_HEADER 40
-#define SK_HEAD_HEADER  64
+#define SK_BLOCK_HEADER 48
+#define SK_HEAD_HEADER  72
 
 static size_t
 sk_block_bitmap_bytes(unsigned span)
@@ -27,6 +28,23 @@ static uint64_t
 sk_block_word(const sk_block_t *block, unsigned word)
 {
     return sk_load64(block->bitmap + (size_t) word * 8);
+}
+
+/* How many of the first `bits` positions are live. */
+static unsigned
+sk_block_count(const sk_block_t *block, unsigned bits)
+{
+    unsigned word, count = 0;
+
+    for (word = 0; word < bits / 64; word++) {
+        count += sk_popcount(sk_block_word(block, word));
+    }
+
+    if (bits % 64 > 0) {
+        count += sk_popcount(sk_block_word(block, word) << (64 - bits % 64));
+    }
+
+    return count;
 }
 
 static unsigned
@@ -74,7 +92,7 @@ sk_block_pack(uint8_t *out, const sk_key_t *key, const sk_summary_t *summary,
               const sk_entry_t *entries, size_t n)
 {
     uint8_t   *bitmap, *p;
-    uint64_t   base, low, offset, delta;
+    uint64_t   base, low, offset, delta, digest = 0;
     unsigned   span, width;
     size_t     i, len;
     sk_block_t check;
@@ -105,12 +123,14 @@ sk_block_pack(uint8_t *out, const sk_key_t *key, const sk_summary_t *summary,
         delta = entries[i].id - base;
         memcpy(p, &delta, width);
         p += width;
+        digest += sk_entry_digest(entries[i].position, entries[i].id);
     }
 
     len = (size_t) (p - out);
     out[SK_AT_WIDTH] = (uint8_t) width;
     sk_store16(out + SK_AT_ENTRIES, (uint16_t) n);
     sk_store64(out + SK_AT_BASE, base);
+    sk_store64(out + SK_AT_DIGEST, digest);
     sk_store64(out + SK_AT_CHECKSUM, sk_value_checksum(key, out, len));
 
     return sk_block_open(&check, key, out, len) ? len : 0;
@@ -149,7 +169,7 @@ sk_block_bitmap_agrees(const sk_block_t *block)
         return false;
     }
 
-    return sk_block_rank(block, block->low + block->span) == block->entries;
+    return sk_block_count(block, block->span) == block->entries;
 }
 
 bool
@@ -170,6 +190,7 @@ sk_block_open(sk_block_t *block, const sk_key_t *key, const uint8_t *bytes,
     block->summary.version = sk_load64(bytes + SK_AT_VERSION);
     block->low = sk_load64(bytes + SK_AT_LOW);
     block->base = sk_load64(bytes + SK_AT_BASE);
+    block->digest = sk_load64(bytes + SK_AT_DIGEST);
     block->span = sk_load16(bytes + SK_AT_SPAN);
     block->entries = sk_load16(bytes + SK_AT_ENTRIES);
     block->width = bytes[SK_AT_WIDTH];
@@ -202,24 +223,19 @@ sk_block_open(sk_block_t *block, const sk_key_t *key, const uint8_t *bytes,
 unsigned
 sk_block_rank(const sk_block_t *block, uint64_t position)
 {
-    unsigned bits, word, rank = 0;
-
     if (position <= block->low) {
         return 0;
     }
 
     position -= block->low;
-    bits = position < block->span ? (unsigned) position : block->span;
 
-    for (word = 0; word < bits / 64; word++) {
-        rank += sk_popcount(sk_block_word(block, word));
+    if (position >= block->span) {
+        return block->entries;
     }
 
-    if (bits % 64 > 0) {
-        rank += sk_popcount(sk_block_word(block, word) << (64 - bits % 64));
-    }
-
-    return rank;
+    return block->entries == block->span
+               ? (unsigned) position
+               : sk_block_count(block, (unsigned) position);
 }
 
 /* The word that holds entry `index`, less the bits of the entries before it. */
@@ -254,13 +270,19 @@ uint64_t
 sk_block_position(const sk_block_t *block, unsigned index)
 {
     unsigned word;
-    uint64_t bits = sk_block_select(block, index, &word);
+    uint64_t bits;
+
+    if (block->entries == block->span) {
+        return block->low + index;
+    }
+
+    bits = sk_block_select(block, index, &word);
 
     return sk_block_bit_position(block, word, bits);
 }
 
-uint64_t
-sk_block_digest(const sk_block_t *block, unsigned from, unsigned to)
+static uint64_t
+sk_block_sum(const sk_block_t *block, unsigned from, unsigned to)
 {
     uint64_t bits, sum = 0;
     unsigned word;
@@ -280,4 +302,15 @@ sk_block_digest(const sk_block_t *block, unsigned from, unsigned to)
     }
 
     return sum;
+}
+
+uint64_t
+sk_block_digest(const sk_block_t *block, unsigned from, unsigned to)
+{
+    if (to - from <= block->entries / 2) {
+        return sk_block_sum(block, from, to);
+    }
+
+    return block->digest - sk_block_sum(block, 0, from)
+           - sk_block_sum(block, to, block->entries);
 }

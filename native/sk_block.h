@@ -13,6 +13,7 @@
  *     16  u64  the list's version when this was read from SQL
  *     24  u64  low
  *     32  u64  base: the smallest id
+ *     40  u64  digest: the sum of the entries' sk_entry_digest
  *   head  u64  count, u64 oldest live position, u64 newest live position
  *         one bit per position of the span, in whole u64s; set if live
  *         id - base for each entry, oldest first, in `width` bytes
@@ -29,7 +30,7 @@
 #define SK_BLOCK_POSITIONS 512
 #define SK_FIRST_POSITION  2
 #define SK_MAX_POSITION    ((1ULL << 53) - 1)
-#define SK_BLOCK_MAX_BYTES (64 + SK_BLOCK_POSITIONS / 8 + SK_BLOCK_POSITIONS * 8)
+#define SK_BLOCK_MAX_BYTES (72 + SK_BLOCK_POSITIONS / 8 + SK_BLOCK_POSITIONS * 8)
 
 typedef struct {
     uint64_t version;
@@ -49,6 +50,7 @@ typedef struct {
     sk_summary_t   summary; /* in a block, only the version is set */
     uint64_t       low;
     uint64_t       base;
+    uint64_t       digest;
     unsigned       span;
     unsigned       entries;
     unsigned       width;

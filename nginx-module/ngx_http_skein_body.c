@@ -108,7 +108,10 @@ ngx_http_skein_page_digest(const sk_page_t *page)
     for (run = page->runs; run < page->runs + page->run_count; run++) {
         view = ngx_http_skein_view_of(run);
 
-        if (view->marks != NULL && run->to - run->from >= MIN_TEXT_RUN) {
+        if (run->to - run->from == run->block->entries) {
+            sum += run->block->digest;
+
+        } else if (view->marks != NULL && run->to - run->from >= MIN_TEXT_RUN) {
             sum += ngx_http_skein_digest_below(view, run->to)
                    - ngx_http_skein_digest_below(view, run->from);
 

@@ -110,6 +110,7 @@ ngx_http_skein_fetch_receive(ngx_http_skein_link_t *link,
     }
 
     value->connection = link->serial;
+    value->serial = ++local->serials;
     ngx_http_skein_local_keep(local, value);
 
     return value;
@@ -138,6 +139,10 @@ ngx_http_skein_fetch_answered(ngx_http_skein_link_t *link,
             value->owners++;
             slot->value = value;
             slot->fetch->transferred = 1;
+        }
+
+        if (slot->value != NULL && slot->value->voucher < slot->voucher) {
+            slot->value->voucher = slot->voucher;
         }
 
         /* A miss is final, so that the service refills this replica. */
@@ -205,8 +210,11 @@ ngx_http_skein_slot_ask_node(ngx_http_skein_slot_t *slot,
     }
 
     command.type = kept != NULL ? SK_GET_CAS : SK_GET_VALUE;
+    slot->vouched = kept && slot->voucher && kept->voucher == slot->voucher;
 
-    if (ngx_http_skein_slot_wait(slot, link, &command, hash) != NGX_OK) {
+    if (!slot->vouched
+        && ngx_http_skein_slot_wait(slot, link, &command, hash) != NGX_OK)
+    {
         return NGX_DECLINED;
     }
 
@@ -257,6 +265,21 @@ ngx_http_skein_fetch_add(ngx_http_skein_fetch_t *fetch, const sk_key_t *key,
     }
 
     return slot;
+}
+
+void
+ngx_http_skein_fetch_doubt(ngx_http_skein_fetch_t       *fetch,
+                           const ngx_http_skein_value_t *current)
+{
+    ngx_http_skein_slot_t *slot;
+
+    for (slot = fetch->slots; slot != NULL; slot = slot->next) {
+        if (slot->vouched && slot->voucher != current->serial) {
+            ngx_http_skein_slot_empty(slot);
+            slot->vouched = 0;
+            slot->tried = 0;
+        }
+    }
 }
 
 void

@@ -43,6 +43,14 @@ struct ngx_http_skein_slot_s {
      */
     ngx_http_skein_value_t *value;
 
+    /*
+     * May be set before an ask, to the serial of a value whose CAS moves after
+     * every change to this key. A kept value that was confirmed later than that
+     * one arrived is then `vouched`: taken with no get, and current only if the
+     * handler finds the voucher current (ngx_http_skein_fetch_doubt).
+     */
+    uint64_t voucher;
+
     sk_key_t                       key;
     const ngx_http_skein_format_t *format;
     ngx_http_skein_fetch_t        *fetch;
@@ -50,6 +58,7 @@ struct ngx_http_skein_slot_s {
     ngx_queue_t                    waiting;
     unsigned                       tried:SK_MAX_REPLICAS; /* a bit for each */
     unsigned                       pending:1;
+    unsigned                       vouched:1;
 };
 
 /* Runs from the event loop, once every ask has its answer. */
@@ -88,6 +97,10 @@ ngx_http_skein_fetch_add(ngx_http_skein_fetch_t *fetch, const sk_key_t *key,
  * NGX_DECLINED after a miss, or when no replica is left.
  */
 ngx_int_t ngx_http_skein_fetch_ask(ngx_http_skein_slot_t *slot);
+
+/* Empties the slots that were vouched for by any value but `current`. */
+void ngx_http_skein_fetch_doubt(ngx_http_skein_fetch_t       *fetch,
+                                const ngx_http_skein_value_t *current);
 
 /* Makes sure that the handler is not called again. Values stay. */
 void ngx_http_skein_fetch_cancel(ngx_http_skein_fetch_t *fetch);

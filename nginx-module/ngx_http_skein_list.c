@@ -65,8 +65,14 @@ ngx_http_skein_list_ask(ngx_http_skein_list_t *list, uint64_t number)
         }
     }
 
-    return slot->pending || slot->value ? NGX_OK
-                                        : ngx_http_skein_fetch_ask(slot);
+    if (slot->pending || slot->value != NULL) {
+        return NGX_OK;
+    }
+
+    /* A writer stores the head anew once it has settled the list's blocks. */
+    slot->voucher = list->head->value ? list->head->value->serial : 0;
+
+    return ngx_http_skein_fetch_ask(slot);
 }
 
 /* These are estimates, so one that cannot be had is no miss yet. */
@@ -84,10 +90,10 @@ ngx_http_skein_list_ask_ahead(ngx_http_skein_list_t *list, sk_wanted_t wanted)
 static void
 ngx_http_skein_list_predict(ngx_http_skein_list_t *list)
 {
-    bool                dense;
-    sk_page_t           page;
-    ngx_uint_t          asked;
-    const sk_summary_t *summary;
+    bool                   dense;
+    sk_page_t              page;
+    const sk_summary_t    *summary;
+    ngx_http_skein_slot_t *newest;
 
     if (list->head->value == NULL) {
         ngx_http_skein_list_ask_ahead(list, sk_page_guess(&list->query));
@@ -101,10 +107,10 @@ ngx_http_skein_list_predict(ngx_http_skein_list_t *list)
     while (ngx_http_skein_list_seek(list, &page) == SK_PAGE_WANTS_BLOCKS
            && ngx_http_skein_list_slot(list, list->missing) == NULL)
     {
-        asked = list->fetch.pending;
+        newest = list->fetch.slots;
         ngx_http_skein_list_ask_ahead(list, page.wanted);
 
-        if (dense || list->fetch.pending == asked) {
+        if (dense || list->fetch.slots == newest) {
             break;
         }
     }
@@ -149,19 +155,24 @@ ngx_http_skein_list_advance(ngx_http_skein_list_t *list, sk_page_t *page)
                                                               : NGX_DECLINED;
     }
 
-    outcome = ngx_http_skein_list_seek(list, page);
+    ngx_http_skein_fetch_doubt(&list->fetch, list->head->value);
 
-    if (outcome == SK_PAGE_FOUND) {
-        return NGX_OK;
+    /* Blocks that are vouched for are at hand as soon as they are asked for. */
+    while (list->fetch.pending == 0) {
+        outcome = ngx_http_skein_list_seek(list, page);
+
+        if (outcome == SK_PAGE_FOUND) {
+            return NGX_OK;
+        }
+
+        if (outcome == SK_PAGE_NEEDS_SQL || ++list->rounds == MAX_ROUNDS
+            || ngx_http_skein_list_ask(list, list->missing) != NGX_OK)
+        {
+            return NGX_DECLINED;
+        }
+
+        ngx_http_skein_list_ask_ahead(list, page->wanted);
     }
-
-    if (outcome == SK_PAGE_NEEDS_SQL || ++list->rounds == MAX_ROUNDS
-        || ngx_http_skein_list_ask(list, list->missing) != NGX_OK)
-    {
-        return NGX_DECLINED;
-    }
-
-    ngx_http_skein_list_ask_ahead(list, page->wanted);
 
     return NGX_AGAIN;
 }

@@ -2,6 +2,9 @@
 
 #define BYTES_PER_BUCKET 1024
 
+/* Bounds the work of one eviction. */
+#define MAX_SECOND_CHANCES 256
+
 struct ngx_http_skein_extra_s {
     ngx_http_skein_extra_t *next;
     uint64_t                bytes[];
@@ -72,22 +75,33 @@ ngx_http_skein_value_forget(ngx_http_skein_value_t *value)
     }
 
     *at = value->same_bucket;
-    ngx_queue_remove(&value->recent);
+    ngx_queue_remove(&value->kept);
     local->used -= value->size;
     value->keeper = NULL;
 
     ngx_http_skein_value_release(value);
 }
 
+/* A used value gets a second chance, so that a lookup need not relink it. */
 static void
 ngx_http_skein_local_shrink(ngx_http_skein_local_t *local, size_t limit)
 {
-    ngx_queue_t *q = ngx_queue_last(&local->recent), *newer;
+    ngx_uint_t              chances = MAX_SECOND_CHANCES;
+    ngx_http_skein_value_t *value;
 
-    for (; local->used > limit; q = newer) {
-        newer = ngx_queue_prev(q);
-        ngx_http_skein_value_forget(
-            ngx_queue_data(q, ngx_http_skein_value_t, recent));
+    while (local->used > limit) {
+        value = ngx_queue_data(ngx_queue_last(&local->kept),
+                               ngx_http_skein_value_t, kept);
+
+        if (value->used && chances > 0) {
+            chances--;
+            value->used = false;
+            ngx_queue_remove(&value->kept);
+            ngx_queue_insert_head(&local->kept, &value->kept);
+
+        } else {
+            ngx_http_skein_value_forget(value);
+        }
     }
 }
 
@@ -125,8 +139,7 @@ ngx_http_skein_local_find(ngx_http_skein_local_t *local,
         if (value->hash == hash && value->key.len == command->key_len
             && ngx_memcmp(value->key.data, command->key, command->key_len) == 0)
         {
-            ngx_queue_remove(&value->recent);
-            ngx_queue_insert_head(&local->recent, &value->recent);
+            value->used = true;
             break;
         }
     }
@@ -151,7 +164,7 @@ ngx_http_skein_local_keep(ngx_http_skein_local_t *local,
     value->same_bucket = *bucket;
     *bucket = value;
 
-    ngx_queue_insert_head(&local->recent, &value->recent);
+    ngx_queue_insert_head(&local->kept, &value->kept);
     local->used += value->size;
     value->keeper = local;
     value->owners++;
@@ -166,7 +179,7 @@ ngx_http_skein_local_start(ngx_http_skein_local_t *local, ngx_log_t *log)
         buckets *= 2;
     }
 
-    ngx_queue_init(&local->recent);
+    ngx_queue_init(&local->kept);
     local->mask = buckets - 1;
     local->buckets = ngx_calloc(buckets * sizeof(void *), log);
 

@@ -1,7 +1,7 @@
 /*
  * Values as they came from memcached, and the worker's bounded cache of them.
  * A kept value is never believed as it is: each request asks memcached whether
- * its CAS still stands (ngx_http_skein_fetch.h).
+ * its CAS, or its voucher's, still stands (ngx_http_skein_fetch.h).
  */
 
 #ifndef NGX_HTTP_SKEIN_LOCAL_H
@@ -18,7 +18,8 @@ typedef struct ngx_http_skein_extra_s ngx_http_skein_extra_t;
 typedef struct {
     size_t                   limit;
     size_t                   used;
-    ngx_queue_t              recent; /* the most recently used first */
+    ngx_queue_t              kept; /* evicted from the end */
+    uint64_t                 serials;
     ngx_http_skein_value_t **buckets;
     ngx_uint_t               mask;
 } ngx_http_skein_local_t;
@@ -27,13 +28,17 @@ struct ngx_http_skein_value_s {
     ngx_http_skein_value_t *same_bucket;
     uint64_t                hash;
     ngx_str_t               key;
-    ngx_queue_t             recent;
     ngx_uint_t              owners;
+    bool                    used; /* since eviction last came by */
+
+    uint64_t serial;  /* above 0, and never repeated in this worker */
+    uint64_t voucher; /* the serial of the value that vouches for this one */
 
     /* CAS numbers repeat after a restart, but no connection outlives one. */
     uint64_t          cas;
     ngx_atomic_uint_t connection;
 
+    ngx_queue_t             kept;
     ngx_http_skein_local_t *keeper; /* NULL unless it is in the cache */
     ngx_http_skein_extra_t *extras;
     size_t                  size;

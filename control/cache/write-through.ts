@@ -2,7 +2,7 @@ import { slices } from '../concurrency/batcher.js';
 import type { CacheKey } from '../native/addon.js';
 import type { SqlPool } from '../sql/pool.js';
 import type { Links } from './link.js';
-import { drop, look, orThrow, slotsOf, swap, type Slot } from './slots.js';
+import { drop, isPlaceholder, look, orThrow, slotsOf, swap, type Slot } from './slots.js';
 import type { Source } from './source.js';
 import type { View } from './view.js';
 
@@ -51,6 +51,20 @@ export class WriteThrough {
       await orThrow(drop(stale.splice(MOST_REWRITES)));
     }
     return stale.length > 0 ? this.rewrite(stale) : [];
+  }
+
+  /** Moves each value's CAS, unless someone else does so first. Throws as `settle` does. */
+  async renew(view: View, keys: readonly CacheKey[]): Promise<void> {
+    for (const slice of slices(keys, KEYS_PER_LOOK)) {
+      const slots = slice.flatMap((key) => slotsOf(view, this.links, key));
+      await orThrow(look(slots));
+      const values = new Map<Slot, Buffer>();
+      for (const slot of slots) {
+        if (slot.found && !isPlaceholder(slot.found.value)) values.set(slot, slot.found.value);
+      }
+      const { failure } = await swap(values, () => this.source.ttlSeconds);
+      if (failure) throw failure;
+    }
   }
 
   private async findStale(targets: Target[]): Promise<Target[]> {

@@ -70,17 +70,21 @@ export class ListCache {
 
   async settle(view: View, entries: readonly LogEntry[]): Promise<void> {
     const outdated = new Map<string, Outdated>();
+    const vouchers = new Map<string, ListRef>();
     for (const [kind, ownerText, version, ...blocks] of entries.flatMap(
       ({ change }) => change.lists,
     )) {
       if (!isPagedKind(kind)) continue;
       const owner = BigInt(ownerText);
+      if (blocks.length > 0) vouchers.set(keyName({ kind, owner }), { kind, owner });
       for (const block of [undefined, ...blocks]) {
         const key = { kind, owner, block };
         outdated.set(keyName(key), { key, version });
       }
     }
     const rewritten = await this.writer.settle(view, [...outdated.values()]);
+    // nginx takes a kept block to be unchanged for as long as its head is.
+    await this.writer.renew(view, [...vouchers.values()]);
     const sealed = rewritten.flatMap(sealedBlocks);
     // Only so that a growing list stays a hit, so writers wait for it no more than a moment.
     if (sealed.length > 0) {

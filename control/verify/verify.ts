@@ -158,6 +158,11 @@ class Verification {
         this.describe(`value ${keyName(key)} on ${link.address} differs from SQL`);
       if (!this.repair) continue;
       await orThrow(drop(wrong));
+      // Its head would go on vouching for a wrong block that nginx has kept.
+      const heads = wrong.flatMap(({ key: { block, ...head } }) =>
+        block === undefined ? [] : slotsOf(view, links, head),
+      );
+      await orThrow(drop(heads));
       this.findings.repaired += wrong.length;
     }
   }

@@ -28,7 +28,7 @@ await addFollowers(stack, 2, [100, 101]);
 const ids = await postMany(stack, [1, 2, 1, 2, 2]);
 await act(stack, 101, 'mutes/users/create', { user_id: 1 });
 await drained(stack);
-await followersOf(stack, 1);
+for (let pass = 0; pass < 4; pass++) await followersOf(stack, 1);
 for (const as of [100, 101]) await whenWarm(stack, HOME, { as, query: { count: 2 } });
 succeeded(await stack.get(FULL_HOME, { as: 100 }));
 
@@ -74,6 +74,18 @@ t.test('writes in flight are not mistaken for damage', async (t) => {
   }
   running = false;
   await Promise.all(traffic);
+});
+
+t.test('a write to a block stores its head last, for the blocks that nginx has kept', async (t) => {
+  await addFollowers(stack, 3, range(5000, 600));
+  await whenWarm(stack, '/1.1/followers/ids.json?user_id=3');
+  await unfollow(stack, 5100, 3);
+  for (const node of [0, 1]) {
+    const head = (await memcachedKeys(stack.memcached[node])).find((key) => key.endsWith(':F:3'));
+    // A node numbers its stores in order.
+    const casOf = async (key) => Number(/ c(\d+)/.exec(await stack.cache(`mg ${key} c`, node))[1]);
+    t.ok((await casOf(head)) > (await casOf(`${head}:0`)));
+  }
 });
 
 t.test('long posts are compressed where that pays', async (t) => {

@@ -6,28 +6,53 @@ import { ModelList, range } from './model.js';
 import { holdReplies } from './peers.js';
 import { startRig } from './rig.js';
 
-t.test('kept values are checked on every request, in one round trip', async (t) => {
+t.test('every request checks the head, which vouches for the blocks', async (t) => {
   const rig = await startRig(t);
   const [node] = rig.nodes;
-  const page = (await rig.store(new ModelList(1, range(2000)))).page();
+  const list = await rig.store(new ModelList(1, range(2000)));
+  const page = list.page();
+  const asked = () => node.commands.splice(0).map((text) => text.replace(/sk1:\w+:F:/, ''));
   t.equal(await rig.read(page), 'hit');
+  asked();
+  t.equal(await rig.read(page), 'local');
+  t.same(asked(), ['mg 1 c k']);
 
+  // As a writer leaves it who found the head already fresh: only the head's CAS is new.
+  const edited = new ModelList(1, range(2000).with(700, 9999));
+  await rig.set(...edited.values()[1]);
+  await rig.set(...list.values().at(-1));
+  t.equal(await rig.read(edited.page()), 'hit', 'a changed block is seen at once');
+  asked();
+  t.equal(await rig.read(edited.page()), 'local');
+  t.same(asked(), ['mg 1 c k']);
+
+  const changed = await rig.store(new ModelList(1, range(2600, 5000)));
+  t.equal(await rig.read(changed.page()), 'hit');
+  t.equal(await rig.read(changed.page()), 'local');
+  await memcachedCommand(node.target, 'flush_all');
+  t.equal(await rig.read(changed.page()), 'service');
+});
+
+t.test('blocks that came before their head are checked beside it, in one round trip', async (t) => {
+  const rig = await startRig(t);
+  const [node] = rig.nodes;
+  const list = await rig.store(new ModelList(1, range(2000)));
+  const query = { cursor: 1500, count: 1400 };
+  t.equal(await rig.read(list.page(query)), 'hit');
+
+  // These blocks were asked for before the head was known, so it says nothing of them.
+  const edited = new ModelList(1, range(2000).with(700, 9999));
+  await rig.set(...edited.values()[1]);
   node.commands = [];
   const release = holdReplies(node);
-  const reading = rig.read(page);
+  const reading = rig.read(edited.page(query));
   await until(() => node.commands.length === 4, 'the head and three blocks, before any reply');
-  release();
-  t.equal(await reading, 'local');
   t.same(
     node.commands.map((command) => command.replace(/sk1:\S+/, 'KEY')),
     Array(4).fill('mg KEY c k'),
   );
-
-  const changed = await rig.store(new ModelList(1, range(2600, 5000)));
-  t.equal(await rig.read(changed.page()), 'hit', 'a change is seen at once');
-  t.equal(await rig.read(changed.page()), 'local');
-  await memcachedCommand(node.target, 'flush_all');
-  t.equal(await rig.read(changed.page()), 'service');
+  release();
+  t.equal(await reading, 'hit');
 });
 
 t.test('an early memcached 1.6 confirms a value with OK', async (t) => {
@@ -53,7 +78,7 @@ t.test('the same CAS from a restarted memcached proves nothing', async (t) => {
   await rig.whenAnsweredBy(['local'], after.page());
 });
 
-t.test('the least recently used values go when the bound is reached', async (t) => {
+t.test('values that are not in use go when the bound is reached', async (t) => {
   const rig = await startRig(t, { cache: { localMb: 1 } });
   const random = seededRandom('local bound');
   const store = async (owner) =>

@@ -16,6 +16,7 @@ static bool
 open_value(sk_block_t *block, bool head, uint8_t *bytes, size_t len)
 {
     sk_key_t key = {"F", 1, 7, SK_HEAD};
+    unsigned i;
 
     if (len >= AT_LOW + 8) {
         if (!head) {
@@ -25,7 +26,17 @@ open_value(sk_block_t *block, bool head, uint8_t *bytes, size_t len)
         sk_store64(bytes + AT_CHECKSUM, sk_value_checksum(&key, bytes, len));
     }
 
-    return sk_block_open(block, &key, bytes, len);
+    if (!sk_block_open(block, &key, bytes, len)) {
+        return false;
+    }
+
+    /* Only the checksum vouches for the digest, so it is mended too. */
+    for (block->digest = 0, i = 0; i < block->entries; i++) {
+        block->digest += sk_entry_digest(sk_block_position(block, i),
+                                         sk_block_id(block, i));
+    }
+
+    return true;
 }
 
 static const sk_block_t *
