@@ -3,6 +3,8 @@ import { Argument, InvalidArgumentError, program } from 'commander';
 /** Each is a file here that exports `run(options)`. */
 const BENCHMARKS = [
   'pages',
+  'tokens',
+  'writes',
   'depth',
   'follows',
   'import',
@@ -30,6 +32,7 @@ program
   .addArgument(new Argument('[name...]', 'all if none').choices(BENCHMARKS))
   .option('--rounds <n>', 'turns that each contender gets', wholeNumber)
   .option('--seconds <s>', 'length of a turn under load', wholeNumber)
+  .option('--plot <file>', 'also draw the rates of pages, as SVG')
   .option('--entries <n>', "size of depth's long list", wholeNumber)
   .option('--file <path>', 'edge list for import and mix, in place of a generated graph')
   .option('--rate <n>', 'requests a second that mix offers', wholeNumber)

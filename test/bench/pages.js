@@ -1,23 +1,25 @@
-// Id pages from the module, beside stock memcached_pass and a constant body.
-import { equal } from 'node:assert/strict';
+// Id pages from the module, beside stock memcached_pass, Lua over Redis and a constant body.
+import { writeFileSync } from 'node:fs';
 import { seededRandom } from '../harness/random.js';
 import { startConstantBody } from './peers/constant-body.js';
+import { needLuaNginx, startLuaRedis, startRedisLists } from './peers/lua-redis.js';
 import { startStockMemcached } from './peers/stock-memcached.js';
-import { loadFollowerLists, pagePath } from './rig/lists.js';
 import { startSkeinNginx } from './rig/nginx.js';
-import { compareBodies, driveReads, readBodies } from './rig/reads.js';
+import {
+  LIST_SIZE,
+  LISTS,
+  loadLists,
+  randomPages,
+  referenceBodies,
+  WORKLOADS,
+} from './rig/page-loads.js';
+import { plotBars } from './rig/plot.js';
+import { compareBodies, driveReads } from './rig/reads.js';
 import { loadCells, loadHeadings, printReport, progress, ratio, whole } from './rig/report.js';
 import { interleave } from './rig/rounds.js';
 import { withStack } from './rig/session.js';
 import { CONNECTIONS, needProgram, saveRequests } from './rig/wrk.js';
 
-const LISTS = 100;
-const LIST_SIZE = 10_000;
-const WORKLOADS = [
-  { count: 20, urls: 8000 },
-  { count: 200, urls: 4000 },
-  { count: 5000, urls: 500 },
-];
 /** The local cache holds ids as text: 19 digits and a comma. */
 const WORKING_SET_MB = (LISTS * LIST_SIZE * 20) / 2 ** 20;
 
@@ -35,56 +37,74 @@ async function startSkeins(session) {
   return servers;
 }
 
-async function measure(session, skeins, { count, requests }, { rounds, seconds }) {
-  const { direct } = session.stack;
-  // The control service's answers are the reference, and asking for them fills memcached.
-  const bodies = await readBodies({ name: 'the control service', http: direct }, requests);
-  for (const body of bodies) equal(body.match(/\d{19}/g).length, count, 'a page is not full');
-  const sample = await direct.get(requests[0].path);
+async function measure(session, { skeins, redis }, { count, requests }, { rounds, seconds }) {
+  const bodies = await referenceBodies(session.stack, requests, count);
+  const sample = await session.stack.direct.get(requests[0].path);
   const stock = await startStockMemcached(session, { requests, bodies, sample });
+  const lua = await startLuaRedis(session, { redis, sample });
   const limit = await startConstantBody(session, { sample });
-  for (const server of [...skeins, stock]) await compareBodies(server, requests, bodies);
+  for (const server of [...skeins, stock, lua]) await compareBodies(server, requests, bodies);
   await compareBodies(limit, [requests[0]], bodies);
 
   const file = saveRequests(requests);
-  const results = await interleave([...skeins, stock, limit], rounds, (server) =>
+  return interleave([...skeins, stock, lua, limit], rounds, (server) =>
     driveReads(server, file, bodies, { seconds }),
   );
-  const [peer, best] = results.slice(-2);
+}
+
+function tableRows({ count, results }) {
+  const [stock, lua, limit] = results.slice(-3);
   return results.map((result) => [
     whole(count),
     result.name,
     ...loadCells(result),
-    ratio(result.rate, peer.rate),
-    ratio(result.cpuUs, peer.cpuUs),
-    ratio(result.rate, best.rate),
+    ratio(result.rate, stock.rate),
+    ratio(result.cpuUs, stock.cpuUs),
+    ratio(result.rate, lua.rate),
+    ratio(result.rate, limit.rate),
   ]);
 }
 
-export async function run({ rounds = 5, seconds = 1 } = {}) {
+function plotGroup({ count, results }) {
+  const bars = results.map(({ name, rate, turns }) => ({
+    name: name.replaceAll('`', ''),
+    value: rate,
+    low: Math.min(...turns.map((turn) => turn.rate)),
+    high: Math.max(...turns.map((turn) => turn.rate)),
+    ours: name.startsWith('Skein'),
+  }));
+  return { name: `${whole(count)} ids a page`, bars };
+}
+
+export async function run({ rounds = 5, seconds = 1, plot } = {}) {
   needProgram('wrk');
+  needProgram('redis-server');
+  needLuaNginx();
   const random = seededRandom('pages');
-  const lists = Array.from({ length: LISTS }, () => ({ owner: random.id(), size: LIST_SIZE }));
-  const rows = [];
+  const sizes = [];
   await withStack(async (session) => {
-    progress(`loading ${LISTS} lists of ${whole(LIST_SIZE)}`);
-    await loadFollowerLists(session.stack, lists);
-    const skeins = await startSkeins(session);
+    const lists = await loadLists(session.stack, random);
+    const servers = {
+      skeins: await startSkeins(session),
+      redis: await startRedisLists(session, lists),
+    };
     for (const { count, urls } of WORKLOADS) {
       progress(`pages of ${whole(count)}`);
-      const requests = Array.from({ length: urls }, () => ({
-        path: pagePath(random.pick(lists).owner, count, random.between(0, LIST_SIZE - count)),
-      }));
-      rows.push(...(await measure(session, skeins, { count, requests }, { rounds, seconds })));
+      const requests = randomPages(random, lists, { count, urls });
+      const results = await measure(session, servers, { count, requests }, { rounds, seconds });
+      sizes.push({ count, results });
     }
   });
-  const ratios = ['rate / stock', 'CPU / stock', 'rate / constant'];
+  const ratios = ['rate / stock', 'CPU / stock', 'rate / Lua', 'rate / constant'];
   printReport({
     title: 'Id pages',
     headings: ['ids', 'server', ...loadHeadings('pages'), ...ratios],
-    rows,
+    rows: sizes.flatMap(tableRows),
     note:
       `Medians of ${rounds} turns of ${seconds} s, ${CONNECTIONS} connections, ` +
       `${LISTS} lists of ${whole(LIST_SIZE)} (${whole(WORKING_SET_MB)} MB as text).`,
   });
+  if (!plot) return;
+  const note = `Median and range of ${rounds} turns of ${seconds} s. Each page size has its own scale.`;
+  writeFileSync(plot, plotBars({ title: 'Id pages a second', note, groups: sizes.map(plotGroup) }));
 }

@@ -31,12 +31,12 @@ async function startNode(t) {
 /** Three cache nodes and the trust port, each behind a proxy; two workers; two services. */
 export class Site {
   /** `t` needs only a `teardown`. */
-  static async start(t, replicas) {
+  static async start(t, replicas, settings) {
     const site = new Site();
     site.nodes = [await startNode(t), await startNode(t), await startNode(t)];
     const names = site.nodes.map(({ proxy }) => proxy.address);
     site.stack = await startStack(t, {
-      set: { ...SETTINGS, 'cache.nodes': names.join(), 'cache.replicas': replicas },
+      set: { ...SETTINGS, ...settings, 'cache.nodes': names.join(), 'cache.replicas': replicas },
     });
     site.second = await startSecondService(null, site.stack);
     t.teardown(() => site.second.stop());

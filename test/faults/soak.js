@@ -2,6 +2,8 @@ import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { FAULTS } from './faults.js';
+import { fillForLoad, LOAD_SETTINGS } from './memory-load.js';
+import { MemoryWatch } from './memory-watch.js';
 import { Trial } from './trial.js';
 
 /** The longest outlasts the database's patience with a frozen client. */
@@ -12,20 +14,23 @@ function positive(text) {
   return Number(text);
 }
 
-const { minutes, seed, replicas } = new Command('npm run soak --')
+const { minutes, seed, replicas, memory } = new Command('npm run soak --')
   .description('Runs random faults under checked traffic.')
   .option('--minutes <n>', 'how long to run in all', positive, 10)
   .option('--seed <text>', 'repeats the faults of an earlier run', randomBytes(4).toString('hex'))
   .addOption(new Option('--replicas <n>', 'default: half the time each').choices(['1', '2']))
+  .option('--memory', 'adds load, and fails if nginx or the service grows; two replicas by default')
   .parse()
   .opts();
 
-async function runFaults(trial, ms, recoveries) {
+async function runFaults(trial, ms, recoveries, watch) {
   const deadline = Date.now() + ms;
   let due = [];
   while (Date.now() < deadline && trial.violations.length === 0) {
     if (due.length === 0) due = trial.random.shuffled(Object.entries(FAULTS));
     const [name, fault] = due.pop();
+    if (watch?.forbids(fault)) continue;
+    if (watch?.reloading) await trial.site.reload();
     const holdMs = trial.random.pick(HOLDS_MS);
     const took = Math.round(await trial.suffer(name, fault, () => sleep(holdMs)));
     const row = (recoveries[name] ??= { times: 0, 'slowest recovery, ms': 0 });
@@ -39,20 +44,24 @@ async function soak(replicas, ms) {
   console.log(`Seed ${seed}, replicas ${replicas}, ${Math.round(ms / 1000)} s`);
   const teardowns = [];
   const recoveries = {};
-  let trial;
+  let trial, watch;
   try {
-    trial = await Trial.start({ teardown: (step) => teardowns.unshift(step) }, { seed, replicas });
-    await runFaults(trial, ms, recoveries);
+    const t = { teardown: (step) => teardowns.unshift(step) };
+    const extras = memory && { settings: LOAD_SETTINGS, prepare: fillForLoad };
+    trial = await Trial.start(t, { seed, replicas, ...extras });
+    if (memory) watch = new MemoryWatch(trial, ms);
+    await runFaults(trial, ms, recoveries, watch);
   } catch (error) {
     console.error(error);
     process.exitCode = 1;
   }
   if (trial) {
     console.table(recoveries);
-    const memory = Math.round(process.resourceUsage().maxRSS / 1024);
-    console.table({ violations: 0, ...trial.counts, 'peak memory, MB': memory });
-    for (const violation of trial.violations) console.error(violation);
-    if (trial.violations.length > 0) process.exitCode = 1;
+    const peak = Math.round(process.resourceUsage().maxRSS / 1024);
+    console.table({ violations: 0, ...trial.counts, "the test's peak memory, MB": peak });
+    const problems = [...trial.violations, ...(watch?.report() ?? [])];
+    for (const problem of problems) console.error(problem);
+    if (problems.length > 0) process.exitCode = 1;
   }
   for (const step of teardowns) await step();
 }
@@ -60,6 +69,7 @@ async function soak(replicas, ms) {
 // An orderly exit runs the hooks that end the servers.
 for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => process.exit(1));
 
-const runs = replicas ? [Number(replicas)] : [1, 2];
+const usualRuns = memory ? [2] : [1, 2];
+const runs = replicas ? [Number(replicas)] : usualRuns;
 for (const each of runs) await soak(each, (minutes * 60_000) / runs.length);
 console.log(process.exitCode ? `FAILED with --seed ${seed}` : 'Passed');

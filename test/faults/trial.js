@@ -26,11 +26,14 @@ export class Trial {
   #tasks = new Set();
   #failure;
 
-  static async start(t, { seed, replicas }) {
+  /** `prepare(stack)` runs before any traffic. */
+  static async start(t, { seed, replicas, settings, prepare }) {
     const trial = new Trial();
-    trial.site = await Site.start(t, replicas);
+    trial.site = await Site.start(t, replicas, settings);
+    trial.randomFor = (name) => seededRandom(`${seed}/${replicas}/${name}`);
     t.teardown(() => trial.#stopTraffic());
-    await trial.#startTraffic((name) => seededRandom(`${seed}/${replicas}/${name}`));
+    await prepare?.(trial.site.stack);
+    await trial.#startTraffic();
     return trial;
   }
 
@@ -57,19 +60,20 @@ export class Trial {
     await this.#check();
   }
 
-  async #startTraffic(randomFor) {
+  async #startTraffic() {
+    const { randomFor } = this;
     this.random = randomFor('faults');
     this.prober = new Reader(this, randomFor('prober'));
     const writers = USERS.map((user) => new Writer(this, user, randomFor(`writer ${user}`)));
     await Promise.all(writers.map((writer) => writer.fill()));
-    for (const writer of writers) this.#repeat(() => writer.step(), PAUSE_MS.write);
+    for (const writer of writers) this.repeat(() => writer.step(), PAUSE_MS.write);
     for (let index = 0; index < READERS; index++) {
       const reader = new Reader(this, randomFor(`reader ${index}`));
-      this.#repeat(() => reader.step(), PAUSE_MS.read);
+      this.repeat(() => reader.step(), PAUSE_MS.read);
     }
     const poller = new Reader(this, randomFor('poller'));
-    this.#repeat(() => poller.poll(), PAUSE_MS.poll);
-    this.#repeat(() => this.#check(), PAUSE_MS.check);
+    this.repeat(() => poller.poll(), PAUSE_MS.poll);
+    this.repeat(() => this.#check(), PAUSE_MS.check);
     await this.#recover();
   }
 
@@ -86,7 +90,8 @@ export class Trial {
     if (this.#failure) throw this.#failure;
   }
 
-  #repeat(step, pauseMs) {
+  /** Runs `step` over and over until the traffic stops. An error in it fails the trial. */
+  repeat(step, pauseMs) {
     const loop = async () => {
       while (this.#running) await step().then(() => sleep(pauseMs));
     };

@@ -8,16 +8,16 @@ import { scratchDirectory } from '../../harness/scratch.js';
 
 const FALLBACK = 'location @skein_service {';
 
-/** Runs the stack's nginx binary on `configure({dir, port})`. */
-async function startNginx(session, configure) {
+/** Runs `program`, by default the stack's nginx binary, on `configure({dir, port})`. */
+async function startNginx(session, configure, [command, ...args] = [findNginx()]) {
   const dir = scratchDirectory();
   const port = await freePort();
   const [config, log] = [join(dir, 'nginx.conf'), join(dir, 'error.log')];
   writeFileSync(config, configure({ dir, port }));
   const pid = await session.startChild({
     name: 'nginx',
-    command: findNginx(),
-    args: ['-p', dir, '-c', config, '-e', log, '-g', 'daemon off;'],
+    command,
+    args: [...args, '-p', dir, '-c', config, '-e', log, '-g', 'daemon off;'],
     log,
     probe: () => exchange({ host: '127.0.0.1', port }, 'HEAD /hello HTTP/1.0\r\n\r\n'),
   });
@@ -28,10 +28,11 @@ async function startNginx(session, configure) {
 }
 
 /** An nginx with none of Skein's directives, and the same workers and connection limits. */
-export function startPeerNginx(session, { http = '', server }) {
+export function startPeerNginx(session, { program, main = '', http = '', server }) {
   return startNginx(
     session,
     ({ dir, port }) => `
+      ${main}
       worker_processes ${session.stack.settings.nginx.workers};
       worker_rlimit_nofile 16384;
       pid ${dir}/nginx.pid;
@@ -48,6 +49,7 @@ export function startPeerNginx(session, { http = '', server }) {
           ${server}
         }
       }`,
+    program,
   );
 }
 

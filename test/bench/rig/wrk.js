@@ -34,12 +34,14 @@ export function saveRequests(requests, file = join(scratchDirectory(), 'requests
 
 /**
  * Replays a file of requests at a server, {name, url, pids}, and bills it the CPU of those pids.
- * Throws on any error status, socket error or time-out.
+ * Throws on any error status, socket error or time-out. With `mingled`, {file, every}, one
+ * request in `every` comes from that second file, which is not repeated.
  */
-export async function drive(server, file, { seconds }) {
+export async function drive(server, file, { seconds, mingled }) {
   const flags = ['-t1', `-c${CONNECTIONS}`, `-d${seconds}s`, '--timeout', '10s', '-s', SCRIPT];
+  const files = mingled ? [file, mingled.file, `${mingled.every}`] : [file];
   const cpuSeconds = startCpuMeter(server.pids);
-  const { stdout } = await promisify(execFile)('wrk', [...flags, server.url, '--', file]);
+  const { stdout } = await promisify(execFile)('wrk', [...flags, server.url, '--', ...files]);
   const cpu = cpuSeconds();
   const { requests, bytes, us, p99, refused, broken } = JSON.parse(
     stdout.trimEnd().split('\n').at(-1),
