@@ -66,7 +66,10 @@ install_packages() {
   apt-get update >build/logs/apt-update.log 2>&1 || true
   logged apt-install env DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-remove \
     --no-install-recommends -o DPkg::Lock::Timeout=300 "${missing_packages[@]}"
-  if [[ " ${missing_packages[*]} " == *' memcached '* ]]; then retire_service memcached; fi
+  local service
+  for service in memcached rabbitmq-server redis-server; do
+    if [[ " ${missing_packages[*]} " == *" $service "* ]]; then retire_service "$service"; fi
+  done
 }
 
 # Debian starts and enables a service with its package. Skein runs private copies instead.
