@@ -4,6 +4,7 @@ import { assign, readSources } from '../../dist/settings/load.js';
 import { signalGroup } from '../../dist/stack/process-group.js';
 import { Stack } from '../../dist/stack/stack.js';
 import { runSkein, spawnSkein } from './cli.js';
+import { copyEmptyDatabase, SMALL_MYSQL } from './empty-database.js';
 import { HttpClient, mintToken } from './http.js';
 import { Link } from './link.js';
 import { memcachedCommand } from './memcached.js';
@@ -14,8 +15,6 @@ import { until } from './until.js';
 export { freePort } from '../../dist/stack/ports.js';
 export { seededRandom } from './random.js';
 export { until };
-
-const SMALL_MYSQL = { bufferPoolMb: 128, redoLogMb: 32 };
 
 /**
  * Starts an empty stack with the code behind `skein up`, and stops it at teardown. The test then
@@ -34,6 +33,7 @@ export async function startStack(t, options = {}) {
     ? undefined
     : (primary, site) => (links[site - 1] = new Link()).open(primary);
   const wishes = { dir, assignments, cacheNodes, mysqlSizes, sites, binlog, report, route };
+  if (sites === 1 && mysqlSizes === SMALL_MYSQL) await copyEmptyDatabase(dir);
   const running = await Stack.start(wishes);
   const all = running.sites.map((site, index) => new TestStack(running, site, links[index]));
   for (const site of all) site.sites = all;

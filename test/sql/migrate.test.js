@@ -16,14 +16,15 @@ async function startAfresh() {
   await sql.query(`USE ${DATABASE}`);
 }
 
-/** Each table's definition and rows. */
+/** Each table's definition and rows. The log's history is drawn at random, so it gets a name. */
 async function contents() {
   const rows = async (query) => (await sql.query({ sql: query, rowsAsArray: true }))[0];
   const tables = [];
   for (const [table] of await rows('SHOW TABLES')) {
     tables.push(await rows(`SHOW CREATE TABLE ${table}`), await rows(`SELECT * FROM ${table}`));
   }
-  return tables;
+  const [[history]] = await rows('SELECT history FROM log_head WHERE history > 0');
+  return JSON.parse(JSON.stringify(tables, (_, value) => (value === history ? 'HISTORY' : value)));
 }
 
 await startAfresh();

@@ -63,7 +63,8 @@ t.test('in a long private directory with spaces', async (t) => {
   });
 
   await t.test('each killed child comes back on its port', async (t) => {
-    const { pids: _pids, ...addresses } = up.info();
+    const addresses = () => JSON.stringify(up.info(), (key, value) => (key === 'pids' ? 0 : value));
+    const before = addresses();
     for (const name of ['nginx', 'control', 'memcached', 'mysql']) {
       const pidNow = () => [up.info().pids[name]].flat()[0];
       const pid = pidNow();
@@ -72,7 +73,7 @@ t.test('in a long private directory with spaces', async (t) => {
       t.strictSame(groupMembers(pid), [], `nothing is left of the old ${name}`);
       await until(async () => (await follow(up, 3, 4)).status === 200, `a write after ${name}`);
     }
-    t.has(up.info(), addresses);
+    t.equal(addresses(), before);
     t.match(up.run.stderr, /nginx was killed by SIGKILL; restarting/);
     t.strictSame(await followers(up, 1), ['2']);
   });
