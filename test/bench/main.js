@@ -11,6 +11,7 @@ const BENCHMARKS = [
   'home',
   'fanout',
   'posts',
+  'units',
   'mix',
   'stream',
   'hub',
