@@ -3,12 +3,12 @@ import { z } from 'zod';
 import type { Engine } from '../engine.js';
 import { invalid } from '../errors.js';
 import { FORMATS, writeSheet } from '../export/formats.js';
-import { sheetOf } from '../export/kinds.js';
 import { fixMoment, withLongSession } from '../export/long-read.js';
-import { JSON_LINES, sendStream } from '../export/send-stream.js';
+import { sheetOf } from '../export/sheets.js';
 import { writeSnapshot } from '../export/snapshot.js';
 import { parseKind, parseQuery } from '../import/options.js';
 import { queryOf, refusingBadInput } from './import.js';
+import { JSON_LINES, sendStream } from './send-stream.js';
 
 const TYPES = { csv: 'text/csv; charset=utf-8', jsonl: JSON_LINES };
 

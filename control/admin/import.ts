@@ -2,12 +2,12 @@ import { parse as parseQuery } from 'node:querystring';
 import { Router, type Request } from 'express';
 import type { Engine } from '../engine.js';
 import { invalid, messageOf, unavailable } from '../errors.js';
-import { JSON_LINES, sendStream } from '../export/send-stream.js';
 import { diffFile } from '../import/diff.js';
 import { Importer } from '../import/importer.js';
 import { InputError } from '../import/input-error.js';
 import { parseImportOptions, type ImportOptions } from '../import/options.js';
-import { TempFile } from '../import/spool/temp-file.js';
+import { TempFile } from '../jobs/temp-file.js';
+import { JSON_LINES, sendStream } from './send-stream.js';
 
 export const queryOf = (request: Request): object => ({
   ...parseQuery(/\?(.*)/.exec(request.url)?.[1] ?? ''),

@@ -1,5 +1,5 @@
-import type { Cell, Sheet } from './kinds.js';
 import type { Emit } from './long-read.js';
+import type { Cell, Sheet } from './sheets.js';
 
 export const FORMATS = ['csv', 'jsonl'] as const;
 

@@ -1,4 +1,4 @@
-import { TempFile } from '../import/spool/temp-file.js';
+import { TempFile } from '../jobs/temp-file.js';
 
 const RECORDS_PER_PAGE = 32;
 /** A prime, so that the steps of a binary search do not share one slot. */

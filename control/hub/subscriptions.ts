@@ -1,4 +1,4 @@
-import { isWithheld } from '../accounts/withheld.js';
+import { isWithheld } from '../lists/withheld.js';
 import type { Settings } from '../settings/schema.js';
 import type { Sql } from '../sql/pool.js';
 import { catchUp } from './follow.js';

@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
-import { isWithheld } from '../accounts/withheld.js';
 import { messageOf } from '../errors.js';
 import { parseTopic } from '../feeds/urls.js';
 import { parseId } from '../lists/list.js';
+import { isWithheld } from '../lists/withheld.js';
 import { isSuccess } from '../outbound/client.js';
 import { parseScreenName } from '../users/names.js';
 import { readIdsByName } from '../users/users.js';

@@ -1,5 +1,6 @@
 // Compares a file's pairs with the stored ones. The server does the matching, in a temporary
 // table, so that a file of any size takes little memory here.
+import { listKindOf, nameOf, type PairKind } from '../export/data-kind.js';
 import { fixMoment, withLongSession, type Emit } from '../export/long-read.js';
 import { noneWithheld, scanKind, scanLists, scanTable } from '../export/scan.js';
 import { quotedKind } from '../lists/list.js';
@@ -8,7 +9,7 @@ import type { Sql } from '../sql/pool.js';
 import { InputError } from './input-error.js';
 import { readPairs } from './kinds/pairs.js';
 import { openRecords } from './kinds/records.js';
-import { listKindOf, nameOf, type ImportOptions, type PairKind } from './options.js';
+import type { ImportOptions } from './options.js';
 import type { DiffLine, DiffSummary } from './report.js';
 import { isSnapshot } from './snapshot/read.js';
 import { PairSpool } from './spool/pairs.js';

@@ -1,3 +1,4 @@
+import { nameOf } from '../export/data-kind.js';
 import { changeBlocks, changeMutes } from '../graph/blocks.js';
 import { Kind } from '../lists/list.js';
 import type { SqlPool } from '../sql/pool.js';
@@ -9,7 +10,7 @@ import { appendTo } from './load/append.js';
 import { Pace } from './load/pace.js';
 import { changeWith, loadPairs } from './load/pairs.js';
 import { loadUsers } from './load/users.js';
-import { nameOf, type ImportOptions } from './options.js';
+import type { ImportOptions } from './options.js';
 import { importPosts } from './posts/import-posts.js';
 import type { Counts, Observer, Restored, Summary } from './report.js';
 import { isSnapshot } from './snapshot/read.js';

@@ -6,6 +6,7 @@ import type { Settler } from '../changes/settler.js';
 import { ApiError, messageOf } from '../errors.js';
 import type { Queue } from '../fanout/queue.js';
 import type { JobControl } from '../jobs/jobs.js';
+import type { TempFile } from '../jobs/temp-file.js';
 import type { Settings } from '../settings/schema.js';
 import type { ImportOptions } from './options.js';
 import {
@@ -15,7 +16,6 @@ import {
   type Restored,
   type Summary,
 } from './report.js';
-import type { TempFile } from './spool/temp-file.js';
 import type { WorkerInput, WorkerMessage } from './worker.js';
 
 // Left to itself, V8 lets garbage grow with the machine's memory.

@@ -1,21 +1,10 @@
 import iconv from 'iconv-lite';
 import { z } from 'zod';
-import { isApplicationKind, Kind as ListKind, parseId } from '../lists/list.js';
+import type { DataKind } from '../export/data-kind.js';
+import { isApplicationKind, parseId } from '../lists/list.js';
 import { InputError, quote } from './input-error.js';
 
 const BUILT_IN_KINDS = ['follows', 'users', 'blocks', 'mutes', 'posts'] as const;
-const LIST_KINDS = { follows: ListKind.friends, blocks: ListKind.blocks, mutes: ListKind.mutes };
-
-export type PairKind = { type: keyof typeof LIST_KINDS } | { type: 'list'; name: string };
-export type Kind = PairKind | { type: 'users' } | { type: 'posts' };
-
-export const nameOf = (kind: Kind): string =>
-  kind.type === 'list' ? `list:${kind.name}` : kind.type;
-
-/** The kind of the list in which a pair's first id keeps its second. */
-export const listKindOf = (kind: PairKind): string =>
-  kind.type === 'list' ? kind.name : LIST_KINDS[kind.type];
-
 // A slip such as `--kind followers` must not quietly fill an id list of that name.
 const NEAR_MISSES = [
   'follow',
@@ -37,7 +26,7 @@ const SEPARATOR_NAMES = new Map([
   ['semicolon', ';'],
 ]);
 
-export function parseKind(text: string): Kind {
+export function parseKind(text: string): DataKind {
   const type = BUILT_IN_KINDS.find((kind) => kind === text);
   if (type) return { type };
   const kinds = BUILT_IN_KINDS.join(', ');
@@ -90,7 +79,7 @@ const querySchema = z.strictObject({
 });
 
 export interface ImportOptions {
-  kind: Kind;
+  kind: DataKind;
   /** Header names or 1-based numbers, in the order of the kind's fields. */
   columns: string[] | undefined;
   /** A header name, a 1-based number, or `none`. */

@@ -1,12 +1,12 @@
 // The thread that parses and loads a file, which leaves the service's event loop free.
 import { once } from 'node:events';
 import { parentPort, workerData, type MessagePort } from 'node:worker_threads';
+import { TempFile } from '../jobs/temp-file.js';
 import type { Settings } from '../settings/schema.js';
 import { SqlPool } from '../sql/pool.js';
 import { importFile } from './import-file.js';
 import type { ImportOptions } from './options.js';
 import type { Progress, Restored, Summary } from './report.js';
-import { TempFile } from './spool/temp-file.js';
 
 export interface WorkerInput {
   fd: number;

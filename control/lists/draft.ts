@@ -1,7 +1,7 @@
-import { withheldFromWrites } from '../accounts/withheld.js';
 import { addon } from '../native/addon.js';
 import { ListMap, listName, type EntryRef, type ListRef } from './list.js';
 import type { OwnedSummary } from './queries.js';
+import { withheldFromWrites } from './withheld.js';
 
 interface Addition {
   id: bigint;

@@ -1,4 +1,3 @@
-import { withheldFromReads } from '../accounts/withheld.js';
 import { slices } from '../concurrency/batcher.js';
 import type { Entries, Reach, Summary } from '../native/addon.js';
 import type { Sql } from '../sql/pool.js';
@@ -13,6 +12,7 @@ import {
   type EntryRef,
   type ListRef,
 } from './list.js';
+import { withheldFromReads } from './withheld.js';
 
 /** Past a few thousand ranges in one statement, an optimizer may give up and scan the table. */
 export const RANGES_PER_STATEMENT = 500;

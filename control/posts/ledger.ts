@@ -1,7 +1,7 @@
-import { withheldFromWrites } from '../accounts/withheld.js';
 import type { PostEvent } from '../changes/log.js';
 import { listName, type EntryRef } from '../lists/list.js';
 import { readPositions } from '../lists/queries.js';
+import { withheldFromWrites } from '../lists/withheld.js';
 import type { Sql } from '../sql/pool.js';
 import { readAuthors, type Author } from './authors.js';
 import { keyName, readKeyUses, type KeyedRequest, type KeyUse } from './idempotency.js';

@@ -1,8 +1,8 @@
-import { readWithheld } from '../accounts/withheld.js';
 import type { Source } from '../cache/source.js';
 import { readLogMarks } from '../changes/log.js';
 import { InnerKind, MAX_ID } from '../lists/list.js';
 import { readOwnedSummaries } from '../lists/queries.js';
+import { readWithheld } from '../lists/withheld.js';
 import { addon, type CacheKey } from '../native/addon.js';
 import { TimelineKind } from '../posts/post.js';
 import type { Sql } from '../sql/pool.js';

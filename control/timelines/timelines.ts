@@ -1,9 +1,9 @@
-import { isWithheld, readWithheld, withheldFromReads } from '../accounts/withheld.js';
 import type { Links } from '../cache/link.js';
 import { ReadThrough } from '../cache/read-through.js';
 import type { Trust } from '../cache/trust.js';
 import { Coalescer } from '../concurrency/coalescer.js';
 import { MAX_ID } from '../lists/list.js';
+import { isWithheld, readWithheld, withheldFromReads } from '../lists/withheld.js';
 import {
   addon,
   type RenderedPage,

@@ -1,9 +1,9 @@
-import { withheldFromReads, withheldFromWrites } from '../accounts/withheld.js';
 import { appendToLog } from '../changes/log.js';
 import type { Settler } from '../changes/settler.js';
 import { Batcher } from '../concurrency/batcher.js';
 import { ApiError } from '../errors.js';
 import { InnerKind, Kind } from '../lists/list.js';
+import { withheldFromReads, withheldFromWrites } from '../lists/withheld.js';
 import type { Database } from '../sql/database.js';
 import { errnoOf, type Sql } from '../sql/pool.js';
 import { nameKey } from './names.js';

@@ -1,6 +1,6 @@
-import { withheldFromWrites } from '../../accounts/withheld.js';
 import { forbidden, invalid } from '../../errors.js';
 import { parseId } from '../../lists/list.js';
+import { withheldFromWrites } from '../../lists/withheld.js';
 import type { Status } from '../../posts/post-cache.js';
 import { noSuchPost } from '../../posts/publish.js';
 import type { PostRequest } from '../../posts/publisher.js';

@@ -1,6 +1,6 @@
-import { readWithheld } from '../../accounts/withheld.js';
 import { appendToLog } from '../../changes/log.js';
 import { slices } from '../../concurrency/batcher.js';
+import { readWithheld } from '../../lists/withheld.js';
 import { errnoOf, type Sql, type SqlPool } from '../../sql/pool.js';
 import { nameKey } from '../../users/names.js';
 import { InputError, quote } from '../input-error.js';

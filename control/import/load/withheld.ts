@@ -1,4 +1,4 @@
-import { readWithheld } from '../../accounts/withheld.js';
+import { readWithheld } from '../../lists/withheld.js';
 import type { Sql } from '../../sql/pool.js';
 import type { Chunk } from './chunk.js';
 

@@ -1,4 +1,4 @@
-import { readWithheld } from '../../accounts/withheld.js';
+import { readWithheld } from '../../lists/withheld.js';
 import type { PostWrite } from '../../posts/commit.js';
 import type { Ledger } from '../../posts/ledger.js';
 import type { Post } from '../../posts/post.js';

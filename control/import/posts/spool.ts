@@ -1,7 +1,7 @@
+import { TempFile } from '../../jobs/temp-file.js';
 import { optionalId } from '../../posts/post.js';
 import { InputError } from '../input-error.js';
 import { PairSpool } from '../spool/pairs.js';
-import { TempFile } from '../spool/temp-file.js';
 import type { PostRow } from './read.js';
 
 /** Half of the ids that a millisecond has. */

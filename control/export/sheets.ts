@@ -1,7 +1,7 @@
 // One kind of data as a plain table, under names that import knows.
-import { listKindOf, type Kind, type PairKind } from '../import/options.js';
 import { createdMs } from '../posts/post.js';
 import type { Sql } from '../sql/pool.js';
+import { listKindOf, type DataKind, type PairKind } from './data-kind.js';
 import { followsInOrder, type TimedPair } from './follow-order.js';
 import { noneWithheld, scanKind, scanTable } from './scan.js';
 
@@ -70,7 +70,7 @@ async function* postRows(sql: Sql): AsyncGenerator<Cell[][]> {
   }
 }
 
-export function sheetOf(sql: Sql, kind: Kind): Sheet {
+export function sheetOf(sql: Sql, kind: DataKind): Sheet {
   if (kind.type === 'users') return { header: USER_COLUMNS, batches: userRows(sql) };
   if (kind.type === 'posts') {
     return { header: ['created_at', ...Object.keys(POST_COLUMNS)], batches: postRows(sql) };

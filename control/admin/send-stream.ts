@@ -2,7 +2,7 @@ import type { ServerResponse } from 'node:http';
 import { setImmediate } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import { messageOf } from '../errors.js';
-import type { Emit } from './long-read.js';
+import type { Emit } from '../export/long-read.js';
 
 export const JSON_LINES = 'application/x-ndjson';
 
