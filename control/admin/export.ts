@@ -7,7 +7,7 @@ import { fixMoment, withLongSession } from '../export/long-read.js';
 import { sheetOf } from '../export/sheets.js';
 import { writeSnapshot } from '../export/snapshot.js';
 import { parseKind, parseQuery } from '../import/options.js';
-import { queryOf, refusingBadInput } from './import.js';
+import { queryOf, refusingBadInput } from './file-options.js';
 import { JSON_LINES, sendStream } from './send-stream.js';
 
 const TYPES = { csv: 'text/csv; charset=utf-8', jsonl: JSON_LINES };

@@ -1,26 +1,12 @@
-import { parse as parseQuery } from 'node:querystring';
 import { Router, type Request } from 'express';
 import type { Engine } from '../engine.js';
 import { invalid, messageOf, unavailable } from '../errors.js';
 import { diffFile } from '../import/diff.js';
 import { Importer } from '../import/importer.js';
-import { InputError } from '../import/input-error.js';
 import { parseImportOptions, type ImportOptions } from '../import/options.js';
 import { TempFile } from '../jobs/temp-file.js';
+import { queryOf, refusingBadInput } from './file-options.js';
 import { JSON_LINES, sendStream } from './send-stream.js';
-
-export const queryOf = (request: Request): object => ({
-  ...parseQuery(/\?(.*)/.exec(request.url)?.[1] ?? ''),
-});
-
-/** Makes a 400 of a fault in the options or the file. */
-export async function refusingBadInput<T>(work: () => T | Promise<T>): Promise<T> {
-  try {
-    return await work();
-  } catch (error) {
-    throw error instanceof InputError ? invalid(error.message) : error;
-  }
-}
 
 function optionsOf(request: Request): Promise<ImportOptions> {
   if (request.is('multipart')) {

@@ -1,5 +1,6 @@
 import { addon } from '../native/addon.js';
-import { ListMap, listName, type EntryRef, type ListRef } from './list.js';
+import { ListMap } from './list-map.js';
+import { listName, type EntryRef, type ListRef } from './list.js';
 import type { OwnedSummary } from './queries.js';
 import { withheldFromWrites } from './withheld.js';
 

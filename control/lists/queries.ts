@@ -1,12 +1,12 @@
 import { slices } from '../concurrency/batcher.js';
 import type { Entries, Reach, Summary } from '../native/addon.js';
 import type { Sql } from '../sql/pool.js';
+import { ListMap } from './list-map.js';
 import {
   EMPTY_LIST,
   InnerKind,
   isApplicationKind,
   listCondition,
-  ListMap,
   listName,
   quotedKind,
   type EntryRef,

@@ -3,7 +3,8 @@ import type { Summary } from '../native/addon.js';
 import { loadRows } from '../sql/load-rows.js';
 import type { Sql } from '../sql/pool.js';
 import { Drafts, ListDraft } from './draft.js';
-import { listCondition, ListMap, listValues, type EntryRef, type ListRef } from './list.js';
+import { ListMap } from './list-map.js';
+import { listCondition, listValues, type EntryRef, type ListRef } from './list.js';
 import {
   RANGES_PER_STATEMENT,
   readOwnedSummaries,

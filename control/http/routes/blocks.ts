@@ -1,8 +1,9 @@
 import { changeBlocks, changeMutes } from '../../graph/blocks.js';
 import { Kind } from '../../lists/list.js';
-import { callerOnly, namedUser, userJson } from '../named-users.js';
+import { callerOnly, namedUser } from '../named-users.js';
 import { inBothFormats, listPage } from '../page-query.js';
 import { getPage, postJson } from '../route.js';
+import { userJson } from '../user-json.js';
 
 const SUBJECTS = [
   { stem: '/1.1/blocks', kind: Kind.blocks, change: changeBlocks, state: 'blocking' },

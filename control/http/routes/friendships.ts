@@ -1,9 +1,10 @@
 import { changeFollows, type GraphChange } from '../../graph/follows.js';
 import { readConnections, type Connection } from '../../graph/relationships.js';
 import type { User } from '../../users/users.js';
-import { namedUser, namedUsers, userIdentity, userJson } from '../named-users.js';
+import { namedUser, namedUsers } from '../named-users.js';
 import type { Params } from '../params.js';
 import { getJson, postJson, type Call, type Route } from '../route.js';
+import { userIdentity, userJson } from '../user-json.js';
 
 const BATCH_LIMIT = 1000;
 const ACTIONS = ['create', 'destroy'] as const;

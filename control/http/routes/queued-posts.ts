@@ -9,7 +9,7 @@ import { readBatch, readUpdate } from '../new-posts.js';
 import { readBody } from '../request.js';
 import { sendJson } from '../respond.js';
 import { getJson, pathPart, type Call } from '../route.js';
-import { statusesJson } from '../statuses.js';
+import { statusesJson } from '../status-json.js';
 
 const OUTCOMES = '/1.1/statuses/outcome';
 

@@ -7,7 +7,7 @@ import type { PostRequest } from '../../posts/publisher.js';
 import { readByExternalId } from '../../posts/queries.js';
 import { readBatch, readUpdate } from '../new-posts.js';
 import { getJson, postJson, type Call, type Route } from '../route.js';
-import { statusesJson } from '../statuses.js';
+import { statusesJson } from '../status-json.js';
 
 const LOOKUP_LIMIT = 100;
 

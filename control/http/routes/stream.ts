@@ -12,7 +12,7 @@ import { Params } from '../params.js';
 import { requestIdOf } from '../request-id.js';
 import { paramsOf } from '../request.js';
 import type { Call } from '../route.js';
-import { statusesJson } from '../statuses.js';
+import { statusesJson } from '../status-json.js';
 
 export const STREAM_PATH = '/1.1/statuses/home_timeline/stream';
 

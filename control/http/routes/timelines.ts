@@ -6,7 +6,7 @@ import type { TimelineRef } from '../../timelines/timelines.js';
 import { callerOnly, readableUser } from '../named-users.js';
 import type { Params } from '../params.js';
 import { getJson, getPage, type Call } from '../route.js';
-import { statusesJson } from '../statuses.js';
+import { statusesJson } from '../status-json.js';
 
 const DEFAULT_COUNT = 20;
 const LARGEST_PAGE = 200;

@@ -2,9 +2,9 @@ import type { Status } from '../posts/post-cache.js';
 import { createdMs, type Post } from '../posts/post.js';
 import type { User } from '../users/users.js';
 import { RawJson } from './json.js';
-import { userJson } from './named-users.js';
 import type { Call } from './route.js';
 import { twitterTime } from './time.js';
+import { userJson } from './user-json.js';
 
 /** Twitter's status objects, with their users loaded in one batch. */
 export async function statusesJson(
