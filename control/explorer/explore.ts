@@ -1,8 +1,8 @@
 // Reads one page through nginx, as an application would, and says who answered and how fast.
 import { z } from 'zod';
 import type { Engine } from '../engine.js';
-import { notFound } from '../errors.js';
 import { createdMs } from '../posts/post.js';
+import { noSuchName } from '../users/names.js';
 import { askNginx } from './ask-nginx.js';
 
 export const LISTS = ['followers', 'home'] as const;
@@ -56,7 +56,7 @@ function pathOf({ list, count, from }: Question, user: bigint): string {
 async function idOf({ users, watchdog }: Engine, user: bigint | string): Promise<bigint> {
   if (typeof user === 'bigint') return user;
   const [found] = await watchdog.guard(() => users.idsByName([user]));
-  if (found === undefined) throw notFound(`No user is named ${user}.`, 50);
+  if (found === undefined) throw noSuchName(user);
   return found;
 }
 

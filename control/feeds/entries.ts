@@ -8,7 +8,7 @@ export interface FoundEntry {
   link: string;
 }
 
-export const DEEPEST = 100;
+const DEEPEST = 100;
 export const MOST_ENTRIES = 5000;
 /** The parser's work goes with elements times depth, and attributes times a namespace's length. */
 const MOST_PARTS = 150_000;

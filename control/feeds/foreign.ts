@@ -12,7 +12,7 @@ interface Entry {
   content: string;
 }
 
-export const LARGEST_FEED = 4 * 1024 * 1024;
+const LARGEST_FEED = 4 * 1024 * 1024;
 /** Entries that have left the feed are remembered up to this total, in case they come back. */
 const REMEMBERED = 1000;
 

@@ -11,6 +11,10 @@ export const feedUrl = (publicUrl: string, user: string | bigint, format: FeedFo
 
 export const hubUrl = (publicUrl: string): string => `${publicUrl}/hub`;
 
+/** The feed's own link stands first, as some subscribers read no other. */
+export const linkHeader = (publicUrl: string, selfUrl: string): string =>
+  `<${selfUrl}>; rel="self", <${hubUrl(publicUrl)}>; rel="hub"`;
+
 /** Undefined unless the URL is one of this deployment's feeds. A query or fragment is ignored. */
 export function parseTopic(publicUrl: string, url: string): FeedRef | undefined {
   try {

@@ -1,14 +1,14 @@
-import { forbidden, invalid, notFound } from '../errors.js';
+import { forbidden, invalid } from '../errors.js';
 import { parseId } from '../lists/list.js';
-import { parseScreenName, SCREEN_NAME_RULE } from '../users/names.js';
+import { noSuchName, parseScreenName, SCREEN_NAME_RULE } from '../users/names.js';
 import type { User } from '../users/users.js';
 import type { Call } from './route.js';
 
-const LOOKUP_LIMIT = 100;
+export const LOOKUP_LIMIT = 100;
 
 async function idByName({ engine }: Call, screenName: string): Promise<bigint> {
   const [id] = await engine.users.idsByName([screenName]);
-  if (id === undefined) throw notFound(`No user is named ${screenName}.`, 50);
+  if (id === undefined) throw noSuchName(screenName);
   return id;
 }
 
@@ -42,7 +42,8 @@ export async function callerOnly(call: Call): Promise<bigint> {
   return self;
 }
 
-export async function userInPath(call: Call, text: string): Promise<bigint> {
+/** An id, or else a screen name. */
+export function parsePathUser(text: string): bigint | string {
   if (/^\d+$/.test(text)) {
     const id = parseId(text);
     if (id === undefined) throw invalid('The id in the path is above 2^63-1.');
@@ -50,7 +51,12 @@ export async function userInPath(call: Call, text: string): Promise<bigint> {
   }
   const screenName = parseScreenName(text);
   if (screenName === undefined) throw invalid(`A name in the path must be ${SCREEN_NAME_RULE}.`);
-  return idByName(call, screenName);
+  return screenName;
+}
+
+export async function userInPath(call: Call, text: string): Promise<bigint> {
+  const user = parsePathUser(text);
+  return typeof user === 'bigint' ? user : idByName(call, user);
 }
 
 /** For lookups: each user once, and unknown names and withheld accounts left out. */

@@ -1,6 +1,6 @@
 // What can be checked of a new post with no SQL.
 import { invalid } from '../errors.js';
-import { LARGEST_DATA, LONGEST_TEXT } from '../posts/post.js';
+import { LARGEST_DATA, LONGEST_TEXT, textAsStored } from '../posts/post.js';
 import { LARGEST_BATCH, type PostRequest } from '../posts/publisher.js';
 import { parseJson, toJson } from './json.js';
 import type { Params } from './params.js';
@@ -28,8 +28,7 @@ function readPost(params: Params, author: bigint, idempotencyKey: string | undef
   }
   return {
     author,
-    // As it will be stored: UTF-8 has no form for half a surrogate pair.
-    text: text.replace(/\p{Cs}/gu, '\ufffd'),
+    text: textAsStored(text),
     data: readData(params),
     externalId,
     replyTo: params.id('in_reply_to_status_id'),

@@ -1,5 +1,5 @@
 import { renderFeed } from '../feeds/render.js';
-import { hubUrl, parseTopic } from '../feeds/urls.js';
+import { linkHeader, parseTopic } from '../feeds/urls.js';
 import type { Profile } from '../users/users.js';
 import type { HubContext } from './context.js';
 import type { Content } from './jobs.js';
@@ -36,7 +36,5 @@ export async function loadMessage(
 ): Promise<Message | undefined> {
   const selfUrl = canonical(topic);
   const content = await contentOf(context, payload, selfUrl);
-  // Some subscribers read only the first link.
-  const link = `<${selfUrl}>; rel="self", <${hubUrl(context.settings.publicUrl)}>; rel="hub"`;
-  return content && { ...content, link };
+  return content && { ...content, link: linkHeader(context.settings.publicUrl, selfUrl) };
 }

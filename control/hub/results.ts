@@ -15,7 +15,7 @@ export interface Result {
 
 const GONE = 410;
 
-export const retryDelayMs = (hub: Settings['hub'], attempts: number): number =>
+const retryDelayMs = (hub: Settings['hub'], attempts: number): number =>
   Math.min(hub.retryDelayMs * 2 ** (attempts - 1), hub.maxRetryDelayMs);
 
 async function recordAlike(sql: Sql, hub: Settings['hub'], result: Result, ids: string[]) {

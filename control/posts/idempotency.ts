@@ -25,7 +25,7 @@ export function keyedRequest(key: string, content: PostContent): KeyedRequest {
   return { owner: author, key: hash(key), request: hash(JSON.stringify(asked)) };
 }
 
-export const keyName = ({ owner, key }: KeyedRequest): string => `${owner}:${key}`;
+export const keyUseName = ({ owner, key }: KeyedRequest): string => `${owner}:${key}`;
 
 export async function readKeyUses(sql: Sql, wanted: readonly KeyedRequest[]): Promise<KeyUse[]> {
   const uses: KeyUse[] = [];

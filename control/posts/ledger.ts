@@ -4,9 +4,9 @@ import { readPositions } from '../lists/queries.js';
 import { withheldFromWrites } from '../lists/withheld.js';
 import type { Sql } from '../sql/pool.js';
 import { readAuthors, type Author } from './authors.js';
-import { keyName, readKeyUses, type KeyedRequest, type KeyUse } from './idempotency.js';
+import { keyUseName, readKeyUses, type KeyedRequest, type KeyUse } from './idempotency.js';
 import { firstIdAt, Flag, type Post, type PostContent } from './post.js';
-import { readByExternalId, readPosts, readReposts, type RepostRef } from './queries.js';
+import { readByExternalId, readPosts, readReposts, repostName, type RepostRef } from './queries.js';
 
 /** What a write will ask the ledger about. */
 export interface Wants {
@@ -32,8 +32,6 @@ export interface Addition {
 /** A pulled author is pushed again only well below the threshold, since that rebuilds inboxes. */
 const PUSH_AGAIN_SHARE = 0.9;
 
-const repostName = ({ originalId, author }: Pick<Post, 'originalId' | 'author'>): string =>
-  `${originalId}:${author}`;
 const entryName = (entry: EntryRef): string => `${listName(entry)}:${entry.id}`;
 
 /** The posts that a transaction knows of, and its edits in memory. Read under the log's lock. */
@@ -67,7 +65,7 @@ export class Ledger {
       sql,
       all((one) => one.keys),
     )) {
-      this.keyUses.set(keyName(use), use);
+      this.keyUses.set(keyUseName(use), use);
     }
     const keyed = [...this.keyUses.values()].map((use) => use.postId);
     const posts = [
@@ -94,7 +92,7 @@ export class Ledger {
   post = (id: bigint): Post | undefined => this.posts.get(id);
   byExternalId = (id: bigint): Post | undefined => this.externals.get(id);
   repost = (ref: RepostRef): Post | undefined => this.reposts.get(repostName(ref));
-  keyUse = (request: KeyedRequest): KeyUse | undefined => this.keyUses.get(keyName(request));
+  keyUse = (request: KeyedRequest): KeyUse | undefined => this.keyUses.get(keyUseName(request));
   holds = (entry: EntryRef): boolean => this.entries.has(entryName(entry));
 
   /** As readers find it: live and not withheld, and so is the original of a repost. */
@@ -111,7 +109,7 @@ export class Ledger {
 
   useKey(request: KeyedRequest, post: Post): void {
     const use = { ...request, postId: post.id };
-    this.keyUses.set(keyName(use), use);
+    this.keyUses.set(keyUseName(use), use);
     this.newKeyUses.push(use);
   }
 

@@ -30,6 +30,9 @@ export const HiddenKind = { posts: 'p', mentions: 'm' } as const;
 export const LONGEST_TEXT = 5000;
 export const LARGEST_DATA = 4096;
 
+/** UTF-8 has no form for half a surrogate pair. */
+export const textAsStored = (text: string): string => text.replace(/\p{Cs}/gu, '\ufffd');
+
 /** An id is a Unix time in milliseconds, above this many bits that keep it unique. */
 export const SEQUENCE_BITS = 20n;
 

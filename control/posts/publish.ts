@@ -1,6 +1,6 @@
 import { ApiError, notFound } from '../errors.js';
 import type { PostWrite } from './commit.js';
-import { keyName, type KeyedRequest } from './idempotency.js';
+import { keyUseName, type KeyedRequest } from './idempotency.js';
 import type { Ledger } from './ledger.js';
 import type { Post, PostContent } from './post.js';
 
@@ -27,11 +27,11 @@ function check(ledger: Ledger, submissions: readonly Submission[]): void {
   for (const submission of submissions) {
     const { keyed, content } = submission;
     if (keyed) {
-      const earlier = ledger.keyUse(keyed)?.request ?? requests.get(keyName(keyed));
+      const earlier = ledger.keyUse(keyed)?.request ?? requests.get(keyUseName(keyed));
       if (earlier !== undefined && earlier !== keyed.request) {
         throw conflict('That idempotency key was used for another post.');
       }
-      requests.set(keyName(keyed), keyed.request);
+      requests.set(keyUseName(keyed), keyed.request);
       if (earlier !== undefined) continue;
     }
     const { externalId, author, replyTo } = content;
@@ -58,7 +58,7 @@ function publish(ledger: Ledger, submission: Submission): Post {
   return post;
 }
 
-export const weightOf = ({ text, data = '', mentions }: PostContent): number =>
+const weightOf = ({ text, data = '', mentions }: PostContent): number =>
   1 + (text.length + data.length) / 1000 + mentions.length / 4;
 
 /** Publishes all, in order, or none. */

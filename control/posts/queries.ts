@@ -84,6 +84,9 @@ export interface RepostRef {
   author: bigint;
 }
 
+export const repostName = ({ originalId, author }: Pick<Post, keyof RepostRef>): string =>
+  `${originalId}:${author}`;
+
 export const readReposts = (sql: Sql, reposts: readonly RepostRef[]): Promise<Post[]> =>
   selectLive(sql, 'by_original', reposts, (some) =>
     some.map((one) => `original_id = ${one.originalId} AND author = ${one.author}`).join(' OR '),

@@ -22,7 +22,7 @@ export interface MysqlSizes {
  * The folder for the server's socket and temporary files. It is the run folder if that has a
  * short, plain path, which the socket and MariaDB's install script need.
  */
-export function socketFolder({ run }: StackPaths): string {
+function socketFolder({ run }: StackPaths): string {
   if (run.length <= LONGEST_FOLDER && /^[\w./-]+$/.test(run)) return run;
   return `/tmp/skein-${createHash('sha256').update(run).digest('hex').slice(0, 16)}`;
 }

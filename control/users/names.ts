@@ -1,3 +1,5 @@
+import { notFound, type ApiError } from '../errors.js';
+
 export const SCREEN_NAME_RULE = '1 to 64 letters, digits, _ or -';
 export const LONGEST_NAME = 200;
 
@@ -13,3 +15,6 @@ export function parseScreenName(text: string): string | undefined {
 /** The same for names that differ only in letter case, "ẞ", "ß" and "SS" included. */
 export const nameKey = (screenName: string): string =>
   screenName.toLowerCase().toUpperCase().toLowerCase().normalize('NFC');
+
+export const noSuchName = (screenName: string): ApiError =>
+  notFound(`No user is named ${screenName}.`, 50);

@@ -23,6 +23,9 @@ export interface User extends Profile {
 
 const DUPLICATE_KEY = 1062;
 
+/** For the failure of a statement that sets screen names. */
+export const isNameTaken = (error: unknown): boolean => errnoOf(error) === DUPLICATE_KEY;
+
 const COUNTED: Record<string, 'followers' | 'friends' | 'statuses'> = {
   [Kind.followers]: 'followers',
   [Kind.friends]: 'friends',
@@ -97,7 +100,7 @@ export class Users {
         return { entry: await appendToLog(sql, { lists: [], profiles: [String(id)] }) };
       });
     const { entry } = await this.settler.observe(commit).catch((error: unknown) => {
-      if (errnoOf(error) !== DUPLICATE_KEY) throw error;
+      if (!isNameTaken(error)) throw error;
       throw new ApiError(409, 120, `The screen name ${screenName ?? ''} is taken.`);
     });
     await this.settler.settleThrough(entry.seq);

@@ -1,26 +1,21 @@
 import type { Request, RequestHandler } from 'express';
 import type { Engine } from '../../engine.js';
-import { forbidden, invalid, notFound } from '../../errors.js';
+import { forbidden } from '../../errors.js';
 import type { FeedDate } from '../../feeds/dates.js';
 import { renderFeed } from '../../feeds/render.js';
-import { feedUrl, hubUrl, type FeedFormat } from '../../feeds/urls.js';
-import { parseId } from '../../lists/list.js';
-import { nameKey, parseScreenName, SCREEN_NAME_RULE } from '../../users/names.js';
+import { feedUrl, linkHeader, type FeedFormat } from '../../feeds/urls.js';
+import { nameKey, noSuchName } from '../../users/names.js';
+import { parsePathUser } from '../named-users.js';
 import { hasEtag } from '../respond.js';
 
 export const FEED_PATH = /^\/feeds\/(?<user>[^/]+)\.(?<format>atom|rss)$/;
 
 async function readFeed({ feeds, profiles }: Engine, text: string) {
-  if (/^\d+$/.test(text)) {
-    const id = parseId(text);
-    if (id === undefined) throw invalid('The id in the path is above 2^63-1.');
-    return feeds.read(id, String(id));
-  }
-  const screenName = parseScreenName(text);
-  if (screenName === undefined) throw invalid(`A name in the path must be ${SCREEN_NAME_RULE}.`);
-  const id = await profiles.idByName(screenName);
-  if (id === undefined) throw notFound(`No user is named ${screenName}.`, 50);
-  return feeds.read(id, nameKey(screenName));
+  const user = parsePathUser(text);
+  if (typeof user === 'bigint') return feeds.read(user, String(user));
+  const id = await profiles.idByName(user);
+  if (id === undefined) throw noSuchName(user);
+  return feeds.read(id, nameKey(user));
 }
 
 /** A date must match exactly, as in nginx: a later one may come from a clock that runs ahead. */
@@ -44,7 +39,7 @@ export function serveFeed(engine: Engine): RequestHandler {
       'Cache-Control': 'no-cache',
       ETag: `"${digest}-${format}"`,
       'Last-Modified': httpDate(date),
-      Link: `<${selfUrl}>; rel="self", <${hubUrl(publicUrl)}>; rel="hub"`,
+      Link: linkHeader(publicUrl, selfUrl),
     };
     if (isUnchanged(request, headers.ETag, date)) {
       response.writeHead(304, headers).end();

@@ -5,11 +5,10 @@ import type { Status } from '../../posts/post-cache.js';
 import { noSuchPost } from '../../posts/publish.js';
 import type { PostRequest } from '../../posts/publisher.js';
 import { readByExternalId } from '../../posts/queries.js';
+import { LOOKUP_LIMIT } from '../named-users.js';
 import { readBatch, readUpdate } from '../new-posts.js';
 import { getJson, postJson, type Call, type Route } from '../route.js';
 import { statusesJson } from '../status-json.js';
-
-const LOOKUP_LIMIT = 100;
 
 async function publish(call: Call, requests: PostRequest[]): Promise<object[]> {
   const posts = await call.engine.publisher.publish(requests);

@@ -18,9 +18,11 @@ export interface Layout {
 const TIME =
   /^(?:(?:unix|epoch)?(?:time|timestamp)|ts|epoch|date|datetime|since|when|(?:date|time)?(?:created|added|inserted)(?:at|on|date|time)?|creation(?:date|time)|(?:follow(?:ed)?|blocked|muted)(?:at|on|since|date|time))(?:utc|ms|s)?$/;
 
+const foldedNames = (header: Row | undefined): string[] => header?.cells.map(foldName) ?? [];
+
 function findColumn(wanted: string, header: Row | undefined): number {
   if (/^[1-9]\d{0,5}$/.test(wanted)) return Number(wanted) - 1;
-  const names = header?.cells.map(foldName) ?? [];
+  const names = foldedNames(header);
   const column = names.indexOf(foldName(wanted));
   if (column !== -1 && column === names.lastIndexOf(foldName(wanted))) return column;
   const fault = column === -1 ? 'no column is' : 'two columns are';
@@ -51,7 +53,7 @@ function fieldColumns(
     if (shape.extraColumns || extra <= (options.timeColumn ? 1 : 0)) return inOrder;
     throw new InputError(`there is more than one column; choose with ${usage}`, first?.line);
   }
-  const matched = shape.match(header.cells.map(foldName));
+  const matched = shape.match(foldedNames(header));
   if (matched) return matched;
   // With one column there is no choice, and with a mirror no direction.
   const noChoice = filledWidth(header.cells) === shape.fields.length;
@@ -66,7 +68,7 @@ function fieldColumns(
 
 function timeColumn(header: Row | undefined, taken: number[], given: string | undefined) {
   if (given) return given === 'none' ? undefined : findColumn(given, header);
-  const named = columnsNamed(header?.cells.map(foldName) ?? [], TIME);
+  const named = columnsNamed(foldedNames(header), TIME);
   const free = named.filter((column) => !taken.includes(column));
   if (free.length <= 1) return free[0];
   const names = free.map((column) => quote(header?.cells[column] ?? '')).join(' and ');
@@ -89,7 +91,7 @@ export function planLayout(
   const used = [...columns, time ?? -1].filter((column) => column >= 0);
   if (new Set(used).size < used.length) throw new InputError('one column is chosen for two fields');
 
-  const [order] = columnsNamed(header?.cells.map(foldName) ?? [], /^listorder$/);
+  const [order] = columnsNamed(foldedNames(header), /^listorder$/);
   const orderColumn = shape.timed && !options.timeColumn ? order : undefined;
   const layout = { columns, timeColumn: time, orderColumn, minWidth: 0, maxWidth: Infinity };
   if (header) return { ...layout, maxWidth: header.cells.length };

@@ -1,7 +1,7 @@
 import { InputError } from '../input-error.js';
 import type { ImportOptions } from '../options.js';
 import { PairSpool } from '../spool/pairs.js';
-import { parseId } from '../text/ids.js';
+import { idOfCell } from '../text/ids.js';
 import type { Row } from '../text/table.js';
 import { DISGUISED_DATE, parseTime, unclearTime } from '../text/times.js';
 import type { Records } from './records.js';
@@ -21,7 +21,7 @@ function orderCheck(column: number | undefined) {
   let last = -1n;
   return ({ cells, line }: Row): void => {
     if (column === undefined) return;
-    const order = parseId(cells[column], 'list_order', line);
+    const order = idOfCell(cells[column], 'list_order', line);
     if (order < last) {
       const cure = 'sort the file by it, or order by time with --time-column created_at';
       throw new InputError(`list_order falls from ${last} to ${order}; ${cure}`, line);
@@ -55,8 +55,8 @@ export async function readPairs(
       checkOrder(row);
       first ??= row;
       disguised &&= DISGUISED_DATE.test(cells[timeColumn ?? 0] ?? '');
-      const from = owner ?? parseId(cells[fromColumn], fromField, line);
-      const to = parseId(cells[toColumn], toField, line);
+      const from = owner ?? idOfCell(cells[fromColumn], fromField, line);
+      const to = idOfCell(cells[toColumn], toField, line);
       const time = timeColumn === undefined ? 0 : parseTime(cells[timeColumn], dateOrder, line);
       if (betweenUsers && from === to) {
         counts.selfLoops++;

@@ -2,7 +2,7 @@ import { LONGEST_NAME, parseScreenName, SCREEN_NAME_RULE } from '../../users/nam
 import { InputError, quote } from '../input-error.js';
 import type { ImportOptions } from '../options.js';
 import { encodingCheck } from '../text/decode.js';
-import { parseId } from '../text/ids.js';
+import { idOfCell } from '../text/ids.js';
 import type { Records } from './records.js';
 
 export interface UserRow {
@@ -20,7 +20,7 @@ export async function* readUsers(
   const checkEncoding = encodingCheck(reading.encoding, options.encoding);
   for await (const rows of batches) {
     yield rows.map(({ cells, line }) => {
-      const id = parseId(cells[idColumn], 'id', line);
+      const id = idOfCell(cells[idColumn], 'id', line);
       const handle = cells[screenNameColumn]?.replace(/^@/, '') ?? '';
       const name = cells[nameColumn] ?? '';
       for (const text of [handle, name]) checkEncoding(text, line);

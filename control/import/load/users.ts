@@ -1,14 +1,14 @@
 import { appendToLog } from '../../changes/log.js';
 import { slices } from '../../concurrency/batcher.js';
 import { readWithheld } from '../../lists/withheld.js';
-import { errnoOf, type Sql, type SqlPool } from '../../sql/pool.js';
+import type { Sql, SqlPool } from '../../sql/pool.js';
 import { nameKey } from '../../users/names.js';
+import { isNameTaken } from '../../users/users.js';
 import { InputError, quote } from '../input-error.js';
 import type { UserRow } from '../kinds/users.js';
 import type { Counts, Observer } from '../report.js';
 
 const CHUNK = 2000;
-const DUPLICATE_KEY = 1062;
 
 // The server compares the names, so that a file of any size takes little memory here.
 const CREATE_STAGE = `CREATE TEMPORARY TABLE import_users (
@@ -103,7 +103,7 @@ async function copyLines(sql: Sql, range: string, ids: string[]) {
     );
     return { named: affectedRows, skipped };
   } catch (cause) {
-    if (errnoOf(cause) !== DUPLICATE_KEY) throw cause;
+    if (!isNameTaken(cause)) throw cause;
     throw new Error('a screen name was taken after the file was checked', { cause });
   }
 }

@@ -2,7 +2,13 @@ import { readWithheld } from '../../lists/withheld.js';
 import type { PostWrite } from '../../posts/commit.js';
 import type { Ledger } from '../../posts/ledger.js';
 import type { Post } from '../../posts/post.js';
-import { readByExternalId, readPosts, readReposts, type RepostRef } from '../../posts/queries.js';
+import {
+  readByExternalId,
+  readPosts,
+  readReposts,
+  repostName,
+  type RepostRef,
+} from '../../posts/queries.js';
 import type { Sql } from '../../sql/pool.js';
 import { pastIds, readHolders } from './past-ids.js';
 import { isRepost, type PostRow } from './read.js';
@@ -22,7 +28,6 @@ interface Placed {
 export const noCounts = () => ({ added: 0, missing_parents: 0, missing_originals: 0, withheld: 0 });
 
 const msOf = ({ time }: PostRow): number => Math.floor(time / 1000);
-const repostName = ({ originalId, author }: RepostRef): string => `${originalId}:${author}`;
 
 /** Adds a chunk of posts under the ids of their own times. All is decided under the log's lock. */
 export class HistoryWrite implements PostWrite<void> {

@@ -1,10 +1,10 @@
 import { parse } from 'lossless-json';
-import { createdMs, LARGEST_DATA, LONGEST_TEXT } from '../../posts/post.js';
+import { createdMs, LARGEST_DATA, LONGEST_TEXT, textAsStored } from '../../posts/post.js';
 import { InputError, quote } from '../input-error.js';
 import type { Reading } from '../kinds/records.js';
 import type { ImportOptions } from '../options.js';
 import { decode, detectEncoding, encodingCheck } from '../text/decode.js';
-import { parseId } from '../text/ids.js';
+import { idOfCell } from '../text/ids.js';
 import { isJson } from '../text/json-objects.js';
 import { DISGUISED_DATE, parseTime, unclearTime } from '../text/times.js';
 import { unpack, type ByteSource } from '../text/unpack.js';
@@ -59,13 +59,12 @@ function readData({ values: { data }, line }: PostRecord): string | undefined {
 function readPost(record: PostRecord, options: ImportOptions): PostRow {
   const { line, values } = record;
   const optionalId = (field: Field) =>
-    values[field] ? parseId(values[field].trim(), field, line) : undefined;
+    values[field] ? idOfCell(values[field].trim(), field, line) : undefined;
   const post = {
     line,
-    author: parseId(values.author?.trim(), 'author', line),
+    author: idOfCell(values.author?.trim(), 'author', line),
     time: readTime(record, options),
-    // As it will be stored: UTF-8 has no form for half a surrogate pair.
-    text: (values.text ?? '').replace(/\p{Cs}/gu, '\ufffd'),
+    text: textAsStored(values.text ?? ''),
     data: readData(record),
     externalId: optionalId('external_id'),
     replyTo: optionalId('reply_to'),

@@ -23,7 +23,7 @@ function faultOf(cell: string): string {
   return 'is not an id: expected a whole number from 0 to 2^63-1';
 }
 
-export function parseId(cell: string | undefined, field: string, line: number): bigint {
+export function idOfCell(cell: string | undefined, field: string, line: number): bigint {
   if (!cell) throw new InputError(`the ${field} is missing`, line);
   const digits = DIGITS.test(cell) ? cell : WRAPPED.exec(cell)?.slice(1).find(Boolean);
   if (digits === undefined) throw new InputError(`${field} ${quote(cell)} ${faultOf(cell)}`, line);
