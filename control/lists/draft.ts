@@ -1,7 +1,8 @@
-import { withheldFromWrites } from '../accounts/withheld.js';
 import { addon } from '../native/addon.js';
-import { ListMap, listName, type EntryRef, type ListRef } from './list.js';
+import { ListMap } from './list-map.js';
+import { listName, type EntryRef, type ListRef } from './list.js';
 import type { OwnedSummary } from './queries.js';
+import { withheldFromWrites } from './withheld.js';
 
 interface Addition {
   id: bigint;

@@ -1,18 +1,18 @@
-import { withheldFromReads } from '../accounts/withheld.js';
 import { slices } from '../concurrency/batcher.js';
 import type { Entries, Reach, Summary } from '../native/addon.js';
 import type { Sql } from '../sql/pool.js';
+import { ListMap } from './list-map.js';
 import {
   EMPTY_LIST,
   InnerKind,
   isApplicationKind,
   listCondition,
-  ListMap,
   listName,
   quotedKind,
   type EntryRef,
   type ListRef,
 } from './list.js';
+import { withheldFromReads } from './withheld.js';
 
 /** Past a few thousand ranges in one statement, an optimizer may give up and scan the table. */
 export const RANGES_PER_STATEMENT = 500;

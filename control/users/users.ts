@@ -1,9 +1,9 @@
-import { withheldFromReads, withheldFromWrites } from '../accounts/withheld.js';
 import { appendToLog } from '../changes/log.js';
 import type { Settler } from '../changes/settler.js';
 import { Batcher } from '../concurrency/batcher.js';
 import { ApiError } from '../errors.js';
 import { InnerKind, Kind } from '../lists/list.js';
+import { withheldFromReads, withheldFromWrites } from '../lists/withheld.js';
 import type { Database } from '../sql/database.js';
 import { errnoOf, type Sql } from '../sql/pool.js';
 import { nameKey } from './names.js';
@@ -22,6 +22,9 @@ export interface User extends Profile {
 }
 
 const DUPLICATE_KEY = 1062;
+
+/** For the failure of a statement that sets screen names. */
+export const isNameTaken = (error: unknown): boolean => errnoOf(error) === DUPLICATE_KEY;
 
 const COUNTED: Record<string, 'followers' | 'friends' | 'statuses'> = {
   [Kind.followers]: 'followers',
@@ -97,7 +100,7 @@ export class Users {
         return { entry: await appendToLog(sql, { lists: [], profiles: [String(id)] }) };
       });
     const { entry } = await this.settler.observe(commit).catch((error: unknown) => {
-      if (errnoOf(error) !== DUPLICATE_KEY) throw error;
+      if (!isNameTaken(error)) throw error;
       throw new ApiError(409, 120, `The screen name ${screenName ?? ''} is taken.`);
     });
     await this.settler.settleThrough(entry.seq);

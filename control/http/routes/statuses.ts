@@ -1,15 +1,14 @@
-import { withheldFromWrites } from '../../accounts/withheld.js';
 import { forbidden, invalid } from '../../errors.js';
 import { parseId } from '../../lists/list.js';
+import { withheldFromWrites } from '../../lists/withheld.js';
 import type { Status } from '../../posts/post-cache.js';
 import { noSuchPost } from '../../posts/publish.js';
 import type { PostRequest } from '../../posts/publisher.js';
 import { readByExternalId } from '../../posts/queries.js';
+import { LOOKUP_LIMIT } from '../named-users.js';
 import { readBatch, readUpdate } from '../new-posts.js';
 import { getJson, postJson, type Call, type Route } from '../route.js';
-import { statusesJson } from '../statuses.js';
-
-const LOOKUP_LIMIT = 100;
+import { statusesJson } from '../status-json.js';
 
 async function publish(call: Call, requests: PostRequest[]): Promise<object[]> {
   const posts = await call.engine.publisher.publish(requests);
