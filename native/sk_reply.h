@@ -17,8 +17,11 @@
 
 #include "sk_key.h"
 
-#define SK_COMMAND_MAX     (SK_KEY_MAX + 16)
-#define SK_REPLY_LINE_MAX  (SK_KEY_MAX + 64)
+/* The protocol's limit. Only a trust poll needs more than SK_KEY_MAX. */
+#define SK_COMMAND_KEY_MAX 250
+
+#define SK_COMMAND_MAX     (SK_COMMAND_KEY_MAX + 16)
+#define SK_REPLY_LINE_MAX  (SK_COMMAND_KEY_MAX + 64)
 #define SK_REPLY_VALUE_MAX ((size_t) 1024 * 1024)
 #define SK_REPLY_MAX       (SK_REPLY_LINE_MAX + SK_REPLY_VALUE_MAX + 8)
 
@@ -27,7 +30,7 @@ typedef enum { SK_GET_CAS, SK_GET_VALUE, SK_GET_PLAIN } sk_get_e;
 typedef struct {
     sk_get_e type;
     size_t   key_len;
-    char     key[SK_KEY_MAX];
+    char     key[SK_COMMAND_KEY_MAX];
 } sk_command_t;
 
 typedef struct {

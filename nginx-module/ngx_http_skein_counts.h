@@ -41,7 +41,11 @@ uint64_t ngx_http_skein_count_get(ngx_http_skein_counts_t *counts);
 void ngx_http_skein_count_latency(ngx_http_skein_counts_t *counts,
                                   uint64_t                 started);
 
-/* Moves the counts into at most 170 bytes of text, and returns their end. */
+/* Each count has nine digits at most. */
+#define NGX_HTTP_SKEIN_COUNTS_TEXT_MAX                                         \
+    (sizeof("/counts:255") - 1 + (size_t) NGX_HTTP_SKEIN_COUNTS * 10)
+
+/* Moves the counts into at most that much text, and returns its end. */
 char *ngx_http_skein_counts_take(ngx_http_skein_counts_t *counts, char *out);
 
 #endif /* NGX_HTTP_SKEIN_COUNTS_H */

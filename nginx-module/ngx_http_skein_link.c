@@ -371,7 +371,8 @@ ngx_http_skein_link_get(ngx_http_skein_link_t *link,
     get->queued = ngx_current_msec;
     get->timed = link->counts ? ngx_http_skein_count_get(link->counts) : 0;
     get->hash = hash;
-    get->command = *command;
+    ngx_memcpy(&get->command, command,
+               offsetof(sk_command_t, key) + command->key_len);
     ngx_queue_init(&get->waiters);
 
     *bucket = get;

@@ -230,11 +230,15 @@ ngx_http_skein_trust_command(ngx_http_skein_trust_t *trust,
     ngx_uint_t               i;
     ngx_http_skein_sample_t *sample;
 
+    _Static_assert(sizeof(SK_TRUST_KEY) + NGX_HTTP_SKEIN_COUNTS_TEXT_MAX
+                       <= sizeof(command->key),
+                   "the counts must fit in a poll");
+
     p = ngx_http_skein_counts_take(&trust->counts, p);
 
     for (i = 0; i < NGX_HTTP_SKEIN_SAMPLES; i++) {
         sample = &trust->samples[i];
-        room = SK_KEY_MAX - (size_t) (p - command->key);
+        room = sizeof(command->key) - (size_t) (p - command->key);
 
         if (sample->kind_len > 0
             && sample->kind_len + 2 + SK_DIGITS_MAX <= room)

@@ -34,10 +34,11 @@ function serveLines(socket, answer) {
 
 /** A trust port that gives out `state()`. Set `reply` to change what it sends, or when. */
 export async function startControl(t, state) {
-  const control = { polls: 0, reply: (text) => text };
+  const control = { polls: 0, keys: [], reply: (text) => text };
   const server = createServer((socket) =>
     serveLines(socket, (line) => () => {
       control.polls++;
+      control.keys.push(line.split(' ')[1]);
       const text = state();
       return control.reply(`VALUE ${line.split(' ')[1]} 0 ${text.length}\r\n${text}\r\nEND\r\n`);
     }),

@@ -104,3 +104,11 @@ t.test('replicas share a hot list, and stand in for one another', async (t) => {
   first.close();
   t.equal(await rig.read(hot.page()), 'service');
 });
+
+t.test('a poll has room for the longest name of a list beside its counts', async (t) => {
+  const rig = await startRig(t, { leaseMs: 200 });
+  const longest = await rig.store(new ModelList(2n ** 63n - 1n, [1], 'k'.repeat(32)));
+  await rig.whenServed(longest.page(), { as: 'service' });
+  await rig.whenPolled();
+  t.match(rig.controls[0].keys.join(), `/${longest.key.kind}:${longest.key.owner}`);
+});
