@@ -278,6 +278,8 @@ ngx_http_skein_fetch_doubt(ngx_http_skein_fetch_t       *fetch,
             ngx_http_skein_slot_empty(slot);
             slot->vouched = 0;
             slot->tried = 0;
+            slot->voucher = current->serial;
+            ngx_http_skein_fetch_ask(slot);
         }
     }
 }

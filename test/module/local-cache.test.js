@@ -55,6 +55,20 @@ t.test('blocks that came before their head are checked beside it, in one round t
   t.equal(await reading, 'hit');
 });
 
+t.test(
+  'after a write, the blocks that the old head vouched for are checked together',
+  async (t) => {
+    const rig = await startRig(t);
+    // Twenty empty blocks in a list that is dense otherwise, so that each is found only by the last.
+    const ids = range(22 * 512).map((id) => (id > 512 && id < 21 * 512 ? undefined : id));
+    const list = await rig.store(new ModelList(1, ids));
+    const page = list.page({ cursor: 21 * 512, count: 5 });
+    await rig.whenAnsweredBy(['local'], page);
+    await rig.set(...list.values().at(-1));
+    t.equal(await rig.read(page), 'hit');
+  },
+);
+
 t.test('an early memcached 1.6 confirms a value with OK', async (t) => {
   const rig = await startRig(t);
   const page = (await rig.store(new ModelList(1, [1, 2]))).page();
