@@ -83,13 +83,20 @@ export class ListCache {
       }
     }
     const rewritten = await this.writer.settle(view, [...outdated.values()]);
-    // nginx takes a kept block to be unchanged for as long as its head is.
-    await this.writer.renew(view, [...vouchers.values()]);
+    await this.renewHeads([...vouchers.values()]);
     const sealed = rewritten.flatMap(sealedBlocks);
     // Only so that a growing list stays a hit, so writers wait for it no more than a moment.
     if (sealed.length > 0) {
       await Promise.race([this.reader.get(sealed).catch(() => undefined), sleep(SEALING_WAIT_MS)]);
     }
+  }
+
+  /**
+   * nginx takes a kept block to be unchanged for as long as its head is, so this follows any change
+   * to a block. It takes a new view: a head on a node that joined meanwhile may vouch for the old one.
+   */
+  async renewHeads(lists: readonly ListRef[]): Promise<void> {
+    if (lists.length > 0) await this.trust.writeThrough((view) => this.writer.renew(view, lists));
   }
 
   private async cachedPage(list: ListRef, query: PageQuery): Promise<RenderedPage | undefined> {

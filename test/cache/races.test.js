@@ -1,8 +1,10 @@
 import t from 'tap';
 import { Links } from '../../dist/cache/link.js';
 import { ReadThrough } from '../../dist/cache/read-through.js';
-import { describeCluster, withSettings } from '../../dist/cache/state.js';
+import { describeCluster, withNodeOut, withSettings } from '../../dist/cache/state.js';
+import { Trust } from '../../dist/cache/trust.js';
 import { WriteThrough } from '../../dist/cache/write-through.js';
+import { ListCache } from '../../dist/lists/list-cache.js';
 import { addon } from '../../dist/native/addon.js';
 import { range } from '../harness/graph.js';
 import { memcachedCommand, startMemcached } from '../harness/memcached.js';
@@ -11,7 +13,8 @@ import { until } from '../harness/until.js';
 const address = await startMemcached(t);
 const spec = { name: address, address, weight: 1, pools: 3 };
 const state = withSettings(undefined, [spec], { replicas: 1, leaseMs: 1000 });
-const view = { state, ring: new addon.Ring(describeCluster(state)) };
+const viewOf = (state) => ({ state, ring: new addon.Ring(describeCluster(state)) });
+const view = viewOf(state);
 let owners = 0n;
 
 /** One value, whose reads of "SQL" can be held between reading and storing. */
@@ -106,3 +109,24 @@ t.test('a stampede on one key is one query', async (t) => {
   t.strictSame(new Set(await Promise.all(crowd)), new Set([1]));
   t.equal(truth.loads, 1);
 });
+
+t.test(
+  'a head is renewed on a node that came back while its block was being settled',
+  async (t) => {
+    const links = new Links(5000);
+    t.teardown(() => links.closeExcept());
+    const trust = Object.assign(new Trust(), { refresh: async () => view });
+    const lists = new ListCache({}, trust, links);
+    const viewAtCommit = viewOf(withNodeOut(state, state.nodes[0], 'it failed'));
+
+    // Filled after the commit, so fresh. But it may vouch for another node's block, which was not.
+    const owner = owners++;
+    const name = view.ring.place({ kind: 'F', owner })[0].key;
+    await memcachedCommand(address, `set ${name} 0 0 4\r\nhead\r\n`);
+    const cas = () => memcachedCommand(address, `mg ${name} c`);
+    const before = await cas();
+    t.match(before, /^HD c\d+/);
+    await lists.settle(viewAtCommit, [{ change: { lists: [['F', String(owner), 2, 0]] } }]);
+    t.not(await cas(), before);
+  },
+);
