@@ -6,6 +6,7 @@ import type { Settler } from '../changes/settler.js';
 import { slices } from '../concurrency/batcher.js';
 import type { Queue } from '../fanout/queue.js';
 import type { JobControl } from '../jobs/jobs.js';
+import type { ListCache } from '../lists/list-cache.js';
 import { InnerKind, isPagedKind, listName, quotedKind, type ListRef } from '../lists/list.js';
 import { addon, type CacheKey } from '../native/addon.js';
 import { postKey } from '../posts/post-source.js';
@@ -20,6 +21,7 @@ interface Parts {
   settings: Settings;
   database: Database;
   links: Links;
+  lists: ListCache;
   trust: Trust;
   settler: Settler;
   queue: Queue;
@@ -75,10 +77,7 @@ class Verification {
       if (lists.length === 0) return;
 
       const sound = await this.checkCounts(lists);
-      await this.checkValues(
-        sound.filter(({ list }) => isPagedKind(list.kind)).flatMap(blockKeys),
-        judgeBlocks,
-      );
+      await this.checkBlocks(sound.filter(({ list }) => isPagedKind(list.kind)));
       const owners = [...new Set(lists.map(({ owner }) => owner))].filter(
         (owner) => owner !== last?.owner,
       );
@@ -99,6 +98,14 @@ class Verification {
         judgePosts,
       );
     }
+  }
+
+  private async checkBlocks(lists: Checked[]): Promise<void> {
+    await this.checkValues(lists.flatMap(blockKeys), judgeBlocks);
+    if (!this.repair) return;
+    // Even if none was wrong: nginx may have kept a block that memcached has since evicted.
+    const withBlocks = lists.filter(({ summary }) => summary.next >= addon.blockPositions);
+    await this.parts.lists.renewHeads(withBlocks.map(({ list }) => list));
   }
 
   /** Gives the lists whose rows are right, or were put right: the others cannot be loaded. */
@@ -157,11 +164,6 @@ class Verification {
         this.describe(`value ${keyName(key)} on ${link.address} differs from SQL`);
       if (!this.repair) continue;
       await orThrow(drop(wrong));
-      // Its head would go on vouching for a wrong block that nginx has kept.
-      const heads = wrong.flatMap(({ key: { block, ...head } }) =>
-        block === undefined ? [] : slotsOf(view, links, head),
-      );
-      await orThrow(drop(heads));
       this.findings.repaired += wrong.length;
     }
   }

@@ -88,6 +88,20 @@ t.test('a write to a block stores its head last, for the blocks that nginx has k
   }
 });
 
+t.test('a repair reaches a block that only nginx still has', async (t) => {
+  await addFollowers(stack, 4, range(6000, 600));
+  await whenWarm(stack, '/1.1/followers/ids.json?user_id=4');
+  // Enough for the worker to have the block vouched for from either replica.
+  for (let pass = 0; pass < 40; pass++) await followersOf(stack, 4);
+  for (const node of [0, 1]) {
+    const block = (await memcachedKeys(stack.memcached[node])).find((key) => /:F:4:0$/.test(key));
+    await stack.cache(`delete ${block}`, node);
+  }
+  await stack.sql("UPDATE entries SET id = 8 WHERE owner = 4 AND kind = 'F' AND id = 6000");
+  await stack.job('/admin/verify?repair=true');
+  t.equal((await followersOf(stack, 4)).at(-1), '8');
+});
+
 t.test('long posts are compressed where that pays', async (t) => {
   const sizeOf = async (status) => {
     const id = await post(stack, 9, { status });
