@@ -15,9 +15,6 @@
 #define SK_AT_OLDEST   56
 #define SK_AT_NEWEST   64
 
-#define SK_BLOCK_HEADER 48
-#define SK_HEAD_HEADER  72
-
 static size_t
 sk_block_bitmap_bytes(unsigned span)
 {

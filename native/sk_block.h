@@ -30,7 +30,11 @@
 #define SK_BLOCK_POSITIONS 512
 #define SK_FIRST_POSITION  2
 #define SK_MAX_POSITION    ((1ULL << 53) - 1)
-#define SK_BLOCK_MAX_BYTES (72 + SK_BLOCK_POSITIONS / 8 + SK_BLOCK_POSITIONS * 8)
+#define SK_BLOCK_HEADER    48
+#define SK_HEAD_HEADER     72
+
+#define SK_BLOCK_MAX_BYTES                                                     \
+    (SK_HEAD_HEADER + SK_BLOCK_POSITIONS / 8 + SK_BLOCK_POSITIONS * 8)
 
 typedef struct {
     uint64_t version;

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "sk_digits.h"
+#include "sk_scan.h"
 
 #define SK_POINTS_PER_WEIGHT 160
 #define SK_MAX_LEASE_MS      60000
@@ -13,53 +13,33 @@
  */
 #define SK_STRIPE_BLOCKS 256
 
-typedef struct {
-    const char *p;
-    const char *end;
-    const char *word;
-    size_t      word_len;
-} sk_scan_t;
-
+/* Visible characters, and then a space. */
 static bool
-sk_scan_word(sk_scan_t *scan, char terminator)
+scan_name(sk_scan_t *scan, sk_scan_t *name)
 {
-    scan->word = scan->p;
+    name->at = scan->at;
 
-    while (scan->p < scan->end && *scan->p > ' ') {
-        scan->p++;
+    while (!sk_scan_done(scan) && *scan->at > ' ') {
+        scan->at++;
     }
 
-    scan->word_len = (size_t) (scan->p - scan->word);
-    return scan->word_len > 0 && scan->p < scan->end
-           && *scan->p++ == terminator;
+    name->end = scan->at;
+    return !sk_scan_done(name) && sk_scan_word(scan, " ");
 }
 
 static bool
-sk_scan_was(const sk_scan_t *scan, const char *word)
+scan_id(sk_scan_t *scan, const char *after, uint64_t *value)
 {
-    return scan->word_len == strlen(word)
-           && memcmp(scan->word, word, scan->word_len) == 0;
+    return sk_scan_number(scan, value) && *value <= SK_MAX_ID
+           && sk_scan_word(scan, after);
 }
 
 static bool
-sk_scan_keyword(sk_scan_t *scan, const char *word)
-{
-    return sk_scan_word(scan, ' ') && sk_scan_was(scan, word);
-}
-
-static bool
-sk_scan_number(sk_scan_t *scan, char terminator, uint64_t *value)
-{
-    return sk_scan_word(scan, terminator)
-           && sk_digits_parse(scan->word, scan->word_len, value);
-}
-
-static bool
-sk_scan_count(sk_scan_t *scan, char terminator, unsigned max, unsigned *count)
+scan_count(sk_scan_t *scan, const char *after, unsigned max, unsigned *count)
 {
     uint64_t value;
 
-    if (!sk_scan_number(scan, terminator, &value) || value < 1 || value > max) {
+    if (!scan_id(scan, after, &value) || value < 1 || value > max) {
         return false;
     }
 
@@ -67,54 +47,55 @@ sk_scan_count(sk_scan_t *scan, char terminator, unsigned max, unsigned *count)
     return true;
 }
 
+static bool
+scan_status(sk_scan_t *scan, sk_node_status_e *status)
+{
+    *status = sk_scan_word(scan, "in\n")    ? SK_NODE_IN
+              : sk_scan_word(scan, "out\n") ? SK_NODE_OUT
+                                            : SK_NODE_GONE;
+
+    return *status != SK_NODE_GONE || sk_scan_word(scan, "gone\n");
+}
+
+static bool
+scan_node(sk_scan_t *scan, sk_node_t *node)
+{
+    sk_scan_t name, address;
+
+    if (!sk_scan_word(scan, "node ") || !scan_name(scan, &name)
+        || !scan_name(scan, &address)
+        || sk_scan_left(&address) >= SK_ADDRESS_MAX)
+    {
+        return false;
+    }
+
+    node->name_hash = sk_hash(name.at, sk_scan_left(&name), 0);
+    *sk_copy(node->address, address.at, sk_scan_left(&address)) = '\0';
+
+    return scan_count(scan, " ", SK_MAX_WEIGHT, &node->weight)
+           && scan_count(scan, " ", SK_POOL_GRAPH | SK_POOL_TIMELINES,
+                         &node->pools)
+           && scan_id(scan, " ", &node->generation)
+           && scan_status(scan, &node->status);
+}
+
 bool
 sk_trust_parse(sk_trust_t *trust, const char *text, size_t len)
 {
-    sk_scan_t scan = {text, text + len, NULL, 0};
+    sk_scan_t scan = sk_scan_of(text, len);
     unsigned  lease;
 
-    if (!sk_scan_keyword(&scan, "skein") || !sk_scan_keyword(&scan, "1")
-        || !sk_scan_count(&scan, ' ', SK_MAX_LEASE_MS, &lease)
-        || !sk_scan_number(&scan, '\n', &trust->watermark))
+    if (!sk_scan_word(&scan, "skein 1 ")
+        || !scan_count(&scan, " ", SK_MAX_LEASE_MS, &lease)
+        || !scan_id(&scan, "\n", &trust->watermark))
     {
         return false;
     }
 
     trust->lease_ms = lease;
-    trust->cluster = scan.p;
-    trust->cluster_len = (size_t) (scan.end - scan.p);
+    trust->cluster = scan.at;
+    trust->cluster_len = sk_scan_left(&scan);
     return true;
-}
-
-static bool
-sk_node_parse(sk_node_t *node, sk_scan_t *scan)
-{
-    if (!sk_scan_keyword(scan, "node") || !sk_scan_word(scan, ' ')) {
-        return false;
-    }
-
-    node->name_hash = sk_hash(scan->word, scan->word_len, 0);
-
-    if (!sk_scan_word(scan, ' ') || scan->word_len >= SK_ADDRESS_MAX) {
-        return false;
-    }
-
-    *sk_copy(node->address, scan->word, scan->word_len) = '\0';
-
-    if (!sk_scan_count(scan, ' ', SK_MAX_WEIGHT, &node->weight)
-        || !sk_scan_count(scan, ' ', SK_POOL_GRAPH | SK_POOL_TIMELINES,
-                          &node->pools)
-        || !sk_scan_number(scan, ' ', &node->generation)
-        || !sk_scan_word(scan, '\n'))
-    {
-        return false;
-    }
-
-    node->status = sk_scan_was(scan, "in")    ? SK_NODE_IN
-                   : sk_scan_was(scan, "out") ? SK_NODE_OUT
-                                              : SK_NODE_GONE;
-
-    return node->status != SK_NODE_GONE || sk_scan_was(scan, "gone");
 }
 
 static int
@@ -168,7 +149,7 @@ sk_cluster_build_ring(sk_cluster_t *cluster)
 sk_cluster_t *
 sk_cluster_parse(const char *text, size_t len)
 {
-    sk_scan_t     scan = {text, text + len, NULL, 0};
+    sk_scan_t     scan = sk_scan_of(text, len);
     sk_cluster_t *cluster = calloc(1, sizeof(*cluster));
     bool          good;
 
@@ -176,12 +157,12 @@ sk_cluster_parse(const char *text, size_t len)
         return NULL;
     }
 
-    good = sk_scan_keyword(&scan, "replicas")
-           && sk_scan_count(&scan, '\n', SK_MAX_REPLICAS, &cluster->replicas);
+    good = sk_scan_word(&scan, "replicas ")
+           && scan_count(&scan, "\n", SK_MAX_REPLICAS, &cluster->replicas);
 
-    while (good && scan.p < scan.end) {
+    while (good && !sk_scan_done(&scan)) {
         good = cluster->node_count < SK_MAX_NODES
-               && sk_node_parse(&cluster->nodes[cluster->node_count++], &scan);
+               && scan_node(&scan, &cluster->nodes[cluster->node_count++]);
     }
 
     if (!good || !sk_cluster_build_ring(cluster)) {

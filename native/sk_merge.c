@@ -62,7 +62,8 @@ sk_merger_sort_records(sk_merger_t *merger)
     for (i = inbox->record_count; i-- > 0;) {
         record = sk_timeline_record(inbox, i);
 
-        if (record.post.id <= merger->above || record.post.id > merger->max_id) {
+        if (record.post.id <= merger->above || record.post.id > merger->max_id)
+        {
             continue;
         }
 
@@ -305,7 +306,8 @@ sk_render_posts(char *out, const sk_post_t *posts, unsigned n, bool externals)
 
     for (i = 0; i < n; i++) {
         out = i > 0 ? sk_put(out, ",") : out;
-        out = sk_render_quoted(out, externals ? posts[i].external : posts[i].id);
+        out = sk_render_quoted(out,
+                               externals ? posts[i].external : posts[i].id);
     }
 
     return out;

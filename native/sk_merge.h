@@ -21,7 +21,7 @@ typedef struct {
 } sk_merge_query_t;
 
 typedef struct {
-    unsigned  count; /* one more than asked for, if anything older is in range */
+    unsigned  count; /* one more than asked for, if older ones are in range */
     sk_post_t posts[SK_MERGE_MAX_COUNT + 1];
 } sk_merged_t;
 

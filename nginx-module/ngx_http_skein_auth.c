@@ -1,5 +1,6 @@
 #include "ngx_http_skein_auth.h"
 
+#include "ngx_http_skein_headers.h"
 #include "sk_digits.h"
 #include "sk_scan.h"
 #include "sk_token.h"
@@ -8,8 +9,6 @@
 #define TOKEN_SETS     8192
 #define TOKENS_PER_SET 4
 #define MAX_KEPT_BYTES 1024
-
-#define USER_HEADER "x-skein-user"
 
 typedef struct {
     sk_claims_t claims;
@@ -111,28 +110,15 @@ ngx_http_skein_token_verify(ngx_http_skein_auth_t *auth, sk_scan_t text,
 static bool
 ngx_http_skein_named_user(ngx_http_request_t *r, uint64_t *user)
 {
-    ngx_list_part_t *part;
-    ngx_table_elt_t *h, *end;
+    ngx_str_t  value;
+    ngx_uint_t n;
 
     *user = SK_NO_ID;
+    n = ngx_http_skein_find_header(r, ngx_http_skein_text("x-skein-user"),
+                                   &value);
 
-    for (part = &r->headers_in.headers.part; part != NULL; part = part->next) {
-        for (h = part->elts, end = h + part->nelts; h < end; h++) {
-            if (h->key.len != sizeof(USER_HEADER) - 1
-                || ngx_memcmp(h->lowcase_key, USER_HEADER, h->key.len) != 0)
-            {
-                continue;
-            }
-
-            if (*user != SK_NO_ID
-                || !sk_digits_parse((char *) h->value.data, h->value.len, user))
-            {
-                return false;
-            }
-        }
-    }
-
-    return true;
+    return n == 0
+           || (n == 1 && sk_digits_parse((char *) value.data, value.len, user));
 }
 
 /* In every spelling that the service takes, or a rate limit could be dodged. */

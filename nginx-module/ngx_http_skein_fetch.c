@@ -53,6 +53,14 @@ ngx_http_skein_first_waiter(ngx_http_skein_get_t *get)
                           waiting);
 }
 
+static bool
+ngx_http_skein_value_stands(const ngx_http_skein_value_t *value,
+                            const ngx_http_skein_link_t  *link,
+                            const sk_reply_t             *reply)
+{
+    return value->cas == reply->cas && value->connection == link->serial;
+}
+
 /* Lets the kept value stand if its CAS does; otherwise asks for the bytes. */
 static void
 ngx_http_skein_slot_confirm(ngx_http_skein_slot_t *slot,
@@ -62,9 +70,7 @@ ngx_http_skein_slot_confirm(ngx_http_skein_slot_t *slot,
     bool         found = reply != NULL && reply->found;
     sk_command_t command;
 
-    if (found && slot->value->cas == reply->cas
-        && slot->value->connection == link->serial)
-    {
+    if (found && ngx_http_skein_value_stands(slot->value, link, reply)) {
         return;
     }
 
@@ -90,7 +96,7 @@ ngx_http_skein_fetch_receive(ngx_http_skein_link_t *link,
     value = ngx_http_skein_local_find(local, &get->command, get->hash);
 
     if (value != NULL) {
-        if (value->cas == reply->cas && value->connection == link->serial) {
+        if (ngx_http_skein_value_stands(value, link, reply)) {
             value->owners++;
             return value;
         }

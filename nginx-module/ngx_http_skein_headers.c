@@ -2,6 +2,28 @@
 
 #include <nginx.h>
 
+ngx_uint_t
+ngx_http_skein_find_header(ngx_http_request_t *r, ngx_str_t name,
+                           ngx_str_t *last)
+{
+    ngx_uint_t       found = 0;
+    ngx_list_part_t *part;
+    ngx_table_elt_t *h, *end;
+
+    for (part = &r->headers_in.headers.part; part != NULL; part = part->next) {
+        for (h = part->elts, end = h + part->nelts; h < end; h++) {
+            if (h->key.len == name.len
+                && ngx_memcmp(h->lowcase_key, name.data, name.len) == 0)
+            {
+                *last = h->value;
+                found++;
+            }
+        }
+    }
+
+    return found;
+}
+
 ngx_table_elt_t *
 ngx_http_skein_add_header(ngx_http_request_t *r, ngx_str_t name,
                           ngx_str_t value)

@@ -1,4 +1,4 @@
-/* Response headers, across the nginx versions that keep them differently. */
+/* Headers, across the nginx versions that keep them differently. */
 
 #ifndef NGX_HTTP_SKEIN_HEADERS_H
 #define NGX_HTTP_SKEIN_HEADERS_H
@@ -6,6 +6,10 @@
 #include <ngx_config.h>
 #include <ngx_core.h>
 #include <ngx_http.h>
+
+/* How many request headers have this lowercase name. `last` is set if any. */
+ngx_uint_t ngx_http_skein_find_header(ngx_http_request_t *r, ngx_str_t name,
+                                      ngx_str_t *last);
 
 /* Copies neither string's bytes. NULL without memory. */
 ngx_table_elt_t *ngx_http_skein_add_header(ngx_http_request_t *r,

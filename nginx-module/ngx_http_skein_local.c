@@ -76,7 +76,7 @@ ngx_http_skein_value_forget(ngx_http_skein_value_t *value)
 
     *at = value->same_bucket;
     ngx_queue_remove(&value->kept);
-    local->used -= value->size;
+    local->size -= value->size;
     value->keeper = NULL;
 
     ngx_http_skein_value_release(value);
@@ -89,13 +89,13 @@ ngx_http_skein_local_shrink(ngx_http_skein_local_t *local, size_t limit)
     ngx_uint_t              chances = MAX_SECOND_CHANCES;
     ngx_http_skein_value_t *value;
 
-    while (local->used > limit) {
+    while (local->size > limit) {
         value = ngx_queue_data(ngx_queue_last(&local->kept),
                                ngx_http_skein_value_t, kept);
 
-        if (value->used && chances > 0) {
+        if (value->found_lately && chances > 0) {
             chances--;
-            value->used = false;
+            value->found_lately = false;
             ngx_queue_remove(&value->kept);
             ngx_queue_insert_head(&local->kept, &value->kept);
 
@@ -122,7 +122,7 @@ ngx_http_skein_value_alloc(ngx_http_skein_value_t *value, size_t size)
     value->size += size;
 
     if (value->keeper != NULL) {
-        value->keeper->used += size;
+        value->keeper->size += size;
         ngx_http_skein_local_shrink(value->keeper, value->keeper->limit);
     }
 
@@ -139,7 +139,7 @@ ngx_http_skein_local_find(ngx_http_skein_local_t *local,
         if (value->hash == hash && value->key.len == command->key_len
             && ngx_memcmp(value->key.data, command->key, command->key_len) == 0)
         {
-            value->used = true;
+            value->found_lately = true;
             break;
         }
     }
@@ -165,7 +165,7 @@ ngx_http_skein_local_keep(ngx_http_skein_local_t *local,
     *bucket = value;
 
     ngx_queue_insert_head(&local->kept, &value->kept);
-    local->used += value->size;
+    local->size += value->size;
     value->keeper = local;
     value->owners++;
 }

@@ -17,7 +17,7 @@ typedef struct ngx_http_skein_extra_s ngx_http_skein_extra_t;
 
 typedef struct {
     size_t                   limit;
-    size_t                   used;
+    size_t                   size; /* of all that is kept */
     ngx_queue_t              kept; /* evicted from the end */
     uint64_t                 serials;
     ngx_http_skein_value_t **buckets;
@@ -29,7 +29,7 @@ struct ngx_http_skein_value_s {
     uint64_t                hash;
     ngx_str_t               key;
     ngx_uint_t              owners;
-    bool                    used; /* since eviction last came by */
+    bool                    found_lately; /* since eviction last came by */
 
     uint64_t serial;  /* above 0, and never repeated in this worker */
     uint64_t voucher; /* the serial of the value that vouches for this one */

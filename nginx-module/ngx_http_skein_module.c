@@ -1,18 +1,13 @@
 /* The directives (docs/directives.md), and each worker's start and end. */
 
+#include "ngx_http_skein_fallback.h"
+#include "ngx_http_skein_secret.h"
 #include "ngx_http_skein_source.h"
 #include "ngx_http_skein_variables.h"
 
 #define DEFAULT_TIMEOUT     500
 #define DEFAULT_MAX_STALE   600000
 #define DEFAULT_LOCAL_CACHE ((size_t) 64 * 1024 * 1024)
-#define MIN_SECRET          16
-#define MAX_SECRET          4096
-
-typedef struct {
-    ngx_http_core_srv_conf_t *server;
-    ngx_str_t                 name;
-} ngx_http_skein_fallback_t;
 
 static char *ngx_http_skein_control(ngx_conf_t *cf, ngx_command_t *cmd,
                                     void *conf);
@@ -31,7 +26,6 @@ static char     *ngx_http_skein_init_main_conf(ngx_conf_t *cf, void *conf);
 static void     *ngx_http_skein_create_loc_conf(ngx_conf_t *cf);
 static char     *ngx_http_skein_merge_loc_conf(ngx_conf_t *cf, void *parent,
                                                void *child);
-static ngx_int_t ngx_http_skein_check_fallbacks(ngx_conf_t *cf);
 static ngx_int_t ngx_http_skein_init_process(ngx_cycle_t *cycle);
 static void      ngx_http_skein_exit_process(ngx_cycle_t *cycle);
 
@@ -130,66 +124,6 @@ ngx_http_skein_control(ngx_conf_t *cf, ngx_command_t *cmd, void *conf)
     }
 
     return NGX_CONF_OK;
-}
-
-/* Returns the length, or NGX_ERROR after logging why. */
-static ssize_t
-ngx_http_skein_read_file(ngx_conf_t *cf, ngx_str_t *name, u_char *bytes,
-                         size_t size)
-{
-    ssize_t  n = NGX_ERROR;
-    ngx_fd_t fd = ngx_open_file(name->data, NGX_FILE_RDONLY, NGX_FILE_OPEN, 0);
-
-    if (fd != NGX_INVALID_FILE) {
-        n = ngx_read_fd(fd, bytes, size);
-    }
-
-    if (n == NGX_ERROR) {
-        ngx_conf_log_error(NGX_LOG_EMERG, cf, ngx_errno,
-                           "cannot read the secret in \"%V\"", name);
-    }
-
-    if (fd != NGX_INVALID_FILE) {
-        ngx_close_file(fd);
-    }
-
-    return n;
-}
-
-static ngx_int_t
-ngx_http_skein_read_secret(ngx_conf_t *cf, ngx_str_t *name, ngx_str_t *secret)
-{
-    ssize_t n;
-    size_t  room = MAX_SECRET + sizeof(CRLF);
-
-    secret->data = ngx_pnalloc(cf->pool, room);
-
-    if (secret->data == NULL
-        || ngx_conf_full_name(cf->cycle, name, 1) != NGX_OK)
-    {
-        return NGX_ERROR;
-    }
-
-    n = ngx_http_skein_read_file(cf, name, secret->data, room);
-    if (n == NGX_ERROR) {
-        return NGX_ERROR;
-    }
-
-    /* Editors end a file with a line break. */
-    if (n > 1 && secret->data[n - 1] == LF) {
-        n -= secret->data[n - 2] == CR ? 2 : 1;
-    }
-
-    if (n < MIN_SECRET || n > MAX_SECRET) {
-        ngx_conf_log_error(NGX_LOG_EMERG, cf, 0,
-                           "the secret in \"%V\" must be %d to %d bytes long",
-                           name, MIN_SECRET, MAX_SECRET);
-        return NGX_ERROR;
-    }
-
-    secret->len = n;
-
-    return NGX_OK;
 }
 
 static char *
@@ -349,7 +283,6 @@ ngx_http_skein_merge_loc_conf(ngx_conf_t *cf, void *parent, void *child)
 {
     const char                 *lacking;
     ngx_http_skein_loc_conf_t  *prev = parent, *lcf = child;
-    ngx_http_skein_fallback_t  *fallback;
     ngx_http_skein_main_conf_t *mcf;
 
     ngx_conf_merge_str_value(lcf->fallback, prev->fallback, "");
@@ -369,55 +302,9 @@ ngx_http_skein_merge_loc_conf(ngx_conf_t *cf, void *parent, void *child)
         return NGX_CONF_ERROR;
     }
 
-    fallback = ngx_array_push(&mcf->fallbacks);
-    if (fallback == NULL) {
-        return NGX_CONF_ERROR;
-    }
-
-    fallback->server = ngx_http_conf_get_module_srv_conf(cf,
-                                                         ngx_http_core_module);
-    fallback->name = lcf->fallback;
-
-    return NGX_CONF_OK;
-}
-
-static bool
-ngx_http_skein_fallback_exists(const ngx_http_skein_fallback_t *fallback)
-{
-    ngx_http_core_loc_conf_t **named = fallback->server->named_locations;
-
-    for (; named != NULL && *named != NULL; named++) {
-        if (ngx_strcmp((*named)->name.data, fallback->name.data) == 0) {
-            return true;
-        }
-    }
-
-    return false;
-}
-
-/* nginx itself would notice only at the first miss, with a 500. */
-static ngx_int_t
-ngx_http_skein_check_fallbacks(ngx_conf_t *cf)
-{
-    ngx_uint_t                  i;
-    ngx_http_skein_fallback_t  *fallbacks;
-    ngx_http_skein_main_conf_t *mcf;
-
-    mcf = ngx_http_conf_get_module_main_conf(cf, ngx_http_skein_module);
-    fallbacks = mcf->fallbacks.elts;
-
-    for (i = 0; i < mcf->fallbacks.nelts; i++) {
-        if (!ngx_http_skein_fallback_exists(&fallbacks[i])) {
-            ngx_log_error(NGX_LOG_EMERG, cf->log, 0,
-                          "\"skein_fallback\" names \"%V\", but the server in "
-                          "%s:%ui has no such location",
-                          &fallbacks[i].name, fallbacks[i].server->file_name,
-                          fallbacks[i].server->line);
-            return NGX_ERROR;
-        }
-    }
-
-    return NGX_OK;
+    return ngx_http_skein_expect_fallback(cf, &lcf->fallback) == NGX_OK
+               ? NGX_CONF_OK
+               : NGX_CONF_ERROR;
 }
 
 static uint64_t

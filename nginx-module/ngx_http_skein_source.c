@@ -1,6 +1,7 @@
 #include "ngx_http_skein_source.h"
 
 #include "ngx_http_skein_answer.h"
+#include "ngx_http_skein_headers.h"
 #include "ngx_http_skein_list.h"
 #include "ngx_http_skein_timeline.h"
 
@@ -147,24 +148,12 @@ ngx_http_skein_source_names(sk_query_e type, u_char *out, u_char *end)
 
 /* The service reads even an empty body, if a header says how to. */
 static bool
-ngx_http_skein_describes_body(ngx_http_headers_in_t *in)
+ngx_http_skein_describes_body(ngx_http_request_t *r)
 {
-    static const char name[] = "content-encoding";
+    ngx_str_t name = ngx_string("content-encoding"), value;
 
-    ngx_list_part_t *part;
-    ngx_table_elt_t *h, *end;
-
-    for (part = &in->headers.part; part != NULL; part = part->next) {
-        for (h = part->elts, end = h + part->nelts; h < end; h++) {
-            if (h->key.len == sizeof(name) - 1
-                && ngx_memcmp(h->lowcase_key, name, h->key.len) == 0)
-            {
-                return true;
-            }
-        }
-    }
-
-    return in->content_type != NULL;
+    return r->headers_in.content_type != NULL
+           || ngx_http_skein_find_header(r, name, &value) > 0;
 }
 
 static bool
@@ -178,7 +167,7 @@ ngx_http_skein_is_plain_read(ngx_http_request_t *r)
     }
 
     if (in->content_length_n > 0 || in->chunked
-        || (in->content_length != NULL && ngx_http_skein_describes_body(in)))
+        || (in->content_length != NULL && ngx_http_skein_describes_body(r)))
     {
         return false;
     }
