@@ -9,6 +9,8 @@ const CHECK_PAUSE_MS = 250;
 /** How long an earlier node must stay well before it is returned to. */
 const STEADY_MS = 5000;
 const LONGEST_STEADY_MS = 300_000;
+/** As a node is run for an upgrade. What it took would never reach the others. */
+const ALONE: Fault = { state: 'unfit', reason: 'it runs without Galera, unlike other hosts' };
 
 /** Told that the host in use is left: with the reason if it failed, without if it still works. */
 export type Follower = (failure: string | undefined) => void;
@@ -29,6 +31,9 @@ export class HostList {
   private inUse: HostProbe | undefined;
   /** Why each host was last passed over. */
   private readonly faults = new Map<HostProbe, Fault>();
+  /** Once any host has been seen as a Galera node, only such a node will do. */
+  private isCluster = false;
+  private hasChosen = false;
   private checking: Promise<void> | undefined;
   private started: Promise<void> | undefined;
   private candidate: { probe: HostProbe; since: number } | undefined;
@@ -92,6 +97,7 @@ export class HostList {
       const isStart = this.faults.size === 0;
       const next = await this.firstWorking(this.probes);
       if (!next) return;
+      this.hasChosen = true;
       const skipped = this.describeFaults(this.probes.slice(0, this.probes.indexOf(next)));
       if (isStart && !skipped) this.inUse = next;
       else this.move(next, skipped || 'it works again');
@@ -114,13 +120,19 @@ export class HostList {
 
   /** Asks all at once, so that silent hosts cost one wait between them. */
   private async firstWorking(probes: HostProbe[]): Promise<HostProbe | undefined> {
-    const answers = probes.map((probe) => this.healthOf(probe));
+    const answers = new Map(probes.map((probe) => [probe, this.healthOf(probe)]));
     let unsynced: HostProbe | undefined;
-    for (const [index, answer] of answers.entries()) {
+    for (const [probe, answer] of answers) {
       const health = await answer;
       if (health.state !== 'works') continue;
-      if (health.galera?.synced !== false) return probes[index];
-      unsynced ??= probes[index];
+      // Only the other hosts can tell a primary from a node that runs alone.
+      if (!health.galera && !this.hasChosen) await Promise.all(answers.values());
+      if (!health.galera && this.isCluster) {
+        this.faults.set(probe, ALONE);
+        continue;
+      }
+      if (health.galera?.synced !== false) return probe;
+      unsynced ??= probe;
     }
     return unsynced;
   }
@@ -147,7 +159,9 @@ export class HostList {
 
   private async healthOf(probe: HostProbe): Promise<Health> {
     if (this.closed) return { state: 'unfit', reason: 'the pool is closed' };
-    const health = await probe.check();
+    const found = await probe.check();
+    if (found.galera) this.isCluster = true;
+    const health = found.state === 'works' && this.isCluster && !found.galera ? ALONE : found;
     if (health.state === 'works') this.faults.delete(probe);
     else this.faults.set(probe, health);
     return health;

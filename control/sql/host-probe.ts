@@ -15,6 +15,7 @@ export interface Fault {
   state: 'unfit' | 'silent' | 'full';
   reason: string;
   errno?: number;
+  galera?: GaleraNode;
 }
 
 export type Health = Fault | { state: 'works'; galera: GaleraNode | undefined };
@@ -73,11 +74,11 @@ export class HostProbe {
     if (isFresh) await rows('SET SESSION wsrep_sync_wait = 0').catch(unlessUnknownVariable);
     const galera = await readGaleraNode({ rows });
     if (galera && !galera.ready) {
-      return { state: 'unfit', reason: "it is outside Galera's primary component" };
+      return { state: 'unfit', reason: "it is outside Galera's primary component", galera };
     }
     const [[readOnly] = []] = await rows<unknown[]>('SELECT @@global.read_only');
     if (!['0', 'OFF'].includes(String(readOnly))) {
-      return { state: 'unfit', reason: 'it is read-only' };
+      return { state: 'unfit', reason: 'it is read-only', galera };
     }
     return { state: 'works', galera };
   }

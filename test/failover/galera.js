@@ -30,15 +30,20 @@ class Node {
     return node;
   }
 
-  /** Runs the statements as root. Gives the last one's rows as arrays, with BIGINTs as strings. */
-  async sql(...statements) {
-    const connection = await createConnection({
+  /** As root. Rows come as arrays, with BIGINTs as strings. */
+  connect() {
+    return createConnection({
       socketPath: socketPath(this.paths),
       user: 'root',
       rowsAsArray: true,
       supportBigNumbers: true,
       bigNumberStrings: true,
     });
+  }
+
+  /** Gives the last statement's rows. */
+  async sql(...statements) {
+    const connection = await this.connect();
     try {
       let rows;
       for (const statement of statements) [rows] = await connection.query(statement);

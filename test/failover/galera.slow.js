@@ -1,7 +1,10 @@
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import t from 'tap';
 import { migrate, SCHEMA_VERSION } from '../../dist/sql/migrate.js';
 import { SqlPool } from '../../dist/sql/pool.js';
+import { ASYNC, outcomeOf, UPDATE } from '../broker/queued.js';
+import { startRabbit } from '../broker/rabbit.js';
 import {
   addFollowers,
   followersOf,
@@ -13,8 +16,10 @@ import {
 import { startSecondService } from '../harness/more-processes.js';
 import { act, post } from '../harness/posts.js';
 import { until } from '../harness/until.js';
+import { startDatabase } from '../settings/database.js';
 import { startGalera } from './galera.js';
 import { checkLoad, Load } from './load.js';
+import { startRelay } from './relay.js';
 import { settingsFor, startSite } from './site.js';
 
 const nodes = await startGalera(t);
@@ -27,9 +32,9 @@ await addFollowers(site, 1, range(2, 50));
 await first.sql('CREATE DATABASE skein_trial');
 const trialOn = (node) => settingsFor([node], 'skein_trial').mysql;
 
-function poolOn(t, node) {
+function poolOf(t, settings) {
   const options = { connections: 2, isolation: 'READ COMMITTED', timeoutMs: 20_000 };
-  const pool = new SqlPool(trialOn(node), options);
+  const pool = new SqlPool(settings, options);
   t.teardown(() => pool.close());
   return pool;
 }
@@ -51,7 +56,7 @@ t.test('migrations that start together on every node', async (t) => {
 });
 
 t.test('pools on different nodes', async (t) => {
-  const pools = nodes.map((node) => poolOn(t, node));
+  const pools = nodes.map((node) => poolOf(t, trialOn(node)));
   const origins = (await Promise.all(pools.map((pool) => pool.rows('SELECT @origin')))).flat(2);
   t.equal(new Set(origins).size, 1, 'one origin');
   t.ok(Number.isSafeInteger(Number(origins[0])) && origins[0] > 2 ** 32, 'that is no server_id');
@@ -68,11 +73,15 @@ t.test('pools on different nodes', async (t) => {
   );
 
   // The lock keeps the second node from applying the write.
-  const held = second.sql('FLUSH TABLES WITH READ LOCK', 'DO SLEEP(1)');
+  const holder = await second.connect();
+  t.teardown(() => holder.destroy());
+  await holder.query('FLUSH TABLES WITH READ LOCK');
   await until(async () => (await second.status('wsrep_local_state_comment')) !== 'Synced');
   await pools[0].run('UPDATE tally SET n = -1');
-  t.strictSame(await pools[1].rows('SELECT n FROM tally'), [[-1]], 'a lagging node waits');
-  await held;
+  const reading = pools[1].rows('SELECT n FROM tally');
+  await until(async () => String(await second.sql('SHOW PROCESSLIST')).includes('n FROM tally'));
+  await holder.query('UNLOCK TABLES');
+  t.strictSame(await reading, [[-1]], 'a lagging node waits');
 
   const seen = [];
   await pools[1].transaction(async (sql) => {
@@ -88,6 +97,21 @@ t.test('pools on different nodes', async (t) => {
   t.strictSame(seen, [-1, -2], 'a transaction that another node overtakes reads again');
 });
 
+t.test('a host that runs without Galera, as for an upgrade, gets no writes', async (t) => {
+  const alone = { address: `127.0.0.1:${(await startDatabase(t)).settingsWith({}).port}` };
+  const over = (...hosts) => poolOf(t, settingsFor(hosts, 'skein').mysql);
+  const portOf = async (pool) => Number((await pool.rows('SELECT @@port'))[0][0]);
+  t.equal(await portOf(over(alone, second)), second.port, 'at the start');
+
+  const relay = await startRelay(t, second.port);
+  const pool = over({ address: `127.0.0.1:${relay.port}` }, alone);
+  t.equal(await portOf(pool), second.port);
+  relay.die();
+  const answer = () => portOf(pool).catch(({ message }) => message);
+  await until(async () => /^\d|none of/.test(await answer()), 'the node to be left');
+  t.match(await answer(), `${alone.address}: it runs without Galera`, 'nor after a failure');
+});
+
 /** Waits until the service's last move was to this node. It starts on the first. */
 const whenUsing = (node) =>
   until(
@@ -97,6 +121,9 @@ const whenUsing = (node) =>
         .match(/moved.*? to (\S+)/g)
         ?.at(-1)
         .endsWith(node.address) ?? node === first,
+    `a move to ${node.address}`,
+    // Each failure after a return doubles the wait for the next.
+    { timeoutMs: 90_000 },
   );
 
 /** Breaks the node in use under load. */
@@ -118,8 +145,36 @@ async function survive(t, node, firstUser, fault) {
   t.equal(after.text, before.text);
 }
 
+/** Posts through a broker. Gives a function that ends that, and checks what was stored. */
+async function keepQueueing(t, as) {
+  const { url } = await startRabbit(t);
+  const { http } = await startSecondService(t, site, { 'broker.url': url });
+  const accepted = new Map();
+  let posting = true;
+  t.teardown(() => (posting = false));
+  const poster = (async () => {
+    for (let n = 0; posting; n++, await sleep(20)) {
+      const reply = await http.post(UPDATE, { as, json: { status: String(n) }, headers: ASYNC });
+      if (reply.status === 202) accepted.set(String(n), reply);
+    }
+  })();
+  return async (node) => {
+    posting = false;
+    await poster;
+    await outcomeOf(http, [...accepted.values()].at(-1));
+    const stored = await node.read(`SELECT text FROM posts WHERE author = ${as} ORDER BY id`);
+    t.strictSame(
+      stored.flat().filter((text) => accepted.has(text)),
+      [...accepted.keys()],
+      `all ${accepted.size} queued posts are stored once, in order`,
+    );
+  };
+}
+
 t.test('the node in use is killed', async (t) => {
+  const checkQueued = await keepQueueing(t, 99);
   await survive(t, first, 100, () => first.kill());
+  await checkQueued(third);
   t.match(await site.cli(['migrate']), { code: 0 }, 'a command starts without it');
 });
 
@@ -136,7 +191,11 @@ t.test('the node in use freezes, and is returned to after it thaws', async (t) =
   const load = new Load([site], range(400, 4));
   first.signal('SIGCONT');
   await whenUsing(first);
-  t.equal(await first.status('wsrep_cluster_conf_id'), await second.status('wsrep_cluster_conf_id'), 'only once it has rejoined');
+  t.equal(
+    await first.status('wsrep_cluster_conf_id'),
+    await second.status('wsrep_cluster_conf_id'),
+    'only once it has rejoined',
+  );
   await load.progress(50);
   await checkLoad(t, load, nodes);
 });

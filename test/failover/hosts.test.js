@@ -1,5 +1,3 @@
-import { once } from 'node:events';
-import { connect, createServer } from 'node:net';
 import t from 'tap';
 import { parseDatabaseHost } from '../../dist/settings/database-hosts.js';
 import { outage } from '../../dist/sql/failures.js';
@@ -9,6 +7,7 @@ import { SqlPool } from '../../dist/sql/pool.js';
 import { freePort } from '../../dist/stack/ports.js';
 import { until } from '../harness/until.js';
 import { startDatabase } from '../settings/database.js';
+import { startRelay } from './relay.js';
 
 const [a, b] = await Promise.all([1, 2].map((id) => startDatabase(t, [`--server-id=${id}`])));
 const [portA, portB] = [a, b].map((server) => server.settingsWith({}).port);
@@ -26,24 +25,6 @@ function poolOf(t, settings, options) {
   const pool = new SqlPool(settings, { ...usual, ...options });
   t.teardown(() => pool.close());
   return pool;
-}
-
-/** A way to the first server that can die, or stop passing its answers on. */
-async function startRelay(t) {
-  const sockets = [];
-  const relay = { port: await freePort(), mute: false };
-  const server = createServer((client) => {
-    const upstream = connect(portA, '127.0.0.1');
-    for (const socket of [client, upstream]) sockets.push(socket.on('error', () => {}));
-    client.pipe(upstream).on('data', (bytes) => relay.mute || client.write(bytes));
-  });
-  await once(server.listen(relay.port, '127.0.0.1'), 'listening');
-  relay.die = () => {
-    server.close();
-    for (const socket of sockets) socket.destroy();
-  };
-  t.teardown(relay.die);
-  return relay;
 }
 
 t.test('how hosts are written', async (t) => {
@@ -94,7 +75,7 @@ t.test('all pools follow a promotion, and do not go back', async (t) => {
 });
 
 t.test('a transaction cut short runs again on the next host', async (t) => {
-  const relay = await startRelay(t);
+  const relay = await startRelay(t, portA);
   await poolOf(t, over(relay.port, portB)).transaction(async (sql) => {
     await sql.run('INSERT INTO marks VALUES (1)');
     relay.die();
@@ -107,7 +88,7 @@ t.test('a transaction cut short runs again on the next host', async (t) => {
 // Together, since each takes as long as a host may stay silent.
 t.test('silence', { jobs: 2 }, async (t) => {
   t.test('a commit that gets no answer is a 503, and is not repeated', async (t) => {
-    const relay = await startRelay(t);
+    const relay = await startRelay(t, portA);
     const pool = poolOf(t, over(relay.port, portB));
     const committing = pool.transaction(async (sql) => {
       await sql.run('INSERT INTO marks VALUES (2)');
