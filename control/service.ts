@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import type { Server } from 'node:http';
 import type { Server as NetServer } from 'node:net';
-import { pino } from 'pino';
+import { pino, type Logger } from 'pino';
 import { createAdminApp } from './admin/app.js';
 import { Broker } from './broker/broker.js';
 import { createTrustServer } from './cache/trust-server.js';
@@ -14,6 +14,7 @@ import { createHttpServer } from './http/server.js';
 import { Metrics } from './metrics/metrics.js';
 import { addressOf } from './settings/address.js';
 import type { Settings } from './settings/schema.js';
+import { logMovesTo } from './sql/host-list.js';
 import { onceDatabaseAnswers } from './sql/patience.js';
 
 const DRAIN_MS = 10_000;
@@ -24,8 +25,12 @@ export interface Running {
   close(): Promise<void>;
 }
 
-// A failed statement's text may hold a subscriber's secret, or a post.
-const createLog = ({ log }: Settings) => pino({ level: log.level, redact: ['err.sql'] });
+function createLog(settings: Settings): Logger {
+  // A failed statement's text may hold a subscriber's secret, or a post.
+  const log = pino({ level: settings.log.level, redact: ['err.sql'] });
+  logMovesTo(log);
+  return log;
+}
 
 async function listen(server: NetServer, name: 'api' | 'admin' | 'trust', settings: Settings) {
   const { host, port } = settings[name];
