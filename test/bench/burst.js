@@ -145,7 +145,8 @@ export async function run({ seconds = 5 } = {}) {
     rows,
     note:
       `One burst of ${seconds} s, aimed at ${OVERLOAD} times the rate that ${CONNECTIONS} direct ` +
-      'connections sustain; "offered" is what was sent. Counts are of posts. p99 covers every ' +
-      'request, from when it was due. Draining runs from the last request to the last commit.',
+      'connections sustain; "offered" is what was sent. Counts are of posts, whose authors have no ' +
+      'followers. p99 covers every request, from when it was due. Draining runs from the last ' +
+      'request to the last commit.',
   });
 }

@@ -7,6 +7,7 @@ import {
   askOutcome,
   brokerIs,
   brokerOf,
+  countsOf,
   outcomeOf,
   queueBatch,
   queuePost,
@@ -123,7 +124,7 @@ t.test('repeated messages store nothing, and unreadable ones are set aside', asy
   await stored('9', { status: 'd' });
   t.strictSame(await textsOf(stack, 9), ['a', 'b', 'c', 'd']);
   await emptied();
-  t.strictSame(await brokerOf(stack), { state: 'up', depth: 0, workers: 1, unreadable: 4 });
+  t.strictSame(await countsOf(stack), { state: 'up', depth: 0, workers: 1, unreadable: 4 });
   t.match((await stack.admin.get('/metrics')).text, /^skein_broker_unreadable 4$/m);
   t.notMatch(stack.log('control'), /private words/);
 });
@@ -149,10 +150,10 @@ t.test('workers wait at timeline.maxBacklog, until the queue is full', async (t)
   }
   t.match(reply, { status: 503, text: /queue is full\. Nothing was queued/ });
   t.match(await brokerOf(stack), { state: 'full' });
-  t.ok((await brokerOf(stack)).depth > 100);
+  t.ok((await countsOf(stack)).depth > 100);
   t.equal((await askOutcome(stack, last)).json.state, 'pending');
   await until(async () => (await brokerOf(stack)).workers === 0, 'the worker to give them back');
-  t.hasStrict(await brokerOf(stack), { depth: accepted.length });
+  t.hasStrict(await countsOf(stack), { depth: accepted.length });
 
   await stack.admin.post('/admin/queue/resume');
   await outcomeOf(stack, last);
@@ -194,7 +195,7 @@ t.test(
     await rabbit.start(['disk_free_limit.absolute = 1000000GB']);
     await brokerIs(stack, 'up');
     await refuses('blocked', /short of memory or disk/);
-    t.type((await brokerOf(stack)).depth, 'number');
+    t.type((await countsOf(stack)).depth, 'number');
     await rabbit.kill();
     await rabbit.start();
     await brokerIs(stack, 'up');

@@ -29,6 +29,10 @@ export function outcomeOf(stack, reply, as) {
 
 export const brokerOf = async (stack) => (await stack.admin.get('/admin/queue')).json.broker;
 
+/** The counts are null whenever the broker takes over a second to answer. */
+export const countsOf = (stack) =>
+  until(() => brokerOf(stack).then((report) => report.depth !== null && report), 'the counts');
+
 export const brokerIs = (stack, state) =>
   until(async () => (await brokerOf(stack)).state === state, `the broker to be ${state}`);
 

@@ -70,8 +70,8 @@ async function outcome(call: Call): Promise<object> {
     const { status, code, message } = found.refusal;
     return { ...head, state: 'refused', http_status: status, errors: [{ code, message }] };
   }
-  // As after a direct post's 200, every later read must see it.
-  await engine.settler.settleAll();
+  // Every later read here must see it. This site's server has it, so the primary is not needed.
+  await engine.settler.settleHere((await engine.trust.refresh()).logHead);
   const ids = found.value;
   const live = await engine.posts.statuses([...new Set(ids)]);
   const rendered = await statusesJson(call, live);
