@@ -28,15 +28,16 @@ export class Shift {
   }
 
   /** Takes over if nobody is at work, and gives the place to go on from. */
-  async begin({ queue: { worker, beats } }: View): Promise<Place | undefined> {
+  async begin({ era, queue: { worker, beats } }: View): Promise<Place | undefined> {
     if (beats !== this.other.beats) this.other = { beats, since: performance.now() };
     const taken = worker !== undefined && worker !== this.name;
     if (taken && performance.now() - this.other.since < SILENCE_MS) return undefined;
 
+    // A leap ends the shift. Work of the era before would count the place in other log numbers.
     const { affectedRows } = await this.sql.run(
       `UPDATE ${this.table} SET worker = ?, worker_beats = worker_beats + 1 ` +
-        'WHERE id = 1 AND worker_beats = ?',
-      [this.name, beats],
+        'WHERE id = 1 AND worker_beats = ? AND era = ?',
+      [this.name, beats, era],
     );
     if (affectedRows === 0) return undefined;
     const [[seq, events, watermark] = ['0', '0', '0']] = await this.sql.rows<
