@@ -1,10 +1,12 @@
 import { unavailable } from '../errors.js';
 import type { Sql } from '../sql/pool.js';
-import type { SiteTables } from '../sql/site.js';
+import { MAIN_TABLES, type SiteTables } from '../sql/site.js';
 import type { CacheState } from './state.js';
 import type { QueueState } from './view.js';
 
 export interface SiteState {
+  /** Of the site that the row belongs to. Undefined in the main schema. */
+  name: string | undefined;
   revision: number;
   /** Undefined in a new database. */
   state: CacheState | undefined;
@@ -26,20 +28,23 @@ export interface SiteState {
 /** SQL about `log_head`. */
 export const DRAWN_HERE = 'origin = CAST(@origin AS BINARY)';
 
-type Row = [Buffer | null, Buffer | null, string, string, string | null, string, ...unknown[]];
+type Text = Buffer | null;
+type Row = [Text, Text, Text, string, string, string | null, string, ...unknown[]];
 
 /** The site's row and the log's head, of one moment. */
 export async function readSite(sql: Sql, tables: SiteTables): Promise<SiteState> {
   const [row] = await sql.rows<Row>(
-    'SELECT s.cache, s.worker, s.watermark, h.last_id, s.history, h.history, s.unswept_seq, ' +
+    `SELECT ${tables.state === MAIN_TABLES.state ? 'NULL' : 's.name'}, ` +
+      's.cache, s.worker, s.watermark, h.last_id, s.history, h.history, s.unswept_seq, ' +
       `s.revision, s.era, s.settled_seq, h.seq, h.events, ${DRAWN_HERE}, ` +
       'h.events - s.delivered_events, s.delivered_seq, s.paused, s.retries, s.worker_beats ' +
       `FROM ${tables.state} s, log_head h WHERE s.id = 1 AND h.id = 1`,
   );
   if (!row) throw unavailable('The database has no site state. Restart the service.');
-  const [cache, worker, watermark, lastId, own, history, unswept, ...numbers] = row;
+  const [name, cache, worker, watermark, lastId, own, history, unswept, ...numbers] = row;
   const next = (): number => Number(numbers.shift());
   return {
+    name: name?.toString(),
     state: cache ? (JSON.parse(cache.toString()) as CacheState) : undefined,
     history: own ?? undefined,
     revision: next(),

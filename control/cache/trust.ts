@@ -25,6 +25,8 @@ const WRITE_ATTEMPTS = 100;
  */
 export class Trust {
   readonly processId = randomUUID();
+  /** Set while the site's row is another site's. Nothing is trusted then. */
+  mixUp: string | undefined;
   private view: View | undefined;
   private fenceSeen: { id: string; passesAt: number } | undefined;
   private complaints = 0;
@@ -67,7 +69,7 @@ export class Trust {
     change: (state: CacheState | undefined) => CacheState | Promise<CacheState>,
   ): Promise<View> {
     for (;;) {
-      const { revision, state } = await readSite(this.sql, this.site.tables);
+      const { revision, state } = await this.readOwn();
       const next = await change(state);
       if (next === state) break;
       // Throws on a state that would stop every process which read it.
@@ -146,19 +148,31 @@ export class Trust {
 
   /** Does nothing if another process has ended the era. */
   private async endEra(era: number, cause: string, newHistory: boolean): Promise<View> {
-    const read = () => readSite(this.sql, this.site.tables);
-    let found = await read();
+    let found = await this.readOwn();
     if (found.era <= era) this.log.warn(`${cause}; dropping all cached values`);
     if (found.era <= era && newHistory) await drawHistory(this.sql, found.log.history);
-    while ((found = await read()).era <= era) await leap(this.sql, this.site.tables, found, era);
+    while ((found = await this.readOwn()).era <= era)
+      await leap(this.sql, this.site.tables, found, era);
     return this.refresh();
+  }
+
+  /** Another site's row would lead this one to that site's cache nodes and places in the log. */
+  private async readOwn(): Promise<SiteState> {
+    const { tables, schema, name } = this.site;
+    const found = await readSite(this.sql, tables);
+    this.mixUp =
+      found.name === name
+        ? undefined
+        : `${schema} holds the state of the site ${found.name ?? '(none)'}, and this is ${String(name)}`;
+    if (this.mixUp) throw unavailable(`${this.mixUp}. Run skein doctor.`);
+    return found;
   }
 
   /** The site's state, once it is of the log's own history. */
   private async readInHistory(): Promise<SiteState> {
     const { tables, hasReplica } = this.site;
     for (;;) {
-      const found = await readSite(this.sql, tables);
+      const found = await this.readOwn();
       if (!hasReplica && !found.log.drawnHere) {
         this.log.warn('Another server has become the primary, and may lack the latest commits');
         await drawHistory(this.sql, found.log.history);

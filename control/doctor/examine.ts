@@ -16,7 +16,7 @@ import {
   judgeSchema,
   judgeVersion,
 } from './judges.js';
-import { siteChecks } from './site.js';
+import { judgeMixUp, siteChecks } from './site.js';
 
 const LEAST_SILENCE_MS = 5000;
 const DATABASE_REMEDY = "Check that the database runs, the mysql settings, and the service's log.";
@@ -75,6 +75,10 @@ export async function examine(engine: Engine, module: ModuleCounts): Promise<Dia
       .catch((error: unknown) => failed(messageOf(error), DATABASE_REMEDY));
     return Array.isArray(found) ? found : [{ name, ...found }];
   }
+
+  // It stops the service, so every other check would only blame the database.
+  const { mixUp } = engine.trust;
+  if (mixUp) return diagnosisOf([{ name: 'site', ...judgeMixUp(mixUp) }]);
 
   const reached = { database: false };
   const database = await run('database', async () => {

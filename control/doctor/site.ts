@@ -3,21 +3,21 @@ import type { Replica } from '../sites/replica.js';
 import type { Database } from '../sql/database.js';
 import { failed, fine, type Finding } from './check.js';
 
-async function checkOwnSchema({ reads, site }: Database): Promise<Finding> {
-  const [[name, logs, format] = []] = await reads.rows<unknown[]>(
-    `SELECT name, @@log_bin, @@global.binlog_format FROM ${site.tables.state} WHERE id = 1`,
+export const judgeMixUp = (mixUp: string): Finding =>
+  failed(
+    mixUp,
+    'Give each site a schema of its own, keep it out of replication with binlog_ignore_db ' +
+      'on every server, and restart the services.',
   );
-  if (String(name) !== site.name) {
-    return failed(
-      `${site.schema} holds the state of the site ${String(name)}, and this is ${site.name ?? ''}`,
-      'Give each site a schema of its own, keep it out of replication with binlog-ignore-db, ' +
-        'and restart the services.',
-    );
-  }
+
+async function checkOwnSchema({ reads, site }: Database): Promise<Finding> {
+  const [[logs, format] = []] = await reads.rows<unknown[]>(
+    'SELECT @@log_bin, @@global.binlog_format',
+  );
   if (Number(logs) === 1 && String(format) !== 'ROW') {
     return failed(`binlog_format is ${String(format)}`, 'Set binlog_format = ROW.');
   }
-  return fine(`${site.name}, with its state in ${site.schema}`);
+  return fine(`${String(site.name)}, with its state in ${site.schema}`);
 }
 
 function checkReplication({ primaryFault, lateness, lagSeconds }: Replica): Finding {
