@@ -12,9 +12,10 @@ export type Settle = (view: View, entries: LogEntry[]) => Promise<void>;
 export interface Replication {
   /** Runs a commit on the primary, unless this site could not show it. */
   guard<T>(commit: () => Promise<T>): Promise<T>;
-  readPrimaryHead(): Promise<number>;
   /** Resolves once the replica has the entry. It waits until the signal, or else only a while. */
   arrival(seq: number, patience?: AbortSignal): Promise<void>;
+  /** Likewise, for all that the primary has now. Gives that log number. */
+  arrivalOfAll(patience?: AbortSignal): Promise<number>;
 }
 
 /** Follows the change log into this site's cache. Any process may settle any entry, twice. */
@@ -87,8 +88,8 @@ export class Settler {
 
   /** Settles all that any site has committed so far. */
   async settleAll(patience?: AbortSignal): Promise<void> {
-    const head = await this.replication?.readPrimaryHead();
-    await this.settleThrough(head ?? (await this.trust.refresh()).logHead, patience);
+    const head = await this.replication?.arrivalOfAll(patience);
+    await this.settleHere(head ?? (await this.trust.refresh()).logHead);
   }
 
   /** Resolves once more than `seq` is settled, or after the time. */

@@ -4,7 +4,7 @@ import type { Trust } from '../cache/trust.js';
 import { KEPT_MS } from '../changes/log.js';
 import type { Replication } from '../changes/settler.js';
 import { Batcher } from '../concurrency/batcher.js';
-import { messageOf, unavailable } from '../errors.js';
+import { ApiError, messageOf, unavailable } from '../errors.js';
 import type { Settings } from '../settings/schema.js';
 import { SqlPool, type Sql } from '../sql/pool.js';
 import { Watchdog } from '../sql/watchdog.js';
@@ -15,6 +15,13 @@ const POLL_TIMEOUT_MS = 2000;
 const LOOK_MS = { first: 2, longest: 20 };
 
 const onOwnClock = (createdMs: number): number => performance.now() - (Date.now() - createdMs);
+
+/** "The database is unavailable" alone would send an operator to this site's own server. */
+function blamePrimary(error: unknown): never {
+  if (!(error instanceof ApiError) || error.status !== 503) throw error;
+  const message = `This site's write failed at the primary, and its outcome is unknown. ${error.message}`;
+  throw unavailable(message, error.cause);
+}
 
 /** A site's replica, as measured against the primary. */
 export class Replica implements Replication {
@@ -86,20 +93,30 @@ export class Replica implements Replication {
 
   async guard<T>(commit: () => Promise<T>): Promise<T> {
     this.checkWritable();
-    return this.watchdog.guard(commit);
+    return this.watchdog.guard(() => commit().catch(blamePrimary));
   }
 
-  async arrival(seq: number, patience?: AbortSignal): Promise<void> {
+  arrival(seq: number, patience?: AbortSignal): Promise<void> {
+    const late =
+      'The write is stored, but not yet visible at this site: its replica did not get it';
+    return this.reach(seq, late, patience);
+  }
+
+  async arrivalOfAll(patience?: AbortSignal): Promise<number> {
+    const head = await this.readPrimaryHead();
+    // The caller may have written nothing, and must not be told that it has.
+    await this.reach(head, "This site's replica did not catch up with the primary", patience);
+    return head;
+  }
+
+  private async reach(seq: number, late: string, patience?: AbortSignal): Promise<void> {
     const start = performance.now();
     const { writeWaitMs } = this.settings.site;
     while (this.applied.seq < seq || this.applied.history !== this.primaryHistory) {
       const waitedMs = performance.now() - start;
       patience?.throwIfAborted();
       if (!patience && waitedMs >= writeWaitMs) {
-        throw unavailable(
-          'The write is stored, but not yet visible at this site: its replica did not get it ' +
-            `within site.writeWaitMs (${writeWaitMs} ms).`,
-        );
+        throw unavailable(`${late} within site.writeWaitMs (${writeWaitMs} ms).`);
       }
       await (this.looking ??= this.look(waitedMs));
     }

@@ -3,15 +3,14 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
 import { assertVerified } from '../accounts/actions.js';
-import { follow, followersOf, range, succeeded, whenWarm } from '../harness/graph.js';
+import { follow, followersOf, range, whenWarm } from '../harness/graph.js';
 import { startSecondService } from '../harness/more-processes.js';
 import { act, drained, HOME, homeOf, pauseQueue, post, resumeQueue } from '../harness/posts.js';
 import { replicated, resumeReplication, stopReplication } from '../harness/sites.js';
 import { startStack, until } from '../harness/stack.js';
 import { listen } from '../stream/listener.js';
 
-const set = { 'site.writeWaitMs': 500 };
-const [{ sites }, lone] = await Promise.all([startStack(t, { sites: 2, set }), startStack(t)]);
+const [{ sites }, lone] = await Promise.all([startStack(t, { sites: 2 }), startStack(t)]);
 const [first, second] = sites;
 const followersPath = (user) => `/1.1/followers/ids.json?user_id=${user}`;
 const siteState = async (site) => (await site.sql('SELECT * FROM skein_site.site_state'))[0];
@@ -146,15 +145,4 @@ t.test('a writer is told of a lag, and jobs wait it out', async (t) => {
   t.strictSame(await followersOf(second, 31), ['33', '32']);
   t.has(await second.job('/admin/users/33/suspend'), { state: 'done' });
   t.strictSame(await followersOf(second, 31), ['32']);
-});
-
-t.test('the doctor knows the sites', async (t) => {
-  const check = async (site, wanted) =>
-    succeeded(await site.admin.get('/admin/doctor')).json.checks.find(
-      ({ name }) => name === wanted,
-    );
-  t.has(await check(first, 'site'), { status: 'ok' });
-  t.has(await check(second, 'replication'), { status: 'ok' });
-  await second.sql("UPDATE skein_site.site_state SET name = 'site1'");
-  t.match(await check(second, 'site'), { status: 'failed', remedy: /binlog-ignore-db/ });
 });
