@@ -16,6 +16,13 @@ export const cutOff = (site, options) => site.link.cut(options);
 
 export const reconnect = (site) => site.link.mend();
 
+/** Resolves once any site's cache has all that the primary has now. */
+export async function settled(site) {
+  const [{ seq }] = await site.sites[0].sql('SELECT seq FROM log_head');
+  const position = async () => (await site.admin.get('/admin/status')).json.log.settled;
+  await until(async () => (await position()) >= Number(seq), 'the site to settle');
+}
+
 /** Resolves once the replica has all that the primary has now. Its service may still be behind. */
 export async function replicated(site) {
   const [primary] = site.sites;

@@ -33,8 +33,12 @@ await until(async () => (await homeOf(second, 2)).includes(early));
 async function checkReads(t) {
   t.strictSame((await whenWarm(second, followersPath(1))).json.ids, [2]);
   t.strictSame((await whenWarm(second, HOME, { as: 2 })).json.ids, [early]);
-  await second.cache('flush_all');
-  const cold = await second.get(followersPath(3));
+  // A service that has just started warms its hot lists, and may get there first.
+  const cold = await until(async () => {
+    await second.cache('flush_all');
+    const reply = await second.get(followersPath(3));
+    return reply.headers['x-skein-cache'] !== 'hit' && reply;
+  }, 'a cold read');
   t.match(cold, { status: 200, headers: { 'x-skein-cache': 'miss' }, json: { ids: [4] } });
   const home = await second.get('/1.1/statuses/home_timeline.json', { as: 2 });
   t.match(home.json, [{ text: '#early' }]);

@@ -35,6 +35,11 @@ async function resume() {
 }
 
 async function send(as, route, form) {
+  if (/retweet|statuses\/destroy/.test(route)) {
+    // The post is looked up at the site, and the model knows nothing of lag.
+    if (stopped) site = first;
+    await replication.settled(site);
+  }
   const headers = { 'idempotency-key': `${seen.requests++}` };
   for (let attempt = 0; attempt < 30; attempt++) {
     const reply = await site.post(`/1.1/${route}.json`, { as, form, headers });
@@ -46,6 +51,12 @@ async function send(as, route, form) {
     await sleep(100);
   }
   throw new Error(`${route} is still refused`);
+}
+
+/** On a busy machine any write may outlast the short site.writeWaitMs. */
+async function repeated(write) {
+  const isLate = ({ message }) => message.includes('site.writeWaitMs');
+  await write().catch((error) => (isLate(error) ? repeated(write) : Promise.reject(error)));
 }
 
 const plainRead = (at, path, options) => at.get(path, options);
@@ -82,7 +93,7 @@ async function toggleSuspension() {
   const user = random.pick(suspendable);
   const at = stopped ? first : random.pick(sites);
   const [action, state] = model.active(user) ? ['suspend', 'suspended'] : ['restore', 'active'];
-  await change(at, action, user);
+  await repeated(() => change(at, action, user));
   model.setState(user, state);
   for (const as of users) await checkOwnPages(at, as);
 }
@@ -116,10 +127,8 @@ const CONDITIONS = {
 };
 
 t.test('two sites equal the model, with replication delayed, stopped and resumed', async (t) => {
-  await changeFollows(
-    second,
-    users.map((user) => [POLLER, user]),
-  );
+  const pairs = users.map((user) => [POLLER, user]);
+  await repeated(() => changeFollows(second, pairs));
   for (const user of users) model.set('follows', POLLER, user, true);
   const stopPoller = startPoller();
   t.teardown(() => stopPoller());

@@ -26,7 +26,7 @@ async function warmPages(site) {
 /** nginx may serve the old generations for the rest of a lease, and fan-out takes a moment. */
 async function expectPages(t, site, expected, message) {
   const agree = async () => JSON.stringify(await warmPages(site)) === JSON.stringify(expected);
-  await until(agree, message, { timeoutMs: 10_000 }).catch(() => undefined);
+  await until(agree, message).catch(() => undefined);
   t.strictSame(await warmPages(site), expected, message);
 }
 
