@@ -1,7 +1,7 @@
 import t from 'tap';
 import { follow, followersOf, whenWarm } from '../harness/graph.js';
 import { HOME, homeOf, post, USER_TIMELINE } from '../harness/posts.js';
-import { delayReplication } from '../harness/sites.js';
+import { delayReplication, settled } from '../harness/sites.js';
 import { startStack, until } from '../harness/stack.js';
 
 const [first, second] = (await startStack(t, { sites: 2 })).sites;
@@ -34,6 +34,8 @@ for (const [name, here, there, author] of [
     t.strictSame((await here.get(...reads.posts)).json.ids, [id]);
 
     for (const site of [here, there]) {
+      // A home that is built from SQL can show the post before the other pages do.
+      await settled(site);
       await until(async () => (await homeOf(site, reader)).includes(id), 'the post to arrive');
       t.strictSame(await warmPages(site), { followers: [`${reader}`], posts: [id], home: [id] });
     }
