@@ -1,6 +1,6 @@
 import t from 'tap';
 import { follow, followersOf, whenWarm } from '../harness/graph.js';
-import { HOME, homeOf, post, USER_TIMELINE } from '../harness/posts.js';
+import { act, HOME, homeOf, post, USER_TIMELINE } from '../harness/posts.js';
 import { delayReplication, settled } from '../harness/sites.js';
 import { startStack, until } from '../harness/stack.js';
 
@@ -41,3 +41,9 @@ for (const [name, here, there, author] of [
     }
   });
 }
+
+t.test('a post that is still on its way to a site can be deleted there', async (t) => {
+  const id = await post(first, 30);
+  await act(second, 30, `statuses/destroy/${id}`);
+  t.has(await second.get(`/1.1/statuses/show/${id}.json`), { status: 404 });
+});

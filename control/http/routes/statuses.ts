@@ -89,6 +89,8 @@ async function destroy(call: Call): Promise<unknown> {
   const status = await statusToChange(call, user).catch(async (error: unknown) => {
     // To a client that is retrying, 404 means "deleted", so the first try must have taken effect.
     await call.engine.settler.settleAll();
+    // The post may have been on its way to this site's replica.
+    if (call.engine.replica) return statusToChange(call, user);
     throw error;
   });
   if (status.post.author !== user) throw forbidden('Only its author may delete a status.', 183);
