@@ -12,7 +12,7 @@ const DOWNWARD = `
   cli stack service.ts admin openapi explorer http nginx doctor metrics
   engine.ts broker stream import export verify warming accounts hub feeds
   fanout timelines posts users graph jobs
-  sites changes lists cache sql
+  sites lists changes cache sql
   settings outbound concurrency native errors.ts
 `
   .trim()

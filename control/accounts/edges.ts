@@ -1,7 +1,6 @@
 // An entry is hidden exactly while its id is withheld, whatever its owner's state. So the two ends
 // of an edge go and come back independently.
-import { describe } from '../changes/commit.js';
-import { appendToLog, type LogEntry } from '../changes/log.js';
+import { saveAndLog } from '../lists/commit.js';
 import type { Drafts } from '../lists/draft.js';
 import {
   InnerKind,
@@ -11,7 +10,7 @@ import {
   quotedKind,
   type EntryRef,
 } from '../lists/list.js';
-import { ENTRY_COLUMNS, lockLists, saveLists } from '../lists/store.js';
+import { ENTRY_COLUMNS, lockLists } from '../lists/store.js';
 import type { Sql } from '../sql/pool.js';
 import type { Advance, Phase, Place, Turn } from './phase.js';
 
@@ -29,13 +28,6 @@ function placeAfter(ids: readonly bigint[]): Place | undefined {
 const naming = (id: bigint, kind: string, owners: readonly bigint[]): string =>
   `id = ${id} AND kind = ${quotedKind(kind)} AND owner IN (${owners.join()})`;
 
-async function save(sql: Sql, drafts: Drafts): Promise<LogEntry | undefined> {
-  const changed = drafts.all.filter((draft) => draft.changed);
-  if (changed.length === 0) return undefined;
-  await saveLists(sql, changed);
-  return appendToLog(sql, { lists: changed.map(describe) });
-}
-
 async function remove(sql: Sql, probes: EntryRef[]): Promise<Drafts> {
   const drafts = await lockLists(sql, { probes });
   for (const entry of probes) drafts.list(entry).remove(entry.id);
@@ -52,7 +44,7 @@ async function hide({ sql, account: id }: Turn, kind: string, owners: bigint[]) 
     `INSERT INTO hidden_entries (${ENTRY_COLUMNS}) SELECT ${ENTRY_COLUMNS} ` +
       `FROM entries FORCE INDEX (by_id) WHERE ${naming(id, kind, owners)}`,
   );
-  return save(sql, drafts);
+  return saveAndLog(sql, drafts);
 }
 
 /** The next ids of an own list, hidden ones too. One statement, as they may move at any time. */
@@ -122,7 +114,7 @@ export const returnTo =
     }
     await sql.run(`INSERT INTO entries (${ENTRY_COLUMNS}) SELECT ${ENTRY_COLUMNS} ${from}`);
     await deleteHidden(sql, where);
-    return { entry: await save(sql, drafts), next: placeAfter(owners) };
+    return { entry: await saveAndLog(sql, drafts), next: placeAfter(owners) };
   };
 
 /** Forgets where the account stood in others' lists of one kind. */
@@ -143,7 +135,7 @@ export async function purgeBars(turn: Turn): Promise<Advance> {
     sql,
     owners.map((owner) => ({ kind, owner, id })),
   );
-  return { entry: await save(sql, drafts), next: placeAfter(owners) };
+  return { entry: await saveAndLog(sql, drafts), next: placeAfter(owners) };
 }
 
 export const emptyOwn =
@@ -157,5 +149,5 @@ export const emptyOwn =
       ids.map((id) => ({ kind, owner, id })),
     );
     await deleteHidden(sql, `${listCondition({ kind, owner })} AND id IN (${ids.join()})`);
-    return { entry: await save(sql, drafts), next: placeAfter(ids) };
+    return { entry: await saveAndLog(sql, drafts), next: placeAfter(ids) };
   };

@@ -1,5 +1,5 @@
-import { describe } from '../changes/commit.js';
 import { appendWithEvents, lockLog, type LogEntry } from '../changes/log.js';
+import { listChangeOf } from '../lists/commit.js';
 import { Kind } from '../lists/list.js';
 import { lockLists, saveLists } from '../lists/store.js';
 import type { Sql } from '../sql/pool.js';
@@ -67,7 +67,7 @@ export async function changeState(sql: Sql, id: bigint, state: State): Promise<L
   const outbox = await recountAuthors({ sql, account: id }, [{ owner: id, id: 0n }], 0);
   await saveStanding(sql, id, { state });
   return appendWithEvents(sql, head, head.lastId, {
-    lists: [...all.map(describe), ...outbox.lists],
+    lists: [...all.map(listChangeOf), ...outbox.lists],
     events: outbox.events,
     withheld: state === 'active' ? undefined : String(id),
   });

@@ -51,7 +51,7 @@ export function createAdminApp(engine: Engine, metrics: Metrics, broker?: Broker
       started,
       statusRoutes(engine),
       pageDataRoutes(engine, metrics),
-      doctorRoutes(engine, metrics),
+      doctorRoutes(engine, metrics, broker),
       importRoutes(engine),
       exportRoutes(engine),
       accountRoutes(engine),

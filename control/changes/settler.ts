@@ -58,18 +58,21 @@ export class Settler {
   }
 
   /**
-   * Runs a commit, and keeps its entry, to spare reading it back. A log number that is drawn a
-   * second time shows that the database has lost its latest commits.
+   * Runs a commit, and keeps its entry, to spare reading it back. If it found the log shorter than
+   * what was settled before, the database has lost its latest commits.
    */
-  async observe<T extends { entry?: LogEntry }>(commit: () => Promise<T>): Promise<T> {
+  async observe<T extends { seq?: number; entry?: LogEntry }>(
+    commit: () => Promise<T>,
+  ): Promise<T> {
     // An entry is of no use here before the replica has it.
     if (this.replication) return this.replication.guard(commit);
     const { settled: before, era } = this;
     const result = await commit();
-    const { entry } = result;
-    if (!entry || era !== this.era) return result;
-    if (entry.seq <= before) await this.trust.forgetLostCommits(era);
-    else if (entry.seq > this.settled) this.ownEntries.set(entry.seq, entry);
+    if (era !== this.era) return result;
+    const { entry, seq = before } = result;
+    const headFound = entry ? entry.seq - 1 : seq;
+    if (headFound < before) await this.trust.forgetLostCommits(era);
+    else if (entry && entry.seq > this.settled) this.ownEntries.set(entry.seq, entry);
     return result;
   }
 

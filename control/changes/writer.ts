@@ -1,6 +1,5 @@
 import { Batcher, type BatcherLimits } from '../concurrency/batcher.js';
-import type { SqlPool } from '../sql/pool.js';
-import { commitWrites, type Commit, type Outcome, type Write } from './commit.js';
+import type { Commit, Outcome } from './commit.js';
 import type { Settler } from './settler.js';
 
 /** The writes that arrive during one transaction share the next. */
@@ -26,11 +25,3 @@ export class GroupCommit<W extends { apply(context: never): unknown }> {
     return outcome.value as ReturnType<One['apply']>;
   }
 }
-
-export const listWriter = (pool: SqlPool, settler: Settler): GroupCommit<Write<unknown>> =>
-  new GroupCommit(settler, (writes) => commitWrites(pool, writes), {
-    name: 'writes',
-    size: 8000,
-    backlog: 200_000,
-    weigh: (write) => 4 + write.probes.length,
-  });

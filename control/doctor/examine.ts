@@ -1,3 +1,4 @@
+import type { Broker } from '../broker/broker.js';
 import type { Links } from '../cache/link.js';
 import { members, type CacheNode } from '../cache/state.js';
 import type { Engine } from '../engine.js';
@@ -7,6 +8,7 @@ import { addon } from '../native/addon.js';
 import { SCHEMA_VERSION } from '../sql/migrate.js';
 import { diagnosisOf, failed, skipped, type Check, type Diagnosis, type Finding } from './check.js';
 import {
+  judgeBroker,
   judgeDurability,
   judgeEvictions,
   judgeFormats,
@@ -68,7 +70,11 @@ function databaseChecks({ database, queue, trust, links }: Engine) {
   };
 }
 
-export async function examine(engine: Engine, module: ModuleCounts): Promise<Diagnosis> {
+export async function examine(
+  engine: Engine,
+  module: ModuleCounts,
+  broker?: Broker,
+): Promise<Diagnosis> {
   async function run(name: string, check: () => Promise<Finding | Check[]>): Promise<Check[]> {
     const found = await engine.watchdog
       .guard(check)
@@ -97,6 +103,7 @@ export async function examine(engine: Engine, module: ModuleCounts): Promise<Dia
     { name: 'node', ...judgeVersion('Node.js', process.versions.node) },
     ...database,
     ...others.flat(),
+    ...(broker ? [{ name: 'broker', ...judgeBroker(await broker.report()) }] : []),
     ...checkModule(module, engine.settings.trust.leaseMs),
   ]);
 }

@@ -1,4 +1,5 @@
 // What each fact means for an operator. Nothing here asks a server.
+import type { BrokerReport } from '../broker/broker.js';
 import type { CacheNode } from '../cache/state.js';
 import type { QueueReport } from '../fanout/queue.js';
 import { failed, fine, warning, type Finding } from './check.js';
@@ -83,4 +84,23 @@ export function judgeQueue({ pending, lagSeconds, paused, error }: QueueReport):
   return late
     ? failed(detail, 'See that a `skein worker` runs, or a service with fanout.enabled.')
     : fine(detail);
+}
+
+export function judgeBroker({ state, depth, workers, unreadable }: BrokerReport): Finding {
+  if (state === 'full') {
+    return failed('its queue is full', 'See that workers run, and that the database takes writes.');
+  }
+  if (state !== 'up') {
+    return failed(
+      `it is ${state}`,
+      "Check RabbitMQ, its alarms, broker.url and the service's log.",
+    );
+  }
+  if (depth === null) return warning('it does not report its queues', "See RabbitMQ's load.");
+  if (workers === 0) {
+    return failed('no worker stores its posts', 'Run skein worker, or set broker.consume.');
+  }
+  return unreadable
+    ? warning(`${unreadable} messages could not be read`, 'Upgrade the workers, and see their log.')
+    : fine(`${depth} requests wait`);
 }

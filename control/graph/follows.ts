@@ -1,4 +1,4 @@
-import type { Write } from '../changes/commit.js';
+import type { Write } from '../lists/commit.js';
 import { forbidden } from '../errors.js';
 import { InnerKind, Kind, type EntryRef } from '../lists/list.js';
 

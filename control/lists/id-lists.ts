@@ -1,4 +1,4 @@
-import type { Write } from '../changes/commit.js';
+import type { Write } from './commit.js';
 import type { ListRef } from './list.js';
 
 export interface ListEdit {

@@ -1,13 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../errors.js';
 import type { Settings } from '../settings/schema.js';
+import { NO_SUCH_TABLE } from '../sql/failures.js';
 import { migrate, SCHEMA_VERSION, type Migrated } from '../sql/migrate.js';
 import { errnoOf, SqlPool, type Sql } from '../sql/pool.js';
 import { siteOf, type Site } from '../sql/site.js';
 import { SITE_MIGRATIONS } from './migrations.js';
 
 const REPLICATION_WAIT_MS = 15_000;
-const NO_SUCH_TABLE = 1146;
 /** No such schema, no right to it, or a server that is read-only. */
 const NOT_OURS = new Set([1044, 1049, 1142, 1290]);
 

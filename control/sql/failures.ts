@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { QueryError } from 'mysql2';
 import { messageOf, unavailable, type ApiError } from '../errors.js';
 
+export const NO_SUCH_TABLE = 1146;
 /** Also how Galera says that a commit on another node came first. */
 const DEADLOCK = 1213;
 const RECORD_CHANGED = 1020;

@@ -1,8 +1,7 @@
 import { createHash } from 'node:crypto';
-import { errnoOf, outage } from './failures.js';
+import { errnoOf, NO_SUCH_TABLE, outage } from './failures.js';
 import type { Sql } from './session.js';
 
-const NO_SUCH_TABLE = 1146;
 const NO_CLUSTER_YET = /^[0-]+$/;
 const SYNCED = '4';
 

@@ -7,7 +7,7 @@ const RETRY_MS = 500;
 /** Access denied, or no such database: waiting would only hide a wrong setting. */
 const MISCONFIGURED = new Set([1044, 1045, 1049, 1698]);
 
-const isOutage = (error: unknown): error is ApiError =>
+const isUnavailable = (error: unknown): error is ApiError =>
   error instanceof ApiError &&
   error.status === 503 &&
   !MISCONFIGURED.has(errnoOf(error.cause ?? {}));
@@ -23,7 +23,7 @@ export async function onceDatabaseAnswers(
       await work();
       return !signal.aborted;
     } catch (error) {
-      if (!isOutage(error)) throw error;
+      if (!isUnavailable(error)) throw error;
       if (error.message !== reported) log.warn(`Waiting to start. ${error.message}`);
       reported = error.message;
     }

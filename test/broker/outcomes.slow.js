@@ -184,6 +184,11 @@ t.test(
     const refuses = async (state, text) => {
       t.match(await queuePost(stack, '14', { status: 'x' }), { status: 503, text }, state);
       await brokerIs(stack, state);
+      const { checks } = (await stack.admin.get('/admin/doctor')).json;
+      t.has(
+        checks.find(({ name }) => name === 'broker'),
+        { status: 'failed' },
+      );
       t.match(await queuePost(stack, '15', { status: 'x' }), { status: 503, text: /Nothing was/ });
       t.equal((await direct('14', 'statuses/update', { status: 'x' })).status, 200);
     };

@@ -85,3 +85,12 @@ t.test('thresholds', async (t) => {
   t.equal(judges.judgeDurability(1, true, 0).status, 'warning');
   t.equal(judges.judgeDurability(1, false, 0).status, 'ok');
 });
+
+t.test('a broker is well only if it takes posts and a worker stores them', async (t) => {
+  const well = { state: 'up', depth: 0, workers: 1, unreadable: 0 };
+  const faults = [{}, { state: 'full' }, { workers: 0 }, { unreadable: 1 }, { depth: null }];
+  t.strictSame(
+    faults.map((fault) => judges.judgeBroker({ ...well, ...fault }).status),
+    ['ok', 'failed', 'failed', 'warning', 'warning'],
+  );
+});

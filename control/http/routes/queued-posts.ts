@@ -3,12 +3,13 @@ import type { Broker } from '../../broker/broker.js';
 import { readOutcome } from '../../broker/outcomes.js';
 import { issueTicket, readTicket } from '../../broker/ticket.js';
 import type { Engine } from '../../engine.js';
-import { notFound, unavailable } from '../../errors.js';
+import { notFound } from '../../errors.js';
 import type { PostRequest } from '../../posts/publisher.js';
 import { readBatch, readUpdate } from '../new-posts.js';
 import { readBody } from '../request.js';
 import { sendJson } from '../respond.js';
 import { getJson, pathPart, type Call } from '../route.js';
+import { writesAreShed } from '../shedding.js';
 import { statusesJson } from '../status-json.js';
 
 const OUTCOMES = '/1.1/statuses/outcome';
@@ -32,9 +33,7 @@ export function queuedPostRouter(
 ): Router {
   const admit: RequestHandler = (request, _response, next) => {
     if (!prefersAsync(request)) return next('router');
-    if (engine.shed.writes) {
-      throw unavailable('Writes are switched off to shed load. Send this again later.');
-    }
+    if (engine.shed.writes) throw writesAreShed();
     next();
   };
 

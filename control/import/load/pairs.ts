@@ -1,4 +1,4 @@
-import { commitWrites, type Write } from '../../changes/commit.js';
+import { commitWrites, type Write } from '../../lists/commit.js';
 import type { LogEntry } from '../../changes/log.js';
 import type { GraphChange } from '../../graph/follows.js';
 import type { Drafts } from '../../lists/draft.js';
