@@ -5,7 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
  * not met yet. `what` names the wait in the error that a time-out throws.
  */
 export async function until(condition, what = String(condition), { timeoutMs = 30_000 } = {}) {
-  const deadline = Date.now() + timeoutMs;
+  const began = Date.now();
   for (;;) {
     let cause;
     try {
@@ -14,7 +14,9 @@ export async function until(condition, what = String(condition), { timeoutMs = 3
     } catch (error) {
       cause = error;
     }
-    if (Date.now() > deadline) throw new Error(`timed out waiting for ${what}`, { cause });
-    await sleep(10);
+    const waitedMs = Date.now() - began;
+    if (waitedMs > timeoutMs) throw new Error(`timed out waiting for ${what}`, { cause });
+    // Asking often for long takes the processor from the servers that are waited for.
+    await sleep(Math.min(10 + waitedMs / 20, 50));
   }
 }
