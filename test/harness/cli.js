@@ -7,6 +7,10 @@ import spawnHooks from 'process-on-spawn';
 spawnHooks.removeAllListeners();
 delete process.env.NODE_OPTIONS;
 
+/** For a child that reaches a registry. Node reads that file at every start, which is slow. */
+export const CERTIFICATES_ENV = { NODE_EXTRA_CA_CERTS: process.env.NODE_EXTRA_CA_CERTS };
+delete process.env.NODE_EXTRA_CA_CERTS;
+
 export const checkout = fileURLToPath(new URL('../..', import.meta.url));
 
 /**

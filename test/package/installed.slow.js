@@ -4,7 +4,7 @@ import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
 import { DEMO_STAR } from '../../dist/stack/demo.js';
-import { checkout, spawnProgram } from '../harness/cli.js';
+import { CERTIFICATES_ENV, checkout, spawnProgram } from '../harness/cli.js';
 import { HttpClient } from '../harness/http.js';
 import { scratchDirectory } from '../harness/scratch.js';
 import { until } from '../harness/until.js';
@@ -14,6 +14,7 @@ const installed = join(app, 'node_modules/skein');
 const skein = join(app, 'node_modules/.bin/skein');
 const fetched = join(checkout, 'build/source/nginx-1.26.3');
 const env = {
+  ...CERTIFICATES_ENV,
   SKEIN_NGINX: '',
   NGINX_SRC: process.env.NGINX_SRC || (existsSync(fetched) ? fetched : ''),
 };
