@@ -93,6 +93,8 @@ ngx_http_skein_local_shrink(ngx_http_skein_local_t *local, size_t limit)
         value = ngx_queue_data(ngx_queue_last(&local->kept),
                                ngx_http_skein_value_t, kept);
 
+        /* The analyser does not see that a forgotten value leaves the queue. */
+        /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc) */
         if (value->found_lately && chances > 0) {
             chances--;
             value->found_lately = false;

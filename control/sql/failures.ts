@@ -8,6 +8,7 @@ export const NO_SUCH_TABLE = 1146;
 const DEADLOCK = 1213;
 const RECORD_CHANGED = 1020;
 const LOCK_WAIT_TIMEOUT = 1205;
+const INTERRUPTED = 1317;
 /** From a Galera node that lost its cluster in mid-commit. The others may have the write. */
 const ERROR_DURING_COMMIT = 1180;
 /** Read-only, shutting down, killed, too slow, out of connections or of disk: not the request's fault. */
@@ -18,11 +19,11 @@ const OUTAGES = new Set([
   1053,
   1114,
   1290,
-  1317,
   1836,
   1927,
   1969,
   3024,
+  INTERRUPTED,
   LOCK_WAIT_TIMEOUT,
   ERROR_DURING_COMMIT,
 ]);
@@ -36,6 +37,9 @@ export const isOutage = (error: QueryError): boolean =>
 /** The server has undone the whole transaction, which is so safe to repeat. */
 export const isConflict = (error: unknown): boolean =>
   [DEADLOCK, RECORD_CHANGED].includes(errnoOf(error));
+
+export const wasInterrupted = (error: unknown): boolean =>
+  errnoOf((error as Error).cause ?? error) === INTERRUPTED;
 
 /** The driver's own message names options that Skein does not have. */
 export const reasonOf = (error: unknown): string =>

@@ -1,4 +1,6 @@
 import type { Settings } from '../settings/schema.js';
+import { backOff, wasInterrupted } from './failures.js';
+import { GALERA_ATTEMPTS, readGaleraNode } from './galera.js';
 import { lists } from './migrations/001-lists.js';
 import { posts } from './migrations/002-posts.js';
 import { hotLists } from './migrations/003-hot-lists.js';
@@ -57,6 +59,13 @@ async function upgrade(sql: Sql, migrations: typeof MIGRATIONS): Promise<Migrate
   return { from, to: migrations.length };
 }
 
+async function upgradeAlone(sql: Sql, migrations: typeof MIGRATIONS): Promise<Migrated> {
+  // Closing the connection releases the lock.
+  const [locked] = await sql.rows<[unknown]>(`SELECT GET_LOCK(${LOCK_NAME}, 3600)`);
+  if (Number(locked?.[0]) !== 1) throw new Error('Another process is still migrating.');
+  return upgrade(sql, migrations);
+}
+
 export async function migrate(
   settings: Settings['mysql'],
   migrations = MIGRATIONS,
@@ -67,12 +76,15 @@ export async function migrate(
     timeoutMs: 24 * HOUR_MS,
   });
   try {
-    return await pool.session(async (sql) => {
-      // Closing the connection releases the lock.
-      const [locked] = await sql.rows<[unknown]>(`SELECT GET_LOCK(${LOCK_NAME}, 3600)`);
-      if (Number(locked?.[0]) !== 1) throw new Error('Another process is still migrating.');
-      return upgrade(sql, migrations);
-    });
+    for (let attempt = 1; ; attempt++) {
+      try {
+        return await pool.session((sql) => upgradeAlone(sql, migrations));
+      } catch (error) {
+        // On Galera another node's DDL interrupts ours. Elsewhere it is the operator's KILL.
+        if (!wasInterrupted(error) || !(await pool.session(readGaleraNode))) throw error;
+        await backOff((error as Error).cause, attempt, GALERA_ATTEMPTS);
+      }
+    }
   } finally {
     await pool.close();
   }

@@ -55,6 +55,17 @@ t.test('migrations that start together on every node', async (t) => {
   t.strictSame(keyless, [], 'every table has the primary key that Galera needs');
 });
 
+t.test("a migration goes on when another node's DDL interrupts it", async (t) => {
+  await first.sql('CREATE DATABASE skein_interrupted');
+  const interruptedOnce = [
+    'CREATE TABLE IF NOT EXISTS tried (id INT PRIMARY KEY)',
+    'BEGIN NOT ATOMIC INSERT IGNORE INTO tried VALUES (1); ' +
+      "IF ROW_COUNT() > 0 THEN SIGNAL SQLSTATE '70100' SET MYSQL_ERRNO = 1317; END IF; END",
+  ];
+  const { mysql } = settingsFor([first], 'skein_interrupted');
+  t.strictSame(await migrate(mysql, [interruptedOnce]), { from: 0, to: 1 });
+});
+
 t.test('pools on different nodes', async (t) => {
   const pools = nodes.map((node) => poolOf(t, trialOn(node)));
   const origins = (await Promise.all(pools.map((pool) => pool.rows('SELECT @origin')))).flat(2);

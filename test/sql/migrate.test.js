@@ -51,6 +51,14 @@ t.test('a migration can be interrupted after any statement', async (t) => {
   t.strictSame(await contents(), whole);
 });
 
+t.test('a killed statement is not run again', async (t) => {
+  const killed = ["SIGNAL SQLSTATE '70100' SET MYSQL_ERRNO = 1317, MESSAGE_TEXT = 'killed'"];
+  const signals = async () => (await sql.query("SHOW GLOBAL STATUS LIKE 'Com_signal'"))[0][0].Value;
+  const before = Number(await signals());
+  await t.rejects(migrate(settings, [...MIGRATIONS, killed]), /unavailable: killed/);
+  t.equal(Number(await signals()), before + 1);
+});
+
 t.test('a newer schema is refused, and left alone', async (t) => {
   await sql.query('INSERT INTO schema_versions VALUES (?)', [SCHEMA_VERSION + 1]);
   const before = await contents();
