@@ -11,6 +11,8 @@ const OWNERS = range(1, 20).map((n) => BigInt(n * 1_000_000));
 const MEMBERS = range(1000, 100);
 const STARS = MEMBERS.slice(0, 4);
 const TOKEN_HOLDERS = 50_000;
+/** Enough for 97% of the room that each of two workers has for verified tokens. */
+const FILLING_TOKENS = 120_000;
 const PAGE_SIZES = [...Array(30).fill(20), ...Array(9).fill(200), 5000];
 
 /** The lists take 4 MB as text, so each worker's cache evicts all the time. */
@@ -41,6 +43,18 @@ export class MemoryLoad {
     for (let n = 0; n < 10; n++) trial.repeat(() => this.#read(), 8);
     for (let n = 0; n < 10; n++) trial.repeat(() => this.#listen(), 10);
     trial.repeat(() => this.#post(), 100);
+  }
+
+  /** The load alone would take many minutes to fill them, which would look like a leak. */
+  async fillTokenCaches() {
+    const path = pagePath(OWNERS[0], 1, 0);
+    const agent = new Agent({ keepAlive: true });
+    let sent = 0;
+    const send = async () => {
+      while (sent++ < FILLING_TOKENS) await this.#get(path, TOKEN_HOLDERS + sent, { agent });
+    };
+    await Promise.all(range(0, 64).map(send));
+    agent.destroy();
   }
 
   async #read() {

@@ -30,6 +30,7 @@ function residentMb(pid) {
 /** Loads a trial for `ms`, spares the processes that it watches, and judges their memory. */
 export class MemoryWatch {
   #started = performance.now();
+  #warmed;
   #fifths = Array.from({ length: FIFTHS }, () => []);
 
   constructor(trial, ms) {
@@ -43,6 +44,11 @@ export class MemoryWatch {
 
   get reloading() {
     return this.#fifth < RELOADING_FIFTHS;
+  }
+
+  /** Reloads nginx or, once its workers are to live, warms them up. */
+  async beforeFault() {
+    await (this.reloading ? this.site.reload() : (this.#warmed ??= this.load.fillTokenCaches()));
   }
 
   /** Whether this fault would now end a process that has to live. */

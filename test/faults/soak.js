@@ -30,7 +30,7 @@ async function runFaults(trial, ms, recoveries, watch) {
     if (due.length === 0) due = trial.random.shuffled(Object.entries(FAULTS));
     const [name, fault] = due.pop();
     if (watch?.forbids(fault)) continue;
-    if (watch?.reloading) await trial.site.reload();
+    await watch?.beforeFault();
     const holdMs = trial.random.pick(HOLDS_MS);
     const took = Math.round(await trial.suffer(name, fault, () => sleep(holdMs)));
     const row = (recoveries[name] ??= { times: 0, 'slowest recovery, ms': 0 });
