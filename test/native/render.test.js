@@ -43,6 +43,14 @@ t.test('ids beside every power of ten, and beside multiples of the divisors', as
   }
 });
 
+t.test('every group of four digits, at every place in an id', async (t) => {
+  for (const place of idsOf(5, (_, index) => 10n ** BigInt(4 * index))) {
+    const ids = idsOf(10_000, (_, group) => BigInt(group) * place).filter((id) => id <= MAX_ID);
+    const lists = idsOf(Math.ceil(ids.length / 400), (_, n) => ids.slice(n * 400, (n + 1) * 400));
+    t.same(lists.flatMap(faultsFor), []);
+  }
+});
+
 t.test('every packed width, on a small base and a large one, in runs of any length', async (t) => {
   const lists = idsOf(63, (_, spread) => spread).flatMap((spread) =>
     [0n, 2n ** 62n].map((base) => idsOf(random.between(1, 70), () => base + bits(spread))),
