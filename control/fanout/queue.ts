@@ -32,7 +32,7 @@ export class Queue {
     }
     const [[oldestMs, error] = []] = await this.sql.rows<[string | null, Buffer | null]>(
       'SELECT (SELECT created_ms FROM change_log WHERE seq > ? AND has_events = 1 ' +
-        `ORDER BY seq LIMIT 1), worker_error FROM ${this.table} WHERE id = 1`,
+        `ORDER BY seq LIMIT 1) AS oldest, worker_error FROM ${this.table} WHERE id = 1`,
       [queue.deliveredSeq],
     );
     const lagMs = queue.pending > 0 && oldestMs ? Date.now() - Number(oldestMs) : 0;

@@ -93,7 +93,7 @@ export class Courier {
       'SELECT id, host, topic, callback, secret, algorithm, ' +
         "(SELECT CONCAT_WS(' ', payload, attempts, j.due_ms) FROM hub_jobs j WHERE subscription = s.id " +
         `AND dead = 0 AND (j.due_ms <= ${now} OR attempts < ${ORDERED_ATTEMPTS}) ORDER BY payload LIMIT 1) ` +
-        `FROM hub_subscriptions s FORCE INDEX (by_due) WHERE due_ms <= ${now} AND expires_ms > ${now} ` +
+        `AS job FROM hub_subscriptions s FORCE INDEX (by_due) WHERE due_ms <= ${now} AND expires_ms > ${now} ` +
         `AND (SELECT paused FROM ${this.context.site.tables.state} WHERE id = 1) = 0 ` +
         `AND id NOT IN (${[0, ...keys].join()}) AND host NOT IN (?) ORDER BY due_ms LIMIT ?`,
       [['', ...fullHosts], Math.min(room, STARTED_AT_ONCE)],

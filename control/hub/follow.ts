@@ -18,7 +18,7 @@ async function updatesOf(sql: Sql, entries: LogEntry[], only?: string[]): Promis
   const updates: Update[] = [];
   for (const authors of slices([...byAuthor.keys()], AUTHORS_PER_STATEMENT)) {
     const rows = await sql.rows<[id: string, author: string, since: string]>(
-      `SELECT id, author, GREATEST(since_seq, ${before}) FROM hub_subscriptions s ` +
+      `SELECT id, author, GREATEST(since_seq, ${before}) AS since FROM hub_subscriptions s ` +
         `WHERE author IN (${authors.join()}) AND ${takesUpdates(Date.now())}` +
         (only ? ` AND id IN (${only.join()})` : ''),
     );

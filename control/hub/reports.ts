@@ -24,7 +24,7 @@ export async function hubCounts(sql: Sql) {
     'SELECT COUNT(*) - SUM(dead), SUM(dead), ' +
       '(SELECT h.seq - s.seq FROM log_head h, hub_state s WHERE h.id = 1 AND s.id = 1), ' +
       '(SELECT COUNT(*) FROM hub_requests WHERE finished = 0), ' +
-      '(SELECT COUNT(*) FROM hub_subscriptions WHERE expires_ms > ?) FROM hub_jobs',
+      '(SELECT COUNT(*) FROM hub_subscriptions WHERE expires_ms > ?) AS live FROM hub_jobs',
     [Date.now()],
   );
   const [pending = 0, dead = 0, behind = 0, unverified = 0, subscriptions = 0] = row.map(Number);

@@ -60,7 +60,7 @@ function withheldColumn(lists: readonly ListRef[]): string {
   const owners = lists.filter(hasUserOwner).map(({ owner }) => owner);
   return owners.length === 0
     ? ''
-    : `, (SELECT GROUP_CONCAT(id) FROM withheld_accounts WHERE id IN (${owners.join()}))`;
+    : `, (SELECT GROUP_CONCAT(id) FROM withheld_accounts WHERE id IN (${owners.join()})) AS withheld`;
 }
 
 function summariesQuery(lists: readonly ListRef[], more: string) {
@@ -76,7 +76,7 @@ function summariesQuery(lists: readonly ListRef[], more: string) {
   // One text costs the driver far less than a row for each list.
   const query =
     `SELECT GROUP_CONCAT(CONCAT_WS(' ', FIELD(kind, ${kinds.map(quotedKind).join()}), owner, ` +
-    `version, size, oldest_pos, newest_pos, next_pos))${more} ` +
+    `version, size, oldest_pos, newest_pos, next_pos)) AS summaries${more} ` +
     `FROM lists FORCE INDEX (PRIMARY) WHERE ${conditions.join(' OR ')}`;
   return { query, kinds };
 }

@@ -141,7 +141,7 @@ async function findEnds(sql: Sql, drafts: readonly ListDraft[]): Promise<void> {
   const end = (draft: ListDraft, direction: string): string =>
     `(SELECT pos FROM entries FORCE INDEX (PRIMARY) WHERE ${listCondition(draft)} ` +
     `AND pos BETWEEN ${draft.summary.oldest} AND ${draft.summary.newest} ` +
-    `ORDER BY pos ${direction} LIMIT 1)`;
+    `ORDER BY pos ${direction} LIMIT 1) AS pos`;
   for (const slice of slices(drafts, 100)) {
     const columns = slice.flatMap((draft) => [end(draft, 'ASC'), end(draft, 'DESC')]);
     const [ends = []] = await sql.rows<string[]>(`SELECT ${columns.join()}`);

@@ -18,8 +18,8 @@ export interface PoolOptions {
 /** The server drops a silent connection after this long, and with it a frozen process's locks. */
 const SILENCE_SECONDS = 10;
 
-// mysql2 keeps a row parser for each set of column names, by default 15,000. An expression with an
-// id in it is a new name, so they would fill up with parsers that are never used again.
+// mysql2 keeps a row parser for each set of column names, by default 15,000: tens of megabytes,
+// should a column with an id in its expression lack an alias.
 mysql.setMaxParserCache(500);
 
 /** A pool's connections to one host. */

@@ -4,7 +4,10 @@ import { backOff, isConflict, isOutage, outage } from './failures.js';
 import { GALERA_ATTEMPTS } from './galera.js';
 
 export interface Sql {
-  /** Rows as arrays. BIGINT columns arrive as strings, so that none is rounded. */
+  /**
+   * Rows as arrays. BIGINT columns arrive as strings, so that none is rounded. Give an alias to a
+   * column whose expression varies: the driver compiles a parser for each new name.
+   */
   rows<Row extends unknown[]>(sql: string, values?: unknown[]): Promise<Row[]>;
   /** `file` is what a LOAD DATA LOCAL statement reads, whatever name it gives. */
   run(sql: string, values?: unknown[], file?: () => Readable): Promise<mysql.ResultSetHeader>;
