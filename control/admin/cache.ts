@@ -65,7 +65,7 @@ async function changeNodes({ trust, links }: Engine, params: Params): Promise<vo
       .send([])
       .catch((error: unknown) => {
         throw invalid(
-          `Nothing was changed, since a new node does not answer: ${messageOf(error)}.`,
+          `Nothing was changed, since a new node does not answer as it should: ${messageOf(error)}.`,
         );
       });
   }

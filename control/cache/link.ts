@@ -65,6 +65,7 @@ export class Link {
     this.deadline = setTimeout(() => {
       this.checkDeadline();
     }, timeoutMs).unref();
+    this.requireCas();
   }
 
   /** Sends the commands in one write. A quiet command that had nothing to say has no reply. */
@@ -84,6 +85,15 @@ export class Link {
 
   close(): void {
     this.fail('the connection was given up');
+  }
+
+  /** Without CAS values every store would win. This is asked first, so no other reply gets out. */
+  private requireCas(): void {
+    this.exchange([{ opcode: Opcode.stat, key: 'settings' }], (_index, { key, value }) => {
+      if (key.toString() === 'cas_enabled' && value.toString() === 'no') {
+        this.fail('it keeps no CAS values, so start it without -C');
+      }
+    }).catch(() => undefined);
   }
 
   private exchange(commands: readonly Command[], onReply: Exchange['onReply']): Promise<void> {

@@ -113,6 +113,44 @@ t.test(
   },
 );
 
+t.test('a node that keeps no CAS values is never used', async (t) => {
+  const port = await freePort();
+  const address = `127.0.0.1:${port}`;
+  const status = async () => (await stack.admin.get('/admin/cache')).json.nodes[0].status;
+
+  await t.test('it cannot be added', async (t) => {
+    await startMemcached(t, { port, flags: ['-C'] });
+    t.match(await putNodes([address], 1), { status: 400, text: /without -C/ });
+  });
+  await t.test('a sound one can', async (t) => {
+    await startMemcached(t, { port });
+    succeeded(await putNodes([address], 1));
+    await whenWarm(stack, PATH, { query: { user_id: 1 } });
+    t.equal(await status(), 'in');
+  });
+  await t.test('restarted with -C, it stays out, and the doctor says why', async (t) => {
+    await startMemcached(t, { port, flags: ['-C'] });
+    await follow(stack, 78, 1);
+    // Each look at the counter is a connection too.
+    let looks = 0;
+    const connections = async () => (await memcachedStats(address)).total_connections - ++looks;
+    const before = await connections();
+    await until(async () => (await connections()) > before + 2, 'the service to try it again');
+    t.equal(await status(), 'out');
+    t.equal((await followersOf(stack, 1))[0], '78');
+    const { checks } = (await stack.admin.get('/admin/doctor')).json;
+    t.match(
+      checks.find(({ name }) => name === `cache-node ${address}`),
+      { status: 'failed', detail: /without -C/ },
+    );
+  });
+  await t.test('restarted without, it returns', async (t) => {
+    await startMemcached(t, { port });
+    const page = await whenWarm(stack, PATH, { query: { user_id: 1 } });
+    t.equal(page.json.ids[0], 78);
+  });
+});
+
 t.test('pools on separate nodes, and the report on them', async (t) => {
   const [graph, timelines] = [await startMemcached(t), await startMemcached(t)];
   succeeded(

@@ -38,9 +38,10 @@ export async function memcachedKeys(address) {
 }
 
 /** A memcached apart from any stack, stopped at teardown. Returns its HOST:PORT. */
-export async function startMemcached(t, { memoryMb = 64 } = {}) {
-  const port = await freePort();
-  const child = new Child(prepareMemcached(scratchDirectory(), port, memoryMb));
+export async function startMemcached(t, { memoryMb = 64, port, flags = [] } = {}) {
+  port ??= await freePort();
+  const spec = prepareMemcached(scratchDirectory(), port, memoryMb);
+  const child = new Child({ ...spec, args: [...spec.args, ...flags] });
   const endWithUs = () => child.kill();
   process.on('exit', endWithUs);
   t.teardown(() => child.stop().finally(() => process.off('exit', endWithUs)));
