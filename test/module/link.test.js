@@ -5,6 +5,7 @@ import t from 'tap';
 import { seededRandom } from '../harness/random.js';
 import { until } from '../harness/until.js';
 import { ModelList, range } from './model.js';
+import { readInOneTurn } from './one-turn.js';
 import { holdReplies } from './peers.js';
 import { startRig } from './rig.js';
 
@@ -105,16 +106,10 @@ t.test('clients that hang up leave the others their pages', async (t) => {
 
 t.test('identical gets of one turn go once, but none joins a get already sent', async (t) => {
   const list = await freshList();
-  const [worker] = rig.nginx.workers();
-  await Promise.all(range(8).map(() => rig.http.get('/hello')));
   node.commands = [];
   const release = holdReplies(node);
 
-  process.kill(worker, 'SIGSTOP');
-  const together = Promise.all(range(8).map(() => rig.read(list.page())));
-  // Open connections take the requests within a turn, which this round trip outlasts.
-  await freshList();
-  process.kill(worker, 'SIGCONT');
+  const { answers: together } = await readInOneTurn(rig, list.page(), 8);
   await until(() => node.commands.length > 0, 'the get');
 
   await freshList();
