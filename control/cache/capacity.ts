@@ -47,7 +47,10 @@ export async function cacheReport(
   const nodes = await Promise.all(members(state).map((node) => nodeReport(links, node)));
   const advice = nodes
     .filter(({ status }) => status === 'out')
-    .map(({ address }) => `${address} cannot be reached. It returns by itself once it answers.`);
+    .map((node) => {
+      const cause = 'error' in node ? ` (${node.error})` : '';
+      return `${node.address} is out${cause}. It returns by itself once it answers as it should.`;
+    });
 
   const poolReport = (name: PoolName) => {
     const own = nodes.filter(({ pool }) => pool === name || pool === 'all');

@@ -143,6 +143,7 @@ t.test('a node that keeps no CAS values is never used', async (t) => {
       checks.find(({ name }) => name === `cache-node ${address}`),
       { status: 'failed', detail: /without -C/ },
     );
+    t.match((await stack.admin.get('/admin/cache')).json.advice[0], /without -C/);
   });
   await t.test('restarted without, it returns', async (t) => {
     await startMemcached(t, { port });
