@@ -25,7 +25,8 @@ export function spawnProgram(command, args, { input, env, ...options } = {}) {
   }
   // A program may rightly stop before it has read all its input.
   child.stdin.on('error', () => {}).end(input);
-  const endWithUs = () => child.kill();
+  // A frozen program acts on no signal until it is thawed.
+  const endWithUs = () => child.kill() && child.kill('SIGCONT');
   process.on('exit', endWithUs);
   run.finished = once(child, 'close').then(([code, signal]) => {
     process.off('exit', endWithUs);

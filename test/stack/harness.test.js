@@ -1,5 +1,6 @@
 import t from 'tap';
-import { groupMembers } from '../../dist/stack/process-group.js';
+import { groupMembers, signalGroup } from '../../dist/stack/process-group.js';
+import { spawnProgram } from '../harness/cli.js';
 import { unexpectedFaults } from '../harness/nginx-log.js';
 import { seededRandom, startStack, until } from '../harness/stack.js';
 
@@ -28,6 +29,23 @@ t.test(
     await t.resolves(stack.stop(), 'unless the test declared it');
   },
 );
+
+t.test('a frozen program ends with the test that started it', async (t) => {
+  const script = `
+    import { readFileSync } from 'node:fs';
+    import { spawnProgram } from '${new URL('../harness/cli.js', import.meta.url)}';
+    const { child } = spawnProgram('bash', ['-c', 'trap exit TERM; echo; while :; do sleep 0.1; done'],
+      { detached: true });
+    child.stdout.once('data', () => {
+      console.log(child.pid);
+      child.kill('SIGSTOP');
+      setInterval(() => readFileSync('/proc/' + child.pid + '/stat').includes(') T') && process.exit());
+    });`;
+  const test = spawnProgram(process.execPath, ['--input-type=module', '-e', script]);
+  const frozen = Number((await test.finished).stdout);
+  t.teardown(() => signalGroup(frozen, 'SIGKILL'));
+  await t.resolves(until(() => groupMembers(frozen).length === 0, 'the frozen program to end'));
+});
 
 t.test("the sanitizers' reports count as faults", async (t) => {
   const faults = [
