@@ -1,8 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { mkdirSync, readFileSync, renameSync, statSync, writeFileSync } from 'node:fs';
-import { once } from 'node:events';
-import { createServer } from 'node:net';
 import { join, resolve } from 'node:path';
+import { claim } from './claim.js';
 
 export interface SiteInfo {
   url: string;
@@ -84,10 +83,7 @@ export function newState(): StackState {
   return { secret: random(), adminToken: random(), isNew: true, hasDemo: false };
 }
 
-/**
- * Creates the directory and claims it until the returned function is called. The claim is an
- * abstract socket, which the kernel frees however this process ends, so it is never stale.
- */
+/** Creates the directory and claims it until the returned function is called. */
 export async function claimDirectory(paths: StackPaths): Promise<() => void> {
   try {
     mkdirSync(paths.run, { recursive: true, mode: 0o700 });
@@ -95,14 +91,9 @@ export async function claimDirectory(paths: StackPaths): Promise<() => void> {
     throw new Error(`cannot keep a stack in ${paths.root}: ${(cause as Error).message}`, { cause });
   }
   const { dev, ino } = statSync(paths.root, { bigint: true });
-  const claim = createServer((socket) => socket.destroy());
-  try {
-    await once(claim.listen(`\0skein-stack-${dev}-${ino}`), 'listening');
-  } catch (cause) {
-    if ((cause as NodeJS.ErrnoException).code !== 'EADDRINUSE') throw cause;
-    throw new Error(`a stack is already running in ${paths.root}: stop it, or use another --dir`, {
-      cause,
-    });
+  const held = await claim(`stack-${dev}-${ino}`);
+  if (!held) {
+    throw new Error(`a stack is already running in ${paths.root}: stop it, or use another --dir`);
   }
-  return () => claim.close();
+  return () => held.close();
 }

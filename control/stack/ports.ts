@@ -2,13 +2,12 @@ import { randomInt } from 'node:crypto';
 import { once } from 'node:events';
 import { connect, createServer } from 'node:net';
 import { hostOf, type Listener } from '../settings/address.js';
+import { claim } from './claim.js';
 
 // Below the kernel's ephemeral range, so that no outgoing connection can take a child's port
 // while that child restarts.
 const LOWEST = 12_000;
 const HIGHEST = 32_000;
-
-const handedOut = new Set<number>();
 
 /** Why the listener cannot be opened, or undefined if it can. */
 export async function listenError({ host, port }: Listener) {
@@ -22,12 +21,20 @@ export async function listenError({ host, port }: Listener) {
   return undefined;
 }
 
+/**
+ * Whether the port is free. If so, no other stack picks it while this process lives, not even
+ * before its server has started or while that restarts.
+ */
+export async function reservePort(port: number): Promise<boolean> {
+  const held = await claim(`port-${port}`);
+  held?.unref();
+  return held !== undefined && !(await listenError({ host: '127.0.0.1', port }));
+}
+
 export async function freePort(): Promise<number> {
   for (let attempt = 0; attempt < 1000; attempt++) {
     const port = randomInt(LOWEST, HIGHEST);
-    if (handedOut.has(port)) continue;
-    handedOut.add(port);
-    if (!(await listenError({ host: '127.0.0.1', port }))) return port;
+    if (await reservePort(port)) return port;
   }
   throw new Error(`found no free loopback port from ${LOWEST} to ${HIGHEST}`);
 }

@@ -2,7 +2,7 @@ import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
 import { DEMO_STAR } from '../../dist/stack/demo.js';
-import { freePort, listenError } from '../../dist/stack/ports.js';
+import { freePort, reservePort } from '../../dist/stack/ports.js';
 import { runSkein } from '../harness/cli.js';
 import { follow, followersOf } from '../harness/graph.js';
 import { HttpClient } from '../harness/http.js';
@@ -41,7 +41,7 @@ async function writeAndCheck(t, { clients }) {
 async function twoFreePorts() {
   for (;;) {
     const port = await freePort();
-    if (!(await listenError({ host: '127.0.0.1', port: port + 1 }))) return port;
+    if (await reservePort(port + 1)) return port;
   }
 }
 
