@@ -9,6 +9,7 @@ import { feedDates } from './migrations/005-feed-dates.js';
 import { accounts } from './migrations/006-accounts.js';
 import { sites } from './migrations/007-sites.js';
 import { postOutcomes } from './migrations/008-post-outcomes.js';
+import { databaseId } from './migrations/009-database-id.js';
 import { errnoOf, SqlPool, type Sql } from './pool.js';
 
 /** DDL commits at once, so every statement must be safe to repeat after an interruption. */
@@ -21,6 +22,7 @@ export const MIGRATIONS: readonly string[][] = [
   accounts,
   sites,
   postOutcomes,
+  databaseId,
 ];
 
 export const SCHEMA_VERSION = MIGRATIONS.length;

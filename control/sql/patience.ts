@@ -7,7 +7,7 @@ const RETRY_MS = 500;
 /** Access denied, or no such database: waiting would only hide a wrong setting. */
 const MISCONFIGURED = new Set([1044, 1045, 1049, 1698]);
 
-const isUnavailable = (error: unknown): error is ApiError =>
+export const isUnavailable = (error: unknown): error is ApiError =>
   error instanceof ApiError &&
   error.status === 503 &&
   !MISCONFIGURED.has(errnoOf(error.cause ?? {}));

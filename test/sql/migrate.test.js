@@ -16,7 +16,7 @@ async function startAfresh() {
   await sql.query(`USE ${DATABASE}`);
 }
 
-/** Each table's definition and rows. The log's history is drawn at random, so it gets a name. */
+/** Each table's definition and rows. What is drawn at random gets a name. */
 async function contents() {
   const rows = async (query) => (await sql.query({ sql: query, rowsAsArray: true }))[0];
   const tables = [];
@@ -24,7 +24,9 @@ async function contents() {
     tables.push(await rows(`SHOW CREATE TABLE ${table}`), await rows(`SELECT * FROM ${table}`));
   }
   const [[history]] = await rows('SELECT history FROM log_head WHERE history > 0');
-  return JSON.parse(JSON.stringify(tables, (_, value) => (value === history ? 'HISTORY' : value)));
+  const [[id]] = await rows('SELECT database_id FROM log_head WHERE LENGTH(database_id) = 32');
+  const text = JSON.stringify(tables, (_, value) => (value === history ? 'HISTORY' : value));
+  return JSON.parse(text.replace(JSON.stringify(id), '"ID"'));
 }
 
 await startAfresh();
