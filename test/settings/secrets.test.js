@@ -63,8 +63,8 @@ t.test('a bad file is named, and its content is not shown', async (t) => {
 });
 
 t.test('the service and the module accept two secrets, and no third', async (t) => {
-  const set = { reads: 'owner', secretFile: fileOf(`${NEW}\n`), secondarySecretFile: fileOf(OLD) };
-  const stack = await startStack(t, { set });
+  const files = { secretFile: fileOf(`${NEW}\n`), secondarySecretFile: fileOf(OLD) };
+  const stack = await startStack(t, { set: { reads: 'owner', writes: 'token', ...files } });
   await stack.post('/1.1/friendships/create.json', { as: 2, form: { user_id: 1 } });
   const path = '/1.1/followers/ids.json?user_id=1';
 
