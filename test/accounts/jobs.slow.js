@@ -1,4 +1,5 @@
 import t from 'tap';
+import { fits } from '../harness/assert.js';
 import {
   addFollowers,
   allPages,
@@ -39,7 +40,7 @@ t.test('a job that is held up stops no writer, and goes on by itself after a kil
   await until(async () => (await countOf('hidden_entries')) === 1000);
   await follow(stack, 1001, 2);
   await stack.kill('control');
-  t.has(await standingOf(stack, 1), { state: 'suspending', phase: 'hiding from friends' });
+  fits(t, await standingOf(stack, 1), { state: 'suspending', phase: 'hiding from friends' });
   await blocker.query('ROLLBACK');
   blocker.release();
 
@@ -124,7 +125,7 @@ t.test('of calls that overlap, the last one holds', async (t) => {
     stack.admin.post(`/admin/users/${user}/${random.pick(['suspend', 'restore'])}`);
   for (let round = 0; round < 5; round++) await Promise.all([1, 1, 1001, 1001].map(call));
   await Promise.all([1, 1001].map((user) => change(stack, 'restore', user)));
-  t.same(await stack.sql('SELECT * FROM entries ORDER BY owner, kind, pos'), before);
+  t.strictSame(await stack.sql('SELECT * FROM entries ORDER BY owner, kind, pos'), before);
   await assertVerified(stack);
 });
 
@@ -133,7 +134,7 @@ t.test('repeats change nothing, and bad calls are refused', async (t) => {
   t.strictSame((await change(stack, 'erase', 3)).result, { user: '3', state: 'erased' });
   for (const action of ['suspend', 'restore']) {
     const reply = await stack.admin.post(`/admin/users/3/${action}`);
-    t.match(reply, { status: 409, text: /erased/ });
+    fits(t, reply, { status: 409, text: /erased/ });
   }
   t.equal((await stack.admin.post('/admin/users/alice/suspend')).status, 400);
   await change(stack, 'erase', 2n ** 63n - 1n);

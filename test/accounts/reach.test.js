@@ -1,4 +1,5 @@
 import t from 'tap';
+import { fits, lacks } from '../harness/assert.js';
 import { allIds, follow, succeeded } from '../harness/graph.js';
 import { act, post } from '../harness/posts.js';
 import { until } from '../harness/stack.js';
@@ -52,7 +53,7 @@ t.test('a suspension reaches feeds, relationships, the hub and streams', async (
   ]) {
     t.equal(await statusOf(path, { as: ANN, headers }), 404, path);
   }
-  t.notMatch((await stack.get('/feeds/bob.atom')).text, /Private words/);
+  lacks(t, (await stack.get('/feeds/bob.atom')).text, /Private words/);
   const lookup = await stack.get('/1.1/friendships/lookup.json?user_id=1,3', { as: BOB });
   t.strictSame(
     lookup.json.map(({ id }) => id),
@@ -68,7 +69,7 @@ t.test('a suspension reaches feeds, relationships, the hub and streams', async (
 
   const late = await subscribed(t, stack, feedOf(stack, ANN));
   await quiet(stack);
-  t.has(late.gets, [{ 'hub.mode': 'denied' }]);
+  fits(t, late.gets, [{ 'hub.mode': 'denied' }]);
 });
 
 t.test('writes that name it are refused whole, and its name stays taken', async (t) => {
@@ -81,7 +82,7 @@ t.test('writes that name it are refused whole, and its name stays taken', async 
   t.equal(await refused('service', 'friendships/batch', { changes }), 403);
   const posts = [4, ANN].map((user_id) => ({ user_id, status: 'hi' }));
   t.equal(await refused('service', 'statuses/batch', { posts }), 403);
-  t.has((await stack.get('/1.1/users/show.json?user_id=4')).json, {
+  fits(t, (await stack.get('/1.1/users/show.json?user_id=4')).json, {
     friends_count: 0,
     statuses_count: 0,
   });
@@ -108,7 +109,7 @@ t.test('an erasure leaves nothing but the id', async (t) => {
     'idempotency_keys',
     "change_log WHERE body LIKE '%Private%'",
   ]) {
-    t.same(await stack.sql(`SELECT * FROM ${rows}`), [], rows);
+    t.strictSame(await stack.sql(`SELECT * FROM ${rows}`), [], rows);
   }
   t.strictSame(await subscriptionsTo(stack, feedOf(stack, 'ann')), []);
   t.strictSame(await likes(), ['1']);

@@ -1,4 +1,5 @@
 import t from 'tap';
+import { containing, contains, fits } from '../harness/assert.js';
 import { allIds, follow, followersOf, friendsOf, range, whenWarm } from '../harness/graph.js';
 import { startStack } from '../harness/stack.js';
 
@@ -17,7 +18,7 @@ t.test('parameters come from the query, a form or JSON', async (t) => {
   await stack.post(path, { as: 3, form: { user_id: 1, unknown: 'x' } });
   await stack.post(path, { as: 'service', json: { user_id: 1 }, headers: { 'x-skein-user': '4' } });
   t.strictSame(await followersOf(stack, 1), ['4', '3', '2']);
-  t.match((await stack.get('/1.1/users/show.json?user_id=1')).json, {
+  fits(t, (await stack.get('/1.1/users/show.json?user_id=1')).json, {
     id_str: '1',
     followers_count: 3,
     friends_count: 0,
@@ -41,7 +42,12 @@ t.test('bad input is refused, and the cause named', async (t) => {
   };
   for (const [query, [code, message]] of Object.entries(cases)) {
     const reply = await stack.get(`/1.1/followers/ids.json?${query}`);
-    t.match(reply, { status: 400, json: { errors: [{ code, message }] } }, query);
+    fits(
+      t,
+      reply,
+      { status: 400, json: { errors: [{ code, message: containing(message) }] } },
+      query,
+    );
   }
   const xml = await stack.get('/followers/ids.xml?user_id=%3Cb%3E');
   t.match(xml.text, /^<errors><error code="44">[^<>]*&#60;b&#62;[^<>]*<\/error><\/errors>$/);
@@ -76,14 +82,14 @@ t.test('a batch is applied in order, or not at all', async (t) => {
   t.equal(refused.status, 403);
   t.equal(neighbour.status, 200, 'a refused write fails alone');
   t.strictSame(await friendsOf(stack, 13), []);
-  t.match((await batch([change('create', 1, 'x')])).text, 'changes[0].target_id');
-  t.match((await batch(range(0, 1001).map((id) => change('create', id, 5000)))).text, '1000');
+  contains(t, (await batch([change('create', 1, 'x')])).text, 'changes[0].target_id');
+  contains(t, (await batch(range(0, 1001).map((id) => change('create', id, 5000)))).text, '1000');
 });
 
 t.test('relationships', async (t) => {
   await follow(stack, 20, 21);
   await follow(stack, 22, 20);
-  t.match((await stack.get('/1.1/friendships/show.json?source_id=20&target_id=21')).json, {
+  fits(t, (await stack.get('/1.1/friendships/show.json?source_id=20&target_id=21')).json, {
     relationship: {
       source: { id_str: '20', following: true, followed_by: false },
       target: { id_str: '21', following: false, followed_by: true },
@@ -110,7 +116,7 @@ t.test('screen names, in any script and letter case', async (t) => {
     t.equal((await rename(30 + index, name)).json.screen_name, name);
     await stack.post('/1.1/friendships/create.json', { as: 40, form: { screen_name: typed } });
     const path = `/followers/ids/${encodeURIComponent(typed)}.xml`;
-    t.match((await stack.get(path)).text, '<id_list><ids><id>40</id></ids>');
+    contains(t, (await stack.get(path)).text, '<id_list><ids><id>40</id></ids>');
     t.equal((await rename(99, typed)).status, 409);
   }
   t.equal((await rename(30, 'STRAẞE')).status, 200, 'an owner may change the case');
@@ -123,7 +129,7 @@ t.test('screen names, in any script and letter case', async (t) => {
   );
   const name = `'); DROP TABLE users; -- \\ "<b>😀`;
   const saved = await stack.post('/1.1/account/update_profile.json', { as: 30, form: { name } });
-  t.match(saved.json, { name, screen_name: 'other' });
+  fits(t, saved.json, { name, screen_name: 'other' });
 });
 
 t.test("an application's lists are apart from the built-in ones", async (t) => {
@@ -132,8 +138,8 @@ t.test("an application's lists are apart from the built-in ones", async (t) => {
       as: 'service',
       form: { owner_id: 1, id },
     });
-  t.match((await edit('add', '7,8,9,8')).json, { added: 3, total_count: 3 });
-  t.match((await edit('remove', '8,5')).json, { removed: 1, total_count: 2 });
+  fits(t, (await edit('add', '7,8,9,8')).json, { added: 3, total_count: 3 });
+  fits(t, (await edit('remove', '8,5')).json, { removed: 1, total_count: 2 });
   const options = { as: 'service', query: { owner_id: 1, order: 'asc', count: 1 } };
   t.strictSame(await allIds(stack, '/1.1/idlists/followers/ids.json', options), ['7', '9']);
   t.strictSame(await followersOf(stack, 1), ['4', '3', '2']);
@@ -145,7 +151,7 @@ t.test('the service gives 304 and HEAD as the module does', async (t) => {
   const hit = await whenWarm(stack, path);
   const headers = { 'if-none-match': `"x", W/${hit.headers.etag}`, 'cache-control': 'no-cache' };
   t.equal((await stack.direct.get(path, { headers })).status, 304);
-  t.match(await stack.direct.head(path), {
+  fits(t, await stack.direct.head(path), {
     text: /^$/,
     headers: { 'content-length': String(hit.text.length), 'cache-control': 'no-cache' },
   });

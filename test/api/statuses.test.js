@@ -1,4 +1,5 @@
 import t from 'tap';
+import { contains, fits } from '../harness/assert.js';
 import { range } from '../harness/graph.js';
 import { act, post, USER_TIMELINE } from '../harness/posts.js';
 import { startStack } from '../harness/stack.js';
@@ -15,12 +16,12 @@ t.test('text and data come back as they were sent', async (t) => {
   const data = '{"big":12345678901234567890.10,"list":[true,null,"é"]}';
   const body = `{"status":${JSON.stringify(status)},"data":${data}}`;
   const made = await stack.post(UPDATE, { as: 1, body });
-  t.match(made.json, {
+  fits(t, made.json, {
     user: { id: 1, statuses_count: 1 },
     created_at: /^\w{3} \w{3} \d\d \d\d:\d\d:\d\d \+0000 \d{4}$/,
   });
   t.equal(made.json.text, status);
-  t.match(made.text, `"data":${data}`);
+  contains(t, made.text, `"data":${data}`);
   t.ok(Math.abs(Date.parse(made.json.created_at) - Date.now()) < 600_000);
   for (const pass of ['cold', 'warm'])
     t.equal((await show({ id: made.json.id_str })).text, made.text, pass);
@@ -65,7 +66,7 @@ t.test('a batch is all or nothing', async (t) => {
   const keyed = (status) => ({ user_id: 20, status, idempotency_key: 'a' });
   const { results } = (await batch([keyed('one'), { user_id: 21, external_id: 500 }, keyed('one')]))
     .json;
-  t.match(results, [
+  fits(t, results, [
     { text: 'one' },
     { text: /^$/, external_id: '500' },
     { id_str: results[0].id_str },
@@ -80,7 +81,11 @@ t.test('a batch is all or nothing', async (t) => {
     ).status,
     409,
   );
-  t.match((await batch([{ user_id: 22, status: 'x' }, { user_id: 22 }])).text, 'posts[1].status');
+  contains(
+    t,
+    (await batch([{ user_id: 22, status: 'x' }, { user_id: 22 }])).text,
+    'posts[1].status',
+  );
   t.strictSame((await postsOf(22)).ids, []);
 });
 
@@ -90,10 +95,10 @@ t.test('external ids stand in for ids', async (t) => {
   t.equal(await post(stack, 30, { external_id }), id);
   t.equal((await show({ external_id })).json.id_str, id);
   const repost = await act(stack, 31, 'statuses/retweet', { external_id });
-  t.match(repost, { user: { id: 31 }, retweeted_status: { id_str: id, external_id } });
+  fits(t, repost, { user: { id: 31 }, retweeted_status: { id_str: id, external_id } });
   const own = await post(stack, 31);
-  t.match(await postsOf(31), { ids: [own, repost.id_str], external_ids: [null, external_id] });
-  t.match((await stack.get(`/1.1/statuses/lookup.json?external_id=3,${external_id}`)).json, [
+  fits(t, await postsOf(31), { ids: [own, repost.id_str], external_ids: [null, external_id] });
+  fits(t, (await stack.get(`/1.1/statuses/lookup.json?external_id=3,${external_id}`)).json, [
     { id_str: id },
   ]);
 
@@ -134,7 +139,7 @@ t.test('mentions and replies', async (t) => {
     status: '@ZOË, @zoë!',
     in_reply_to_status_id: parent,
   });
-  t.match(reply, { in_reply_to_status_id_str: parent, in_reply_to_user_id: 50 });
+  fits(t, reply, { in_reply_to_status_id_str: parent, in_reply_to_user_id: 50 });
   for (const status of ['(@zoë)', 'me@zoë.example', '@zoëy', '@nobody'])
     await post(stack, 52, { status });
   t.strictSame(await mentions(), ['(@zoë)', '@ZOË, @zoë!']);

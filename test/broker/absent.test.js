@@ -3,6 +3,7 @@ import t from 'tap';
 import { decodeMessage, encodeMessage } from '../../dist/broker/message.js';
 import { issueTicket, TICKET_LIFE_MS } from '../../dist/broker/ticket.js';
 import { SkeinClient } from '../../dist/client/index.js';
+import { fits, lacks } from '../harness/assert.js';
 import { runSkein, spawnProgram } from '../harness/cli.js';
 import { startSecondService } from '../harness/more-processes.js';
 import { freePort, startStack } from '../harness/stack.js';
@@ -13,14 +14,14 @@ const config = ['--config', join(stack.dir, 'run/settings.json')];
 
 t.test('with no broker, the header is ignored', async (t) => {
   const reply = await queuePost(stack, '1', { status: 'one' });
-  t.match(reply, { status: 200, json: { text: 'one' } });
+  fits(t, reply, { status: 200, json: { text: 'one' } });
   t.equal(reply.headers['preference-applied'], undefined);
-  t.match(await queueBatch(stack, [{ user_id: '1', status: 'two' }]), { status: 200 });
+  fits(t, await queueBatch(stack, [{ user_id: '1', status: 'two' }]), { status: 200 });
   const client = new SkeinClient({ url: stack.url, token: stack.token('1') });
-  t.match(await client.queuePost('three'), { state: 'posted', statuses: [{ text: 'three' }] });
+  fits(t, await client.queuePost('three'), { state: 'posted', statuses: [{ text: 'three' }] });
   t.strictSame(await textsOf(stack, 1), ['one', 'two', 'three']);
   t.equal(await brokerOf(stack), undefined);
-  t.notMatch((await stack.admin.get('/metrics')).text, /skein_broker/);
+  lacks(t, (await stack.admin.get('/metrics')).text, /skein_broker/);
 });
 
 t.test('the service does not load amqplib until it connects', async (t) => {
@@ -61,9 +62,9 @@ t.test('a message of version 1 stays readable', async (t) => {
     '"data":"{\\"n\\":1.0}","externalId":"2","replyTo":"3","idempotencyKey":"k"}]}';
   const post = { author: 2n ** 63n - 1n, text: 'é', data: '{"n":1.0}', externalId: 2n };
   const message = { ticket, posts: [{ ...post, replyTo: 3n, idempotencyKey: 'k' }] };
-  t.hasStrict(decodeMessage(Buffer.from(stored)), message);
+  fits(t, decodeMessage(Buffer.from(stored)), message);
   t.equal(encodeMessage(message).toString(), stored);
-  t.match(decodeMessage(Buffer.from(stored.replace('807', '808'))), { fault: /author/ });
+  fits(t, decodeMessage(Buffer.from(stored.replace('807', '808'))), { fault: /author/ });
 });
 
 t.test('with its broker unreachable, the service starts and takes direct posts', async (t) => {
@@ -72,7 +73,7 @@ t.test('with its broker unreachable, the service starts and takes direct posts',
   const send = (status, headers) => http.post(UPDATE, { as: '2', json: { status }, headers });
   for (const prefer of ['respond-async', 'wait=5, Respond-Async; x']) {
     const refused = await send('queued', { prefer });
-    t.match(refused, { status: 503, headers: { 'retry-after': '1' }, text: /broker is not reach/ });
+    fits(t, refused, { status: 503, headers: { 'retry-after': '1' }, text: /broker is not reach/ });
   }
   t.equal((await send('', ASYNC)).status, 400, 'what is invalid is still told so');
   t.equal((await send('direct')).status, 200);
@@ -81,13 +82,13 @@ t.test('with its broker unreachable, the service starts and takes direct posts',
   const { code, stdout, stderr } = await stop('SIGTERM');
   t.equal(code, 0);
   t.match(stdout, /Reaching the broker is failing/);
-  t.notMatch(stdout + stderr, /hush-hush/);
+  lacks(t, stdout + stderr, /hush-hush/);
 });
 
 t.test('a wrong setting stops a worker, which would wait out an outage', async (t) => {
   const badUrl = await runSkein(['worker', ...config, '--set', 'broker.url=http://a:hush@b']);
   t.match(badUrl.stderr, /broker\.url: expected an amqp/);
-  t.notMatch(badUrl.stderr, /hush/);
+  lacks(t, badUrl.stderr, /hush/);
   const badName = await runSkein(['worker', ...config, '--set', 'mysql.database=absent']);
-  t.match(badName, { code: 1, stderr: /absent/ });
+  fits(t, badName, { code: 1, stderr: /absent/ });
 });

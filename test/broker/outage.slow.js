@@ -2,6 +2,7 @@
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import t from 'tap';
+import { fits } from '../harness/assert.js';
 import { spawnSkein } from '../harness/cli.js';
 import { startWorker } from '../harness/more-processes.js';
 import { startStack, until } from '../harness/stack.js';
@@ -41,8 +42,10 @@ function keepPosting() {
 
 async function grows(t, count, what) {
   const before = await until(async () => ({ n: await count() }), 'a count', LONG);
-  await until(async () => (await count()) >= before.n + 100, what, LONG);
-  t.pass(what);
+  await t.resolves(
+    until(async () => (await count()) >= before.n + 100, what, LONG),
+    what,
+  );
 }
 
 async function killChild(name) {
@@ -98,7 +101,7 @@ t.test('every 202 is stored once, in order', { timeout: 380_000 }, async (t) => 
   await until(async () => (await stack.admin.get('/healthz')).status === 200, 'the service');
   await grows(t, total, 'and by a service that started without MySQL');
   t.equal((await stack.admin.get('/readyz')).status, 503);
-  t.match(await stack.get('/1.1/users/show.json', { as: '1' }), { status: 503, text: /starting/ });
+  fits(t, await stack.get('/1.1/users/show.json', { as: '1' }), { status: 503, text: /starting/ });
   t.match((await stack.admin.get('/metrics')).text, /^skein_broker_depth \d{3,}$/m);
   await outage;
   for (const { stdout } of waiting) t.match(stdout, /Waiting to start/);
@@ -123,5 +126,5 @@ t.test('every 202 is stored once, in order', { timeout: 380_000 }, async (t) => 
     );
   }
   waiting[1].child.kill('SIGTERM');
-  t.match(await waiting[1].finished, { code: 0, stdout: /keeps its bound/ });
+  fits(t, await waiting[1].finished, { code: 0, stdout: /keeps its bound/ });
 });

@@ -2,6 +2,7 @@ import t from 'tap';
 import { encodeMessage } from '../../dist/broker/message.js';
 import { issueTicket, TICKET_LIFE_MS } from '../../dist/broker/ticket.js';
 import { SkeinClient } from '../../dist/client/index.js';
+import { fits, lacks } from '../harness/assert.js';
 import { startStack, until } from '../harness/stack.js';
 import {
   askOutcome,
@@ -43,7 +44,7 @@ t.test('a 202 leads to the status', async (t) => {
   await direct('2', 'account/update_profile', { screen_name: 'bo' });
   const data = '{"n":12345678901234567890}';
   const reply = await queuePost(stack, '1', { status: "@bo it's 🧶", data });
-  t.match(reply, { status: 202, headers: { 'preference-applied': 'respond-async' } });
+  fits(t, reply, { status: 202, headers: { 'preference-applied': 'respond-async' } });
   const { ticket } = reply.json;
   const url = `${stack.url}/social/1.1/statuses/outcome/${ticket}.json`;
   t.strictSame(reply.json, { ticket, url, state: 'pending' });
@@ -55,10 +56,10 @@ t.test('a 202 leads to the status', async (t) => {
   t.equal((await askOutcome(stack, reply, '2')).status, 403);
   const read = async (as, path) => (await stack.get(`/social/1.1/statuses/${path}`, { as })).json;
   t.strictSame((await read('1', 'user_timeline/ids.json')).ids, ids);
-  t.match(await read('2', 'mentions_timeline.json'), [{ id_str: ids[0] }]);
+  fits(t, await read('2', 'mentions_timeline.json'), [{ id_str: ids[0] }]);
 
   await direct('1', 'statuses/destroy', { id: ids[0] });
-  t.hasStrict(await outcomeOf(stack, reply), { state: 'posted', ids, status: null });
+  fits(t, await outcomeOf(stack, reply), { state: 'posted', ids, status: null });
 });
 
 t.test('a refusal is that of a direct post', async (t) => {
@@ -71,7 +72,7 @@ t.test('a refusal is that of a direct post', async (t) => {
   ];
   for (const [http_status, as, json] of cases) {
     const { errors } = (await direct(as, 'statuses/update', json)).json;
-    t.hasStrict(await stored(as, json), { state: 'refused', http_status, errors });
+    fits(t, await stored(as, json), { state: 'refused', http_status, errors });
   }
   t.equal((await queuePost(stack, '4', { status: 'x'.repeat(5001) })).status, 400);
   t.equal((await queuePost(stack, undefined, { status: 'x' })).status, 401);
@@ -81,9 +82,9 @@ t.test('a batch is all or nothing', async (t) => {
   const posts = ['a', 'b'].map((status) => ({ user_id: '6', status }));
   const spoiled = await queueBatch(stack, [...posts, { user_id: '5', status: 'c' }]);
   const whole = await queueBatch(stack, posts);
-  t.match(await outcomeOf(stack, spoiled), { state: 'refused', http_status: 403 });
-  t.match(await outcomeOf(stack, whole), { results: [{ text: 'a' }, { text: 'b' }] });
-  t.hasStrict(await outcomeOf(stack, await queueBatch(stack, [])), { state: 'posted', ids: [] });
+  fits(t, await outcomeOf(stack, spoiled), { state: 'refused', http_status: 403 });
+  fits(t, await outcomeOf(stack, whole), { results: [{ text: 'a' }, { text: 'b' }] });
+  fits(t, await outcomeOf(stack, await queueBatch(stack, [])), { state: 'posted', ids: [] });
   t.strictSame(await textsOf(stack, 6), ['a', 'b']);
 });
 
@@ -108,9 +109,9 @@ t.test('the client queues, and reads outcomes', async (t) => {
   const decided = ({ ticket }) =>
     until(() => client.outcome(ticket).then((one) => one.state !== 'pending' && one));
   const one = await decided(await client.with({ actingFor: '8' }).queuePost('hi'));
-  t.match(one, { state: 'posted', statuses: [{ id: one.ids[0], text: 'hi', user: { id: '8' } }] });
+  fits(t, one, { state: 'posted', statuses: [{ id: one.ids[0], text: 'hi', user: { id: '8' } }] });
   const { error } = await decided(await client.queuePosts([{ user_id: '5', status: 'no' }]));
-  t.match(error, { name: 'SkeinError', status: 403, code: 64 });
+  fits(t, error, { name: 'SkeinError', status: 403, code: 64 });
 });
 
 t.test('repeated messages store nothing, and unreadable ones are set aside', async (t) => {
@@ -126,12 +127,12 @@ t.test('repeated messages store nothing, and unreadable ones are set aside', asy
   await emptied();
   t.strictSame(await countsOf(stack), { state: 'up', depth: 0, workers: 1, unreadable: 4 });
   t.match((await stack.admin.get('/metrics')).text, /^skein_broker_unreadable 4$/m);
-  t.notMatch(stack.log('control'), /private words/);
+  lacks(t, stack.log('control'), /private words/);
 });
 
 t.test("the operator's switch refuses queued posts too", async (t) => {
   await stack.admin.put('/admin/shedding', { json: { writes: true } });
-  t.match(await queuePost(stack, '10', { status: 'x' }), { status: 503, text: /switched off/ });
+  fits(t, await queuePost(stack, '10', { status: 'x' }), { status: 503, text: /switched off/ });
   await stack.admin.put('/admin/shedding', { json: { writes: false } });
 });
 
@@ -148,12 +149,12 @@ t.test('workers wait at timeline.maxBacklog, until the queue is full', async (t)
     if ((reply = await queuePost(stack, '12', { status })).status !== 202) break;
     accepted.push(status);
   }
-  t.match(reply, { status: 503, text: /queue is full\. Nothing was queued/ });
-  t.match(await brokerOf(stack), { state: 'full' });
+  fits(t, reply, { status: 503, text: /queue is full\. Nothing was queued/ });
+  fits(t, await brokerOf(stack), { state: 'full' });
   t.ok((await countsOf(stack)).depth > 100);
   t.equal((await askOutcome(stack, last)).json.state, 'pending');
   await until(async () => (await brokerOf(stack)).workers === 0, 'the worker to give them back');
-  t.hasStrict(await countsOf(stack), { depth: accepted.length });
+  fits(t, await countsOf(stack), { depth: accepted.length });
 
   await stack.admin.post('/admin/queue/resume');
   await outcomeOf(stack, last);
@@ -182,14 +183,15 @@ t.test(
   { timeout: 120_000 },
   async (t) => {
     const refuses = async (state, text) => {
-      t.match(await queuePost(stack, '14', { status: 'x' }), { status: 503, text }, state);
+      fits(t, await queuePost(stack, '14', { status: 'x' }), { status: 503, text }, state);
       await brokerIs(stack, state);
       const { checks } = (await stack.admin.get('/admin/doctor')).json;
-      t.has(
+      fits(
+        t,
         checks.find(({ name }) => name === 'broker'),
         { status: 'failed' },
       );
-      t.match(await queuePost(stack, '15', { status: 'x' }), { status: 503, text: /Nothing was/ });
+      fits(t, await queuePost(stack, '15', { status: 'x' }), { status: 503, text: /Nothing was/ });
       t.equal((await direct('14', 'statuses/update', { status: 'x' })).status, 200);
     };
     rabbit.freeze();
@@ -206,6 +208,6 @@ t.test(
     await brokerIs(stack, 'up');
     t.equal((await stored('15', { status: 'back' })).state, 'posted');
     t.strictSame(await textsOf(stack, 15), ['back']);
-    t.notMatch(stack.log('control'), PASSWORD);
+    lacks(t, stack.log('control'), PASSWORD);
   },
 );

@@ -1,5 +1,6 @@
 // Two sites share one queue, and only the replica's site has a worker.
 import t from 'tap';
+import { fits } from '../harness/assert.js';
 import { range } from '../harness/graph.js';
 import { startWorker } from '../harness/more-processes.js';
 import { cutOff, reconnect, resumeReplication, stopReplication } from '../harness/sites.js';
@@ -31,8 +32,8 @@ t.test('a worker whose replica has stopped stores nothing twice', async (t) => {
   await stopReplication(second);
   const last = await queueAll('2', texts);
   await until(async () => (await textsOf(first, 2)).length > 0, 'the primary to have some');
-  t.match(await askOutcome(second, last), { status: 200, json: { state: 'pending' } });
-  t.match(await askOutcome(second, early), POSTED, 'an outcome waits for no later write');
+  fits(t, await askOutcome(second, last), { status: 200, json: { state: 'pending' } });
+  fits(t, await askOutcome(second, early), POSTED, 'an outcome waits for no later write');
 
   await resumeReplication(second);
   await outcomeOf(second, last);
@@ -44,7 +45,7 @@ t.test('a site that is cut off from the primary queues posts, and tells outcomes
   cutOff(second);
   t.equal((await second.post(UPDATE, { as: '3', json: { status: 'direct' } })).status, 503);
   const last = await queueAll('3', texts);
-  t.match(await askOutcome(second, early), POSTED);
+  fits(t, await askOutcome(second, early), POSTED);
 
   reconnect(second);
   for (const site of [first, second]) {

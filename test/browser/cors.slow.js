@@ -1,6 +1,7 @@
 // A page on another origin calls the API, by fetch and by the typed client.
 import { readFile } from 'node:fs/promises';
 import t from 'tap';
+import { fits } from '../harness/assert.js';
 import { addFollowers, followersOf, range } from '../harness/graph.js';
 import { startStack, until } from '../harness/stack.js';
 import { serve } from '../hub/subscribers.js';
@@ -60,8 +61,8 @@ const storedFollowers = (user) => {
 t.test('a write passes its preflight, and then a miss and a hit are readable', async (t) => {
   const token = stack.token(1);
   const miss = await call(page, followers(2), token);
-  t.match(miss, { status: 200, headers: { 'x-skein-cache': 'miss', etag: /"/ } });
-  t.match(await call(page, 'friendships/create.json', token, { user_id: '2' }), { status: 200 });
+  fits(t, miss, { status: 200, headers: { 'x-skein-cache': 'miss', etag: /"/ } });
+  fits(t, await call(page, 'friendships/create.json', token, { user_id: '2' }), { status: 200 });
   const hit = await until(async () => {
     const reply = await call(page, followers(2), token);
     return /hit|local/.test(reply.headers['x-skein-cache']) && reply;
@@ -70,8 +71,8 @@ t.test('a write passes its preflight, and then a miss and a hit are readable', a
 });
 
 t.test('a 401 and a 429 are readable', async (t) => {
-  t.match(await call(page, followers(2)), { status: 401, json: { errors: [{ code: 215 }] } });
-  t.match(await call(page, followers(2), 'a.b.c'), {
+  fits(t, await call(page, followers(2)), { status: 401, json: { errors: [{ code: 215 }] } });
+  fits(t, await call(page, followers(2), 'a.b.c'), {
     status: 401,
     json: { errors: [{ code: 89 }] },
   });
@@ -79,7 +80,7 @@ t.test('a 401 and a 429 are readable', async (t) => {
     const replies = range(0, BURST).map(() => call(page, followers(2), stack.token(3)));
     return (await Promise.all(replies)).find(({ status }) => status !== 200);
   }, 'the rate limit');
-  t.match(limited, {
+  fits(t, limited, {
     status: 429,
     headers: { 'retry-after': '1' },
     json: { errors: [{ code: 88 }] },
@@ -120,6 +121,6 @@ t.test('the typed client runs in the browser', async (t) => {
   }, options);
   t.equal(seen.followed, STAR);
   t.strictSame(seen.ids, ['8', ...fans.toReversed()]);
-  t.has(seen.polled, { id: seen.posted, text: 'Hello' });
+  fits(t, seen.polled, { id: seen.posted, text: 'Hello' });
   t.strictSame(seen.failure, [true, 401, 89]);
 });

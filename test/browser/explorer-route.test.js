@@ -1,6 +1,7 @@
 // The routes behind the operator's page, with no browser.
 import t from 'tap';
 import { askNginx } from '../../dist/explorer/ask-nginx.js';
+import { containing, failsWith, fits } from '../harness/assert.js';
 import { addFollowers, range } from '../harness/graph.js';
 import { freePort, startStack, until } from '../harness/stack.js';
 import { serve } from '../hub/subscribers.js';
@@ -56,19 +57,22 @@ t.test('in another nginx it calls publicUrl, and follows no redirect', async (t)
   const moved = await serve(t, (_, response) =>
     response.writeHead(302, { location: elsewhere }).end(),
   );
-  t.has(await askNginx(settingsFor(moved), 1n, '/x'), { url: `${moved}/x`, status: 302 });
+  fits(t, await askNginx(settingsFor(moved), 1n, '/x'), { url: `${moved}/x`, status: 302 });
   t.strictSame(strays, []);
   const closed = `http://127.0.0.1:${await freePort()}`;
-  await t.rejects(askNginx(settingsFor(closed), 1n, '/x'), { status: 503, message: closed });
+  await failsWith(t, askNginx(settingsFor(closed), 1n, '/x'), {
+    status: 503,
+    message: containing(closed),
+  });
 });
 
 t.test('the page needs no token, and serves only its own files', async (t) => {
   const get = (path) => stack.admin.get(path, { token: '' });
-  t.match(await get('/admin/'), {
+  fits(t, await get('/admin/'), {
     status: 200,
     headers: { 'content-security-policy': /^default-src 'none'; script-src 'self';/ },
   });
-  t.match(await get('/admin/page/main.js'), { status: 200, headers: { 'content-type': /script/ } });
+  fits(t, await get('/admin/page/main.js'), { status: 200, headers: { 'content-type': /script/ } });
   for (const name of ['..%2Fengine.js', 'tsconfig.json', 'main.ts', 'absent.js']) {
     t.equal((await get(`/admin/page/${name}`)).status, 404, name);
   }

@@ -1,4 +1,5 @@
 import t from 'tap';
+import { lacks } from '../harness/assert.js';
 import { addFollowers, range, succeeded, whenWarm } from '../harness/graph.js';
 import { until } from '../harness/stack.js';
 import { feedOf, quiet, startHub, subscribed } from '../hub/subscribers.js';
@@ -65,7 +66,7 @@ t.test('signing in and out', async (t) => {
   await shows(t, page, '#nodes tr', stack.memcached[0]);
   await page.getByRole('button', { name: 'Sign out' }).click();
   await shows(t, page, '#sign-in', 'Admin token');
-  t.notMatch(await page.content(), stack.memcached[0], 'no data is left');
+  lacks(t, await page.content(), stack.memcached[0], 'no data is left');
 });
 
 t.test("a link's token signs in, and leaves the address bar", async (t) => {

@@ -2,6 +2,7 @@ import { cpSync, existsSync, mkdirSync, rmSync, symlinkSync, writeFileSync } fro
 import { dirname, join } from 'node:path';
 import t from 'tap';
 import { findProgram } from '../../dist/stack/programs.js';
+import { fits } from '../harness/assert.js';
 import { checkout, spawnProgram } from '../harness/cli.js';
 import { scratchDirectory } from '../harness/scratch.js';
 
@@ -37,9 +38,9 @@ t.test('TypeScript is compiled when it changes, and dist holds nothing stale', a
     'control/old/gone.ts': 'export const gone = 1;',
   });
   const compile = () => build(['--only', 'typescript']);
-  t.match(await compile(), { code: 0, stderr: /compiling TypeScript/ });
+  fits(t, await compile(), { code: 0, stderr: /compiling TypeScript/ });
   t.ok(existsSync(path('dist/old/gone.js')));
-  t.has(await compile(), { code: 0, stderr: '' }, 'nothing to do');
+  fits(t, await compile(), { code: 0, stderr: '' }, 'nothing to do');
 
   rmSync(path('control/old/gone.ts'));
   rmSync(path('dist/kept.js'));
@@ -48,8 +49,8 @@ t.test('TypeScript is compiled when it changes, and dist holds nothing stale', a
   t.ok(existsSync(path('dist/kept.js')));
 
   write('control/kept.ts', 'export const kept: string = 1;');
-  t.match(await compile(), { code: 1, stderr: /kept\.ts.*not assignable/ });
-  t.match(await compile(), { code: 1 }, 'a failure is not remembered as a success');
+  fits(t, await compile(), { code: 1, stderr: /kept\.ts.*not assignable/ });
+  fits(t, await compile(), { code: 1 }, 'a failure is not remembered as a success');
 });
 
 t.test('nginx is configured once, and again when its config changes', async (t) => {
@@ -63,17 +64,17 @@ t.test('nginx is configured once, and again when its config changes', async (t) 
   });
   const nginx = (...args) => build(['--only', 'nginx', ...args], { NGINX_SRC: path('source') });
   const both = await Promise.all([nginx(), nginx()]);
-  t.match(both, [{ code: 0 }, { code: 0 }]);
+  fits(t, both, [{ code: 0 }, { code: 0 }]);
   t.equal(both.filter(({ stderr }) => /configuring nginx 1.26.0/.test(stderr)).length, 1);
   t.ok(existsSync(path('build/nginx/default/nginx')));
   t.notOk(existsSync(path('source/objs')), "the user's tree is left alone");
-  t.has(await nginx(), { code: 0, stderr: '' }, 'nothing to do');
+  fits(t, await nginx(), { code: 0, stderr: '' }, 'nothing to do');
 
   write('nginx-module/config', 'two');
-  t.match(await nginx(), { code: 0, stderr: /configuring/ });
-  t.match(await nginx('--variant', '1.22'), { code: 1, stderr: /needs .* 1.22.1.* holds 1.26.0/ });
+  fits(t, await nginx(), { code: 0, stderr: /configuring/ });
+  fits(t, await nginx('--variant', '1.22'), { code: 1, stderr: /needs .* 1.22.1.* holds 1.26.0/ });
   const empty = await build(['--only', 'nginx'], { NGINX_SRC: scratchDirectory() });
-  t.match(empty, { code: 1, stderr: /holds no nginx source/ });
+  fits(t, empty, { code: 1, stderr: /holds no nginx source/ });
 });
 
 t.test('a download that does not match its checksum is refused', async (t) => {
@@ -85,7 +86,7 @@ t.test('a download that does not match its checksum is refused', async (t) => {
   script('apt-cache', 'exit 100');
   script('curl', 'while [ "$1" != -o ]; do shift; done; echo tampered > "$2"');
   const env = { PATH: `${bin}:${process.env.PATH}`, NGINX_SRC: '' };
-  t.match(await build(['--only', 'nginx'], env), { code: 1, stderr: /pinned checksum/ });
+  fits(t, await build(['--only', 'nginx'], env), { code: 1, stderr: /pinned checksum/ });
   t.notOk(existsSync(path('build/source/nginx-1.26.3')));
 });
 
@@ -95,7 +96,7 @@ t.test('without apt, what is missing is named', async (t) => {
     symlinkSync(findProgram([name], name), join(bin, name));
   }
   const result = await smallCheckout().build([], { PATH: bin });
-  t.match(result, { code: 1, stderr: /missing.*gcc g\+\+ make python3/ });
+  fits(t, result, { code: 1, stderr: /missing.*gcc g\+\+ make python3/ });
 });
 
 t.test('a missing package is installed by root, and named to anyone else', async (t) => {
@@ -107,9 +108,9 @@ t.test('a missing package is installed by root, and named to anyone else', async
   script('apt-get', 'echo "apt-get $*"; exit 100');
 
   script('id', 'echo 1000');
-  t.match(await build(['--no-servers'], env), { code: 1, stderr: /sudo apt-get install .* g\+\+/ });
+  fits(t, await build(['--no-servers'], env), { code: 1, stderr: /sudo apt-get install .* g\+\+/ });
   script('id', 'echo 0');
-  t.match(await build(['--no-servers'], env), {
+  fits(t, await build(['--no-servers'], env), {
     code: 1,
     stderr: /installing system packages: g\+\+.*\napt-get install .* g\+\+/,
   });
@@ -117,5 +118,5 @@ t.test('a missing package is installed by root, and named to anyone else', async
 
 t.test('an unbuilt skein names the cure', async (t) => {
   const run = spawnProgram(process.execPath, [smallCheckout().path('control/cli/skein.js')]);
-  t.match(await run.finished, { code: 1, stderr: /not built yet\. Run .*build\.sh/ });
+  fits(t, await run.finished, { code: 1, stderr: /not built yet\. Run .*build\.sh/ });
 });

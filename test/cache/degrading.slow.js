@@ -1,4 +1,5 @@
 import t from 'tap';
+import { contains, fits } from '../harness/assert.js';
 import { addFollowers, follow, range, whenWarm } from '../harness/graph.js';
 import { drained, HOME, post } from '../harness/posts.js';
 import { snapshotsTaken } from '../harness/sql-counters.js';
@@ -25,11 +26,11 @@ for (const [index, victim] of ['mysql', 'control'].entries()) {
       read(50 + index),
       stack.post('/1.1/friendships/create.json', { as: 8, form: { user_id: 9 } }),
     ]);
-    t.match(refused, [UNAVAILABLE, UNAVAILABLE]);
-    t.match(refused[1].text, victim === 'mysql' ? 'database' : 'control service');
+    fits(t, refused, [UNAVAILABLE, UNAVAILABLE]);
+    contains(t, refused[1].text, victim === 'mysql' ? 'database' : 'control service');
     const stale = { status: 200, headers: { 'x-skein-cache': 'stale' } };
-    t.match(await read(1), { ...stale, json: { ids: [2] } });
-    t.match(await stack.get(HOME, { as: 2 }), { ...stale, json: { ids: [id] } });
+    fits(t, await read(1), { ...stale, json: { ids: [2] } });
+    fits(t, await stack.get(HOME, { as: 2 }), { ...stale, json: { ids: [id] } });
     stack.thaw(victim);
     await whenWarm(stack, PATH, { query: { user_id: 50 + index } });
   });
@@ -46,7 +47,7 @@ t.test('a stampede on one cold list is one query', async (t) => {
 t.test('with the whole cache down, SQL gets a bounded load and the excess a 503', async (t) => {
   stack.freeze('memcached');
   await until(async () => (await stack.admin.get('/admin/status')).text.includes('"out"'));
-  t.match(await read(1), { status: 200, json: { ids: [2] } });
+  fits(t, await read(1), { status: 200, json: { ids: [2] } });
 
   const before = await snapshotsTaken(stack);
   const stampede = await Promise.all(range(0, 200).map(() => read(20)));

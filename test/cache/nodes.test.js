@@ -1,4 +1,5 @@
 import t from 'tap';
+import { fits } from '../harness/assert.js';
 import {
   changeFollows,
   follow,
@@ -83,7 +84,7 @@ t.test('a bad list of nodes changes nothing', async (t) => {
     [[`${first}\nnode x`], /HOST:PORT/],
     [[first, `127.0.0.1:${await freePort()}`], /does not answer/],
   ];
-  for (const [nodes, text] of cases) t.match(await putNodes(nodes), { status: 400, text });
+  for (const [nodes, text] of cases) fits(t, await putNodes(nodes), { status: 400, text });
   t.equal((await stack.admin.get('/admin/cache')).json.nodes.length, 3);
 });
 
@@ -120,7 +121,7 @@ t.test('a node that keeps no CAS values is never used', async (t) => {
 
   await t.test('it cannot be added', async (t) => {
     await startMemcached(t, { port, flags: ['-C'] });
-    t.match(await putNodes([address], 1), { status: 400, text: /without -C/ });
+    fits(t, await putNodes([address], 1), { status: 400, text: /without -C/ });
   });
   await t.test('a sound one can', async (t) => {
     await startMemcached(t, { port });
@@ -139,7 +140,8 @@ t.test('a node that keeps no CAS values is never used', async (t) => {
     t.equal(await status(), 'out');
     t.equal((await followersOf(stack, 1))[0], '78');
     const { checks } = (await stack.admin.get('/admin/doctor')).json;
-    t.match(
+    fits(
+      t,
       checks.find(({ name }) => name === `cache-node ${address}`),
       { status: 'failed', detail: /without -C/ },
     );
@@ -163,7 +165,7 @@ t.test('pools on separate nodes, and the report on them', async (t) => {
   const input = range(0, 40_000)
     .map((index) => `${BigInt(index) * 2n ** 47n}\n`)
     .join('');
-  t.match(await stack.cli(['import', '-', '--kind', 'likes', '--owner', '1'], { input }), {
+  fits(t, await stack.cli(['import', '-', '--kind', 'likes', '--owner', '1'], { input }), {
     code: 0,
   });
   await post(stack, 1);
@@ -182,11 +184,11 @@ t.test('pools on separate nodes, and the report on them', async (t) => {
   t.strictSame([...(await kinds(timelines))].sort(), ['I', 'P', 'S']);
 
   const { nodes, pools, advice } = (await stack.admin.get('/admin/cache')).json;
-  t.match(nodes, [
+  fits(t, nodes, [
     { address: graph, status: 'in', weight: 2, pool: 'graph', evictions: 0 },
     { pool: 'timelines' },
   ]);
-  t.match(pools, { graph: { nodes: [graph], shared: false, limitBytes: 64 * 2 ** 20 } });
+  fits(t, pools, { graph: { nodes: [graph], shared: false, limitBytes: 64 * 2 ** 20 } });
   t.ok(pools.graph.hitRate > 0 && pools.graph.hitRate < 1);
   const ratio = pools.graph.neededBytes / pools.graph.usedBytes;
   t.ok(

@@ -1,4 +1,5 @@
 import t from 'tap';
+import { fits } from '../harness/assert.js';
 import { follow, followersOf, range, succeeded, whenWarm } from '../harness/graph.js';
 import { memcachedKeys } from '../harness/memcached.js';
 import { startStack, until } from '../harness/stack.js';
@@ -15,7 +16,7 @@ t.test('a node that missed a write is never read with its old contents', async (
   stack.freeze('memcached');
   await follow(stack, 11, 1);
   t.strictSame(await followersOf(stack, 1), ['11', '10'], 'SQL answers meanwhile');
-  t.match((await stack.admin.get('/admin/status')).json.cache.nodes, [{ status: 'out' }]);
+  fits(t, (await stack.admin.get('/admin/status')).json.cache.nodes, [{ status: 'out' }]);
   stack.thaw('memcached');
 
   const seen = await Promise.all(range(0, 50).map(() => followersOf(stack, 1)));

@@ -1,4 +1,5 @@
 import t from 'tap';
+import { contains, fits } from '../harness/assert.js';
 import {
   addFollowers,
   follow,
@@ -34,7 +35,7 @@ succeeded(await stack.get(FULL_HOME, { as: 100 }));
 
 t.test('wrong values and counts are found, and repaired on request', async (t) => {
   const sound = await verify();
-  t.match(sound, { code: 0, wrongCounts: 0, wrongValues: 0, skipped: 0 });
+  fits(t, sound, { code: 0, wrongCounts: 0, wrongValues: 0, skipped: 0 });
   t.ok(
     sound.values >= 2 * (3 + 2 + 3 + 5),
     'blocks, inboxes, outboxes and posts, on both replicas',
@@ -45,15 +46,15 @@ t.test('wrong values and counts are found, and repaired on request', async (t) =
   await stack.sql(`UPDATE posts SET text = 'edited' WHERE id = ${ids[0]}`);
   await stack.sql(`DELETE FROM timelines WHERE id = ${ids[4]}`);
   const damaged = await verify();
-  t.match(damaged, { code: 1, wrongCounts: 2, wrongValues: 8, repaired: 0 });
+  fits(t, damaged, { code: 1, wrongCounts: 2, wrongValues: 8, repaired: 0 });
   for (const name of ['F:1:0', 'list F:2', 'list P:2', `S:${ids[0]}`, 'I:100', 'I:101'])
-    t.match(damaged.examples.join(), name);
+    contains(t, damaged.examples.join(), name);
 
-  t.match(await verify('--repair'), { code: 0, repaired: 10 });
-  t.match(await verify(), { code: 0, wrongCounts: 0, wrongValues: 0 });
+  fits(t, await verify('--repair'), { code: 0, repaired: 10 });
+  fits(t, await verify(), { code: 0, wrongCounts: 0, wrongValues: 0 });
   t.equal((await followersOf(stack, 1)).at(-1), '7');
   t.strictSame(await homeOf(stack, 101), [ids[3], ids[1]]);
-  t.match((await stack.get('/1.1/users/show.json?user_id=2')).json, {
+  fits(t, (await stack.get('/1.1/users/show.json?user_id=2')).json, {
     followers_count: 2,
     statuses_count: 2,
   });

@@ -1,4 +1,5 @@
 import t from 'tap';
+import { fits } from '../harness/assert.js';
 import { changeFollows, fromModule, range, whenWarm } from '../harness/graph.js';
 import { memcachedKeys } from '../harness/memcached.js';
 import { HOME } from '../harness/posts.js';
@@ -15,7 +16,7 @@ const cached = async () =>
 await changeFollows(stack, [...range(100, 20).map((id) => [id, 1]), [100, 2], [100, 3]]);
 
 t.test('with nothing read yet, the top lists are the longest', async (t) => {
-  t.match(await warm({ top: 1 }), { state: 'done', result: { lists: 1 } });
+  fits(t, await warm({ top: 1 }), { state: 'done', result: { lists: 1 } });
   t.strictSame(await cached(), ['F:1']);
 });
 
@@ -55,5 +56,5 @@ t.test('warming keeps to its rate', async (t) => {
     lists: lists.map(({ owner_id }) => ({ kind: 'friends', owner_id })),
     rate: 100_000,
   });
-  t.match((await stack.admin.get(`/admin/jobs/${json.job.id}`)).json, { state: 'running' });
+  fits(t, (await stack.admin.get(`/admin/jobs/${json.job.id}`)).json, { state: 'running' });
 });

@@ -1,6 +1,7 @@
 import { inspect } from 'node:util';
 import { SkeinClient, SkeinError } from 'skein';
 import t from 'tap';
+import { failsWith, fits, lacks } from '../harness/assert.js';
 import { drained } from '../harness/posts.js';
 import { startStack } from '../harness/stack.js';
 
@@ -46,26 +47,28 @@ t.test('blocks and mutes', async (t) => {
   await user.block(ODD);
   await user.mute(LARGEST);
   t.strictSame([await all(user.blocks()), await all(user.mutes())], [[ODD], [LARGEST]]);
-  await t.rejects(as(ODD).follow('10'), { status: 403, code: 162, temporary: false });
+  await failsWith(t, as(ODD).follow('10'), { status: 403, code: 162, temporary: false });
   await user.unblock(ODD);
   await user.unmute(LARGEST);
   t.strictSame([await all(user.blocks()), await all(user.mutes())], [[], []]);
 });
 
 t.test('id lists', async (t) => {
-  t.has(await service.addToList('likes', ODD, ['1', 2n, LARGEST]), { added: 3, total_count: 3 });
-  t.has(await service.removeFromList('likes', ODD, ['2', '8']), { removed: 1, total_count: 2 });
+  fits(t, await service.addToList('likes', ODD, ['1', 2n, LARGEST]), { added: 3, total_count: 3 });
+  fits(t, await service.removeFromList('likes', ODD, ['2', '8']), { removed: 1, total_count: 2 });
   t.strictSame(await all(service.list('likes', ODD, { order: 'asc', count: 1 })), ['1', LARGEST]);
-  await t.rejects(service.list('a/b?', ODD).page(), { status: 400, message: /kind/ });
+  await failsWith(t, service.list('a/b?', ODD).page(), { status: 400, message: /kind/ });
 });
 
 t.test('posts', async (t) => {
   const data = { id: 1.5, id_str: 'mine' };
   const draft = { status: 'a & b=ü', data, external_id: ODD, idempotency_key: 'once' };
   const post = await as(LARGEST).post(draft);
-  t.hasStrict(post, { text: draft.status, external_id: ODD, user: { id: LARGEST } });
+  fits(t, post, { text: draft.status, external_id: ODD, user: { id: LARGEST } });
   t.strictSame(post.data, data);
-  await t.rejects(as(LARGEST).post({ status: 'other', idempotency_key: 'once' }), { status: 409 });
+  await failsWith(t, as(LARGEST).post({ status: 'other', idempotency_key: 'once' }), {
+    status: 409,
+  });
   t.equal((await service.status({ external_id: ODD })).id, post.id);
 
   const reply = await as('20').post({
@@ -73,10 +76,10 @@ t.test('posts', async (t) => {
     in_reply_to_status_id: post.id,
     data: 'x',
   });
-  t.hasStrict(reply, { in_reply_to_status_id: post.id, in_reply_to_user_id: LARGEST, data: 'x' });
+  fits(t, reply, { in_reply_to_status_id: post.id, in_reply_to_user_id: LARGEST, data: 'x' });
   t.strictSame(await idsOf(as(LARGEST).mentions()), [reply.id]);
   const repost = await as('20').repost(post.id);
-  t.hasStrict(repost.retweeted_status, { id: post.id, user: { id: LARGEST } });
+  fits(t, repost.retweeted_status, { id: post.id, user: { id: LARGEST } });
   await as('20').undoRepost(post.id);
   await as('20').deletePost(reply.id);
   t.strictSame(await idsOf(await service.statuses([post.id, reply.id, repost.id])), [post.id]);
@@ -102,9 +105,9 @@ t.test('timelines', async (t) => {
 t.test('refusals', async (t) => {
   const error = await new SkeinClient({ url: stack.url }).follow('1').catch((error) => error);
   t.ok(error instanceof SkeinError);
-  t.match(error, { status: 401, code: 215, message: /token/ });
-  await t.rejects(as('1').with({ actingFor: '2' }).follow('3'), { status: 403, code: 220 });
+  fits(t, error, { status: 401, code: 215, message: /token/ });
+  await failsWith(t, as('1').with({ actingFor: '2' }).follow('3'), { status: 403, code: 220 });
   await t.rejects(as('1').follow(2 ** 53), /Pass ids as strings/);
   await t.rejects(service.user(2 ** 53), /Pass ids as strings/);
-  t.notMatch(inspect(service, { depth: 5 }), /eyJ/, 'a logged client shows no token');
+  lacks(t, inspect(service, { depth: 5 }), /eyJ/, 'a logged client shows no token');
 });

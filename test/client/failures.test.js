@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { SkeinClient } from 'skein';
 import t from 'tap';
+import { failsWith } from '../harness/assert.js';
 
 async function clientOf(t, answer) {
   const server = createServer((_request, response) => answer(response));
@@ -17,23 +18,26 @@ const busy = (response) =>
 
 t.test('an error carries its status, code and Retry-After', async (t) => {
   const expected = { status: 503, code: 130, retryAfter: 3600, message: 'No', temporary: true };
-  await t.rejects((await clientOf(t, busy)).user('1'), expected);
+  await failsWith(t, (await clientOf(t, busy)).user('1'), expected);
 });
 
 t.test("another server's page is an error, even with 200", async (t) => {
   const client = await clientOf(t, (response) => response.end('<html>'));
-  await t.rejects(client.user('1'), { status: 200, message: /not one of Skein's/ });
+  await failsWith(t, client.user('1'), { status: 200, message: /not one of Skein's/ });
 });
 
 t.test('an answer that stalls times out', async (t) => {
   const client = await clientOf(t, (response) => response.write('{'));
-  await t.rejects(client.with({ timeoutMs: 50 }).user('1'), { status: 0, message: /within 50 ms/ });
+  await failsWith(t, client.with({ timeoutMs: 50 }).user('1'), {
+    status: 0,
+    message: /within 50 ms/,
+  });
 });
 
 t.test('an abort ends a request under way', async (t) => {
   const stop = new AbortController();
   const client = await clientOf(t, () => stop.abort(new Error('enough')));
-  await t.rejects(client.with({ signal: stop.signal }).user('1'), { message: 'enough' });
+  await failsWith(t, client.with({ signal: stop.signal }).user('1'), { message: 'enough' });
 });
 
 t.test('a poller waits out Retry-After, until it is aborted', async (t) => {
@@ -46,6 +50,6 @@ t.test('a poller waits out Retry-After, until it is aborted', async (t) => {
     signal: stop.signal,
     onRetry,
   });
-  await t.rejects(poller.next(), { message: 'enough' });
+  await failsWith(t, poller.next(), { message: 'enough' });
   t.equal(retries, 1);
 });

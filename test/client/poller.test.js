@@ -1,6 +1,7 @@
 import { getEventListeners } from 'node:events';
 import { SkeinClient } from 'skein';
 import t from 'tap';
+import { failsWith } from '../harness/assert.js';
 import { drained, pauseQueue, postMany, resumeQueue } from '../harness/posts.js';
 import { startStack, until } from '../harness/stack.js';
 
@@ -79,6 +80,6 @@ t.test('a poller outlasts failures in the middle of a backlog', async (t) => {
 
 t.test('a poller gives up on a lasting refusal', async (t) => {
   const expired = as('1', { token: stack.token('1', { exp: 1 }) });
-  await t.rejects(expired.pollHome({ since_id: '0' }).next(), { status: 401, code: 89 });
+  await failsWith(t, expired.pollHome({ since_id: '0' }).next(), { status: 401, code: 89 });
   t.throws(() => as('1').pollHome({}), /needs since_id/);
 });

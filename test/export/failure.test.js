@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
+import { fits } from '../harness/assert.js';
 import { scratchDirectory } from '../harness/scratch.js';
 import { startStack, until } from '../harness/stack.js';
 
@@ -19,7 +20,7 @@ t.test('an export that fails part-way says so, and leaves the earlier file', asy
   await stack.sql(`KILL ${Id}`);
   await blocker.query('UNLOCK TABLES');
   blocker.release();
-  t.match(await run.finished, { code: 1, stderr: /backup was not written: lost the connection/ });
+  fits(t, await run.finished, { code: 1, stderr: /backup was not written: lost the connection/ });
   t.strictSame(readdirSync(dir), ['backup']);
   t.equal(readFileSync(file, 'utf8'), 'good');
 });

@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
 import { RecordFile } from '../../dist/export/record-file.js';
+import { fits } from '../harness/assert.js';
 import { scratchDirectory } from '../harness/scratch.js';
 import { startStack } from '../harness/stack.js';
 import { adminText } from './admin-text.js';
@@ -20,9 +21,9 @@ for (const format of ['csv', 'jsonl']) {
     for (const kind of KINDS) {
       const body = await exported(source, { kind, format });
       const load = () => target.job('/admin/import', { body, query: { kind } });
-      t.match(await load(), { error: null, result: { existing: 0 } }, kind);
+      fits(t, await load(), { error: null, result: { existing: 0 } }, kind);
       t.equal(await exported(target, { kind, format }), body, 'with the same times and ids');
-      t.match(await load(), { result: { added: 0 } }, 'and only once');
+      fits(t, await load(), { result: { added: 0 } }, 'and only once');
     }
     t.strictSame(await observe(target, { cursors: false }), expected);
   });
@@ -31,7 +32,7 @@ for (const format of ['csv', 'jsonl']) {
 t.test('posts are not doubled in the stack that they came from', async (t) => {
   const query = { kind: 'posts' };
   const body = await exported(source, query);
-  t.has((await source.job('/admin/import', { body, query })).result, { added: 0, existing: 6 });
+  fits(t, (await source.job('/admin/import', { body, query })).result, { added: 0, existing: 6 });
   const stolen = body.replace('"user_id":"2"', '"user_id":"3"');
   t.match((await source.job('/admin/import', { body: stolen, query })).error, /post of user 2/);
 });
@@ -45,8 +46,8 @@ t.test('a file that was sorted since its export is refused', async (t) => {
 
 t.test("the command takes the format from the file's name, and names a bad choice", async (t) => {
   const file = join(scratchDirectory(), 'mutes.jsonl');
-  t.has(await source.cli(['export', file, '--kind', 'mutes']), { code: 0 });
-  t.has(JSON.parse(readFileSync(file, 'utf8').split('\n')[0]), { muter_id: '6', muted_id: '4' });
+  fits(t, await source.cli(['export', file, '--kind', 'mutes']), { code: 0 });
+  fits(t, JSON.parse(readFileSync(file, 'utf8').split('\n')[0]), { muter_id: '6', muted_id: '4' });
   t.match(await exported(source, { kind: 'followers' }), /kind followers is unclear/);
   t.match(await exported(source, { format: 'csv' }), /snapshot is always JSON Lines/);
   t.match(await exported(source, { kinds: 'users' }), /Unrecognized key/);

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import t from 'tap';
 import { IN_SNAPSHOT, LEFT_OUT } from '../../dist/export/tables.js';
+import { fits } from '../harness/assert.js';
 import { followersOf, whenWarm } from '../harness/graph.js';
 import { act, drained, homeOf, pauseQueue, post } from '../harness/posts.js';
 import { scratchDirectory } from '../harness/scratch.js';
@@ -53,7 +54,7 @@ t.test('a bad snapshot is refused before anything is written', async (t) => {
     [snapshot.replace('"skein_snapshot":1', '"skein_snapshot":2'), /newer Skein/],
     [snapshot, /leave out --kind/, { kind: 'posts' }],
   ]) {
-    t.match((await restore(body, query)).error, new RegExp(`${cause.source}.*Nothing was written`));
+    fits(t, (await restore(body, query)).error, new RegExp(`${cause.source}.*Nothing was written`));
   }
   t.strictSame(await target.sql('SELECT * FROM lists'), []);
 });
@@ -77,7 +78,7 @@ t.test('a restore gives the same pages, over cached empty ones', async (t) => {
   await act(target, 1, 'friendships/destroy', { user_id: 3 });
   await observe(target);
   await whenWarm(target, '/1.1/followers/ids.json?user_id=1');
-  t.match(await target.cli(['import', file]), { code: 0, stdout: /Restored a snapshot/ });
+  fits(t, await target.cli(['import', file]), { code: 0, stdout: /Restored a snapshot/ });
   t.strictSame(await observe(target, { users }), expected);
   const subscriptions = 'SELECT * FROM hub_subscriptions';
   t.strictSame(await target.sql(subscriptions), await source.sql(subscriptions));
@@ -85,8 +86,8 @@ t.test('a restore gives the same pages, over cached empty ones', async (t) => {
 });
 
 t.test('a suspended account can be restored in the new stack', async (t) => {
-  t.has(await target.get('/1.1/followers/ids.json?user_id=2'), { status: 404 });
-  t.has(await target.job('/admin/users/2/restore'), { state: 'done' });
+  fits(t, await target.get('/1.1/followers/ids.json?user_id=2'), { status: 404 });
+  fits(t, await target.job('/admin/users/2/restore'), { state: 'done' });
   t.strictSame(await observe(target, { cursors: false }), beforeSuspension);
 });
 
@@ -98,7 +99,7 @@ t.test('undelivered posts are delivered, and new ids are higher whatever the clo
   const { text } = await source.admin.get('/admin/export');
   // As PowerShell would save it.
   const body = Buffer.from(`\ufeff${text.replaceAll('\n', '\r\n')}`, 'utf16le');
-  t.has(await third.job('/admin/import', { body }), { error: null });
+  fits(t, await third.job('/admin/import', { body }), { error: null });
   await drained(third);
   t.equal((await homeOf(third, 100))[0], pending);
   const fresh = await post(third, 1);

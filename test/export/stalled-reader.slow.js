@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { get } from 'node:http';
 import { text } from 'node:stream/consumers';
 import t from 'tap';
+import { fits } from '../harness/assert.js';
 import { follow, range } from '../harness/graph.js';
 import { post } from '../harness/posts.js';
 import { startStack, until } from '../harness/stack.js';
@@ -35,7 +36,7 @@ t.test(
     const later = await post(stack, 1);
     await older(12);
     const body = await text(reply);
-    t.has(JSON.parse(body.trimEnd().split('\n').at(-1)).rows, { entries: 0, timelines: 1 });
+    fits(t, JSON.parse(body.trimEnd().split('\n').at(-1)).rows, { entries: 0, timelines: 1 });
     t.ok(body.includes(first));
     t.notOk(body.includes(later));
   },

@@ -5,6 +5,7 @@ import { migrate, SCHEMA_VERSION } from '../../dist/sql/migrate.js';
 import { SqlPool } from '../../dist/sql/pool.js';
 import { ASYNC, outcomeOf, UPDATE } from '../broker/queued.js';
 import { startRabbit } from '../broker/rabbit.js';
+import { contains, fits } from '../harness/assert.js';
 import {
   addFollowers,
   followersOf,
@@ -120,7 +121,7 @@ t.test('a host that runs without Galera, as for an upgrade, gets no writes', asy
   relay.die();
   const answer = () => portOf(pool).catch(({ message }) => message);
   await until(async () => /^\d|none of/.test(await answer()), 'the node to be left');
-  t.match(await answer(), `${alone.address}: it runs without Galera`, 'nor after a failure');
+  contains(t, await answer(), `${alone.address}: it runs without Galera`, 'nor after a failure');
 });
 
 /** Waits until the service's last move was to this node. It starts on the first. */
@@ -146,10 +147,10 @@ async function survive(t, node, firstUser, fault) {
   await load.progress(50);
   await fault();
   const during = await site.get(WARM_PAGE);
-  t.match(during, { status: 200, text: before.text }, 'cached pages are served meanwhile');
+  fits(t, during, { status: 200, text: before.text }, 'cached pages are served meanwhile');
   await load.progress(100);
   await checkLoad(t, load, others(node));
-  t.match(site.log(), `moved from ${node.address} to `, 'the move is logged');
+  contains(t, site.log(), `moved from ${node.address} to `, 'the move is logged');
   t.equal(site.control.pid, pid, 'the service lived through it');
   const after = await site.get(WARM_PAGE);
   t.ok(fromModule(after), 'the cache is still warm');
@@ -186,7 +187,7 @@ t.test('the node in use is killed', async (t) => {
   const checkQueued = await keepQueueing(t, 99);
   await survive(t, first, 100, () => first.kill());
   await checkQueued(third);
-  t.match(await site.cli(['migrate']), { code: 0 }, 'a command starts without it');
+  fits(t, await site.cli(['migrate']), { code: 0 }, 'a command starts without it');
 });
 
 t.test('it rejoins, and the next is killed', async (t) => {
@@ -214,7 +215,7 @@ t.test('the node in use freezes, and is returned to after it thaws', async (t) =
 t.test('the node in use is cut off from the cluster', async (t) => {
   const isolate = (on) => first.sql(`SET GLOBAL wsrep_provider_options = 'gmcast.isolate=${on}'`);
   await survive(t, first, 500, () => isolate(1));
-  t.match(site.log(), "outside Galera's primary component");
+  contains(t, site.log(), "outside Galera's primary component");
   await isolate(0);
   await whenUsing(first);
 });
@@ -235,24 +236,24 @@ t.test('two services on different nodes', async (t) => {
   }
   const friends = await Promise.all(users.map((user) => friendsOf(site, user)));
   t.strictSame(friends.flat(), [], 'no follow slips past a block');
-  t.match(await site.cli(['verify']), { code: 0 });
+  fits(t, await site.cli(['verify']), { code: 0 });
 });
 
 t.test('an import, and a snapshot restored on another node', async (t) => {
   const followers = range(2_000_000, 30_000).map(String);
   const input = followers.map((id) => `${id},9\n`).join('');
-  t.match(await site.cli(['import', '-'], { input }), { code: 0 });
+  fits(t, await site.cli(['import', '-'], { input }), { code: 0 });
   const names = await site.cli(['import', '-', '--kind', 'users'], { input: '9,nine\n' });
-  t.match(names, { code: 0 });
+  fits(t, names, { code: 0 });
   const id = await post(site, 9);
   const file = join(site.dir, 'snapshot.gz');
-  t.match(await site.cli(['export', file]), { code: 0 });
+  fits(t, await site.cli(['export', file]), { code: 0 });
 
   await first.sql('CREATE DATABASE skein_copy');
   const copy = await startSite(t, [second, third], 'skein_copy');
-  t.match(await copy.cli(['import', file]), { code: 0 });
+  fits(t, await copy.cli(['import', file]), { code: 0 });
   t.strictSame((await followersOf(copy, 9)).sort(), followers);
-  t.match((await copy.get(`/1.1/statuses/show.json?id=${id}`)).json.user, { screen_name: 'nine' });
+  fits(t, (await copy.get(`/1.1/statuses/show.json?id=${id}`)).json.user, { screen_name: 'nine' });
   const entries = 'SELECT * FROM entries ORDER BY owner, kind, pos';
   t.equal(`${await first.read(entries, 'skein_copy')}`, `${await third.read(entries)}`);
 });

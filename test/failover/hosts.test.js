@@ -5,6 +5,7 @@ import { logMovesTo } from '../../dist/sql/host-list.js';
 import { migrate, SCHEMA_VERSION } from '../../dist/sql/migrate.js';
 import { SqlPool } from '../../dist/sql/pool.js';
 import { freePort } from '../../dist/stack/ports.js';
+import { containing, failsWith, fits } from '../harness/assert.js';
 import { until } from '../harness/until.js';
 import { startDatabase } from '../settings/database.js';
 import { startRelay } from './relay.js';
@@ -45,9 +46,9 @@ t.test('how hosts are written', async (t) => {
 
 t.test('a dead first host is passed over, and each is named if none works', async (t) => {
   const [dead, alsoDead] = [await freePort(), await freePort()];
-  t.match(await migrate(over(dead, portB)), { to: SCHEMA_VERSION });
-  t.match(moves, [`moved to ${at(portB)} (${at(dead)}: connect ECONNREFUSED`]);
-  await t.rejects(migrate(over(dead, alsoDead)), {
+  fits(t, await migrate(over(dead, portB)), { to: SCHEMA_VERSION });
+  fits(t, moves, [containing(`moved to ${at(portB)} (${at(dead)}: connect ECONNREFUSED`)]);
+  await failsWith(t, migrate(over(dead, alsoDead)), {
     status: 503,
     message: RegExp(`none of mysql.hosts works .${at(dead)}: .*; ${at(alsoDead)}: `),
   });
@@ -55,7 +56,7 @@ t.test('a dead first host is passed over, and each is named if none works', asyn
 
 t.test('a wrong password can be told from an outage', async (t) => {
   const settings = { ...over(portA, portB), password: 'wrong' };
-  await t.rejects(migrate(settings), { message: /Access denied/, cause: { errno: 1045 } });
+  await failsWith(t, migrate(settings), { message: /Access denied/, cause: { errno: 1045 } });
 });
 
 t.test('all pools follow a promotion, and do not go back', async (t) => {
@@ -94,7 +95,7 @@ t.test('silence', { jobs: 2 }, async (t) => {
       await sql.run('INSERT INTO marks VALUES (2)');
       relay.mute = true;
     });
-    await t.rejects(committing, { status: 503, message: /does not answer/ });
+    await failsWith(t, committing, { status: 503, message: /does not answer/ });
     t.equal(await originOf(pool), 2);
     t.strictSame(await a.root('SELECT n FROM skein.marks WHERE n = 2'), [{ n: 2 }]);
     t.strictSame(await b.root('SELECT n FROM skein.marks WHERE n = 2'), []);
@@ -106,7 +107,7 @@ t.test('silence', { jobs: 2 }, async (t) => {
       await Promise.all([sql.run('DO SLEEP(3.5)'), t.rejects(originOf(pool), /became free/)]);
       await sql.run('KILL CONNECTION_ID()');
     });
-    await t.rejects(slow, { status: 503 });
+    await failsWith(t, slow, { status: 503 });
     t.equal(await originOf(pool), 1);
   });
 });

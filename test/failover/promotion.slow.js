@@ -1,5 +1,6 @@
 // A primary and its replica in mysql.hosts. The service is never restarted.
 import t from 'tap';
+import { fits } from '../harness/assert.js';
 import { follow, followersOf, range, whenWarm } from '../harness/graph.js';
 import { until } from '../harness/until.js';
 import { startServer } from '../sites/own-servers.js';
@@ -26,17 +27,17 @@ t.test('the service finds a promoted replica, and forgets what that lacks', asyn
   const tryFollow = (as) => site.post('/1.1/friendships/create.json', { as, form: { user_id: 9 } });
   await old.sql('SET GLOBAL read_only = 1');
   await until(() => site.log().includes('no host works'));
-  t.match(await tryFollow(10), { status: 503, text: /read-only/ });
+  fits(t, await tryFollow(10), { status: 503, text: /read-only/ });
   await heir.sql('SET GLOBAL read_only = 0');
   await until(async () => (await tryFollow(10)).status === 200, 'a write');
   t.strictSame(await followersOf(site, 1), ['2'], 'by the time that a write is answered');
 
   for (const user of range(4, 2)) await follow(site, user, 1);
   t.strictSame((await whenWarm(site, FOLLOWERS)).json.ids, [5, 4, 2]);
-  t.match(await site.cli(['verify']), { code: 0 });
+  fits(t, await site.cli(['verify']), { code: 0 });
 });
 
 t.test("a move is a warning in the service's own log", async (t) => {
   const moves = site.log().match(/^.*Database: moved.*$/gm);
-  t.match(moves, [RegExp(`^{"level":40,.*"msg":"Database: moved to ${hosts[1].address} `)]);
+  fits(t, moves, [RegExp(`^{"level":40,.*"msg":"Database: moved to ${hosts[1].address} `)]);
 });

@@ -1,4 +1,5 @@
 import t from 'tap';
+import { contains } from '../harness/assert.js';
 import { ModelList } from '../model/list.js';
 import { faultOf } from './checker.js';
 import { History } from './history.js';
@@ -37,19 +38,19 @@ t.test('pages of a list', (t) => {
   ]);
 
   t.equal(fault([], '321'), undefined);
-  t.match(fault([], '31'), 'lacks 2');
-  t.match(fault([], '32'), 'lacks 1, and ends');
-  t.match(fault([], '231'), 'lacks 3', 'out of order');
-  t.match(fault([], '3321'), 'shows 3', 'twice');
-  t.match(fault([], '321', { count: 2 }), 'too long');
-  t.match(fault([], '321', { total_count: 4 }), 'counts 4');
-  t.match(fault([], '32', { next_cursor: 3 }), 'short');
-  t.match(fault([], '321', { count: 3, next_cursor: 2 }), 'past the end');
-  t.match(fault([], '32', { count: 2, total_count: 3, next_cursor: 4 }), 'wrong cursor');
-  t.match(fault([], '321', { previous_cursor: -4 }), 'wrong cursor');
-  t.match(fault(before('4'), '321'), 'lacks 4', 'an acknowledged addition');
-  t.match(fault(before('2'), '321'), 'shows 2', 'an acknowledged removal');
-  t.match(fault(after('4'), '4321'), 'shows 4', 'from the future');
+  contains(t, fault([], '31'), 'lacks 2');
+  contains(t, fault([], '32'), 'lacks 1, and ends');
+  contains(t, fault([], '231'), 'lacks 3', 'out of order');
+  contains(t, fault([], '3321'), 'shows 3', 'twice');
+  contains(t, fault([], '321', { count: 2 }), 'too long');
+  contains(t, fault([], '321', { total_count: 4 }), 'counts 4');
+  contains(t, fault([], '32', { next_cursor: 3 }), 'short');
+  contains(t, fault([], '321', { count: 3, next_cursor: 2 }), 'past the end');
+  contains(t, fault([], '32', { count: 2, total_count: 3, next_cursor: 4 }), 'wrong cursor');
+  contains(t, fault([], '321', { previous_cursor: -4 }), 'wrong cursor');
+  contains(t, fault(before('4'), '321'), 'lacks 4', 'an acknowledged addition');
+  contains(t, fault(before('2'), '321'), 'shows 2', 'an acknowledged removal');
+  contains(t, fault(after('4'), '4321'), 'shows 4', 'from the future');
   for (const ids of ['321', '4321']) t.equal(fault(during('4'), ids), undefined);
   for (const ids of ['321', '31']) t.equal(fault(during('2'), ids), undefined);
   t.end();
@@ -60,7 +61,7 @@ t.test('a stale page may lag, but not without bound', (t) => {
   const body = { ids: [], next_cursor: 0, previous_cursor: 0, total_count: 0 };
   const read = { subject: 'friends/1', query: { cursor: -1, count: 5 }, body, stale: true };
   t.equal(faultOf(history, { ...read, ...READ }), undefined);
-  t.match(faultOf(history, { ...read, start: 50_000, end: 50_001 }), 'lacks 1');
+  contains(t, faultOf(history, { ...read, start: 50_000, end: 50_001 }), 'lacks 1');
   t.end();
 });
 
@@ -100,16 +101,26 @@ t.test('timelines', (t) => {
 
   t.equal(fault([], '321', '3'), undefined);
   t.equal(fault([], '21', '2'), undefined, 'a post may be on its way');
-  t.match(fault([], '21', '3'), 'lacks 3', 'but not at poll_since_id');
-  t.match(fault([], '21', '2', { vouched: '3' }), 'lacks 3', "nor at the first page's");
-  t.match(fault([], '21', '2', { drained: true }), 'lacks 3', 'nor once the queue is empty');
-  t.match(fault([], '1', '1'), 'lacks 2', "one's own post is due at once");
-  t.match(fault([], '4321', '4'), 'shows 4', 'by a stranger');
-  t.match(fault([[5, 6, 'mutes/1', '2']], '321', '3'), 'shows 3', 'muted');
-  t.match(fault([[5, 6, 'friends/1', '2']], '321', '3'), 'shows 3', 'unfollowed');
+  contains(t, fault([], '21', '3'), 'lacks 3', 'but not at poll_since_id');
+  contains(t, fault([], '21', '2', { vouched: '3' }), 'lacks 3', "nor at the first page's");
+  contains(t, fault([], '21', '2', { drained: true }), 'lacks 3', 'nor once the queue is empty');
+  contains(t, fault([], '1', '1'), 'lacks 2', "one's own post is due at once");
+  contains(t, fault([], '4321', '4'), 'shows 4', 'by a stranger');
+  contains(t, fault([[5, 6, 'mutes/1', '2']], '321', '3'), 'shows 3', 'muted');
+  contains(t, fault([[5, 6, 'friends/1', '2']], '321', '3'), 'shows 3', 'unfollowed');
   t.equal(fault([deleted], '321', '3'), undefined, 'a delete may be on its way');
-  t.match(fault([deleted, ...added('posts/2', '7')], '7321', '7'), 'shows 1', 'until overtaken');
-  t.match(fault([deleted], '31', '3', { subject: 'posts/2' }), 'shows 1', "the author's timeline");
+  contains(
+    t,
+    fault([deleted, ...added('posts/2', '7')], '7321', '7'),
+    'shows 1',
+    'until overtaken',
+  );
+  contains(
+    t,
+    fault([deleted], '31', '3', { subject: 'posts/2' }),
+    'shows 1',
+    "the author's timeline",
+  );
   t.end();
 });
 

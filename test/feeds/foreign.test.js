@@ -74,12 +74,15 @@ t.test('other encodings keep their bytes', async (t) => {
       const bytes = (...ids) =>
         iconv.encode(start + rss(ids.map((id) => item(text + id, text)).join('')), encoding);
       const { seen } = newEntries(bytes(1, 2), type, new Map());
-      t.same(newEntries(bytes(1, 3, 2), type, seen).body, bytes(3), `${type} ${start}`);
+      t.strictSame(newEntries(bytes(1, 3, 2), type, seen).body, bytes(3), `${type} ${start}`);
     }
   }
   const mislabelled = (inner) => Buffer.from(rss(inner), 'latin1');
   const { seen } = newEntries(mislabelled(item('é')), XML, new Map());
-  t.same(newEntries(mislabelled(item('è') + item('é')), XML, seen).body, mislabelled(item('è')));
+  t.strictSame(
+    newEntries(mislabelled(item('è') + item('é')), XML, seen).body,
+    mislabelled(item('è')),
+  );
 });
 
 t.test('entities are left as they are', async (t) => {

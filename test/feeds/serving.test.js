@@ -2,6 +2,7 @@ import { parseAtomFeed, parseRssFeed } from 'feedsmith';
 import { SaxesParser } from 'saxes';
 import t from 'tap';
 import { feedUrl, parseTopic } from '../../dist/feeds/urls.js';
+import { fits, lacks } from '../harness/assert.js';
 import { startSecondService } from '../harness/more-processes.js';
 import { act, post, postMany } from '../harness/posts.js';
 import { startStack } from '../harness/stack.js';
@@ -39,22 +40,22 @@ t.test('text stays text', async (t) => {
 
   const atom = (await stack.get('/feeds/1.atom')).text;
   const plain = posts.map(([text, , shown = text]) => shown);
-  t.same(textsOf(atom, 'content'), plain);
-  t.same(textsOf(atom, 'name'), ['<i>Li</i> ]]> � (@李雷)']);
+  t.strictSame(textsOf(atom, 'content'), plain);
+  t.strictSame(textsOf(atom, 'name'), ['<i>Li</i> ]]> � (@李雷)']);
   t.equal(textsOf(atom, 'title')[5], `x${'😀'.repeat(79)}…`);
   const { entries } = parseAtomFeed(atom);
-  t.match(entries[0].content, { type: 'text', value: posts[0][0] });
+  fits(t, entries[0].content, { type: 'text', value: posts[0][0] });
   t.equal(entries[3].content.value, posts[3][0]);
   t.equal(new Set(entries.map(({ id }) => id)).size, posts.length);
 
   const rss = (await stack.get('/feeds/1.rss')).text;
   const html = posts.map(([, escaped]) => escaped);
-  t.same(textsOf(rss, 'description').slice(1), html);
-  t.same(
+  t.strictSame(textsOf(rss, 'description').slice(1), html);
+  t.strictSame(
     parseRssFeed(rss).items.map(({ description }) => description),
     html,
   );
-  t.notMatch(textsOf(rss, 'title').join(), /[<>]|&\w/, 'no title can be taken for HTML');
+  lacks(t, textsOf(rss, 'title').join(), /[<>]|&\w/, 'no title can be taken for HTML');
 });
 
 t.test('links come from publicUrl, self first', async (t) => {
@@ -67,13 +68,13 @@ t.test('links come from publicUrl, self first', async (t) => {
     const { headers, text } = await stack.get(path, { headers: { host: 'other.test' } });
     t.equal(headers['content-type'], `application/${format}+xml; charset=utf-8`);
     t.equal(headers.link, `<${BASE}${path}>; rel="self", <${BASE}/hub>; rel="hub"`);
-    t.match(linksOf[format](text), [
+    fits(t, linksOf[format](text), [
       { rel: 'self', href: BASE + path },
       { rel: 'hub', href: `${BASE}/hub` },
     ]);
-    t.notMatch(text, 'other.test');
-    t.match(await stack.head(path), { status: 200, headers: { etag: headers.etag } });
-    t.same(parseTopic(BASE, feedUrl(BASE, '李雷', format)), { user: '李雷', format });
+    lacks(t, text, 'other.test');
+    fits(t, await stack.head(path), { status: 200, headers: { etag: headers.etag } });
+    t.strictSame(parseTopic(BASE, feedUrl(BASE, '李雷', format)), { user: '李雷', format });
   }
   for (const url of [
     'https://example.org/feeds/1.atom',
@@ -88,17 +89,17 @@ t.test('links come from publicUrl, self first', async (t) => {
 t.test('a feed holds the newest twenty posts, or none', async (t) => {
   const ids = await postMany(stack, Array(25).fill(2));
   const { entries } = parseAtomFeed((await stack.get('/feeds/2.atom')).text);
-  t.same(
+  t.strictSame(
     entries.map(({ id }) => id.split('=')[1]),
     ids.slice(5).reverse(),
   );
 
   const rows = () => stack.sql('SELECT COUNT(*) FROM feed_dates');
   const before = await rows();
-  t.same(textsOf((await stack.get('/feeds/9223372036854775807.atom')).text, 'title'), [
+  t.strictSame(textsOf((await stack.get('/feeds/9223372036854775807.atom')).text, 'title'), [
     'User 9223372036854775807',
   ]);
-  t.same(await rows(), before, 'asking for an unused id stores nothing');
+  t.strictSame(await rows(), before, 'asking for an unused id stores nothing');
 });
 
 t.test('refusals', async (t) => {
@@ -117,7 +118,7 @@ t.test('refusals', async (t) => {
     for (const as of [undefined, 1, 'service']) {
       for (const file of ['1.atom', 'nobody.rss']) {
         const reply = await http.get(`/feeds/${file}`, { as, headers: { 'if-none-match': '*' } });
-        t.match(reply, { status: 403, text: /reads/ }, `${reads}: ${file} as ${as}`);
+        fits(t, reply, { status: 403, text: /reads/ }, `${reads}: ${file} as ${as}`);
       }
     }
     await stop('SIGTERM');

@@ -1,4 +1,5 @@
 import t from 'tap';
+import { contains, lacks } from '../harness/assert.js';
 import { startSecondService } from '../harness/more-processes.js';
 import { act, drained, pauseQueue, post, postMany } from '../harness/posts.js';
 import { startStack } from '../harness/stack.js';
@@ -28,8 +29,8 @@ async function expectChanges(t, path, changes) {
     const [last, date] = [earlier.at(-1), Date.parse(now.headers['last-modified'])];
     t.not(now.text, last.text, what);
     t.ok(date > Date.parse(last.headers['last-modified']) && date <= Date.now(), 'a later date');
-    t.same(await ask(other, path, last), [200, 200]);
-    t.same(await ask(other, path, now), [304, 304]);
+    t.strictSame(await ask(other, path, last), [200, 200]);
+    t.strictSame(await ask(other, path, now), [304, 304]);
     for (const old of earlier) t.equal((await ask(stack, path, old))[1], 200);
     earlier.push(now);
   }
@@ -57,11 +58,11 @@ t.test('a 304 takes no SQL', async (t) => {
     const warm = await queries();
     t.ok(warm > cold, 'a first read is counted');
     for (let round = 0; round < 10; round++) {
-      for (const client of [stack, other]) t.same(await ask(client, path, reply), [304, 304]);
+      for (const client of [stack, other]) t.strictSame(await ask(client, path, reply), [304, 304]);
     }
     t.equal(await queries(), warm, path);
     await stack.cache('flush_all');
-    t.same(await ask(other, path, reply), [304, 304], 'validators outlast the cache');
+    t.strictSame(await ask(other, path, reply), [304, 304], 'validators outlast the cache');
     const headers = { ...conditions(reply)[1], 'if-none-match': '"another"' };
     t.equal((await stack.get(path, { headers })).status, 200, 'the ETag goes first');
   }
@@ -88,7 +89,7 @@ t.test('validators follow every change, however soon', async (t) => {
       "the author's rename": () => rename(21, 'source'),
       "the original's deletion": () => act(other, 21, `statuses/destroy/${original}`),
     });
-    t.notMatch(last.text, 'borrowed');
+    lacks(t, last.text, 'borrowed');
   });
 
   t.test('names', async (t) => {
@@ -97,16 +98,16 @@ t.test('validators follow every change, however soon', async (t) => {
       'a new name': () => act(other, 30, 'account/update_profile', { name: 'Bo' }),
       'a new holder': () => rename(30, 'cy').then(() => rename(31, 'bo')),
     });
-    t.match(last.text, 'user_id=31');
+    contains(t, last.text, 'user_id=31');
     await rename(31, 'di');
-    t.same(await ask(stack, '/feeds/bo.atom', last), [404, 404]);
+    t.strictSame(await ask(stack, '/feeds/bo.atom', last), [404, 404]);
   });
 
   t.test('imports', async (t) => {
     t.equal((await stack.get('/feeds/eve.atom')).status, 404);
     const load = () =>
       stack.job('/admin/import', { query: { kind: 'users' }, body: 'id,screen_name\n40,eve\n' });
-    t.match((await expectChanges(t, '/feeds/40.atom', { 'an import': load })).text, '@eve');
+    contains(t, (await expectChanges(t, '/feeds/40.atom', { 'an import': load })).text, '@eve');
     t.equal((await stack.get('/feeds/eve.atom')).status, 200);
   });
 });
@@ -129,7 +130,7 @@ t.test('no date stands for two contents while readers race a writer', async (t) 
     const { status } = await other.get('/feeds/50.atom', {
       headers: { 'if-modified-since': date },
     });
-    if (status === 304) t.same([...tags], [now.headers.etag], date);
+    if (status === 304) t.strictSame([...tags], [now.headers.etag], date);
     else t.not(date, now.headers['last-modified']);
   }
 });
@@ -146,6 +147,6 @@ t.test('a repost leaves with its original, before it is swept up', async (t) => 
   const last = await expectChanges(t, '/feeds/9000.atom', {
     deletion: () => act(other, 60, `statuses/destroy/${original}`),
   });
-  t.notMatch(last.text, 'popular');
+  lacks(t, last.text, 'popular');
   t.equal((await stack.sql('SELECT id FROM posts WHERE author = 9000 AND deleted = 0')).length, 1);
 });

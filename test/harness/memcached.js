@@ -24,6 +24,16 @@ export async function memcachedStats(address) {
 
 /** Every key the server holds. */
 export async function memcachedKeys(address) {
+  for (;;) {
+    const dump = await dumpKeys(address);
+    // The one crawler also runs by itself, to reap what has expired.
+    if (dump.startsWith('BUSY')) continue;
+    if (!dump.endsWith('END\r\n')) throw new Error(`memcached would not list keys: ${dump}`);
+    return [...dump.matchAll(/^key=(\S+)/gm)].map(([, key]) => decodeURIComponent(key));
+  }
+}
+
+async function dumpKeys(address) {
   const [host, port] = address.split(':');
   const socket = connect(Number(port), host);
   // The crawler refuses a pipelined command, so this cannot end with `quit`.
@@ -31,10 +41,16 @@ export async function memcachedKeys(address) {
   let dump = '';
   for await (const bytes of socket) {
     dump += bytes;
-    if (/^(BUSY|\w*ERROR)/.test(dump)) throw new Error(`memcached would not list keys: ${dump}`);
-    if (dump.endsWith('END\r\n')) break;
+    if (/^(BUSY|\w*ERROR)/.test(dump) || dump.endsWith('END\r\n')) break;
   }
-  return [...dump.matchAll(/^key=(\S+)/gm)].map(([, key]) => decodeURIComponent(key));
+  return dump;
+}
+
+/** Deletes the keys that `isDoomed` picks, and gives how many of them were still there. */
+export async function evictKeys(address, isDoomed) {
+  const deletes = (await memcachedKeys(address)).filter(isDoomed).map((key) => `delete ${key}\r\n`);
+  const reply = await memcachedCommand(address, deletes.join('') || 'version');
+  return reply.split('DELETED').length - 1;
 }
 
 /** A memcached apart from any stack, stopped at teardown. Returns its HOST:PORT. */

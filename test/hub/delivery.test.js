@@ -1,4 +1,5 @@
 import t from 'tap';
+import { fits } from '../harness/assert.js';
 import { act, pauseQueue, post, resumeQueue } from '../harness/posts.js';
 import { until } from '../harness/until.js';
 import {
@@ -31,8 +32,8 @@ t.test('a failed delivery is retried, and later updates wait behind it', async (
   subscriber.onPost = (response) => answer(statuses.shift())(response);
   held.destroy();
   await quiet(stack);
-  t.same(subscriber.tags(), ['#first', '#first', '#first', '#second']);
-  t.match(await subscriptionsTo(stack, feedOf(stack, 1)), [
+  t.strictSame(subscriber.tags(), ['#first', '#first', '#first', '#second']);
+  fits(t, await subscriptionsTo(stack, feedOf(stack, 1)), [
     { delivered: 2, last: { status: 202, error: null } },
   ]);
 });
@@ -43,10 +44,10 @@ t.test('a delivery dies, the subscription lives, and the dead can be retried', a
   subscriber.onPost = answer(307, { location: elsewhere.callback });
   await post(stack, 2, { status: '#dead' });
   await quiet(stack);
-  t.same([subscriber.posts.length, elsewhere.posts.length], [4, 0]);
-  t.match((await stack.admin.get('/admin/queue')).json, { dead: 1, hub: { dead: 1 } });
+  t.strictSame([subscriber.posts.length, elsewhere.posts.length], [4, 0]);
+  fits(t, (await stack.admin.get('/admin/queue')).json, { dead: 1, hub: { dead: 1 } });
   const [{ id }] = await subscriptionsTo(stack, feedOf(stack, 2));
-  t.match((await stack.admin.get(`/admin/hub/subscriptions/${id}`)).json, {
+  fits(t, (await stack.admin.get(`/admin/hub/subscriptions/${id}`)).json, {
     failed: 4,
     jobs: [{ state: 'dead', attempts: 4, error: /307/ }],
   });
@@ -56,7 +57,7 @@ t.test('a delivery dies, the subscription lives, and the dead can be retried', a
   await quiet(stack);
   t.equal((await stack.admin.post('/admin/queue/retry')).json.dead, 0);
   await quiet(stack);
-  t.same(subscriber.tags().slice(4), ['#alive', '#dead']);
+  t.strictSame(subscriber.tags().slice(4), ['#alive', '#dead']);
 });
 
 t.test('an update that keeps failing is overtaken, and then tried again at once', async (t) => {
@@ -71,7 +72,7 @@ t.test('an update that keeps failing is overtaken, and then tried again at once'
   );
   await post(stack, 7, { status: '#later' });
   await quiet(stack);
-  t.same(subscriber.tags(), ['#later', '#stuck']);
+  t.strictSame(subscriber.tags(), ['#later', '#stuck']);
 });
 
 t.test('410 ends the subscription', async (t) => {
@@ -79,7 +80,7 @@ t.test('410 ends the subscription', async (t) => {
   subscriber.onPost = answer(410);
   await post(stack, 3);
   await quiet(stack);
-  t.same([subscriber.posts.length, await subscriptionsTo(stack, feedOf(stack, 3))], [1, []]);
+  t.strictSame([subscriber.posts.length, await subscriptionsTo(stack, feedOf(stack, 3))], [1, []]);
 });
 
 t.test('a pause holds deliveries, of which deleted posts drop out', async (t) => {
@@ -94,13 +95,13 @@ t.test('a pause holds deliveries, of which deleted posts drop out', async (t) =>
   t.equal(Number(payloads), 1);
   await post(stack, 4, { status: '#meant' });
   await act(stack, 4, `statuses/destroy/${id}`);
-  t.same(
+  t.strictSame(
     both.flatMap(({ posts }) => posts),
     [],
   );
   await resumeQueue(stack);
   await quiet(stack);
-  t.same(
+  t.strictSame(
     both.map(({ tags }) => tags()),
     [['#meant'], ['#meant']],
   );
@@ -132,7 +133,7 @@ t.test('hundreds that hang hold up nobody on the same server', async (t) => {
     ids.push(...json.subscriptions.map(({ id }) => id));
     before = json.next;
   }
-  t.same([ids.length, new Set(ids).size], [301, 301]);
+  t.strictSame([ids.length, new Set(ids).size], [301, 301]);
 });
 
 t.test('the operator sees no secret, and can end a subscription', async (t) => {
@@ -146,10 +147,10 @@ t.test('the operator sees no secret, and can end a subscription', async (t) => {
     t.ok(text.includes('me:***@') && !text.includes('hush'), path);
   }
   const remove = () => stack.admin.request('DELETE', `/admin/hub/subscriptions/${id}`);
-  t.same([(await remove()).status, (await remove()).status], [200, 404]);
+  t.strictSame([(await remove()).status, (await remove()).status], [200, 404]);
   await post(stack, 6);
   await quiet(stack);
-  t.same([subscriber.gets.at(-1)['hub.mode'], subscriber.posts], ['denied', []]);
+  t.strictSame([subscriber.gets.at(-1)['hub.mode'], subscriber.posts], ['denied', []]);
 });
 
 t.test('what has expired is pruned, and the hub then lets go of the log', async (t) => {
@@ -157,5 +158,5 @@ t.test('what has expired is pruned, and the hub then lets go of the log', async 
   await stack.sql('UPDATE hub_requests SET created_ms = 1');
   await until(async () => (await rows('hub_state WHERE seq IS NULL')) === 1);
   const tables = ['hub_subscriptions', 'hub_requests', 'hub_jobs', 'hub_payloads'];
-  t.same(await Promise.all(tables.map(rows)), [0, 0, 0, 0]);
+  t.strictSame(await Promise.all(tables.map(rows)), [0, 0, 0, 0]);
 });

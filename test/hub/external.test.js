@@ -3,6 +3,7 @@ import { fetchTopic } from '../../dist/hub/fetch-topic.js';
 import { nextPollMs } from '../../dist/hub/topics.js';
 import { AddressPolicy } from '../../dist/outbound/addresses.js';
 import { OutboundClient } from '../../dist/outbound/client.js';
+import { contains } from '../harness/assert.js';
 import { until } from '../harness/until.js';
 import { ATOM, atomOf, startPublisher } from './publisher.js';
 import { quiet, serve, startHub, subscribed, subscriptionsTo } from './subscribers.js';
@@ -23,9 +24,9 @@ t.test('with pings', async (t) => {
     await publisher.ping('hub.topic');
     await until(() => publisher.answers.length === 3);
     await quiet(stack);
-    t.same(publisher.answers, [200, 200, 304]);
-    for (const { tags } of both) t.same(tags(), ['#c', '#edited']);
-    t.match(both[0].posts[0].headers.link, `<${publisher.url}>; rel="self"`);
+    t.strictSame(publisher.answers, [200, 200, 304]);
+    for (const { tags } of both) t.strictSame(tags(), ['#c', '#edited']);
+    contains(t, both[0].posts[0].headers.link, `<${publisher.url}>; rel="self"`);
   });
 
   const latin1 = (...entries) =>
@@ -44,7 +45,7 @@ t.test('with pings', async (t) => {
       publisher.body = after;
       await publisher.ping();
       const { headers, body } = await subscriber.received(1);
-      t.same([headers['content-type'], body], [type, Buffer.from(sent)]);
+      t.strictSame([headers['content-type'], body], [type, Buffer.from(sent)]);
     });
   }
 });
@@ -60,13 +61,13 @@ t.test('a publisher who never pings is polled, less often while nothing changes'
   const [{ id }] = await subscriptionsTo(stack, publisher.url);
   const poll = async () => (await stack.admin.get(`/admin/hub/subscriptions/${id}`)).json.poll;
   await until(async () => (await poll()).intervalSeconds > 0.2);
-  t.same(publisher.answers.slice(0, 3), [200, 304, 304]);
+  t.strictSame(publisher.answers.slice(0, 3), [200, 304, 304]);
 
   publisher.body = atomOf(['big', 'x'.repeat(1000)]);
-  t.match(await until(async () => (await poll()).error), 'hub.maxBodyBytes');
+  contains(t, await until(async () => (await poll()).error), 'hub.maxBodyBytes');
   publisher.body = atomOf('b', 'a');
   await subscriber.received(1);
-  t.same(subscriber.tags(), ['#b']);
+  t.strictSame(subscriber.tags(), ['#b']);
 });
 
 t.test('a date makes a poll conditional, but cannot overrule a ping', async (t) => {
@@ -82,13 +83,13 @@ t.test('a date makes a poll conditional, but cannot overrule a ping', async (t) 
   const { version } = await fetchTopic(context, url);
   t.equal((await fetchTopic(context, url, version, true)).news, undefined);
   body = 'two';
-  t.same(await fetchTopic(context, url, version), {});
+  t.strictSame(await fetchTopic(context, url, version), {});
   t.equal((await fetchTopic(context, url, version, true)).news.body.toString(), 'two');
 });
 
 t.test('the interval halves and grows within its bounds', async (t) => {
   const next = (ms, changed) => nextPollMs({ minPollSeconds: 1, maxPollSeconds: 10 }, ms, changed);
-  t.same(
+  t.strictSame(
     [next(4000, true), next(1500, true), next(4000, false), next(9000, false)],
     [2000, 1000, 6000, 10_000],
   );

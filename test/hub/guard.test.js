@@ -3,6 +3,7 @@ import t from 'tap';
 import { AddressPolicy, classOf, parseRange } from '../../dist/outbound/addresses.js';
 import { OutboundClient } from '../../dist/outbound/client.js';
 import { download } from '../../dist/outbound/download.js';
+import { contains, fits } from '../harness/assert.js';
 import { until } from '../harness/until.js';
 import {
   feedOf,
@@ -102,29 +103,29 @@ t.test('the hub names the setting behind each refusal', async (t) => {
   );
   const subscriber = await startSubscriber(t, stack, feedOf(stack, 1));
   for (const values of [{ callback: unlisted }, { topic: unlisted }]) {
-    t.match(await subscriber.ask(values), { status: 403, text: 'hub.allowAddresses' });
+    fits(t, await subscriber.ask(values), { status: 403, text: /hub\.allowAddresses/ });
   }
   const topic = await serve(t, (_request, response) =>
     response.writeHead(301, { location: unlisted }).end(),
   );
   const reason = ({ gets }) => gets.at(-1)['hub.reason'];
-  t.match(reason(await subscriber.subscribe({ topic })), 'hub.allowAddresses');
+  contains(t, reason(await subscriber.subscribe({ topic })), 'hub.allowAddresses');
   t.equal(reached, 0);
 
   await subscriber.subscribe();
   await subscribed(t, stack, feedOf(stack, 1));
-  t.match(reason(await subscribed(t, stack, feedOf(stack, 1))), 'hub.maxPerTopic');
+  contains(t, reason(await subscribed(t, stack, feedOf(stack, 1))), 'hub.maxPerTopic');
   t.equal((await subscriptionsTo(stack, feedOf(stack, 1))).length, 2);
   await subscribed(t, stack, feedOf(stack, 2));
-  t.match(reason(await subscribed(t, stack, feedOf(stack, 3))), 'hub.maxPerHost');
+  contains(t, reason(await subscribed(t, stack, feedOf(stack, 3))), 'hub.maxPerHost');
   t.equal(reason(await subscriber.subscribe()), undefined, 'a renewal passes at the limit');
 
   const held = [];
   subscriber.onGet = (response) => held.push(response);
   for (const user of [4, 5]) await subscriber.ask({ topic: feedOf(stack, user) });
-  t.match(await subscriber.ask(), {
+  fits(t, await subscriber.ask(), {
     status: 429,
-    text: 'hub.maxUnverifiedPerHost',
+    text: /hub\.maxUnverifiedPerHost/,
     headers: { 'retry-after': '1' },
   });
   await until(() => held.length === 2);

@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { parseFeed } from 'feedsmith';
 import pubsubhubbub from 'pubsubhubbub';
 import t from 'tap';
+import { containing, contains, fits } from '../harness/assert.js';
 import { act, post } from '../harness/posts.js';
 import { until } from '../harness/until.js';
 import {
@@ -30,7 +31,7 @@ t.test('a subscriber without a secret gets the new entry, unsigned', async (t) =
   const topic = feedOf(stack, 1);
   const subscriber = await startSubscriber(t, stack, topic, '/cb?a=b%20c&hub.mode=mine');
   await subscriber.subscribe();
-  t.match(subscriber.gets, [
+  fits(t, subscriber.gets, [
     {
       url: /^\/cb\?a=b%20c&hub\.mode=mine&hub\.mode=subscribe&/,
       'hub.topic': topic,
@@ -45,7 +46,7 @@ t.test('a subscriber without a secret gets the new entry, unsigned', async (t) =
   t.equal(headers.link, `<${topic}>; rel="self", <${stack.url}/hub>; rel="hub"`);
   t.equal(headers['content-type'], (await stack.get('/feeds/1.atom')).headers['content-type']);
   t.equal(parseFeed(text).feed.entries.length, 1);
-  t.match(text, '#new 你好');
+  contains(t, text, '#new 你好');
 });
 
 t.test('a secret signs each delivery, and a renewal replaces it', async (t) => {
@@ -56,7 +57,7 @@ t.test('a secret signs each delivery, and a renewal replaces it', async (t) => {
   await subscriber.subscribe();
   await publish(2, 'three');
   const { posts, gets } = subscriber;
-  t.same(
+  t.strictSame(
     posts.map(({ headers }) => headers['x-hub-signature']),
     [signature('sha256', 'sécret', posts[0]), signature('sha256', 'another', posts[1]), undefined],
   );
@@ -69,7 +70,7 @@ t.test('unknown parameters are ignored, and subscribing twice gives one delivery
   const subscriber = await subscribed(t, stack, feedOf(stack, 'José'), { foo: 'bar' });
   await subscriber.subscribe({ topic: feedOf(stack, '%4aos%c3%a9') });
   await publish(3, '#once');
-  t.same(subscriber.tags(), ['#once']);
+  t.strictSame(subscriber.tags(), ['#once']);
 });
 
 t.test('unsubscribing ends deliveries, but only once it is confirmed', async (t) => {
@@ -81,7 +82,7 @@ t.test('unsubscribing ends deliveries, but only once it is confirmed', async (t)
   subscriber.onGet = onGet;
   await subscriber.subscribe({ mode: 'unsubscribe', lease_seconds: 'ignored' });
   await publish(4, '#gone');
-  t.same(subscriber.tags(), ['#kept']);
+  t.strictSame(subscriber.tags(), ['#kept']);
   t.equal(subscriber.gets.at(-1)['hub.mode'], 'unsubscribe');
 });
 
@@ -96,8 +97,8 @@ t.test('a wrong challenge, an error and a redirect each subscribe nobody', async
   ]) {
     await Object.assign(subscriber, { onGet }).subscribe();
   }
-  t.same([await subscriptionsTo(stack, feedOf(stack, 5)), willing.gets], [[], []]);
-  t.match((await stack.admin.get('/admin/hub/requests?count=3')).json.requests, [
+  t.strictSame([await subscriptionsTo(stack, feedOf(stack, 5)), willing.gets], [[], []]);
+  fits(t, (await stack.admin.get('/admin/hub/requests?count=3')).json.requests, [
     { state: 'failed', error: /302/ },
     { state: 'failed', error: /500/ },
     { state: 'failed', error: /hub.challenge/ },
@@ -114,7 +115,7 @@ t.test('a post made while the callback is being asked is delivered', async (t) =
   };
   await subscriber.subscribe();
   await quiet(stack);
-  t.same([earlier.tags(), subscriber.tags()], [['#meanwhile'], ['#meanwhile']]);
+  t.strictSame([earlier.tags(), subscriber.tags()], [['#meanwhile'], ['#meanwhile']]);
 });
 
 t.test('a renewal asked for in time loses nothing, however late it is confirmed', async (t) => {
@@ -132,7 +133,7 @@ t.test('a renewal asked for in time loses nothing, however late it is confirmed'
   await until(async () => (await hubCounts(stack)).behind === 0);
   confirm();
   await subscriber.received(1);
-  t.same(subscriber.tags(), ['#between']);
+  t.strictSame(subscriber.tags(), ['#between']);
 });
 
 t.test('a lease is bounded, can be renewed, and expires', async (t) => {
@@ -140,19 +141,19 @@ t.test('a lease is bounded, can be renewed, and expires', async (t) => {
   const renewing = await subscribed(t, stack, topic, { lease_seconds: 1 });
   await renewing.subscribe({ lease_seconds: '9'.repeat(30) });
   const lapsing = await subscribed(t, stack, topic, { lease_seconds: 1 });
-  t.same(
+  t.strictSame(
     renewing.gets.map((get) => get['hub.lease_seconds']),
     ['1', '2592000'],
   );
   await until(async () => (await subscriptionsTo(stack, topic)).length === 1);
   await publish(7, '#late');
-  t.same([renewing.tags(), lapsing.tags()], [['#late'], []]);
+  t.strictSame([renewing.tags(), lapsing.tags()], [['#late'], []]);
 });
 
 t.test('a feed of nobody is denied at the callback', async (t) => {
   const { gets } = await subscribed(t, stack, feedOf(stack, 'nobody'));
   t.equal(gets.length, 1);
-  t.match(gets[0], {
+  fits(t, gets[0], {
     'hub.mode': 'denied',
     'hub.topic': feedOf(stack, 'nobody'),
     'hub.reason': /no such user/,
@@ -168,7 +169,7 @@ t.test('version 0.3 verifies synchronously, passes its token, and signs with SHA
   const [delivery] = subscriber.posts;
   t.equal(delivery.headers['x-hub-signature'], signature('sha1', 's', delivery));
   subscriber.onGet = (response) => response.writeHead(404).end();
-  t.match(await subscriber.ask(values), { status: 409, text: /404/ });
+  fits(t, await subscriber.ask(values), { status: 409, text: /404/ });
 });
 
 t.test('the pubsubhubbub package receives a signed post', async (t) => {
@@ -185,7 +186,7 @@ t.test('the pubsubhubbub package receives a signed post', async (t) => {
     post(stack, 9, { status: '#signed' }),
   ]);
   t.equal(event.topic, topic);
-  t.match(event.feed.toString(), '#signed');
+  contains(t, event.feed.toString(), '#signed');
 });
 
 t.test('a bad request gets its cause in plain text, and the callback is left alone', async (t) => {
@@ -203,11 +204,11 @@ t.test('a bad request gets its cause in plain text, and the callback is left alo
     [{ mode: 'publish', topic: subscriber.callback }, 403, 'hub.external'],
     [{ padding: 'x'.repeat(66_000) }, 413, 'larger than'],
   ]) {
-    const headers = { 'content-type': 'text/plain' };
-    t.match(await subscriber.ask(values), { status, text, headers }, text);
+    const headers = { 'content-type': 'text/plain; charset=utf-8' };
+    fits(t, await subscriber.ask(values), { status, text: containing(text), headers }, text);
   }
-  t.match(await stack.get('/hub'), { status: 405, headers: { allow: 'POST' } });
+  fits(t, await stack.get('/hub'), { status: 405, headers: { allow: 'POST' } });
   t.equal((await subscriber.ask({ mode: 'publish' })).status, 204);
   await quiet(stack);
-  t.same(subscriber.gets, []);
+  t.strictSame(subscriber.gets, []);
 });

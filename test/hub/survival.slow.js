@@ -1,6 +1,7 @@
 import t from 'tap';
 import { pruneLog } from '../../dist/changes/log.js';
 import { SqlPool } from '../../dist/sql/pool.js';
+import { fits } from '../harness/assert.js';
 import { startSecondService } from '../harness/more-processes.js';
 import { drained, post } from '../harness/posts.js';
 import { until } from '../harness/until.js';
@@ -38,7 +39,7 @@ t.test('a kill loses no request, no delivery under way, and no post not yet read
   t.equal((await stack.sql('SELECT seq FROM change_log')).length, 1, 'pruning waits for the hub');
 
   await stack.kill('control');
-  t.same(unread.posts, []);
+  t.strictSame(unread.posts, []);
   Object.assign(asking, { onGet });
   Object.assign(sending, { onPost });
   await holder.query('ROLLBACK');
@@ -46,7 +47,7 @@ t.test('a kill loses no request, no delivery under way, and no post not yet read
   await quiet(stack);
   await post(stack, 3, { status: '#asking' });
   await quiet(stack);
-  t.same(
+  t.strictSame(
     [sending.tags(), unread.tags(), asking.tags()],
     [['#sending', '#sending'], ['#unread'], ['#asking']],
   );
@@ -62,7 +63,7 @@ t.test('two processes deliver each post once, in order', async (t) => {
   const oldestFirst = subscriber.posts.flatMap(({ text }) =>
     [...new Set(text.match(/#[a-z]/g))].reverse(),
   );
-  t.same(oldestFirst, tags);
+  t.strictSame(oldestFirst, tags);
 });
 
 t.test('unless reads is public, the hub gives nothing away', async (t) => {
@@ -78,12 +79,12 @@ t.test('unless reads is public, the hub gives nothing away', async (t) => {
       'hub.topic': feedOf(stack, 5),
       'hub.callback': subscriber.callback,
     };
-    t.match(await closed.http.post('/hub', { form }), { status: 403, text: /reads/ });
+    fits(t, await closed.http.post('/hub', { form }), { status: 403, text: /reads/ });
     await post(closed.http, 5, { status: '#private' });
     await until(place, 'the closed hub to pass the post');
   } finally {
     stack.thaw('control');
   }
   await quiet(stack);
-  t.same(subscriber.posts, []);
+  t.strictSame(subscriber.posts, []);
 });

@@ -1,5 +1,6 @@
 import { gzipSync } from 'node:zlib';
 import t from 'tap';
+import { failsWith } from '../harness/assert.js';
 import { readEdges } from './read-file.js';
 
 const EDGES = '1>2 30>4 9007199254740993>0';
@@ -137,6 +138,6 @@ const REFUSED = {
 
 for (const [name, [content, message, query]] of Object.entries(REFUSED)) {
   t.test(`refuses ${name}`, (t) =>
-    t.rejects(readEdges(content, query), { name: 'InputError', message }),
+    failsWith(t, readEdges(content, query), { name: 'InputError', message }),
   );
 }

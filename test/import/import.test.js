@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import iconv from 'iconv-lite';
 import t from 'tap';
+import { fits } from '../harness/assert.js';
 import { scratchDirectory } from '../harness/scratch.js';
 import { startStack, until } from '../harness/stack.js';
 
@@ -24,10 +25,10 @@ t.test('later rows are newer, and a second run adds nothing', async (t) => {
   const file = join(scratchDirectory(), 'follows.csv.gz');
   writeFileSync(file, gzipSync('Target,Source\n1,50\n1,10\n1,1\n1,9007199254740993\n1,50\n2,50\n'));
   const first = await stack.cli(['import', file]);
-  t.match(first, { code: 0, stdout: /4 added, 1 already there, 1 self-loops skipped/ });
+  fits(t, first, { code: 0, stdout: /4 added, 1 already there, 1 self-loops skipped/ });
   t.match(first.stdout, /follower in column 2 \("Source"\)/);
   const second = await stack.cli(['import', file, '--json']);
-  t.has(JSON.parse(second.stdout), { rows: 6, added: 0, existing: 5, self_loops: 1 });
+  fits(t, JSON.parse(second.stdout), { rows: 6, added: 0, existing: 5, self_loops: 1 });
   t.equal(await ids('followers', 1), '9007199254740993 10 50');
   t.equal(await ids('friends', 50), '2 1');
 });
@@ -65,7 +66,7 @@ t.test('an upload that breaks off is not imported', async (t) => {
 t.test('the route checks its token and options before it takes the file', async (t) => {
   const post = (options) => stack.admin.post('/admin/import', { body: '1,2\n', ...options });
   t.equal((await post({ token: 'wrong' })).status, 401);
-  t.match(await post({ query: { kind: 'post' } }), { status: 400, text: /kind post is unclear/ });
+  fits(t, await post({ query: { kind: 'post' } }), { status: 400, text: /kind post is unclear/ });
   const asCurl = await post({ headers: { 'content-type': 'application/x-www-form-urlencoded' } });
   t.equal(asCurl.status, 202);
   await until(async () => (await ids('friends', 1)) === '2');
@@ -73,7 +74,7 @@ t.test('the route checks its token and options before it takes the file', async 
 
 t.test('id lists', async (t) => {
   await load('owner,id\n5,5\n5,3\n', '--kind', 'list:posts');
-  t.has(await load('9\n3\n', '--kind', 'list:posts', '--owner', '5'), { added: 1, existing: 1 });
+  fits(t, await load('9\n3\n', '--kind', 'list:posts', '--owner', '5'), { added: 1, existing: 1 });
   const { json } = await stack.get('/1.1/idlists/posts/ids.json?owner_id=5', { as: 'service' });
   t.strictSame(json.ids, [9, 3, 5]);
 });
@@ -82,10 +83,10 @@ t.test('users', async (t) => {
   const query = { kind: 'users' };
   const file = 'Name;Screen Name;ID\n"Müller; Zoë €";@Zoë;1\n;bob;2\n;BOB;2\n';
   const legacy = iconv.encode(file, 'windows-1252');
-  t.has(await load(legacy, '--kind', 'users'), { rows: 3, added: 2, existing: 1 });
-  t.has(await user({ screen_name: 'ZOË' }), { id: 1, screen_name: 'Zoë', name: 'Müller; Zoë €' });
-  t.has((await job(file, query)).result, { added: 0, existing: 3, kept_names: 0 });
-  t.has((await job('2,robert\n', query)).result, { added: 0, kept_names: 1 });
+  fits(t, await load(legacy, '--kind', 'users'), { rows: 3, added: 2, existing: 1 });
+  fits(t, await user({ screen_name: 'ZOË' }), { id: 1, screen_name: 'Zoë', name: 'Müller; Zoë €' });
+  fits(t, (await job(file, query)).result, { added: 0, existing: 3, kept_names: 0 });
+  fits(t, (await job('2,robert\n', query)).result, { added: 0, kept_names: 1 });
 
   const cyrillic = iconv.encode('3,ivan,Иван\n', 'windows-1251');
   const refusals = [
@@ -95,14 +96,14 @@ t.test('users', async (t) => {
     ['3,carol\n4,d.e\n', /line 2: screen name "d.e" is not/],
     [cyrillic, /line 1: .*--encoding/],
   ];
-  for (const [body, error] of refusals) t.match(await job(body, query), { state: 'failed', error });
-  t.has((await job(cyrillic, { ...query, encoding: 'cp1251' })).result, { added: 1 });
-  t.has(await user({ user_id: 3 }), { screen_name: 'ivan', name: 'Иван' });
+  for (const [body, error] of refusals) fits(t, await job(body, query), { state: 'failed', error });
+  fits(t, (await job(cyrillic, { ...query, encoding: 'cp1251' })).result, { added: 1 });
+  fits(t, await user({ user_id: 3 }), { screen_name: 'ivan', name: 'Иван' });
 });
 
 t.test('a server that forbids LOAD DATA LOCAL takes the same rows', async (t) => {
   await stack.sql('SET GLOBAL local_infile = 0');
   const followers = Array.from({ length: 3000 }, (_, i) => 10_000 + i);
-  t.has((await job(followers.map((id) => `${id} 400\n`).join(''))).result, { added: 3000 });
+  fits(t, (await job(followers.map((id) => `${id} 400\n`).join(''))).result, { added: 3000 });
   t.equal(await ids('followers', 400), followers.reverse().join(' '));
 });

@@ -1,6 +1,7 @@
 import { readdirSync } from 'node:fs';
 import { createConnection } from 'mysql2/promise';
 import t from 'tap';
+import { fits } from '../harness/assert.js';
 import { scratchDirectory } from '../harness/scratch.js';
 import { startStack, until } from '../harness/stack.js';
 
@@ -78,7 +79,7 @@ t.test('a block that commits while a chunk waits for its locks is heeded', async
   const block = await stack.post('/1.1/blocks/create.json', { as: 5003, form: { user_id: 5002 } });
   t.equal(block.status, 200);
   await holder.query('ROLLBACK');
-  t.has(JSON.parse((await command.finished).stdout), { added: 1, blocked: 1, existing: 0 });
+  fits(t, JSON.parse((await command.finished).stdout), { added: 1, blocked: 1, existing: 0 });
   t.strictSame((await stack.get('/1.1/followers/ids.json?user_id=5003')).json.ids, []);
 });
 
@@ -90,11 +91,11 @@ t.test('after SIGKILL, a second run of identical posts adds only the rest', asyn
   await until(stored, 'the first chunk');
   await stack.kill('control');
   await holder.query('ROLLBACK');
-  t.match(await command.finished, { code: 1, stderr: /again/ });
+  fits(t, await command.finished, { code: 1, stderr: /again/ });
   const before = await stored();
   t.ok(before < 2501);
   const { stdout } = await stack.cli(['import', '-', '--kind', 'posts', '--json'], { input });
-  t.has(JSON.parse(stdout), { added: 2501 - before, existing: before });
+  fits(t, JSON.parse(stdout), { added: 2501 - before, existing: before });
   t.equal(await stored(), 2501);
 });
 
@@ -103,7 +104,7 @@ for (const [signal, base] of Object.entries({ SIGKILL: 2000, SIGTERM: 3000 })) {
     const { command, input, release } = await startHeld(t, base);
     await stack.kill('control', { signal });
     await release();
-    t.match(await command.finished, { code: 1, stderr: /again/ });
+    fits(t, await command.finished, { code: 1, stderr: /again/ });
     t.strictSame(
       readdirSync(temporary).filter((name) => name.includes('import')),
       [],

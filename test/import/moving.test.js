@@ -1,6 +1,7 @@
 // Follows docs/moving.md, with an application that never stops changing until the last step.
 import { setTimeout as sleep } from 'node:timers/promises';
 import t from 'tap';
+import { fits } from '../harness/assert.js';
 import { followersOf, friendsOf, range, succeeded } from '../harness/graph.js';
 import { act, drained, timelinePages, HOME } from '../harness/posts.js';
 import { seededRandom, startStack } from '../harness/stack.js';
@@ -81,9 +82,9 @@ t.test('an application moves over while it runs', async (t) => {
   t.teardown(() => (running = false));
 
   const [follows, posts, start] = [app.dump('follows'), app.dump('posts'), app.changes.length];
-  t.has(await load(follows), { code: 0 });
-  t.has(await load(posts, '--kind', 'posts'), { code: 0 });
-  t.has(await load(app.dump('follows'), '--diff'), { code: 2 }, 'it has changed meanwhile');
+  fits(t, await load(follows), { code: 0 });
+  fits(t, await load(posts, '--kind', 'posts'), { code: 0 });
+  fits(t, await load(app.dump('follows'), '--diff'), { code: 2 }, 'it has changed meanwhile');
 
   let place = start;
   for (const goal = app.changes.length + 50; place < goal; await sleep(1)) {
@@ -92,7 +93,7 @@ t.test('an application moves over while it runs', async (t) => {
   running = false;
   await traffic;
   while (place < app.changes.length) place = await replay(app.changes, place);
-  t.match(await load(app.dump('follows'), '--diff'), { code: 0, stdout: /0 missing, 0 extra/ });
+  fits(t, await load(app.dump('follows'), '--diff'), { code: 0, stdout: /0 missing, 0 extra/ });
 
   await drained(stack);
   const newestFirst = (table) => [...app[table].values()].reverse();

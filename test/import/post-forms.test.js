@@ -1,6 +1,7 @@
 import t from 'tap';
 import { parseImportOptions } from '../../dist/import/options.js';
 import { openPosts } from '../../dist/import/posts/read.js';
+import { failsWith } from '../harness/assert.js';
 import { sourceOf } from './read-file.js';
 
 async function read(content, query = {}, step = undefined) {
@@ -65,5 +66,5 @@ const refusals = {
 };
 
 for (const [name, [content, message]] of Object.entries(refusals)) {
-  t.test(`refuses ${name}`, (t) => t.rejects(read(content), { name: 'InputError', message }));
+  t.test(`refuses ${name}`, (t) => failsWith(t, read(content), { name: 'InputError', message }));
 }

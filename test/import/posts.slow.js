@@ -1,4 +1,5 @@
 import t from 'tap';
+import { fits } from '../harness/assert.js';
 import { startStack, until } from '../harness/stack.js';
 
 const stack = await startStack(t, { set: { 'timeline.pullAbove': 2 } });
@@ -23,7 +24,7 @@ t.test('a warm home shows the history of pushed and pulled authors at once', asy
     const { headers, json } = await page();
     return json.ids.length === 2 && ['hit', 'local'].includes(headers['x-skein-cache']);
   }, 'a warm home');
-  t.has(await load(post(2, 'c', 13), post(2, 'a', 11), post(3, 'b', 12)), { added: 3 });
+  fits(t, await load(post(2, 'c', 13), post(2, 'a', 11), post(3, 'b', 12)), { added: 3 });
   t.equal((await page()).json.ids.length, 5);
   t.strictSame(await texts('home', 1), ['now 3', 'now 2', 'c', 'b', 'a']);
   t.equal(Date.parse((await timeline('home', 1)).at(-1).created_at), Date.UTC(2020, 0, 11));
@@ -32,7 +33,7 @@ t.test('a warm home shows the history of pushed and pulled authors at once', asy
 t.test('fifty posts with one timestamp are fifty entries, in the order of the file', async (t) => {
   const fifty = Array.from({ length: 50 }, (_, index) => `post ${index}`);
   await job('11,10\n', 'follows');
-  t.has(await load(...fifty.map((text) => post(10, text, 20))), { added: 50 });
+  fits(t, await load(...fifty.map((text) => post(10, text, 20))), { added: 50 });
   t.strictSame(await texts('home', 11), fifty.toReversed());
 
   const [{ id_str: id }] = await timeline('user', 10);
@@ -46,10 +47,10 @@ t.test('a second run adds nothing, and brings back nothing that was deleted', as
   const twin = post(20, 'twin', 14);
   const known = [20, 21].map((external_id) => post(20, 'known', 15, { external_id }));
   const file = [twin, twin, ...known, known[0]];
-  t.has(await load(...file), { rows: 5, added: 3, existing: 2 });
-  t.has(await load(...file), { added: 0, existing: 5 });
+  fits(t, await load(...file), { rows: 5, added: 3, existing: 2 });
+  fits(t, await load(...file), { added: 0, existing: 5 });
   for (const { id_str: id } of (await timeline('user', 20)).slice(0, 3)) await destroy(20, { id });
-  t.has(await load(...file), { added: 0, existing: 5 });
+  fits(t, await load(...file), { added: 0, existing: 5 });
   t.strictSame(await texts('user', 20), ['twin']);
 });
 
@@ -64,16 +65,16 @@ t.test('replies, reposts, mentions and data', async (t) => {
     post(35, 'what?', 19, { reply_to: 399 }),
     post(35, '', 19, { repost_of: 399 }),
   ];
-  t.has(await load(...file), { added: 5, existing: 1, missing_parents: 1, missing_originals: 1 });
+  fits(t, await load(...file), { added: 5, existing: 1, missing_parents: 1, missing_originals: 1 });
   const { id_str: id, data } = await show(300);
   t.strictSame(data, { tags: ['x'] });
-  t.has(await show(301), { in_reply_to_status_id_str: id, in_reply_to_user_id_str: '30' });
+  fits(t, await show(301), { in_reply_to_status_id_str: id, in_reply_to_user_id_str: '30' });
   for (const user of [33, 34]) {
     const repeated = (await timeline('user', user)).map((one) => one.retweeted_status.id_str);
     t.strictSame(repeated, [id]);
   }
   t.strictSame(await texts('mentions', 31), ['hello @Ada']);
-  t.has(await load(post(36, 'found', 10, { id: 399 }), ...file), { added: 2, existing: 6 });
+  fits(t, await load(post(36, 'found', 10, { id: 399 }), ...file), { added: 2, existing: 6 });
 });
 
 t.test('the first instant of 1970 does not give the id 0', async (t) => {
@@ -87,6 +88,6 @@ t.test('a clash of external ids writes nothing', async (t) => {
     [post(50, 'other', 11, { id: 500 }), /line 2: external id 500 is another post's on line 1/],
     [post(50, 'other', 11, { id: 300 }), /line 2: .* post of user 30\. Nothing was written/],
   ];
-  for (const [bad, error] of refusals) t.match(await job(lines(good, bad)), { error });
+  for (const [bad, error] of refusals) fits(t, await job(lines(good, bad)), { error });
   t.strictSame(await texts('user', 50), []);
 });

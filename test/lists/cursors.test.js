@@ -1,4 +1,5 @@
 import t from 'tap';
+import { contains, fits } from '../harness/assert.js';
 import {
   addFollowers,
   allPages,
@@ -23,7 +24,7 @@ t.test('pages follow the order of following, whoever leaves in between', async (
   await unfollow(stack, 90, 1);
   const second = await page(1, 2, first.next_cursor);
   t.strictSame(second.ids, [10, 50]);
-  t.match(second, { next_cursor: 0, total_count: 3 });
+  fits(t, second, { next_cursor: 0, total_count: 3 });
   t.strictSame((await page(1, 2, second.previous_cursor)).ids, [20]);
 
   await follow(stack, 90, 1);
@@ -47,9 +48,9 @@ t.test('large ids stay exact', async (t) => {
     as: 'service',
     body: `{"changes":[${changes.join()}]}`,
   });
-  t.match(written.text, `{"id":${owner},"id_str":"${owner}",`);
+  contains(t, written.text, `{"id":${owner},"id_str":"${owner}",`);
   const read = await whenWarm(stack, PATH, { query: { user_id: owner } });
-  t.match(read.text, '{"ids":[0,9007199254740993,9007199254740992],');
+  contains(t, read.text, '{"ids":[0,9007199254740993,9007199254740992],');
   await unfollow(stack, 2n ** 53n + 1n, owner);
   t.strictSame(await followersOf(stack, owner), ['0', '9007199254740992']);
 });
@@ -57,7 +58,7 @@ t.test('large ids stay exact', async (t) => {
 t.test('twenty identical follows at once count once', async (t) => {
   const replies = await Promise.all(range(0, 20).map(() => follow(stack, 7, 3)));
   t.strictSame(new Set(replies.map(({ json }) => json.followers_count)), new Set([1]));
-  t.match(await page(3), { ids: [7], total_count: 1 });
+  fits(t, await page(3), { ids: [7], total_count: 1 });
 });
 
 t.test('a list with 99% deleted gives full pages', async (t) => {
@@ -82,9 +83,9 @@ t.test('a list with 99% deleted gives full pages', async (t) => {
 
 t.test('cursor 0 and unknown users give empty pages', async (t) => {
   const empty = { ids: [], next_cursor: 0, previous_cursor: 0 };
-  t.has(await page(1, 5, 0), empty);
+  fits(t, await page(1, 5, 0), empty);
   t.strictSame((await page(1, 5, 0)).ids, []);
-  t.has(await page(424242), { ...empty, total_count: 0 });
+  fits(t, await page(424242), { ...empty, total_count: 0 });
 });
 
 t.test('a list that is being written stays a hit', async (t) => {

@@ -1,6 +1,7 @@
+import assert from 'node:assert/strict';
 import t from 'tap';
 import { changeFollows, fromModule, range, succeeded, whenWarm } from '../harness/graph.js';
-import { memcachedKeys } from '../harness/memcached.js';
+import { evictKeys } from '../harness/memcached.js';
 import { seededRandom, startStack } from '../harness/stack.js';
 import { ModelList } from '../model/list.js';
 
@@ -85,13 +86,6 @@ async function edit(list, random) {
   for (const id of ids) list.model[action](id);
 }
 
-async function evict(random) {
-  if (random.chance(0.15)) return stack.cache('flush_all');
-  const keys = await memcachedKeys(stack.memcached[0]).catch(() => []);
-  const doomed = keys.filter(() => random.chance(0.3));
-  return stack.cache(doomed.map((key) => `delete ${key}\r\n`).join('') || 'version');
-}
-
 t.test('every page equals the model, through evictions and concurrent fills', async (t) => {
   let running = true;
   const repeat = async (seed, step) => {
@@ -101,9 +95,13 @@ t.test('every page equals the model, through evictions and concurrent fills', as
     const list = own.pick(lists);
     succeeded(await stack.get(list.path, optionsFor(list, anyCursor(list, own), own.pick(COUNTS))));
   };
+  let evicted = 0;
+  const evict = async (own) => {
+    if (own.chance(0.15)) assert.equal(await stack.cache('flush_all'), 'OK\r\n');
+    else evicted += await evictKeys(stack.memcached[0], () => own.chance(0.3));
+  };
   const noise = [repeat('evict', evict), repeat('fill', fill), repeat('fill too', fill)];
 
-  let pages = 0;
   const editAndRead = async (list, index) => {
     const own = seededRandom(`list ${index}`);
     for (let step = 0; step < 120; step++) {
@@ -111,12 +109,11 @@ t.test('every page equals the model, through evictions and concurrent fills', as
       await checkedPage(list, -1, 5000);
       await checkedPage(list, anyCursor(list, own), own.pick(COUNTS));
       if (step % 20 === 19) await walk(list, own.pick(COUNTS.slice(3)));
-      pages += 2;
     }
   };
   await Promise.all(lists.map(editAndRead)).finally(() => (running = false));
   await Promise.all(noise);
-  t.equal(pages, 960);
+  t.ok(evicted > 100, `${evicted} values were evicted`);
   t.ok(
     lists.every(({ model }) => model.next > 2048),
     'the lists span many blocks',

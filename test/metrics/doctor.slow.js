@@ -1,6 +1,7 @@
 import t from 'tap';
 import * as judges from '../../dist/doctor/judges.js';
 import { exchange } from '../../dist/stack/ports.js';
+import { fits } from '../harness/assert.js';
 import { runSkein } from '../harness/cli.js';
 import { scratchDirectory } from '../harness/scratch.js';
 import { startStack, until } from '../harness/stack.js';
@@ -17,8 +18,8 @@ t.test('a sound stack passes every check', async (t) => {
   await whenFound('nginx', 'ok');
   const { code, stdout } = await stack.cli(['doctor', '--json']);
   const { ok, checks } = JSON.parse(stdout);
-  t.same([code, ok], [0, true], stdout);
-  t.same(
+  t.strictSame([code, ok], [0, true], stdout);
+  t.strictSame(
     checks.map(({ name }) => name.split(' ')[0]).join(' '),
     'service node database schema durability queue cache-node memcached evictions nginx cache-format',
   );
@@ -58,7 +59,7 @@ t.test('servers that fall silent', async (t) => {
 t.test('no service is a failed check', async (t) => {
   const { code, stdout } = await runSkein(['doctor', '--json', '--dir', scratchDirectory()]);
   t.equal(code, 1);
-  t.match(JSON.parse(stdout), {
+  fits(t, JSON.parse(stdout), {
     ok: false,
     checks: [{ name: 'service', status: 'failed', detail: /no stack is running/ }],
   });
@@ -80,7 +81,7 @@ t.test('thresholds', async (t) => {
   const queue = { pending: 3, lagSeconds: 59, paused: false, error: null };
   t.equal(judges.judgeQueue(queue).status, 'ok');
   t.equal(judges.judgeQueue({ ...queue, lagSeconds: 61 }).status, 'failed');
-  t.match(judges.judgeQueue({ ...queue, error: 'stuck' }), { status: 'failed', detail: /stuck/ });
+  fits(t, judges.judgeQueue({ ...queue, error: 'stuck' }), { status: 'failed', detail: /stuck/ });
   t.equal(judges.judgeEvictions(1).status, 'warning');
   t.equal(judges.judgeDurability(1, true, 0).status, 'warning');
   t.equal(judges.judgeDurability(1, false, 0).status, 'ok');

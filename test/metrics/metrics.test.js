@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import t from 'tap';
+import { fits, lacks } from '../harness/assert.js';
 import { startStack, until } from '../harness/stack.js';
 import { scrape } from './scrape.js';
 
@@ -40,7 +41,7 @@ t.test('only the admin may scrape', async (t) => {
 t.test("the module's counts are what clients saw, across workers and a reload", async (t) => {
   await until(async () => (await read(20), seen.local > 0), 'a page from the module');
   const metrics = await whenReported();
-  t.same(outcomesOf(metrics), seen);
+  t.strictSame(outcomesOf(metrics), seen);
   t.ok(metrics.skein_module_memcached_gets_total >= seen.local + seen.hit);
   t.ok(metrics[`${LATENCY}_count`] > 0 && metrics[`${LATENCY}_sum`] > 0);
   t.equal(metrics[`${LATENCY}_bucket{le="+Inf"}`], metrics[`${LATENCY}_count`]);
@@ -54,8 +55,8 @@ t.test("the module's counts are what clients saw, across workers and a reload", 
   await until(() => !workers().some((pid) => old.includes(pid)), 'the reload');
   stack.http.close();
   await read(20);
-  t.same(outcomesOf(await whenReported()), seen);
-  t.same((await stack.admin.get('/admin/cache')).json.hottest, ['followers:1']);
+  t.strictSame(outcomesOf(await whenReported()), seen);
+  t.strictSame((await stack.admin.get('/admin/cache')).json.hottest, ['followers:1']);
 });
 
 t.test('requests are counted by pattern, never by path', async (t) => {
@@ -69,7 +70,7 @@ t.test('requests are counted by pattern, never by path', async (t) => {
   t.ok(metrics[name('api', 'GET', 'none', 404)] >= 1);
   const routes = Object.keys(metrics).flatMap((key) => /route="(.*?)"/.exec(key)?.[1] ?? []);
   t.ok(routes.includes('/feeds/:user.:format'));
-  t.notMatch(routes.join(), /77/);
+  lacks(t, routes.join(), /77/);
 });
 
 t.test('the queue, the log, streams and the process', async (t) => {
@@ -80,7 +81,7 @@ t.test('the queue, the log, streams and the process', async (t) => {
   });
   const metrics = await whenScraped((all) => all.skein_queue_lag_seconds > 0);
   await stream.body.cancel();
-  t.match(metrics, { skein_queue_paused: 1, skein_streams_open: 1, skein_hub_subscriptions: 0 });
+  fits(t, metrics, { skein_queue_paused: 1, skein_streams_open: 1, skein_hub_subscriptions: 0 });
   t.ok(metrics.skein_queue_pending > 0 && metrics.process_resident_memory_bytes > 0);
   t.equal(metrics.skein_log_head, Number((await stack.sql('SELECT seq FROM log_head'))[0].seq));
   await stack.admin.post('/admin/queue/resume');

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
+import { fits } from '../harness/assert.js';
 import { mintToken } from '../harness/http.js';
 import { until } from '../harness/until.js';
 import { ModelList, range } from '../module/model.js';
@@ -51,13 +52,13 @@ t.test('$skein_user is the verified acting user, on any location', async (t) => 
 
 t.test('limit_req can count by it', async (t) => {
   const passes = async (as) => (await rig.http.get('/limited', { as })).status === 200;
-  t.same([await passes(1), await passes(1), await passes(2)], [true, false, true]);
+  t.strictSame([await passes(1), await passes(1), await passes(2)], [true, false, true]);
 });
 
 t.test('$skein_cache names who answered, also after a hand-over', async (t) => {
   const list = new ModelList(1, range(10));
   const { path } = list.page();
-  t.match(await logged(path, { as: 7 }), { cache: /^miss$/, user: /^7$/ });
+  fits(t, await logged(path, { as: 7 }), { cache: /^miss$/, user: /^7$/ });
   t.equal((await logged(path, { method: 'POST' })).cache, '-');
   t.equal((await logged('/elsewhere')).cache, '-');
 
@@ -76,5 +77,5 @@ t.test('$skein_cache names who answered, also after a hand-over', async (t) => {
   });
   rig.controls[0].reply = () => 'SERVER_ERROR no database\r\n';
   await whenLogged('stale');
-  t.same([...seen], [true], 'and agrees with X-Skein-Cache');
+  t.strictSame([...seen], [true], 'and agrees with X-Skein-Cache');
 });

@@ -36,19 +36,19 @@ const readers = {
 for (const [reads, expected] of Object.entries(readers)) {
   t.test(`skein_reads ${reads}`, async (t) => {
     const rig = await startRig(t, { reads });
-    t.same(await readersOf(rig, (await rig.store(followers)).page()), expected);
-    t.same(await readersOf(rig, (await rig.store(likes)).page()), ['service']);
+    t.strictSame(await readersOf(rig, (await rig.store(followers)).page()), expected);
+    t.strictSame(await readersOf(rig, (await rig.store(likes)).page()), ['service']);
 
     for (const key of [inboxOf(7), outboxOf(7)]) await rig.set(key, packBox(key));
     const { text, headers: empty } = await rig.http.get(HOME, { as: 7 });
     const timeline = (path) => ({ path, text, etag: empty.etag });
-    t.same(await readersOf(rig, timeline(`${USER}?user_id=7`)), expected);
-    t.same(await readersOf(rig, timeline(HOME)), ['owner']);
-    t.same(await readersOf(rig, timeline(`${HOME}?user_id=7`)), []);
+    t.strictSame(await readersOf(rig, timeline(`${USER}?user_id=7`)), expected);
+    t.strictSame(await readersOf(rig, timeline(HOME)), ['owner']);
+    t.strictSame(await readersOf(rig, timeline(`${HOME}?user_id=7`)), []);
 
     for (const kind of ['B', 'M']) {
       const list = await rig.store(new ModelList(7, [kind.charCodeAt(0)], kind));
-      t.same(await readersOf(rig, list.page()), ['owner'], `${kind} is private`);
+      t.strictSame(await readersOf(rig, list.page()), ['owner'], `${kind} is private`);
       const page = list.page({ style: 'xml' });
       const headers = { 'x-skein-user': '7' };
       t.equal(await rig.read(page, { as: 'service', headers }), 'local');

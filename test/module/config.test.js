@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import t from 'tap';
 import { renderNginxConfig } from '../../dist/nginx/render.js';
 import { freePort } from '../../dist/stack/ports.js';
+import { fits } from '../harness/assert.js';
 import { scratchDirectory } from '../harness/scratch.js';
 import { checkConfig } from './nginx.js';
 import { HANDED_OVER, SECRET, settingsWith, startRig } from './rig.js';
@@ -45,7 +46,7 @@ t.test('bad directives fail nginx -t with a reason', async (t) => {
   ];
   for (const [directive, replacement, reason] of cases) {
     const config = good.replace(new RegExp(`\\b${directive} [^;{]*;`), replacement);
-    t.match(await checkConfig(runDir, config), { code: 1, stderr: reason }, String(reason));
+    fits(t, await checkConfig(runDir, config), { code: 1, stderr: reason }, String(reason));
   }
 });
 
@@ -72,33 +73,33 @@ const rig = await startRig(t, {
 t.test('hello', async (t) => {
   const reply = await rig.http.get('/hello?id=42');
   t.match(reply.text, /^config=1234\nid=42\nuri=\/hello\nret=[0-9a-f]+\n$/);
-  t.hasStrict(reply.headers, { 'content-type': 'text/plain', 'cache-control': 'no-cache' });
+  fits(t, reply.headers, { 'content-type': 'text/plain', 'cache-control': 'no-cache' });
   t.not((await rig.http.get('/hello?id=42')).text, reply.text);
   t.match((await rig.http.get('/other%0Aa')).text, /^config=7\nid=\nuri=\/other%0Aa\nret=/);
-  t.hasStrict(await rig.http.head('/hello?id=1'), { status: 200, text: '' });
+  fits(t, await rig.http.head('/hello?id=1'), { status: 200, text: '' });
   t.equal((await rig.http.get('/hello?x=1')).status, 400);
-  t.match(await rig.http.post('/hello?id=1'), { status: 405, headers: { allow: 'GET, HEAD' } });
+  fits(t, await rig.http.post('/hello?id=1'), { status: 405, headers: { allow: 'GET, HEAD' } });
 });
 
 t.test("nginx's own errors take the API's shape", async (t) => {
   const largest = 'x'.repeat(2 ** 20);
   const passed = await rig.http.post('/a.json', { body: largest });
-  t.same([passed.status, passed.json.body.length], [HANDED_OVER, largest.length]);
+  t.strictSame([passed.status, passed.json.body.length], [HANDED_OVER, largest.length]);
 
   const tooLarge = { headers: { 'content-length': 2 ** 20 + 1, connection: 'close' } };
   const refused = await rig.http.post('/1.1/idlists/a/add.json', tooLarge);
-  t.match(refused, { status: 413, json: { errors: [{ code: 44, message: /1 MiB/ }] } });
-  t.match(await rig.http.post('/a.xml', tooLarge), { status: 413, text: '<error code="44">' });
+  fits(t, refused, { status: 413, json: { errors: [{ code: 44, message: /1 MiB/ }] } });
+  fits(t, await rig.http.post('/a.xml', tooLarge), { status: 413, text: /<error code="44">/ });
 
   rig.service.close();
   const unavailable = { status: 503, headers: { 'retry-after': '1' } };
   for (const method of ['GET', 'POST']) {
-    t.match(await rig.http.request(method, '/1.1/followers/ids.json?user_id=5'), {
+    fits(t, await rig.http.request(method, '/1.1/followers/ids.json?user_id=5'), {
       ...unavailable,
       json: { errors: [{ code: 130 }] },
     });
   }
   const xml = await rig.http.get('/followers/ids/5.xml');
-  t.match(xml, { ...unavailable, text: /^<errors><error code="130">[^<]+<\/error><\/errors>$/ });
+  fits(t, xml, { ...unavailable, text: /^<errors><error code="130">[^<]+<\/error><\/errors>$/ });
   t.equal(xml.headers['content-type'], 'application/xml; charset=utf-8');
 });

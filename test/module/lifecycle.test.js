@@ -1,6 +1,7 @@
 import { get } from 'node:http';
 import { text as readText } from 'node:stream/consumers';
 import t from 'tap';
+import { failsWith } from '../harness/assert.js';
 import { until } from '../harness/until.js';
 import { ModelList, range } from './model.js';
 import { holdReplies } from './peers.js';
@@ -36,7 +37,7 @@ t.test('reloads under traffic drop no request and leave no worker', async (t) =>
   }
   running = false;
   await Promise.all(readers);
-  t.same(faults, []);
+  t.strictSame(faults, []);
   t.equal(rig.nginx.workers().length, 1);
 });
 
@@ -65,5 +66,5 @@ t.test('worker_shutdown_timeout ends one that waits too long', async (t) => {
     cache: { timeoutMs: 1500 },
     edit: (config) => config.replace(/(worker_shutdown_timeout) .*/, '$1 100ms;'),
   });
-  await Promise.all([t.rejects(reading, { code: 'ECONNRESET' }), rig.nginx.stop()]);
+  await Promise.all([failsWith(t, reading, { code: 'ECONNRESET' }), rig.nginx.stop()]);
 });

@@ -35,7 +35,7 @@ t.test('replies split at every byte', async (t) => {
     }
   };
   const page = (await freshList(700)).page();
-  t.same([await rig.read(page), await rig.read(page)], ['hit', 'local']);
+  t.strictSame([await rig.read(page), await rig.read(page)], ['hit', 'local']);
 });
 
 const other = await freshList();
@@ -88,7 +88,7 @@ t.test('a flipped bit anywhere in a value is a miss', async (t) => {
   };
   const answers = new Set();
   for (let i = 0; i < 200; i++) answers.add(await rig.read(page));
-  t.same([...answers], ['service']);
+  t.strictSame([...answers], ['service']);
 });
 
 t.test('clients that hang up leave the others their pages', async (t) => {
@@ -117,7 +117,7 @@ t.test('identical gets of one turn go once, but none joins a get already sent', 
   const later = rig.read(changed.page());
   await until(() => node.commands.length > 1, 'a get of its own');
   release();
-  t.same([...new Set(await together), await later], ['hit', 'hit']);
+  t.strictSame([...new Set(await together), await later], ['hit', 'hit']);
   t.equal(node.commands.length, 2);
 });
 
@@ -130,7 +130,7 @@ t.test('a stalled node times out, is then passed over, and comes back by itself'
   stalled.commands = [];
   t.equal(await hasty.read(page), 'service');
   await until(() => stalled.commands.length >= 2, 'two probes');
-  t.same([...new Set(stalled.commands)], ['mg skein:probe c k']);
+  t.strictSame([...new Set(stalled.commands)], ['mg skein:probe c k']);
   t.equal(hasty.nginx.log().match(/skein: timed out/g).length, 1, 'an outage is logged once');
   release();
   await hasty.whenServed(page);

@@ -15,7 +15,7 @@ t.test('every request checks the head, which vouches for the blocks', async (t) 
   t.equal(await rig.read(page), 'hit');
   asked();
   t.equal(await rig.read(page), 'local');
-  t.same(asked(), ['mg 1 c k']);
+  t.strictSame(asked(), ['mg 1 c k']);
 
   // As a writer leaves it who found the head already fresh: only the head's CAS is new.
   const edited = new ModelList(1, range(2000).with(700, 9999));
@@ -24,7 +24,7 @@ t.test('every request checks the head, which vouches for the blocks', async (t) 
   t.equal(await rig.read(edited.page()), 'hit', 'a changed block is seen at once');
   asked();
   t.equal(await rig.read(edited.page()), 'local');
-  t.same(asked(), ['mg 1 c k']);
+  t.strictSame(asked(), ['mg 1 c k']);
 
   const changed = await rig.store(new ModelList(1, range(2600, 5000)));
   t.equal(await rig.read(changed.page()), 'hit');
@@ -47,7 +47,7 @@ t.test('blocks that came before their head are checked beside it, in one round t
   const release = holdReplies(node);
   const reading = rig.read(edited.page(query));
   await until(() => node.commands.length === 4, 'the head and three blocks, before any reply');
-  t.same(
+  t.strictSame(
     node.commands.map((command) => command.replace(/sk1:\S+/, 'KEY')),
     Array(4).fill('mg KEY c k'),
   );
@@ -73,7 +73,7 @@ t.test('an early memcached 1.6 confirms a value with OK', async (t) => {
   const rig = await startRig(t);
   const page = (await rig.store(new ModelList(1, [1, 2]))).page();
   rig.nodes[0].reply = (text) => text.replace(/^HD/, 'OK');
-  t.same([await rig.read(page), await rig.read(page)], ['hit', 'local']);
+  t.strictSame([await rig.read(page), await rig.read(page)], ['hit', 'local']);
 });
 
 t.test('the same CAS from a restarted memcached proves nothing', async (t) => {
@@ -109,14 +109,14 @@ t.test('values that are not in use go when the bound is reached', async (t) => {
     await readFourTimes(await store(owner));
     answers.add(await rig.read(hot));
   }
-  t.same([...answers], ['local']);
+  t.strictSame([...answers], ['local']);
   t.equal(await rig.read(cold), 'hit');
 });
 
 t.test('a size of 0 keeps nothing', async (t) => {
   const rig = await startRig(t, { cache: { localMb: 0 } });
   const page = (await rig.store(new ModelList(1, range(700)))).page();
-  t.same([await rig.read(page), await rig.read(page)], ['hit', 'hit']);
+  t.strictSame([await rig.read(page), await rig.read(page)], ['hit', 'hit']);
 });
 
 t.test('text outlives its place in the cache while a slow client reads it', async (t) => {

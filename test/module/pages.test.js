@@ -1,4 +1,5 @@
 import t from 'tap';
+import { contains, fits } from '../harness/assert.js';
 import { seededRandom } from '../harness/random.js';
 import { ModelList, range } from './model.js';
 import { HANDED_OVER, startRig } from './rig.js';
@@ -9,20 +10,20 @@ const small = await rig.store(new ModelList(7, [50, 10, 90, 20]));
 t.test('a page and its headers', async (t) => {
   const path = '/1.1/followers/ids.json?user_id=7&count=2';
   const reply = await rig.http.get(path);
-  t.match(reply.json, { ids: [20, 90], previous_cursor: 0, total_count: 4 });
-  t.hasStrict(reply.headers, {
+  fits(t, reply.json, { ids: [20, 90], previous_cursor: 0, total_count: 4 });
+  fits(t, reply.headers, {
     'cache-control': 'no-cache',
     'content-type': 'application/json; charset=utf-8',
     'x-skein-cache': 'hit',
   });
   const next = await rig.http.get(`${path}&cursor=${reply.json.next_cursor}`);
-  t.match(next.json, { ids: [10, 50], next_cursor: 0 });
+  fits(t, next.json, { ids: [10, 50], next_cursor: 0 });
 
   const head = await rig.http.head(path);
-  t.hasStrict(head.headers, { etag: reply.headers.etag, 'content-length': `${reply.text.length}` });
+  fits(t, head.headers, { etag: reply.headers.etag, 'content-length': `${reply.text.length}` });
   const xml = await rig.http.get('/followers/ids/7.xml?user_id=8&count=1');
   t.equal(xml.headers['content-type'], 'application/xml; charset=utf-8');
-  t.match(xml.text, '<ids><id>20</id></ids>');
+  contains(t, xml.text, '<ids><id>20</id></ids>');
 });
 
 t.test('If-None-Match', async (t) => {
@@ -38,7 +39,7 @@ t.test('If-None-Match', async (t) => {
   for (const [tags, status] of cases) {
     const reply = await rig.http.get(path, { headers: { 'if-none-match': tags } });
     t.equal(reply.status, status, tags);
-    if (status === 304) t.hasStrict(reply.headers, { etag, 'cache-control': 'no-cache' });
+    if (status === 304) fits(t, reply.headers, { etag, 'cache-control': 'no-cache' });
   }
 });
 
@@ -53,7 +54,7 @@ t.test('what it hands over arrives untouched', async (t) => {
   ];
   for (const request of requests) {
     const reply = await rig.http.request(request.method, request.url, { body: request.body });
-    t.same(reply.json, request);
+    t.strictSame(reply.json, request);
   }
 });
 
@@ -81,7 +82,7 @@ t.test('random pages are exact, both rendered afresh and sliced from kept text',
     });
     answers.add(await rig.read(page, { as: 'service' }));
   }
-  t.same([...answers].sort(), ['hit', 'local']);
+  t.strictSame([...answers].sort(), ['hit', 'local']);
 });
 
 t.test('a placeholder, a missing block or too many empty ones is a miss', async (t) => {

@@ -1,4 +1,5 @@
 import t from 'tap';
+import { contains, fits } from '../harness/assert.js';
 import { memcachedCommand } from '../harness/memcached.js';
 import { until } from '../harness/until.js';
 import { ModelList, range } from './model.js';
@@ -74,7 +75,7 @@ t.test('a node that is out is not read, and returns without its old values', asy
   await rig.whenPolled();
   t.equal(await rig.read(page), 'service');
   release();
-  t.match(await inFlight, SERVED, 'a request keeps the state that it started with');
+  fits(t, await inFlight, SERVED, 'a request keeps the state that it started with');
   await until(() => node.sockets.size === 0, 'the link to close');
 
   Object.assign(node, { status: 'in', generation: 77 });
@@ -93,14 +94,18 @@ t.test('replicas share a hot list, and stand in for one another', async (t) => {
     return [...seen].filter((each) => !SERVED.test(each));
   };
   for (const node of rig.nodes) node.commands = [];
-  t.same(await answers(), []);
-  t.same(new Set(rig.nodes.filter((n) => n.commands.length > 10)), new Set([first, second]));
+  t.strictSame(await answers(), []);
+  t.strictSame(new Set(rig.nodes.filter((n) => n.commands.length > 10)), new Set([first, second]));
 
   await memcachedCommand(first.target, 'flush_all');
-  t.same(await answers(), ['service'], 'the service is left to refill one that lost the value');
+  t.strictSame(
+    await answers(),
+    ['service'],
+    'the service is left to refill one that lost the value',
+  );
   await rig.store(hot);
   second.reply = (_text, { socket }) => void socket.destroy();
-  t.same(await answers(), [], 'when one fails in mid-request');
+  t.strictSame(await answers(), [], 'when one fails in mid-request');
   first.close();
   t.equal(await rig.read(hot.page()), 'service');
 });
@@ -110,5 +115,5 @@ t.test('a poll has room for the longest name of a list beside its counts', async
   const longest = await rig.store(new ModelList(2n ** 63n - 1n, [1], 'k'.repeat(32)));
   await rig.whenServed(longest.page(), { as: 'service' });
   await rig.whenPolled();
-  t.match(rig.controls[0].keys.join(), `/${longest.key.kind}:${longest.key.owner}`);
+  contains(t, rig.controls[0].keys.join(), `/${longest.key.kind}:${longest.key.owner}`);
 });

@@ -1,5 +1,6 @@
 import t from 'tap';
 import { addon } from '../../dist/native/addon.js';
+import { contains, fits } from '../harness/assert.js';
 import { seededRandom } from '../harness/random.js';
 import { ModelList } from '../model/list.js';
 
@@ -85,20 +86,24 @@ t.test('numbers of every length are rendered exactly', async (t) => {
     () => true,
     (position) => ids[position - 2],
   );
-  t.match(String(seek(model, queryOf(-1, 100, true, 'numbers')).body), `{"ids":[${ids.join()}],`);
+  contains(
+    t,
+    String(seek(model, queryOf(-1, 100, true, 'numbers')).body),
+    `{"ids":[${ids.join()}],`,
+  );
 });
 
 t.test('a cursor past either end leads back to the list', async (t) => {
   const model = modelOf(100, (position) => position >= 40 && position < 50, BigInt);
   const page = (...query) => JSON.parse(seek(model, queryOf(...query)).body);
-  t.match(page(40, 3), { ids: [], next_cursor: 0 });
+  fits(t, page(40, 3), { ids: [], next_cursor: 0 });
   t.strictSame(page(page(40, 3).previous_cursor, 3).ids, ['42', '41', '40']);
-  t.match(page(-60, 3), { ids: [], previous_cursor: 0 });
+  fits(t, page(-60, 3), { ids: [], previous_cursor: 0 });
   t.strictSame(page(page(-60, 3).next_cursor, 3).ids, ['49', '48', '47']);
   t.strictSame(page(page(60, 3, true).previous_cursor, 3, true).ids, ['47', '48', '49']);
   t.strictSame(page(page(-30, 3, true).next_cursor, 3, true).ids, ['40', '41', '42']);
   t.strictSame(page(2n ** 63n - 1n, 1).ids, ['49']);
-  t.match(page(-(2n ** 63n), 1), { ids: [], next_cursor: 50 });
+  fits(t, page(-(2n ** 63n), 1), { ids: [], next_cursor: 50 });
 });
 
 t.test('SQL is asked when blocks are too sparse, or at odds with the head', async (t) => {

@@ -36,10 +36,10 @@ const bits = (count) => random.bytes(8).readBigUInt64BE() >> BigInt(64 - count);
 t.test('ids beside every power of ten, and beside multiples of the divisors', async (t) => {
   const around = (id) => [id - 1n, id, id + 1n];
   const powers = idsOf(19, (_, exponent) => 10n ** BigInt(exponent));
-  t.same(faultsFor([MAX_ID, ...powers.flatMap(around), ...idsOf(8, () => 0n), MAX_ID]), []);
+  t.strictSame(faultsFor([MAX_ID, ...powers.flatMap(around), ...idsOf(8, () => 0n), MAX_ID]), []);
   for (const divisor of [10n ** 4n, 10n ** 8n, 10n ** 16n]) {
     const multiples = idsOf(160, () => (random.id() / divisor) * divisor);
-    t.same(faultsFor(multiples.flatMap(around)), []);
+    t.strictSame(faultsFor(multiples.flatMap(around)), []);
   }
 });
 
@@ -47,7 +47,7 @@ t.test('every group of four digits, at every place in an id', async (t) => {
   for (const place of idsOf(5, (_, index) => 10n ** BigInt(4 * index))) {
     const ids = idsOf(10_000, (_, group) => BigInt(group) * place).filter((id) => id <= MAX_ID);
     const lists = idsOf(Math.ceil(ids.length / 400), (_, n) => ids.slice(n * 400, (n + 1) * 400));
-    t.same(lists.flatMap(faultsFor), []);
+    t.strictSame(lists.flatMap(faultsFor), []);
   }
 });
 
@@ -55,5 +55,5 @@ t.test('every packed width, on a small base and a large one, in runs of any leng
   const lists = idsOf(63, (_, spread) => spread).flatMap((spread) =>
     [0n, 2n ** 62n].map((base) => idsOf(random.between(1, 70), () => base + bits(spread))),
   );
-  t.same(lists.flatMap(faultsFor), []);
+  t.strictSame(lists.flatMap(faultsFor), []);
 });

@@ -4,6 +4,7 @@ import { createServer } from 'node:net';
 import { join } from 'node:path';
 import t from 'tap';
 import { applyNginxConfig } from '../../dist/nginx/apply.js';
+import { fits } from '../harness/assert.js';
 import { startStack } from '../harness/stack.js';
 
 const stack = await startStack(t);
@@ -26,14 +27,14 @@ t.test('applying takes effect, and drops no request', async (t) => {
     t.equal((await getPage()).headers['access-control-allow-origin'], '*');
 
     const replies = await Promise.all([1, 2].map(() => stack.admin.post('/admin/nginx/apply')));
-    t.same(replies.map(({ json }) => json.changed).sort(), [false, true], 'one at a time');
+    t.strictSame(replies.map(({ json }) => json.changed).sort(), [false, true], 'one at a time');
     t.equal((await getPage()).headers['access-control-allow-origin'], undefined);
-    t.match(await stack.cli(['nginx-config', '--apply']), { code: 0, stdout: /has reloaded/ });
+    fits(t, await stack.cli(['nginx-config', '--apply']), { code: 0, stdout: /has reloaded/ });
   } finally {
     done = true;
     await Promise.all(readers);
   }
-  t.same([...outcomes], [200]);
+  t.strictSame([...outcomes], [200]);
   t.equal(running(), rendered);
 });
 
@@ -49,7 +50,7 @@ t.test('what cannot be applied changes nothing', async (t) => {
 
   writeFileSync(configFile, '# My own\n');
   const refused = await stack.admin.post('/admin/nginx/apply');
-  t.match(refused, { status: 409, json: { errors: [{ message: /not rendered by Skein/ }] } });
+  fits(t, refused, { status: 409, json: { errors: [{ message: /not rendered by Skein/ }] } });
   t.equal(running(), '# My own\n');
   writeFileSync(configFile, rendered);
 });

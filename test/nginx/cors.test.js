@@ -1,6 +1,7 @@
 import t from 'tap';
 import { renderNginxConfig } from '../../dist/nginx/render.js';
 import { settingsSchema } from '../../dist/settings/schema.js';
+import { fits } from '../harness/assert.js';
 import { startStack, until } from '../harness/stack.js';
 
 const APP = 'https://an-application-with-a-rather-long-name.apps.example.org:8443';
@@ -12,7 +13,7 @@ const preflight = { headers: { ...headers, 'access-control-request-method': 'POS
 // Node joins a repeated header with commas, so equality also shows that each comes once.
 function allows(t, reply, status) {
   t.equal(reply.status, status);
-  t.hasStrict(reply.headers, {
+  fits(t, reply.headers, {
     'access-control-allow-origin': APP,
     'access-control-expose-headers':
       'ETag, X-Skein-Cache, Retry-After, Link, Location, Preference-Applied',
@@ -71,7 +72,7 @@ t.test('what is no origin never reaches the configuration', async (t) => {
   const faulty = ['https://a" 1; include x; "', 'https://a\n', 'https://$host', 'https://a/'];
   for (const origin of [...faulty, 'a.example', 'https://A.example', 'https://a.example:443']) {
     const changed = { ...settings, cors: { origins: [origin] } };
-    t.match(settingsSchema.safeParse(changed).error.issues, [{ path: ['cors', 'origins', 0] }]);
+    fits(t, settingsSchema.safeParse(changed).error.issues, [{ path: ['cors', 'origins', 0] }]);
     t.throws(() => renderNginxConfig(changed, settings.nginx), /cors\.origins/);
   }
 });

@@ -1,4 +1,5 @@
 import t from 'tap';
+import { fits } from '../harness/assert.js';
 import { startStack, until } from '../harness/stack.js';
 
 const BURST = 5;
@@ -27,8 +28,8 @@ const refusalOf = (path, options) =>
 
 t.test("a user is refused in the API's shape, and others are not", async (t) => {
   const { refusal } = await exhaust(t, PAGE, { as: 1 });
-  t.match(refusal, { status: 429, json: { errors: [{ code: 88 }] } });
-  t.hasStrict(refusal.headers, { 'retry-after': '1', 'access-control-allow-origin': '*' });
+  fits(t, refusal, { status: 429, json: { errors: [{ code: 88 }] } });
+  fits(t, refusal.headers, { 'retry-after': '1', 'access-control-allow-origin': '*' });
   const xml = await refusalOf('/followers/ids/1.xml', { as: 1 });
   t.match(xml.text, /^<errors><error code="88">[^<]+<\/error><\/errors>$/);
   t.equal(xml.headers['content-type'], 'application/xml; charset=utf-8');
@@ -37,7 +38,7 @@ t.test("a user is refused in the API's shape, and others are not", async (t) => 
 
 t.test('a request that is handed over counts once', async (t) => {
   const { served } = await exhaust(t, '/1.1/followers/ids.json?user_id=%31', { as: 3 });
-  t.same([...new Set(served.map(({ headers }) => headers['x-skein-cache']))], ['miss']);
+  t.strictSame([...new Set(served.map(({ headers }) => headers['x-skein-cache']))], ['miss']);
 });
 
 t.test("the service's own routes are limited too", async (t) => {
@@ -57,7 +58,7 @@ t.test('preflights are free, and an EventSource is told to retry', async (t) => 
     t.equal((await stack.http.request('OPTIONS', PAGE, { headers })).status, 204);
   }
   const stream = '/1.1/statuses/home_timeline/stream';
-  t.match(await refusalOf(stream), { json: { errors: [{ code: 88 }] } });
+  fits(t, await refusalOf(stream), { json: { errors: [{ code: 88 }] } });
   const accept = { headers: { accept: 'text/event-stream' } };
   t.ok(await until(async () => (await stack.get(stream, accept)).text === 'retry: 1000\n\n'));
 });

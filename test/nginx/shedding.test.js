@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import t from 'tap';
+import { fits } from '../harness/assert.js';
 import { startStack, until } from '../harness/stack.js';
 
 const stack = await startStack(t, { set: { 'hub.allowAddresses': '127.0.0.1' } });
@@ -15,18 +16,18 @@ const { id_str: id } = (await post('First')).json;
 t.afterEach(() => shed(NONE));
 
 t.test('the switches', async (t) => {
-  t.same((await stack.admin.get('/admin/shedding')).json, NONE);
+  t.strictSame((await stack.admin.get('/admin/shedding')).json, NONE);
   await shed({ hub: true });
   for (const json of [{}, { wirtes: true }, { writes: true, hub: 'perhaps' }]) {
     t.equal((await stack.admin.put('/admin/shedding', { json })).status, 400);
   }
-  t.same(await shed({ fullPosts: true }), { ...NONE, hub: true, fullPosts: true });
+  t.strictSame(await shed({ fullPosts: true }), { ...NONE, hub: true, fullPosts: true });
 });
 
 t.test('writes', async (t) => {
   await shed({ writes: true });
-  t.match(await follow(3), refusal(/"code":130.*Writes are switched off/));
-  t.same((await stack.get('/1.1/followers/ids.json?user_id=1')).json.ids, [2]);
+  fits(t, await follow(3), refusal(/"code":130.*Writes are switched off/));
+  t.strictSame((await stack.get('/1.1/followers/ids.json?user_id=1')).json.ids, [2]);
   t.equal((await stack.post('/1.1/users/lookup.json', { form: { user_id: 1 } })).status, 200);
   await shed({ writes: false });
   t.equal((await follow(3)).status, 200);
@@ -41,14 +42,16 @@ t.test('full posts', async (t) => {
     '/feeds/1.atom',
   ];
   await shed({ fullPosts: true });
-  for (const path of paths) t.match(await stack.get(path, { as: 1 }), refusal(/Full posts/), path);
-  t.match(await stack.direct.get('/1.1/statuses/user_timeline/ids.json?user_id=1'), { text: id });
+  for (const path of paths) fits(t, await stack.get(path, { as: 1 }), refusal(/Full posts/), path);
+  fits(t, await stack.direct.get('/1.1/statuses/user_timeline/ids.json?user_id=1'), {
+    json: { ids: [id] },
+  });
   await shed({ fullPosts: false });
   for (const path of paths) t.equal((await stack.get(path, { as: 1 })).status, 200, path);
 });
 
 t.test('fan-out', async (t) => {
-  t.same(await shed({ fanout: true }), { ...NONE, fanout: true });
+  t.strictSame(await shed({ fanout: true }), { ...NONE, fanout: true });
   const { id_str: later } = (await post('Later')).json;
   t.equal((await stack.admin.get('/admin/queue')).json.paused, true);
   await shed({ fanout: false });
@@ -73,7 +76,7 @@ t.test('the hub', async (t) => {
   await until(async () => (await stack.post('/hub', { form })).status === 204);
 
   await shed({ hub: true });
-  t.match(await stack.post('/hub', { form }), refusal(/The hub is switched off/));
+  fits(t, await stack.post('/hub', { form }), refusal(/The hub is switched off/));
   await post('Held back');
   await until(async () => (await stack.sql('SELECT 1 FROM hub_jobs')).length > 0);
   t.equal(deliveries, 0);

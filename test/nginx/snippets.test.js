@@ -2,6 +2,7 @@ import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
 import { applyNginxConfig } from '../../dist/nginx/apply.js';
+import { fits } from '../harness/assert.js';
 import { HttpClient } from '../harness/http.js';
 import { scratchDirectory } from '../harness/scratch.js';
 import { freePort, startStack, until } from '../harness/stack.js';
@@ -53,7 +54,11 @@ for (const prefix of ['', '/api/v1.0']) {
     const { http } = await startHost(t, ['--prefix', prefix]);
     const agrees = async (path, reply) => {
       const { status, text, headers } = await stack.direct.get(path, { as: 1 });
-      t.same([reply.status, reply.text, reply.headers.etag], [status, text, headers.etag], path);
+      t.strictSame(
+        [reply.status, reply.text, reply.headers.etag],
+        [status, text, headers.etag],
+        path,
+      );
       t.equal(reply.headers['access-control-allow-origin'], '*');
     };
     for (const path of [PAGE, '/friends/ids/2.xml', '/1.1/statuses/home_timeline/ids.json']) {
@@ -79,15 +84,19 @@ for (const prefix of ['', '/api/v1.0']) {
     t.equal((await http.request('OPTIONS', prefix + PAGE, preflight)).status, 204);
 
     const own = await http.get(prefix ? PAGE : '/own.json');
-    t.same([own.text, own.headers.vary], ['host', undefined], "the host's paths are unchanged");
-    t.match(await http.post('/own', write), { status: 413, text: /<html>/ });
+    t.strictSame(
+      [own.text, own.headers.vary],
+      ['host', undefined],
+      "the host's paths are unchanged",
+    );
+    fits(t, await http.post('/own', write), { status: 413, text: /<html>/ });
   });
 }
 
 t.test('a bad prefix or part is refused', async (t) => {
   for (const prefix of ['api', '/api/', '/a b', '/a;', '/..', '/$uri', '/a\n']) {
     const reply = await stack.admin.get('/admin/nginx/config', { query: { prefix } });
-    t.match(reply, { status: 400, text: /prefix must be/ });
+    fits(t, reply, { status: 400, text: /prefix must be/ });
   }
   t.equal((await stack.admin.get('/admin/nginx/config?part=mail')).status, 400);
 });
@@ -101,18 +110,18 @@ t.test('applying snippets', async (t) => {
     return [...seen];
   };
   const rateLimit = { perSecond: 1, burst: 0, exemptAddresses: [] };
-  t.match(await apply({ rateLimit }, { prefix: '/new' }), { changed: true });
-  t.same(await statuses(`/new${PAGE}`), [200, 429]);
-  t.same(await statuses('/own'), [200], "the host's paths are not limited");
+  fits(t, await apply({ rateLimit }, { prefix: '/new' }), { changed: true });
+  t.strictSame(await statuses(`/new${PAGE}`), [200, 429]);
+  t.strictSame(await statuses('/own'), [200], "the host's paths are not limited");
   const exempt = { ...rateLimit, exemptAddresses: ['127.0.0.0/8', '::1'] };
   await apply({ rateLimit: exempt }, { prefix: '/new' });
-  t.same(await statuses(`/new${PAGE}`), [200], 'nor is an exempt address');
+  t.strictSame(await statuses(`/new${PAGE}`), [200], 'nor is an exempt address');
 
   const [httpFile, serverFile] = ['http', 'server'].map((part) => join(dir, `skein-${part}.conf`));
   const before = readFileSync(httpFile, 'utf8');
   rmSync(serverFile);
   await t.rejects(apply({}, { secretFile: join(dir, 'absent') }), /kept.*cannot read the secret/s);
-  t.same([readFileSync(httpFile, 'utf8'), existsSync(serverFile)], [before, false]);
+  t.strictSame([readFileSync(httpFile, 'utf8'), existsSync(serverFile)], [before, false]);
 
   await t.rejects(apply({}, { snippetDir: undefined }), /nginx\.conf was not rendered by Skein/);
 });

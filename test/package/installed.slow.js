@@ -70,7 +70,7 @@ t.test('the installed package builds itself and serves a page', { timeout: 600_0
     const reply = await http.get(`/1.1/followers/ids.json?user_id=${DEMO_STAR}&count=1`);
     return ['hit', 'local'].includes(reply.headers['x-skein-cache']) && reply;
   }, 'a page from the module');
-  t.same(page.json.ids, [42]);
+  t.strictSame(page.json.ids, [42]);
   for (const path of ['', 'page/main.js', 'page/page.css']) {
     const reply = await fetch(`${adminUrl}/admin/${path}`, { method: 'HEAD' });
     t.equal(reply.status, 200, `the operator's page has /admin/${path}`);

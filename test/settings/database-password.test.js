@@ -5,12 +5,13 @@ import { join } from 'node:path';
 import t from 'tap';
 import { migrate, SCHEMA_VERSION } from '../../dist/sql/migrate.js';
 import { tlsOptions } from '../../dist/sql/tls.js';
+import { fits } from '../harness/assert.js';
 import { startDatabase } from './database.js';
 
 const { settingsWith, folder, isMysql, root } = await startDatabase(t);
 
 t.test('a password is taken on loopback with no further setting', async (t) => {
-  t.match(await migrate(settingsWith({})), { to: SCHEMA_VERSION });
+  fits(t, await migrate(settingsWith({})), { to: SCHEMA_VERSION });
 });
 
 t.test('the key is never asked for across a network', async (t) => {
@@ -27,7 +28,7 @@ t.test('a named key is used', { skip: !isMysql && 'MySQL only' }, async (t) => {
   await root('FLUSH PRIVILEGES');
   await t.rejects(migrate(settingsWith({ publicKeyFile: other })), /Access denied/);
   const own = join(folder, 'mysql/public_key.pem');
-  t.match(await migrate(settingsWith({ publicKeyFile: own })), { to: SCHEMA_VERSION });
+  fits(t, await migrate(settingsWith({ publicKeyFile: own })), { to: SCHEMA_VERSION });
 });
 
 t.test('a file that holds no key is named', async (t) => {

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import t from 'tap';
 import { settingKeys, similarKey, variableFor } from '../../dist/settings/keys.js';
 import { loadSettings } from '../../dist/settings/load.js';
+import { lacks } from '../harness/assert.js';
 import { checkout, runSkein } from '../harness/cli.js';
 import { scratchDirectory } from '../harness/scratch.js';
 
@@ -95,5 +96,5 @@ t.test('a bad setting stops serve, and a secret is not echoed', async (t) => {
   const { code, stderr } = await runSkein(['serve', '--set', 'secret=hunter2'], { env });
   t.equal(code, 1);
   t.match(stderr, /^skein: --set: secret: /);
-  t.notMatch(stderr, 'hunter2');
+  lacks(t, stderr, 'hunter2');
 });

@@ -2,6 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
 import { loadSettings } from '../../dist/settings/load.js';
+import { fits } from '../harness/assert.js';
 import { mintToken } from '../harness/http.js';
 import { scratchDirectory } from '../harness/scratch.js';
 import { startStack, until } from '../harness/stack.js';
@@ -70,14 +71,14 @@ t.test('the service and the module accept two secrets, and no third', async (t) 
 
   for (const secret of [NEW, OLD]) {
     const token = mintToken(secret, 1);
-    t.same((await stack.direct.get(path, { token })).json.ids, [2]);
+    t.strictSame((await stack.direct.get(path, { token })).json.ids, [2]);
     const page = await until(async () => {
       const reply = await stack.get(path, { token });
       return ['hit', 'local'].includes(reply.headers['x-skein-cache']) && reply;
     }, 'the module to answer');
-    t.same(page.json.ids, [2]);
+    t.strictSame(page.json.ids, [2]);
     const expired = await stack.get(path, { token: mintToken(secret, 1, { exp: 1 }) });
-    t.match(expired, { status: 401, text: /exp.* claim/ });
+    fits(t, expired, { status: 401, text: /exp.* claim/ });
   }
   const token = mintToken('a secret that was never set', 1);
   t.equal((await stack.get(path, { token })).status, 401);

@@ -1,5 +1,6 @@
 import t from 'tap';
 import { assertVerified } from '../accounts/actions.js';
+import { fits } from '../harness/assert.js';
 import { follow, followersOf, succeeded, unfollow, whenWarm } from '../harness/graph.js';
 import { act, HOME, homeOf, post } from '../harness/posts.js';
 import { cutOff, reconnect, replicated } from '../harness/sites.js';
@@ -39,10 +40,10 @@ async function checkReads(t) {
     const reply = await second.get(followersPath(3));
     return reply.headers['x-skein-cache'] !== 'hit' && reply;
   }, 'a cold read');
-  t.match(cold, { status: 200, headers: { 'x-skein-cache': 'miss' }, json: { ids: [4] } });
+  fits(t, cold, { status: 200, headers: { 'x-skein-cache': 'miss' }, json: { ids: [4] } });
   const home = await second.get('/1.1/statuses/home_timeline.json', { as: 2 });
-  t.match(home.json, [{ text: '#early' }]);
-  t.match(await second.get('/feeds/1.atom'), { status: 200, text: /#early/ });
+  fits(t, home.json, [{ text: '#early' }]);
+  fits(t, await second.get('/feeds/1.atom'), { status: 200, text: /#early/ });
 }
 
 for (const silent of [false, true]) {
@@ -54,8 +55,8 @@ for (const silent of [false, true]) {
     await t.test('serves warm and cold reads and feeds', checkReads);
 
     const refusal = await tryFollow(9);
-    t.match(refusal, { status: 503, headers: { 'retry-after': /^\d+$/ } });
-    t.match(refusal.json.errors, [{ code: 130, message: /primary/ }]);
+    fits(t, refusal, { status: 503, headers: { 'retry-after': /^\d+$/ } });
+    fits(t, refusal.json.errors, [{ code: 130, message: /primary/ }]);
 
     await until(async () => (await readiness(second)).status === 503, '/readyz to fail');
     await until(async () => (await exportedLag()) > MOST_LAG, 'the lag to be exported');

@@ -3,6 +3,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
 import { assertVerified } from '../accounts/actions.js';
+import { fits } from '../harness/assert.js';
 import { follow, followersOf, range, whenWarm } from '../harness/graph.js';
 import { startSecondService } from '../harness/more-processes.js';
 import { act, drained, HOME, homeOf, pauseQueue, post, resumeQueue } from '../harness/posts.js';
@@ -44,7 +45,7 @@ t.test('a snapshot restored at a replica site reaches both caches, and its sweep
     await whenWarm(site, followersPath(1));
     await whenWarm(site, HOME, { as: 2 });
   }
-  t.has(await second.job('/admin/import', { body }), { error: null });
+  fits(t, await second.job('/admin/import', { body }), { error: null });
   t.strictSame(await followersOf(second, 1), ['2'], 'at once where it was restored');
   for (const site of sites) await homeIs(site, 2, [kept]);
   t.strictSame(await followersOf(first, 1), ['2']);
@@ -57,7 +58,7 @@ t.test("a replica site's snapshot holds the sweeps that the primary's site owes"
   await drained(second);
   const { text: body } = await second.admin.get('/admin/export');
   const target = await startStack(t);
-  t.has(await target.job('/admin/import', { body }), { error: null });
+  fits(t, await target.job('/admin/import', { body }), { error: null });
   t.strictSame(await homeOf(target, 2), await homeOf(first, 2));
   await until(async () => (await repostsOf(target, deleted)) === 0, 'the owed sweep');
   await resumeQueue(first);
@@ -131,7 +132,7 @@ t.test('a writer is told of a lag, and jobs wait it out', async (t) => {
     as: 32,
     form: { user_id: 31 },
   });
-  t.match(reply, { status: 503, text: /stored, but not yet visible/ });
+  fits(t, reply, { status: 503, text: /stored, but not yet visible/ });
   const query = { kind: 'follows' };
   const importing = second.job('/admin/import', {
     body: 'follower_id,followee_id\n33,31\n',
@@ -139,10 +140,10 @@ t.test('a writer is told of a lag, and jobs wait it out', async (t) => {
   });
   await until(async () => (await followersOf(first, 31)).length === 2, 'the import to commit');
   // This takes site.writeWaitMs.
-  t.has(await second.admin.post('/admin/users/34/suspend'), { status: 503 });
+  fits(t, await second.admin.post('/admin/users/34/suspend'), { status: 503 });
   await resumeReplication(second);
-  t.has(await importing, { state: 'done' });
+  fits(t, await importing, { state: 'done' });
   t.strictSame(await followersOf(second, 31), ['33', '32']);
-  t.has(await second.job('/admin/users/33/suspend'), { state: 'done' });
+  fits(t, await second.job('/admin/users/33/suspend'), { state: 'done' });
   t.strictSame(await followersOf(second, 31), ['32']);
 });

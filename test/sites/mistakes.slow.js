@@ -2,6 +2,7 @@
 import t from 'tap';
 import { Shift } from '../../dist/fanout/shift.js';
 import { SqlPool } from '../../dist/sql/pool.js';
+import { fits, lacks } from '../harness/assert.js';
 import { succeeded } from '../harness/graph.js';
 import { post } from '../harness/posts.js';
 import { replicated, resumeReplication, stopReplication } from '../harness/sites.js';
@@ -24,7 +25,7 @@ t.test('a worker that has yet to hear of a leap begins no shift', async (t) => {
   const queue = { worker: undefined, beats: 0 };
   // It would save a place in the lost log's numbers, and the posts below that would reach nobody.
   t.equal(await shift.begin({ era: 1, queue }), undefined);
-  t.has(await shift.begin({ era: 2, queue }), { seq: 100 });
+  fits(t, await shift.begin({ era: 2, queue }), { seq: 100 });
 });
 
 t.test('a write that loses its connection names the primary', async (t) => {
@@ -37,7 +38,7 @@ t.test('a write that loses its connection names the primary', async (t) => {
     "SELECT id FROM information_schema.processlist WHERE info LIKE 'UPDATE log_head%'";
   const { id } = await until(async () => (await first.sql(waiting))[0], 'the write to wait');
   await first.sql(`KILL ${id}`);
-  t.match(await writing, { status: 503, text: /primary.*outcome is unknown/ });
+  fits(t, await writing, { status: 503, text: /primary.*outcome is unknown/ });
 });
 
 t.test('a delete that was not made is not called stored', async (t) => {
@@ -45,24 +46,24 @@ t.test('a delete that was not made is not called stored', async (t) => {
   t.teardown(() => resumeReplication(second));
   const id = await post(first, 1);
   const reply = await second.post(`/1.1/statuses/destroy/${id}.json`, { as: 1 });
-  t.match(reply, { status: 503, text: /did not catch up/ });
-  t.notMatch(reply.text, /stored/);
-  t.has(await first.get(`/1.1/statuses/show/${id}.json`), { status: 200 });
+  fits(t, reply, { status: 503, text: /did not catch up/ });
+  lacks(t, reply.text, /stored/);
+  fits(t, await first.get(`/1.1/statuses/show/${id}.json`), { status: 200 });
 });
 
 t.test("a site whose state is overwritten by another's stops, and says why", async (t) => {
   await replicated(second);
-  t.has(await check(first, 'site'), { status: 'ok' });
+  fits(t, await check(first, 'site'), { status: 'ok' });
   await until(async () => (await check(second, 'replication')).status === 'ok', 'no lag');
 
   // What replication does if binlog_ignore_db is forgotten.
   const [row] = await first.sql('SELECT * FROM skein_site.site_state');
   await second.sql('UPDATE skein_site.site_state SET ?', [row]);
-  t.has(await second.admin.get('/readyz'), { status: 503 });
+  fits(t, await second.admin.get('/readyz'), { status: 503 });
 
   const isSilent = async () => /not answering/.test((await second.admin.get('/readyz')).text);
   await until(isSilent, 'the watchdog');
-  t.match(await check(second, 'site'), { status: 'failed', remedy: /binlog_ignore_db/ });
+  fits(t, await check(second, 'site'), { status: 'failed', remedy: /binlog_ignore_db/ });
   t.match(second.log('control'), /holds the state of the site site1/);
-  t.has(await second.direct.get('/1.1/followers/ids.json?user_id=2'), { status: 503 });
+  fits(t, await second.direct.get('/1.1/followers/ids.json?user_id=2'), { status: 503 });
 });

@@ -1,5 +1,6 @@
 import t from 'tap';
 import { assertVerified } from '../accounts/actions.js';
+import { fits } from '../harness/assert.js';
 import { follow, followersOf, range, whenWarm } from '../harness/graph.js';
 import { drained, HOME, homeOf, post } from '../harness/posts.js';
 import { startStack, until } from '../harness/stack.js';
@@ -93,10 +94,10 @@ t.test('a site whose replica is still of the old history takes no write', async 
 
   await moveService(east, { name: 'east', primary: heir, replica: old });
   const refusal = await east.post('/1.1/friendships/create.json', { as: 5, form: { user_id: 1 } });
-  t.match(refusal, { status: 503, text: /promotion.*Nothing was written/ });
+  fits(t, refusal, { status: 503, text: /promotion.*Nothing was written/ });
   t.strictSame(await followersOf(west, 1), ['2']);
   const status = async () => (await east.admin.get('/admin/status')).json.site;
-  t.match(await status(), { name: 'east', role: 'replica', primaryReachable: true });
+  fits(t, await status(), { name: 'east', role: 'replica', primaryReachable: true });
   t.ok((await status()).lagSeconds > 0, 'it lags, though its log is the longer');
 });
 

@@ -1,4 +1,5 @@
 import t from 'tap';
+import { contains, fits } from '../harness/assert.js';
 import { follow } from '../harness/graph.js';
 import { act, post } from '../harness/posts.js';
 import { replicated, resumeReplication, stopReplication } from '../harness/sites.js';
@@ -35,8 +36,8 @@ t.test('a subscription made at either site is verified once and gets each post o
   for (const site of sites) await quiet(site);
   for (const subscriber of subscribers) {
     t.strictSame(subscriber.tags(), tags);
-    t.match(subscriber.gets, { length: 1, 0: { 'hub.mode': 'subscribe' } });
-    t.match(subscriber.posts[0].headers.link, `<${feedOf(first, 1)}>; rel="self"`);
+    fits(t, subscriber.gets, [{ 'hub.mode': 'subscribe' }]);
+    contains(t, subscriber.posts[0].headers.link, `<${feedOf(first, 1)}>; rel="self"`);
   }
 });
 

@@ -1,5 +1,6 @@
 import { createConnection } from 'mysql2/promise';
 import t from 'tap';
+import { fits } from '../harness/assert.js';
 import { addFollowers, follow, followersOf, range } from '../harness/graph.js';
 import { scratchDirectory } from '../harness/scratch.js';
 import { cutOff, reconnect, replicated } from '../harness/sites.js';
@@ -19,13 +20,13 @@ t.test('nobody logs in to the primary over TCP without a password', async (t) =>
       `${user}`,
     );
   }
-  t.same(await second.sql('SELECT @@skip_networking AS closed'), [{ closed: 1 }]);
+  t.strictSame(await second.sql('SELECT @@skip_networking AS closed'), [{ closed: 1 }]);
 });
 
 t.test('with one site there is no TCP and no binary log', async (t) => {
   const stack = await startStack(t);
   const flags = await stack.sql('SELECT @@skip_networking AS closed, @@log_bin AS logs');
-  t.same(flags, [{ closed: 1, logs: 0 }]);
+  t.strictSame(flags, [{ closed: 1, logs: 0 }]);
 });
 
 t.test('both sites come through the kill of each server, under writes', async (t) => {
@@ -62,7 +63,7 @@ t.test('the binary log is bounded, and a replica behind it is copied anew', asyn
   await until(async () => (await first.sql('SHOW BINARY LOGS')).length === 2, 'a shorter log');
   reconnect(second);
   await until(() => reports.length > 0, 'a report');
-  t.match(reports, [/site 2 .*too far behind.*the next start copies it anew/]);
+  fits(t, reports, [/site 2 .*too far behind.*the next start copies it anew/]);
   await first.stop();
 
   const [, again] = (await startStack(t, options)).sites;

@@ -1,4 +1,5 @@
 import t from 'tap';
+import { fits } from '../harness/assert.js';
 import { follow, followersOf, whenWarm } from '../harness/graph.js';
 import { act, HOME, homeOf, post, USER_TIMELINE } from '../harness/posts.js';
 import { delayReplication, settled } from '../harness/sites.js';
@@ -45,5 +46,5 @@ for (const [name, here, there, author] of [
 t.test('a post that is still on its way to a site can be deleted there', async (t) => {
   const id = await post(first, 30);
   await act(second, 30, `statuses/destroy/${id}`);
-  t.has(await second.get(`/1.1/statuses/show/${id}.json`), { status: 404 });
+  fits(t, await second.get(`/1.1/statuses/show/${id}.json`), { status: 404 });
 });

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import t from 'tap';
 import { DEMO_STAR } from '../../dist/stack/demo.js';
 import { freePort, reservePort } from '../../dist/stack/ports.js';
+import { contains, fits, lacks } from '../harness/assert.js';
 import { runSkein } from '../harness/cli.js';
 import { follow, followersOf } from '../harness/graph.js';
 import { HttpClient } from '../harness/http.js';
@@ -55,15 +56,15 @@ t.test('a new directory of two sites has the demo data at both', async (t) => {
   );
   t.strictSame(sites[0].pids, pids);
   t.equal(new Set(sites.flatMap(allPids).filter(isAlive)).size, 8);
-  t.match(run.run.stdout, `Site 2 ${sites[1].url}`);
+  contains(t, run.run.stdout, `Site 2 ${sites[1].url}`);
   const [here, there] = await Promise.all(run.clients.map((at) => followersOf(at, DEMO_STAR)));
   t.ok(here.length > 500);
   t.strictSame(there, here);
   await writeAndCheck(t, run);
   for (const site of [dir, join(dir, 'sites/2')]) {
-    t.match(await runSkein(['verify', '--dir', site]), { code: 0 });
+    fits(t, await runSkein(['verify', '--dir', site]), { code: 0 });
   }
-  t.match(await run.stop(), { code: 0, stderr: /^$/ });
+  fits(t, await run.stop(), { code: 0, stderr: /^$/ });
   t.strictSame(sites.flatMap(allPids).filter(isAlive), []);
 });
 
@@ -78,7 +79,7 @@ t.test('it starts again on other ports, and then loses its power', async (t) => 
 
 t.test('it goes back to one site, with no binary log', async (t) => {
   await writeAndCheck(t, await up(t, 1));
-  t.notMatch(readdirSync(join(dir, 'mysql')).join(), /skein-bin/);
+  lacks(t, readdirSync(join(dir, 'mysql')).join(), /skein-bin/);
   t.notOk(existsSync(join(dir, 'sites/2/mysql')));
 });
 

@@ -27,7 +27,7 @@ t.test('the same work for other users, later, brings no new column name', async 
   const names = [...new Set(readFileSync(file, 'utf8').split('\n'))];
   t.ok(names.includes('pos'), 'the spy sees the queries');
   const alike = groupBy(names, (name) => name.replace(/(?<=\D)[\d,]*\d/g, 'N'));
-  t.same(
+  t.strictSame(
     [...alike].flatMap(([shape, found]) => (found.length > 1 ? shape : [])),
     [],
   );

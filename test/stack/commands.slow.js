@@ -4,6 +4,7 @@ import { request } from 'node:http';
 import { join } from 'node:path';
 import t from 'tap';
 import { listenError } from '../../dist/stack/ports.js';
+import { containing, fits } from '../harness/assert.js';
 import { runSkein, spawnSkein } from '../harness/cli.js';
 import { HttpClient } from '../harness/http.js';
 import { memcachedKeys } from '../harness/memcached.js';
@@ -27,9 +28,9 @@ t.test('token', async (t) => {
   const service = await runSkein(['token', '--service', '--json', '--config', settingsFile()]);
   t.equal(await status(JSON.parse(service.stdout).token, 5), 200);
 
-  t.match(await stack.cli(['token']), { code: 1, stderr: /--user ID or --service/ });
+  fits(t, await stack.cli(['token']), { code: 1, stderr: /--user ID or --service/ });
   const tooLarge = await stack.cli(['token', '--user', '9223372036854775808']);
-  t.match(tooLarge, { code: 1, stderr: /Expected an id/ });
+  fits(t, tooLarge, { code: 1, stderr: /Expected an id/ });
 });
 
 t.test('nginx-config', async (t) => {
@@ -41,10 +42,10 @@ t.test('warm', async (t) => {
   await stack.post('/1.1/friendships/create.json', { as: 1, form: { user_id: 2 } });
   for (const args of [['followers:2'], ['--top', '5']]) {
     await stack.cache('flush_all');
-    t.match(await stack.cli(['warm', ...args]), { code: 0, stdout: /^Warmed\. \w+: \d/ });
+    fits(t, await stack.cli(['warm', ...args]), { code: 0, stdout: /^Warmed\. \w+: \d/ });
     t.not((await memcachedKeys(stack.memcached[0])).length, 0, `warm ${args} fills the cache`);
   }
-  t.match(await stack.cli(['warm', '2']), { code: 1, stderr: /KIND:OWNER_ID/ });
+  fits(t, await stack.cli(['warm', '2']), { code: 1, stderr: /KIND:OWNER_ID/ });
 });
 
 t.test('migrate', async (t) => {
@@ -54,17 +55,20 @@ t.test('migrate', async (t) => {
     (await runSkein(['migrate', '--config', config, '--json'])).stdout,
   );
   t.equal(from, 0);
-  t.match(await stack.cli(['migrate']), { code: 0, stdout: `up to date, at version ${to}` });
+  fits(t, await stack.cli(['migrate']), {
+    code: 0,
+    stdout: containing(`up to date, at version ${to}`),
+  });
 });
 
 t.test('a service that cannot be reached is explained', async (t) => {
   const nothing = await runSkein(['warm', '--dir', scratchDirectory()]);
-  t.match(nothing, { code: 1, stderr: /no stack is running in .*skein up/ });
+  fits(t, nothing, { code: 1, stderr: /no stack is running in .*skein up/ });
   const withAdmin = (changes) => settingsFile({ admin: { ...stack.settings.admin, ...changes } });
   const closed = await runSkein(['warm', '--config', withAdmin({ port: await freePort() })]);
-  t.match(closed, { code: 1, stderr: /nothing answers at/ });
+  fits(t, closed, { code: 1, stderr: /nothing answers at/ });
   const refused = await runSkein(['warm', '--config', withAdmin({ token: 'x'.repeat(16) })]);
-  t.match(refused, { code: 1, stderr: /token/i });
+  fits(t, refused, { code: 1, stderr: /token/i });
 });
 
 t.test('serve finishes a request in flight on SIGTERM', async (t) => {

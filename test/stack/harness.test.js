@@ -11,7 +11,7 @@ t.test(
     const [server] = await stack.sql(
       'SELECT @@innodb_flush_log_at_trx_commit AS flush, @@skip_networking AS private',
     );
-    t.same(server, { flush: 1, private: 1 });
+    t.strictSame(server, { flush: '1', private: '1' });
 
     await stack.cache('set probe 0 0 1\r\nx');
     stack.freeze('memcached');

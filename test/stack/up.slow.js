@@ -6,6 +6,7 @@ import { dirname, join } from 'node:path';
 import t from 'tap';
 import { DEMO_STAR } from '../../dist/stack/demo.js';
 import { groupMembers } from '../../dist/stack/process-group.js';
+import { contains, fits } from '../harness/assert.js';
 import { checkout, runSkein } from '../harness/cli.js';
 import { scratchDirectory } from '../harness/scratch.js';
 import { until } from '../harness/until.js';
@@ -24,18 +25,18 @@ t.test('a new directory gets demo data once, and keeps data and secrets', async 
   t.equal(statSync(first.file).mode & 0o777, 0o600);
   const { sites, adminToken: _token, secret: _secret, ...firstSite } = info;
   t.strictSame(sites, [firstSite]);
-  t.match(first.run.stdout, `${info.url}/1.1/followers/ids.json?user_id=${DEMO_STAR}`);
+  contains(t, first.run.stdout, `${info.url}/1.1/followers/ids.json?user_id=${DEMO_STAR}`);
   const fans = await followers(first, DEMO_STAR);
   t.ok(fans.length > 500 && fans.every((id) => id.length === 19), 'a popular user, with long ids');
   const named = await first.http.get('/1.1/users/show.json?screen_name=demo_ada');
   t.equal(named.json.id_str, String(DEMO_STAR));
-  t.match(first.run.stdout, `${info.url}/1.1/statuses/home_timeline.json`);
+  contains(t, first.run.stdout, `${info.url}/1.1/statuses/home_timeline.json`);
   const home = () => first.http.get('/1.1/statuses/home_timeline.json', { as: DEMO_STAR });
   await until(async () => (await home()).json[0]?.retweeted_status, 'the demo repost');
-  t.match((await home()).json[2], { text: /^@demo_ada/, in_reply_to_user_id_str: `${DEMO_STAR}` });
+  fits(t, (await home()).json[2], { text: /^@demo_ada/, in_reply_to_user_id_str: `${DEMO_STAR}` });
 
   const second = await runSkein(['up', '--dir', dir, '--port', '0']);
-  t.match(second, { code: 1, stderr: /already running/ }, 'a second up is refused');
+  fits(t, second, { code: 1, stderr: /already running/ }, 'a second up is refused');
   t.strictSame(first.info(), info, 'and disturbs nothing');
 
   const form = { user_id: DEMO_STAR };
@@ -45,7 +46,7 @@ t.test('a new directory gets demo data once, and keeps data and secrets', async 
   t.strictSame(allPids(info).filter(isAlive), []);
 
   const again = await runUp(t, dir);
-  t.has(again.info(), { secret: info.secret, adminToken: info.adminToken });
+  fits(t, again.info(), { secret: info.secret, adminToken: info.adminToken });
   t.strictSame(await followers(again, DEMO_STAR), fans.slice(1));
 });
 
@@ -121,7 +122,7 @@ t.test('what cannot work is refused, with the cause', async (t) => {
   ];
   for (const [args, stderr, env] of cases) {
     const dir = scratchDirectory();
-    t.match(await runSkein(['up', '--dir', dir, '--port', '0', ...args], { env }), {
+    fits(t, await runSkein(['up', '--dir', dir, '--port', '0', ...args], { env }), {
       code: 1,
       stderr,
     });

@@ -1,4 +1,5 @@
 import t from 'tap';
+import { fits } from '../harness/assert.js';
 import { addFollowers, follow, range, unfollow } from '../harness/graph.js';
 import { startSecondService } from '../harness/more-processes.js';
 import { act, pauseQueue, post, resumeQueue } from '../harness/posts.js';
@@ -19,15 +20,15 @@ t.test('own, pushed and pulled posts arrive in order, then deletes', async (t) =
   await post(stack, 4);
   ids.push(await post(stack, 3));
   await stream.receives(ids[2]);
-  t.same(stream.posts, ids);
-  t.match(stream.response.headers, { 'content-type': 'text/event-stream' });
+  t.strictSame(stream.posts, ids);
+  fits(t, stream.response.headers, { 'content-type': 'text/event-stream' });
   const shown = await stack.get('/1.1/statuses/show.json', { query: { id: ids[1] } });
   t.strictSame(stream.statuses[1], shown.json);
   t.equal(stream.statuses[1].text, text);
 
   await act(stack, 3, `statuses/destroy/${ids[2]}`);
   await until(() => stream.deletes.length > 0);
-  t.same(stream.deletes, [ids[2]]);
+  t.strictSame(stream.deletes, [ids[2]]);
 });
 
 t.test('follows, mutes and blocks apply while connected', async (t) => {
@@ -68,17 +69,17 @@ t.test('a post reaches streams on another process, and SIGTERM ends them', async
   const ids = [await post(second.http, 21), await post(stack, 21)];
   for (const stream of [here, there]) {
     await stream.receives(ids[1]);
-    t.same(stream.posts, ids);
+    t.strictSame(stream.posts, ids);
   }
 
   const refusal = (status, text) => ({ status, text, headers: { 'retry-after': '1' } });
-  t.match(await second.http.get(STREAM, { as: 20 }), refusal(429, /stream\.maxPerUser/));
+  fits(t, await second.http.get(STREAM, { as: 20 }), refusal(429, /stream\.maxPerUser/));
   const other = await listen(t, second.http, 22);
-  t.match(await second.http.get(STREAM, { as: 23 }), refusal(503, /stream\.maxOpen/));
+  fits(t, await second.http.get(STREAM, { as: 23 }), refusal(503, /stream\.maxOpen/));
   other.drop();
   await until(() => listen(t, second.http, 23), 'the place to be free');
 
-  t.match(await second.stop('SIGTERM'), { code: 0 });
+  fits(t, await second.stop('SIGTERM'), { code: 0 });
   await until(() => there.closed);
 });
 
@@ -89,7 +90,7 @@ t.test('a paused queue holds posts, also from a stream that opens meanwhile', as
   const id = await post(stack, 31);
   const late = await listen(t, stack, 30, { since: '0' });
   await until(() => early.heartbeats > 0 && late.heartbeats > 0);
-  t.same([early.posts, late.posts], [[], []]);
+  t.strictSame([early.posts, late.posts], [[], []]);
   await resumeQueue(stack);
   await Promise.all([early.receives(id), late.receives(id)]);
 });
@@ -99,21 +100,21 @@ t.test('the stream ends when its token expires', async (t) => {
   const stream = await listen(t, stack, 40, { claims: { exp } });
   await until(() => stream.closed);
   t.ok(stream.response.complete);
-  t.match(await stack.get(STREAM, { token: stream.token }), { status: 401 });
+  fits(t, await stack.get(STREAM, { token: stream.token }), { status: 401 });
 });
 
 t.test('bad requests are refused', async (t) => {
   const refused = async (options, status, text) =>
-    t.match(await stack.get(STREAM, options), { status, text });
+    fits(t, await stack.get(STREAM, options), { status, text });
   await refused({}, 401, /"code":215/);
   await refused({ query: { access_token: 'a\nb' } }, 401, /"code":89/);
   await refused({ as: 'service' }, 400, /X-Skein-User/);
   await refused({ as: 1, query: { user_id: 2 } }, 403, /errors/);
   await refused({ as: 1, query: { since_id: 'x' } }, 400, /since_id/);
   await refused({ as: 1, headers: { 'last-event-id': '-1' } }, 400, /Last-Event-ID/);
-  t.match(await stack.head(STREAM, { as: 1 }), { status: 200 });
+  fits(t, await stack.head(STREAM, { as: 1 }), { status: 200 });
   const query = { access_token: stack.token(1) };
-  t.match(await stack.get('/1.1/statuses/home_timeline.json', { query }), { status: 401 });
+  fits(t, await stack.get('/1.1/statuses/home_timeline.json', { query }), { status: 401 });
 });
 
 t.test('a stream outlives a restart of the database', async (t) => {

@@ -67,10 +67,10 @@ t.test('streams agree with the model across drops and kills', async (t) => {
       await stream.receives(home[0]);
       const got = stream.posts.slice(counts[index]);
       const kept = got.filter((id) => !stream.deletes.includes(id));
-      t.same(kept, home.toReversed(), `round ${round}, user ${USERS[index]}`);
+      t.strictSame(kept, home.toReversed(), `round ${round}, user ${USERS[index]}`);
       const gone = before[index].filter((id) => !world.posts.has(id));
       const untold = gone.filter((id) => !stream.deletes.includes(id));
-      t.same(untold, [], 'every delete is told');
+      t.strictSame(untold, [], 'every delete is told');
       deletesChecked += gone.length;
     }
     // Once each stream has passed the round, the next graph cannot change what it was due.

@@ -1,5 +1,6 @@
 import { EventSource } from 'eventsource';
 import t from 'tap';
+import { fits } from '../harness/assert.js';
 import { changeFollows, follow, range, succeeded } from '../harness/graph.js';
 import { act, homeOf, pauseQueue, post, postMany, resumeQueue } from '../harness/posts.js';
 import { seededRandom, startStack, until } from '../harness/stack.js';
@@ -25,7 +26,7 @@ t.test('a long replay meets the live posts with no gap or repeat', async (t) => 
     const ids = await homeOf(stack, 1, { count: 200 });
     return ids.length >= stream.posts.length && ids;
   });
-  t.same(stream.posts, home.toReversed());
+  t.strictSame(stream.posts, home.toReversed());
 });
 
 t.test('posts that pruning took from the log are not skipped', async (t) => {
@@ -37,7 +38,7 @@ t.test('posts that pruning took from the log are not skipped', async (t) => {
   await until(() => stream.closed);
   await stream.connect();
   await stream.receives(ids[1]);
-  t.same(stream.posts, ids);
+  t.strictSame(stream.posts, ids);
 });
 
 t.test('a drop before the first post loses nothing, and missed deletes come', async (t) => {
@@ -52,7 +53,7 @@ t.test('a drop before the first post loses nothing, and missed deletes come', as
   await act(stack, 3, `statuses/destroy/${await post(stack, 3)}`);
   const id = await post(stack, 3);
   await (await stream.connect()).receives(id);
-  t.same([stream.posts, stream.deletes], [[id], [old]]);
+  t.strictSame([stream.posts, stream.deletes], [[id], [old]]);
 });
 
 t.test('a client that stops reading is cut off, and resumes with no loss', async (t) => {
@@ -67,14 +68,14 @@ t.test('a client that stops reading is cut off, and resumes with no loss', async
     ids.push(...succeeded(reply).json.results.map(({ id_str }) => id_str));
   }
   await quick.receives(ids.at(-1));
-  t.same(quick.posts, ids, 'the burst does not cut off a client that reads');
+  t.strictSame(quick.posts, ids, 'the burst does not cut off a client that reads');
   const { heartbeats } = quick;
   await until(() => quick.heartbeats >= heartbeats + 2);
   slow.response.resume();
   await until(() => slow.closed, 'the slow stream to end');
   t.ok(slow.posts.length < ids.length);
   await (await slow.connect()).receives(ids.at(-1));
-  t.same(slow.posts, ids);
+  t.strictSame(slow.posts, ids);
 });
 
 t.test('an EventSource rides out a killed service, and its token is not logged', async (t) => {
@@ -94,8 +95,8 @@ t.test('an EventSource rides out a killed service, and its token is not logged',
     stack.get(STREAM, { query }),
     stack.get(STREAM, { query, headers }),
   ]);
-  t.match(plain, { status: 503, text: /"code":130/ });
-  t.match(retry, {
+  fits(t, plain, { status: 503, text: /"code":130/ });
+  fits(t, retry, {
     status: 200,
     text: 'retry: 1000\n\n',
     headers: { 'content-type': headers.accept },
@@ -104,7 +105,7 @@ t.test('an EventSource rides out a killed service, and its token is not logged',
   await act(stack, 8, `statuses/destroy/${first}`);
   const second = await post(stack, 8);
   await until(() => seen.length === 3);
-  t.same(seen, [
+  t.strictSame(seen, [
     [first, first],
     ['delete', first],
     [second, second],

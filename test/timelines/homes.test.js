@@ -1,4 +1,5 @@
 import t from 'tap';
+import { fits } from '../harness/assert.js';
 import {
   addFollowers,
   changeFollows,
@@ -64,7 +65,7 @@ t.test("a busy pushed author and a quiet pulled one merge across the window's ed
     range(0, 60).map((index) => (index % 17 === 0 ? 22 : 23)),
   );
   await drained(stack);
-  t.match(await stack.sql('SELECT id FROM pulled_authors'), [{ id: '22' }]);
+  fits(t, await stack.sql('SELECT id FROM pulled_authors'), [{ id: '22' }]);
   await warmHome(21);
   for (const count of [1, 4, WINDOW, WINDOW + 2]) {
     t.strictSame(await homeOf(stack, 21, { count }), ids.toReversed());

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import t from 'tap';
 import { fromModule, range, succeeded } from '../harness/graph.js';
-import { memcachedKeys } from '../harness/memcached.js';
+import { evictKeys } from '../harness/memcached.js';
 import { startSecondService } from '../harness/more-processes.js';
 import * as api from '../harness/posts.js';
 import { seededRandom, startStack } from '../harness/stack.js';
@@ -113,13 +113,12 @@ async function checkExactly(path, user, posts) {
 
 t.test('homes equal the model, through evictions and authors crossing the threshold', async (t) => {
   let running = true;
+  let evicted = 0;
   const disturb = async (own) => {
     while (running) {
       succeeded(await stack.get(api.HOME, { as: own.pick(users), query: { count: 5 } }));
       if (!own.chance(0.02)) continue;
-      const keys = await memcachedKeys(stack.memcached[0]).catch(() => []);
-      const doomed = keys.filter(() => own.chance(0.15)).map((key) => `delete ${key}\r\n`);
-      await stack.cache(doomed.join('') || 'version');
+      evicted += await evictKeys(stack.memcached[0], () => own.chance(0.15));
     }
   };
   const noise = disturb(seededRandom('disturb'));
@@ -145,6 +144,7 @@ t.test('homes equal the model, through evictions and authors crossing the thresh
     running = false;
     await noise;
   }
+  t.ok(evicted > 20, `${evicted} values were evicted`);
   const log = (await stack.sql('SELECT body FROM change_log')).map(({ body }) => body).join();
   for (const type of ['pull', 'rebuild', 'delete']) {
     t.ok(log.split(`"type":"${type}"`).length > 3, `there were several events of type ${type}`);

@@ -1,4 +1,5 @@
 import t from 'tap';
+import { containing, contains, fits } from '../harness/assert.js';
 import { follow, range, succeeded, whenWarm } from '../harness/graph.js';
 import { startSecondService, startWorker } from '../harness/more-processes.js';
 import {
@@ -21,20 +22,24 @@ const newest = async () => (await stack.get(HOME, { as: 1 })).json.ids[0];
 t.test('workers run as separate processes, and one takes over from another', async (t) => {
   const first = await post(stack, 2);
   await until(async () => (await queueOf(stack)).lagSeconds > 0);
-  t.match(await queueOf(stack), { pending: 1, paused: false, worker: null });
+  fits(t, await queueOf(stack), { pending: 1, paused: false, worker: null });
   t.equal(await newest(), undefined);
 
   const worker = await startWorker(t, stack);
   await drained(stack);
   t.equal(await newest(), first);
   const standby = await startWorker(t, stack);
-  t.match((await queueOf(stack)).worker, `:${worker.pid}:`);
+  contains(t, (await queueOf(stack)).worker, `:${worker.pid}:`);
 
   await worker.stop();
   const second = await post(stack, 2);
   await drained(stack);
   t.equal(await newest(), second);
-  t.match(await queueOf(stack), { worker: `:${standby.pid}:`, watermark: second, lagSeconds: 0 });
+  fits(t, await queueOf(stack), {
+    worker: containing(`:${standby.pid}:`),
+    watermark: second,
+    lagSeconds: 0,
+  });
   t.equal((await standby.stop('SIGTERM')).code, 0);
   t.equal((await queueOf(stack)).worker, null);
 });
@@ -61,7 +66,7 @@ t.test('with a second service', async (t) => {
     await drained(stack);
     await pauseQueue(stack);
     const ids = await postMany(stack, Array(500).fill(2));
-    t.match(await stack.post('/1.1/statuses/update.json', { as: 2, form: { status: 'x' } }), {
+    fits(t, await stack.post('/1.1/statuses/update.json', { as: 2, form: { status: 'x' } }), {
       status: 503,
       headers: { 'retry-after': '1' },
       text: /timeline\.maxBacklog/,
@@ -80,7 +85,7 @@ t.test('with a second service', async (t) => {
     await stack.sql('RENAME TABLE entries TO elsewhere');
     await resumeQueue(stack);
     await until(async () => (await queueOf(stack)).error);
-    t.match(await queueOf(stack), { pending: 1, error: /entries/ });
+    fits(t, await queueOf(stack), { pending: 1, error: /entries/ });
     await stack.sql('RENAME TABLE elsewhere TO entries');
     succeeded(await stack.admin.post('/admin/queue/retry'));
     await drained(stack);

@@ -6,6 +6,7 @@ import { Engine } from '../../dist/engine.js';
 import { Inboxes } from '../../dist/fanout/inboxes.js';
 import { recordsOf } from '../../dist/timelines/records.js';
 import { inboxKey, inboxSource } from '../../dist/timelines/sources.js';
+import { fits } from '../harness/assert.js';
 import {
   addFollowers,
   follow,
@@ -146,7 +147,7 @@ t.test('an author crossing the threshold, up and down', async (t) => {
   await addFollowers(stack, 52, [101, 102]);
   const crossing = post(stack, 52);
   const pull = await eventsOf(crossing);
-  t.match(pull, [{ type: 'pull' }]);
+  fits(t, pull, [{ type: 'pull' }]);
   await deliver(51, pull);
   await deliver(51, pushed);
   t.strictSame((await warm(51)).json.ids, [await crossing, pushed[0].id]);
