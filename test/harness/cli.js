@@ -1,5 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import spawnHooks from 'process-on-spawn';
 
@@ -35,7 +36,7 @@ export function spawnProgram(command, args, { input, env, ...options } = {}) {
   return run;
 }
 
-export const spawnSkein = (args, options) =>
-  spawnProgram(process.execPath, [`${checkout}control/cli/skein.js`, ...args], options);
+export const spawnSkein = (args, { root = checkout, ...options } = {}) =>
+  spawnProgram(process.execPath, [join(root, 'control/cli/skein.js'), ...args], options);
 
 export const runSkein = (args, options) => spawnSkein(args, options).finished;

@@ -28,7 +28,6 @@ export async function startDatabase(t, flags = []) {
   }
   await root("CREATE USER skein IDENTIFIED BY 'password'");
   await root('GRANT ALL ON skein.* TO skein');
-  const [{ version }] = await root('SELECT VERSION() AS version');
 
   function settingsWith(changes) {
     const set = Object.entries({ port, password: 'password', ...changes })
@@ -36,5 +35,5 @@ export async function startDatabase(t, flags = []) {
       .map(([key, value]) => `mysql.${key}=${value}`);
     return loadSettings({ env, set }).mysql;
   }
-  return { settingsWith, root, folder: paths.root, isMysql: !/mariadb/i.test(version) };
+  return { settingsWith, root, folder: paths.root };
 }

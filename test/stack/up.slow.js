@@ -1,6 +1,6 @@
 import { once } from 'node:events';
-import { spawnSync } from 'node:child_process';
-import { chownSync, existsSync, mkdirSync, statSync } from 'node:fs';
+import { execFileSync } from 'node:child_process';
+import { existsSync, mkdirSync, statSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { dirname, join } from 'node:path';
 import t from 'tap';
@@ -93,15 +93,21 @@ t.test('in a long private directory with spaces', async (t) => {
   });
 });
 
-// Run by an ordinary user, the tests above show this already.
-const nobody = { uid: 65534, gid: 65534 };
-const canBeNobody = spawnSync(process.execPath, [`${checkout}control/cli/skein.js`, '-V'], nobody);
-const skip = canBeNobody.status !== 0 && 'needs root, and a checkout that other users can read';
+/** Root acts as nobody, on a copy of the build: its own checkout may be closed to others. */
+function asOrdinaryUser(dir) {
+  if (process.getuid() !== 0) return {};
+  const root = scratchDirectory();
+  const parts =
+    'package.json conf control dist node_modules native/build build/nginx/default/nginx';
+  execFileSync('cp', ['-r', '--parents', ...parts.split(' '), root], { cwd: checkout });
+  execFileSync('chown', ['-R', '65534:65534', root, dir]);
+  return { uid: 65534, gid: 65534, root };
+}
 
-t.test('as an ordinary user', { skip }, async (t) => {
+t.test('as an ordinary user', async (t) => {
   const dir = scratchDirectory();
-  chownSync(dir, nobody.uid, nobody.gid);
-  const up = await runUp(t, dir, ['--empty'], { ...nobody, cwd: dir });
+  const up = await runUp(t, dir, ['--empty'], { ...asOrdinaryUser(dir), cwd: dir });
+  t.not(statSync(up.file).uid, 0);
   await follow(up, 2, 1);
   t.strictSame(await followers(up, 1), ['2']);
   t.equal((await up.stop()).code, 0);
