@@ -45,7 +45,7 @@ function sendHead(response: Response): Response {
   response.removeHeader('Transfer-Encoding');
   return response.writeHead(200, {
     'Content-Type': EVENT_STREAM,
-    'Cache-Control': 'no-store',
+    'Cache-Control': 'private, no-store',
     'X-Accel-Buffering': 'no',
     Connection: 'close',
   });
