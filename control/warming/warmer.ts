@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { ApiError } from '../errors.js';
 import type { Job, JobControl, Jobs } from '../jobs/jobs.js';
 import type { ListCache } from '../lists/list-cache.js';
 import { InnerKind, isPagedKind, listName, MAX_ID, type ListRef } from '../lists/list.js';
@@ -62,9 +63,10 @@ export class Warmer {
   }
 
   private async warm(lists: readonly ListRef[], pace: Pace, { report, signal }: JobControl) {
-    const done = { lists: 0, values: 0 };
+    const done = { lists: 0, values: 0, skipped: 0 };
     let due = performance.now();
     for (const list of lists) {
+      const before = done.values;
       for await (const values of this.steps(list, pace.depth)) {
         done.values += values;
         report({ ...done, of: lists.length });
@@ -74,18 +76,24 @@ export class Warmer {
           await sleep(due - performance.now(), undefined, { signal });
         signal.throwIfAborted();
       }
-      done.lists++;
+      done[done.values > before ? 'lists' : 'skipped']++;
     }
     return done;
   }
 
+  /** Yields nothing for the timeline of a suspended or erased user, which nobody may read. */
   private async *steps(list: ListRef, depth: number): AsyncGenerator<number> {
     if (isPagedKind(list.kind)) {
       yield* this.lists.warm(list, depth);
       return;
     }
     const home = list.kind === InnerKind.inbox;
-    await this.timelines.page({ type: home ? 'home' : 'user', owner: list.owner }, NEWEST);
+    try {
+      await this.timelines.page({ type: home ? 'home' : 'user', owner: list.owner }, NEWEST);
+    } catch (error) {
+      if (error instanceof ApiError && error.status === 404) return;
+      throw error;
+    }
     yield home ? VALUES_PER_HOME : 1;
   }
 }

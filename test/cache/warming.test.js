@@ -1,4 +1,5 @@
 import t from 'tap';
+import { change } from '../accounts/actions.js';
 import { fits } from '../harness/assert.js';
 import { changeFollows, fromModule, range, whenWarm } from '../harness/graph.js';
 import { memcachedKeys } from '../harness/memcached.js';
@@ -57,4 +58,23 @@ t.test('warming keeps to its rate', async (t) => {
     rate: 100_000,
   });
   fits(t, (await stack.admin.get(`/admin/jobs/${json.job.id}`)).json, { state: 'running' });
+});
+
+t.test('the timelines of suspended and erased users are passed over', async (t) => {
+  const lists = [700, 701].flatMap((owner_id) =>
+    ['home_timeline', 'user_timeline'].map((kind) => ({ kind, owner_id })),
+  );
+  await until(async () => {
+    for (const { kind, owner_id } of lists)
+      await stack.direct.get(`/1.1/statuses/${kind}/ids.json`, { as: owner_id });
+    const { hottest } = (await stack.admin.get('/admin/cache')).json;
+    return lists.every(({ kind, owner_id }) => hottest.includes(`${kind}:${owner_id}`));
+  });
+  await change(stack, 'suspend', 700);
+  await change(stack, 'erase', 701);
+  fits(t, await warm({ top: 100 }), { state: 'done', result: { skipped: 4 } });
+
+  const named = await warm({ lists: [...lists, { kind: 'user_timeline', owner_id: 702 }] });
+  t.strictSame(named.result, { lists: 1, values: 1, skipped: 4 });
+  t.ok((await cached()).includes('P:702'));
 });
