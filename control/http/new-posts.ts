@@ -19,7 +19,15 @@ function readData(params: Params): string | undefined {
   return text;
 }
 
+/** Mastodon's parameter. Skein has no public listing for `unlisted` to keep a post out of. */
+export function refusePrivacy(params: Params): void {
+  params.parsed('visibility', 'public or unlisted, since Skein has no private posts', (text) =>
+    ['public', 'unlisted', ''].find((open) => open === text),
+  );
+}
+
 function readPost(params: Params, author: bigint, idempotencyKey: string | undefined): PostRequest {
+  refusePrivacy(params);
   const externalId = params.id('external_id');
   const text = params.text('status', LONGEST_TEXT) ?? '';
   if (externalId === undefined) params.need('status', text || undefined);
@@ -36,11 +44,16 @@ function readPost(params: Params, author: bigint, idempotencyKey: string | undef
   };
 }
 
-export const readUpdate = ({ caller, params, request }: Call): PostRequest =>
-  readPost(params, caller.writer(), request.get('idempotency-key'));
+export function readUpdate({ caller, params, request }: Call): PostRequest {
+  const post = readPost(params, caller.writer(), request.get('idempotency-key'));
+  // Reading is all or one's own, so any other user stands for the rest.
+  const readsOthers = caller.mayReadListsOf(post.author ^ 1n);
+  return readsOthers ? post : { ...post, readsOwnOnly: true };
+}
 
 export function readBatch({ caller, params }: Call): PostRequest[] {
   caller.mustBeService();
+  refusePrivacy(params);
   return params
     .need('posts', params.objects('posts', LARGEST_BATCH))
     .map((item) =>

@@ -1,24 +1,30 @@
 import type { PostEvent } from '../changes/log.js';
+import { barEntry } from '../graph/follows.js';
 import { listName, type EntryRef } from '../lists/list.js';
 import { readPositions } from '../lists/queries.js';
 import { withheldFromWrites } from '../lists/withheld.js';
 import type { Sql } from '../sql/pool.js';
 import { readAuthors, type Author } from './authors.js';
 import { keyUseName, readKeyUses, type KeyedRequest, type KeyUse } from './idempotency.js';
-import { firstIdAt, Flag, type Post, type PostContent } from './post.js';
+import { firstIdAt, Flag, mentionedBy, type Post, type PostContent } from './post.js';
 import { readByExternalId, readPosts, readReposts, repostName, type RepostRef } from './queries.js';
+
+/** A post, and a user who would answer or repost it. */
+interface Showing {
+  id: bigint;
+  user: bigint;
+}
 
 /** What a write will ask the ledger about. */
 export interface Wants {
   /** Those whose posts it may add or remove, and any whom it must find active. */
   authors: readonly bigint[];
   posts?: readonly bigint[];
-  /** Those of `posts` that it will ask `isShown` about. */
-  shown?: readonly bigint[];
+  /** Those of `posts` that it will ask `isShown` or `isBarred` about. */
+  shown?: readonly Showing[];
   externalIds?: readonly bigint[];
   reposts?: readonly RepostRef[];
   keys?: readonly KeyedRequest[];
-  entries?: readonly EntryRef[];
 }
 
 /** A post, with what its timeline entry says of it. */
@@ -47,7 +53,7 @@ export class Ledger {
   private readonly externals = new Map<bigint, Post>();
   private readonly reposts = new Map<string, Post>();
   private readonly keyUses = new Map<string, KeyUse>();
-  private readonly entries = new Set<string>();
+  private readonly bars = new Set<string>();
 
   constructor(
     public lastId: bigint,
@@ -80,12 +86,13 @@ export class Ledger {
       )),
     ];
     for (const post of posts) this.index(post);
-    const originals = all((one) => one.shown).flatMap((id) => this.post(id)?.originalId ?? []);
+    const shown = all((one) => one.shown);
+    const originals = shown.flatMap(({ id }) => this.post(id)?.originalId ?? []);
     for (const original of await readPosts(sql, originals)) this.index(original);
-    const entries = all((one) => one.entries);
-    const positions = await readPositions(sql, entries);
-    entries.forEach((entry, index) => {
-      if (positions[index] !== undefined) this.entries.add(entryName(entry));
+    const bars = shown.flatMap((showing) => this.barsOf(showing));
+    const positions = await readPositions(sql, bars);
+    bars.forEach((bar, index) => {
+      if (positions[index] !== undefined) this.bars.add(entryName(bar));
     });
   }
 
@@ -93,7 +100,11 @@ export class Ledger {
   byExternalId = (id: bigint): Post | undefined => this.externals.get(id);
   repost = (ref: RepostRef): Post | undefined => this.reposts.get(repostName(ref));
   keyUse = (request: KeyedRequest): KeyUse | undefined => this.keyUses.get(keyUseName(request));
-  holds = (entry: EntryRef): boolean => this.entries.has(entryName(entry));
+
+  /** Whether a block stands between the user and the post's author, or its original's. */
+  isBarred(showing: Showing): boolean {
+    return this.barsOf(showing).some((bar) => this.bars.has(entryName(bar)));
+  }
 
   /** As readers find it: live and not withheld, and so is the original of a repost. */
   isShown(id: bigint): boolean {
@@ -153,7 +164,15 @@ export class Ledger {
     });
   }
 
-  private add(post: Post, original: Post | undefined): Addition {
+  private barsOf({ id, user }: Showing): EntryRef[] {
+    const post = this.post(id);
+    if (!post) return [];
+    const further = post.originalId === undefined ? [] : this.barsOf({ id: post.originalId, user });
+    return [barEntry(user, post.author), ...further];
+  }
+
+  private add(written: Post, original: Post | undefined): Addition {
+    const post = { ...written, mentions: mentionedBy(written) };
     const addition = {
       post,
       external: (original ?? post).externalId,

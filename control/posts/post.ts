@@ -18,6 +18,12 @@ export interface Post extends PostContent {
   withheld?: boolean;
 }
 
+/** A reply to another's post mentions its author, named or not. */
+export function mentionedBy({ author, replyToUser = author, mentions }: PostContent): bigint[] {
+  const isImplied = replyToUser !== author && !mentions.includes(replyToUser);
+  return isImplied ? [...mentions, replyToUser] : mentions;
+}
+
 /** The same bits as in native/sk_timeline.h. */
 export const Flag = { reply: 1, repost: 2 } as const;
 

@@ -1,4 +1,4 @@
-import { ApiError, notFound } from '../errors.js';
+import { ApiError, forbidden, notFound } from '../errors.js';
 import type { PostWrite } from './commit.js';
 import { keyUseName, type KeyedRequest } from './idempotency.js';
 import type { Ledger } from './ledger.js';
@@ -7,9 +7,14 @@ import type { Post, PostContent } from './post.js';
 export interface Submission {
   content: PostContent;
   keyed?: KeyedRequest;
+  /** Set if the caller may read, and so answer, no posts but the author's own. */
+  readsOwnOnly?: boolean;
 }
 
 export const noSuchPost = (): ApiError => notFound('No status was found with that id.', 144);
+
+export const acrossBlock = (): ApiError =>
+  forbidden('A block stands between you and the author.', 136);
 
 const conflict = (message: string): ApiError => new ApiError(409, 187, message);
 
@@ -19,6 +24,16 @@ function earlierPost(ledger: Ledger, { content, keyed }: Submission): Post | und
   // A repeat must not bring back a post that was deleted since, and still answers as before.
   if (use) return ledger.post(use.postId) ?? { ...content, id: use.postId };
   return content.externalId === undefined ? undefined : ledger.byExternalId(content.externalId);
+}
+
+function checkReply(ledger: Ledger, { content, readsOwnOnly }: Submission): void {
+  const { author, replyTo } = content;
+  if (replyTo === undefined) return;
+  if (!ledger.isShown(replyTo)) throw notFound('The status being replied to was not found.', 144);
+  if (readsOwnOnly && ledger.post(replyTo)?.author !== author) {
+    throw forbidden("A user's token reads, and so answers, only that user's own posts.");
+  }
+  if (ledger.isBarred({ id: replyTo, user: author })) throw acrossBlock();
 }
 
 function check(ledger: Ledger, submissions: readonly Submission[]): void {
@@ -34,7 +49,7 @@ function check(ledger: Ledger, submissions: readonly Submission[]): void {
       requests.set(keyUseName(keyed), keyed.request);
       if (earlier !== undefined) continue;
     }
-    const { externalId, author, replyTo } = content;
+    const { externalId, author } = content;
     if (externalId !== undefined) {
       const holder = ledger.byExternalId(externalId)?.author ?? authors.get(externalId);
       if (holder !== undefined && holder !== author) {
@@ -43,9 +58,7 @@ function check(ledger: Ledger, submissions: readonly Submission[]): void {
       authors.set(externalId, author);
       if (holder !== undefined) continue;
     }
-    if (replyTo !== undefined && !ledger.isShown(replyTo)) {
-      throw notFound('The status being replied to was not found.', 144);
-    }
+    checkReply(ledger, submission);
   }
 }
 
@@ -65,11 +78,13 @@ const weightOf = ({ text, data = '', mentions }: PostContent): number =>
 export function publishPosts(submissions: readonly Submission[]): PostWrite<Post[]> {
   const contents = submissions.map(({ content }) => content);
   const authors = contents.map(({ author }) => author);
-  const parents = contents.flatMap(({ replyTo }) => replyTo ?? []);
+  const parents = contents.flatMap(({ replyTo: id, author: user }) =>
+    id === undefined ? [] : { id, user },
+  );
   return {
     weight: contents.reduce((sum, content) => sum + weightOf(content), 0),
     authors,
-    posts: parents,
+    posts: parents.map(({ id }) => id),
     shown: parents,
     externalIds: contents.flatMap(({ externalId }) => externalId ?? []),
     keys: submissions.flatMap(({ keyed }) => keyed ?? []),

@@ -16,7 +16,10 @@ import { repost, undoRepost } from './reposts.js';
 
 export const LARGEST_BATCH = 1000;
 
-export type PostRequest = Omit<PostContent, 'mentions'> & { idempotencyKey?: string };
+export interface PostRequest
+  extends Omit<PostContent, 'mentions'>, Pick<Submission, 'readsOwnOnly'> {
+  idempotencyKey?: string;
+}
 
 /** Every write to posts. Each resolves once its author will see it; followers come later. */
 export class Publisher {
@@ -46,9 +49,10 @@ export class Publisher {
       requests.map(({ text }) => text),
       (names) => this.users.idsByName(names),
     );
-    return requests.map(({ idempotencyKey: key, ...request }, index) => {
+    return requests.map(({ idempotencyKey: key, readsOwnOnly, ...request }, index) => {
       const content = { ...request, mentions: mentions[index] ?? [] };
-      return { content, keyed: key === undefined ? undefined : keyedRequest(key, content) };
+      const keyed = key === undefined ? undefined : keyedRequest(key, content);
+      return { content, keyed, readsOwnOnly };
     });
   }
 

@@ -1,25 +1,23 @@
-import { forbidden } from '../errors.js';
-import { barEntry } from '../graph/follows.js';
 import type { PostWrite } from './commit.js';
 import type { Post } from './post.js';
-import { noSuchPost } from './publish.js';
+import { acrossBlock, noSuchPost } from './publish.js';
 
 /** Gives the user's repost, old or new. */
 export function repost(author: bigint, original: Post): PostWrite<Post> {
   const ref = { originalId: original.id, author };
-  const bar = barEntry(author, original.author);
+  const showing = { id: original.id, user: author };
   return {
     weight: 1,
     authors: [author, original.author],
     posts: [original.id],
     reposts: [ref],
-    entries: [bar],
+    shown: [showing],
     apply(ledger) {
       ledger.refuseWithheld([author, original.author]);
       if (!ledger.post(original.id)) throw noSuchPost();
       const earlier = ledger.repost(ref);
       if (earlier) return earlier;
-      if (ledger.holds(bar)) throw forbidden('A block stands between you and the author.', 136);
+      if (ledger.isBarred(showing)) throw acrossBlock();
       return ledger.publish({ ...ref, text: '', mentions: [] }, original);
     },
   };

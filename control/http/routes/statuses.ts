@@ -6,7 +6,7 @@ import { noSuchPost } from '../../posts/publish.js';
 import type { PostRequest } from '../../posts/publisher.js';
 import { readByExternalId } from '../../posts/queries.js';
 import { LOOKUP_LIMIT } from '../named-users.js';
-import { readBatch, readUpdate } from '../new-posts.js';
+import { readBatch, readUpdate, refusePrivacy } from '../new-posts.js';
 import { getJson, postJson, type Call, type Route } from '../route.js';
 import { statusesJson } from '../status-json.js';
 
@@ -107,6 +107,7 @@ async function repostParties(call: Call) {
 }
 
 async function retweet(call: Call): Promise<unknown> {
+  refusePrivacy(call.params);
   const { user, original } = await repostParties(call);
   return oneJson(call, { post: await call.engine.publisher.repost(user, original), original });
 }
