@@ -65,7 +65,7 @@ export async function startService(settings: Settings): Promise<Running> {
   const admin = createHttpServer(createAdminApp(engine, metrics, broker), 0);
   observe(api, 'api', metrics, log);
   observe(admin, 'admin', metrics, log);
-  const trust = createTrustServer(engine.trust, (part) => {
+  const trust = createTrustServer(engine, (part) => {
     if (!metrics.module.add(part)) engine.hot.noteName(part);
   });
 

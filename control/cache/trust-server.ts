@@ -45,7 +45,7 @@ function serve(respond: (line: string) => Promise<string>, socket: Socket): void
 
 /** Serves the trust state as one memcached `get`, so that the module needs no HTTP client. */
 export function createTrustServer(
-  trust: Trust,
+  { trust }: { trust: Trust },
   onSample: OnSample,
 ): Server & { closeAllConnections(): void } {
   const sockets = new Set<Socket>();
