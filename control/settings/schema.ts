@@ -84,7 +84,7 @@ export const settingsSchema = z.strictObject({
   }),
   stream: section({
     maxOpen: z.int().min(0).max(200_000).default(6000),
-    maxPerUser: z.int().min(1).optional(),
+    maxPerUser: z.int().min(1).default(20),
     heartbeatSeconds: z.int().min(1).max(300).default(15),
   }),
   hub: section(hubSettings),
