@@ -54,8 +54,12 @@ export class Caller {
     if (this.policy.reads !== 'public' && this.role === 'anyone') throw noToken();
   }
 
+  get readsOwnOnly(): boolean {
+    return this.policy.reads === 'owner' && this.role !== 'service';
+  }
+
   mayReadListsOf(owner: bigint): boolean {
-    return this.policy.reads !== 'owner' || this.role === 'service' || owner === this.user;
+    return !this.readsOwnOnly || owner === this.user;
   }
 
   /** Passes if the caller may read the lists of any one of the owners. */
