@@ -1,4 +1,5 @@
 import { Batcher, type BatcherLimits } from '../concurrency/batcher.js';
+import { ApiError, messageOf, unavailable } from '../errors.js';
 import type { Commit, Outcome } from './commit.js';
 import type { Settler } from './settler.js';
 
@@ -11,10 +12,23 @@ export class GroupCommit<W extends { apply(context: never): unknown }> {
     commit: (writes: W[]) => Promise<Commit<unknown>>,
     limits: BatcherLimits<W>,
   ) {
-    this.groups = new Batcher(async (writes) => {
-      const { outcomes, seq } = await settler.observe(() => commit(writes));
-      return outcomes.map((outcome) => ({ outcome, seq }));
-    }, limits);
+    this.groups = new Batcher(
+      async (writes) => {
+        const reached: { commit?: Commit<unknown> } = {};
+        try {
+          const { outcomes, seq } = await settler.observe(
+            async () => (reached.commit = await commit(writes)),
+          );
+          return outcomes.map((outcome) => ({ outcome, seq }));
+        } catch (error) {
+          // What is stored must not be run again.
+          throw reached.commit && !(error instanceof ApiError)
+            ? unavailable(messageOf(error), error)
+            : error;
+        }
+      },
+      { ...limits, atomic: true },
+    );
   }
 
   /** Resolves once the write is durable and every later read at this site will see it. */

@@ -1,4 +1,4 @@
-import { unavailable } from '../errors.js';
+import { ApiError, unavailable } from '../errors.js';
 
 export interface BatcherLimits<In> {
   /** Names the work in the 503 given once `backlog` is exceeded. */
@@ -8,6 +8,11 @@ export interface BatcherLimits<In> {
   size?: number;
   backlog?: number;
   weigh?: (item: In) => number;
+  /**
+   * For work that has done nothing when it fails, unless with an ApiError, such as an outage. A
+   * failed batch is then run again in halves, so that the item at fault fails alone.
+   */
+  atomic?: boolean;
 }
 
 interface Waiter<In, Out> {
@@ -69,16 +74,23 @@ export class Batcher<In, Out> {
 
   private async runBatch(batch: Waiter<In, Out>[]): Promise<void> {
     this.running++;
+    await this.answer(batch);
+    this.running--;
+    this.schedule();
+  }
+
+  private async answer(batch: Waiter<In, Out>[]): Promise<void> {
     try {
       const results = await this.run(batch.map((waiter) => waiter.item));
       batch.forEach((waiter, index) => {
         waiter.resolve(results[index] as Out);
       });
     } catch (error) {
-      for (const waiter of batch) waiter.reject(error);
-    } finally {
-      this.running--;
-      this.schedule();
+      if (this.limits.atomic && batch.length > 1 && !(error instanceof ApiError)) {
+        for (const half of halves(batch)) await this.answer(half);
+      } else {
+        for (const waiter of batch) waiter.reject(error);
+      }
     }
   }
 }
@@ -86,3 +98,6 @@ export class Batcher<In, Out> {
 export function* slices<T>(items: readonly T[], size: number): Generator<T[]> {
   for (let start = 0; start < items.length; start += size) yield items.slice(start, start + size);
 }
+
+export const halves = <T>(items: readonly T[]): Generator<T[]> =>
+  slices(items, Math.ceil(items.length / 2));
