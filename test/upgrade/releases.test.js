@@ -1,0 +1,58 @@
+// Each folder here was written by a release, through record.js. Never change one: add another.
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { createConnection } from 'mysql2/promise';
+import t from 'tap';
+import { Child } from '../../dist/stack/child.js';
+import { stackPaths } from '../../dist/stack/directory.js';
+import { createSocketFolder, prepareMysql, socketPath } from '../../dist/stack/mysql.js';
+import { fits } from '../harness/assert.js';
+import { copyEmptyDatabase, SMALL_MYSQL } from '../harness/empty-database.js';
+import { scratchDirectory } from '../harness/scratch.js';
+import { freePort, startStack } from '../harness/stack.js';
+import { answerOf } from './calls.js';
+import { SETTINGS } from './world.js';
+
+const RELEASES = ['schema-8'];
+
+/** A stack's directory that holds the dump, and that no current code has opened. */
+async function directoryWith(dump) {
+  const paths = stackPaths(scratchDirectory());
+  await copyEmptyDatabase(paths.root);
+  createSocketFolder(paths);
+  const server = new Child(await prepareMysql(paths, 'skein', SMALL_MYSQL));
+  process.on('exit', () => server.kill());
+  await server.start();
+  const login = { socketPath: socketPath(paths), user: 'root', database: 'skein' };
+  const sql = await createConnection({ ...login, multipleStatements: true });
+  await sql.query(dump);
+  // The port of the recording's memcached may be anyone's by now.
+  const [[{ cache }]] = await sql.query('SELECT cache FROM site_state');
+  const moved = String(cache).replace(/(?<=127\.0\.0\.1:)\d+/g, await freePort());
+  await sql.query('UPDATE site_state SET cache = ?', [moved]);
+  await sql.end();
+  await server.stop();
+  return paths.root;
+}
+
+for (const release of RELEASES) {
+  const read = (file) => readFileSync(join(import.meta.dirname, release, file), 'utf8');
+
+  async function replay(t, stack) {
+    for (const line of read('calls.jsonl').trimEnd().split('\n')) {
+      const { request, answer } = JSON.parse(line);
+      fits(t, await answerOf(stack, request), answer, JSON.stringify(request));
+    }
+  }
+
+  t.test(`the database of ${release} answers as it did`, async (t) => {
+    const dir = await directoryWith(read('database.sql'));
+    await replay(t, await startStack(t, { dir, set: SETTINGS }));
+  });
+
+  t.test(`the snapshot of ${release} answers as it did`, async (t) => {
+    const stack = await startStack(t, { set: SETTINGS });
+    fits(t, await stack.job('/admin/import', { body: read('snapshot.jsonl') }), { error: null });
+    await replay(t, stack);
+  });
+}
