@@ -10,26 +10,26 @@ export interface Decoded {
   bytesOf: (index: number) => [start: number, end: number];
 }
 
-const WIDE_STARTS: [hex: RegExp, encoding: string][] = [
-  [/^(fffe0000|3c000000)/, 'utf-32le'],
-  [/^(0000feff|0000003c)/, 'utf-32be'],
-  [/^(fffe|..00)/, 'utf-16le'],
-  [/^(feff|00)/, 'utf-16be'],
-];
+/** UTF-32's first: one of them starts like UTF-16's. */
+const MARKS = ['utf-32le', 'utf-32be', 'utf-16le', 'utf-16be', 'utf-8'].map((encoding) => ({
+  encoding,
+  mark: iconv.encode('\ufeff', encoding),
+}));
 
-const isNarrow = (label: string): boolean =>
-  iconv.encodingExists(label) && iconv.encode('<?>', label).toString('latin1') === '<?>';
+const CHARSET = /;\s*charset\s*=\s*["']?([\w.:-]+)/i;
+const DECLARATION = /^\s*<\?xml\s[^>]*encoding\s*=\s*["']([\w.:-]+)/;
 
-/** The order of RFC 7303. A label that is unknown, or that the bytes belie, is passed over. */
+const DISAGREEMENT = 'The text and its bytes disagree.';
+
+const isNarrow = (encoding: string): boolean =>
+  iconv.encode('<?>', encoding).toString('latin1') === '<?>';
+
+/** What the document or its server declares, in the order of RFC 7303. */
 function encodingOf(body: Buffer, contentType: string): string {
-  const start = body.toString('hex', 0, 4);
-  if (start.startsWith('efbbbf')) return 'utf-8';
-  const labels = [
-    /;\s*charset\s*=\s*["']?([\w.:-]+)/i.exec(contentType)?.[1],
-    /^<\?xml\s[^>]*encoding\s*=\s*["']([\w.:-]+)/.exec(body.toString('latin1', 0, 200))?.[1],
-  ];
-  const wide = WIDE_STARTS.find(([pattern]) => pattern.test(start))?.[1];
-  return wide ?? labels.find((label) => label !== undefined && isNarrow(label)) ?? 'utf-8';
+  const marked = MARKS.find(({ mark }) => mark.equals(body.subarray(0, mark.length)));
+  // A declaration is ASCII, which UTF-16 and UTF-32 pad with zeros.
+  const head = body.toString('latin1', 0, 1024).replaceAll('\0', '');
+  return marked?.encoding ?? (CHARSET.exec(contentType) ?? DECLARATION.exec(head))?.[1] ?? 'utf-8';
 }
 
 /** No multi-byte character of these encodings holds the byte of a bracket. */
@@ -40,27 +40,30 @@ function countBrackets(body: Buffer, text: string): Decoded['bytesOf'] {
     while (brackets.lastIndex <= index) {
       const bracket = brackets.exec(text)?.[0];
       byte = bracket ? body.indexOf(bracket.charCodeAt(0), byte + 1) : -1;
-      if (byte < 0) throw new Error('The text and its bytes disagree.');
+      if (byte < 0) throw new Error(DISAGREEMENT);
     }
     return [byte, byte + 1];
   };
 }
 
-function measure(text: string, encoding: string): Decoded['bytesOf'] {
-  const width = iconv.encode('<', encoding).length;
+function measure(body: Buffer, text: string, encoding: string): Decoded['bytesOf'] {
   let [done, byte] = [0, 0];
   return (index) => {
     byte += iconv.encode(text.slice(done, index), encoding).length;
     done = index;
-    return [byte, byte + width];
+    const bracket = iconv.encode(text.charAt(index), encoding);
+    const end = byte + bracket.length;
+    if (!bracket.equals(body.subarray(byte, end))) throw new Error(DISAGREEMENT);
+    return [byte, end];
   };
 }
 
+/** The text serves only to find places in the bytes. Throws if the encoding is unknown. */
 export function decodeXml(body: Buffer, contentType: string): Decoded {
   const encoding = encodingOf(body, contentType);
   const text = iconv.decode(body, encoding, { stripBOM: false });
   return {
     text,
-    bytesOf: isNarrow(encoding) ? countBrackets(body, text) : measure(text, encoding),
+    bytesOf: isNarrow(encoding) ? countBrackets(body, text) : measure(body, text, encoding),
   };
 }

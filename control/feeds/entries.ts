@@ -19,16 +19,16 @@ const OLD_ATOM = 'http://purl.org/atom/ns#';
 const RDF = 'http://www.w3.org/1999/02/22-rdf-syntax-ns#';
 const RSS_1 = ['http://purl.org/rss/1.0/', 'http://my.netscape.com/rdf/simple/0.9/'];
 
-/** A dialect's elements, from below the root down to an entry, and their namespace. */
+/** What a dialect calls an entry, and its namespaces. */
 interface Dialect {
-  path: string[];
+  entry: string;
   uris: string[];
 }
 
 function dialectOf({ local, uri }: SaxesTagNS): Dialect {
-  if (local === 'feed' && [ATOM, OLD_ATOM].includes(uri)) return { path: ['entry'], uris: [uri] };
-  if (local === 'rss') return { path: ['channel', 'item'], uris: [uri] };
-  if (local === 'RDF' && uri === RDF) return { path: ['item'], uris: RSS_1 };
+  if (local === 'feed' && [ATOM, OLD_ATOM].includes(uri)) return { entry: 'entry', uris: [uri] };
+  if (local === 'rss') return { entry: 'item', uris: [uri] };
+  if (local === 'RDF' && uri === RDF) return { entry: 'item', uris: RSS_1 };
   throw new Error('The root is not that of a feed.');
 }
 
@@ -41,14 +41,21 @@ const unexpanded = (predefined: Record<string, string>): Record<string, string> 
     get: (known, name: string) => known[name] ?? (/[\s<&]/.test(name) ? undefined : `&${name};`),
   });
 
-/** Throws unless the text is a well-formed feed within the limits. */
+/**
+ * Entries count wherever the dialect's own elements hold them: many feeds misplace theirs.
+ * Throws unless the text is a well-formed feed within the limits.
+ */
 export function findEntries(text: string): FoundEntry[] {
+  // Templates often leave blanks before the declaration, which XML forbids.
+  const blanks = text.length - text.trimStart().length;
   const parser = new SaxesParser({ xmlns: true });
   const entries: FoundEntry[] = [];
-  let dialect: Dialect = { path: [], uris: [] };
-  // `matched` counts the open elements that lie on the dialect's path, the root among them.
+  let dialect: Dialect = { entry: '', uris: [] };
+  // `matched` counts the open elements of the dialect, from the root down to an entry at most.
   let [depth, matched] = [0, 0];
-  const shown = { isFeed: false };
+  const shown = { isFeed: false, hasLookalike: false };
+  // A lookalike has an entry's name, in any case and namespace, and holds elements.
+  let previous = { depth: Infinity, name: '' };
   let entry: FoundEntry | undefined;
   let field: 'id' | 'link' | undefined;
   let parts = 0;
@@ -77,16 +84,18 @@ export function findEntries(text: string): FoundEntry[] {
       dialect = dialectOf(tag);
       matched = 1;
     }
+    if (depth > previous.depth && previous.name === dialect.entry) shown.hasLookalike = true;
+    previous = { depth, name: tag.local.toLowerCase() };
     if (!dialect.uris.includes(tag.uri)) return;
     // Other RDF has the same root as RSS 1.0.
     shown.isFeed = true;
     if (depth !== matched + 1) return;
-    if (entry) openField(tag, entry);
-    else if (tag.local === dialect.path[depth - 2] && ++matched > dialect.path.length) {
-      const first = text.lastIndexOf('<', parser.position - 1);
-      entry = { first, last: first, id: about(tag), link: '' };
-      if (entries.push(entry) > MOST_ENTRIES) throw new Error('There are too many entries.');
-    }
+    if (entry) return openField(tag, entry);
+    matched++;
+    if (tag.local !== dialect.entry) return;
+    const first = text.lastIndexOf('<', blanks + parser.position - 1);
+    entry = { first, last: first, id: about(tag), link: '' };
+    if (entries.push(entry) > MOST_ENTRIES) throw new Error('There are too many entries.');
   });
   for (const event of ['text', 'cdata'] as const) {
     parser.on(event, (part: string) => {
@@ -97,10 +106,12 @@ export function findEntries(text: string): FoundEntry[] {
     if (depth === matched + 1) field = undefined;
     if (depth-- !== matched) return;
     matched--;
-    if (entry) entry.last = parser.position - 1;
+    if (entry) entry.last = blanks + parser.position - 1;
     entry = undefined;
   });
-  parser.write(text).close();
+  parser.write(text.slice(blanks)).close();
   if (!shown.isFeed) throw new Error('The RDF is not RSS.');
+  // Taken for an empty feed, it would never have news.
+  if (shown.hasLookalike && entries.length === 0) throw new Error('The entries cannot be told.');
   return entries;
 }
