@@ -50,6 +50,19 @@ export async function revokeSomeOf(sql: Sql, author: bigint): Promise<number> {
   return rows.length;
 }
 
+/** The subscriptions that one setting bounds: those with this value in this column. */
+type Quota = [
+  setting: 'maxPerTopic' | 'maxPerHost',
+  column: string,
+  value: Buffer | string | bigint,
+];
+
+/** A user's feed has any number of URLs, so it is counted by its author. */
+const topicQuota = (topic: string, author?: bigint): Quota =>
+  author === undefined
+    ? ['maxPerTopic', 'topic_key', topicKey(topic)]
+    : ['maxPerTopic', 'author', author];
+
 /** Applies verdicts, in one transaction within `exclusively`. */
 export class Registrar {
   private readonly counts = new Map<string, number>();
@@ -94,8 +107,8 @@ export class Registrar {
     if (mode === 'denied') return undefined;
     // The account may have been erased while the callback was being asked.
     if (author !== undefined && (await isWithheld(sql, author))) return NO_SUCH_USER;
-    const [[id, expiresMs] = []] = await sql.rows<[string, string]>(
-      'SELECT id, expires_ms FROM hub_subscriptions WHERE pair_key = ?',
+    const [[id, expiresMs, formerAuthor] = []] = await sql.rows<[string, string, string | null]>(
+      'SELECT id, expires_ms, author FROM hub_subscriptions WHERE pair_key = ?',
       [pairKey(request)],
     );
     const terms = {
@@ -107,6 +120,15 @@ export class Registrar {
       expires_ms: askedMs + leaseSeconds * 1000,
     };
     if (id !== undefined && mode === 'subscribe' && Number(expiresMs) > acceptedMs) {
+      // The name in the topic may have changed hands.
+      if (formerAuthor !== (author?.toString() ?? null)) {
+        const refusal = await this.admit([topicQuota(topic, author)]);
+        this.counts.clear();
+        if (refusal) {
+          await removeSubscriptions(sql, [id]);
+          return refusal;
+        }
+      }
       await sql.run(`UPDATE hub_subscriptions SET ? WHERE id = ${id}`, [terms]);
       // After a change of publicUrl, a topic may have become one of this service's own.
       if (author === undefined) await startPolling(sql, topic, this.settings);
@@ -120,7 +142,10 @@ export class Registrar {
     if (mode === 'unsubscribe') return undefined;
 
     const keys = { pair_key: pairKey(request), topic_key: topicKey(topic), host: hostOf(callback) };
-    const refusal = await this.admit(keys);
+    const refusal = await this.admit([
+      topicQuota(topic, author),
+      ['maxPerHost', 'host', keys.host],
+    ]);
     if (refusal) return refusal;
     const { insertId } = await sql.run('INSERT INTO hub_subscriptions SET ?', [
       { ...keys, ...terms, since_seq: sinceSeq },
@@ -130,14 +155,11 @@ export class Registrar {
     return undefined;
   }
 
-  private async admit(keys: { topic_key: Buffer; host: string }): Promise<string | undefined> {
+  private async admit(quotas: Quota[]): Promise<string | undefined> {
     const raised: [string, number][] = [];
-    for (const [column, setting] of [
-      ['topic_key', 'maxPerTopic'],
-      ['host', 'maxPerHost'],
-    ] as const) {
-      const name = `${column} ${Buffer.from(keys[column]).toString('hex')}`;
-      const count = this.counts.get(name) ?? (await this.count(column, keys[column]));
+    for (const [setting, column, value] of quotas) {
+      const name = `${column} ${Buffer.isBuffer(value) ? value.toString('hex') : value}`;
+      const count = this.counts.get(name) ?? (await this.count(column, value));
       if (count >= this.settings[setting])
         return `There are too many subscriptions (hub.${setting}).`;
       raised.push([name, count + 1]);
@@ -146,7 +168,7 @@ export class Registrar {
     return undefined;
   }
 
-  private async count(column: string, value: Buffer | string): Promise<number> {
+  private async count(column: string, value: Quota[2]): Promise<number> {
     const [row] = await this.sql.rows<[string]>(
       `SELECT COUNT(*) FROM hub_subscriptions WHERE ${column} = ? AND expires_ms > ?`,
       [value, Date.now()],
