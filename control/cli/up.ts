@@ -1,5 +1,6 @@
 import { Command } from 'commander';
-import type { StackInfo, StackPaths } from '../stack/directory.js';
+import type { Site } from '../stack/site.js';
+import type { StackInfo } from '../stack/directory.js';
 import { integerFrom, repeated } from './arguments.js';
 import { stopSignal, whenAborted } from './stop-signal.js';
 import { DEFAULT_DIR } from './target.js';
@@ -65,7 +66,7 @@ async function up(options: UpOptions): Promise<void> {
     throw error;
   }
   const exampleUser = stack.state.hasDemo ? String(DEMO_STAR) : '1';
-  console.log(welcome(stack.info, stack.paths, options.dir, exampleUser));
+  console.log(welcome(stack.info, stack.sites[0] as Site, options.dir, exampleUser));
   await whenAborted(signal);
   console.log('Stopping.');
   await stack.stop();
@@ -74,12 +75,18 @@ async function up(options: UpOptions): Promise<void> {
 const shellWord = (text: string) =>
   /^[\w./-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
 
-function welcome(info: StackInfo, paths: StackPaths, dir: string, user: string) {
+function welcome(info: StackInfo, { paths, settings }: Site, dir: string, user: string) {
   const { url, adminUrl, adminToken } = info;
   const target = dir === DEFAULT_DIR ? '' : ` --dir ${shellWord(paths.root)}`;
   const others = info.sites
     .slice(1)
     .map((site, index) => `\n  Site ${index + 2} ${site.url}  (admin at ${site.adminUrl})`);
+  const bearer = (who: string) => `-H "Authorization: Bearer $(npx skein token ${who}${target})"`;
+  const writer =
+    settings.writes === 'service'
+      ? `${bearer('--service')} -H 'X-Skein-User: 42'`
+      : bearer('--user 42');
+  const reader = settings.reads === 'public' ? '' : `${bearer(`--user ${user}`)} \\\n    `;
   return `
 Skein is up. Ctrl-C stops it.
 
@@ -90,10 +97,10 @@ Skein is up. Ctrl-C stops it.
 
 Try, in another terminal:
 
-  curl -H "Authorization: Bearer $(npx skein token --user 42${target})" \\
+  curl ${writer} \\
     -d user_id=${user} ${url}/1.1/friendships/create.json
-  curl -i '${url}/1.1/followers/ids.json?user_id=${user}&count=5'
-  curl -H "Authorization: Bearer $(npx skein token --user ${user}${target})" \\
+  curl -i ${reader}'${url}/1.1/followers/ids.json?user_id=${user}&count=5'
+  curl ${bearer(`--user ${user}`)} \\
     '${url}/1.1/statuses/home_timeline.json?count=5'
   curl '${url}/hello?id=42'
   npx skein import edges.csv${target}

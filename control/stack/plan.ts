@@ -77,10 +77,12 @@ async function planSite(
   const cachePorts = await Promise.all(
     Array.from({ length: runsCache ? cacheNodes : 0 }, freePort),
   );
+  const reads = assignments.findLast(({ key }) => key === 'reads')?.value;
   const own = {
     secret: state.secret,
     reads: 'public',
-    writes: 'token',
+    // Whoever may follow a private account reads it at home.
+    writes: reads === 'owner' ? 'service' : 'token',
     'api.port': 0,
     'trust.port': 0,
     'admin.port': 0,

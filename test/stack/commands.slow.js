@@ -11,7 +11,7 @@ import { memcachedKeys } from '../harness/memcached.js';
 import { scratchDirectory } from '../harness/scratch.js';
 import { freePort, startStack, until } from '../harness/stack.js';
 
-const stack = await startStack(t, { set: { reads: 'owner' } });
+const stack = await startStack(t, { set: { reads: 'owner', writes: 'token' } });
 
 function settingsFile(changes) {
   const file = join(scratchDirectory(), 'skein.json');
