@@ -11,6 +11,7 @@ import { createPublicApp } from './http/app.js';
 import { observe } from './http/observe.js';
 import { createStreams } from './http/routes/stream.js';
 import { createHttpServer } from './http/server.js';
+import { LogOutput } from './metrics/log-output.js';
 import { Metrics } from './metrics/metrics.js';
 import { addressOf } from './settings/address.js';
 import type { Settings } from './settings/schema.js';
@@ -26,8 +27,9 @@ export interface Running {
 }
 
 function createLog(settings: Settings): Logger {
+  const output = new LogOutput((lost) => log.error({ lost }, 'Lines of this log were dropped'));
   // A failed statement's text may hold a subscriber's secret, or a post.
-  const log = pino({ level: settings.log.level, redact: ['err.sql'] });
+  const log: Logger = pino({ level: settings.log.level, redact: ['err.sql'] }, output);
   logMovesTo(log);
   return log;
 }

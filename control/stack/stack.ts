@@ -13,6 +13,7 @@ import {
   type StackState,
 } from './directory.js';
 import { endLeftovers, recordChildren } from './leftovers.js';
+import { keepLogsBounded } from './logs.js';
 import {
   createSocketFolder,
   prepareMysql,
@@ -55,6 +56,7 @@ export class Stack {
   readonly sites: Site[] = [];
   private readonly everyChild: Child[] = [];
   private stopTending?: () => void;
+  private stopBoundingLogs?: () => void;
   private announced = false;
   private stopped?: Promise<void>;
 
@@ -103,6 +105,8 @@ export class Stack {
       createSocketFolder(site);
     }
     await (others.length === 0 ? this.startAlone(first) : this.startReplicated(first, others));
+    const logs = this.everyChild.map(({ spec }) => spec.log);
+    this.stopBoundingLogs = keepLogsBounded(logs, options.report);
     this.announce();
     this.announced = true;
   }
@@ -197,6 +201,7 @@ export class Stack {
   private async shutDown(): Promise<void> {
     this.announced = false;
     this.stopTending?.();
+    this.stopBoundingLogs?.();
     const [first, ...others] = this.sites;
     // Their last writes need the primary.
     await Promise.all(others.map((site) => site.stop()));
