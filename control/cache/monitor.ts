@@ -1,7 +1,7 @@
 import type { Logger } from 'pino';
 import { LinkError, type Link, type Links } from './link.js';
+import { NodeMarks } from './node-marks.js';
 import { resolveAddress } from './nodes.js';
-import { Opcode } from './protocol.js';
 import { members, withNodeBack, type CacheNode } from './state.js';
 import type { Trust } from './trust.js';
 import type { View } from './view.js';
@@ -17,6 +17,7 @@ interface Health {
 /** Takes unreachable nodes out, and brings them back under a new generation. */
 export class Monitor {
   private readonly health = new Map<string, Health>();
+  private readonly marks: NodeMarks;
   private trusted: string[] = [];
 
   constructor(
@@ -25,7 +26,10 @@ export class Monitor {
     private readonly log: Logger,
     /** Called when a node may have come up empty. */
     private readonly onColdNode: () => void,
-  ) {}
+  ) {
+    this.marks = new NodeMarks(links);
+    trust.keepMarks(this.marks);
+  }
 
   async check(): Promise<void> {
     const view = await this.trust.current();
@@ -65,17 +69,15 @@ export class Monitor {
     return health;
   }
 
-  /** Each node remembers how far the log has come. A database that is behind it was restored. */
+  /** A mark that went missing under a current view is no sign of a restore, and is put back. */
   private async compareLogMark(view: View, node: CacheNode, health: Health): Promise<void> {
-    const key = `sk1:log:${node.generation}`;
     const link = this.links.to(node.address);
-    const [reply] = await link.send([{ opcode: Opcode.getQuiet, key }]);
+    const mark = await this.marks.read(node);
     if (health.link && health.link !== link) this.onColdNode();
     health.link = link;
-    const mark = Number(reply?.value.toString() ?? 0);
-    if (mark < view.logHead) {
-      await link.send([{ opcode: Opcode.set, key, value: Buffer.from(String(view.logHead)) }]);
-    } else if (mark > view.logHead && mark > (await this.trust.refresh()).logHead) {
+    if (!mark || mark.seq < view.logHead) {
+      await this.marks.write(node, view);
+    } else if (mark.seq > view.logHead && mark.seq > (await this.trust.refresh()).logHead) {
       await this.trust.forgetLostCommits(view.era);
     }
   }

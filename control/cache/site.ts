@@ -10,6 +10,8 @@ export interface SiteState {
   revision: number;
   /** Undefined in a new database. */
   state: CacheState | undefined;
+  /** The server that answered. */
+  server: string;
   era: number;
   /** The history that the cache and the places belong to. Undefined for a new site. */
   history: string | undefined;
@@ -17,6 +19,8 @@ export interface SiteState {
   queue: Omit<QueueState, 'watermarkSince'>;
   log: {
     seq: number;
+    /** When the newest entry was written, unless it is pruned. */
+    writtenMs: number | undefined;
     lastId: bigint;
     events: number;
     history: string;
@@ -29,32 +33,50 @@ export interface SiteState {
 export const DRAWN_HERE = 'origin = CAST(@origin AS BINARY)';
 
 type Text = Buffer | null;
-type Row = [Text, Text, Text, string, string, string | null, string, ...unknown[]];
+type Digits = string | null;
+type Row = [Text, Text, Text, string, string, Digits, string, Digits, ...unknown[]];
+
+/** SQL for when a log entry was written. NULL if it is pruned. */
+export const writtenMs = (seq: string): string =>
+  `(SELECT created_ms FROM change_log WHERE seq = ${seq})`;
+
+const optional = (value: unknown): number | undefined =>
+  value === null ? undefined : Number(value);
 
 /** The site's row and the log's head, of one moment. */
 export async function readSite(sql: Sql, tables: SiteTables): Promise<SiteState> {
   const [row] = await sql.rows<Row>(
     `SELECT ${tables.state === MAIN_TABLES.state ? 'NULL' : 's.name'}, ` +
       's.cache, s.worker, s.watermark, h.last_id, s.history, h.history, s.unswept_seq, ' +
+      `@server, ${writtenMs('h.seq')}, ` +
       `s.revision, s.era, s.settled_seq, h.seq, h.events, ${DRAWN_HERE}, ` +
       'h.events - s.delivered_events, s.delivered_seq, s.paused, s.retries, s.worker_beats ' +
       `FROM ${tables.state} s, log_head h WHERE s.id = 1 AND h.id = 1`,
   );
   if (!row) throw unavailable('The database has no site state. Restart the service.');
-  const [name, cache, worker, watermark, lastId, own, history, unswept, ...numbers] = row;
+  const [name, cache, worker, watermark, lastId, own, history, unswept, ...rest] = row;
+  const [server, newest, ...numbers] = rest;
   const next = (): number => Number(numbers.shift());
   return {
     name: name?.toString(),
     state: cache ? (JSON.parse(cache.toString()) as CacheState) : undefined,
+    server: String(server),
     history: own ?? undefined,
     revision: next(),
     era: next(),
     settledSeq: next(),
-    log: { seq: next(), events: next(), drawnHere: next() === 1, lastId: BigInt(lastId), history },
+    log: {
+      seq: next(),
+      events: next(),
+      drawnHere: next() === 1,
+      lastId: BigInt(lastId),
+      history,
+      writtenMs: optional(newest),
+    },
     queue: {
       worker: worker?.toString(),
       watermark: BigInt(watermark),
-      unsweptSeq: unswept === null ? undefined : Number(unswept),
+      unsweptSeq: optional(unswept),
       pending: next(),
       deliveredSeq: next(),
       paused: next() !== 0,

@@ -23,6 +23,8 @@ export interface CacheState {
   leaseMs: number;
   /** The settings last applied. Live changes last until the settings themselves change. */
   configured: string;
+  /** The database server whose data the nodes hold. */
+  server?: string;
   /** Set while a reader may still trust something that writers would now skip. */
   fence?: { id: string; waitMs: number };
 }
@@ -55,6 +57,14 @@ function replaced(state: CacheState, node: CacheNode): CacheState {
 /** Makes every cached value unreachable. */
 export const regenerated = (state: CacheState): CacheState =>
   fenced({ ...state, nodes: members(state).map((node) => renewed(node, node.status)) });
+
+/** As `regenerated`. The fence also outlasts the `lateMs` for which others may use the old server. */
+export const onServer = (state: CacheState, server: string, lateMs: number): CacheState =>
+  fenced({ ...regenerated(state), server }, { ...state, leaseMs: state.leaseMs + lateMs });
+
+/** Makes one node's values unreachable. */
+export const withNodeEmptied = (state: CacheState, node: CacheNode): CacheState =>
+  fenced(replaced(state, renewed(node, node.status)));
 
 export function withNodeOut(state: CacheState, node: CacheNode, complaint: string): CacheState {
   const next = replaced(state, { ...node, status: 'out', complaint });

@@ -6,15 +6,21 @@ import { unavailable } from '../errors.js';
 import { addon } from '../native/addon.js';
 import type { Sql } from '../sql/pool.js';
 import type { Site } from '../sql/site.js';
-import { drawHistory, leap } from './leap.js';
+import { drawHistory, hasChangedServer, leap } from './leap.js';
 import { LinkError } from './link.js';
+import type { NodeMarks } from './node-marks.js';
 import { readSite, saveCacheState, type SiteState } from './site.js';
-import { describeCluster, withNodeOut, type CacheState } from './state.js';
+import { describeCluster, withNodeEmptied, withNodeOut, type CacheState } from './state.js';
 import type { View } from './view.js';
 
 /** Allows for clocks that run at different rates. */
 const FENCE_MARGIN = 1.05;
 const WRITE_ATTEMPTS = 100;
+/** A process that has not heard from the database for this long may have missed a restore. */
+const LAPSE_MS = 2000;
+const LOST_COMMITS = 'The database is older than the cache';
+
+type Change = (state: CacheState | undefined) => CacheState | Promise<CacheState>;
 
 /**
  * Keeps readers away from any node that missed a write.
@@ -30,6 +36,8 @@ export class Trust {
   private view: View | undefined;
   private fenceSeen: { id: string; passesAt: number } | undefined;
   private complaints = 0;
+  private marks: NodeMarks | undefined;
+  private heardAt = -Infinity;
   private readonly listeners: ((view: View) => void)[] = [];
   private readonly reads = new Batcher<undefined, View>(
     async (waiting) => new Array<View>(waiting.length).fill(await this.read()),
@@ -45,6 +53,13 @@ export class Trust {
   /** The listener sees every view, in order, before anyone else does. */
   onView(listener: (view: View) => void): void {
     this.listeners.push(listener);
+  }
+
+  /** From now on views are marked on the nodes, and none is given that the marks speak against. */
+  keepMarks(marks: NodeMarks): void {
+    this.marks = marks;
+    this.heardAt = -Infinity;
+    if (this.view) this.view = { ...this.view, trustedUntil: 0 };
   }
 
   /** A view that may be read from by a request that has already started. */
@@ -65,17 +80,8 @@ export class Trust {
     });
   }
 
-  async install(
-    change: (state: CacheState | undefined) => CacheState | Promise<CacheState>,
-  ): Promise<View> {
-    for (;;) {
-      const { revision, state } = await this.readOwn();
-      const next = await change(state);
-      if (next === state) break;
-      // Throws on a state that would stop every process which read it.
-      new addon.Ring(describeCluster(next));
-      if (await saveCacheState(this.sql, this.site.tables, revision, next)) break;
-    }
+  async install(change: Change): Promise<View> {
+    await this.save(change);
     return this.refresh();
   }
 
@@ -101,25 +107,19 @@ export class Trust {
   }
 
   async withdraw(failure: LinkError): Promise<void> {
-    const complaint = `${this.processId}:${String(++this.complaints)}`;
-    await this.update((state) =>
-      state.nodes
-        .filter((node) => node.address === failure.address && node.status !== 'gone')
-        .reduce((next, node) => {
-          if (node.status === 'in') this.log.warn(`${failure.message}; no longer reading from it`);
-          return withNodeOut(next, node, complaint);
-        }, state),
-    );
+    await this.update((state) => this.without(state, failure));
   }
 
   /** The log was found shorter than it was in `era`. */
-  forgetLostCommits(era: number): Promise<View> {
-    return this.endEra(era, 'The database is older than the cache', !this.site.hasReplica);
+  async forgetLostCommits(era: number): Promise<View> {
+    await this.endEra(era, LOST_COMMITS, !this.site.hasReplica);
+    return this.refresh();
   }
 
   /** Entries that the site had yet to read in `era` were found missing. */
-  leapGap(era: number): Promise<View> {
-    return this.endEra(era, 'The change log was pruned before this site had read it', false);
+  async leapGap(era: number): Promise<View> {
+    await this.endEra(era, 'The change log was pruned before this site had read it', false);
+    return this.refresh();
   }
 
   /** Resolves once no reader is left with a view older than this one. */
@@ -132,6 +132,27 @@ export class Trust {
     const id = view.state.fence?.id;
     if (id === undefined || performance.now() < this.fencePassesAt(view)) return;
     await this.update((state) => (state.fence?.id === id ? { ...state, fence: undefined } : state));
+  }
+
+  private async save(change: Change): Promise<void> {
+    for (;;) {
+      const { revision, state } = await this.readOwn();
+      const next = await change(state);
+      if (next === state) return;
+      // Throws on a state that would stop every process which read it.
+      new addon.Ring(describeCluster(next));
+      if (await saveCacheState(this.sql, this.site.tables, revision, next)) return;
+    }
+  }
+
+  private without(state: CacheState, failure: LinkError): CacheState {
+    const complaint = `${this.processId}:${String(++this.complaints)}`;
+    return state.nodes
+      .filter((node) => node.address === failure.address && node.status !== 'gone')
+      .reduce((next, node) => {
+        if (node.status === 'in') this.log.warn(`${failure.message}; no longer reading from it`);
+        return withNodeOut(next, node, complaint);
+      }, state);
   }
 
   private fencePassesAt({ state: { fence } }: View): number {
@@ -147,13 +168,12 @@ export class Trust {
   }
 
   /** Does nothing if another process has ended the era. */
-  private async endEra(era: number, cause: string, newHistory: boolean): Promise<View> {
+  private async endEra(era: number, cause: string, newHistory: boolean): Promise<void> {
     let found = await this.readOwn();
     if (found.era <= era) this.log.warn(`${cause}; dropping all cached values`);
     if (found.era <= era && newHistory) await drawHistory(this.sql, found.log.history);
     while ((found = await this.readOwn()).era <= era)
       await leap(this.sql, this.site.tables, found, era);
-    return this.refresh();
   }
 
   /** Another site's row would lead this one to that site's cache nodes and places in the log. */
@@ -168,25 +188,55 @@ export class Trust {
     return found;
   }
 
-  /** The site's state, once it is of the log's own history. */
+  /** The site's state, once it is of the log's own history, and of the server that answers. */
   private async readInHistory(): Promise<SiteState> {
     const { tables, hasReplica } = this.site;
     for (;;) {
       const found = await this.readOwn();
-      if (!hasReplica && !found.log.drawnHere) {
+      const { state, server, revision, log } = found;
+      const isInHistory = found.history === log.history;
+      if (!hasReplica && (!log.drawnHere || (isInHistory && hasChangedServer(found)))) {
         this.log.warn('Another server has become the primary, and may lack the latest commits');
-        await drawHistory(this.sql, found.log.history);
-      } else if (found.history === found.log.history) {
+        await drawHistory(this.sql, log.history);
+      } else if (!isInHistory || hasChangedServer(found)) {
+        if ((await leap(this.sql, tables, found)) && found.history !== undefined) {
+          this.log.warn('The database has a new history; dropping all cached values');
+        }
+      } else if (state && state.server === undefined) {
+        await saveCacheState(this.sql, tables, revision, { ...state, server });
+      } else {
         return found;
-      } else if ((await leap(this.sql, tables, found)) && found.history !== undefined) {
-        this.log.warn('The database has a new history; dropping all cached values');
       }
     }
   }
 
+  /** Drops the values of each node that cannot show that the database has all which it has seen. */
+  private async checkMarks(marks: NodeMarks, { state: seen, era }: SiteState): Promise<void> {
+    if (!seen) return;
+    const nodes = seen.nodes.filter(({ status }) => status === 'in');
+    const verdicts = await Promise.all(nodes.map((node) => marks.judge(this.sql, node)));
+    if (verdicts.includes('ahead')) return this.endEra(era, LOST_COMMITS, !this.site.hasReplica);
+    await this.save((stored = seen) =>
+      stored.nodes.reduce((state, node) => {
+        const verdict = verdicts[nodes.findIndex((old) => old.generation === node.generation)];
+        if (verdict instanceof LinkError) return this.without(state, verdict);
+        if (verdict !== 'unmarked') return state;
+        this.log.info(`memcached at ${node.address} has no mark of the log, and starts empty`);
+        return withNodeEmptied(state, node);
+      }, stored),
+    );
+  }
+
   private async read(): Promise<View> {
-    const sentAt = performance.now();
-    const { state, queue, log, era, settledSeq } = await this.readInHistory();
+    let sentAt = performance.now();
+    let found = await this.readInHistory();
+    if (this.marks && performance.now() - this.heardAt > LAPSE_MS) {
+      await this.checkMarks(this.marks, found);
+      sentAt = performance.now();
+      found = await this.readInHistory();
+    }
+    this.heardAt = sentAt;
+    const { state, queue, log, era, settledSeq } = found;
     if (!state) throw unavailable('The database has no cache state. Restart the service.');
     const last = this.view;
     const cluster = describeCluster(state);
@@ -200,10 +250,12 @@ export class Trust {
       era,
       history: log.history,
       logHead: log.seq,
+      logHeadWrittenMs: log.writtenMs,
       settledSeq,
       trustedUntil: sentAt + state.leaseMs,
     };
     this.fencePassesAt(this.view);
+    this.marks?.advance(this.view);
     for (const listener of this.listeners) listener(this.view);
     return this.view;
   }

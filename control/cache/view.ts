@@ -31,6 +31,8 @@ export interface View {
   era: number;
   history: string;
   logHead: number;
+  /** When that entry was written, unless it is pruned. */
+  logHeadWrittenMs: number | undefined;
   settledSeq: number;
   /** On the clock of performance.now(), counted from before the read was sent. */
   trustedUntil: number;

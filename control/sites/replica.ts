@@ -35,7 +35,8 @@ export class Replica implements Replication {
   );
   private lag = new Lag(performance.now());
   private applied: Head = { history: '', seq: 0 };
-  private primaryHistory: string | undefined;
+  /** The primary's history, and how often the pool had moved when it was read. */
+  private polled: { history: string; moves: number } | undefined;
   /** Why the primary cannot be used, if it cannot. */
   private fault: string | undefined = 'it has not answered yet';
   private looking: Promise<unknown> | undefined;
@@ -109,10 +110,17 @@ export class Replica implements Replication {
     return head;
   }
 
+  /** Whether the replica's log numbers mean what those do of the server that now takes the writes. */
+  private get isInStep(): boolean {
+    return (
+      this.polled?.history === this.applied.history && this.polled.moves === this.primary.moves
+    );
+  }
+
   private async reach(seq: number, late: string, patience?: AbortSignal): Promise<void> {
     const start = performance.now();
     const { writeWaitMs } = this.settings.site;
-    while (this.applied.seq < seq || this.applied.history !== this.primaryHistory) {
+    while (this.applied.seq < seq || !this.isInStep) {
       const waitedMs = performance.now() - start;
       patience?.throwIfAborted();
       if (!patience && waitedMs >= writeWaitMs) {
@@ -131,7 +139,7 @@ export class Replica implements Replication {
 
   private causeToRefuse(): string | undefined {
     if (this.fault) return `This site is cut off from the primary database: ${this.fault}.`;
-    if (this.applied.history === this.primaryHistory) return this.lateness;
+    if (this.isInStep) return this.lateness;
     return "This site's replica has not yet followed the primary through a promotion or a restore.";
   }
 
@@ -156,6 +164,7 @@ export class Replica implements Replication {
       `SELECT seq, history, ${DRAWN_HERE} FROM log_head WHERE id = 1`,
     );
     const head = { history, seq: Number(seq) };
+    const { moves } = this.primary;
     if (Number(drawnHere) !== 1) {
       throw new Error('the server that the mysql settings name has no site that holds it yet');
     }
@@ -165,7 +174,7 @@ export class Replica implements Replication {
     const missedSome = this.fault !== undefined && head.seq > this.settled();
     this.lag.saw(head, askedAt, missedSome ? await this.dateFirstMissing() : undefined);
     this.lag.reached({ history: this.applied.history, seq: this.settled() });
-    this.primaryHistory = history;
+    this.polled = { history, moves };
     return head.seq;
   }
 

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { errnoOf, NO_SUCH_TABLE, outage } from './failures.js';
+import { errnoOf, NO_SUCH_TABLE } from './failures.js';
 import type { Sql } from './session.js';
 
 const NO_CLUSTER_YET = /^[0-]+$/;
@@ -43,8 +43,7 @@ export async function readGaleraNode(sql: Pick<Sql, 'rows'>): Promise<GaleraNode
  * Session variables for a node. Each transaction first waits for all that the cluster has
  * committed. Retries are ours. The origin is the cluster's, above every server_id and below 2^53.
  */
-export function galeraVariables({ cluster, ready }: GaleraNode): string {
-  if (!ready) throw outage("the node is outside Galera's primary component");
+export function galeraVariables({ cluster }: GaleraNode): string {
   const origin = 2 ** 52 + createHash('sha256').update(cluster).digest().readUIntBE(0, 6);
   return `wsrep_sync_wait = 7, wsrep_retry_autocommit = 0, @origin = ${origin}`;
 }

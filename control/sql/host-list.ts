@@ -15,11 +15,13 @@ const ALONE: Fault = { state: 'unfit', reason: 'it runs without Galera, unlike o
 /** Told that the host in use is left: with the reason if it failed, without if it still works. */
 export type Follower = (failure: string | undefined) => void;
 
-let logMove = (message: string): void => void process.stderr.write(`${message}\n`);
+let warn = (message: string): void => void process.stderr.write(`${message}\n`);
+
+export const logMove = (message: string): void => warn(message);
 
 /** Until this is called, moves are written to standard error. */
 export function logMovesTo(log: { warn(message: string): void }): void {
-  logMove = (message) => log.warn(message);
+  warn = (message) => log.warn(message);
 }
 
 const lists = new Map<string, HostList>();

@@ -1,8 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import mysql from 'mysql2';
+import type { Endpoint } from './endpoint.js';
 import { outage } from './failures.js';
-import { galeraVariables, readGaleraNode } from './galera.js';
-import { socketOf, type Host } from './hosts.js';
+import { galeraVariables } from './galera.js';
+import { socketOf } from './hosts.js';
+import { SESSION_SETTINGS } from './session-settings.js';
 import { Session } from './session.js';
 
 export interface PoolOptions {
@@ -22,12 +24,11 @@ const SILENCE_SECONDS = 10;
 // should a column with an id in its expression lack an alias.
 mysql.setMaxParserCache(500);
 
-/** A pool's connections to one host. */
+/** A pool's connections to one host, which are all on one server. */
 export class HostPool {
-  /** Unknown until the first connection. */
-  onGalera: boolean | undefined;
-  /** Whether the host has failed, and the connections were cut. */
+  /** Whether the host has failed or leads to another server, and the connections were cut. */
   dropped = false;
+  private onGalera = false;
   private readonly pool: mysql.Pool;
   private readonly prepared = new WeakSet<mysql.PoolConnection>();
   private readonly open = new Set<mysql.PoolConnection>();
@@ -36,11 +37,11 @@ export class HostPool {
   private whenUnused: (() => void) | undefined;
 
   constructor(
-    readonly host: Host,
+    private readonly endpoint: Endpoint,
     private readonly options: PoolOptions,
   ) {
     this.pool = mysql.createPool({
-      ...host.options,
+      ...endpoint.host.options,
       connectionLimit: options.connections,
       connectTimeout: Math.min(options.timeoutMs, 5000),
       queueLimit: 500,
@@ -58,7 +59,7 @@ export class HostPool {
     });
     const session = new Session(connection, this.options.timeoutMs, this.returned);
     if (!this.prepared.has(connection)) await this.prepare(connection, session);
-    session.onGalera = this.onGalera === true;
+    session.onGalera = this.onGalera;
     return session;
   }
 
@@ -95,18 +96,18 @@ export class HostPool {
     // The driver hears only a connection's first error.
     connection.on('error', () => undefined);
     try {
-      // A plain server is asked once. A node is asked each time: its cluster may be a new one.
-      const node = this.onGalera === false ? undefined : await readGaleraNode(session);
-      this.onGalera = node !== undefined;
-      // The driver escapes with backslashes, which a server's own sql_mode could turn off.
       await session.run(
-        "SET SESSION sql_mode = 'STRICT_ALL_TABLES', autocommit = 1, " +
-          'group_concat_max_len = 1000000, ' +
-          `wait_timeout = ${SILENCE_SECONDS}, net_read_timeout = ${SILENCE_SECONDS}, ` +
-          (node ? galeraVariables(node) : '@origin = @@server_id'),
+        `${SESSION_SETTINGS}, wait_timeout = ${SILENCE_SECONDS}, ` +
+          `net_read_timeout = ${SILENCE_SECONDS}${this.statementLimit()}`,
       );
-      if (this.options.isolation === 'REPEATABLE READ') await this.limitStatements(session);
-      await session.run(`SET SESSION TRANSACTION ISOLATION LEVEL ${this.options.isolation}`);
+      const { id, galera } = await this.endpoint.admit(session);
+      this.onGalera = galera !== undefined;
+      await session.run(
+        `SET @server = '${id}', ${galera ? galeraVariables(galera) : '@origin = @@server_id'}`,
+      );
+      await session.run(
+        `SET SESSION TRANSACTION ISOLATION LEVEL ${this.options.isolation}, READ WRITE`,
+      );
     } catch (error) {
       session.broken = true;
       session.end();
@@ -116,12 +117,11 @@ export class HostPool {
   }
 
   /** A query that the client has given up on would otherwise run on, beside its successor. */
-  private async limitStatements(session: Session): Promise<void> {
-    const ms = this.options.timeoutMs;
+  private statementLimit(): string {
+    const { isolation, timeoutMs: ms } = this.options;
+    if (isolation !== 'REPEATABLE READ') return '';
     // MariaDB reads only the first comment, and MySQL only the second.
-    await session.run(
-      `SET SESSION /*M! max_statement_time = ${ms / 1000} */ /*!80000 max_execution_time = ${ms} */`,
-    );
+    return ` /*M! , max_statement_time = ${ms / 1000} */ /*!80000 , max_execution_time = ${ms} */`;
   }
 
   private connect(): Promise<mysql.PoolConnection> {

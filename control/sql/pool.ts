@@ -1,6 +1,7 @@
 import type { Readable } from 'node:stream';
 import type mysql from 'mysql2';
 import type { Settings } from '../settings/schema.js';
+import { Endpoint } from './endpoint.js';
 import { backOff, isConflict, outage } from './failures.js';
 import { excludeOtherNodes, GALERA_ATTEMPTS } from './galera.js';
 import { HostList, type Follower } from './host-list.js';
@@ -15,8 +16,10 @@ const TRANSACTION_ATTEMPTS = 8;
 
 /** Connections to the database: to its one host, or to whichever of `mysql.hosts` is in use. */
 export class SqlPool implements Sql {
-  /** Absent with a single host, which is never probed. */
-  private readonly hosts: HostList | undefined;
+  /** How often the pool has left a server. */
+  moves = 0;
+  private readonly hosts: HostList | Host;
+  private endpoint: Endpoint | undefined;
   private current: HostPool | undefined;
   /** On hosts that were left while they still worked. */
   private readonly draining = new Set<HostPool>();
@@ -27,8 +30,8 @@ export class SqlPool implements Sql {
     private readonly options: PoolOptions,
   ) {
     const hosts = hostsOf(settings);
-    if (hosts.length > 1) this.hosts = HostList.join(settings, hosts, this.leaveHost);
-    else this.current = new HostPool(hosts[0] as Host, options);
+    this.hosts =
+      hosts.length > 1 ? HostList.join(settings, hosts, this.leaveHost) : (hosts[0] as Host);
   }
 
   rows<Row extends unknown[]>(sql: string, values?: unknown[]): Promise<Row[]> {
@@ -65,7 +68,7 @@ export class SqlPool implements Sql {
         });
       } catch (error) {
         const isSafeToRepeat =
-          isConflict(error) || (session.broken && !reached.commit && (await this.hasFailed(from)));
+          isConflict(error) || (session.broken && !reached.commit && (await this.hasMoved(from)));
         if (!isSafeToRepeat) throw error;
         await backOff(error, attempt, session.onGalera ? GALERA_ATTEMPTS : TRANSACTION_ATTEMPTS);
       }
@@ -81,18 +84,25 @@ export class SqlPool implements Sql {
   /** Does not wait for a server that has stopped answering. */
   async close(): Promise<void> {
     this.closed = true;
-    this.hosts?.leave(this.leaveHost);
+    this.list?.leave(this.leaveHost);
+    this.endpoint?.leave(this.leaveServer);
     await Promise.all([this.current, ...this.draining].map(async (pool) => pool?.close()));
   }
 
+  private get list(): HostList | undefined {
+    return this.hosts instanceof HostList ? this.hosts : undefined;
+  }
+
   private async acquire(): Promise<{ session: Session; from: HostPool }> {
-    if (this.hosts) await this.hosts.start();
+    const pause = this.endpoint ? this.endpoint.afterStall() : this.list?.start();
+    if (pause) await pause;
     for (;;) {
       if (this.closed) throw outage('Pool is closed.');
-      const from = (this.current ??= new HostPool(
-        (this.hosts as HostList).current(),
-        this.options,
-      ));
+      this.endpoint ??= Endpoint.join(
+        this.hosts instanceof HostList ? this.hosts.current() : this.hosts,
+        this.leaveServer,
+      );
+      const from = (this.current ??= new HostPool(this.endpoint, this.options));
       try {
         return { session: await from.acquire(), from };
       } catch (error) {
@@ -103,11 +113,24 @@ export class SqlPool implements Sql {
 
   /** An error alone condemns no host: the probe decides. */
   private async hasFailed(pool: HostPool): Promise<boolean> {
-    if (!pool.dropped) await this.hosts?.check();
+    if (!pool.dropped) await this.list?.check();
+    return pool.dropped;
+  }
+
+  /** A former primary may refuse a write before anything else has shown the switchover. */
+  private async hasMoved(pool: HostPool): Promise<boolean> {
+    if (!(await this.hasFailed(pool))) await this.endpoint?.look();
     return pool.dropped;
   }
 
   private readonly leaveHost: Follower = (failure) => {
+    this.endpoint?.leave(this.leaveServer);
+    this.endpoint = undefined;
+    this.leaveServer(failure);
+  };
+
+  private readonly leaveServer: Follower = (failure) => {
+    this.moves++;
     const old = this.current;
     this.current = undefined;
     if (!old) return;

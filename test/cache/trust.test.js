@@ -46,7 +46,7 @@ t.test('a restored backup makes the cache forget what came after it', async (t) 
   const { head } = (await stack.admin.get('/admin/status')).json.log;
   await until(async () => {
     const marks = (await memcachedKeys(stack.memcached[0])).filter((key) => key.includes(':log:'));
-    return (await stack.cache(`get ${marks.join(' ')}`)).includes(`\r\n${head}\r\n`);
+    return (await stack.cache(`get ${marks.join(' ')}`)).includes(`\r\n${head} `);
   });
 
   stack.freeze('control');
