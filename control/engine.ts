@@ -1,5 +1,6 @@
 import type { Logger } from 'pino';
 import { Accounts } from './accounts/accounts.js';
+import { pruneErasedFollows } from './accounts/former-followers.js';
 import { Links } from './cache/link.js';
 import { Monitor } from './cache/monitor.js';
 import { applySettings } from './cache/nodes.js';
@@ -163,6 +164,7 @@ export class Engine {
     this.repeat('Resuming account jobs', () => this.accounts.resume(), RESUMING_PAUSE_MS);
     this.repeat('Pruning idempotency keys', () => pruneKeyUses(writes), PRUNING_PAUSE_MS);
     this.repeat('Pruning the change log', () => pruneLog(writes, site.tables), PRUNING_PAUSE_MS);
+    this.repeat('Pruning erased follows', () => pruneErasedFollows(writes), PRUNING_PAUSE_MS);
     if (!this.settings.fanout.enabled) return;
     this.repeat('Sweeping up after a leap', () => sweepOwed(database, trust, publisher));
   }

@@ -59,6 +59,7 @@ export const LEFT_OUT = new Map([
   ['schema_versions', 'the header names the schema'],
   ['hot_lists', 'it describes the traffic of one deployment'],
   ['feed_dates', 'a feed is dated again when it is next read'],
+  ['erased_follows', 'it serves only the change log, of which a snapshot holds little'],
   ['hub_requests', 'a request is no subscription until it is verified'],
 ]);
 

@@ -10,6 +10,7 @@ import { accounts } from './migrations/006-accounts.js';
 import { sites } from './migrations/007-sites.js';
 import { postOutcomes } from './migrations/008-post-outcomes.js';
 import { databaseId } from './migrations/009-database-id.js';
+import { looksAndErasedFollows } from './migrations/010-looks-and-erased-follows.js';
 import { errnoOf, SqlPool, type Sql } from './pool.js';
 
 /** DDL commits at once, so every statement must be safe to repeat after an interruption. */
@@ -23,6 +24,7 @@ export const MIGRATIONS: readonly string[][] = [
   sites,
   postOutcomes,
   databaseId,
+  looksAndErasedFollows,
 ];
 
 export const SCHEMA_VERSION = MIGRATIONS.length;
