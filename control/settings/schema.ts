@@ -43,6 +43,12 @@ export const settingsSchema = z.strictObject({
   publicUrl: publicUrl.default(''),
   reads: z.enum(['public', 'token', 'owner']).default('owner'),
   writes: z.enum(['token', 'service']).default('service'),
+  auth: section({
+    audience: z
+      .string()
+      .regex(/^[ -~]{1,255}$/, { error: 'expected 1 to 255 printable ASCII characters' })
+      .default('skein'),
+  }),
   api: section(listener(8081)),
   admin: section({ ...listener(8082), token: z.string().min(16), tokenFile: file }),
   trust: section({ ...listener(8083), leaseMs: z.int().min(200).max(60_000).default(1000) }),
@@ -69,7 +75,7 @@ export const settingsSchema = z.strictObject({
     nodes: z.array(cacheNode).min(1).max(MOST_CACHE_NODES).default(['127.0.0.1:11211']),
     replicas: z.int().min(1).max(3).default(1),
     timeoutMs: z.int().min(10).default(500),
-    maxStaleSeconds: z.int().min(0).default(600),
+    maxStaleSeconds: z.int().min(0).default(0),
     memoryMb: z.int().min(2).default(256),
     warmRate: z.int().min(0).default(1000),
     localMb: z.int().min(0).default(64),

@@ -5,7 +5,9 @@ import { drained, HOME, post } from '../harness/posts.js';
 import { snapshotsTaken } from '../harness/sql-counters.js';
 import { startStack, until } from '../harness/stack.js';
 
-const stack = await startStack(t, { set: { 'cache.warmRate': 0, 'mysql.readConnections': 3 } });
+const stack = await startStack(t, {
+  set: { 'cache.warmRate': 0, 'cache.maxStaleSeconds': 600, 'mysql.readConnections': 3 },
+});
 const PATH = '/1.1/followers/ids.json';
 const read = (user_id) => stack.get(PATH, { query: { user_id } });
 const UNAVAILABLE = {
