@@ -27,7 +27,7 @@ const id = z
   .refine((text) => parseId(text) !== undefined)
   .transform((text) => BigInt(text));
 
-// As strict as the API: a post that SQL refuses would fail its whole transaction, again and again.
+// As strict as the API, whose checks a message from elsewhere has not passed.
 const post = z.object({
   author: id,
   text: z
@@ -40,6 +40,7 @@ const post = z.object({
   externalId: id.optional(),
   replyTo: id.optional(),
   idempotencyKey: z.string().optional(),
+  readsOwnOnly: z.boolean().optional(),
 });
 
 const format = z.object({

@@ -1,5 +1,6 @@
-import { attempt } from '../changes/commit.js';
-import { unavailable } from '../errors.js';
+import { attempt, isBadRow } from '../changes/commit.js';
+import { halves } from '../concurrency/batcher.js';
+import { ApiError, unavailable } from '../errors.js';
 import type { PostWrite } from '../posts/commit.js';
 import { publishPosts, type Submission } from '../posts/publish.js';
 import type { Publisher } from '../posts/publisher.js';
@@ -9,16 +10,20 @@ import { readDecided, saveOutcomes, type PostOutcome } from './outcomes.js';
 /** A process that was frozen for longer may hold messages whose outcomes have since been pruned. */
 const LONGEST_HOLD_MS = 3_600_000;
 
+interface Part {
+  ticket: string;
+  submissions: Submission[];
+  refusal?: ApiError;
+}
+
 /**
  * One write for all the messages, so that none can commit without those before it. Under the log's
  * lock it skips each that has an outcome: whoever else holds the same messages stores nothing twice.
  */
-function decide(
-  messages: readonly { ticket: string; submissions: Submission[] }[],
-  heldSince: number,
-): PostWrite<number> {
-  const parts = messages.map(({ ticket, submissions }) => ({
+function decide(messages: readonly Part[], heldSince: number): PostWrite<number> {
+  const parts = messages.map(({ ticket, submissions, refusal }) => ({
     ticket,
+    refusal,
     ...publishPosts(submissions),
   }));
   const outcomes = new Map<string, PostOutcome>();
@@ -41,13 +46,32 @@ function decide(
       if (Date.now() - heldSince > LONGEST_HOLD_MS) throw unavailable('Held for too long.');
       for (const part of parts) {
         if (decided.has(part.ticket) || outcomes.has(part.ticket)) continue;
-        const outcome = attempt(() => part.apply(ledger).map((post) => post.id));
+        const { refusal } = part;
+        const outcome = refusal
+          ? { refusal }
+          : attempt(() => part.apply(ledger).map((post) => post.id));
         outcomes.set(part.ticket, outcome);
       }
       return outcomes.size;
     },
     finish: (sql) => saveOutcomes(sql, outcomes),
   };
+}
+
+/** A message that SQL refuses is refused alone. Any other failure leaves the messages waiting. */
+async function store(publisher: Publisher, parts: Part[], heldSince: number): Promise<number> {
+  try {
+    return await publisher.submit(decide(parts, heldSince));
+  } catch (error) {
+    if (!isBadRow(error)) throw error;
+    if (parts.length === 1) {
+      const refusal = new ApiError(500, 131, 'The database refused the post.');
+      return publisher.submit(decide([{ ...(parts[0] as Part), refusal }], heldSince));
+    }
+    let stored = 0;
+    for (const half of halves(parts)) stored += await store(publisher, half, heldSince);
+    return stored;
+  }
 }
 
 /** Gives every message an outcome, in order, and tells how many had none. Safe to repeat. */
@@ -62,5 +86,5 @@ export async function storeMessages(
     ticket,
     submissions: all.slice(next, (next += posts.length)),
   }));
-  return publisher.submit(decide(parts, heldSince));
+  return store(publisher, parts, heldSince);
 }

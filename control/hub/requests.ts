@@ -49,7 +49,7 @@ export class Intake {
   private readonly commits = new Batcher<HubRequest, number | ApiError>(
     (requests) =>
       this.context.guard(() => exclusively(this.primary, (sql) => this.store(sql, requests))),
-    { name: 'subscription requests', size: 200 },
+    { name: 'subscription requests', size: 200, atomic: true },
   );
 
   private readonly outcomes = new Batcher<number, Outcome>((ids) => this.readOutcomes(ids), {
