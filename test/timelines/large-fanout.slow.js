@@ -13,7 +13,8 @@ import { drained, HOME, pauseQueue, post, resumeQueue } from '../harness/posts.j
 import { startStack, until } from '../harness/stack.js';
 
 const stack = await startStack(t, {
-  set: { 'timeline.pullAbove': 1_000_000, 'cache.timeoutMs': 10_000 },
+  // A home is read while the service is frozen.
+  set: { 'timeline.pullAbove': 1_000_000, 'cache.timeoutMs': 10_000, 'cache.maxStaleSeconds': 600 },
 });
 const followers = range(1000, 100_000);
 const input = followers.map((follower) => `${follower} 1\n`).join('');
