@@ -10,7 +10,7 @@ import { Session } from './session.js';
 export interface PoolOptions {
   connections: number;
   /** READ COMMITTED takes no gap locks; REPEATABLE READ gives snapshots. */
-  isolation: 'READ COMMITTED' | 'REPEATABLE READ';
+  isolation: 'READ COMMITTED' | 'REPEATABLE READ' | 'SERIALIZABLE';
   /** For each statement. */
   timeoutMs: number;
   /** For getting a connection, if that should be shorter. */

@@ -11,6 +11,7 @@ import { sites } from './migrations/007-sites.js';
 import { postOutcomes } from './migrations/008-post-outcomes.js';
 import { databaseId } from './migrations/009-database-id.js';
 import { looksAndErasedFollows } from './migrations/010-looks-and-erased-follows.js';
+import { repostsByOrigin } from './migrations/011-reposts-by-origin.js';
 import { errnoOf, SqlPool, type Sql } from './pool.js';
 
 /** DDL commits at once, so every statement must be safe to repeat after an interruption. */
@@ -25,6 +26,7 @@ export const MIGRATIONS: readonly string[][] = [
   postOutcomes,
   databaseId,
   looksAndErasedFollows,
+  repostsByOrigin,
 ];
 
 export const SCHEMA_VERSION = MIGRATIONS.length;
