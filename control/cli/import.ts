@@ -50,7 +50,7 @@ export function importCommand(): Command {
     .option('--mirror', 'add each follow in both directions')
     .option('--owner <id>', 'the owner of an id list given as a single column')
     .option('--separator <text>', 'the separator, `tab` or `space` (default: detected)')
-    .option('--encoding <name>', 'such as windows-1251 (default: detected)')
+    .option('--encoding <name>', 'such as windows-1252 (default: by byte-order mark, else UTF-8)')
     .option('--skip-lines <count>', 'ignore this many lines at the top')
     .option(
       '--diff',

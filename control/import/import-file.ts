@@ -75,7 +75,7 @@ export async function importFile(
   if (kind.type === 'posts') return importPosts(file, options, pool, pullAbove, observer);
   const records = await openRecords(file, options);
   const counts = await (kind.type === 'users'
-    ? loadUsers(pool, readUsers(records, options), observer)
+    ? loadUsers(pool, readUsers(records), observer)
     : importPairs(records, options, pool, observer));
   return { kind: nameOf(kind), ...counts, read_as: records.reading };
 }

@@ -1,8 +1,8 @@
-import iconv from 'iconv-lite';
 import { z } from 'zod';
 import type { DataKind } from '../export/data-kind.js';
 import { isApplicationKind, parseId } from '../lists/list.js';
 import { InputError, quote } from './input-error.js';
+import { isEncoding } from './text/decode.js';
 
 const BUILT_IN_KINDS = ['follows', 'users', 'blocks', 'mutes', 'posts'] as const;
 // A slip such as `--kind followers` must not quietly fill an id list of that name.
@@ -70,7 +70,7 @@ const querySchema = z.strictObject({
     .optional(),
   encoding: z
     .string()
-    .refine((name): boolean => iconv.encodingExists(name), { error: 'unknown encoding' })
+    .refine(isEncoding, { error: 'unknown encoding; convert the file to UTF-8 with iconv' })
     .optional(),
   skip_lines: z
     .string()

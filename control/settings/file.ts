@@ -15,15 +15,20 @@ export interface Assignment {
   origin: string;
 }
 
+const BYTE_ORDER_MARKS: Record<string, string> = { fffe: 'utf-16le', feff: 'utf-16be' };
+
+const placeAfter = (file: string, text: string) => `${file}:${text.split(/\r\n?|\n/).length}`;
+
 /** Reads a JSON file, with comments allowed, whose keys are nested, dotted or both. */
 export function readSettingsFile(file: string): Assignment[] {
   const text = readText(file);
-  const lineAt = (offset: number) => `${file}:${text.slice(0, offset).split(/\r\n?|\n/).length}`;
+  const lineAt = (offset: number) => placeAfter(file, text.slice(0, offset));
   const errors: ParseError[] = [];
   const root = parseTree(text, errors, { allowTrailingComma: true });
   if (errors[0]) {
     const cause = printParseErrorCode(errors[0].error).replace(/\B[A-Z]/g, ' $&');
-    throw new SettingsError([`${lineAt(errors[0].offset)}: not JSON: ${cause.toLowerCase()}`]);
+    const fault = text.includes('\0') ? 'it has NUL bytes; save it as UTF-8' : cause.toLowerCase();
+    throw new SettingsError([`${lineAt(errors[0].offset)}: not JSON: ${fault}`]);
   }
   if (root?.type !== 'object') throw new SettingsError([`${file}: expected a JSON object`]);
 
@@ -53,17 +58,14 @@ function readText(file: string): string {
   } catch (error) {
     throw new SettingsError([`cannot read the settings in ${file}: ${(error as Error).message}`]);
   }
+  const encoding = BYTE_ORDER_MARKS[bytes.toString('hex', 0, 2)] ?? 'utf-8';
+  const decoder = new TextDecoder(encoding, { fatal: true });
+  let text = '';
   try {
-    // A guessed encoding would silently change a secret, so bad bytes are refused.
-    return new TextDecoder(encodingOf(bytes), { fatal: true }).decode(bytes);
+    // Byte by byte, so that a fault has a line.
+    for (const byte of bytes) text += decoder.decode(Buffer.of(byte), { stream: true });
+    return text + decoder.decode();
   } catch {
-    throw new SettingsError([`${file}: neither UTF-8 nor UTF-16; save it as UTF-8`]);
+    throw new SettingsError([`${placeAfter(file, text)}: not valid ${encoding}; save it as UTF-8`]);
   }
-}
-
-/** JSON starts with an ASCII character, so a zero byte tells UTF-16 even without a BOM. */
-function encodingOf([first, second]: Buffer): string {
-  if (first === 0xff || second === 0) return 'utf-16le';
-  if (first === 0xfe || first === 0) return 'utf-16be';
-  return 'utf-8';
 }

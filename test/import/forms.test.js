@@ -20,7 +20,8 @@ const SAME_EDGES = {
   'gzip members end to end': [Buffer.concat([gzipSync('a title\n'), gzipSync(rows(','))])],
   BOM: [`\ufeffsource,target\n${rows(',')}`],
   'UTF-16': [utf16(`\ufeffSource\tTarget\r\n${rows('\t', '\r\n')}`)],
-  'UTF-16BE with no mark': [utf16(rows(',')).swap16()],
+  'UTF-16BE by its name': [utf16(rows(',')).swap16(), { encoding: 'utf-16be' }],
+  'a mark that overrides the name': [`\ufeff${rows(',')}`, { encoding: 'utf-16le' }],
   'a sep= line': [`sep=~\n${rows('~')}`],
   'a given separator': [rows('=>'), { separator: '=>' }],
   quotes: ['"Source","Target"\n"1","2"\n"30" , "4"\n"9007199254740993","0"'],
@@ -115,6 +116,18 @@ const REFUSED = {
   'a late fault': [`${MANY}"1",2\n${MANY}1,x\n`, /^line 80002: /],
   'truncated gzip': [gzipSync(MANY).subarray(0, -6), /gzip data is truncated/],
   'truncated UTF-16': [utf16('\ufeff1,2\n3,45').subarray(0, -1), /^line 2: /],
+  'UTF-16 with no mark': [utf16(rows(',')), /^line 1: .*--encoding utf-16le/],
+  'UTF-32': [Buffer.from('fffe000031000000', 'hex'), /is UTF-32; save it as UTF-8/],
+  'bytes that are not UTF-8, after a real U+FFFD': [
+    Buffer.concat([Buffer.from(`${MANY}# \ufffd\r\n1,2\r`), Buffer.from('# é\n3,4', 'latin1')]),
+    /^line 40003: .*not valid utf-8.*--encoding/,
+  ],
+  'bytes that are not of the named encoding': [
+    Buffer.from('1,2\n# \x81\n', 'latin1'),
+    /^line 2: .*not valid shift_jis/,
+    { encoding: 'shift_jis' },
+  ],
+  'an unknown encoding': ['1,2\n', /unknown encoding/, { encoding: 'base64' }],
   'a short Matrix Market file': [
     '%%MatrixMarket matrix coordinate pattern general\n3 3 2\n1 2\n',
     /^line 2: .*promises 2 entries, but 1/,

@@ -83,7 +83,12 @@ t.test('users', async (t) => {
   const query = { kind: 'users' };
   const file = 'Name;Screen Name;ID\n"Müller; Zoë €";@Zoë;1\n;bob;2\n;BOB;2\n';
   const legacy = iconv.encode(file, 'windows-1252');
-  fits(t, await load(legacy, '--kind', 'users'), { rows: 3, added: 2, existing: 1 });
+  fits(t, await job(legacy, query), { state: 'failed', error: /line 2: .*--encoding/ });
+  fits(t, await load(legacy, '--kind', 'users', '--encoding', 'windows-1252'), {
+    rows: 3,
+    added: 2,
+    existing: 1,
+  });
   fits(t, await user({ screen_name: 'ZOË' }), { id: 1, screen_name: 'Zoë', name: 'Müller; Zoë €' });
   fits(t, (await job(file, query)).result, { added: 0, existing: 3, kept_names: 0 });
   fits(t, (await job('2,robert\n', query)).result, { added: 0, kept_names: 1 });

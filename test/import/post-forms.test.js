@@ -45,6 +45,10 @@ for (const [name, [content, query]] of Object.entries(forms)) {
   });
 }
 
+t.test('U+FFFD is a character like any other', async (t) => {
+  t.equal((await read('user_id,time,text\n1,1,a\ufffd'))[0][1], 'a\ufffd');
+});
+
 const HEADER = 'user_id,text,time,data\n';
 const refusals = {
   'no header': ['1,hi,2020-01-01\n', /line 1: posts need a header/],
@@ -56,6 +60,10 @@ const refusals = {
   'text in an unknown column': ['id,user_id,time,caption\n1,1,1,hi\n', /"caption" is not read/],
   'text under an unknown key': ['{"id":1,"user_id":1,"time":1,"caption":"hi"}', /"caption" is not/],
   'JSON under a title': [`// export\n${OBJECT}`, /line 1: expected a JSON object.*--skip-lines/],
+  'JSON that is not UTF-8': [
+    Buffer.from('\n{"user_id":1,"time":1,"text":"né"}', 'latin1'),
+    /^line 2: .*--encoding/,
+  ],
   'a long text': [`${HEADER}1,${'x'.repeat(5001)},2020-01-01\n`, /line 2: .*5000/],
   'bad data': [`${HEADER}1,hi,2020-01-01,{x}\n`, /line 2: .*not valid JSON/],
   'an open quote': [`${HEADER}1,"hi,2020-01-01\n1,ho,2020-01-01\n`, /line 2: .*not valid CSV/],

@@ -41,9 +41,7 @@ t.test('a file reads alike however it was saved', async (t) => {
   const forms = {
     'UTF-8': text,
     'UTF-8 with a BOM': `\ufeff${text}`,
-    'UTF-16LE': utf16(text),
     'UTF-16LE with a BOM': utf16(`\ufeff${text}`),
-    'UTF-16BE': utf16(text).swap16(),
     'UTF-16BE with a BOM': utf16(`\ufeff${text}`).swap16(),
   };
   for (const [name, bytes] of Object.entries(forms)) {
@@ -62,7 +60,8 @@ t.test('a fault is named, with its place', async (t) => {
     ['{\n"reads": "public"\n"writes": "token"}', {}, /json:3: not JSON: comma expected/],
     ['', {}, /not JSON/],
     ['[]', {}, /expected a JSON object/],
-    [Buffer.from('{"mysql.password": "pä"}', 'latin1'), {}, /save it as UTF-8/],
+    [Buffer.from('{\r\n"mysql.password": "pä"}', 'latin1'), {}, /json:2: .*save it as UTF-8/],
+    [Buffer.from('{}', 'utf16le'), {}, /json:1: .*NUL bytes; save it as UTF-8/],
     ['{}', { env: { SKEIN_REEDS: 'public' } }, /SKEIN_REEDS: unknown setting/],
     ['{}', { env: { SKEIN_API_PORT: '' } }, /SKEIN_API_PORT: api.port: .*expected number/],
     ['{}', { set: ['nginx.workers=2.5'] }, /--set: nginx.workers/],

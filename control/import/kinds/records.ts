@@ -1,6 +1,6 @@
 import { InputError } from '../input-error.js';
 import type { ImportOptions } from '../options.js';
-import { decode, detectEncoding } from '../text/decode.js';
+import { decode, encodingOf, withLf } from '../text/decode.js';
 import { isJson } from '../text/json-objects.js';
 import { openJsonTable } from '../text/json-table.js';
 import { splitLines } from '../text/lines.js';
@@ -60,8 +60,8 @@ function dataFilter(layout: Layout, header: Row | undefined, idColumns: number[]
 export async function openRecords(file: ByteSource, options: ImportOptions): Promise<Records> {
   const shape = shapeOf(options);
   const bytes = await unpack(file);
-  const encoding = await detectEncoding(bytes, options.encoding, shape.fields.length > shape.ids);
-  const text = () => decode(bytes, encoding);
+  const encoding = await encodingOf(bytes, options.encoding);
+  const text = () => withLf(decode(bytes, encoding));
   const { skipLines } = options;
   const json = await isJson(text(), skipLines);
   const { separator, head, rest } = await (json

@@ -3,7 +3,7 @@ import { createdMs, LARGEST_DATA, LONGEST_TEXT, textAsStored } from '../../posts
 import { InputError, quote } from '../input-error.js';
 import type { Reading } from '../kinds/records.js';
 import type { ImportOptions } from '../options.js';
-import { decode, detectEncoding, encodingCheck } from '../text/decode.js';
+import { decode, encodingOf, withLf } from '../text/decode.js';
 import { idOfCell } from '../text/ids.js';
 import { isJson } from '../text/json-objects.js';
 import { DISGUISED_DATE, parseTime, unclearTime } from '../text/times.js';
@@ -93,22 +93,15 @@ function readPost(record: PostRecord, options: ImportOptions): PostRow {
 /** `reading` is complete once the posts have been read. */
 export async function openPosts(file: ByteSource, options: ImportOptions) {
   const bytes = await unpack(file);
-  const encoding = await detectEncoding(bytes, options.encoding, true);
-  const text = () => decode(bytes, encoding);
+  const encoding = await encodingOf(bytes, options.encoding);
+  const text = () => withLf(decode(bytes, encoding));
   const reading: Reading = { encoding, separator: '', header: null, columns: {}, mirrored: false };
   const records = (await isJson(text(), options.skipLines))
     ? readJson(text(), options, reading)
     : readCsv(text, options, reading);
-  const checkEncoding = encodingCheck(encoding, options.encoding);
 
   async function* posts(): AsyncGenerator<PostRow> {
-    for await (const record of records) {
-      const { text = '', data = '' } = record.values;
-      // Old posts do hold U+FFFD. Naming the encoding lets it pass, and an export's is known.
-      const exported = record.values.skein_id && encoding === 'utf-8';
-      if (options.encoding === undefined && !exported) checkEncoding(text + data, record.line);
-      yield readPost(record, options);
-    }
+    for await (const record of records) yield readPost(record, options);
   }
   return { reading, posts: posts() };
 }

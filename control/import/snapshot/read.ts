@@ -5,7 +5,7 @@ import { SNAPSHOT_FORMAT } from '../../export/snapshot.js';
 import type { Column } from '../../export/tables.js';
 import { SCHEMA_VERSION } from '../../sql/migrate.js';
 import { InputError } from '../input-error.js';
-import { decode, detectEncoding } from '../text/decode.js';
+import { decode, encodingOf, withLf } from '../text/decode.js';
 import { splitLines } from '../text/lines.js';
 import { firstBytes, unpack, type ByteSource } from '../text/unpack.js';
 
@@ -123,7 +123,7 @@ class SnapshotParser {
 /** The pieces can be trusted only once the last has been read without an error. */
 export async function* readSnapshot(file: ByteSource): AsyncGenerator<Piece> {
   const bytes = await unpack(file);
-  const text = decode(bytes, await detectEncoding(bytes, undefined, false));
+  const text = withLf(decode(bytes, await encodingOf(bytes)));
   const parser = new SnapshotParser();
   for await (const { first, lines } of splitLines(text, 0, LONGEST_LINE)) {
     yield* parser.parse(lines, first);

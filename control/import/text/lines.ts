@@ -28,7 +28,12 @@ export async function* splitLines(
       lines[0] = rest + (lines[0] ?? '');
       if (chunk.includes('\0')) {
         const line = next + lines.findIndex((candidate) => candidate.includes('\0'));
-        throw new InputError('there is a NUL byte: the file is not text, or is damaged', line);
+        const cure =
+          'if it is UTF-16 with no byte-order mark, pass --encoding utf-16le or utf-16be';
+        throw new InputError(
+          `there is a NUL byte: the file is not text, or is damaged; ${cure}`,
+          line,
+        );
       }
       if (lines[0].length > longest) {
         throw new InputError(`the line is longer than ${longest} characters`, next);

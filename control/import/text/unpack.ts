@@ -11,6 +11,7 @@ const OTHER_FORMATS: [signature: RegExp, advice: string][] = [
   [/^425a683.314159/, 'compressed with bzip2; pipe it through bzcat'],
   [/^fd377a585a/, 'compressed with xz; pipe it through xzcat'],
   [/^28b52ffd/, 'compressed with zstd; pipe it through zstdcat'],
+  [/^(?:fffe0000|0000feff)/, 'UTF-32; save it as UTF-8'],
   [/^50415231/, 'Parquet; export it as CSV'],
   [/^.{514}7573746172(?:00|2020)/, 'a tar archive; unpack it'],
 ];
