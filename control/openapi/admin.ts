@@ -32,6 +32,7 @@ const upload = {
     'mirror?': flag,
     'owner?': id,
     'separator?': text,
+    'dialect?': choice('csv', 'mysql', 'postgres'),
     'encoding?': text,
     'skip_lines?': { ...whole, minimum: 0 },
   },
