@@ -79,15 +79,51 @@ scan_node(sk_scan_t *scan, sk_node_t *node)
            && scan_status(scan, &node->status);
 }
 
+static bool
+scan_reads(sk_scan_t *scan, sk_reads_e *reads)
+{
+    *reads = sk_scan_word(scan, "public\n")  ? SK_READS_PUBLIC
+             : sk_scan_word(scan, "token\n") ? SK_READS_TOKEN
+                                             : SK_READS_OWNER;
+
+    return *reads != SK_READS_OWNER || sk_scan_word(scan, "owner\n");
+}
+
+static bool
+scan_audience(sk_scan_t *scan, char *audience)
+{
+    sk_scan_t text = sk_scan_until(scan, '\n');
+    size_t    len = sk_scan_left(&text);
+
+    if (len == 0 || len > SK_AUDIENCE_MAX || memchr(text.at, '\0', len)) {
+        return false;
+    }
+
+    *sk_copy(audience, text.at, len) = '\0';
+
+    return sk_scan_word(scan, "\n");
+}
+
+static bool
+scan_policy(sk_scan_t *scan, sk_policy_t *policy)
+{
+    return sk_scan_word(scan, "reads ") && scan_reads(scan, &policy->reads)
+           && sk_scan_word(scan, "stale ")
+           && scan_id(scan, "\n", &policy->max_stale_seconds)
+           && sk_scan_word(scan, "audience ")
+           && scan_audience(scan, policy->audience);
+}
+
 bool
 sk_trust_parse(sk_trust_t *trust, const char *text, size_t len)
 {
     sk_scan_t scan = sk_scan_of(text, len);
     unsigned  lease;
 
-    if (!sk_scan_word(&scan, "skein 1 ")
+    if (!sk_scan_word(&scan, "skein 2 ")
         || !scan_count(&scan, " ", SK_MAX_LEASE_MS, &lease)
-        || !scan_id(&scan, "\n", &trust->watermark))
+        || !scan_id(&scan, "\n", &trust->watermark)
+        || !scan_policy(&scan, &trust->policy))
     {
         return false;
     }

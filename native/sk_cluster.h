@@ -1,7 +1,10 @@
 /*
  * The trust state, as the control service hands it out, and the ring it makes.
  *
- *     skein 1 LEASE_MS WATERMARK\n
+ *     skein 2 LEASE_MS WATERMARK\n
+ *     reads public|token|owner\n
+ *     stale SECONDS\n
+ *     audience TEXT\n
  *     replicas N\n
  *     node NAME ADDRESS WEIGHT POOLS GENERATION STATUS\n    (one per node)
  *
@@ -20,7 +23,8 @@
 
 #include "sk_key.h"
 
-#define SK_TRUST_KEY    "skein:trust"
+#define SK_TRUST_KEY    "skein:trust/v2"
+#define SK_AUDIENCE_MAX 255
 #define SK_MAX_NODES    64
 #define SK_MAX_REPLICAS 3
 #define SK_MAX_WEIGHT   100
@@ -29,10 +33,21 @@
 typedef enum { SK_POOL_GRAPH = 1, SK_POOL_TIMELINES = 2 } sk_pool_e;
 typedef enum { SK_NODE_IN, SK_NODE_OUT, SK_NODE_GONE } sk_node_status_e;
 
+/* From the loosest to the strictest. */
+typedef enum { SK_READS_PUBLIC, SK_READS_TOKEN, SK_READS_OWNER } sk_reads_e;
+
+/* The settings by which the service answers, and so must the module. */
+typedef struct {
+    sk_reads_e reads;
+    uint64_t   max_stale_seconds;
+    char       audience[SK_AUDIENCE_MAX + 1]; /* terminated */
+} sk_policy_t;
+
 typedef struct {
     uint64_t    lease_ms;
     uint64_t    watermark;
-    const char *cluster; /* the lines after the first; points into the text */
+    sk_policy_t policy;
+    const char *cluster; /* from "replicas" on; points into the text */
     size_t      cluster_len;
 } sk_trust_t;
 

@@ -254,3 +254,36 @@ sk_json_pick(sk_scan_t json, const char *const names[], sk_scan_t values[],
 
     return sk_scan_done(&json);
 }
+
+static bool
+starts_with_string(sk_scan_t json, const char *text)
+{
+    if (!take_mark(&json, "\"")) {
+        return false;
+    }
+
+    for (; *text != '\0'; text++) {
+        if (*text == '"' || *text == '\\'
+            || !(sk_scan_bytes(&json, text, 1)
+                 || (*text == '/' && sk_scan_word(&json, "\\/"))))
+        {
+            return false;
+        }
+    }
+
+    return sk_scan_word(&json, "\"");
+}
+
+bool
+sk_json_names(sk_scan_t value, const char *text)
+{
+    sk_scan_word(&value, "[");
+
+    while (!starts_with_string(value, text)) {
+        if (!take_value(&value, 0) || !take_mark(&value, ",")) {
+            return false;
+        }
+    }
+
+    return true;
+}

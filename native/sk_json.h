@@ -13,4 +13,10 @@
 bool sk_json_pick(sk_scan_t json, const char *const names[], sk_scan_t values[],
                   size_t count);
 
+/*
+ * Whether a picked value is the string `text`, or an array with it as an item.
+ * False too if it hides behind any escape but "\/".
+ */
+bool sk_json_names(sk_scan_t value, const char *text);
+
 #endif /* SK_JSON_H */

@@ -118,17 +118,26 @@ read_user(sk_scan_t text, uint64_t *user)
 }
 
 static bool
-read_claims(sk_claims_t *claims, sk_scan_t json)
+is_meant_for(sk_scan_t aud, const char *audience)
 {
-    enum { EXP, NBF, IAT, SUB, SCOPE, COUNT };
+    return sk_scan_done(&aud)
+           || (*audience != '\0' && sk_json_names(aud, audience));
+}
 
-    static const char *const names[COUNT] = {"exp", "nbf", "iat", "sub",
-                                             "scope"};
+static bool
+read_claims(sk_claims_t *claims, sk_scan_t json, const char *audience)
+{
+    enum { EXP, NBF, IAT, SUB, SCOPE, AUD, COUNT };
+
+    static const char *const names[COUNT] = {"exp", "nbf",   "iat",
+                                             "sub", "scope", "aud"};
     sk_scan_t                values[COUNT];
     uint64_t                 issued;
 
     if (!sk_json_pick(json, names, values, COUNT) || sk_scan_done(&values[EXP])
         || !read_time(values[EXP], false, &claims->expires)
+        || claims->expires >= SK_TOKEN_MILLISECOND_EXP
+        || !is_meant_for(values[AUD], audience)
         || !read_time(values[NBF], true, &claims->not_before)
         || !read_time(values[IAT], false, &issued)
         || memchr(values[SCOPE].at, '\\', sk_scan_left(&values[SCOPE])))
@@ -143,7 +152,8 @@ read_claims(sk_claims_t *claims, sk_scan_t json)
 }
 
 bool
-sk_token_read(sk_claims_t *claims, const char *token, size_t len)
+sk_token_read(sk_claims_t *claims, const char *token, size_t len,
+              const char *audience)
 {
     char      buffer[SK_TOKEN_MAX];
     sk_scan_t scan = sk_scan_of(token, len), json;
@@ -152,5 +162,6 @@ sk_token_read(sk_claims_t *claims, const char *token, size_t len)
            && decode(buffer, sk_scan_until(&scan, '.'), &json)
            && read_header(json) && sk_scan_word(&scan, ".")
            && decode(buffer, sk_scan_until(&scan, '.'), &json)
-           && read_claims(claims, json) && sk_scan_left(&scan) == 1 + MAC_CHARS;
+           && read_claims(claims, json, audience)
+           && sk_scan_left(&scan) == 1 + MAC_CHARS;
 }

@@ -12,6 +12,10 @@
 
 #define SK_TOKEN_MAX 4096
 
+/* These two are also in control/http/tokens.ts. */
+#define SK_TOKEN_SKEW_SECONDS    30
+#define SK_TOKEN_MILLISECOND_EXP 1000000000000
+
 typedef struct {
     bool     service;
     uint64_t user; /* unless service */
@@ -22,13 +26,18 @@ typedef struct {
 bool sk_token_is_signed(const char *token, size_t len, const uint8_t *secret,
                         size_t secret_len);
 
-/* Reads the header and the claims. Checks neither signature nor time. */
-bool sk_token_read(sk_claims_t *claims, const char *token, size_t len);
+/*
+ * Reads the header and the claims. Checks neither signature nor time. While
+ * `audience` is empty, no token with an "aud" passes.
+ */
+bool sk_token_read(sk_claims_t *claims, const char *token, size_t len,
+                   const char *audience);
 
 static inline bool
 sk_claims_hold(const sk_claims_t *claims, uint64_t now)
 {
-    return claims->not_before <= now && now < claims->expires;
+    return claims->not_before <= now + SK_TOKEN_SKEW_SECONDS
+           && now < claims->expires;
 }
 
 #endif /* SK_TOKEN_H */

@@ -1,6 +1,7 @@
 #include "ngx_http_skein_answer.h"
 
 #include "ngx_http_skein_headers.h"
+#include "ngx_http_skein_outage.h"
 #include "ngx_http_skein_variables.h"
 
 ngx_int_t
@@ -59,18 +60,13 @@ ngx_http_skein_describe_body(ngx_http_headers_out_t        *out,
     }
 }
 
-ngx_int_t
-ngx_http_skein_send(const ngx_http_skein_fetch_t *fetch,
-                    ngx_http_skein_answer_t      *answer)
+static ngx_int_t
+ngx_http_skein_send_as(ngx_http_request_t *r, ngx_http_skein_answer_t *answer,
+                       ngx_http_skein_count_e outcome)
 {
-    ngx_int_t           rc;
-    ngx_str_t           etag = {SK_ETAG_LEN, (u_char *) answer->etag}, origin;
-    ngx_http_request_t *r = fetch->request;
-
-    origin = ngx_http_skein_note_outcome(
-        r, fetch->stale         ? NGX_HTTP_SKEIN_COUNT_STALE
-           : fetch->transferred ? NGX_HTTP_SKEIN_COUNT_HIT
-                                : NGX_HTTP_SKEIN_COUNT_LOCAL);
+    ngx_int_t rc;
+    ngx_str_t etag = {SK_ETAG_LEN, (u_char *) answer->etag};
+    ngx_str_t origin = ngx_http_skein_note_outcome(r, outcome);
 
     r->headers_out.etag =
         ngx_http_skein_add_header(r, ngx_http_skein_text("ETag"), etag);
@@ -95,4 +91,29 @@ ngx_http_skein_send(const ngx_http_skein_fetch_t *fetch,
     }
 
     return ngx_http_output_filter(r, answer->body);
+}
+
+static ngx_int_t
+ngx_http_skein_send_stale(ngx_http_request_t *r, bool outage, void *answer)
+{
+    return outage
+               ? ngx_http_skein_send_as(r, answer, NGX_HTTP_SKEIN_COUNT_STALE)
+               : ngx_http_skein_hand_over(r);
+}
+
+ngx_int_t
+ngx_http_skein_send(ngx_http_skein_fetch_t  *fetch,
+                    ngx_http_skein_answer_t *answer)
+{
+    if (fetch->stale) {
+        ngx_http_skein_fetch_cancel(fetch);
+
+        return ngx_http_skein_check_outage(fetch->request,
+                                           ngx_http_skein_send_stale, answer);
+    }
+
+    return ngx_http_skein_send_as(fetch->request, answer,
+                                  fetch->transferred
+                                      ? NGX_HTTP_SKEIN_COUNT_HIT
+                                      : NGX_HTTP_SKEIN_COUNT_LOCAL);
 }

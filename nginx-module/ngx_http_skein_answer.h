@@ -22,8 +22,11 @@ ngx_int_t ngx_http_skein_give_up(ngx_http_skein_fetch_t *fetch);
 sk_tag_e ngx_http_skein_client_has(ngx_http_request_t            *r,
                                    const ngx_http_skein_answer_t *answer);
 
-/* `answer` must last as long as the request. */
-ngx_int_t ngx_http_skein_send(const ngx_http_skein_fetch_t *fetch,
-                              ngx_http_skein_answer_t      *answer);
+/*
+ * `answer` must last as long as the request. A stale one is sent only if the
+ * service fails; otherwise the request is handed over.
+ */
+ngx_int_t ngx_http_skein_send(ngx_http_skein_fetch_t  *fetch,
+                              ngx_http_skein_answer_t *answer);
 
 #endif /* NGX_HTTP_SKEIN_ANSWER_H */

@@ -12,6 +12,7 @@
 
 typedef struct {
     sk_claims_t claims;
+    ngx_uint_t  audience_serial;
     size_t      len;
     u_char      text[];
 } ngx_http_skein_token_t;
@@ -47,7 +48,8 @@ ngx_http_skein_token_is(const ngx_http_skein_token_t *token, const u_char *text,
 
 static void
 ngx_http_skein_token_keep(ngx_http_skein_token_set_t *set, uint64_t hash,
-                          sk_scan_t text, const sk_claims_t *claims)
+                          sk_scan_t text, const sk_claims_t *claims,
+                          ngx_uint_t audience_serial)
 {
     size_t                  i, len = sk_scan_left(&text);
     ngx_http_skein_token_t *token;
@@ -62,6 +64,7 @@ ngx_http_skein_token_keep(ngx_http_skein_token_set_t *set, uint64_t hash,
     }
 
     token->claims = *claims;
+    token->audience_serial = audience_serial;
     token->len = len;
     ngx_memcpy(token->text, text.at, len);
 
@@ -83,9 +86,11 @@ ngx_http_skein_token_verify(ngx_http_skein_auth_t *auth, sk_scan_t text,
     size_t                      i, len = sk_scan_left(&text);
     uint64_t                    hash = sk_hash(text.at, len, auth->seed);
     ngx_http_skein_token_set_t *set = &auth->sets[hash % TOKEN_SETS];
+    ngx_http_skein_trust_t     *trust = auth->trust;
 
     for (i = 0; i < TOKENS_PER_SET; i++) {
         if (set->hashes[i] == hash && set->tokens[i] != NULL
+            && set->tokens[i]->audience_serial == trust->audience_serial
             && ngx_http_skein_token_is(set->tokens[i], (u_char *) text.at, len))
         {
             *claims = set->tokens[i]->claims;
@@ -96,9 +101,10 @@ ngx_http_skein_token_verify(ngx_http_skein_auth_t *auth, sk_scan_t text,
     for (i = 0; i < auth->secret_count; i++) {
         if (sk_token_is_signed(text.at, len, auth->secrets[i].data,
                                auth->secrets[i].len)
-            && sk_token_read(claims, text.at, len))
+            && sk_token_read(claims, text.at, len, trust->policy.audience))
         {
-            ngx_http_skein_token_keep(set, hash, text, claims);
+            ngx_http_skein_token_keep(set, hash, text, claims,
+                                      trust->audience_serial);
             return true;
         }
     }

@@ -7,6 +7,7 @@
 #include <ngx_core.h>
 #include <ngx_http.h>
 
+#include "ngx_http_skein_trust.h"
 #include "sk_query.h"
 
 #define NGX_HTTP_SKEIN_MAX_SECRETS 2
@@ -16,6 +17,7 @@ typedef struct ngx_http_skein_token_set_s ngx_http_skein_token_set_t;
 typedef struct {
     ngx_str_t                   secrets[NGX_HTTP_SKEIN_MAX_SECRETS];
     ngx_uint_t                  secret_count;
+    ngx_http_skein_trust_t     *trust; /* knows the audience */
     ngx_http_skein_token_set_t *sets;
     uint64_t                    seed;
 } ngx_http_skein_auth_t;

@@ -6,7 +6,6 @@
 #include "ngx_http_skein_variables.h"
 
 #define DEFAULT_TIMEOUT     500
-#define DEFAULT_MAX_STALE   600000
 #define DEFAULT_LOCAL_CACHE ((size_t) 64 * 1024 * 1024)
 
 static char *ngx_http_skein_control(ngx_conf_t *cf, ngx_command_t *cmd,
@@ -30,9 +29,9 @@ static ngx_int_t ngx_http_skein_init_process(ngx_cycle_t *cycle);
 static void      ngx_http_skein_exit_process(ngx_cycle_t *cycle);
 
 static ngx_conf_enum_t ngx_http_skein_reads[] = {
-    {ngx_string("public"), NGX_HTTP_SKEIN_READS_PUBLIC},
-    {ngx_string("token"), NGX_HTTP_SKEIN_READS_TOKEN},
-    {ngx_string("owner"), NGX_HTTP_SKEIN_READS_OWNER},
+    {ngx_string("public"), SK_READS_PUBLIC},
+    {ngx_string("token"), SK_READS_TOKEN},
+    {ngx_string("owner"), SK_READS_OWNER},
     {ngx_null_string, 0}};
 
 static ngx_conf_post_t ngx_http_skein_timeout_post = {
@@ -242,9 +241,9 @@ ngx_http_skein_init_main_conf(ngx_conf_t *cf, void *conf)
 {
     ngx_http_skein_main_conf_t *mcf = conf;
 
-    ngx_conf_init_uint_value(mcf->reads, NGX_HTTP_SKEIN_READS_OWNER);
+    ngx_conf_init_uint_value(mcf->reads, SK_READS_OWNER);
     ngx_conf_init_msec_value(mcf->cache.trust.timeout, DEFAULT_TIMEOUT);
-    ngx_conf_init_msec_value(mcf->cache.trust.max_stale, DEFAULT_MAX_STALE);
+    ngx_conf_init_msec_value(mcf->cache.trust.max_stale, 0);
     ngx_conf_init_size_value(mcf->cache.local.limit, DEFAULT_LOCAL_CACHE);
 
     return NGX_CONF_OK;
@@ -269,9 +268,7 @@ ngx_http_skein_lacks(ngx_http_skein_main_conf_t *mcf,
         return "\"skein_control\"";
     }
 
-    if (mcf->auth.secret_count == 0
-        && mcf->reads != NGX_HTTP_SKEIN_READS_PUBLIC)
-    {
+    if (mcf->auth.secret_count == 0 && mcf->reads != SK_READS_PUBLIC) {
         return "\"skein_secret_file\" or \"skein_reads public\"";
     }
 
@@ -326,6 +323,7 @@ ngx_http_skein_init_process(ngx_cycle_t *cycle)
         return NGX_OK;
     }
 
+    mcf->auth.trust = &mcf->cache.trust;
     mcf->auth.seed = ngx_http_skein_seed();
     mcf->cache.seed = ngx_http_skein_seed();
 

@@ -11,6 +11,7 @@
  *     body      a list page's bytes (a timeline's come from sk_merge)
  *       │
  *     answer    200 or 304; or, from any step, hand over to skein_fallback
+ *               (outage: without trust, only if the service fails)
  */
 
 #ifndef NGX_HTTP_SKEIN_MODULE_H
@@ -19,19 +20,13 @@
 #include "ngx_http_skein_auth.h"
 #include "ngx_http_skein_fetch.h"
 
-typedef enum {
-    NGX_HTTP_SKEIN_READS_PUBLIC,
-    NGX_HTTP_SKEIN_READS_TOKEN,
-    NGX_HTTP_SKEIN_READS_OWNER
-} ngx_http_skein_reads_e;
-
 typedef struct ngx_http_skein_source_s ngx_http_skein_source_t;
 
 /* After the fork, each worker's own state lives here too. */
 typedef struct {
     ngx_http_skein_cache_t cache;
     ngx_http_skein_auth_t  auth;
-    ngx_uint_t             reads;
+    ngx_uint_t             reads; /* an sk_reads_e */
     ngx_array_t            fallbacks; /* to check once locations are known */
     ngx_int_t              cache_variable; /* its index */
     unsigned               started:1;

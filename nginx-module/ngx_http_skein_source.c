@@ -39,14 +39,14 @@ ngx_http_skein_owner_by_reads(const ngx_http_skein_asked_t *asked)
         owner = asked->caller.user;
     }
 
-    if (asked->reads == NGX_HTTP_SKEIN_READS_PUBLIC
+    if (asked->reads == SK_READS_PUBLIC
         || asked->caller.role == NGX_HTTP_SKEIN_SERVICE)
     {
         return owner;
     }
 
     if (asked->caller.role == NGX_HTTP_SKEIN_USER
-        && (asked->reads == NGX_HTTP_SKEIN_READS_TOKEN
+        && (asked->reads == SK_READS_TOKEN
             || asked->caller.user == owner))
     {
         return owner;
@@ -267,7 +267,7 @@ ngx_http_skein_source_handler(ngx_http_request_t *r)
         return ngx_http_skein_hand_over(r);
     }
 
-    asked.reads = mcf->reads;
+    asked.reads = ngx_max(mcf->reads, mcf->cache.trust.policy.reads);
 
     return ngx_http_skein_source_serve(r, lcf->source, &asked);
 }

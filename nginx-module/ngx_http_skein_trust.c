@@ -37,8 +37,10 @@ ngx_http_skein_trust_now(ngx_http_skein_trust_t *trust)
         return NGX_HTTP_SKEIN_TRUSTED;
     }
 
-    /* An exiting worker has stopped polling, though the service is well. */
-    return !ngx_exiting && age - trust->lease < trust->max_stale
+    age -= trust->lease;
+
+    return age < trust->max_stale
+                   && age / 1000 < trust->policy.max_stale_seconds
                ? NGX_HTTP_SKEIN_STALE
                : NGX_HTTP_SKEIN_UNTRUSTED;
 }
@@ -189,6 +191,11 @@ ngx_http_skein_trust_answered(ngx_http_skein_link_t *link,
                                             state.cluster_len)
                == NGX_OK)
     {
+        if (ngx_strcmp(trust->policy.audience, state.policy.audience) != 0) {
+            trust->audience_serial++;
+        }
+
+        trust->policy = state.policy;
         trust->granted = control->asked;
         trust->lease = state.lease_ms;
         trust->watermark = state.watermark;
@@ -220,7 +227,7 @@ ngx_http_skein_trust_sample(ngx_http_skein_trust_t *trust, const sk_key_t *key)
     ngx_memcpy(sample->kind, key->kind, key->kind_len);
 }
 
-/* skein:trust, the counts, then /KIND:OWNER for each sample that fits. */
+/* SK_TRUST_KEY, the counts, then /KIND:OWNER for each sample that fits. */
 static void
 ngx_http_skein_trust_command(ngx_http_skein_trust_t *trust,
                              sk_command_t           *command)

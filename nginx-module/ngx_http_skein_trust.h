@@ -1,6 +1,6 @@
 /*
- * Which cache nodes this worker may read, and until when. It polls the control
- * service for both; nothing about the nodes is in nginx's configuration.
+ * Which cache nodes this worker may read, and until when, and for whom. It polls
+ * the control service; nothing about the nodes is in nginx's configuration.
  */
 
 #ifndef NGX_HTTP_SKEIN_TRUST_H
@@ -43,6 +43,8 @@ struct ngx_http_skein_trust_s {
     uint64_t                  watermark;
     uint64_t                  granted;
     uint64_t                  lease;
+    sk_policy_t               policy;
+    ngx_uint_t                audience_serial; /* moves when that changes */
 
     ngx_http_skein_sample_t samples[NGX_HTTP_SKEIN_SAMPLES];
     ngx_uint_t              sampled;
@@ -56,7 +58,7 @@ struct ngx_http_skein_trust_s {
 
 typedef enum {
     NGX_HTTP_SKEIN_UNTRUSTED,
-    NGX_HTTP_SKEIN_STALE,
+    NGX_HTTP_SKEIN_STALE, /* good only if the service fails */
     NGX_HTTP_SKEIN_TRUSTED
 } ngx_http_skein_trust_e;
 

@@ -37,7 +37,7 @@ export const plainExpress = (): Express =>
   express().disable('x-powered-by').disable('etag').set('query parser', false);
 
 export function createPublicApp(engine: Engine, streams: Streams, broker?: Broker): Express {
-  const tokens = new TokenVerifier(engine.settings.secret, engine.settings.secondarySecret);
+  const tokens = new TokenVerifier(engine.settings);
 
   async function callOf(request: Request): Promise<Call> {
     const caller = await Caller.of(request, tokens, engine.settings);

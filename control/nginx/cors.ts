@@ -1,4 +1,4 @@
-// nginx sends the CORS headers of every reply itself, so that cached pages stay within a
+// nginx sends the CORS headers of every reply itself, so that its answers stay within a
 // browser's reach while the service is down.
 import { CORS_HEADERS } from '../settings/gateway.js';
 import { block, originPattern } from './syntax.js';

@@ -10,6 +10,7 @@ import { SECRET, startRig } from '../module/rig.js';
 let logFile;
 const rig = await startRig(t, {
   leaseMs: 1000,
+  cache: { maxStaleSeconds: 600 },
   edit(config, dir) {
     logFile = join(dir, 'variables.log');
     return config
@@ -76,6 +77,7 @@ t.test('$skein_cache names who answered, also after a hand-over', async (t) => {
     return (await logged(path)).cache === 'hit';
   });
   rig.controls[0].reply = () => 'SERVER_ERROR no database\r\n';
+  rig.service.close();
   await whenLogged('stale');
   t.strictSame([...seen], [true], 'and agrees with X-Skein-Cache');
 });

@@ -75,3 +75,31 @@ t.test('two secrets hold at once, and a remembered token still expires', async (
   t.equal(await rig.read(page, { token }), 'local');
   await t.resolves(rig.whenAnsweredBy(['service'], page, { token }));
 });
+
+for (const reads of ['public', 'token']) {
+  t.test(`the stricter of skein_reads ${reads} and the service's setting holds`, async (t) => {
+    const rig = await startRig(t, { reads, leaseMs: 2000 });
+    const page = (await rig.store(followers)).page();
+    for (const setting of ['owner', 'token', 'public']) {
+      rig.policy.reads = setting;
+      await rig.whenPolled();
+      const stricter = setting === 'public' ? reads : setting;
+      t.strictSame(await readersOf(rig, page), readers[stricter], setting);
+    }
+  });
+}
+
+t.test("the audience is the service's, also for a remembered token", async (t) => {
+  const rig = await startRig(t, { reads: 'owner', leaseMs: 2000 });
+  const page = (await rig.store(followers)).page();
+  const readFor = (aud) => rig.read(page, { token: tokens[aud] });
+  const url = 'https://example.org/a b';
+  const tokens = {
+    skein: mintToken(SECRET, 7, { aud: 'skein' }),
+    url: mintToken(SECRET, 7, { aud: url }),
+  };
+  t.strictSame([await readFor('skein'), await readFor('url')], ['hit', 'service']);
+  rig.policy.audience = url;
+  await rig.whenPolled();
+  t.strictSame([await readFor('skein'), await readFor('url')], ['service', 'local']);
+});

@@ -2,7 +2,9 @@
 import { createHmac } from 'node:crypto';
 import { SignJWT } from 'jose';
 import t from 'tap';
+import { addon } from '../../dist/native/addon.js';
 import { exchange } from '../../dist/stack/ports.js';
+import { contains, fits } from '../harness/assert.js';
 import { mintToken } from '../harness/http.js';
 import { startStack, until } from '../harness/stack.js';
 
@@ -121,6 +123,10 @@ t.test('tokens that ordinary libraries mint are served by the module', async (t)
     tokenOf(`{${own},"https:\\/\\/a.example\\/x":{"sub":"8","exp":0},"n":"\\u00e9\\""}`),
     tokenOf(`{${own},"scope":["service"],"pad":"${'x'.repeat(2000)}"}`),
     tokenOf(`{"scope":"service","sub":"backend",${exp}}`),
+    tokenOf(`{${own},"aud":"skein"}`),
+    tokenOf(`{${own},"aud":[ "billing", {"a":[]} , "skein" ]}`),
+    tokenOf(`{${own},"nbf":${Math.floor(Date.now() / 1000) + 29}}`),
+    tokenOf('{"sub":"7","exp":253402300799}'),
   ];
   for (const token of [...tokens, ...tokens]) t.equal(await agreed(t, PAGE, { token }), 'module');
 });
@@ -134,6 +140,16 @@ t.test('bad tokens are refused by both', async (t) => {
     'a later exp that has passed': tokenOf(`{${own},"exp":1}`),
     'an escaped exp that has passed': tokenOf(`{${own},"\\u0065xp":1}`),
     'not yet valid': tokenOf(`{${own},"nbf":${now + 3000}}`),
+    'exp in milliseconds': tokenOf(`{"sub":"7","exp":${now * 1000}}`),
+    'an endless exp': tokenOf('{"sub":"7","exp":1e999}'),
+    ...Object.fromEntries(
+      words(`
+        "billing" "" "skei" "skeins" "Skein" [] ["billing"] [["skein"]] {"skein":"skein"} null 1
+        ["a\\",\\"skein"]
+      `).map((aud) => [`aud ${aud}`, tokenOf(`{${own},"aud":${aud}}`)]),
+    ),
+    'a later aud': tokenOf(`{${own},"aud":"skein","aud":"billing"}`),
+    'a service token for others': tokenOf(`{"scope":"service",${exp},"aud":"billing"}`),
     'nbf null': tokenOf(`{${own},"nbf":null}`),
     'iat as text': tokenOf(`{${own},"iat":"1"}`),
     'sub as a number': tokenOf(`{"sub":7,${exp}}`),
@@ -156,6 +172,26 @@ t.test('bad tokens are refused by both', async (t) => {
   for (const [name, token] of Object.entries(tokens)) {
     t.equal(await agreed(t, PAGE, { token }, name), 401);
   }
+});
+
+t.test('a refusal names the claim, and the skew is for nbf alone', async (t) => {
+  const second = Math.floor(Date.now() / 1000);
+  for (const [claims, text] of [
+    [{ aud: 'billing' }, /aud.*skein.*auth\.audience/],
+    [{ exp: Date.now() }, /exp.*milliseconds/],
+    [{ exp: second - 1 }, /exp/],
+    [{ nbf: second + 50 }, /nbf/],
+  ]) {
+    const token = mintToken(stack.secret, 7, claims);
+    fits(t, await stack.get(PAGE, { token }), { status: 401, text });
+  }
+});
+
+t.test('a module of an older protocol is given no node to read', async (t) => {
+  const poll = (key) => exchange(stack.settings.trust, `get ${key}\r\n`);
+  const counts = `counts:${addon.format}${':0'.repeat(15)}`;
+  contains(t, await poll(`skein:trust/${counts}`), /\nskein 1 \d+ 0\nreplicas 1\nnode .* out\n\r/);
+  contains(t, await poll(`skein:trust/v2/${counts}`), 'reads owner\nstale 0\naudience skein\n');
 });
 
 t.test('doubtful tokens are left to the service', async (t) => {

@@ -30,6 +30,7 @@ async function echo(request, response) {
 
 /**
  * `cache` and `reads` are settings. `edit(config, dir)` may change the rendered configuration.
+ * A test may replace `policy`, which the trust port gives out, and `serve`, the service's handler.
  * With `direct`, the module reaches memcached with no proxy between.
  */
 export async function startRig(t, options = {}) {
@@ -52,10 +53,16 @@ class Rig {
       const node = direct ? { target, address: target } : await startCacheProxy(t, target);
       this.nodes.push(Object.assign(node, { generation: 1000 + i, status: 'in' }));
     }
-    const state = () => `skein 1 ${this.leaseMs} ${this.watermark}\n${this.#cluster()}`;
+    this.policy = { reads, stale: cache?.maxStaleSeconds ?? 0, audience: 'skein' };
+    const state = () =>
+      `skein 2 ${this.leaseMs} ${this.watermark}\n${this.#policy()}${this.#cluster()}`;
     this.controls = [];
     while (this.controls.length < controls) this.controls.push(await startControl(t, state));
-    this.service = await listen(t, createServer(echo));
+    this.serve = echo;
+    this.service = await listen(
+      t,
+      createServer((...exchange) => this.serve(...exchange)),
+    );
 
     const runDir = scratchDirectory();
     const secretFile = join(runDir, 'secret');
@@ -77,6 +84,11 @@ class Rig {
 
     const empty = await this.store(new ModelList(999_999, []));
     await this.whenServed(empty.page(), { as: 'service' });
+  }
+
+  #policy() {
+    const { reads, stale, audience } = this.policy;
+    return `reads ${reads}\nstale ${stale}\naudience ${audience}\n`;
   }
 
   #cluster() {

@@ -8,21 +8,7 @@ import { startRig } from './rig.js';
 
 const list = new ModelList(1, range(1500));
 const page = list.page();
-const refuse = () => 'SERVER_ERROR no database\r\n';
-const SERVED = /^(hit|local|stale)$/;
-
-t.test('without renewal pages are marked stale, and then handed over', async (t) => {
-  const rig = await startRig(t, { leaseMs: 200, cache: { maxStaleSeconds: 1 } });
-  const [control] = rig.controls;
-  const honest = control.reply;
-  await rig.store(list);
-  control.reply = refuse;
-  await rig.whenAnsweredBy(['stale'], page);
-  await rig.whenAnsweredBy(['service'], page);
-  control.reply = honest;
-  await rig.whenServed(page);
-  t.match(rig.nginx.log(), /answering again/);
-});
+const SERVED = /^(hit|local)$/;
 
 t.test('trust runs from when the poll was sent', async (t) => {
   const rig = await startRig(t, { leaseMs: 200 });
@@ -35,14 +21,14 @@ t.test('trust runs from when the poll was sent', async (t) => {
   await until(() => performance.now() > asked + rig.leaseMs, 'its lease to pass');
   answers[0]();
   await until(() => answers.length === 2, 'the next poll');
-  t.equal(await rig.read(page), 'stale');
+  t.equal(await rig.read(page), 'service');
 });
 
 t.test('a worker that was never trusted, or cannot read the state, hands over', async (t) => {
   const rig = await startRig(t, { leaseMs: 500 });
   await rig.store(list);
   const [old] = rig.nginx.workers();
-  rig.controls[0].reply = (text) => text.replace('skein 1', 'skein 2');
+  rig.controls[0].reply = (text) => text.replace('skein 2', 'skein 3');
   rig.nginx.signal('SIGHUP');
   await until(() => !rig.nginx.workers().includes(old), 'the reload');
   rig.http.close();

@@ -37,6 +37,7 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     }
 
     assert(trust.lease_ms > 0);
+    assert(strlen(trust.policy.audience) - 1 < SK_AUDIENCE_MAX);
     assert(trust.cluster + trust.cluster_len == text + size);
     cluster = sk_cluster_parse(trust.cluster, trust.cluster_len);
 
@@ -52,9 +53,11 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 void
 make_seeds(void)
 {
-    fuzz_seed_text("skein 1 1000 0\nreplicas 1\n"
+    fuzz_seed_text("skein 2 1000 0\nreads public\nstale 0\naudience skein\n"
+                   "replicas 1\n"
                    "node a:1 127.0.0.1:1 1 3 5 in\n");
-    fuzz_seed_text("skein 1 200 9223372036854775807\nreplicas 2\n"
+    fuzz_seed_text("skein 2 200 9223372036854775807\n"
+                   "reads owner\nstale 600\naudience a b\nreplicas 2\n"
                    "node a:1 127.0.0.1:1 2 1 5 in\n"
                    "node b:2 [::1]:2 1 2 6 out\n"
                    "node c:3 127.0.0.1:3 1 3 7 gone\n"

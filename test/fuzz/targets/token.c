@@ -48,11 +48,12 @@ check_minted(const uint8_t *data, const uint8_t *line_end, size_t size)
     assert(sk_token_is_signed(token, len, secret, sizeof(secret))
            == (len <= SK_TOKEN_MAX));
 
-    if (sk_token_read(&claims, token, len)) {
+    if (sk_token_read(&claims, token, len, "a/b")) {
         assert(memmem(data, (size_t) (line_end - data), "\"HS256\"", 7));
         assert(memmem(data, size, "\"exp\"", 5));
         assert(!claims.service || memmem(data, size, "\"service\"", 9));
         assert(claims.user <= SK_MAX_ID);
+        assert(claims.expires < SK_TOKEN_MILLISECOND_EXP);
     }
 
     ((uint8_t *) token)[(hash >> 3) % len] ^= (uint8_t) (1 << (hash & 7));
@@ -68,7 +69,7 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     const uint8_t *line_end = memchr(data, '\n', size);
     sk_claims_t    claims;
 
-    sk_token_read(&claims, text, size);
+    sk_token_read(&claims, text, size, "");
     assert(!sk_token_is_signed(text, size, (const uint8_t *) "another", 7));
 
     if (line_end != NULL) {
@@ -84,6 +85,7 @@ make_seeds(void)
     static const char *const texts[] = {
         "{\"alg\":\"HS256\"}\n{\"sub\":\"12\",\"exp\":2000000000,\"nbf\":1.5}",
         "{\"alg\":\"HS256\",\"typ\":\"JWT\"}\n{\"scope\":\"service\",\"exp\":9,"
+        "\"aud\":[1,\"a\",\"a\\/b\"],"
         "\"iat\":1,\"x\":[true,null,{\"y\":-1e+3},\"\\u00e9\\n\xc3\xa9\"]}"};
 
     const uint8_t *text;
