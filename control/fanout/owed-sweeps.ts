@@ -2,7 +2,7 @@ import type { Trust } from '../cache/trust.js';
 import { readLog } from '../changes/log.js';
 import type { Publisher } from '../posts/publisher.js';
 import type { Database } from '../sql/database.js';
-import { leavesReposts } from './tasks.js';
+import { toSweep } from './tasks.js';
 
 const POSTS_AT_ONCE = 500;
 
@@ -17,12 +17,11 @@ export async function sweepOwed(
 ): Promise<void> {
   if ((await trust.current()).queue.unsweptSeq === undefined) return;
   const { queue, era } = await trust.refresh();
-  const { unsweptSeq, deliveredSeq: through, paused } = queue;
-  if (unsweptSeq === undefined || paused) return;
+  const { unsweptSeq, deliveredSeq: through } = queue;
+  if (unsweptSeq === undefined) return;
 
   const { entries, end } = await readLog(sql, unsweptSeq, { through, withEvents: true });
-  const events = entries.flatMap(({ change }) => change.events ?? []);
-  const deleted = events.filter(leavesReposts).map(({ id }) => BigInt(id));
+  const deleted = toSweep(entries);
   while (deleted.length > 0) {
     const posts = deleted.slice(0, POSTS_AT_ONCE);
     if (!(await publisher.sweepRepostsOf(posts))) deleted.splice(0, POSTS_AT_ONCE);

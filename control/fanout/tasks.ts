@@ -48,8 +48,15 @@ export function release(task: Task): void {
   for (const entry of task.holds) entry.tasks--;
 }
 
-export const leavesReposts = ({ type, flags }: PostEvent): boolean =>
+const leavesReposts = ({ type, flags }: PostEvent): boolean =>
   type === 'delete' && flags !== Flag.repost;
+
+/** The deleted posts that may have reposts left. */
+export const toSweep = (entries: readonly LogEntry[]): bigint[] =>
+  entries
+    .flatMap(({ change }) => change.events ?? [])
+    .filter(leavesReposts)
+    .map(({ id }) => BigInt(id));
 
 /** The work under way, and whose turn it is. */
 export class Tasks {

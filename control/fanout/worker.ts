@@ -12,7 +12,7 @@ import { readAudience } from './followers.js';
 import type { Inboxes } from './inboxes.js';
 import { Progress } from './progress.js';
 import { Shift } from './shift.js';
-import { release, Tasks } from './tasks.js';
+import { release, Tasks, toSweep } from './tasks.js';
 
 const IDLE_MS = 100;
 const SWEEP_RETRY_MS = 1000;
@@ -32,6 +32,8 @@ interface Work {
   era: number;
   progress: Progress;
   tasks: Tasks;
+  /** How far the log was read for sweeps alone, while the queue was paused. */
+  sweptSeq: number;
 }
 
 /** Consumes the change log: pushes each author's events to the followers' inboxes. */
@@ -65,12 +67,13 @@ export class FanoutWorker {
       const place = await this.shift.begin(view);
       if (!place) return sleep(IDLE_MS);
       const tasks = new Tasks(!this.site.hasReplica);
-      this.work = { era: view.era, progress: new Progress(place), tasks };
+      this.work = { era: view.era, progress: new Progress(place), tasks, sweptSeq: 0 };
     }
     const { work } = this;
     const { progress, tasks } = work;
     const held = view.queue.paused || this.isBackingOff(view);
     if (!held) await this.attemptTurn(view, work);
+    else if (view.queue.paused) await this.sweepAhead(work);
 
     const idle = held || (!tasks.hasPushes && progress.readSeq >= this.settler.position);
     if (!(await this.shift.keep(progress.place, idle, this.failure?.message ?? this.sweepError)))
@@ -138,6 +141,19 @@ export class FanoutWorker {
       if (!held) await this.inboxes.deliver(view, deliveries);
     });
     if (!held) tasks.finish(pieces, ends);
+  }
+
+  /** A pause holds deliveries, but reposts are data, and go with their post all the same. */
+  private async sweepAhead(work: Work): Promise<void> {
+    const { era, progress, tasks } = work;
+    const [from, through] = [Math.max(work.sweptSeq, progress.readSeq), this.settler.position];
+    if (from < through && !this.site.hasReplica && this.settler.isIn(era)) {
+      const { entries, end } = await readLog(this.sql, from, { through, withEvents: true });
+      const deleted = toSweep(entries);
+      if (deleted.length > 0) tasks.sweeps.push({ deleted, holds: new Set() });
+      work.sweptSeq = end;
+    }
+    this.startSweeping(tasks);
   }
 
   /** Beside the turns, since a sweep's deletes wait behind other people's posts. */

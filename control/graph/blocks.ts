@@ -41,6 +41,7 @@ export function changeBlocks(changes: readonly GraphChange[]): Write<boolean[]> 
           if (!drafts.holds(answer)) for (const bar of bars) drafts.list(bar).remove(bar.id);
           return drafts.list(block).remove(block.id);
         }
+        drafts.parted.push(change);
         for (const follow of follows) drafts.list(follow).remove(follow.id);
         for (const bar of bars) drafts.list(bar).add(bar.id, createdMs);
         return drafts.list(block).add(block.id, createdMs);

@@ -46,9 +46,7 @@ function readPost(params: Params, author: bigint, idempotencyKey: string | undef
 
 export function readUpdate({ caller, params, request }: Call): PostRequest {
   const post = readPost(params, caller.writer(), request.get('idempotency-key'));
-  // Reading is all or one's own, so any other user stands for the rest.
-  const readsOthers = caller.mayReadListsOf(post.author ^ 1n);
-  return readsOthers ? post : { ...post, readsOwnOnly: true };
+  return caller.readsOwnOnly ? { ...post, readsOwnOnly: true } : post;
 }
 
 export function readBatch({ caller, params }: Call): PostRequest[] {

@@ -20,14 +20,18 @@ export const listChangeOf = (draft: ListDraft): ListChange => [
 
 /** Undefined if no list has changed. */
 export async function saveAndLog(sql: Sql, drafts: Drafts): Promise<LogEntry | undefined> {
-  const changed = drafts.all.filter((draft) => draft.changed);
+  const { changed } = drafts;
   if (changed.length === 0) return undefined;
   await saveLists(sql, changed);
   return appendToLog(sql, { lists: changed.map(listChangeOf) });
 }
 
 /** Applies the writes in order, in one transaction with its change-log entry. */
-export function commitWrites<T>(pool: SqlPool, writes: readonly Write<T>[]): Promise<Commit<T>> {
+export function commitWrites<T>(
+  pool: SqlPool,
+  writes: readonly Write<T>[],
+  save = saveAndLog,
+): Promise<Commit<T>> {
   return pool.transaction(async (sql) => {
     const drafts = await lockLists(sql, {
       probes: writes.flatMap((write) => write.probes),
@@ -35,13 +39,17 @@ export function commitWrites<T>(pool: SqlPool, writes: readonly Write<T>[]): Pro
       peeks: writes.flatMap((write) => write.peeks ?? []),
     });
     const outcomes = writes.map((write) => attempt(() => write.apply(drafts)));
-    const entry = await saveAndLog(sql, drafts);
+    const entry = await save(sql, drafts);
     return { outcomes, seq: (entry ?? (await readLogMarks(sql))).seq, entry };
   });
 }
 
-export const listWriter = (pool: SqlPool, settler: Settler): GroupCommit<Write<unknown>> =>
-  new GroupCommit(settler, (writes) => commitWrites(pool, writes), {
+export const listWriter = (
+  pool: SqlPool,
+  settler: Settler,
+  commit = commitWrites<unknown>,
+): GroupCommit<Write<unknown>> =>
+  new GroupCommit(settler, (writes) => commit(pool, writes), {
     name: 'writes',
     size: 8000,
     backlog: 200_000,

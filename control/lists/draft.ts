@@ -107,6 +107,8 @@ export class ListDraft implements ListRef {
 
 /** All the lists of one transaction. */
 export class Drafts {
+  /** The users whom a block has just parted. `commitBlocks` ends their reposts of each other. */
+  readonly parted: { source: bigint; target: bigint }[] = [];
   private readonly byList = new ListMap<ListDraft>();
 
   /** `peeked` has the ids that were found in lists which are not locked. */
@@ -115,6 +117,10 @@ export class Drafts {
     private readonly peeked: ListMap<Set<bigint>>,
   ) {
     for (const draft of all) this.byList.set(draft, draft);
+  }
+
+  get changed(): ListDraft[] {
+    return this.all.filter((draft) => draft.changed);
   }
 
   /** For an entry that was probed or peeked at. */

@@ -1,5 +1,11 @@
 import { attempt, type Commit } from '../changes/commit.js';
-import { appendWithEvents, lockLog, type ListChange } from '../changes/log.js';
+import {
+  appendToLog,
+  appendWithEvents,
+  lockLog,
+  type ListChange,
+  type LogMarks,
+} from '../changes/log.js';
 import { InnerKind } from '../lists/list.js';
 import type { Sql, SqlPool } from '../sql/pool.js';
 import { Ledger, type Wants } from './ledger.js';
@@ -16,34 +22,47 @@ export interface PostWrite<T> extends Wants {
   finish?(sql: Sql): Promise<void>;
 }
 
-/**
- * Applies the writes in order, in one transaction. The log's lock is its only one: under it, ids
- * are drawn in commit order, and no other process can take an external id or a key.
- */
-export function commitPosts<T>(
-  pool: SqlPool,
-  pullAbove: number,
-  writes: readonly PostWrite<T>[],
-): Promise<Commit<T>> {
-  return pool.transaction(async (sql) => {
-    const head = await lockLog(sql);
-    const ledger = new Ledger(head.lastId, pullAbove);
-    for (const write of writes) await write.prepare?.(sql);
-    await ledger.load(sql, writes);
-    const outcomes = writes.map((write) => attempt(() => write.apply(ledger)));
-    await saveLedger(sql, ledger);
-    for (const write of writes) await write.finish?.(sql);
-    if (ledger.events.length === 0) return { outcomes, seq: head.seq };
-
-    const lists = Array.from(ledger.changedAuthors, ({ id, version }): ListChange => [
-      InnerKind.outbox,
-      String(id),
-      version,
-    ]);
-    const entry = await appendWithEvents(sql, head, ledger.lastId, {
-      lists,
-      events: ledger.events,
-    });
-    return { outcomes, seq: entry.seq, entry };
-  });
+interface Context {
+  /** Without it, no author changes between pushed and pulled. */
+  pullAbove?: number;
+  /** What else the transaction has changed, for the same log entry. */
+  lists?: ListChange[];
 }
+
+/** Applies the writes in order, and ends with the log's entry. `head` is what `lockLog` gave. */
+export async function applyPosts<T>(
+  sql: Sql,
+  head: LogMarks,
+  writes: readonly PostWrite<T>[],
+  { pullAbove, lists = [] }: Context,
+): Promise<Commit<T>> {
+  const ledger = new Ledger(head.lastId, pullAbove);
+  for (const write of writes) await write.prepare?.(sql);
+  await ledger.load(sql, writes);
+  const outcomes = writes.map((write) => attempt(() => write.apply(ledger)));
+  await saveLedger(sql, ledger);
+  for (const write of writes) await write.finish?.(sql);
+
+  const { events, lastId, changedAuthors } = ledger;
+  if (events.length + lists.length === 0) return { outcomes, seq: head.seq };
+  const outboxes = Array.from(changedAuthors, ({ id, version }): ListChange => [
+    InnerKind.outbox,
+    String(id),
+    version,
+  ]);
+  const entry = await (events.length > 0
+    ? appendWithEvents(sql, head, lastId, { lists: lists.concat(outboxes), events })
+    : appendToLog(sql, { lists }));
+  return { outcomes, seq: entry.seq, entry };
+}
+
+/**
+ * One transaction. The log's lock is its only one: under it, ids are drawn in commit order, and no
+ * other process can take an external id or a key.
+ */
+export const commitPosts = <T>(
+  pool: SqlPool,
+  pullAbove: number | undefined,
+  writes: readonly PostWrite<T>[],
+): Promise<Commit<T>> =>
+  pool.transaction(async (sql) => applyPosts(sql, await lockLog(sql), writes, { pullAbove }));

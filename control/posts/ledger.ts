@@ -57,7 +57,7 @@ export class Ledger {
 
   constructor(
     public lastId: bigint,
-    private readonly pullAbove: number,
+    private readonly pullAbove: number | undefined,
   ) {}
 
   async load(sql: Sql, wants: readonly Wants[]): Promise<void> {
@@ -209,6 +209,7 @@ export class Ledger {
 
   /** The mode matters only when an author writes, so that is when it changes. */
   private chooseMode(author: Author): void {
+    if (this.pullAbove === undefined) return;
     if (author.pulledSince === undefined) {
       if (author.followers <= this.pullAbove) return;
       author.pulledSince = this.drawId();

@@ -2,6 +2,7 @@ import { slices } from '../concurrency/batcher.js';
 import { RANGES_PER_STATEMENT } from '../lists/queries.js';
 import type { Sql } from '../sql/pool.js';
 import { optionalId, type Post } from './post.js';
+import { REPOSTS_AT_ONCE } from './remove.js';
 
 export const POST_COLUMNS =
   'id, author, text, data, external_id, reply_to, reply_to_user, original_id, mentions';
@@ -94,4 +95,10 @@ export const readReposts = (sql: Sql, reposts: readonly RepostRef[]): Promise<Po
 
 /** A bounded number of them, and none only if there is none. */
 export const readSomeRepostsOf = (sql: Sql, originals: readonly bigint[]): Promise<Post[]> =>
-  selectLive(sql, 'by_original', originals, (ids) => `original_id IN (${ids.join()})`, 'LIMIT 500');
+  selectLive(
+    sql,
+    'by_original',
+    originals,
+    (ids) => `original_id IN (${ids.join()})`,
+    `LIMIT ${REPOSTS_AT_ONCE}`,
+  );

@@ -7,13 +7,15 @@ import { slices } from '../concurrency/batcher.js';
 import type { Queue } from '../fanout/queue.js';
 import type { JobControl } from '../jobs/jobs.js';
 import type { ListCache } from '../lists/list-cache.js';
-import { InnerKind, isPagedKind, listName, quotedKind, type ListRef } from '../lists/list.js';
+import { InnerKind, isPagedKind, Kind, listName, quotedKind, type ListRef } from '../lists/list.js';
 import { addon, type CacheKey } from '../native/addon.js';
 import { postKey } from '../posts/post-source.js';
+import type { Publisher } from '../posts/publisher.js';
 import type { Database } from '../sql/database.js';
 import { SqlPool } from '../sql/pool.js';
 import type { Settings } from '../settings/schema.js';
 import { inboxKey, outboxKey } from '../timelines/sources.js';
+import { findBreaches, renewBlock } from './blocks.js';
 import { agrees, recount, repairCount, type Checked } from './counts.js';
 import { judgeBlocks, judgePosts, judgeTimelines, type Judge } from './judges.js';
 
@@ -25,6 +27,7 @@ interface Parts {
   trust: Trust;
   settler: Settler;
   queue: Queue;
+  publisher: Publisher;
 }
 
 export interface Findings {
@@ -34,6 +37,8 @@ export interface Findings {
   skipped: number;
   wrongCounts: number;
   wrongValues: number;
+  /** Follows and reposts between two users whom a block parts. */
+  acrossBlocks: number;
   repaired: number;
   examples: string[];
 }
@@ -54,6 +59,7 @@ class Verification {
     skipped: 0,
     wrongCounts: 0,
     wrongValues: 0,
+    acrossBlocks: 0,
     repaired: 0,
     examples: [],
   };
@@ -97,6 +103,26 @@ class Verification {
         rows.map(([id]) => postKey(BigInt((last = id)))),
         judgePosts,
       );
+    }
+  }
+
+  /** After the counts, which a repair's writes rely on. */
+  async checkBreaches(): Promise<void> {
+    for (let last = '-1'; ;) {
+      this.control.signal.throwIfAborted();
+      const rows = await this.pool.rows<[string]>(
+        `SELECT owner FROM lists FORCE INDEX (PRIMARY) WHERE owner > ${last} AND kind = '${Kind.blocks}' ` +
+          `ORDER BY owner LIMIT ${ROWS_AT_ONCE}`,
+      );
+      if (rows.length === 0) return;
+      const blockers = rows.map(([owner]) => BigInt((last = owner)));
+      for (const { block, faults } of await findBreaches(this.pool, blockers)) {
+        this.findings.acrossBlocks += faults.length;
+        for (const fault of faults) this.describe(fault);
+        if (!this.repair) continue;
+        await this.parts.publisher.block(block, renewBlock(block));
+        this.findings.repaired += faults.length;
+      }
     }
   }
 
@@ -173,7 +199,7 @@ class Verification {
   }
 }
 
-/** Compares every count and every cached value with SQL, under live traffic. */
+/** Compares every count and every cached value with SQL, and checks the blocks, under live traffic. */
 export async function verify(
   parts: Parts,
   repair: boolean,
@@ -189,6 +215,7 @@ export async function verify(
     const verification = new Verification(parts, pool, repair, control);
     await verification.checkLists();
     await verification.checkPosts();
+    await verification.checkBreaches();
     return verification.findings;
   } finally {
     await pool.close();

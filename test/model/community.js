@@ -38,7 +38,11 @@ export class Community extends World {
 
   shownTimelines(user) {
     const mentions = [...this.posts.values()]
-      .filter(({ mention, author }) => mention === user && !this.hides(user, author))
+      .filter(
+        ({ mention, author, parent }) =>
+          mention === user || (parent?.author === user && author !== user),
+      )
+      .filter(({ author }) => !this.hides(user, author))
       .reverse();
     return {
       home: this.home(user).filter(this.shows),

@@ -5,11 +5,13 @@ export class World {
   follows = new Set();
   blocks = new Set();
   mutes = new Set();
-  /** By id: {id, author, external, isReply, original}. */
+  /** By id: {id, author, external, isReply, parent, original}. */
   posts = new Map();
 
   barred = (a, b) => this.blocks.has(pair(a, b)) || this.blocks.has(pair(b, a));
   hides = (reader, user) => this.barred(reader, user) || this.mutes.has(pair(reader, user));
+  mayAnswer = (user, { author, original }) =>
+    !this.barred(user, author) && !(original && this.barred(user, original.author));
 
   /** `relation` is 'follows', 'blocks' or 'mutes'. */
   set(relation, source, target, on) {
@@ -17,6 +19,10 @@ export class World {
     if (relation !== 'blocks' || !on) return;
     this.follows.delete(pair(source, target));
     this.follows.delete(pair(target, source));
+    const between = [pair(source, target), pair(target, source)];
+    for (const { id, author, original } of this.posts.values()) {
+      if (original && between.includes(pair(author, original.author))) this.posts.delete(id);
+    }
   }
 
   add(post) {

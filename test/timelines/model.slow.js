@@ -31,9 +31,13 @@ const relate = (relation, chanceOn) => async (user, round) => {
 };
 
 async function publish(author) {
-  const parent = random.chance(0.2) ? recentPost()?.id : undefined;
+  const parent = random.chance(0.2) ? recentPost() : undefined;
   const external = random.chance(0.3) ? String(++externalIds) : undefined;
-  const form = { status: 'hi', external_id: external, in_reply_to_status_id: parent };
+  const form = { status: 'hi', external_id: external, in_reply_to_status_id: parent?.id };
+  if (parent && !world.mayAnswer(author, parent)) {
+    const { status } = await stack.post('/1.1/statuses/update.json', { as: author, form });
+    return assert.equal(status, 403);
+  }
   const { id_str: id } = await act(author, 'statuses/update', form);
   world.add({ id, author, external, isReply: parent !== undefined });
 }

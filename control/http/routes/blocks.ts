@@ -1,13 +1,18 @@
-import { changeBlocks, changeMutes } from '../../graph/blocks.js';
+import type { Engine } from '../../engine.js';
+import { changeMutes } from '../../graph/blocks.js';
+import type { GraphChange } from '../../graph/follows.js';
 import { Kind } from '../../lists/list.js';
 import { callerOnly, namedUser } from '../named-users.js';
 import { inBothFormats, listPage } from '../page-query.js';
 import { getPage, postJson } from '../route.js';
 import { userJson } from '../user-json.js';
 
+const block = ({ publisher }: Engine, change: GraphChange) => publisher.block(change);
+const mute = ({ writer }: Engine, change: GraphChange) => writer.submit(changeMutes([change]));
+
 const SUBJECTS = [
-  { stem: '/1.1/blocks', kind: Kind.blocks, change: changeBlocks, state: 'blocking' },
-  { stem: '/1.1/mutes/users', kind: Kind.mutes, change: changeMutes, state: 'muting' },
+  { stem: '/1.1/blocks', kind: Kind.blocks, change: block, state: 'blocking' },
+  { stem: '/1.1/mutes/users', kind: Kind.mutes, change: mute, state: 'muting' },
 ];
 
 export const blockRoutes = SUBJECTS.flatMap(({ stem, kind, change, state }) => [
@@ -18,7 +23,7 @@ export const blockRoutes = SUBJECTS.flatMap(({ stem, kind, change, state }) => [
     postJson(`${stem}/${action}.json`, async (call) => {
       const source = call.caller.writer();
       const target = call.params.need('user_id', await namedUser(call));
-      await call.engine.writer.submit(change([{ action, source, target }]));
+      await change(call.engine, { action, source, target });
       return { ...userJson(await call.engine.users.loadOne(target)), [state]: action === 'create' };
     }),
   ),

@@ -1,7 +1,7 @@
 import { drawHistory } from '../../cache/leap.js';
 import { readSite, saveCacheState } from '../../cache/site.js';
 import { regenerated } from '../../cache/state.js';
-import { lockLog, readLogMarks } from '../../changes/log.js';
+import { lockLog } from '../../changes/log.js';
 import { describeTable, IN_SNAPSHOT, type Column } from '../../export/tables.js';
 import type { Sql, SqlPool } from '../../sql/pool.js';
 import { MAIN_TABLES } from '../../sql/site.js';
@@ -22,7 +22,8 @@ async function refuseUnlessEmpty(sql: Sql): Promise<void> {
     const rows = await sql.rows(`SELECT 1 FROM ${table} WHERE ${where} LIMIT 1`);
     if (rows.length > 0) throw refusal(`it has rows in ${table}`);
   }
-  if ((await readLogMarks(sql)).seq > 0) throw refusal('it has been written to');
+  // Last, as in any write.
+  if ((await lockLog(sql)).seq > 0) throw refusal('it has been written to');
 }
 
 /** A column that a snapshot lacks, being older, takes its default. */
@@ -65,7 +66,8 @@ async function dropCachedValues(sql: Sql): Promise<void> {
 
 /**
  * Checks the whole snapshot, then loads it in one transaction: readers see all of it or none, and
- * an interruption leaves the stack empty. The log's lock holds other writers off until the end.
+ * an interruption leaves the stack empty. The pool must be SERIALIZABLE: finding a table empty then
+ * locks it until the end, so a write waits before it has read anything that its rules depend on.
  */
 export async function restoreSnapshot(
   file: ByteSource,
@@ -75,7 +77,6 @@ export async function restoreSnapshot(
   await refuseUnlessEmpty(pool);
   const summary = await check(file, pool, observer);
   await pool.transaction(async (sql) => {
-    await lockLog(sql);
     await refuseUnlessEmpty(sql);
     await sql.run('DELETE FROM lists WHERE version = 0');
     let done = 0;
