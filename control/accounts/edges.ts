@@ -12,6 +12,7 @@ import {
 } from '../lists/list.js';
 import { ENTRY_COLUMNS, lockLists } from '../lists/store.js';
 import type { Sql } from '../sql/pool.js';
+import { keepErasedFollows } from './former-followers.js';
 import type { Advance, Phase, Place, Turn } from './phase.js';
 
 const ENTRIES_PER_TURN = 500;
@@ -122,7 +123,9 @@ export const purgeFrom =
   (kind: string): Phase =>
   async (turn) => {
     const owners = await readHiddenOwners(turn, kind);
-    if (owners.length > 0) await deleteHidden(turn.sql, naming(turn.account, kind, owners));
+    if (owners.length === 0) return {};
+    if (kind === Kind.friends) await keepErasedFollows(turn.sql, turn.account, owners);
+    await deleteHidden(turn.sql, naming(turn.account, kind, owners));
     return { next: placeAfter(owners) };
   };
 

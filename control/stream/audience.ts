@@ -1,3 +1,4 @@
+import { readFormerFollowers } from '../accounts/former-followers.js';
 import type { PostEvent } from '../changes/log.js';
 import { slices } from '../concurrency/batcher.js';
 import { InnerKind, Kind } from '../lists/list.js';
@@ -11,6 +12,10 @@ const PROBES_PER_SELECT = 900;
 const SELECTS_PER_STATEMENT = 50;
 /** Their ids must fit group_concat_max_len. */
 const MOST_SCANNED = 40_000;
+
+/** A reader may hold a repost from before its origin was hidden, so a delete goes by its author. */
+const sourceOf = (event: PostEvent): Source =>
+  event.type === 'delete' ? { author: event.author } : event;
 
 const nameOf = ({ author, origin = '' }: Source): string => `${author}:${origin}`;
 
@@ -33,10 +38,10 @@ function selectUnhidden(index: number, { author, origin }: Source, from: string,
  */
 export async function readAudiences(
   sql: Sql,
-  events: readonly Source[],
+  events: readonly PostEvent[],
   readers: Pick<ReadonlySet<string>, 'has' | 'keys' | 'size'>,
 ): Promise<string[][]> {
-  const sources = [...new Map(events.map((event) => [nameOf(event), event])).values()];
+  const sources = [...new Map(events.map(sourceOf).map((one) => [nameOf(one), one])).values()];
   const authors = await readAuthors(
     sql,
     sources.map(({ author }) => BigInt(author)),
@@ -70,5 +75,11 @@ export async function readAudiences(
       audiences.set(name, audiences.get(name)?.concat(found) ?? found);
     }
   }
-  return events.map((event) => audiences.get(nameOf(event)) ?? []);
+  const deleters = events.filter(({ type }) => type === 'delete').map(({ author }) => author);
+  const former = await readFormerFollowers(sql, deleters, readers);
+  return events.map((event) => {
+    const audience = audiences.get(nameOf(sourceOf(event))) ?? [];
+    const owed = event.type === 'delete' && former.get(event.author);
+    return owed ? [...new Set([...audience, ...owed])] : audience;
+  });
 }

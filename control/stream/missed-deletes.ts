@@ -1,3 +1,4 @@
+import { readFormerFollowers } from '../accounts/former-followers.js';
 import type { Change, PostEvent } from '../changes/log.js';
 import { slices } from '../concurrency/batcher.js';
 import { Kind } from '../lists/list.js';
@@ -25,9 +26,10 @@ export async function findSeqBefore(sql: Sql, id: bigint, through: number): Prom
   return low;
 }
 
-/** The reader, and those of the authors whom the reader follows and has not muted. */
+/** The reader, and those of the authors whom the reader follows, or last did, and has not muted. */
 async function readHeard(sql: Sql, reader: string, authors: string[]): Promise<Set<string>> {
-  const heard = new Set([reader]);
+  const former = await readFormerFollowers(sql, authors, new Set([reader]));
+  const heard = new Set([reader, ...former.keys()]);
   for (const slice of slices([...new Set(authors)], 900)) {
     const rows = await sql.rows<[string]>(
       'SELECT f.id FROM entries f FORCE INDEX (by_id) LEFT JOIN entries m FORCE INDEX (by_id) ' +

@@ -49,7 +49,8 @@ export class Replay {
         return readDeletes(sql, stream.client.reader, range);
       });
       if (!page) return;
-      for (const event of page.deletes.filter(({ id }) => BigInt(id) <= stream.lastId)) {
+      // Also those above the stream's id: a page has posts above its `poll_since_id`.
+      for (const event of page.deletes) {
         stream.write(deleteFrame(event));
         await stream.drained();
       }

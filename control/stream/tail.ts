@@ -1,6 +1,8 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Trust } from '../cache/trust.js';
 import { isPrunedPast, readLog, readLogMarks } from '../changes/log.js';
 import type { Settler } from '../changes/settler.js';
+import { readWithheld } from '../lists/withheld.js';
 import type { SqlPool } from '../sql/pool.js';
 import { readAudiences } from './audience.js';
 import type { Connection } from './connection.js';
@@ -8,6 +10,7 @@ import { deleteFrame, type LoadFrames, type LoggedEvent, type Place } from './ev
 
 /** How soon another process's post is seen. This process's own wake the tail at once. */
 const POLL_MS = 50;
+const PAUSED_POLL_MS = 250;
 const EVENTS_AT_ONCE = 200;
 
 export interface TailParts {
@@ -50,7 +53,8 @@ export class Tail {
     const { logHead, queue, era } = await trust.refresh();
     // The database may have lost commits, and then draws their log numbers again.
     if (era !== this.era || logHead < this.place.seq) return this.startAgain(era);
-    if (queue.paused || logHead <= this.place.seq) return settler.passes(settled, POLL_MS);
+    if (queue.paused) return this.hold();
+    if (logHead <= this.place.seq) return settler.passes(settled, POLL_MS);
 
     const range = { through: logHead, withEvents: true };
     const { entries, end } = await readLog(pool, this.place.seq, range);
@@ -65,6 +69,15 @@ export class Tail {
       }
     }
     this.place = { seq: end, lastId: BigInt(entries.at(-1)?.change.lastId ?? this.place.lastId) };
+  }
+
+  /** A pause holds the log back, but a suspension or an erasure must not wait for it. */
+  private async hold(): Promise<void> {
+    const { pool, byReader } = this.parts;
+    for (const reader of await readWithheld(pool, Array.from(byReader.keys(), BigInt))) {
+      for (const stream of byReader.get(String(reader)) ?? []) stream.end();
+    }
+    await sleep(PAUSED_POLL_MS);
   }
 
   /** Ends every stream. Their clients then resume from the timelines. */

@@ -83,6 +83,12 @@ t.test('a post reaches streams on another process, and SIGTERM ends them', async
   await until(() => there.closed);
 });
 
+t.test('by default one user cannot take the streams of the others', async (t) => {
+  await Promise.all(range(0, 20).map(() => listen(t, stack, 25)));
+  fits(t, await stack.head(STREAM, { as: 25 }), { status: 429 });
+  fits(t, await stack.head(STREAM, { as: 26 }), { status: 200 });
+});
+
 t.test('a paused queue holds posts, also from a stream that opens meanwhile', async (t) => {
   await follow(stack, 30, 31);
   const early = await listen(t, stack, 30);

@@ -50,10 +50,11 @@ t.test('a drop before the first post loses nothing, and missed deletes come', as
   stream.drop();
   await act(stack, 3, `statuses/destroy/${old}`);
   await act(stack, 4, `statuses/destroy/${strangers}`);
-  await act(stack, 3, `statuses/destroy/${await post(stack, 3)}`);
+  const brief = await post(stack, 3);
+  await act(stack, 3, `statuses/destroy/${brief}`);
   const id = await post(stack, 3);
   await (await stream.connect()).receives(id);
-  t.strictSame([stream.posts, stream.deletes], [[id], [old]]);
+  t.strictSame([stream.posts, stream.deletes], [[id], [old, brief]]);
 });
 
 t.test('a client that stops reading is cut off, and resumes with no loss', async (t) => {
