@@ -1,11 +1,14 @@
 import { appendToLog } from '../changes/log.js';
 import type { Settler } from '../changes/settler.js';
 import { Batcher } from '../concurrency/batcher.js';
-import { ApiError } from '../errors.js';
+import { Coalescer } from '../concurrency/coalescer.js';
+import { ApiError, invalid } from '../errors.js';
 import { InnerKind, Kind } from '../lists/list.js';
 import { withheldFromReads, withheldFromWrites } from '../lists/withheld.js';
 import type { Database } from '../sql/database.js';
 import { errnoOf, type Sql } from '../sql/pool.js';
+import { indexSomeNames, readAlike } from './look-alikes.js';
+import { describeInvisible, looksOf } from './looks.js';
 import { nameKey } from './names.js';
 
 export interface Profile {
@@ -22,6 +25,7 @@ export interface User extends Profile {
 }
 
 const DUPLICATE_KEY = 1062;
+const INDEXING_MS = 2000;
 
 /** For the failure of a statement that sets screen names. */
 export const isNameTaken = (error: unknown): boolean => errnoOf(error) === DUPLICATE_KEY;
@@ -47,6 +51,20 @@ export async function readIdsByName(
   return keys.map((key) => ids.get(key));
 }
 
+/** Needs the log's lock. A user keeps a name from before these rules, in any letter case. */
+async function refuseDeceptive(sql: Sql, id: bigint, screenName: string, before: string | null) {
+  const kept: string[] =
+    before !== null && nameKey(before) === nameKey(screenName) ? looksOf(before) : [];
+  const invisible = describeInvisible(screenName);
+  if (invisible && kept.length === 0) throw invalid(`screen_name ${invisible}.`);
+  const rivals = (await readAlike(sql, looksOf(screenName))).filter(
+    (holder) => holder.id !== id && !holder.looks.some((look) => kept.includes(look)),
+  );
+  if (rivals.length > 0) {
+    throw new ApiError(409, 120, `The screen name ${screenName} looks like one that is taken.`);
+  }
+}
+
 /** Every id is a user: one that was never seen has no name and empty lists. */
 export class Users {
   private readonly reads = new Batcher<readonly bigint[], User[]>(
@@ -59,6 +77,8 @@ export class Users {
       weigh: (ids) => ids.length,
     },
   );
+
+  private readonly indexing = new Coalescer<boolean>();
 
   constructor(
     private readonly database: Database,
@@ -84,21 +104,45 @@ export class Users {
     return readIdsByName(this.database.reads, screenNames);
   }
 
+  /** Works for a bounded time at the names that an older Skein stored. Only for the primary. */
+  async indexNames(): Promise<void> {
+    const deadline = performance.now() + INDEXING_MS;
+    const step = () => this.indexing.run('', () => indexSomeNames(this.database.writes));
+    while ((await step()) && performance.now() < deadline);
+  }
+
   /** Resolves once every later read at this site will see the change. */
   async updateProfile(id: bigint, changes: { screenName?: string; name?: string }): Promise<void> {
     const { screenName, name } = changes;
-    const commit = () =>
-      this.database.writes.transaction(async (sql) => {
-        await sql.run(`INSERT INTO users (id) VALUES (${id}) ON DUPLICATE KEY UPDATE id = id`);
+    const naming =
+      screenName === undefined
+        ? [null, null, null, null]
+        : [screenName, Buffer.from(nameKey(screenName)), ...looksOf(screenName)];
+    const commit = async () => {
+      if (screenName !== undefined) await this.indexNames();
+      return this.database.writes.transaction(async (sql) => {
+        await sql.run(
+          `INSERT INTO users (id, look, lower_look) VALUES (${id}, NULL, NULL) ` +
+            'ON DUPLICATE KEY UPDATE id = id',
+        );
+        const [[before = null] = []] = await sql.rows<[string | null]>(
+          `SELECT screen_name FROM users WHERE id = ${id}`,
+        );
         const { affectedRows } = await sql.run(
           'UPDATE users SET screen_name = COALESCE(?, screen_name), ' +
-            `name_key = COALESCE(?, name_key), name = COALESCE(?, name) WHERE id = ${id} ` +
+            'name_key = COALESCE(?, name_key), look = COALESCE(?, look), ' +
+            `lower_look = COALESCE(?, lower_look), name = COALESCE(?, name) WHERE id = ${id} ` +
             `AND NOT EXISTS (SELECT 1 FROM withheld_accounts WHERE id = ${id})`,
-          [screenName, screenName === undefined ? null : Buffer.from(nameKey(screenName)), name],
+          [...naming, name],
         );
         if (affectedRows === 0) throw withheldFromWrites(id);
-        return { entry: await appendToLog(sql, { lists: [], profiles: [String(id)] }) };
+        const entry = await appendToLog(sql, { lists: [], profiles: [String(id)] });
+        if (screenName !== undefined && screenName !== before) {
+          await refuseDeceptive(sql, id, screenName, before);
+        }
+        return { entry };
       });
+    };
     const { entry } = await this.settler.observe(commit).catch((error: unknown) => {
       if (!isNameTaken(error)) throw error;
       throw new ApiError(409, 120, `The screen name ${screenName ?? ''} is taken.`);

@@ -2,6 +2,8 @@ import { appendToLog } from '../../changes/log.js';
 import { slices } from '../../concurrency/batcher.js';
 import { readWithheld } from '../../lists/withheld.js';
 import type { Sql, SqlPool } from '../../sql/pool.js';
+import { indexSomeNames, readAlike, readHolders, type Holder } from '../../users/look-alikes.js';
+import { describeInvisible, looksOf, type Looks } from '../../users/looks.js';
 import { nameKey } from '../../users/names.js';
 import { isNameTaken } from '../../users/users.js';
 import { InputError, quote } from '../input-error.js';
@@ -16,7 +18,11 @@ const CREATE_STAGE = `CREATE TEMPORARY TABLE import_users (
   id BIGINT NOT NULL UNIQUE,
   name_key VARBINARY(768) NOT NULL UNIQUE,
   screen_name VARCHAR(64) NOT NULL,
-  name VARCHAR(200)
+  name VARCHAR(200),
+  look BIGINT NOT NULL,
+  lower_look BIGINT NOT NULL,
+  KEY by_look (look),
+  KEY by_lower_look (lower_look)
 ) ENGINE = InnoDB CHARACTER SET utf8mb4 COLLATE utf8mb4_bin`;
 
 /** An id's hold on a screen name, in the database or (with a line) earlier in the file. */
@@ -45,6 +51,23 @@ async function readClaims(
   }));
 }
 
+/** Throws at the first name that looks like another user's, among the holders or before it. */
+function refuseAlike(users: readonly (Holder & { line: number })[], holders: Holder[]): void {
+  const byLook = new Map<string, Holder>();
+  const note = (holder: Holder): void => {
+    for (const look of holder.looks) byLook.set(look, holder);
+  };
+  holders.forEach(note);
+  for (const user of users) {
+    const rival = user.looks.flatMap((look) => byLook.get(look) ?? [])[0];
+    if (rival) {
+      const taken = `${quote(rival.screenName)}, which is taken by id ${rival.id}`;
+      throw new InputError(`screen name ${quote(user.screenName)} looks like ${taken}`, user.line);
+    }
+    note(user);
+  }
+}
+
 /** Stages the users who have no screen name yet, and gives how many keep another. */
 async function stage(sql: Sql, rows: readonly UserRow[]): Promise<number> {
   const wanted = rows.map((row) => ({ ...row, key: nameKey(row.screenName) }));
@@ -69,12 +92,24 @@ async function stage(sql: Sql, rows: readonly UserRow[]): Promise<number> {
       const cause = `screen name ${quote(user.screenName)} is taken by id ${holder.id}${where}`;
       throw new InputError(cause, user.line);
     } else {
+      const invisible = describeInvisible(user.screenName);
+      if (invisible) {
+        throw new InputError(`screen name ${quote(user.screenName)} ${invisible}`, user.line);
+      }
       byId.set(user.id, user);
       byKey.set(user.key, user);
-      fresh.push([user.line, String(user.id), user.key, user.screenName, user.name]);
+      fresh.push({ ...user, looks: looksOf(user.screenName) });
     }
   }
-  if (fresh.length > 0) await sql.run('INSERT INTO import_users VALUES ?', [fresh]);
+  if (fresh.length === 0) return kept;
+  const looks = fresh.flatMap((user) => user.looks);
+  refuseAlike(fresh, [
+    ...(await readAlike(sql, looks)),
+    ...(await readHolders(sql, 'import_users', looks)),
+  ]);
+  await sql.run('INSERT INTO import_users VALUES ?', [
+    fresh.map((one) => [one.line, String(one.id), one.key, one.screenName, one.name, ...one.looks]),
+  ]);
   return kept;
 }
 
@@ -99,6 +134,7 @@ async function copyLines(sql: Sql, range: string, ids: string[]) {
     const { affectedRows } = await sql.run(
       'UPDATE import_users s STRAIGHT_JOIN users u ON u.id = s.id ' +
         'SET u.screen_name = s.screen_name, u.name_key = s.name_key, ' +
+        'u.look = s.look, u.lower_look = s.lower_look, ' +
         `u.name = COALESCE(u.name, s.name) WHERE ${range} AND u.screen_name IS NULL`,
     );
     return { named: affectedRows, skipped };
@@ -106,6 +142,29 @@ async function copyLines(sql: Sql, range: string, ids: string[]) {
     if (!isNameTaken(cause)) throw cause;
     throw new Error('a screen name was taken after the file was checked', { cause });
   }
+}
+
+/** Needs the log's lock: anyone may have taken a look-alike since the file was checked. */
+async function checkAgain(sql: Sql, range: string): Promise<void> {
+  const rows = await sql.rows<[line: string, id: string, screenName: string, ...Looks]>(
+    'SELECT s.line, s.id, s.screen_name, s.look, s.lower_look FROM import_users s ' +
+      `STRAIGHT_JOIN users u ON u.id = s.id AND u.name_key = s.name_key WHERE ${range}`,
+  );
+  const named = rows.map(([line, id, screenName, ...looks]) => ({
+    line: Number(line),
+    id: BigInt(id),
+    screenName,
+    looks,
+  }));
+  const ids = new Set(named.map(({ id }) => id));
+  const holders = await readAlike(
+    sql,
+    named.flatMap(({ looks }) => looks),
+  );
+  refuseAlike(
+    named,
+    holders.filter(({ id }) => !ids.has(id)),
+  );
 }
 
 /** The stage lives on this connection, so the pool cannot lend the transaction. */
@@ -120,6 +179,7 @@ async function commitLines(
   try {
     const copied = await copyLines(sql, range, ids.flat());
     const { seq } = await appendToLog(sql, { lists: [], profiles: ids.flat() });
+    await checkAgain(sql, range);
     await sql.run('COMMIT');
     return { ...copied, seq };
   } catch (error) {
@@ -136,6 +196,7 @@ export function loadUsers(
 ): Promise<Counts> {
   return pool.session(async (sql) => {
     await sql.run(CREATE_STAGE);
+    while (await indexSomeNames(sql)) observer.progress({ phase: 'checking', rows: 0 });
     let [rows, lines, kept, added, withheld] = [0, 0, 0, 0, 0];
     for await (const batch of batches) {
       for (const slice of slices(batch, CHUNK)) {
