@@ -6,14 +6,14 @@ import { printResult, withTargetOptions, type TargetOptions } from './target.js'
 export function verifyCommand(): Command {
   const command = new Command('verify')
     .description('compare the cache and the counts with SQL')
-    .option('--repair', 'drop wrong values, and correct wrong counts');
+    .option('--repair', 'drop wrong values, correct wrong counts, and end what crosses a block');
   return withTargetOptions(command).action(verify);
 }
 
 async function verify(options: TargetOptions & { repair?: boolean }): Promise<void> {
   const admin = await AdminClient.connect(options);
   const found = await admin.runJob<Findings>('/admin/verify', { json: { repair: options.repair } });
-  const wrong = found.wrongCounts + found.wrongValues;
+  const wrong = found.wrongCounts + found.wrongValues + found.acrossBlocks;
   const lines = [
     ...found.examples,
     `Checked ${found.lists} lists and ${found.values} cached values: ${wrong} wrong, ${found.repaired} repaired.`,

@@ -16,7 +16,7 @@ export interface Counts {
   added: number;
   existing: number;
   self_loops: number;
-  /** Follows that were skipped, because a block stands between the two. */
+  /** Follows or reposts that were skipped, because a block stands between the two. */
   blocked?: number;
   /** Rows that were skipped, because they name a suspended or erased user. */
   withheld?: number;

@@ -7,6 +7,7 @@ import { SqlPool } from '../sql/pool.js';
 import { importFile } from './import-file.js';
 import type { ImportOptions } from './options.js';
 import type { Progress, Restored, Summary } from './report.js';
+import { isSnapshot } from './snapshot/read.js';
 
 export interface WorkerInput {
   fd: number;
@@ -22,15 +23,16 @@ export type WorkerMessage =
 const port = parentPort as MessagePort;
 const send = (message: WorkerMessage) => port.postMessage(message);
 const { fd, options, mysql, pullAbove } = workerData as WorkerInput;
+const file = () => new TempFile(fd).chunks();
 const pool = new SqlPool(mysql, {
   connections: 1,
-  isolation: 'READ COMMITTED',
+  isolation: (await isSnapshot(file)) ? 'SERIALIZABLE' : 'READ COMMITTED',
   timeoutMs: 120_000,
 });
 const destination = { pool, pullAbove };
 
 try {
-  const summary = await importFile(() => new TempFile(fd).chunks(), options, destination, {
+  const summary = await importFile(file, options, destination, {
     progress: (progress) => send({ progress }),
     async committed(seq) {
       send({ committed: seq });

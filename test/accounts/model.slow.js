@@ -49,11 +49,12 @@ const relate = (relation, chanceOn) => async (user) => {
 
 async function publish(author) {
   const parent = random.chance(0.2) ? somePost() : undefined;
-  if (parent?.original) return;
   const mention = random.pick(users);
   const form = { status: `hi @u${mention}`, in_reply_to_status_id: parent?.id };
-  const post = await write(author, 'statuses/update', form, statusOn(author, parent));
-  if (post) model.add({ id: post.id_str, author, mention });
+  const status = statusOn(author, parent);
+  const barred = status === 200 && parent && !model.mayAnswer(author, parent);
+  const post = await write(author, 'statuses/update', form, barred ? 403 : status);
+  if (post) model.add({ id: post.id_str, author, mention, parent });
 }
 
 async function repost(author) {

@@ -26,11 +26,15 @@ async function pruneWholeLog() {
   await until(isEmpty, 'the log to be pruned');
 }
 
-/** Deletes a post with more reposts than go with it, while the paused queue cannot sweep. */
+/** Deletes a post with more reposts than go with it, while SQL refuses to let the last one go. */
 async function leaveSweepOwed(stack, author) {
   const id = await post(stack, author);
   await Promise.all(range(1000, 700).map((user) => act(stack, user, `statuses/retweet/${id}`)));
   await pauseQueue(stack);
+  await stack.sql(
+    'ALTER TABLE posts ADD CONSTRAINT held CHECK (deleted = 0 OR author <> 1699 OR id < ?)',
+    [BigInt(id)],
+  );
   await act(stack, author, `statuses/destroy/${id}`);
   if ((await repostsOf(stack, id)) === 0) throw new Error('no sweep is owed');
   return id;
@@ -61,6 +65,7 @@ t.test("a replica site's snapshot holds the sweeps that the primary's site owes"
   fits(t, await target.job('/admin/import', { body }), { error: null });
   t.strictSame(await homeOf(target, 2), await homeOf(first, 2));
   await until(async () => (await repostsOf(target, deleted)) === 0, 'the owed sweep');
+  await first.sql('ALTER TABLE posts DROP CONSTRAINT held');
   await resumeQueue(first);
 });
 
@@ -72,6 +77,7 @@ t.test('a site that is given a name does the sweeps that were owed', async (t) =
   const file = join(lone.dir, 'run/settings.json');
   writeFileSync(file, JSON.stringify({ ...JSON.parse(readFileSync(file)), site: { name: 'a' } }));
   await lone.kill('control');
+  await lone.sql('ALTER TABLE posts DROP CONSTRAINT held');
   await until(async () => (await siteState(lone)).unswept_seq === null, 'the owed sweeps');
   t.equal(await repostsOf(lone, deleted), 0);
   await assertVerified(lone);

@@ -2,6 +2,9 @@ import { commitWrites, type Write } from '../../lists/commit.js';
 import type { LogEntry } from '../../changes/log.js';
 import type { GraphChange } from '../../graph/follows.js';
 import type { Drafts } from '../../lists/draft.js';
+import { Kind } from '../../lists/list.js';
+import { commitBlocks, thinReposts } from '../../posts/blocks.js';
+import { commitPosts } from '../../posts/commit.js';
 import type { SqlPool } from '../../sql/pool.js';
 import type { Observer } from '../report.js';
 import type { Pair, PairSpool } from '../spool/pairs.js';
@@ -19,6 +22,20 @@ export interface ChunkResult {
 /** Commits a chunk. `alone` says that no other writer has been seen of late. */
 export type WriteChunk = (chunk: Chunk, alone: boolean) => Promise<ChunkResult>;
 
+async function commitPairs<T>(
+  pool: SqlPool,
+  kind: string,
+  changes: GraphChange[],
+  write: Write<T>,
+) {
+  if (kind !== Kind.blocks) return commitWrites(pool, [write]);
+  await thinReposts(pool, changes, async (piece) => {
+    const { outcomes } = await commitPosts(pool, undefined, [piece]);
+    return outcomes.some((outcome) => 'value' in outcome && outcome.value);
+  });
+  return commitBlocks(pool, [write]);
+}
+
 /** Writes each pair as the API would. `write` locks both users' lists of this kind. */
 export function changeWith(
   pool: SqlPool,
@@ -35,7 +52,10 @@ export function changeWith(
       allowed = changes.filter(({ source, target }) => isActive(source) && isActive(target));
       return write(allowed).apply(drafts);
     };
-    const { outcomes, seq, entry } = await commitWrites(pool, [{ ...write(changes), apply }]);
+    const { outcomes, seq, entry } = await commitPairs(pool, kind, changes, {
+      ...write(changes),
+      apply,
+    });
     let added = 0;
     for (const outcome of outcomes) {
       if ('refusal' in outcome) throw outcome.refusal;

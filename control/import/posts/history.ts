@@ -1,3 +1,5 @@
+import { barEntry } from '../../graph/follows.js';
+import { readPositions } from '../../lists/queries.js';
 import { readWithheld } from '../../lists/withheld.js';
 import type { PostWrite } from '../../posts/commit.js';
 import type { Ledger } from '../../posts/ledger.js';
@@ -25,7 +27,13 @@ interface Placed {
   original?: Post;
 }
 
-export const noCounts = () => ({ added: 0, missing_parents: 0, missing_originals: 0, withheld: 0 });
+export const noCounts = () => ({
+  added: 0,
+  missing_parents: 0,
+  missing_originals: 0,
+  blocked: 0,
+  withheld: 0,
+});
 
 const msOf = ({ time }: PostRow): number => Math.floor(time / 1000);
 
@@ -117,7 +125,7 @@ export class HistoryWrite implements PostWrite<void> {
     post.replyToUser = parent?.author;
   }
 
-  /** Sets `original` in the reposts to add, and gives those whose original is absent or withheld. */
+  /** Sets `original` in the reposts to add, and gives those whose original is absent, withheld or barred. */
   private async linkReposts(sql: Sql, reposts: Placed[]): Promise<Set<PastPost>> {
     // A repost of a repost repeats the first post.
     const firstIds = reposts.flatMap(({ row }) => this.repeatedBy(row)?.originalId ?? []);
@@ -142,6 +150,18 @@ export class HistoryWrite implements PostWrite<void> {
     const made = new Set(stored.map(repostName));
     for (const [repost, ref] of refs) {
       if (made.size === made.add(repostName(ref)).size) repost.original = undefined;
+    }
+    const linked = reposts.flatMap((repost) =>
+      repost.original ? { repost, bar: barEntry(repost.post.author, repost.original.author) } : [],
+    );
+    const barred = await readPositions(
+      sql,
+      linked.map(({ bar }) => bar),
+    );
+    for (const { repost } of linked.filter((_, index) => barred[index] !== undefined)) {
+      this.counts.blocked++;
+      orphans.add(repost.row);
+      repost.original = undefined;
     }
     for (const { post, original } of reposts) {
       if (original) continue;

@@ -96,9 +96,16 @@ async function load(
     observer.progress({ phase: 'loading', done: (done += rows.length), total });
     await observer.committed(seq);
   }
-  const { withheld, ...others } = counts;
-  const existing = total - counts.added - counts.missing_originals - withheld;
-  return { rows: total, ...others, existing, self_loops: 0, ...(withheld && { withheld }) };
+  const { withheld, blocked, ...others } = counts;
+  const existing = total - counts.added - counts.missing_originals - withheld - blocked;
+  return {
+    rows: total,
+    ...others,
+    existing,
+    self_loops: 0,
+    ...(blocked && { blocked }),
+    ...(withheld && { withheld }),
+  };
 }
 
 export async function importPosts(
