@@ -85,7 +85,10 @@ ngx_http_hello_handler(ngx_http_request_t *r)
     }
 
     out.buf = ngx_http_hello_body(r, &id);
-    if (out.buf == NULL || ngx_http_skein_add_no_cache(r) != NGX_OK) {
+    if (out.buf == NULL
+        || ngx_http_skein_add_cache_control(r, ngx_http_skein_text("no-cache"))
+               != NGX_OK)
+    {
         return NGX_HTTP_INTERNAL_SERVER_ERROR;
     }
 

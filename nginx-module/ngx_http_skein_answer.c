@@ -1,5 +1,6 @@
 #include "ngx_http_skein_answer.h"
 
+#include "ngx_http_skein_filter.h"
 #include "ngx_http_skein_headers.h"
 #include "ngx_http_skein_outage.h"
 #include "ngx_http_skein_variables.h"
@@ -71,12 +72,14 @@ ngx_http_skein_send_as(ngx_http_request_t *r, ngx_http_skein_answer_t *answer,
     r->headers_out.etag =
         ngx_http_skein_add_header(r, ngx_http_skein_text("ETag"), etag);
 
-    if (r->headers_out.etag == NULL || ngx_http_skein_add_no_cache(r) != NGX_OK
+    if (r->headers_out.etag == NULL
         || !ngx_http_skein_add_header(r, ngx_http_skein_text("X-Skein-Cache"),
                                       origin))
     {
         return NGX_ERROR;
     }
+
+    ngx_http_skein_filter_page(r);
 
     r->disable_not_modified = 1;
     r->headers_out.status = NGX_HTTP_NOT_MODIFIED;

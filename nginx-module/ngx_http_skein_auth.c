@@ -116,12 +116,11 @@ ngx_http_skein_token_verify(ngx_http_skein_auth_t *auth, sk_scan_t text,
 static bool
 ngx_http_skein_named_user(ngx_http_request_t *r, uint64_t *user)
 {
-    ngx_str_t  value;
+    ngx_str_t  name = ngx_string("x-skein-user"), value;
     ngx_uint_t n;
 
     *user = SK_NO_ID;
-    n = ngx_http_skein_find_header(r, ngx_http_skein_text("x-skein-user"),
-                                   &value);
+    n = ngx_http_skein_find_header(&r->headers_in.headers, name, &value);
 
     return n == 0
            || (n == 1 && sk_digits_parse((char *) value.data, value.len, user));

@@ -3,16 +3,15 @@
 #include <nginx.h>
 
 ngx_uint_t
-ngx_http_skein_find_header(ngx_http_request_t *r, ngx_str_t name,
-                           ngx_str_t *last)
+ngx_http_skein_find_header(ngx_list_t *headers, ngx_str_t name, ngx_str_t *last)
 {
-    ngx_uint_t       found = 0;
+    ngx_uint_t       i, found = 0;
     ngx_list_part_t *part;
-    ngx_table_elt_t *h, *end;
+    ngx_table_elt_t *h;
 
-    for (part = &r->headers_in.headers.part; part != NULL; part = part->next) {
-        for (h = part->elts, end = h + part->nelts; h < end; h++) {
-            if (h->key.len == name.len
+    for (part = &headers->part; part != NULL; part = part->next) {
+        for (h = part->elts, i = 0; i < part->nelts; h++, i++) {
+            if (h->key.len == name.len && h->hash != 0
                 && ngx_memcmp(h->lowcase_key, name.data, name.len) == 0)
             {
                 *last = h->value;
@@ -39,12 +38,12 @@ ngx_http_skein_add_header(ngx_http_request_t *r, ngx_str_t name,
 
 /* Registered in headers_out too, or "expires" would add a second one. */
 ngx_int_t
-ngx_http_skein_add_no_cache(ngx_http_request_t *r)
+ngx_http_skein_add_cache_control(ngx_http_request_t *r, ngx_str_t value)
 {
     ngx_table_elt_t *h, **slot;
 
     h = ngx_http_skein_add_header(r, ngx_http_skein_text("Cache-Control"),
-                                  ngx_http_skein_text("no-cache"));
+                                  value);
     if (h == NULL) {
         return NGX_ERROR;
     }

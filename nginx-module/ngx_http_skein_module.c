@@ -1,6 +1,7 @@
 /* The directives (docs/directives.md), and each worker's start and end. */
 
 #include "ngx_http_skein_fallback.h"
+#include "ngx_http_skein_redact.h"
 #include "ngx_http_skein_secret.h"
 #include "ngx_http_skein_source.h"
 #include "ngx_http_skein_variables.h"
@@ -25,6 +26,7 @@ static char     *ngx_http_skein_init_main_conf(ngx_conf_t *cf, void *conf);
 static void     *ngx_http_skein_create_loc_conf(ngx_conf_t *cf);
 static char     *ngx_http_skein_merge_loc_conf(ngx_conf_t *cf, void *parent,
                                                void *child);
+static ngx_int_t ngx_http_skein_init(ngx_conf_t *cf);
 static ngx_int_t ngx_http_skein_init_process(ngx_cycle_t *cycle);
 static void      ngx_http_skein_exit_process(ngx_cycle_t *cycle);
 
@@ -79,7 +81,7 @@ static ngx_command_t ngx_http_skein_commands[] = {
 
 static ngx_http_module_t ngx_http_skein_module_ctx = {
     .preconfiguration = ngx_http_skein_add_variables,
-    .postconfiguration = ngx_http_skein_check_fallbacks,
+    .postconfiguration = ngx_http_skein_init,
     .create_main_conf = ngx_http_skein_create_main_conf,
     .init_main_conf = ngx_http_skein_init_main_conf,
     .create_loc_conf = ngx_http_skein_create_loc_conf,
@@ -302,6 +304,14 @@ ngx_http_skein_merge_loc_conf(ngx_conf_t *cf, void *parent, void *child)
     return ngx_http_skein_expect_fallback(cf, &lcf->fallback) == NGX_OK
                ? NGX_CONF_OK
                : NGX_CONF_ERROR;
+}
+
+static ngx_int_t
+ngx_http_skein_init(ngx_conf_t *cf)
+{
+    return ngx_http_skein_check_fallbacks(cf) == NGX_OK
+               ? ngx_http_skein_redact_logs(cf)
+               : NGX_ERROR;
 }
 
 static uint64_t

@@ -12,6 +12,8 @@
  *       │
  *     answer    200 or 304; or, from any step, hand over to skein_fallback
  *               (outage: without trust, only if the service fails)
+ *       │
+ *     filter    Cache-Control and Vary, on the service's replies too
  */
 
 #ifndef NGX_HTTP_SKEIN_MODULE_H

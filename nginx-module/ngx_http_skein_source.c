@@ -153,7 +153,7 @@ ngx_http_skein_describes_body(ngx_http_request_t *r)
     ngx_str_t name = ngx_string("content-encoding"), value;
 
     return r->headers_in.content_type != NULL
-           || ngx_http_skein_find_header(r, name, &value) > 0;
+           || ngx_http_skein_find_header(&r->headers_in.headers, name, &value);
 }
 
 static bool

@@ -2,6 +2,7 @@ import express, { type Express, type Request } from 'express';
 import type { Broker } from '../broker/broker.js';
 import type { Engine } from '../engine.js';
 import type { Streams } from '../stream/streams.js';
+import { keepPrivate } from './caching.js';
 import { Caller } from './caller.js';
 import { allowOrigins } from './cors.js';
 import { paramsOf, readBody } from './request.js';
@@ -48,7 +49,7 @@ export function createPublicApp(engine: Engine, streams: Streams, broker?: Broke
     return { engine, caller, params, request };
   }
 
-  const app = plainExpress();
+  const app = plainExpress().use(keepPrivate);
   const { origins } = engine.settings.cors;
   if (origins.length > 0) app.use(allowOrigins(origins));
   if (broker)

@@ -2,6 +2,7 @@ import type { ErrorRequestHandler, Request, RequestHandler, Response } from 'exp
 import type { Logger } from 'pino';
 import { ApiError, messageOf, notFound } from '../errors.js';
 import type { RenderedPage } from '../native/addon.js';
+import { cacheControlOf, PERSONAL } from './caching.js';
 import { toJson } from './json.js';
 import { requestIdOf } from './request-id.js';
 import { BODY_LIMIT } from './request.js';
@@ -17,7 +18,7 @@ function send(response: Response, status: number, format: Format, body: string |
   response.writeHead(status, {
     'Content-Type': TYPES[format],
     'Content-Length': Buffer.byteLength(body),
-    'Cache-Control': 'no-cache',
+    'Cache-Control': status < 400 ? cacheControlOf(response.req) : PERSONAL,
   });
   response.end(body);
 }
@@ -34,7 +35,8 @@ export function hasEtag(request: Request, etag: string): boolean {
 
 export function sendPage(request: Request, response: Response, page: RenderedPage): void {
   response.setHeader('ETag', page.etag).setHeader('X-Skein-Cache', 'miss');
-  if (hasEtag(request, page.etag)) response.writeHead(304, { 'Cache-Control': 'no-cache' }).end();
+  if (hasEtag(request, page.etag))
+    response.writeHead(304, { 'Cache-Control': cacheControlOf(request) }).end();
   else send(response, 200, formatOf(request), page.body);
 }
 

@@ -26,6 +26,7 @@ const proxyRules = ({ trust, cache }: Settings): string[] => [
   'proxy_set_header X-Forwarded-Proto $scheme;',
   'proxy_connect_timeout 2s;',
   'proxy_intercept_errors off;',
+  'proxy_cache off;',
   'proxy_request_buffering off;',
   'proxy_max_temp_file_size 0;',
   'proxy_buffer_size 4k;',
@@ -47,6 +48,7 @@ export function serverDirectives(settings: Settings, role: 'owner' | 'guest'): s
   const common = [
     'client_max_body_size 1m;',
     'client_body_buffer_size 64k;',
+    'expires off;',
     ...rateLimitRules(settings.rateLimit),
     ...refusals.pages,
     ...cors.headers,

@@ -50,6 +50,7 @@ export function refusalDirectives(rateLimited: boolean, prefix: string, headers:
   const answer = (refusal: Refusal, format: keyof typeof BODIES) => [
     ...typed(`application/${format}; charset=utf-8`),
     ...headers,
+    'add_header Cache-Control "private, no-cache" always;',
     ...(passing.includes(refusal) ? ['add_header Retry-After 1 always;'] : []),
     `return ${refusal.status} '${BODIES[format](refusal)}';`,
   ];
@@ -79,7 +80,8 @@ export function refusalDirectives(rateLimited: boolean, prefix: string, headers:
         ...NO_LOGS,
         ...typed('text/event-stream'),
         ...headers,
-        'add_header Cache-Control no-store;',
+        'expires off;',
+        'add_header Cache-Control "private, no-store";',
         'return 200 "retry: 1000\\n\\n";',
       ]),
     ],

@@ -28,6 +28,7 @@ const gist = ({ status, text, headers }) => ({
   etag: headers.etag,
   type: headers['content-type'],
   cacheControl: headers['cache-control'],
+  vary: headers.vary,
 });
 
 /** Returns 'module' if the module answered, else the service's status. */

@@ -17,7 +17,7 @@ function allows(t, reply, status) {
     'access-control-allow-origin': APP,
     'access-control-expose-headers':
       'ETag, X-Skein-Cache, Retry-After, Link, Location, Preference-Applied',
-    vary: 'Origin',
+    vary: /^Origin(, Authorization, X-Skein-User)?$/,
   });
 }
 
@@ -50,7 +50,7 @@ for (const [name, client] of Object.entries({ nginx: stack.http, service: stack.
     for (const origin of ['null', '*', `${APP}0`, `x${APP}`, APP.replace('.', 'x')]) {
       t.equal(await allowedFor(origin), undefined, origin);
     }
-    t.equal((await client.get(PAGE)).headers.vary, 'Origin');
+    t.equal((await client.get(PAGE)).headers.vary, 'Origin, Authorization, X-Skein-User');
   });
 }
 
