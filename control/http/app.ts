@@ -5,7 +5,7 @@ import type { Streams } from '../stream/streams.js';
 import { keepPrivate } from './caching.js';
 import { Caller } from './caller.js';
 import { allowOrigins } from './cors.js';
-import { paramsOf, readBody } from './request.js';
+import { checkBodySize, paramsOf, readBody } from './request.js';
 import { refuseUnknownRoute, sendErrors, sendJson, sendPage } from './respond.js';
 import type { Call } from './route.js';
 import { blockRoutes } from './routes/blocks.js';
@@ -42,6 +42,7 @@ export function createPublicApp(engine: Engine, streams: Streams, broker?: Broke
 
   async function callOf(request: Request): Promise<Call> {
     const caller = await Caller.of(request, tokens, engine.settings);
+    checkBodySize(request, caller);
     const params = paramsOf(request);
     for (const name of ['page', 'offset']) {
       if (params.has(name)) params.refuse(name, 'is not supported: page with cursor or max_id');
@@ -57,7 +58,9 @@ export function createPublicApp(engine: Engine, streams: Streams, broker?: Broke
       queuedPostRouter(engine, broker, callOf),
       refuseUntil(() => broker.engineStarted),
     );
-  app.use('/hub', hubRouter(engine)).use(refuseShed(engine), readBody);
+  app.use('/hub', hubRouter(engine)).use(refuseShed(engine));
+  // It reads its parameters before it knows the caller, so it is given no body.
+  app.get(STREAM_PATH, streamHandler(streams, callOf)).use(readBody);
   for (const route of routes) {
     app[route.method](route.paths, async (request, response) => {
       const call = await callOf(request);
@@ -68,6 +71,5 @@ export function createPublicApp(engine: Engine, streams: Streams, broker?: Broke
     });
   }
   app.get(FEED_PATH, serveFeed(engine));
-  app.get(STREAM_PATH, streamHandler(streams, callOf));
   return app.use(refuseUnknownRoute, sendErrors(engine.log));
 }

@@ -41,6 +41,10 @@ export class Caller {
     return new Caller(policy, 'user', bearer.user);
   }
 
+  get isService(): boolean {
+    return this.role === 'service';
+  }
+
   mustHaveToken(): void {
     if (this.role === 'anyone') throw noToken();
   }

@@ -1,13 +1,77 @@
-import { LosslessNumber, parse } from 'lossless-json';
+import { LosslessNumber } from 'lossless-json';
 import { invalid, messageOf } from '../errors.js';
 
-/** Numbers keep their digits, which JSON.parse would round. */
+/** In an object or a form: more than a post's data has room for. */
+export const MOST_NAMES = 1000;
+const DEEPEST = 2048;
+
+const STRING = /"[^"\\]*(?:\\[^][^"\\]*)*"?/y;
+const COLON = /\s*:/y;
+const NUMBER = /[\d.eE+-]+/y;
+const EXACT_INTEGER = /(?:0|-?[1-9]\d{0,14})(?![\d.eE+-])/y;
+
+/** Where a match that starts at `start` ends, or 0. */
+function endOf(pattern: RegExp, text: string, start: number): number {
+  pattern.lastIndex = start;
+  return pattern.test(text) ? pattern.lastIndex : 0;
+}
+
+function addName(names: Set<string>, name: string): Set<string> {
+  if (names.has(name)) throw new Error(`${JSON.stringify(name.slice(0, 40))} is given twice`);
+  if (names.size === MOST_NAMES) throw new Error(`an object has over ${MOST_NAMES} names`);
+  return names.add(name);
+}
+
+/**
+ * Moves each number that a double could change to `numbers`, and leaves its index plus a half.
+ * Throws early on what would be costly to build. The syntax is left to JSON.parse.
+ */
+function withNumbersAside(text: string, numbers: LosslessNumber[]): string {
+  const open: (Set<string> | undefined)[] = [];
+  let [kept, keptTo] = ['', 0];
+  for (let at = 0, end; at < text.length; at = end) {
+    const first = text.charAt(at);
+    end = at + 1;
+    if (first === '"') {
+      end = endOf(STRING, text, at);
+      if (!endOf(COLON, text, end)) continue;
+      open.push(addName(open.pop() ?? new Set(), JSON.parse(text.slice(at, end)) as string));
+    } else if (first === '-' || (first >= '0' && first <= '9')) {
+      end = endOf(EXACT_INTEGER, text, at);
+      if (end) continue;
+      end = endOf(NUMBER, text, at);
+      kept += `${text.slice(keptTo, at)}${numbers.length}.5`;
+      keptTo = end;
+      numbers.push(new LosslessNumber(text.slice(at, end)));
+    } else if (first === '{' || first === '[') {
+      if (open.push(undefined) > DEEPEST) throw new Error('it is nested too deeply');
+    } else if (first === '}' || first === ']') open.pop();
+  }
+  return kept + text.slice(keptTo);
+}
+
+function withNumbersBack(value: unknown, numbers: LosslessNumber[]): unknown {
+  if (typeof value === 'number') return Number.isInteger(value) ? value : numbers[value - 0.5];
+  if (typeof value !== 'object' || value === null) return value;
+  if (Array.isArray(value)) return value.map((item) => withNumbersBack(item, numbers));
+  const members = value as Record<string, unknown>;
+  for (const name of Object.keys(members)) members[name] = withNumbersBack(members[name], numbers);
+  return members;
+}
+
+/**
+ * A number is a small integer or a LosslessNumber, so it keeps its digits. lossless-json's own
+ * parser builds strings a character at a time, which holds the event loop.
+ */
 export function parseJson(text: string, what: string): unknown {
+  const numbers: LosslessNumber[] = [];
   try {
-    return parse(text);
+    const indexed = withNumbersAside(text, numbers);
+    // First as it came, since an error quotes the text.
+    const value: unknown = JSON.parse(text);
+    return numbers.length > 0 ? withNumbersBack(JSON.parse(indexed), numbers) : value;
   } catch (error) {
-    const cause = error instanceof RangeError ? 'it is nested too deeply' : messageOf(error);
-    throw invalid(`${what} is not valid JSON: ${cause}.`);
+    throw invalid(`${what} is not valid JSON: ${messageOf(error).slice(0, 200)}.`);
   }
 }
 

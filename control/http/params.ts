@@ -59,7 +59,8 @@ export class Params {
     const value = this.raw(name);
     if (value === undefined) return undefined;
     const text = this.scalar(name, value);
-    if (text.length > longest && Array.from(text).length > longest) {
+    // A character is one or two of a string's units.
+    if (text.length > longest && Array.from(text.slice(0, 2 * longest + 1)).length > longest) {
       this.refuse(name, `is longer than ${longest} characters`);
     }
     return text;
@@ -138,7 +139,8 @@ export class Params {
 
   private scalar(name: string, value: unknown): string {
     if (typeof value === 'string') return value;
-    if (typeof value === 'boolean' || value instanceof LosslessNumber) return String(value);
+    if (typeof value === 'boolean' || typeof value === 'number') return String(value);
+    if (value instanceof LosslessNumber) return value.value;
     return this.refuse(name, 'must be a single value');
   }
 }

@@ -1,11 +1,23 @@
 import express, { type Request } from 'express';
-import { invalid } from '../errors.js';
-import { parseJson } from './json.js';
+import { ApiError, invalid } from '../errors.js';
+import type { Caller } from './caller.js';
+import { MOST_NAMES, parseJson } from './json.js';
 import { isObject, Params } from './params.js';
 
 export const BODY_LIMIT = 1024 * 1024;
+/** Room for the longest post or lookup with every character escaped. Only batches need more. */
+const USER_BODY_LIMIT = 128 * 1024;
 
 export const readBody = express.text({ type: () => true, limit: BODY_LIMIT });
+
+/** Call it before `paramsOf`: parsing holds the event loop. */
+export function checkBodySize(request: Request, caller: Caller): void {
+  const body: unknown = request.body;
+  if (caller.isService || typeof body !== 'string') return;
+  if (Buffer.byteLength(body) <= USER_BODY_LIMIT) return;
+  caller.mustHaveToken();
+  throw new ApiError(413, 44, `A body larger than ${USER_BODY_LIMIT} bytes needs a service token.`);
+}
 
 function bodyEntries(request: Request): Iterable<[string, unknown]> {
   const body: unknown = request.body;
@@ -17,6 +29,9 @@ function bodyEntries(request: Request): Iterable<[string, unknown]> {
     return Object.entries(value);
   }
   if (request.is('multipart')) throw invalid('Send the body as JSON or as a URL-encoded form.');
+  if (body.split('&', MOST_NAMES + 1).length > MOST_NAMES) {
+    throw invalid(`The body has over ${MOST_NAMES} parameters.`);
+  }
   return new URLSearchParams(body);
 }
 

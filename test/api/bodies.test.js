@@ -1,0 +1,64 @@
+// A body must cost little to parse, whoever sends it.
+import { parse } from 'lossless-json';
+import t from 'tap';
+import { parseJson, toJson } from '../../dist/http/json.js';
+import { fits } from '../harness/assert.js';
+import { startStack } from '../harness/stack.js';
+
+const stack = await startStack(t);
+const UPDATE = '/1.1/statuses/update.json';
+const AS_JSON = { 'content-type': 'application/json' };
+const names = (count) => Array.from({ length: count }, (_, index) => `k${index}`);
+const objectOf = (count) =>
+  JSON.stringify(Object.fromEntries(names(count).map((name) => [name, 1])));
+const refusal = (status, message) => ({ status, json: { errors: [{ message }] } });
+
+t.test('a large body is not parsed without a service token', async (t) => {
+  const body = `{"status":"${'x'.repeat(1_000_000)}`;
+  for (const path of [UPDATE, '/1.1/users/lookup.json']) {
+    fits(t, await stack.post(path, { body }), refusal(401, /needs a token/));
+    fits(t, await stack.post(path, { body, as: 1 }), refusal(413, /131072 bytes.*service token/));
+    fits(t, await stack.post(path, { body, as: 'service' }), refusal(400, /not valid JSON/));
+  }
+  const headers = { 'content-length': body.length };
+  const stream = await stack.direct.get('/1.1/statuses/home_timeline/stream', { body, headers });
+  fits(t, stream, refusal(401, /needs a token/));
+});
+
+t.test("a user's longest post fits, however it is escaped", async (t) => {
+  const [status, data] = ['🧶'.repeat(5000), JSON.stringify('x'.repeat(4094))];
+  const escaped = (text) =>
+    text.replace(/[^]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
+  const body = `{"status":"${escaped(status)}","data":"${escaped(data)}"}`;
+  for (const sent of [{ body, headers: AS_JSON }, { form: { status, data } }]) {
+    fits(t, await stack.post(UPDATE, { as: 1, ...sent }), { status: 200, json: { text: status } });
+  }
+  const form = { status: `${status}x` };
+  fits(t, await stack.post(UPDATE, { as: 1, form }), refusal(400, /longer than 5000/));
+});
+
+t.test('too many names are refused, and a large batch is not', async (t) => {
+  const send = (body) => stack.post('/1.1/statuses/batch.json', { as: 'service', body });
+  fits(t, await send(objectOf(80_000)), refusal(400, /over 1000 names/));
+  fits(t, await send(`{"posts":[${objectOf(1001)}]}`), refusal(400, /over 1000 names/));
+  fits(t, await send(names(100_000).join('&')), refusal(400, /over 1000 parameters/));
+  fits(t, await send(`{"a":${'['.repeat(1_000_000)}`), refusal(400, /nested too deeply/));
+  const post = `{"user_id":9007199254740993,"status":"a","data":${objectOf(400)}}`;
+  const { json } = await send(`{"posts":[${new Array(100).fill(post).join()}]}`);
+  fits(t, json.results[99], { user: { id_str: '9007199254740993' }, data: { k399: 1 } });
+});
+
+t.test('JSON is read as lossless-json reads it', async (t) => {
+  for (const text of [
+    '9223372036854775807',
+    ' [-0, 1.50, 1E+400, -2e-3, 0.5, 0, -7, 999999999999999, 9007199254740993, true, false, null, "", [], {}] ',
+    '{"1":"2","a\\"3:":"4\\\\","b" :[{"b":5},{"b":"{[6"}],"\\u0063":7}',
+    '{"__proto__":{"a":1.0},"b":2}',
+    objectOf(1000),
+  ]) {
+    t.equal(toJson(parseJson(text, 'It')), toJson(parse(text)), text.slice(0, 60));
+  }
+  const faulty = ['', '01', '--1', '1.', '.5', '1e', '+1', '[1 2]', '[1,]', '"a":1', '"\n"', '{"a'];
+  for (const text of faulty) t.throws(() => parseJson(text, 'It'), /It is not valid JSON/, text);
+  t.throws(() => parseJson('{"a":1,"\\u0061":2}', 'It'), /"a" is given twice/);
+});
