@@ -1,4 +1,5 @@
 // What `skein import` prints.
+import { quote } from '../import/input-error.js';
 import type { Progress, Restored, Summary } from '../import/report.js';
 
 const LOG_INTERVAL_MS = 5000;
@@ -28,6 +29,11 @@ export function progressPrinter() {
   };
 }
 
+function describeUnread({ unread, header }: Summary['read_as']): string {
+  const names = unread.map((name) => (header ? quote(name) : `column ${name}`));
+  return names.length > 0 ? `Not read: ${names.join(', ')}.\n` : '';
+}
+
 function describeSummary({ read_as: reading, ...summary }: Summary): string {
   const columns = Object.entries(reading.columns).map(([field, column]) => {
     const name = reading.header?.[column - 1];
@@ -43,6 +49,9 @@ function describeSummary({ read_as: reading, ...summary }: Summary): string {
   const remarks = {
     'skipped for a block': summary.blocked,
     'skipped for a suspended or erased user': summary.withheld,
+    'skipped as deleted': summary.deleted,
+    'skipped as private': summary.private,
+    'skipped for having no screen name': summary.unnamed,
     'kept another screen name': summary.kept_names,
     'replies to unknown posts added as plain posts': summary.missing_parents,
     'reposts of unknown posts skipped': summary.missing_originals,
@@ -52,6 +61,7 @@ function describeSummary({ read_as: reading, ...summary }: Summary): string {
   }
   return (
     `Read ${figure(summary.rows)} row${summary.rows === 1 ? '' : 's'}: ${columns.join(', ')}.\n` +
+    describeUnread(reading) +
     `Imported ${summary.kind}: ${counts.join(', ')}.`
   );
 }

@@ -9,6 +9,7 @@ import {
   type Restored,
   type Summary,
 } from '../import/report.js';
+import { DIALECTS } from '../import/text/dialect.js';
 import { AdminClient, type Job } from './admin-client.js';
 import { printDiff } from './import-diff.js';
 import { describeResult, progressPrinter } from './import-report.js';
@@ -23,6 +24,7 @@ interface Flags extends TargetOptions {
   mirror?: boolean;
   owner?: string;
   separator?: string;
+  dialect?: string;
   encoding?: string;
   skipLines?: string;
   diff?: boolean;
@@ -50,6 +52,9 @@ export function importCommand(): Command {
     .option('--mirror', 'add each follow in both directions')
     .option('--owner <id>', 'the owner of an id list given as a single column')
     .option('--separator <text>', 'the separator, `tab` or `space` (default: detected)')
+    .addOption(
+      new Option('--dialect <dialect>', 'what wrote a tab-separated file').choices(DIALECTS),
+    )
     .option('--encoding <name>', 'such as windows-1252 (default: by byte-order mark, else UTF-8)')
     .option('--skip-lines <count>', 'ignore this many lines at the top')
     .option(
@@ -84,6 +89,7 @@ async function runImport(path: string, flags: Flags): Promise<void> {
     mirror: flags.mirror,
     owner: flags.owner,
     separator: flags.separator,
+    dialect: flags.dialect,
     encoding: flags.encoding,
     skip_lines: flags.skipLines,
   };

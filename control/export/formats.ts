@@ -1,3 +1,4 @@
+import { ESCAPED_COLUMN, escapeFormula } from './formulas.js';
 import type { Emit } from './long-read.js';
 import type { Cell, Sheet } from './sheets.js';
 
@@ -13,11 +14,19 @@ function csvCell(cell: Cell): string {
 
 const csvLine = (cells: Cell[]): string => `${cells.map(csvCell).join()}\n`;
 
-export async function writeSheet({ header, batches }: Sheet, format: Format, emit: Emit) {
+function escapedCsvLine(cells: Cell[]): string {
+  const escaped = cells.map((cell) => (typeof cell === 'string' ? escapeFormula(cell) : cell));
+  return csvLine([...escaped, escaped.some((cell, at) => cell !== cells[at]) ? 1 : 0]);
+}
+
+export async function writeSheet(
+  { header, holdsText, batches }: Sheet,
+  format: Format,
+  emit: Emit,
+) {
   const jsonLine = (cells: Cell[]): string =>
     `${JSON.stringify(Object.fromEntries(header.map((name, at) => [name, cells[at]])))}\n`;
-  if (format === 'csv') await emit(csvLine(header));
-  for await (const rows of batches) {
-    await emit(rows.map(format === 'csv' ? csvLine : jsonLine).join(''));
-  }
+  const lineOf = format === 'jsonl' ? jsonLine : holdsText ? escapedCsvLine : csvLine;
+  if (format === 'csv') await emit(csvLine(holdsText ? [...header, ESCAPED_COLUMN] : header));
+  for await (const rows of batches) await emit(rows.map(lineOf).join(''));
 }

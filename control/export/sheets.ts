@@ -9,6 +9,8 @@ export type Cell = string | number | null;
 
 export interface Sheet {
   header: string[];
+  /** Whether some columns hold what users wrote. */
+  holdsText?: boolean;
   batches: AsyncIterable<Cell[][]>;
 }
 
@@ -71,9 +73,14 @@ async function* postRows(sql: Sql): AsyncGenerator<Cell[][]> {
 }
 
 export function sheetOf(sql: Sql, kind: DataKind): Sheet {
-  if (kind.type === 'users') return { header: USER_COLUMNS, batches: userRows(sql) };
+  if (kind.type === 'users')
+    return { header: USER_COLUMNS, holdsText: true, batches: userRows(sql) };
   if (kind.type === 'posts') {
-    return { header: ['created_at', ...Object.keys(POST_COLUMNS)], batches: postRows(sql) };
+    return {
+      header: ['created_at', ...Object.keys(POST_COLUMNS)],
+      holdsText: true,
+      batches: postRows(sql),
+    };
   }
   const header = [...PAIR_NAMES[kind.type], 'created_at', 'list_order'];
   return { header, batches: pairRows(sql, kind) };

@@ -7,6 +7,7 @@ import { quotedKind } from '../lists/list.js';
 import type { Settings } from '../settings/schema.js';
 import type { Sql } from '../sql/pool.js';
 import { InputError } from './input-error.js';
+import { countOf } from './kinds/hidden.js';
 import { readPairs } from './kinds/pairs.js';
 import { openRecords } from './kinds/records.js';
 import type { ImportOptions } from './options.js';
@@ -85,7 +86,14 @@ export async function diffFile(
       await fixMoment(sql);
       return compare(sql, kind, owner, emit);
     });
-    const read = { kind: nameOf(kind), rows, self_loops: selfLoops, read_as: records.reading };
+    const { skipped, reading } = records;
+    const read = {
+      kind: nameOf(kind),
+      rows: rows + countOf(skipped),
+      self_loops: selfLoops,
+      ...skipped,
+      read_as: reading,
+    };
     const summary: DiffSummary = { ...read, ...counts };
     await emit(linesOf([{ summary }]));
   } finally {

@@ -3,6 +3,7 @@ import { changeBlocks, changeMutes } from '../graph/blocks.js';
 import { Kind } from '../lists/list.js';
 import type { SqlPool } from '../sql/pool.js';
 import { InputError } from './input-error.js';
+import { countOf } from './kinds/hidden.js';
 import { readPairs, spoolFor } from './kinds/pairs.js';
 import { openRecords, type Records } from './kinds/records.js';
 import { readUsers } from './kinds/users.js';
@@ -77,5 +78,7 @@ export async function importFile(
   const counts = await (kind.type === 'users'
     ? loadUsers(pool, readUsers(records), observer)
     : importPairs(records, options, pool, observer));
-  return { kind: nameOf(kind), ...counts, read_as: records.reading };
+  const { skipped, reading } = records;
+  const rows = counts.rows + countOf(skipped);
+  return { kind: nameOf(kind), ...counts, rows, ...skipped, read_as: reading };
 }

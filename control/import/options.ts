@@ -3,6 +3,7 @@ import type { DataKind } from '../export/data-kind.js';
 import { isApplicationKind, parseId } from '../lists/list.js';
 import { InputError, quote } from './input-error.js';
 import { isEncoding } from './text/decode.js';
+import { DIALECTS, isDatabase, type Dialect } from './text/dialect.js';
 
 const BUILT_IN_KINDS = ['follows', 'users', 'blocks', 'mutes', 'posts'] as const;
 // A slip such as `--kind followers` must not quietly fill an id list of that name.
@@ -68,6 +69,7 @@ const querySchema = z.strictObject({
       error: 'expected tab, space, or up to four characters that are not digits or quotes',
     })
     .optional(),
+  dialect: z.enum(DIALECTS).optional(),
   encoding: z
     .string()
     .refine(isEncoding, { error: 'unknown encoding; convert the file to UTF-8 with iconv' })
@@ -89,6 +91,7 @@ export interface ImportOptions {
   mirror: boolean;
   owner: bigint | undefined;
   separator: string | undefined;
+  dialect: Dialect | undefined;
   encoding: string | undefined;
   skipLines: number;
 }
@@ -105,6 +108,9 @@ function refuseMisplaced({ kind, ...options }: ImportOptions): void {
   }
   if (kind.type === 'posts' && options.timeColumn === 'none') {
     throw new InputError('--time-column none does not apply to posts, which need their times');
+  }
+  if (isDatabase(options.dialect) && options.separator !== '\t') {
+    throw new InputError(`--dialect ${options.dialect} is tab-separated: leave out --separator`);
   }
   if (options.reverse && options.owner !== undefined) {
     throw new InputError('--reverse swaps two columns, but with --owner only one is read');
@@ -132,7 +138,8 @@ export function parseImportOptions(query: unknown): ImportOptions {
     reverse: given.reverse,
     mirror: given.mirror,
     owner: given.owner === undefined ? undefined : BigInt(given.owner),
-    separator: given.separator,
+    separator: given.separator ?? (isDatabase(given.dialect) ? '\t' : undefined),
+    dialect: given.dialect,
     encoding: given.encoding,
     skipLines: Number(given.skip_lines),
   };

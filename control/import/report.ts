@@ -1,4 +1,5 @@
-import type { Reading } from './kinds/records.js';
+import type { Skipped } from './kinds/hidden.js';
+import type { Reading } from './kinds/reading.js';
 
 /** The message of a failed import ends in one of these. */
 export const NOTHING_WRITTEN = 'Nothing was written.';
@@ -11,7 +12,7 @@ export type Progress =
   | { phase: 'loading'; done: number; total: number };
 
 export interface Counts {
-  /** Rows of data in the file. A mirrored row counts once here, and twice below. */
+  /** Rows of data in the file. A mirrored row, or one that brings an original, counts twice below. */
   rows: number;
   added: number;
   existing: number;
@@ -28,7 +29,7 @@ export interface Counts {
   kept_names?: number;
 }
 
-export interface Summary extends Counts {
+export interface Summary extends Counts, Skipped {
   kind: string;
   read_as: Reading;
 }
@@ -39,7 +40,10 @@ export interface Restored {
   tables: Record<string, number>;
 }
 
-export interface DiffSummary extends Pick<Summary, 'kind' | 'rows' | 'self_loops' | 'read_as'> {
+export interface DiffSummary extends Pick<
+  Summary,
+  'kind' | 'rows' | 'self_loops' | 'deleted' | 'read_as'
+> {
   same: number;
   /** In the file alone. */
   missing: number;

@@ -80,6 +80,19 @@ t.test('mirrors on request, and where the file says it is symmetric', async (t) 
   t.equal(await readEdges('a,b\n1,2\n', { mirror: '1' }), '1>2 2>1');
 });
 
+t.test('an undirected edge goes both ways', async (t) => {
+  t.equal(await readEdges('Source,Target,Type\n1,2,Directed\n3,4,Undirected\n'), '1>2 3>4 4>3');
+});
+
+t.test('a first column that counts up is the follower before a weight or a time', async (t) => {
+  for (const third of ['5', '0.25', '-30', '1700000000', '1700000000000', '2024-01-01']) {
+    t.equal(await readEdges(`1,20,${third}\n2,30,${third}\n`), '1>20 2>30', third);
+  }
+  t.equal(await readEdges('1,20,40\n1,30,50\n2,30,60\n'), '1>20 1>30 2>30');
+  t.equal(await readEdges('% asym posweighted\n1 20 40\n2 30 50\n'), '1>20 2>30');
+  t.equal(await readEdges('1,20,40\n2,30,50\n', { columns: '2,3' }), '20>40 30>50');
+});
+
 t.test('reads id lists', async (t) => {
   t.equal(await readEdges('id,owner_id\n5,5\n6,5\n', { kind: 'likes' }), '5>5 5>6');
   t.equal(
@@ -93,6 +106,7 @@ t.test('a header alone is an import of nothing', async (t) => {
 });
 
 const MANY = '1,2\n'.repeat(40_000);
+const UUID = '123e4567-e89b-42d3-a456-426614174000';
 const REFUSED = {
   'scientific notation': ['1,2\n1.3E+18,2\n', /^line 2: .*"1.3E\+18" is in scientific/],
   'a bad first row': ['1.3E+18,1.4E+18\n1,2\n', /^line 1: .*scientific/],
@@ -132,6 +146,25 @@ const REFUSED = {
     '%%MatrixMarket matrix coordinate pattern general\n3 3 2\n1 2\n',
     /^line 2: .*promises 2 entries, but 1/,
   ],
+  'row ids': ['8\t510\t620\n9\t530\t620\n', /^line 1: .*counts up.*--columns 2,3/],
+  'row ids before small ids and a time': ['1,1,2,2024-01-01\n2,1,3,2024-01-01\n', /counts up/],
+  'row ids with gaps, of which one has moved': [
+    Array.from({ length: 30 }, (_, n) => `${((n + 1) % 30) * 99},${n + 50},70\n`).join(''),
+    /counts up/,
+  ],
+  UUIDs: [
+    `from,to,date\n${`${UUID},${UUID},2024-01-01 10:00:00+00\n`.repeat(2)}`,
+    /^line 2: follower id .* is not an id/,
+  ],
+  'UUIDs and times with blanks': [
+    `from,to,date\n${UUID},${UUID},Mon Jan 01 10:00:00 2024\n`,
+    /^line 2: follower id .* is not an id/,
+  ],
+  'a Twitter archive': ['window.YTD.follower.part0 = [\n{}]', /no table or JSON, but JavaScript/],
+  'a dump by MariaDB': ['/*M!999999\\- enable the sandbox mode */\n', /SQL dump; .*mysql -B/],
+  'a dump by Postgres': ['--\n-- PostgreSQL database dump\n--\n', /SQL dump/],
+  'SQL statements': ['-- follows\r\nINSERT INTO f VALUES (1,2,3);', /SQL dump/],
+  GraphML: ['<?xml version="1.0"?>\n<graphml/>', /no table or JSON, but XML/],
   'a workbook': ['PK\x03\x04...', /save the sheet as CSV/],
   'binary data': ['1,2\n3,4\n5,\0', /^line 3: .*NUL/],
   'an endless line': ['1'.repeat(3 << 20), /^line 1: the line is longer/],

@@ -106,6 +106,19 @@ t.test('users', async (t) => {
   fits(t, await user({ user_id: 3 }), { screen_name: 'ivan', name: 'Иван' });
 });
 
+t.test('the summary names the columns that were not read, and counts skipped rows', async (t) => {
+  const print = async (input, kind) =>
+    (await stack.cli(['import', '-', '--kind', kind], { input })).stdout;
+  const posts = 'uid,time,text,lang,visibility\n70,1,a,en,direct\n70,1,b,en,public\n';
+  t.match(
+    await print(posts, 'posts'),
+    /Read 2 rows.*\nNot read: "lang"\.\n.*1 added, 0 already there, 1 skipped as private/,
+  );
+  t.match(await print('{"uid":70,"time":2,"text":"c","geo":1}', 'posts'), /Not read: "geo"\./);
+  t.match(await print('70,71,0.5\n', 'follows'), /Not read: column 3\./);
+  t.match(await print('id,login,email\n70,,a\n', 'users'), /"email"\.\n.*1 skipped for having no/);
+});
+
 t.test('a server that forbids LOAD DATA LOCAL takes the same rows', async (t) => {
   await stack.sql('SET GLOBAL local_infile = 0');
   const followers = Array.from({ length: 3000 }, (_, i) => 10_000 + i);

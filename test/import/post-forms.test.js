@@ -1,16 +1,10 @@
 import t from 'tap';
-import { parseImportOptions } from '../../dist/import/options.js';
-import { openPosts } from '../../dist/import/posts/read.js';
 import { failsWith } from '../harness/assert.js';
-import { sourceOf } from './read-file.js';
+import { readPosts } from './read-file.js';
 
 async function read(content, query = {}, step = undefined) {
-  const options = parseImportOptions({ kind: 'posts', ...query });
-  const found = [];
-  for await (const post of (await openPosts(sourceOf(content, step), options)).posts) {
-    found.push([post.author, post.text, post.time / 1e6, post.externalId, post.data]);
-  }
-  return found;
+  const { posts } = await readPosts(content, query, step);
+  return posts.map((post) => [post.author, post.text, post.time / 1e6, post.externalId, post.data]);
 }
 
 const TEXT = '"Quoted", {braced}\n# ünï \\ ';
@@ -64,6 +58,7 @@ const refusals = {
     Buffer.from('\n{"user_id":1,"time":1,"text":"né"}', 'latin1'),
     /^line 2: .*--encoding/,
   ],
+  'an archive of tweets': ['window.YTD.tweets.part0 = [{"tweet":{}}]', /no table or JSON.*export/],
   'a long text': [`${HEADER}1,${'x'.repeat(5001)},2020-01-01\n`, /line 2: .*5000/],
   'bad data': [`${HEADER}1,hi,2020-01-01,{x}\n`, /line 2: .*not valid JSON/],
   'an open quote': [`${HEADER}1,"hi,2020-01-01\n1,ho,2020-01-01\n`, /line 2: .*not valid CSV/],

@@ -1,6 +1,8 @@
 import { readPairs, spoolFor } from '../../dist/import/kinds/pairs.js';
 import { openRecords } from '../../dist/import/kinds/records.js';
+import { readUsers } from '../../dist/import/kinds/users.js';
 import { parseImportOptions } from '../../dist/import/options.js';
+import { openPosts } from '../../dist/import/posts/read.js';
 
 /** A byte source that hands the content over `step` bytes at a time. */
 export function sourceOf(content, step = 65536) {
@@ -21,4 +23,23 @@ export async function readEdges(content, query = {}, step = undefined) {
   } finally {
     spool.close();
   }
+}
+
+export async function readPosts(content, query = {}, step = undefined) {
+  const options = parseImportOptions({ kind: 'posts', ...query });
+  const { posts: source, ...rest } = await openPosts(sourceOf(content, step), options);
+  const posts = [];
+  for await (const post of source) posts.push(post);
+  return { posts, ...rest };
+}
+
+/** Gives each user as [id, screen name, name]. */
+export async function readUserRows(content, query = {}, step = undefined) {
+  const options = parseImportOptions({ kind: 'users', ...query });
+  const records = await openRecords(sourceOf(content, step), options);
+  const rows = [];
+  for await (const users of readUsers(records)) {
+    rows.push(...users.map(({ id, screenName, name }) => [Number(id), screenName, name]));
+  }
+  return { rows, skipped: records.skipped };
 }

@@ -4,6 +4,8 @@ import { isCommentRow } from './header.js';
 
 /** What the first line of a Matrix Market or KONECT file declares. */
 export interface Banner {
+  /** Whether the file is in one of the two formats. */
+  isGraph: boolean;
   symmetric: boolean;
   /** Matrix Market's size line, which looks like an edge, and the rows it promises. */
   size?: { row: Row; entries: number };
@@ -12,7 +14,10 @@ export interface Banner {
 export function readBanner(head: Row[]): Banner {
   const first = head[0]?.cells.join(' ') ?? '';
   if (!/^%+\s*MatrixMarket\b/i.test(first))
-    return { symmetric: /^%\s*sym\s+\w*weighted/.test(first) };
+    return {
+      isGraph: /^%\s*(?:a?sym|bip)\s/.test(first),
+      symmetric: /^%\s*sym\s+\w*weighted/.test(first),
+    };
   if (!/\bcoordinate\b/i.test(first)) {
     throw new InputError('only the coordinate form of Matrix Market lists edges', head[0]?.line);
   }
@@ -25,5 +30,9 @@ export function readBanner(head: Row[]): Banner {
       row?.line,
     );
   }
-  return { symmetric: /symmetric|hermitian/i.test(first), size: { row, entries: Number(entries) } };
+  return {
+    isGraph: true,
+    symmetric: /symmetric|hermitian/i.test(first),
+    size: { row, entries: Number(entries) },
+  };
 }

@@ -10,6 +10,8 @@ export interface Layout {
   timeColumn: number | undefined;
   /** An export's `list_order`, with which the rows keep their order whatever their times. */
   orderColumn: number | undefined;
+  /** Gephi's `Type`, which says of each edge whether it goes both ways. */
+  typeColumn: number | undefined;
   /** The fewest and the most cells a row may have. */
   minWidth: number;
   maxWidth: number;
@@ -93,7 +95,16 @@ export function planLayout(
 
   const [order] = columnsNamed(foldedNames(header), /^listorder$/);
   const orderColumn = shape.timed && !options.timeColumn ? order : undefined;
-  const layout = { columns, timeColumn: time, orderColumn, minWidth: 0, maxWidth: Infinity };
+  const [type] = columnsNamed(foldedNames(header), /^(?:edge)?type$/);
+  const typeColumn = options.kind.type === 'follows' ? type : undefined;
+  const layout = {
+    columns,
+    timeColumn: time,
+    orderColumn,
+    typeColumn,
+    minWidth: 0,
+    maxWidth: Infinity,
+  };
   if (header) return { ...layout, maxWidth: header.cells.length };
   if (options.columns || !first) return layout;
   // Uneven rows are an adjacency list, a stray separator or a lost cell.

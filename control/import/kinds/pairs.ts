@@ -5,12 +5,15 @@ import { idOfCell } from '../text/ids.js';
 import type { Row } from '../text/table.js';
 import { DISGUISED_DATE, parseTime, unclearTime } from '../text/times.js';
 import type { Records } from './records.js';
+import { RowIdCheck } from './row-ids.js';
 import { shapeOf } from './shapes.js';
 
 export interface PairCounts {
   rows: number;
   selfLoops: number;
 }
+
+const BOTH_WAYS = /^(?:undirected|mutual)$/i;
 
 /** A spool that gives the rows back oldest first: by time, unless `list_order` says otherwise. */
 export const spoolFor = ({ layout }: Records, runPairs?: number): PairSpool =>
@@ -32,7 +35,7 @@ function orderCheck(column: number | undefined) {
 
 /** Checks every row of two ids into the spool. Rows with no time get 0. */
 export async function readPairs(
-  { layout, reading, batches }: Records,
+  { layout, reading, isBare, batches }: Records,
   options: ImportOptions,
   spool: Pick<PairSpool, 'add'>,
   onProgress: (rows: number) => void,
@@ -43,7 +46,8 @@ export async function readPairs(
     ? shapeOf(options).fields.map((field) => `${field} id`)
     : ['owner', 'id'];
   const [fromColumn = 0, toColumn = fromColumn] = layout.columns;
-  const { timeColumn } = layout;
+  const { timeColumn, typeColumn } = layout;
+  const rowIds = isBare && timeColumn !== 2 && owner === undefined ? new RowIdCheck() : undefined;
   const counts = { rows: 0, selfLoops: 0 };
   const checkOrder = orderCheck(layout.orderColumn);
   // A mere counter may pass through such numbers, so only a whole column of them is refused.
@@ -53,6 +57,7 @@ export async function readPairs(
     for (const row of rows) {
       const { cells, line } = row;
       checkOrder(row);
+      rowIds?.see(row);
       first ??= row;
       disguised &&= DISGUISED_DATE.test(cells[timeColumn ?? 0] ?? '');
       const from = owner ?? idOfCell(cells[fromColumn], fromField, line);
@@ -63,11 +68,13 @@ export async function readPairs(
         continue;
       }
       spool.add(from, to, time);
-      if (reading.mirrored) spool.add(to, from, time);
+      const isMutual = typeColumn !== undefined && BOTH_WAYS.test(cells[typeColumn] ?? '');
+      if (reading.mirrored || isMutual) spool.add(to, from, time);
     }
     counts.rows += rows.length;
     onProgress(counts.rows);
   }
+  rowIds?.end(shapeOf(options).fields);
   if (disguised && first) throw unclearTime(first.cells[timeColumn ?? 0] ?? '', first.line);
   return counts;
 }

@@ -1,29 +1,26 @@
 import { InputError } from '../input-error.js';
 import type { ImportOptions } from '../options.js';
-import { decode, encodingOf, withLf } from '../text/decode.js';
-import { isJson } from '../text/json-objects.js';
+import { csvRows, unescaper } from '../text/csv-rows.js';
+import { databaseRows, isDatabase, isNull, isQuotedAsCsv } from '../text/dialect.js';
 import { openJsonTable } from '../text/json-table.js';
-import { splitLines } from '../text/lines.js';
-import { openTable, type Row } from '../text/table.js';
-import { unpack, type ByteSource } from '../text/unpack.js';
+import { openTable, tableOf, type Row, type Table } from '../text/table.js';
+import { openText, type TextFile } from '../text/text-file.js';
+import type { ByteSource } from '../text/unpack.js';
 import { readBanner } from './banner.js';
 import { filledWidth, findTop, isCommentRow } from './header.js';
+import { hidingColumns, type Skipped } from './hidden.js';
 import { planLayout, type Layout } from './layout.js';
+import { unreadColumns, type Reading } from './reading.js';
+import { foldName, type Shape } from './shape.js';
 import { shapeOf } from './shapes.js';
-
-/** How the file was understood, for the summary. Columns count from 1. */
-export interface Reading {
-  encoding: string;
-  /** Empty for JSON, whose keys stand in `header`. */
-  separator: string;
-  header: string[] | null;
-  columns: Record<string, number>;
-  mirrored: boolean;
-}
 
 export interface Records {
   reading: Reading;
   layout: Layout;
+  /** Set if nothing but their order says what the columns are. */
+  isBare: boolean;
+  /** Complete once the batches have been read. */
+  skipped: Skipped;
   /** The rows of data alone. Their cells are yet to be parsed. */
   batches: AsyncIterable<Row[]>;
 }
@@ -56,20 +53,48 @@ function dataFilter(layout: Layout, header: Row | undefined, idColumns: number[]
   };
 }
 
+function readTable(file: TextFile, shape: Shape, options: ImportOptions): Promise<Table> {
+  const { skipLines, dialect } = options;
+  if (file.isJson) return openJsonTable(file.text(), skipLines);
+  const lines = file.lines(skipLines);
+  if (file.isExport) return tableOf(csvRows(lines, ','), ',');
+  if (isDatabase(dialect)) return tableOf(databaseRows(lines, dialect), '\t');
+  const isHeader = (cells: string[]) => shape.match(cells.map(foldName)) !== undefined;
+  return openTable(lines, options.separator, shape.ids, isHeader);
+}
+
+/** `others` are columns that are read, though no field is in them. */
+function describeColumns(
+  layout: Layout,
+  shape: Shape,
+  header: Row | undefined,
+  first: Row | undefined,
+  others: number[],
+) {
+  const { timeColumn, typeColumn = -1, orderColumn } = layout;
+  const isDirection = /^(?:(?:un)?directed|mutual)$/i.test(first?.cells[typeColumn] ?? '');
+  const places: [string, number][] = [
+    ...shape.fields.map((field, index): [string, number] => [field, layout.columns[index] ?? -1]),
+    ['time', timeColumn ?? -1],
+    ['direction', isDirection ? typeColumn : -1],
+  ];
+  const found = places.filter(([, column]) => column >= 0);
+  const names = header?.cells ?? first?.cells.map((cell, column) => cell && String(column + 1));
+  return {
+    columns: Object.fromEntries(found.map(([field, column]) => [field, column + 1])),
+    unread: unreadColumns(names ?? [], [...found.map(([, at]) => at), orderColumn, ...others]),
+  };
+}
+
 /** Takes a file as far as rows of cells whose meaning is known. */
-export async function openRecords(file: ByteSource, options: ImportOptions): Promise<Records> {
+export async function openRecords(bytes: ByteSource, options: ImportOptions): Promise<Records> {
   const shape = shapeOf(options);
-  const bytes = await unpack(file);
-  const encoding = await encodingOf(bytes, options.encoding);
-  const text = () => withLf(decode(bytes, encoding));
-  const { skipLines } = options;
-  const json = await isJson(text(), skipLines);
-  const { separator, head, rest } = await (json
-    ? openJsonTable(text(), skipLines)
-    : openTable(splitLines(text(), skipLines), options.separator, shape.ids));
+  const file = await openText(bytes, options);
+  const { encoding, isJson: json } = file;
+  const { separator, head, rest } = await readTable(file, shape, options);
   if (head.length === 0) throw new InputError('the file is empty');
 
-  const { symmetric, size } = readBanner(head);
+  const { isGraph, symmetric, size } = readBanner(head);
   const { header, start } = size
     ? { header: undefined, start: head.indexOf(size.row) + 1 }
     : json
@@ -78,7 +103,24 @@ export async function openRecords(file: ByteSource, options: ImportOptions): Pro
   const top = head.slice(start);
   const first = top.find((row) => !isCommentRow(row));
   const layout = planLayout(header, first, shape, options);
-  const isData = dataFilter(layout, header, layout.columns.slice(0, shape.ids));
+  const [plain, text] = [layout.columns.slice(0, shape.ids), layout.columns.slice(shape.ids)];
+  const isData = dataFilter(layout, header, plain);
+  const names = header?.cells ?? [];
+  const hiding = hidingColumns(names, [...layout.columns, layout.timeColumn ?? -1], false);
+  const skipped: Skipped = {};
+  const isShown = ({ cells, line }: Row) => !hiding.skips((column) => cells[column], line, skipped);
+
+  const escapes = unescaper(names);
+  const mayBeDatabase = text.length > 0 && !json && !options.dialect && escapes.column === -1;
+  if (mayBeDatabase && separator === '\t' && first) {
+    await isQuotedAsCsv(file.lines((header ?? first).line - 1), { plain, text });
+  }
+  const cleaned = ({ line, cells }: Row): Row => ({
+    line,
+    cells: mayBeDatabase
+      ? cells.map((cell, column) => (text.includes(column) && isNull(cell) ? '' : cell))
+      : escapes.unescape(cells),
+  });
 
   async function* batches() {
     let count = 0;
@@ -87,7 +129,10 @@ export async function openRecords(file: ByteSource, options: ImportOptions): Pro
         // Rows before an uneven one go first, so that the earliest fault is the one reported.
         const data: Row[] = [];
         try {
-          for (const row of rows) if (json || isData(row)) data.push(row);
+          for (const row of rows) {
+            if ((json || isData(row)) && isShown(row))
+              data.push(text.length > 0 ? cleaned(row) : row);
+          }
         } finally {
           yield data;
         }
@@ -100,13 +145,12 @@ export async function openRecords(file: ByteSource, options: ImportOptions): Pro
     }
   }
 
-  const columns: Record<string, number> = {};
-  for (const [index, field] of shape.fields.entries()) {
-    const column = layout.columns[index] ?? -1;
-    if (column >= 0) columns[field] = column + 1;
-  }
-  if (layout.timeColumn !== undefined) columns.time = layout.timeColumn + 1;
+  const described = describeColumns(layout, shape, header, first, [
+    ...hiding.columns,
+    escapes.column,
+  ]);
   const mirrored = options.mirror || (symmetric && options.kind.type === 'follows');
-  const reading = { encoding, separator, header: header?.cells ?? null, columns, mirrored };
-  return { reading, layout, batches: batches() };
+  const reading = { encoding, separator, header: header?.cells ?? null, ...described, mirrored };
+  const isBare = !header && !options.columns && !isGraph;
+  return { reading, layout, isBare, skipped, batches: batches() };
 }

@@ -10,13 +10,17 @@ export interface UserRow {
   name: string | null;
 }
 
-export async function* readUsers({ layout, batches }: Records): AsyncGenerator<UserRow[]> {
+export async function* readUsers({ layout, skipped, batches }: Records): AsyncGenerator<UserRow[]> {
   const [idColumn = 0, screenNameColumn = 1, nameColumn = -1] = layout.columns;
   for await (const rows of batches) {
-    yield rows.map(({ cells, line }) => {
+    yield rows.flatMap(({ cells, line }) => {
       const id = idOfCell(cells[idColumn], 'id', line);
       const handle = cells[screenNameColumn]?.replace(/^@/, '') ?? '';
       const name = cells[nameColumn] ?? '';
+      if (!handle) {
+        skipped.unnamed = (skipped.unnamed ?? 0) + 1;
+        return [];
+      }
       const screenName = parseScreenName(handle);
       if (screenName === undefined) {
         throw new InputError(`screen name ${quote(handle)} is not ${SCREEN_NAME_RULE}`, line);

@@ -1,17 +1,17 @@
-// Unlike a table of ids, this keeps every cell as it is, and takes no row for a comment.
-import { CsvError, parse } from 'csv-parse';
-import { parse as parseNow } from 'csv-parse/sync';
+import { parse } from 'csv-parse/sync';
 import { InputError, quote } from '../input-error.js';
 import { filledWidth } from '../kinds/header.js';
-import type { Reading } from '../kinds/records.js';
+import { hidingColumns, type Skipped } from '../kinds/hidden.js';
+import { unreadColumns, type Reading } from '../kinds/reading.js';
 import type { ImportOptions } from '../options.js';
-import { MAX_ROW_LENGTH, splitLines, type Lines } from '../text/lines.js';
-import type { Row } from '../text/table.js';
+import { csvRows, unescaper } from '../text/csv-rows.js';
+import { databaseRows, isDatabase, isNull, isQuotedAsCsv } from '../text/dialect.js';
+import type { Lines } from '../text/lines.js';
+import type { TextFile } from '../text/text-file.js';
 import {
   describePlaces,
   faultOfPlaces,
   FIELDS,
-  firstUnused,
   placeFields,
   refuseLostText,
   requiredFields,
@@ -23,7 +23,7 @@ const MOST_TITLE_LINES = 100;
 
 function namesIn(line: string, delimiter: string): string[] {
   try {
-    return parseNow(line, { delimiter, trim: true, relax_quotes: true })[0] ?? [];
+    return parse(line, { delimiter, trim: true, relax_quotes: true })[0] ?? [];
   } catch {
     return [];
   }
@@ -53,59 +53,51 @@ async function findHeader(source: AsyncIterable<Lines>, options: ImportOptions) 
   throw nearest?.error ?? new InputError('the file is empty');
 }
 
-async function* readRows(source: AsyncIterable<Lines>, delimiter: string, firstLine: number) {
-  const rows: Row[] = [];
-  let line = firstLine;
-  const parser = parse({
-    delimiter,
-    record_delimiter: '\n',
-    trim: true,
-    relax_column_count: true,
-    max_record_size: MAX_ROW_LENGTH,
-    on_record: (cells: string[]) => {
-      if (cells.some(Boolean)) rows.push({ line, cells });
-      line += cells.join('').split('\n').length;
-      return null;
-    },
-  }).on('error', () => undefined);
+type Header = Awaited<ReturnType<typeof findHeader>>;
 
-  async function* feed(send: (done: (error?: Error | null) => void) => void) {
-    const error = await new Promise<Error | null | undefined>(send);
-    yield* rows.splice(0);
-    if (!error) return;
-    if (!(error instanceof CsvError)) throw error;
-    const cure = 'put a text that holds quotes in quotes, and double those inside';
-    throw new InputError(`the row is not valid CSV (${error.code}); ${cure}`, line);
-  }
-  for await (const { lines } of source) {
-    if (lines.length > 0) yield* feed((done) => parser.write(`${lines.join('\n')}\n`, done));
-  }
-  yield* feed((done) => parser.end(done));
+async function rowsBelow(header: Header, file: TextFile, { dialect }: ImportOptions) {
+  const { line, separator, names, places } = header;
+  if (isDatabase(dialect)) return databaseRows(file.lines(line), dialect);
+  const isKnown = dialect === 'csv' || separator !== '\t' || unescaper(names).column !== -1;
+  const { time, author, text, data } = places;
+  const columns = { plain: [time, author], text: [text, data], nullable: text };
+  const quoted = isKnown || (await isQuotedAsCsv(file.lines(line - 1), columns));
+  return csvRows(file.lines(line), separator, quoted);
 }
 
 export async function* readCsv(
-  text: () => AsyncIterable<string>,
+  file: TextFile,
   options: ImportOptions,
   reading: Reading,
+  skipped: Skipped,
 ): AsyncGenerator<PostRecord> {
-  const header = await findHeader(splitLines(text(), options.skipLines), options);
+  const header = await findHeader(file.lines(options.skipLines), options);
   const { separator, names, places } = header;
-  if (places.text === -1) refuseLostText(firstUnused(names, places), options);
-  Object.assign(reading, { separator, header: names, columns: describePlaces(places) });
-  const rows = readRows(splitLines(text(), header.line), separator, header.line + 1);
-  for await (const { line, cells } of rows) {
-    // Files joined end to end repeat their header.
-    if (names.every((name, column) => name === cells[column])) continue;
-    if (filledWidth(cells) > filledWidth(names)) {
-      const found = `found ${filledWidth(cells)} columns where the header has ${filledWidth(names)}`;
-      throw new InputError(`${found}; quote a value that holds the separator`, line);
+  const hiding = hidingColumns(names, Object.values(places), true);
+  const escapes = unescaper(names);
+  const unread = unreadColumns(names, [
+    ...Object.values(places),
+    ...hiding.columns,
+    escapes.column,
+  ]);
+  if (places.text === -1) refuseLostText(unread[0], options);
+  Object.assign(reading, { separator, header: names, columns: describePlaces(places), unread });
+  for await (const rows of await rowsBelow(header, file, options)) {
+    for (const { line, cells: written } of rows) {
+      const cells = escapes.unescape(written);
+      // Files joined end to end repeat their header.
+      if (names.every((name, column) => name === cells[column])) continue;
+      if (filledWidth(cells) > filledWidth(names)) {
+        const found = `found ${filledWidth(cells)} columns where the header has ${filledWidth(names)}`;
+        throw new InputError(`${found}; quote a value that holds the separator`, line);
+      }
+      if (hiding.skips((column) => cells[column], line, skipped)) continue;
+      const values: PostRecord['values'] = {};
+      for (const field of FIELDS) {
+        const cell = cells[places[field]];
+        if (field === 'text' || !isNull(cell)) values[field] = cell;
+      }
+      yield { line, values };
     }
-    const values: PostRecord['values'] = {};
-    for (const field of FIELDS) {
-      const cell = cells[places[field]];
-      // How databases write an absent value.
-      if (field === 'text' || (cell !== 'NULL' && cell !== '\\N')) values[field] = cell;
-    }
-    yield { line, values };
   }
 }

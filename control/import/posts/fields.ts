@@ -27,11 +27,14 @@ export type Field = (typeof FIELDS)[number];
 export interface PostRecord {
   line: number;
   values: Partial<Record<Field, string>>;
+  /** Set in an original that came inside a repost. */
+  embedded?: boolean;
 }
 
-const REPLY = '(?:in)?replyto(?:status|post|tweet|external)?|parent(?:post|external)?';
+const REPLY = '(?:in)?replyto(?:status|post|tweet|external)?|repliedto|parent(?:post|external)?';
+// A bare `retweeted` says whether the reader has done so.
 const REPOST =
-  '(?:repost|retweet|reblog)of(?:external)?|re(?:posted|tweeted)(?:status|post|tweet)?';
+  '(?:repost|retweet|reblog)of(?:external)?|re(?:posted|tweeted)(?:status|post|tweet|(?=id))';
 
 /** Folded names, the best first. Where both are there, `id_str` has the digits that `id` lost. */
 const idNames = (words: string) =>
@@ -93,9 +96,6 @@ export function refuseLostText(unused: string | undefined, options: ImportOption
       'with TEXT left empty if there is none',
   );
 }
-
-export const firstUnused = (names: string[], places: Record<Field, number>): string | undefined =>
-  names.find((name, place) => name && !Object.values(places).includes(place));
 
 /** The fields that the options name, and those that no post can do without. */
 export const requiredFields = ({ columns = [] }: ImportOptions): Field[] =>

@@ -4,6 +4,7 @@ import { readByExternalId } from '../../posts/queries.js';
 import type { Sql, SqlPool } from '../../sql/pool.js';
 import { readIdsByName } from '../../users/users.js';
 import { InputError } from '../input-error.js';
+import { countOf } from '../kinds/hidden.js';
 import { Pace } from '../load/pace.js';
 import type { ImportOptions } from '../options.js';
 import type { Counts, Observer, Summary } from '../report.js';
@@ -47,7 +48,7 @@ async function check(
     spool.add(post);
     if (unchecked.push(post) < CHECKED_AT_ONCE) continue;
     await refuseTakenIds(sql, unchecked.splice(0));
-    observer.progress({ phase: 'checking', rows: spool.count });
+    observer.progress({ phase: 'checking', rows: spool.rows });
   }
   await refuseTakenIds(sql, unchecked);
   spool.finish();
@@ -71,7 +72,7 @@ async function load(
   pullAbove: number,
   spool: PostSpool,
   observer: Observer,
-): Promise<Counts> {
+): Promise<Omit<Counts, 'rows'>> {
   const total = spool.count;
   const counts = noCounts();
   const pace = new Pace(LARGEST_CHUNK);
@@ -99,7 +100,6 @@ async function load(
   const { withheld, blocked, ...others } = counts;
   const existing = total - counts.added - counts.missing_originals - withheld - blocked;
   return {
-    rows: total,
     ...others,
     existing,
     self_loops: 0,
@@ -115,11 +115,13 @@ export async function importPosts(
   pullAbove: number,
   observer: Observer,
 ): Promise<Summary> {
-  const { reading, posts } = await openPosts(file, options);
+  const { reading, skipped, posts } = await openPosts(file, options);
   const spool = new PostSpool();
   try {
     await check(pool, posts, spool, observer);
-    return { kind: 'posts', ...(await load(pool, pullAbove, spool, observer)), read_as: reading };
+    const counts = await load(pool, pullAbove, spool, observer);
+    const rows = spool.rows + countOf(skipped);
+    return { kind: 'posts', rows, ...counts, ...skipped, read_as: reading };
   } finally {
     spool.close();
   }

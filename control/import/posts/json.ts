@@ -1,19 +1,24 @@
 import { LosslessNumber, stringify } from 'lossless-json';
 import { InputError } from '../input-error.js';
-import type { Reading } from '../kinds/records.js';
+import { hidingColumns, type Skipped } from '../kinds/hidden.js';
+import { unreadColumns, type Reading } from '../kinds/reading.js';
 import type { ImportOptions } from '../options.js';
 import { jsonObjects, parseObject } from '../text/json-objects.js';
+import { cellOf } from '../text/json-table.js';
+import type { TextFile } from '../text/text-file.js';
 import {
   describePlaces,
   faultOfPlaces,
   FIELDS,
-  firstUnused,
   placeFields,
   refuseLostText,
   requiredFields,
   type Field,
   type PostRecord,
 } from './fields.js';
+import { flattenTweet, holdsTweets, unescapeTweet } from './tweets.js';
+
+const MOST_UNREAD = 100;
 
 function textOf(value: unknown, field: Field, line: number): string | undefined {
   if (value === null || value === undefined) return undefined;
@@ -29,35 +34,54 @@ function textOf(value: unknown, field: Field, line: number): string | undefined 
 }
 
 /** Objects may differ in their keys. `reading` learns each field's key from the first that has it. */
+function planKeys(keys: string[], line: number, options: ImportOptions, reading: Reading) {
+  const places = placeFields(keys, options);
+  const fault = faultOfPlaces(places, requiredFields(options).slice(0, 2));
+  if (fault) throw new InputError(fault, line);
+  const taken = Object.values(places);
+  const hiding = hidingColumns(keys, taken, true);
+  for (const [field, place] of Object.entries(describePlaces(places))) {
+    reading.columns[field] ??= (reading.header ??= []).push(keys[place - 1] as string);
+  }
+  const unread = unreadColumns(keys, [...taken, ...hiding.columns]);
+  reading.unread = [...new Set([...reading.unread, ...unread])].slice(0, MOST_UNREAD);
+  return { signature: keys.join('\n'), places, hiding };
+}
+
 export async function* readJson(
-  text: AsyncIterable<string>,
+  file: TextFile,
   options: ImportOptions,
   reading: Reading,
+  skipped: Skipped,
 ): AsyncGenerator<PostRecord> {
-  const header: string[] = (reading.header = []);
-  let unused: string | undefined;
-  let known: { keys: string; places: Record<Field, number> } | undefined;
-  for await (const source of jsonObjects(text, options.skipLines)) {
-    const { line } = source;
-    const object = parseObject(source);
+  reading.header = [];
+  let plan: ReturnType<typeof planKeys> | undefined;
+  let areTweets: boolean | undefined;
+
+  async function recordOf(object: Record<string, unknown>, line: number, counts: Skipped) {
     const keys = Object.keys(object);
-    if (known?.keys !== keys.join('\n')) {
-      known = { keys: keys.join('\n'), places: placeFields(keys, options) };
-      const fault = faultOfPlaces(known.places, requiredFields(options).slice(0, 2));
-      if (fault) throw new InputError(fault, line);
-      unused ??= firstUnused(keys, known.places);
-      for (const [field, place] of Object.entries(describePlaces(known.places))) {
-        reading.columns[field] ??= header.push(keys[place - 1] as string);
-      }
-    }
+    if (plan?.signature !== keys.join('\n')) plan = planKeys(keys, line, options, reading);
+    const cells = Object.values(object);
+    if (plan.hiding.skips((place) => cellOf(cells[place]), line, counts)) return undefined;
     const values: PostRecord['values'] = {};
-    for (const field of FIELDS) {
-      const key = keys[known.places[field]];
-      if (key !== undefined) values[field] = textOf(object[key], field, line);
+    for (const field of FIELDS) values[field] = textOf(cells[plan.places[field]], field, line);
+    const unescaped = values.text && unescapeTweet(values.text);
+    if (unescaped !== values.text) {
+      areTweets ??= await holdsTweets(file.text(), options.skipLines);
+      if (areTweets) values.text = unescaped;
     }
-    yield { line, values };
+    return { line, values };
   }
-  if (!('text' in reading.columns)) refuseLostText(unused, options);
+
+  for await (const source of jsonObjects(file.text(), options.skipLines)) {
+    const { post, original } = flattenTweet(parseObject(source));
+    const record = await recordOf(post, source.line, skipped);
+    if (!record) continue;
+    const embedded = original && (await recordOf(flattenTweet(original).post, source.line, {}));
+    if (embedded?.values.external_id) yield { ...embedded, embedded: true };
+    yield record;
+  }
+  if (!('text' in reading.columns)) refuseLostText(reading.unread[0], options);
   const unseen = requiredFields(options).find((field) => !(field in reading.columns));
-  if (unseen && header.length > 0) throw new InputError(`no object has the key for ${unseen}`);
+  if (unseen && plan) throw new InputError(`no object has the key for ${unseen}`);
 }

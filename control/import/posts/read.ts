@@ -1,13 +1,13 @@
 import { parse } from 'lossless-json';
 import { createdMs, LARGEST_DATA, LONGEST_TEXT, textAsStored } from '../../posts/post.js';
 import { InputError, quote } from '../input-error.js';
-import type { Reading } from '../kinds/records.js';
+import type { Skipped } from '../kinds/hidden.js';
+import type { Reading } from '../kinds/reading.js';
 import type { ImportOptions } from '../options.js';
-import { decode, encodingOf, withLf } from '../text/decode.js';
 import { idOfCell } from '../text/ids.js';
-import { isJson } from '../text/json-objects.js';
+import { openText } from '../text/text-file.js';
 import { DISGUISED_DATE, parseTime, unclearTime } from '../text/times.js';
-import { unpack, type ByteSource } from '../text/unpack.js';
+import type { ByteSource } from '../text/unpack.js';
 import { readCsv } from './csv.js';
 import type { Field, PostRecord } from './fields.js';
 import { readJson } from './json.js';
@@ -27,6 +27,8 @@ export interface PostRow {
   skeinId?: bigint;
   replyToSkeinId?: bigint;
   repostOfSkeinId?: bigint;
+  /** Set in an original that came inside a repost. */
+  embedded?: boolean;
 }
 
 export const isRepost = (row: PostRow): boolean =>
@@ -72,6 +74,7 @@ function readPost(record: PostRecord, options: ImportOptions): PostRow {
     skeinId: optionalId('skein_id'),
     replyToSkeinId: optionalId('reply_to_skein_id'),
     repostOfSkeinId: optionalId('repost_of_skein_id'),
+    embedded: record.embedded,
   };
   const { skeinId } = post;
   if (skeinId === 0n || (skeinId && createdMs(skeinId) !== Math.floor(post.time / 1000))) {
@@ -90,18 +93,23 @@ function readPost(record: PostRecord, options: ImportOptions): PostRow {
   return post;
 }
 
-/** `reading` is complete once the posts have been read. */
-export async function openPosts(file: ByteSource, options: ImportOptions) {
-  const bytes = await unpack(file);
-  const encoding = await encodingOf(bytes, options.encoding);
-  const text = () => withLf(decode(bytes, encoding));
-  const reading: Reading = { encoding, separator: '', header: null, columns: {}, mirrored: false };
-  const records = (await isJson(text(), options.skipLines))
-    ? readJson(text(), options, reading)
-    : readCsv(text, options, reading);
+/** `reading` and `skipped` are complete once the posts have been read. */
+export async function openPosts(bytes: ByteSource, options: ImportOptions) {
+  const file = await openText(bytes, options);
+  const { encoding } = file;
+  const reading: Reading = {
+    encoding,
+    separator: '',
+    header: null,
+    columns: {},
+    unread: [],
+    mirrored: false,
+  };
+  const skipped: Skipped = {};
+  const records = (file.isJson ? readJson : readCsv)(file, options, reading, skipped);
 
   async function* posts(): AsyncGenerator<PostRow> {
     for await (const record of records) yield readPost(record, options);
   }
-  return { reading, posts: posts() };
+  return { reading, skipped, posts: posts() };
 }

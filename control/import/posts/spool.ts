@@ -30,14 +30,19 @@ function decode(bytes: Buffer): PostRow {
 
 /** Keeps any number of posts on disk, and gives them back by time, ties in order of arrival. */
 export class PostSpool {
+  /** The file's own. */
+  rows = 0;
   private readonly bodies = TempFile.create();
   private readonly byTime = new PairSpool();
   /** Sorted by the id as a float, which brings equal ids together, among a few near ones. */
   private readonly byExternalId = new PairSpool();
+  /** Originals that came inside reposts. Sorted likewise. */
+  private readonly embedded = new PairSpool();
   private readonly unwritten: Buffer[] = [];
   private size = 0;
   private written = 0;
 
+  /** After `finish`, with the embedded originals that have no row of their own. */
   get count(): number {
     return this.byTime.count;
   }
@@ -45,9 +50,13 @@ export class PostSpool {
   add(post: PostRow): void {
     const bytes = encode(post);
     const place = (BigInt(this.size) << LENGTH_BITS) | BigInt(bytes.length);
-    this.byTime.add(place, 0n, post.time);
+    if (!post.embedded) {
+      this.byTime.add(place, 0n, post.time);
+      this.rows++;
+    }
     if (post.externalId !== undefined) {
-      this.byExternalId.add(place, post.externalId, Number(post.externalId));
+      const index = post.embedded ? this.embedded : this.byExternalId;
+      index.add(place, post.externalId, Number(post.externalId));
     }
     this.unwritten.push(bytes);
     this.size += bytes.length;
@@ -58,6 +67,7 @@ export class PostSpool {
   finish(): void {
     this.flush();
     this.refuseSharedIds();
+    this.admitOriginals();
     this.refuseCrowds();
   }
 
@@ -66,7 +76,7 @@ export class PostSpool {
   }
 
   close(): void {
-    for (const file of [this.bodies, this.byTime, this.byExternalId]) file.close();
+    for (const file of [this.bodies, this.byTime, this.byExternalId, this.embedded]) file.close();
   }
 
   private refuseSharedIds(): void {
@@ -84,6 +94,25 @@ export class PostSpool {
         `external id ${id} is another post's on line ${first.line}`,
         second.line,
       );
+    }
+  }
+
+  /** Copies of an original may differ, as when one is cut short: its own row wins, else the first. */
+  private admitOriginals(): void {
+    const own = this.byExternalId.sorted()[Symbol.iterator]();
+    const present = new Set<bigint>();
+    let next = own.next();
+    let near = -1;
+    for (const { from: place, to: id, time } of this.embedded.sorted()) {
+      if (time !== near) present.clear();
+      near = time;
+      for (; !next.done && next.value.time <= near; next = own.next()) {
+        if (next.value.time === near) present.add(next.value.to);
+      }
+      if (present.has(id)) continue;
+      present.add(id);
+      // Just ahead of any repost of the same instant.
+      this.byTime.add(place, 0n, this.read(place).time - 0.5);
     }
   }
 

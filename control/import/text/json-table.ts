@@ -5,7 +5,7 @@ import type { Row, Table } from './table.js';
 
 const ROWS_AT_ONCE = 1000;
 
-const cellOf = (value: unknown): string =>
+export const cellOf = (value: unknown): string =>
   typeof value === 'string' ? value : value === null ? '' : (stringify(value) ?? '');
 
 /** Reads JSON objects as a table, whose header is the keys of the first objects. */

@@ -26,15 +26,6 @@ export async function* splitLines(
     for await (const chunk of text) {
       const lines = chunk.split('\n');
       lines[0] = rest + (lines[0] ?? '');
-      if (chunk.includes('\0')) {
-        const line = next + lines.findIndex((candidate) => candidate.includes('\0'));
-        const cure =
-          'if it is UTF-16 with no byte-order mark, pass --encoding utf-16le or utf-16be';
-        throw new InputError(
-          `there is a NUL byte: the file is not text, or is damaged; ${cure}`,
-          line,
-        );
-      }
       if (lines[0].length > longest) {
         throw new InputError(`the line is longer than ${longest} characters`, next);
       }
@@ -46,6 +37,18 @@ export async function* splitLines(
     throw unplaced ? new InputError(error.message, next) : error;
   }
   if (rest) yield batch([rest]);
+}
+
+export async function* refuseNul(source: AsyncIterable<Lines>): AsyncGenerator<Lines, void> {
+  for await (const batch of source) {
+    const index = batch.lines.findIndex((line) => line.includes('\0'));
+    if (index !== -1) {
+      const cause = 'there is a NUL byte: the file is not text, or is damaged';
+      const cure = 'if it is UTF-16 with no byte-order mark, pass --encoding utf-16le or utf-16be';
+      throw new InputError(`${cause}; ${cure}`, batch.first + index);
+    }
+    yield batch;
+  }
 }
 
 /** Starts with a comment mark, and is no spreadsheet error value such as #N/A or ####. */

@@ -12,13 +12,27 @@ export function splitPlain(line: string, separator: string): string[] {
   return line.split(separator).map((cell) => cell.trim());
 }
 
+const DATE_AND_CLOCK = /\b\d{1,4}[-/.]\d\d?[-/.]\d{1,4}[T ]\d\d?:\d\d(?::\d\d)?(?:[+-]\d\d:\d\d)?/g;
+
 /** Picks the separator that sets the most ids free, up to the number that a row should have. */
-export function guessSeparator(sample: string[], idsInRow: number): string {
+export function guessSeparator(
+  sample: string[],
+  idsInRow: number,
+  isHeader: (cells: string[]) => boolean,
+): string {
   const lines = sample
     .filter((line) => /[\p{L}\d]/u.test(line) && !isComment(line))
     .map((line) =>
       line.replace(/"([^"]*)"/g, (_, text: string) => (looksNumeric(text) ? '0' : 'x')),
-    );
+    )
+    .map((line) => line.replace(DATE_AND_CLOCK, 'x'));
+  // A known header that is as wide as every row decides, even if the rows hold no valid id.
+  const headed = CANDIDATES.find((separator) => {
+    const top = splitPlain(lines[0] ?? '', separator);
+    const fits = (line: string) => splitPlain(line, separator).length === top.length;
+    return top.length > 1 && isHeader(top) && lines.every(fits);
+  });
+  if (headed) return headed;
   // Titles and headers are at the top.
   const rows = lines.slice(Math.floor(lines.length / 2));
   const score = (separator: string) => {

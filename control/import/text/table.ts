@@ -1,11 +1,12 @@
 import { CsvError, parse, type Parser } from 'csv-parse';
 import { InputError } from '../input-error.js';
+import { DIALECT_CURE } from './dialect.js';
 import { isComment, MAX_ROW_LENGTH, type Lines } from './lines.js';
 import { BLANKS, guessSeparator, splitPlain } from './separator.js';
 
 export interface Row {
   line: number;
-  /** Trimmed and unquoted. */
+  /** Unquoted. A table of ids also trims them. */
   cells: string[];
 }
 
@@ -18,7 +19,6 @@ export interface Table {
 
 const HEAD_LINES = 1000;
 const HEAD_CHARACTERS = 4 * MAX_ROW_LENGTH;
-const UNCLOSED = 'a quote opens here and is not closed properly';
 
 /** Reads rows with csv-parse from the first quote on; until then a split gives the same, faster. */
 class RowReader {
@@ -73,7 +73,7 @@ class RowReader {
         for (const cell of record) {
           if (!cell.includes('\n')) continue;
           // A stray quote has swallowed the rows up to the next one.
-          if (cell.startsWith('"')) throw new InputError(UNCLOSED, this.#line);
+          if (cell.startsWith('"')) throw this.#unclosed();
           lines += cell.split('\n').length - 1;
         }
         // Blanks after a closing quote leave the quotes on the cell.
@@ -90,11 +90,14 @@ class RowReader {
     const error = await new Promise<Error | null | undefined>(send);
     if (!error) return;
     if (!(error instanceof CsvError)) throw error;
-    const unclosed = ['CSV_QUOTE_NOT_CLOSED', 'CSV_MAX_RECORD_SIZE'].includes(error.code);
-    throw new InputError(
-      unclosed ? UNCLOSED : `the row is not valid CSV (${error.code})`,
-      this.#line,
-    );
+    if (['CSV_QUOTE_NOT_CLOSED', 'CSV_MAX_RECORD_SIZE'].includes(error.code))
+      throw this.#unclosed();
+    throw new InputError(`the row is not valid CSV (${error.code})`, this.#line);
+  }
+
+  #unclosed(): InputError {
+    const cure = this.separator === '\t' ? `; if it is part of a value, ${DIALECT_CURE}` : '';
+    return new InputError(`a quote opens here and is not closed properly${cure}`, this.#line);
   }
 }
 
@@ -129,16 +132,30 @@ async function readTop(source: AsyncIterator<Lines, void>): Promise<Lines> {
   return { first: batches[0]?.first ?? 1, lines: batches.flatMap((batch) => batch.lines) };
 }
 
+/** Makes a table of rows that need no guess. */
+export async function tableOf(rest: AsyncGenerator<Row[]>, separator: string): Promise<Table> {
+  let head: Row[] = [];
+  // The header and a row are enough.
+  while (head.length < 2) {
+    const next = await rest.next();
+    if (next.done) break;
+    head = head.concat(next.value);
+  }
+  return { separator, head, rest };
+}
+
 /** Finds the separator (given, on a `sep=` line, or guessed) and reads rows, skipping empty ones. */
 export async function openTable(
   source: AsyncGenerator<Lines, void>,
   given: string | undefined,
   idsInRow: number,
+  isHeader: (cells: string[]) => boolean,
 ): Promise<Table> {
   const top = await readTop(source);
   const declared = /^"?sep=(.)"?[\s,;]*$/i.exec(top.lines[0] ?? '')?.[1];
   if (declared) top.lines[0] = '';
-  const separator = given ?? declared ?? guessSeparator(top.lines.slice(-HEAD_LINES), idsInRow);
+  const separator =
+    given ?? declared ?? guessSeparator(top.lines.slice(-HEAD_LINES), idsInRow, isHeader);
   const reader = new RowReader(separator);
   const head = await reader.read(top);
 

@@ -1,0 +1,105 @@
+// Tab-separated text is written in two ways. Spreadsheets use CSV's quotes; `mysql -B` and
+// Postgres's COPY use backslashes, and leave quotes alone.
+import { InputError, quote } from '../input-error.js';
+import { MAX_ROW_LENGTH, type Lines } from './lines.js';
+import type { Row } from './table.js';
+
+export const DIALECTS = ['csv', 'mysql', 'postgres'] as const;
+
+export type Dialect = (typeof DIALECTS)[number];
+
+export const DIALECT_CURE =
+  'pass --dialect mysql (mysql -B), postgres (COPY) or csv (a spreadsheet) to say which wrote the file';
+
+export const isDatabase = (dialect?: Dialect) => dialect === 'mysql' || dialect === 'postgres';
+
+/** How databases write an absent value. */
+export const isNull = (cell?: string): boolean => cell === 'NULL' || cell === '\\N';
+
+const ESCAPES: Record<string, string> = {
+  0: '\0',
+  b: '\b',
+  f: '\f',
+  n: '\n',
+  r: '\r',
+  t: '\t',
+  v: '\v',
+};
+const ESCAPE = /\\(.?)/gs;
+
+function databaseCells(text: string, dialect: Dialect): string[] {
+  const cells = [];
+  let start = 0;
+  for (const { 0: found, index } of text.matchAll(/\\.|\t/gs)) {
+    if (found !== '\t') continue;
+    cells.push(text.slice(start, index));
+    start = index + 1;
+  }
+  return [...cells, text.slice(start)].map((cell) => {
+    if (dialect === 'mysql' ? isNull(cell) : cell === '\\N') return '';
+    return cell.replace(ESCAPE, (_, letter: string) => ESCAPES[letter] ?? letter);
+  });
+}
+
+export async function* databaseRows(source: AsyncIterable<Lines>, dialect: Dialect) {
+  let open: { line: number; text: string } | undefined;
+  for await (const { first, lines } of source) {
+    const rows: Row[] = [];
+    for (const [index, text] of lines.entries()) {
+      open = { line: open?.line ?? first + index, text: open ? `${open.text}\n${text}` : text };
+      // INTO OUTFILE writes a line break as itself, after a backslash.
+      const goesOn = text.endsWith('\\') && text.replaceAll('\\\\', '').endsWith('\\');
+      if (goesOn && open.text.length <= MAX_ROW_LENGTH) continue;
+      if (goesOn)
+        throw new InputError(`the row is longer than ${MAX_ROW_LENGTH} characters`, open.line);
+      const cells = databaseCells(open.text, dialect);
+      if (cells.some(Boolean) && open.text !== '\\.') rows.push({ line: open.line, cells });
+      open = undefined;
+    }
+    yield rows;
+  }
+  if (open) throw new InputError('the row ends in a lone backslash', open.line);
+}
+
+/** The columns that are read, from 0. */
+export interface ReadColumns {
+  /** Ids and times, around which no database puts quotes. */
+  plain: number[];
+  /** Users' text, and the one column of it where NULL could be a value. */
+  text: number[];
+  nullable?: number;
+}
+
+const isQuoted = (cell = '') => /^\s*"/.test(cell);
+const opensQuote = (cell: string) => isQuoted(cell) && cell.split('"').length % 2 === 0;
+const hasStrayBackslash = (text: string) =>
+  text.includes('\\') && text !== '\\.' && /\\[^0bfnrtvN\t]/.test(text.replaceAll('\\\\', ''));
+
+/**
+ * Whether a tab-separated file has CSV's quoting. It has if no database can have written it.
+ * Otherwise a cell that the dialects read differently is refused.
+ */
+export async function isQuotedAsCsv(source: AsyncIterable<Lines>, columns: ReadColumns) {
+  const differs = (cell: string, column: number) =>
+    columns.text.includes(column) &&
+    (isNull(cell) ? column === columns.nullable : isQuoted(cell) || cell.includes('\\'));
+  let doubt: InputError | undefined;
+  let width: number | undefined;
+  let wasOpen = false;
+  for await (const { first, lines } of source) {
+    for (const [index, text] of lines.entries()) {
+      const cells = text.split('\t');
+      const isOpen = cells.some(opensQuote);
+      const isEven = cells.length === (width ??= cells.length);
+      if ((!isEven && (isOpen || wasOpen)) || hasStrayBackslash(text)) return true;
+      if (columns.plain.some((column) => isQuoted(cells[column]))) return true;
+      wasOpen = isOpen;
+      const cell = doubt ? undefined : cells.find(differs);
+      if (cell === undefined) continue;
+      const cause = `${quote(cell)} reads one way as CSV and another as a database's text`;
+      doubt = new InputError(`${cause}; ${DIALECT_CURE}`, first + index);
+    }
+  }
+  if (doubt) throw doubt;
+  return false;
+}

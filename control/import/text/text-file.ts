@@ -1,0 +1,47 @@
+import { ESCAPED_COLUMN } from '../../export/formulas.js';
+import type { ImportOptions } from '../options.js';
+import { decode, encodingOf, withLf } from './decode.js';
+import { isDatabase } from './dialect.js';
+import { isJson } from './json-objects.js';
+import { refuseNul, splitLines, type Lines } from './lines.js';
+import { refuseOtherText } from './other-text.js';
+import { unpack, type ByteSource } from './unpack.js';
+
+export interface TextFile {
+  encoding: string;
+  isJson: boolean;
+  /** A CSV export of users or posts, with the line ends that Skein gave it. */
+  isExport: boolean;
+  text(): AsyncIterable<string>;
+  lines(skip: number): AsyncGenerator<Lines, void>;
+}
+
+const TOP_LENGTH = 8192;
+
+async function topOf(text: AsyncIterable<string>): Promise<string> {
+  let top = '';
+  for await (const chunk of text) if ((top += chunk).length >= TOP_LENGTH) break;
+  return top.slice(0, TOP_LENGTH);
+}
+
+export async function openText(file: ByteSource, options: ImportOptions): Promise<TextFile> {
+  const bytes = await unpack(file);
+  const encoding = await encodingOf(bytes, options.encoding);
+  const verbatim = () => decode(bytes, encoding);
+  const text = () => withLf(verbatim());
+  const top = await topOf(verbatim());
+  if (options.skipLines === 0) refuseOtherText(top);
+
+  const [firstLine = ''] = top.split('\n', 1);
+  const isExport = firstLine.endsWith(`,${ESCAPED_COLUMN}`) && !firstLine.includes('\r');
+  // Where a program ended the lines in LF, a CR or a NUL is part of somebody's text.
+  const isVerbatim = isExport || (isDatabase(options.dialect) && !firstLine.endsWith('\r'));
+  return {
+    encoding,
+    isJson: await isJson(text(), options.skipLines),
+    isExport,
+    text,
+    lines: (skip) =>
+      isVerbatim ? splitLines(verbatim(), skip) : refuseNul(splitLines(text(), skip)),
+  };
+}
