@@ -54,6 +54,7 @@ function describeSummary({ read_as: reading, ...summary }: Summary): string {
     'skipped for having no screen name': summary.unnamed,
     'kept another screen name': summary.kept_names,
     'replies to unknown posts added as plain posts': summary.missing_parents,
+    'earlier replies linked': summary.linked_replies,
     'reposts of unknown posts skipped': summary.missing_originals,
   };
   for (const [remark, count] of Object.entries(remarks)) {

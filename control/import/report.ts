@@ -23,6 +23,8 @@ export interface Counts {
   withheld?: number;
   /** Replies that were added as plain posts, because what they answer is not there. */
   missing_parents?: number;
+  /** Of the existing posts, replies that were plain until this run found what they answer. */
+  linked_replies?: number;
   /** Reposts that were skipped, because what they repeat is not there. */
   missing_originals?: number;
   /** Of the existing users, those who kept a screen name other than the file's. */

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import t from 'tap';
 import { RecordFile } from '../../dist/export/record-file.js';
 import { fits } from '../harness/assert.js';
+import { act, drained } from '../harness/posts.js';
 import { scratchDirectory } from '../harness/scratch.js';
 import { startStack } from '../harness/stack.js';
 import { adminText } from './admin-text.js';
@@ -12,6 +13,9 @@ const KINDS = ['users', 'follows', 'blocks', 'mutes', 'list:likes', 'posts'];
 
 const source = await startStack(t);
 await populate(source);
+await act(source, 2, 'account/update_profile', { screen_name: '-x', name: '@x\t' });
+await act(source, 5, 'statuses/update', { status: "\r=1\r\n'\0" });
+await drained(source);
 const expected = await observe(source, { cursors: false });
 const exported = (stack, query) => adminText(stack, '/admin/export', { query });
 
@@ -32,7 +36,7 @@ for (const format of ['csv', 'jsonl']) {
 t.test('posts are not doubled in the stack that they came from', async (t) => {
   const query = { kind: 'posts' };
   const body = await exported(source, query);
-  fits(t, (await source.job('/admin/import', { body, query })).result, { added: 0, existing: 6 });
+  fits(t, (await source.job('/admin/import', { body, query })).result, { added: 0, existing: 7 });
   const stolen = body.replace('"user_id":"2"', '"user_id":"3"');
   t.match((await source.job('/admin/import', { body: stolen, query })).error, /post of user 2/);
 });

@@ -82,6 +82,67 @@ t.test('the first instant of 1970 does not give the id 0', async (t) => {
   t.equal((await timeline('user', 40))[0].id_str, '1');
 });
 
+t.test(
+  'a row is still known once another user has the external id of its deleted post',
+  async (t) => {
+    const file = [
+      post(60, 'gone', 10, { id: 600 }),
+      post(62, 'stray', 11, { id: 602, reply_to: 601 }),
+    ];
+    await load(...file);
+    await destroy(60, { id: (await show(600)).id_str });
+    for (const external_id of [600, 601]) {
+      await stack.post('/1.1/statuses/update.json', { as: 61, form: { external_id } });
+    }
+    fits(t, await load(...file), { rows: 2, added: 0, existing: 2 });
+    t.equal((await show(600)).user.id_str, '61');
+    t.equal((await show(602)).in_reply_to_status_id, null, 'a later post is no parent');
+  },
+);
+
+t.test('a reply is linked once its parent has been imported', async (t) => {
+  await job('73,71\n', 'follows');
+  await stack.job('/admin/users/70/suspend');
+  const file = [
+    post(70, 'question', 10, { id: 700 }),
+    post(71, 'answer', 11, { id: 701, reply_to: 700 }),
+    post(71, 'no id', 12, { reply_to: 700 }),
+    post(71, 'no id', 12),
+  ];
+  fits(t, await load(...file), { added: 3, withheld: 1, missing_parents: 2 });
+  await stack.job('/admin/users/70/restore');
+  const seen = async () => {
+    const count = async (name, as) =>
+      (await stack.get(`/1.1/statuses/${name}_timeline/ids.json?exclude_replies=true`, { as })).json
+        .ids.length;
+    return {
+      parents: (await timeline('user', 71)).map((one) => one.in_reply_to_user_id_str),
+      withoutReplies: [await count('user', 71), await count('home', 73)],
+      mentions: await texts('mentions', 70),
+    };
+  };
+  t.strictSame(await seen(), { parents: [null, null, null], withoutReplies: [3, 3], mentions: [] });
+
+  fits(t, await load(...file), { added: 1, existing: 3, linked_replies: 2 });
+  const linked = {
+    parents: [null, '70', '70'],
+    withoutReplies: [1, 1],
+    mentions: ['no id', 'answer'],
+  };
+  t.strictSame(await seen(), linked);
+  t.equal((await show(701)).in_reply_to_status_id_str, (await show(700)).id_str);
+  t.equal((await load(...file)).linked_replies, undefined);
+  t.strictSame(await seen(), linked);
+  fits(t, await stack.cli(['verify']), { code: 0 });
+});
+
+t.test('a retweet brings its original', async (t) => {
+  const original = { id: 800, user: { id: 80 }, text: 'first', created_at: '2020-01-10' };
+  const retweet = post(81, 'RT', 10, { id: 801, retweeted_status: original });
+  fits(t, await load(retweet), { rows: 1, added: 2, existing: 0 });
+  t.equal((await show(801)).retweeted_status.text, 'first');
+});
+
 t.test('a clash of external ids writes nothing', async (t) => {
   const good = post(50, 'good', 10, { id: 500 });
   const refusals = [

@@ -13,7 +13,7 @@ import {
 } from '../../posts/queries.js';
 import type { Sql } from '../../sql/pool.js';
 import { pastIds, readHolders } from './past-ids.js';
-import { isRepost, type PostRow } from './read.js';
+import { isReply, isRepost, msOf, type PostRow } from './read.js';
 import { readReceipts, saveReceipts } from './receipts.js';
 
 export interface PastPost extends PostRow {
@@ -35,13 +35,13 @@ export const noCounts = () => ({
   withheld: 0,
 });
 
-const msOf = ({ time }: PostRow): number => Math.floor(time / 1000);
-
 /** Adds a chunk of posts under the ids of their own times. All is decided under the log's lock. */
 export class HistoryWrite implements PostWrite<void> {
   readonly weight: number;
   readonly authors: bigint[];
   counts = noCounts();
+  /** The replies that were there already. */
+  knownReplies: PastPost[] = [];
   private additions: Placed[] = [];
   private byExternalId = new Map<bigint | undefined, Post>();
   private bySkeinId = new Map<bigint | undefined, Post>();
@@ -62,6 +62,8 @@ export class HistoryWrite implements PostWrite<void> {
     this.counts.withheld = this.rows.length - allowed.length;
     const rows = allowed.filter(({ receipt }) => seen.size < seen.add(receipt).size);
     const placed = await this.place(sql, rows);
+    const fresh = new Set(placed.map(({ row }) => row));
+    this.knownReplies = allowed.filter((row) => isReply(row) && !fresh.has(row));
     const reposts = placed.filter(({ row }) => isRepost(row));
     const posts = placed.filter(({ row }) => !isRepost(row));
 

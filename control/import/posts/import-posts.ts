@@ -10,9 +10,10 @@ import type { ImportOptions } from '../options.js';
 import type { Counts, Observer, Summary } from '../report.js';
 import type { ByteSource } from '../text/unpack.js';
 import { HistoryWrite, noCounts } from './history.js';
+import { linkLate } from './late-links.js';
 import { readHolders } from './past-ids.js';
 import { openPosts, type PostRow } from './read.js';
-import { receiptMaker } from './receipts.js';
+import { readReceipts, receiptById, receiptMaker } from './receipts.js';
 import { PostSpool } from './spool.js';
 
 const CHECKED_AT_ONCE = 1000;
@@ -27,14 +28,21 @@ async function refuseTakenIds(sql: Sql, rows: readonly PostRow[]): Promise<void>
   );
   const holders = new Map(stored.map(({ externalId, author }) => [externalId, author]));
   const keepers = await readHolders(sql, rows);
-  for (const { externalId, skeinId, author, line } of rows) {
-    const keeper = keepers.get(skeinId) ?? author;
-    if (keeper !== author)
-      throw new InputError(`the skein_id belongs to a post of user ${keeper}`, line);
-    const holder = holders.get(externalId) ?? author;
-    if (holder === author) continue;
-    throw new InputError(`the external id belongs to a post of user ${holder}`, line);
-  }
+  const clashes = rows.flatMap((row) => {
+    const { externalId, skeinId, author } = row;
+    const [keeper = author, holder = author] = [keepers.get(skeinId), holders.get(externalId)];
+    if (keeper === author && holder === author) return [];
+    const [id, user] = keeper === author ? ['external id', holder] : ['skein_id', keeper];
+    const error = new InputError(`the ${id} belongs to a post of user ${user}`, row.line);
+    return { error, receipt: receiptById(row) as string };
+  });
+  // A row that was imported before needs no id: its post may be deleted, and the id taken since.
+  const seen = await readReceipts(
+    sql,
+    clashes.map(({ receipt }) => receipt),
+  );
+  const clash = clashes.find(({ receipt }) => !seen.has(receipt));
+  if (clash) throw clash.error;
 }
 
 async function check(
@@ -78,6 +86,7 @@ async function load(
   const pace = new Pace(LARGEST_CHUNK);
   const receiptOf = receiptMaker();
   let done = 0;
+  let linked = 0;
   observer.progress({ phase: 'loading', done, total });
   for (const rows of chunksOf(spool.sorted(), pace)) {
     const mentions = await findMentions(
@@ -96,6 +105,10 @@ async function load(
       counts[name] += write.counts[name];
     observer.progress({ phase: 'loading', done: (done += rows.length), total });
     await observer.committed(seq);
+    for await (const commit of linkLate(pool, pullAbove, write.knownReplies)) {
+      linked += commit.linked;
+      await observer.committed(commit.seq);
+    }
   }
   const { withheld, blocked, ...others } = counts;
   const existing = total - counts.added - counts.missing_originals - withheld - blocked;
@@ -103,6 +116,7 @@ async function load(
     ...others,
     existing,
     self_loops: 0,
+    ...(linked && { linked_replies: linked }),
     ...(blocked && { blocked }),
     ...(withheld && { withheld }),
   };

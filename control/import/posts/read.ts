@@ -34,6 +34,11 @@ export interface PostRow {
 export const isRepost = (row: PostRow): boolean =>
   (row.repostOf ?? row.repostOfSkeinId) !== undefined;
 
+export const isReply = (row: PostRow): boolean =>
+  !isRepost(row) && (row.replyTo ?? row.replyToSkeinId) !== undefined;
+
+export const msOf = ({ time }: PostRow): number => Math.floor(time / 1000);
+
 function readTime({ values, line }: PostRecord, { dateOrder }: ImportOptions): number {
   const text = values.time?.trim();
   if (!text) throw new InputError('the time is missing', line);

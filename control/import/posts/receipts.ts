@@ -15,13 +15,20 @@ const digest = (...parts: (bigint | number | string | undefined)[]): string =>
     .digest()
     .toString('hex', 0, 16);
 
+/** The receipt of a row that has an id. */
+export function receiptById({ author, externalId, skeinId }: PostRow): string | undefined {
+  if (externalId !== undefined) return digest(author, externalId);
+  return skeinId === undefined ? undefined : digest(author, 'skein', skeinId);
+}
+
 /** Gives each row's receipt. The rows must come in order of time. */
 export function receiptMaker(): (row: PostRow) => string {
   const twins = new Map<string, number>();
   let lastMs = -1;
-  return ({ author, externalId, time, text, data, replyTo, repostOf, skeinId }) => {
-    if (externalId !== undefined) return digest(author, externalId);
-    if (skeinId !== undefined) return digest(author, 'skein', skeinId);
+  return (row) => {
+    const byId = receiptById(row);
+    if (byId) return byId;
+    const { author, time, text, data, replyTo, repostOf } = row;
     const ms = Math.floor(time / 1000);
     if (ms !== lastMs) twins.clear();
     lastMs = ms;
