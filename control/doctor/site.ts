@@ -2,6 +2,7 @@ import type { Engine } from '../engine.js';
 import type { Replica } from '../sites/replica.js';
 import type { Database } from '../sql/database.js';
 import { failed, fine, type Finding } from './check.js';
+import { checkDisk } from './disk.js';
 
 export const judgeMixUp = (mixUp: string): Finding =>
   failed(
@@ -32,9 +33,10 @@ function checkReplication({ primaryFault, lateness, lagSeconds }: Replica): Find
     : fine(`${lagSeconds.toFixed(1)} s behind the primary`);
 }
 
-/** None for a site that has no name. */
+/** Of the site's own server, and of its place among the sites if it has a name. */
 export function siteChecks({ database, replica }: Engine): Record<string, () => Promise<Finding>> {
   return {
+    disk: () => checkDisk(database),
     ...(database.site.name !== undefined && { site: () => checkOwnSchema(database) }),
     ...(replica && { replication: () => Promise.resolve(checkReplication(replica)) }),
   };

@@ -11,13 +11,15 @@ const LOCK_WAIT_TIMEOUT = 1205;
 const INTERRUPTED = 1317;
 /** From a Galera node that lost its cluster in mid-commit. The others may have the write. */
 const ERROR_DURING_COMMIT = 1180;
-/** Read-only, shutting down, killed, too slow, out of connections or of disk: not the request's fault. */
+/** The disk is full, or a table is. */
+const FULL = new Set([1021, 1114]);
+/** How other errors quote the system's ENOSPC. */
+const NO_SPACE = /\b(?:errno|errcode|error):? 28\b/i;
+/** Read-only, shutting down, killed, too slow or out of connections: not the request's fault. */
 const OUTAGES = new Set([
-  1021,
   1040,
   1047,
   1053,
-  1114,
   1290,
   1836,
   1927,
@@ -31,8 +33,13 @@ const LONGEST_BACKOFF_MS = 128;
 
 export const errnoOf = (error: unknown): number => (error as { errno?: number }).errno ?? 0;
 
+export const isOutOfSpace = (error: unknown): boolean =>
+  FULL.has(errnoOf(error)) ||
+  // The messages of other states can quote a user's text.
+  ((error as QueryError).sqlState === 'HY000' && NO_SPACE.test(messageOf(error)));
+
 export const isOutage = (error: QueryError): boolean =>
-  error.sqlState === undefined || error.fatal || OUTAGES.has(errnoOf(error));
+  error.sqlState === undefined || error.fatal || OUTAGES.has(errnoOf(error)) || isOutOfSpace(error);
 
 /** The server has undone the whole transaction, which is so safe to repeat. */
 export const isConflict = (error: unknown): boolean =>

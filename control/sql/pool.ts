@@ -7,6 +7,7 @@ import { excludeOtherNodes, GALERA_ATTEMPTS } from './galera.js';
 import { HostList, type Follower } from './host-list.js';
 import { HostPool, type PoolOptions } from './host-pool.js';
 import { hostsOf, type Host } from './hosts.js';
+import { Room } from './room.js';
 import type { Session, Sql } from './session.js';
 
 export { errnoOf } from './failures.js';
@@ -18,6 +19,7 @@ const TRANSACTION_ATTEMPTS = 8;
 export class SqlPool implements Sql {
   /** How often the pool has left a server. */
   moves = 0;
+  readonly room = new Room(this);
   private readonly hosts: HostList | Host;
   private endpoint: Endpoint | undefined;
   private current: HostPool | undefined;
@@ -46,6 +48,9 @@ export class SqlPool implements Sql {
     const { session } = await this.acquire();
     try {
       return await work(session);
+    } catch (error) {
+      this.room.note(error);
+      throw error;
     } finally {
       session.end();
     }
@@ -67,6 +72,7 @@ export class SqlPool implements Sql {
           return result;
         });
       } catch (error) {
+        this.room.note(error);
         const isSafeToRepeat =
           isConflict(error) || (session.broken && !reached.commit && (await this.hasMoved(from)));
         if (!isSafeToRepeat) throw error;

@@ -13,7 +13,7 @@ export interface Sql {
   run(sql: string, values?: unknown[], file?: () => Readable): Promise<mysql.ResultSetHeader>;
 }
 
-const WRITE = /^\s*(?:INSERT|UPDATE|REPLACE|DELETE)\b/;
+export const WRITE = /^\s*(?:INSERT|UPDATE|REPLACE|DELETE)\b/;
 
 /** One borrowed connection. After a failure that leaves its state unknown it is never reused. */
 export class Session implements Sql {

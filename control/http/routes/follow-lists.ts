@@ -1,4 +1,4 @@
-import { intersectionPage } from '../../lists/intersection.js';
+import { intersectionPage, type Intersection } from '../../lists/intersection.js';
 import { Kind, type ListRef } from '../../lists/list.js';
 import { readableUser, userInPath } from '../named-users.js';
 import { inBothFormats, listPage, pageQuery } from '../page-query.js';
@@ -13,13 +13,10 @@ function pageRoute(kind: string, stem: string, find?: (call: Call) => Promise<bi
   );
 }
 
-function intersectionRoute(
-  stem: string,
-  lists: (user: bigint, call: Call) => [ListRef, ListRef],
-): Route {
+function intersectionRoute(stem: string, lists: (user: bigint, call: Call) => Intersection): Route {
   return getPage(inBothFormats(stem), async (call) => {
-    const [ordered, other] = lists(await readableUser(call), call);
-    return intersectionPage(call.engine.database.reads, ordered, other, pageQuery(call));
+    const both = lists(await readableUser(call), call);
+    return intersectionPage(call.engine.database, both, pageQuery(call), call.caller.user);
   });
 }
 
