@@ -5,7 +5,7 @@ import type { Streams } from '../stream/streams.js';
 import { keepPrivate } from './caching.js';
 import { Caller } from './caller.js';
 import { allowOrigins } from './cors.js';
-import { checkBodySize, paramsOf, readBody } from './request.js';
+import { paramsOf, readBody } from './request.js';
 import { refuseUnknownRoute, sendErrors, sendJson, sendPage } from './respond.js';
 import type { Call } from './route.js';
 import { blockRoutes } from './routes/blocks.js';
@@ -34,6 +34,9 @@ export const routes = [
   ...blockRoutes,
 ];
 
+/** In a JSON body. A post's data has room for 2,048; only a service's batches need more. */
+const MOST_USER_VALUES = 5000;
+
 export const plainExpress = (): Express =>
   express().disable('x-powered-by').disable('etag').set('query parser', false);
 
@@ -42,8 +45,7 @@ export function createPublicApp(engine: Engine, streams: Streams, broker?: Broke
 
   async function callOf(request: Request): Promise<Call> {
     const caller = await Caller.of(request, tokens, engine.settings);
-    checkBodySize(request, caller);
-    const params = paramsOf(request);
+    const params = paramsOf(request, caller.isService ? Infinity : MOST_USER_VALUES);
     for (const name of ['page', 'offset']) {
       if (params.has(name)) params.refuse(name, 'is not supported: page with cursor or max_id');
     }

@@ -10,6 +10,8 @@ const COLON = /\s*:/y;
 const NUMBER = /[\d.eE+-]+/y;
 const EXACT_INTEGER = /(?:0|-?[1-9]\d{0,14})(?![\d.eE+-])/y;
 
+class TooMuch extends Error {}
+
 /** Where a match that starts at `start` ends, or 0. */
 function endOf(pattern: RegExp, text: string, start: number): number {
   pattern.lastIndex = start;
@@ -18,7 +20,7 @@ function endOf(pattern: RegExp, text: string, start: number): number {
 
 function addName(names: Set<string>, name: string): Set<string> {
   if (names.has(name)) throw new Error(`${JSON.stringify(name.slice(0, 40))} is given twice`);
-  if (names.size === MOST_NAMES) throw new Error(`an object has over ${MOST_NAMES} names`);
+  if (names.size === MOST_NAMES) throw new TooMuch(`an object has over ${MOST_NAMES} names`);
   return names.add(name);
 }
 
@@ -26,17 +28,20 @@ function addName(names: Set<string>, name: string): Set<string> {
  * Moves each number that a double could change to `numbers`, and leaves its index plus a half.
  * Throws early on what would be costly to build. The syntax is left to JSON.parse.
  */
-function withNumbersAside(text: string, numbers: LosslessNumber[]): string {
+function withNumbersAside(text: string, numbers: LosslessNumber[], mostValues: number): string {
   const open: (Set<string> | undefined)[] = [];
-  let [kept, keptTo] = ['', 0];
+  let [kept, keptTo, values] = ['', 0, 0];
   for (let at = 0, end; at < text.length; at = end) {
     const first = text.charAt(at);
     end = at + 1;
+    if (values > mostValues) throw new TooMuch(`it has over ${mostValues} names and values`);
     if (first === '"') {
+      values++;
       end = endOf(STRING, text, at);
       if (!endOf(COLON, text, end)) continue;
       open.push(addName(open.pop() ?? new Set(), JSON.parse(text.slice(at, end)) as string));
     } else if (first === '-' || (first >= '0' && first <= '9')) {
+      values++;
       end = endOf(EXACT_INTEGER, text, at);
       if (end) continue;
       end = endOf(NUMBER, text, at);
@@ -44,8 +49,10 @@ function withNumbersAside(text: string, numbers: LosslessNumber[]): string {
       keptTo = end;
       numbers.push(new LosslessNumber(text.slice(at, end)));
     } else if (first === '{' || first === '[') {
-      if (open.push(undefined) > DEEPEST) throw new Error('it is nested too deeply');
+      values++;
+      if (open.push(undefined) > DEEPEST) throw new TooMuch('it is nested too deeply');
     } else if (first === '}' || first === ']') open.pop();
+    else if (first === 't' || first === 'f' || first === 'n') values++;
   }
   return kept + text.slice(keptTo);
 }
@@ -63,14 +70,15 @@ function withNumbersBack(value: unknown, numbers: LosslessNumber[]): unknown {
  * A number is a small integer or a LosslessNumber, so it keeps its digits. lossless-json's own
  * parser builds strings a character at a time, which holds the event loop.
  */
-export function parseJson(text: string, what: string): unknown {
+export function parseJson(text: string, what: string, mostValues = Infinity): unknown {
   const numbers: LosslessNumber[] = [];
   try {
-    const indexed = withNumbersAside(text, numbers);
+    const indexed = withNumbersAside(text, numbers, mostValues);
     // First as it came, since an error quotes the text.
     const value: unknown = JSON.parse(text);
     return numbers.length > 0 ? withNumbersBack(JSON.parse(indexed), numbers) : value;
   } catch (error) {
+    if (error instanceof TooMuch) throw invalid(`${what} is refused: ${error.message}.`);
     throw invalid(`${what} is not valid JSON: ${messageOf(error).slice(0, 200)}.`);
   }
 }

@@ -13,24 +13,36 @@ const objectOf = (count) =>
   JSON.stringify(Object.fromEntries(names(count).map((name) => [name, 1])));
 const refusal = (status, message) => ({ status, json: { errors: [{ message }] } });
 
-t.test('a large body is not parsed without a service token', async (t) => {
-  const body = `{"status":"${'x'.repeat(1_000_000)}`;
-  for (const path of [UPDATE, '/1.1/users/lookup.json']) {
-    fits(t, await stack.post(path, { body }), refusal(401, /needs a token/));
-    fits(t, await stack.post(path, { body, as: 1 }), refusal(413, /131072 bytes.*service token/));
-    fits(t, await stack.post(path, { body, as: 'service' }), refusal(400, /not valid JSON/));
+t.test('only a service token may send many values', async (t) => {
+  for (const item of ['1.0', '7', '""', '{}', 'null']) {
+    const body = `{"user_id":1,"padding":[${new Array(100_000).fill(item).join()}]}`;
+    const send = (as) => stack.post('/1.1/users/lookup.json', { body, as });
+    for (const as of [undefined, 1]) fits(t, await send(as), refusal(400, /over 5000 names and/));
+    t.equal((await send('service')).status, 200);
   }
+  const body = objectOf(80_000);
   const headers = { 'content-length': body.length };
   const stream = await stack.direct.get('/1.1/statuses/home_timeline/stream', { body, headers });
-  fits(t, stream, refusal(401, /needs a token/));
+  fits(t, stream, refusal(401, /needs a token/), "a stream's body is not read");
+});
+
+t.test('a long string is read', async (t) => {
+  const sent = { status: 'a + b', padding: ' '.repeat(1_000_000) };
+  for (const body of [{ json: sent }, { form: sent }]) {
+    fits(t, await stack.post(UPDATE, { as: 1, ...body }), { status: 200, json: { text: 'a + b' } });
+  }
 });
 
 t.test("a user's longest post fits, however it is escaped", async (t) => {
-  const [status, data] = ['🧶'.repeat(5000), JSON.stringify('x'.repeat(4094))];
+  const [status, data] = ['🧶'.repeat(5000), JSON.stringify(new Array(2047).fill(1))];
   const escaped = (text) =>
     text.replace(/[^]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
   const body = `{"status":"${escaped(status)}","data":"${escaped(data)}"}`;
-  for (const sent of [{ body, headers: AS_JSON }, { form: { status, data } }]) {
+  for (const sent of [
+    { body, headers: AS_JSON },
+    { json: { status, data: JSON.parse(data) } },
+    { form: { status, data } },
+  ]) {
     fits(t, await stack.post(UPDATE, { as: 1, ...sent }), { status: 200, json: { text: status } });
   }
   const form = { status: `${status}x` };
