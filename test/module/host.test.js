@@ -8,7 +8,7 @@ import { contains, fits, lacks } from '../harness/assert.js';
 import { HttpClient } from '../harness/http.js';
 import { scratchDirectory } from '../harness/scratch.js';
 import { freePort, startStack, until } from '../harness/stack.js';
-import { startNginx } from '../module/nginx.js';
+import { startNginx } from './nginx.js';
 
 const stack = await startStack(t);
 await stack.post('/1.1/blocks/create.json', { as: 1, form: { user_id: 9 } });
