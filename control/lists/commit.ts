@@ -20,6 +20,7 @@ export const listChangeOf = (draft: ListDraft): ListChange => [
 
 /** Undefined if no list has changed. */
 export async function saveAndLog(sql: Sql, drafts: Drafts): Promise<LogEntry | undefined> {
+  if (drafts.parted.length > 0) throw new Error('A block must go through commitBlocks');
   const { changed } = drafts;
   if (changed.length === 0) return undefined;
   await saveLists(sql, changed);

@@ -2,7 +2,8 @@ import { slices } from '../concurrency/batcher.js';
 import { nameKey } from '../users/names.js';
 
 const MOST_MENTIONS = 50;
-/** Bounds the names that one text has looked up. */
+/** These two bound the work on one text, and the names that it has looked up. */
+const MOST_SPELLINGS = 200;
 const MOST_BREAKS = 4;
 /** In UTF-16 units, before normalisation. No name is longer. */
 const LONGEST_WRITTEN = 256;
@@ -54,8 +55,12 @@ function readingsOf(written: string, isWhole: boolean): string[] {
 function mentionsIn(text: string): string[][] {
   if (!/[@＠]/.test(text)) return [];
   const mentions = new Map<string, string[]>();
+  const seen = new Set<string>();
   for (const [, written, elsewhere, dotted] of text.matchAll(LINK_OR_MENTION)) {
     if (!written || elsewhere) continue;
+    const spelling = dotted ? `${written}.` : written;
+    if (seen.has(spelling)) continue;
+    if (seen.add(spelling).size > MOST_SPELLINGS) break;
     const readings = readingsOf(written, !dotted);
     if (readings.length > 0 && mentions.set(readings.join(), readings).size === MOST_MENTIONS)
       break;
