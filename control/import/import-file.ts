@@ -2,6 +2,7 @@ import { nameOf } from '../export/data-kind.js';
 import { changeBlocks, changeMutes } from '../graph/blocks.js';
 import { Kind } from '../lists/list.js';
 import type { SqlPool } from '../sql/pool.js';
+import { withDateOrder } from './date-order.js';
 import { InputError } from './input-error.js';
 import { countOf } from './kinds/hidden.js';
 import { readPairs, spoolFor } from './kinds/pairs.js';
@@ -61,18 +62,13 @@ async function importPairs(
   }
 }
 
-/** Checks the whole file, and only then writes it. */
-export async function importFile(
+async function importRows(
   file: ByteSource,
   options: ImportOptions,
   { pool, pullAbove }: Destination,
   observer: Observer,
-): Promise<Summary | Restored> {
+): Promise<Summary> {
   const { kind } = options;
-  if (await isSnapshot(file)) {
-    if (kind.type === 'follows') return restoreSnapshot(file, pool, observer);
-    throw new InputError('the file is a snapshot, which is restored whole: leave out --kind');
-  }
   if (kind.type === 'posts') return importPosts(file, options, pool, pullAbove, observer);
   const records = await openRecords(file, options);
   const counts = await (kind.type === 'users'
@@ -81,4 +77,21 @@ export async function importFile(
   const { skipped, reading } = records;
   const rows = counts.rows + countOf(skipped);
   return { kind: nameOf(kind), ...counts, rows, ...skipped, read_as: reading };
+}
+
+/** Checks the whole file, and only then writes it. */
+export async function importFile(
+  file: ByteSource,
+  options: ImportOptions,
+  destination: Destination,
+  observer: Observer,
+): Promise<Summary | Restored> {
+  const { kind } = options;
+  if (await isSnapshot(file)) {
+    if (kind.type === 'follows') return restoreSnapshot(file, destination.pool, observer);
+    throw new InputError('the file is a snapshot, which is restored whole: leave out --kind');
+  }
+  return withDateOrder(file, options, (settled) =>
+    importRows(file, settled, destination, observer),
+  );
 }

@@ -12,6 +12,7 @@ t.test('a text that the dialects read differently is refused', async (t) => {
   for (const text of ['up\\ndown', 'a\\\\b', 'NULL', '\\N', '"Dune"', '"open', '"Dune" again']) {
     await failsWith(t, textsOf(file('plain', text, 'plain')), unclear(3));
   }
+  await failsWith(t, textsOf(file('"""doc"""', 'say "hi"')), unclear(2));
   await failsWith(t, readUserRows('id\tlogin\tname\n1\tada\t"Ace"\n'), unclear(2));
   await failsWith(t, readUserRows('1\tada\tAda\n2\tbob\t\\\\o/\n'), unclear(2));
   await failsWith(t, readUserRows('1\tada\t"Ace\n2\tbob\tBob\n'), unclear(1));
@@ -32,6 +33,7 @@ t.test('MySQL leaves a CR bare, and INTO OUTFILE a line break and a tab too', as
 });
 
 t.test('no flag is needed where the file leaves no doubt', async (t) => {
+  t.strictSame(await textsOf(file('"say ""hi"""', '"a, b"')), ['say "hi"', 'a, b']);
   t.strictSame(await textsOf(file('say "hi"', 'ho')), ['say "hi"', 'ho']);
   t.strictSame(await textsOf(file('"Dune"', '"up\ndown"')), ['Dune', 'up\ndown']);
   t.strictSame(await textsOf(file('C:\\new', 'C:\\work')), ['C:\\new', 'C:\\work']);

@@ -119,6 +119,19 @@ t.test('the summary names the columns that were not read, and counts skipped row
   t.match(await print('id,login,email\n70,,a\n', 'users'), /"email"\.\n.*1 skipped for having no/);
 });
 
+t.test('one clear date settles the order of day and month for the file', async (t) => {
+  const follows = (...days) =>
+    `from,to,date\n${days.map((day, n) => `${81 + n},80,${day}\n`).join('')}`;
+  for (const days of [['01/02/2024'], ['01/02/2024', '13/01/2024', '01/13/2024']]) {
+    fits(t, await job(follows(...days)), { error: /^line 2: .*--date-order.*Nothing was written/ });
+  }
+  await job(follows('01/02/2024', '13/01/2024'));
+  t.equal(await ids('followers', 80), '81 82');
+  await job('uid,text,date,id\n80,a,01/02/2024,80\n80,b,01/13/2024,81\n', { kind: 'posts' });
+  const { json } = await stack.get('/1.1/statuses/show.json?external_id=80');
+  t.equal(Date.parse(json.created_at), Date.UTC(2024, 0, 2));
+});
+
 t.test('a server that forbids LOAD DATA LOCAL takes the same rows', async (t) => {
   await stack.sql('SET GLOBAL local_infile = 0');
   const followers = Array.from({ length: 3000 }, (_, i) => 10_000 + i);

@@ -30,6 +30,10 @@ const forms = {
   'CSV from a spreadsheet': [
     `\ufeffPosts;\r\n\r\nAuthor;Body;Date;ID;Data\r\n${CELLS.join(';')}\r\n;;`,
   ],
+  'JSON with comments': [`// an export\n# {of posts}\n${OBJECT} // the first\n`],
+  'CSV in a fence, with missing links': [
+    `\`\`\`csv\nuid,text,time,id,data,reply_to,repost_of\n${CELLS.join()},NA,NaN\n\`\`\`\n`,
+  ],
   'other names': [`a,b,c,d,e\n${CELLS.join()}`, { columns: 'a,b,d,5', time_column: 'c' }],
 };
 
@@ -53,7 +57,7 @@ const refusals = {
   'no text': [`${HEADER}1,,2020-01-01\n`, /line 2: .*no text/],
   'text in an unknown column': ['id,user_id,time,caption\n1,1,1,hi\n', /"caption" is not read/],
   'text under an unknown key': ['{"id":1,"user_id":1,"time":1,"caption":"hi"}', /"caption" is not/],
-  'JSON under a title': [`// export\n${OBJECT}`, /line 1: expected a JSON object.*--skip-lines/],
+  'JSON under a title': [`My export\n${OBJECT}`, /line 1: expected a JSON object.*--skip-lines/],
   'JSON that is not UTF-8': [
     Buffer.from('\n{"user_id":1,"time":1,"text":"né"}', 'latin1'),
     /^line 2: .*--encoding/,
@@ -63,6 +67,7 @@ const refusals = {
   'bad data': [`${HEADER}1,hi,2020-01-01,{x}\n`, /line 2: .*not valid JSON/],
   'an open quote': [`${HEADER}1,"hi,2020-01-01\n1,ho,2020-01-01\n`, /line 2: .*not valid CSV/],
   'a cut object': [`${OBJECT}\n{"user_id":1\n${OBJECT}`, /line 2: .*not closed/],
+  'NaN in JSON': ['{"user_id":NaN}', /line 1: .*not valid JSON.*"NaN}"/],
   'a cut array': [`[${OBJECT},`, /array is not closed/],
   'a stray line': [`${OBJECT}\nnull\n`, /line 2: expected a JSON object/],
   'a rounded id': ['{"user_id":1.3e18,"text":"hi","time":1}', /line 1: .*scientific/],

@@ -13,7 +13,7 @@ export interface Top {
 }
 
 export const isCommentRow = ({ cells }: Row) =>
-  /^[#%/]/.test(cells[0] ?? '') && isComment(cells.join('\t'));
+  /^[#%/`]/.test(cells[0] ?? '') && isComment(cells.join('\t'));
 
 export const filledWidth = (cells: string[]) => cells.findLastIndex(Boolean) + 1;
 

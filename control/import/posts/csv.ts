@@ -87,6 +87,7 @@ export async function* readCsv(
       const cells = escapes.unescape(written);
       // Files joined end to end repeat their header.
       if (names.every((name, column) => name === cells[column])) continue;
+      if (cells.length === 1 && cells[0] === '```') continue;
       if (filledWidth(cells) > filledWidth(names)) {
         const found = `found ${filledWidth(cells)} columns where the header has ${filledWidth(names)}`;
         throw new InputError(`${found}; quote a value that holds the separator`, line);

@@ -31,6 +31,9 @@ export interface PostRow {
   embedded?: boolean;
 }
 
+/** How data frames write a missing number. */
+const NO_ID = /^(?:|n\/?a|nan|none|null)$/i;
+
 export const isRepost = (row: PostRow): boolean =>
   (row.repostOf ?? row.repostOfSkeinId) !== undefined;
 
@@ -65,8 +68,10 @@ function readData({ values: { data }, line }: PostRecord): string | undefined {
 
 function readPost(record: PostRecord, options: ImportOptions): PostRow {
   const { line, values } = record;
-  const optionalId = (field: Field) =>
-    values[field] ? idOfCell(values[field].trim(), field, line) : undefined;
+  const optionalId = (field: Field) => {
+    const cell = values[field]?.trim() ?? '';
+    return NO_ID.test(cell) ? undefined : idOfCell(cell, field, line);
+  };
   const post = {
     line,
     author: idOfCell(values.author?.trim(), 'author', line),
@@ -98,7 +103,7 @@ function readPost(record: PostRecord, options: ImportOptions): PostRow {
   return post;
 }
 
-/** `reading` and `skipped` are complete once the posts have been read. */
+/** Read either `records` or `posts`. `reading` and `skipped` are complete once the posts have been read. */
 export async function openPosts(bytes: ByteSource, options: ImportOptions) {
   const file = await openText(bytes, options);
   const { encoding } = file;
@@ -116,5 +121,5 @@ export async function openPosts(bytes: ByteSource, options: ImportOptions) {
   async function* posts(): AsyncGenerator<PostRow> {
     for await (const record of records) yield readPost(record, options);
   }
-  return { reading, skipped, posts: posts() };
+  return { reading, skipped, records, posts: posts() };
 }

@@ -76,8 +76,8 @@ const hasStrayBackslash = (text: string) =>
   text.includes('\\') && text !== '\\.' && /\\[^0bfnrtvN\t]/.test(text.replaceAll('\\\\', ''));
 
 /**
- * Whether a tab-separated file has CSV's quoting. It has if no database can have written it.
- * Otherwise a cell that the dialects read differently is refused.
+ * Whether a tab-separated file has CSV's quoting. It has if no database can have written it, or
+ * if it doubles quotes inside quotes and nothing else is in doubt. Otherwise a cell that the dialects read differently is refused.
  */
 export async function isQuotedAsCsv(source: AsyncIterable<Lines>, columns: ReadColumns) {
   const differs = (cell: string, column: number) =>
@@ -86,6 +86,7 @@ export async function isQuotedAsCsv(source: AsyncIterable<Lines>, columns: ReadC
   let doubt: InputError | undefined;
   let width: number | undefined;
   let wasOpen = false;
+  let [hasDoubled, isAllCsv] = [false, true];
   for await (const { first, lines } of source) {
     for (const [index, text] of lines.entries()) {
       const cells = text.split('\t');
@@ -94,12 +95,19 @@ export async function isQuotedAsCsv(source: AsyncIterable<Lines>, columns: ReadC
       if ((!isEven && (isOpen || wasOpen)) || hasStrayBackslash(text)) return true;
       if (columns.plain.some((column) => isQuoted(cells[column]))) return true;
       wasOpen = isOpen;
+      for (const cell of columns.text.map((column) => cells[column] ?? '')) {
+        const isWrapped =
+          /^".+"$/.test(cell) && !cell.slice(1, -1).replaceAll('""', '').includes('"');
+        hasDoubled ||= isWrapped && cell.slice(1, -1).includes('""');
+        isAllCsv &&= !isNull(cell) && !cell.includes('\\') && (isWrapped || !cell.includes('"'));
+      }
       const cell = doubt ? undefined : cells.find(differs);
       if (cell === undefined) continue;
       const cause = `${quote(cell)} reads one way as CSV and another as a database's text`;
       doubt = new InputError(`${cause}; ${DIALECT_CURE}`, first + index);
     }
   }
+  if (hasDoubled && isAllCsv) return true;
   if (doubt) throw doubt;
   return false;
 }

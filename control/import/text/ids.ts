@@ -10,6 +10,12 @@ export function looksNumeric(cell: string): boolean {
   return /^(?:="|')?[+-]?\d[\d.,' \u00a0\u202f]*(?:e[+-]?\d+)?["']?$/i.test(cell);
 }
 
+/** 5.001E+03 has all of its digits, and a double holds 15. */
+function digitsOfExponent(cell: string): string | undefined {
+  const [, whole, fraction = '', power] = /^(\d)[.,](\d{1,14})e\+?(\d\d?)$/i.exec(cell) ?? [];
+  return fraction.length === Number(power) ? whole + fraction : undefined;
+}
+
 function faultOf(cell: string): string {
   if (/^[\d.,]+e[+-]?\d+$/i.test(cell)) {
     return 'is in scientific notation, so its last digits are lost; export the column as text';
@@ -25,7 +31,9 @@ function faultOf(cell: string): string {
 
 export function idOfCell(cell: string | undefined, field: string, line: number): bigint {
   if (!cell) throw new InputError(`the ${field} is missing`, line);
-  const digits = DIGITS.test(cell) ? cell : WRAPPED.exec(cell)?.slice(1).find(Boolean);
+  const digits = DIGITS.test(cell)
+    ? cell
+    : (WRAPPED.exec(cell)?.slice(1).find(Boolean) ?? digitsOfExponent(cell));
   if (digits === undefined) throw new InputError(`${field} ${quote(cell)} ${faultOf(cell)}`, line);
   const id = BigInt(digits);
   if (id > MAX_ID) {

@@ -16,6 +16,7 @@ class ObjectCutter {
   private inString = false;
   private escaped = false;
   private inArray = false;
+  private inComment = false;
   private held = '';
 
   constructor(private readonly skipLines: number) {}
@@ -27,11 +28,12 @@ class ObjectCutter {
       if (character === '\n') {
         if (this.inString) throw new InputError('a JSON string is not closed', this.line);
         this.line++;
+        this.inComment = false;
       } else if (this.inString) {
         this.inString = this.escaped || character !== '"';
         this.escaped = !this.escaped && character === '\\';
       } else if (this.depth === 0) {
-        if (this.line > this.skipLines && this.opens(text, at)) start = at;
+        if (this.line > this.skipLines && !this.inComment && this.opens(text, at)) start = at;
       } else if (character === '"') {
         this.inString = true;
       } else if (character === '{') {
@@ -53,7 +55,7 @@ class ObjectCutter {
     if (this.inArray) throw new InputError('the JSON array is not closed', this.line);
   }
 
-  /** Takes a character between objects. */
+  /** Takes a character between objects, where comments and Markdown's fences may be. */
   private opens(text: string, at: number): boolean {
     const character = text[at] as string;
     if (character === '{') {
@@ -61,6 +63,8 @@ class ObjectCutter {
       this.firstLine = this.line;
     } else if (character === (this.inArray ? ']' : '[')) {
       this.inArray = !this.inArray;
+    } else if ('#/`'.includes(character)) {
+      this.inComment = true;
     } else if (!/[\s,]/.test(character)) {
       const found = text.slice(at).split('\n', 1).join();
       const cure = this.line === 1 ? '; --skip-lines passes over a title' : '';
@@ -84,7 +88,9 @@ export function parseObject({ text, line }: ObjectText): Record<string, unknown>
     return parse(text) as Record<string, unknown>;
   } catch (error) {
     const cause = error instanceof RangeError ? 'it is nested too deeply' : messageOf(error);
-    throw new InputError(`the object is not valid JSON: ${cause}`, line);
+    const at = /at position (\d+)$/.exec(cause)?.[1];
+    const found = at ? `, before ${quote(text.slice(Number(at)))}` : '';
+    throw new InputError(`the object is not valid JSON: ${cause}${found}`, line);
   }
 }
 
@@ -97,5 +103,5 @@ export async function isJson(text: AsyncIterable<string>, skipLines: number): Pr
     if (top.length > 200) break;
   }
   // JSON under a title is still JSON, and is refused as such.
-  return /^(?:\{|\[\s*[{\]]|.*\n\s*\{")/.test(top);
+  return /^(?:(?:#|\/\/|```).*\n\s*)*(?:\{|\[\s*[{\]]|.*\n\s*\[?\s*\{\s*")/.test(top);
 }

@@ -51,10 +51,10 @@ export async function* refuseNul(source: AsyncIterable<Lines>): AsyncGenerator<L
   }
 }
 
-/** Starts with a comment mark, and is no spreadsheet error value such as #N/A or ####. */
+/** Starts with a comment mark or Markdown's fence, and is no spreadsheet error value such as #N/A or ####. */
 export function isComment(text: string): boolean {
   return (
-    /^\s*(?:#|%|\/\/)/.test(text) &&
+    /^\s*(?:#|%|\/\/|```)/.test(text) &&
     !/^\s*#(?:N\/A|NV\b|[A-Z/0]+[!?]|#+\s*[,;|\t ]\s*(?:\d+|#+)\s*(?:$|[,;|\t]))/.test(text)
   );
 }

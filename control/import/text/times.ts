@@ -14,7 +14,18 @@ const WEEKDAY = /^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? +/i;
 export const DISGUISED_DATE = /^(?:[2-6]\d{4}(?:[.,]\d+)?|(?:19|20)\d\d[01]\d[0-3]\d)$/;
 
 export const unclearTime = (text: string, line: number): InputError =>
-  new InputError(`time ${quote(text)} is unclear; write it like 2024-01-31T09:30Z`, line);
+  new InputError(
+    `time ${quote(text)} is unclear: it could be a spreadsheet's day number, a date or a Unix time; ` +
+      'write it like 2024-01-31T09:30Z',
+    line,
+  );
+
+export class UnclearDateOrder extends InputError {}
+
+export function orderShownBy(cell: string): DateOrder {
+  const [, first, second] = /^\s*(\d\d?)[-/](\d\d?)[-/]\d{4}/.exec(cell) ?? [];
+  return Number(first) > 12 ? 'dmy' : Number(second) > 12 ? 'mdy' : undefined;
+}
 
 /** Seconds, milliseconds, microseconds and nanoseconds are told apart by their size. */
 function fromUnix(whole: string, fraction: string): number {
@@ -64,7 +75,7 @@ function fromCalendar(cell: string, order: DateOrder, line: number): number {
   const clock = cell.length < 64 ? CLOCK.exec(cell) : null;
   const day = readDay(clock ? cell.replace(clock[0], '') : cell, order);
   if (day === 'ambiguous') {
-    throw new InputError(
+    throw new UnclearDateOrder(
       `time ${quote(cell)} could be day/month or month/day; pass --date-order dmy or mdy`,
       line,
     );
