@@ -95,7 +95,7 @@ export async function startService(settings: Settings): Promise<Running> {
   async function startBehind(listening: Broker): Promise<void> {
     if (!(await onceDatabaseAnswers(() => engine.start(), log, stopping.signal))) return;
     await listen(trust, 'trust', settings);
-    listening.onEngineStarted();
+    await listening.onEngineStarted();
     announce();
   }
 
@@ -129,7 +129,7 @@ export function startWorker(settings: Settings): Running {
   async function start(): Promise<void> {
     const startEngine = () => engine.start({ logPauseMs: 20 });
     if (!(await onceDatabaseAnswers(startEngine, log, stopping.signal))) return;
-    broker?.onEngineStarted();
+    await broker?.onEngineStarted();
     log.info('The fan-out worker is ready');
   }
 

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { ChannelModel, ConfirmChannel } from 'amqplib';
 import type { Logger } from 'pino';
 import { messageOf } from '../errors.js';
-import { declareQueues, type BrokerSettings } from './queues.js';
+import { declareQueues, queueOf, type BrokerSettings } from './queues.js';
 
 const OPEN_MS = 3000;
 const CLOSE_MS = 500;
@@ -13,11 +13,14 @@ export class Connection {
   private constructor(
     readonly model: ChannelModel,
     readonly channel: ConfirmChannel,
+    /** The id of the database whose queue this is. */
+    readonly database: string,
+    readonly queue: string,
     private readonly socket: AbortController,
   ) {}
 
   /** Resolves once the queues exist. */
-  static async open(settings: BrokerSettings, log: Logger): Promise<Connection> {
+  static async open(settings: BrokerSettings, database: string, log: Logger): Promise<Connection> {
     const { connect } = await import('amqplib');
     const url = new URL(settings.url);
     if (!url.searchParams.has('heartbeat')) {
@@ -31,10 +34,11 @@ export class Connection {
       const options = { noDelay: true, signal: socket.signal };
       const model = await connect(url.href, options);
       model.on('error', end).on('close', (cause) => end(cause ?? new Error('it was closed')));
-      await declareQueues(model, settings, log);
+      const queue = queueOf(settings, database);
+      await declareQueues(model, queue, settings.maxQueueMb, log);
       const channel = await model.createConfirmChannel();
       channel.on('error', end);
-      return new Connection(model, channel, socket);
+      return new Connection(model, channel, database, queue, socket);
     } catch (error) {
       end(error);
       // The first fault is the telling one.
@@ -51,6 +55,10 @@ export class Connection {
   throwIfEnded(): void {
     if (!this.ended.aborted) return;
     throw new Error(`The connection to the broker was lost: ${messageOf(this.ended.reason)}`);
+  }
+
+  endUnlessFor(database: string | undefined): void {
+    if (database !== this.database) this.destroy('the database was replaced');
   }
 
   /** The broker puts back what was not acknowledged, in its order. */

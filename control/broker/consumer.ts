@@ -1,6 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Engine } from '../engine.js';
 import { Connection } from './connection.js';
+import { readDatabaseId, type KnownDatabase } from './database-id.js';
+import { findOldQueues, type OldQueue } from './old-queues.js';
 import { pruneOutcomes } from './outcomes.js';
 import type { BrokerSettings } from './queues.js';
 import { storeMessages } from './store.js';
@@ -12,18 +14,20 @@ const RETRY_MS = 250;
 const PATIENCE_MS = 10_000;
 /** By then the broker has an acknowledgement on disk. */
 const ACKNOWLEDGED_MS = 30_000;
-const PRUNING_PAUSE_MS = 2000;
+const UPKEEP_PAUSE_MS = 2000;
 
 /** Moves posts from the queue to the database, one batch at a time, so that they keep their order. */
 export class Consumer {
   private subscription?: Subscription;
   /** When this subscription first got past all that had been stored before it. */
   private caughtUpAt = Infinity;
-  private prunedAt = 0;
+  private tendedAt = 0;
+  private mayHaveOldQueues = true;
 
   constructor(
     private readonly engine: Engine,
     private readonly settings: BrokerSettings,
+    private readonly known: KnownDatabase,
     private readonly stopping: AbortSignal,
   ) {}
 
@@ -35,10 +39,13 @@ export class Consumer {
   async step(): Promise<void> {
     try {
       const subscription = this.subscription ?? (await this.subscribe());
+      const { connection, queue } = subscription;
       const batch = await subscription.next(IDLE_MS);
-      if (batch) await this.store(batch, subscription.connection);
-      else subscription.connection.throwIfEnded();
-      if (!subscription.connection.ended.aborted) await this.prune();
+      if (batch) await this.store(batch, connection);
+      else this.checkCurrent(connection);
+      if (connection.ended.aborted) return;
+      if (queue === connection.queue) await this.tend(connection);
+      else if (!batch) await this.close();
     } catch (error) {
       await this.close();
       await this.pause(IDLE_MS);
@@ -57,24 +64,48 @@ export class Consumer {
     const { database, replica, publisher, log } = this.engine;
     // A worker that cannot write must not become the active one.
     replica?.checkWritable();
-    await database.writes.rows('SELECT 1');
+    const id = await readDatabaseId(database.writes);
     await publisher.checkBacklog();
-    this.subscription = new Subscription(
-      await Connection.open(this.settings, log),
-      this.settings,
-      log,
-    );
-    await this.subscription.start();
-    return this.subscription;
+    const connection = await Connection.open(this.settings, id, log);
+    try {
+      // The old queue's posts were accepted first, so they are stored first.
+      const old = (await this.oldQueues(connection)).find(this.isNamed);
+      if (old?.workers && !old.depth) throw new Error(`Another worker still reads ${old.name}.`);
+      const queue = old?.depth ? old.name : connection.queue;
+      const subscription = new Subscription(connection, queue, log);
+      await subscription.start();
+      return (this.subscription = subscription);
+    } catch (error) {
+      await connection.close();
+      throw error;
+    }
+  }
+
+  private readonly isNamed = ({ name }: OldQueue): boolean => name === this.settings.drainQueue;
+
+  private async oldQueues({ model }: Connection): Promise<OldQueue[]> {
+    const found = this.mayHaveOldQueues ? await findOldQueues(model, this.settings) : [];
+    this.mayHaveOldQueues = found.length > 0 || this.settings.drainQueue !== undefined;
+    return found;
+  }
+
+  private checkCurrent(connection: Connection): void {
+    connection.endUnlessFor(this.known.id);
+    connection.throwIfEnded();
   }
 
   private async store(batch: Batch, connection: Connection): Promise<void> {
     const { publisher } = this.engine;
     for (const deadline = performance.now() + PATIENCE_MS; ; await this.pause(RETRY_MS)) {
-      connection.throwIfEnded();
+      this.checkCurrent(connection);
       try {
         await publisher.checkBacklog();
-        const fresh = await storeMessages(publisher, batch.messages, batch.heldSince);
+        const fresh = await storeMessages(
+          publisher,
+          batch.messages,
+          batch.heldSince,
+          connection.database,
+        );
         batch.acknowledge();
         if (fresh > 0) this.caughtUpAt = Math.min(this.caughtUpAt, performance.now());
         return;
@@ -84,14 +115,16 @@ export class Consumer {
     }
   }
 
-  /**
-   * An outcome is all that keeps a redelivery from being stored again, and a message may wait for
-   * any time. But those with outcomes are at the head of the queue: past them, none is left.
-   */
-  private async prune(): Promise<void> {
+  private async tend(connection: Connection): Promise<void> {
     const now = performance.now();
-    if (now - this.caughtUpAt < ACKNOWLEDGED_MS || now - this.prunedAt < PRUNING_PAUSE_MS) return;
-    this.prunedAt = now;
+    if (now - this.tendedAt < UPKEEP_PAUSE_MS) return;
+    this.tendedAt = now;
+    const old = (await this.oldQueues(connection)).filter(({ depth }) => depth > 0);
+    // A service that is not yet upgraded has added to it.
+    if (old.some(this.isNamed)) return this.close();
+    // An outcome is all that keeps a redelivery from being stored again, and a message may wait for
+    // any time. But those with outcomes are at the head of a queue: past them, none is left.
+    if (old.length > 0 || now - this.caughtUpAt < ACKNOWLEDGED_MS) return;
     await pruneOutcomes(this.engine.database.writes);
   }
 

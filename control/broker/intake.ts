@@ -1,10 +1,14 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import { unavailable, type ApiError } from '../errors.js';
 import { Connection } from './connection.js';
+import type { KnownDatabase } from './database-id.js';
 import { encodeMessage, type Message } from './message.js';
 import type { BrokerSettings } from './queues.js';
 
 const CONFIRM_MS = 3000;
+/** RabbitMQ confirms into a new quorum queue up to half a second before it could recover it. */
+const NEW_QUEUE_MS = 1000;
 const MOST_UNCONFIRMED = 10_000;
 const MOST_UNCONFIRMED_BYTES = 32 * 2 ** 20;
 /** The broker tells that the queue is full only by refusing a message. */
@@ -19,6 +23,7 @@ const CAUSES = {
   blocked: 'The broker is short of memory or disk.',
   stalled: 'The broker is not confirming posts.',
   full: "The broker's queue is full.",
+  unnamed: 'The service has not yet reached its database, so it does not know its queue.',
   crowded: "Too many posts await the broker's confirmation.",
 };
 
@@ -31,6 +36,7 @@ const inDoubt = (cause: keyof typeof CAUSES): ApiError =>
 /** Hands messages to the broker. It keeps none back for later, so a fault is a quick 503. */
 export class Intake {
   private connection?: Connection;
+  private connecting?: Promise<void>;
   private blocked = false;
   private fullUntil = 0;
   /** Each stays, even once its caller is answered, for as long as it may take up memory. */
@@ -39,6 +45,7 @@ export class Intake {
 
   constructor(
     private readonly settings: BrokerSettings,
+    private readonly database: KnownDatabase,
     private readonly log: Logger,
   ) {}
 
@@ -51,12 +58,19 @@ export class Intake {
   }
 
   /** To be called again and again. It throws once for a connection that was lost. */
-  async connect(): Promise<void> {
+  connect(): Promise<void> {
+    return (this.connecting ??= this.renew().finally(() => (this.connecting = undefined)));
+  }
+
+  private async renew(): Promise<void> {
+    const { id } = this.database;
+    if (id === undefined) throw new Error(CAUSES.unnamed);
     const earlier = this.connection;
+    earlier?.endUnlessFor(id);
     if (earlier?.ended.aborted) this.connection = undefined;
     if (earlier) return earlier.throwIfEnded();
 
-    const connection = await Connection.open(this.settings, this.log);
+    const connection = await Connection.open(this.settings, id, this.log);
     connection.model.on('unblocked', () => (this.blocked = false));
     connection.model.on('blocked', (reason) => {
       this.blocked = true;
@@ -67,27 +81,32 @@ export class Intake {
     connection.channel.on('return', () => connection.destroy('the queue was deleted'));
     connection.ended.addEventListener('abort', () => this.failAll(inDoubt('down')));
     this.blocked = false;
+    // Any process may just have made the queue.
+    await sleep(NEW_QUEUE_MS);
     this.connection = connection;
   }
 
   /** Resolves once the broker has the message on disk. */
-  async send(message: Message): Promise<void> {
+  async send(message: Omit<Message, 'database'>): Promise<void> {
+    if (this.database.id === undefined) throw refused('unnamed');
+    this.connection?.endUnlessFor(this.database.id);
     const { state } = this;
     if (state !== 'up' && state !== 'full') throw refused(state);
     if (this.unconfirmed.size >= MOST_UNCONFIRMED) throw refused('crowded');
     if (this.unconfirmedBytes >= MOST_UNCONFIRMED_BYTES) throw refused('crowded');
-    await this.publish(this.connection as Connection, encodeMessage(message));
+    const connection = this.connection as Connection;
+    await this.publish(connection, encodeMessage({ database: connection.database, ...message }));
   }
 
   async close(): Promise<void> {
     await this.connection?.close();
   }
 
-  private publish({ channel }: Connection, bytes: Buffer): Promise<void> {
+  private publish({ channel, queue }: Connection, bytes: Buffer): Promise<void> {
     return new Promise((resolve, fail) => {
       const waiter = { sentAt: performance.now(), fail };
       const options = { persistent: true, mandatory: true, contentType: 'application/json' };
-      channel.sendToQueue(this.settings.queue, bytes, options, (error: Error | null) => {
+      channel.sendToQueue(queue, bytes, options, (error: Error | null) => {
         clearTimeout(timer);
         this.unconfirmed.delete(waiter);
         this.unconfirmedBytes -= bytes.length;

@@ -5,10 +5,12 @@ import { parseId } from '../lists/list.js';
 import { LARGEST_DATA, LONGEST_TEXT } from '../posts/post.js';
 import { LARGEST_BATCH, type PostRequest } from '../posts/publisher.js';
 
-const VERSION = 1;
+const VERSION = 2;
 
 /** One request's posts, to be stored all or none. */
 export interface Message {
+  /** The id of the only database that may store it. Version 1 names none. */
+  database?: string;
   ticket: string;
   posts: PostRequest[];
 }
@@ -43,13 +45,18 @@ const post = z.object({
   readsOwnOnly: z.boolean().optional(),
 });
 
-const format = z.object({
-  version: z.literal(VERSION),
+const first = z.object({
+  version: z.literal(1),
   ticket: z.string().regex(/^[\da-f]{32}$/),
   posts: z.array(post).max(LARGEST_BATCH),
 });
 
-export const encodeMessage = (message: Message): Buffer =>
+const format = z.discriminatedUnion('version', [
+  first,
+  first.extend({ version: z.literal(VERSION), database: z.string() }),
+]);
+
+export const encodeMessage = (message: Required<Message>): Buffer =>
   Buffer.from(
     JSON.stringify({ version: VERSION, ...message }, (_name, value: unknown) =>
       typeof value === 'bigint' ? String(value) : value,

@@ -4,6 +4,7 @@ import { ApiError, unavailable } from '../errors.js';
 import type { PostWrite } from '../posts/commit.js';
 import { publishPosts, type Submission } from '../posts/publish.js';
 import type { Publisher } from '../posts/publisher.js';
+import { readDatabaseId } from './database-id.js';
 import type { Message } from './message.js';
 import { readDecided, saveOutcomes, type PostOutcome } from './outcomes.js';
 
@@ -20,13 +21,14 @@ interface Part {
  * One write for all the messages, so that none can commit without those before it. Under the log's
  * lock it skips each that has an outcome: whoever else holds the same messages stores nothing twice.
  */
-function decide(messages: readonly Part[], heldSince: number): PostWrite<number> {
+function decide(messages: readonly Part[], heldSince: number, database: string): PostWrite<number> {
   const parts = messages.map(({ ticket, submissions, refusal }) => ({
     ticket,
     refusal,
     ...publishPosts(submissions),
   }));
   const outcomes = new Map<string, PostOutcome>();
+  let reached: string | undefined;
   let decided = new Set<string>();
   return {
     weight: parts.reduce((sum, part) => sum + part.weight, 0),
@@ -37,12 +39,14 @@ function decide(messages: readonly Part[], heldSince: number): PostWrite<number>
     keys: parts.flatMap((part) => part.keys ?? []),
     async prepare(sql) {
       outcomes.clear();
+      reached = await readDatabaseId(sql);
       decided = await readDecided(
         sql,
         parts.map((part) => part.ticket),
       );
     },
     apply(ledger) {
+      if (reached !== database) throw unavailable('The database was replaced.');
       if (Date.now() - heldSince > LONGEST_HOLD_MS) throw unavailable('Held for too long.');
       for (const part of parts) {
         if (decided.has(part.ticket) || outcomes.has(part.ticket)) continue;
@@ -59,17 +63,22 @@ function decide(messages: readonly Part[], heldSince: number): PostWrite<number>
 }
 
 /** A message that SQL refuses is refused alone. Any other failure leaves the messages waiting. */
-async function store(publisher: Publisher, parts: Part[], heldSince: number): Promise<number> {
+async function store(
+  publisher: Publisher,
+  parts: Part[],
+  heldSince: number,
+  database: string,
+): Promise<number> {
   try {
-    return await publisher.submit(decide(parts, heldSince));
+    return await publisher.submit(decide(parts, heldSince, database));
   } catch (error) {
     if (!isBadRow(error)) throw error;
     if (parts.length === 1) {
       const refusal = new ApiError(500, 131, 'The database refused the post.');
-      return publisher.submit(decide([{ ...(parts[0] as Part), refusal }], heldSince));
+      return publisher.submit(decide([{ ...(parts[0] as Part), refusal }], heldSince, database));
     }
     let stored = 0;
-    for (const half of halves(parts)) stored += await store(publisher, half, heldSince);
+    for (const half of halves(parts)) stored += await store(publisher, half, heldSince, database);
     return stored;
   }
 }
@@ -79,6 +88,7 @@ export async function storeMessages(
   publisher: Publisher,
   messages: readonly Message[],
   heldSince: number,
+  database: string,
 ): Promise<number> {
   const all = await publisher.submissionsOf(messages.flatMap(({ posts }) => posts));
   let next = 0;
@@ -86,5 +96,5 @@ export async function storeMessages(
     ticket,
     submissions: all.slice(next, (next += posts.length)),
   }));
-  return store(publisher, parts, heldSince);
+  return store(publisher, parts, heldSince, database);
 }

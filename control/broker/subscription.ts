@@ -2,7 +2,7 @@ import type { ConsumeMessage } from 'amqplib';
 import type { Logger } from 'pino';
 import type { Connection } from './connection.js';
 import { decodeMessage, type Message } from './message.js';
-import { unreadableQueue, type BrokerSettings } from './queues.js';
+import { unreadableQueue } from './queues.js';
 
 const PREFETCH = 500;
 /** Half a group commit, which leaves room in it for direct posts. */
@@ -24,7 +24,7 @@ export class Subscription {
 
   constructor(
     readonly connection: Connection,
-    private readonly settings: BrokerSettings,
+    readonly queue: string,
     private readonly log: Logger,
   ) {}
 
@@ -36,7 +36,7 @@ export class Subscription {
   async start(): Promise<void> {
     const { channel } = this.connection;
     await channel.prefetch(PREFETCH);
-    await channel.consume(this.settings.queue, (delivery) => {
+    await channel.consume(this.queue, (delivery) => {
       if (delivery) this.deliveries.push({ delivery, arrived: Date.now() });
       else this.connection.destroy('the queue was deleted');
       this.wake?.();
@@ -60,6 +60,13 @@ export class Subscription {
     return this.take();
   }
 
+  private read({ content }: ConsumeMessage): Message | { fault: string } {
+    const message = decodeMessage(content);
+    const own = this.connection.database;
+    if ('fault' in message || (message.database ?? own) === own) return message;
+    return { fault: 'it is for another database' };
+  }
+
   private take(): Batch | undefined {
     const { channel, ended } = this.connection;
     const heldSince = this.deliveries[0]?.arrived ?? 0;
@@ -68,9 +75,9 @@ export class Subscription {
     for (let posts = 0, bytes = 0; posts < BATCH_POSTS && bytes < BATCH_BYTES;) {
       const delivery = this.deliveries.shift()?.delivery;
       if (!delivery) break;
-      const message = decodeMessage(delivery.content);
+      const message = this.read(delivery);
       if ('fault' in message) {
-        this.log.error(`A message is moved to ${unreadableQueue(this.settings)}: ${message.fault}`);
+        this.log.error(`A message is moved to ${unreadableQueue(this.queue)}: ${message.fault}`);
         channel.reject(delivery, false);
         continue;
       }

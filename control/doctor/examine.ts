@@ -13,6 +13,7 @@ import {
   judgeEvictions,
   judgeFormats,
   judgeNode,
+  judgeOldQueue,
   judgePolling,
   judgeQueue,
   judgeSchema,
@@ -30,6 +31,20 @@ function checkModule(module: ModuleCounts, leaseMs: number): Check[] {
   return [
     { name: 'nginx', ...judgePolling(formats, withinMs) },
     { name: 'cache-format', ...format },
+  ];
+}
+
+async function checkBroker(broker: Broker, drainQueue?: string): Promise<Check[]> {
+  const [report, old] = await Promise.all([broker.report(), broker.oldQueues()]);
+  const oldChecks = old
+    ?.filter(({ depth }) => depth > 0)
+    .map(({ name, depth }) => ({
+      name: `old-queue ${name}`,
+      ...judgeOldQueue(name, depth, drainQueue),
+    }));
+  return [
+    { name: 'broker', ...judgeBroker(report) },
+    ...(oldChecks ?? [{ name: 'old-queue', ...skipped('needs the broker') }]),
   ];
 }
 
@@ -103,7 +118,7 @@ export async function examine(
     { name: 'node', ...judgeVersion('Node.js', process.versions.node) },
     ...database,
     ...others.flat(),
-    ...(broker ? [{ name: 'broker', ...judgeBroker(await broker.report()) }] : []),
+    ...(broker ? await checkBroker(broker, engine.settings.broker.drainQueue) : []),
     ...checkModule(module, engine.settings.trust.leaseMs),
   ]);
 }

@@ -86,7 +86,7 @@ export function judgeQueue({ pending, lagSeconds, paused, error }: QueueReport):
     : fine(detail);
 }
 
-export function judgeBroker({ state, depth, workers, unreadable }: BrokerReport): Finding {
+export function judgeBroker({ state, queue, depth, workers, unreadable }: BrokerReport): Finding {
   if (state === 'full') {
     return failed('its queue is full', 'See that workers run, and that the database takes writes.');
   }
@@ -102,5 +102,15 @@ export function judgeBroker({ state, depth, workers, unreadable }: BrokerReport)
   }
   return unreadable
     ? warning(`${unreadable} messages could not be read`, 'Upgrade the workers, and see their log.')
-    : fine(`${depth} requests wait`);
+    : fine(`${depth} requests wait in ${queue}`);
+}
+
+export function judgeOldQueue(name: string, depth: number, drainQueue?: string): Finding {
+  const detail = `${depth} requests wait there, and name no database`;
+  return warning(
+    detail,
+    name === drainQueue
+      ? 'Workers store them first. If the number does not fall, see their log.'
+      : `If only this database ever used that queue, give the workers broker.drainQueue=${name}.`,
+  );
 }

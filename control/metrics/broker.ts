@@ -13,7 +13,7 @@ export async function readBroker(broker: Broker | undefined): Promise<Registry> 
   const states = gauge('state', '1 for the state in which this process finds it.', ['state']);
   for (const each of INTAKE_STATES) states.set({ state: each }, Number(each === state));
   if (depth !== null) gauge('depth', 'Requests that await their outcome.').set(depth);
-  if (workers !== null) gauge('workers', 'Workers, active or standing by.').set(workers);
+  if (workers !== null) gauge('workers', '1 while a worker is active.').set(workers);
   if (unreadable !== null) gauge('unreadable', 'Messages that were set aside.').set(unreadable);
   return registry;
 }

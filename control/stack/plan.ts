@@ -94,6 +94,7 @@ async function planSite(
     'nginx.secondarySecretFile': paths.secondarySecret,
     'mysql.socket': socketPath(paths),
     'mysql.user': 'root',
+    'broker.stateDir': paths.run,
     'cache.nodes': cachePorts.map((port) => `127.0.0.1:${port}`),
   };
   const settings = resolveSettings([...assign(own, 'skein up'), ...assignments]);

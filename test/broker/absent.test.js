@@ -63,7 +63,11 @@ t.test('a message of version 1 stays readable', async (t) => {
   const post = { author: 2n ** 63n - 1n, text: 'é', data: '{"n":1.0}', externalId: 2n };
   const message = { ticket, posts: [{ ...post, replyTo: 3n, idempotencyKey: 'k' }] };
   fits(t, decodeMessage(Buffer.from(stored)), message);
-  t.equal(encodeMessage(message).toString(), stored);
+  t.equal(
+    encodeMessage({ database: 'd', ...message }).toString(),
+    stored.replace('"version":1', '"version":2,"database":"d"'),
+  );
+  fits(t, decodeMessage(Buffer.from(stored.replace(':1,', ':2,'))), { fault: /database/ });
   fits(t, decodeMessage(Buffer.from(stored.replace('807', '808'))), { fault: /author/ });
 });
 

@@ -6,7 +6,7 @@ import { fits } from '../harness/assert.js';
 import { spawnSkein } from '../harness/cli.js';
 import { startWorker } from '../harness/more-processes.js';
 import { startStack, until } from '../harness/stack.js';
-import { brokerOf, outcomeOf, queuePost, textsOf, UPDATE } from './queued.js';
+import { outcomeOf, queuePost, textsOf, UPDATE } from './queued.js';
 import { startRabbit } from './rabbit.js';
 
 t.setTimeout(400_000);
@@ -65,7 +65,7 @@ t.test('every 202 is stored once, in order', { timeout: 380_000 }, async (t) => 
   t.teardown(stopPosting);
   await grows(t, total, 'posts are accepted with no worker');
   t.equal(await storedCount(), 0, 'and broker.consume keeps the service from storing them');
-  const first = await startWorker(t, stack);
+  const first = spawnWorker(t);
   await grows(t, storedCount, 'a worker stores them');
   const second = await startWorker(t, stack);
 
@@ -74,12 +74,15 @@ t.test('every 202 is stored once, in order', { timeout: 380_000 }, async (t) => 
   await lock.query('BEGIN');
   await lock.query('SELECT * FROM log_head FOR UPDATE');
   await grows(t, total, 'posts are accepted while the log is locked');
-  process.kill(first.pid, 'SIGSTOP');
+  first.child.kill('SIGSTOP');
   await lock.query('COMMIT');
   lock.release();
   await grows(t, storedCount, 'the standby takes over from a frozen worker');
-  process.kill(first.pid, 'SIGCONT');
-  await until(async () => (await brokerOf(stack)).workers === 2, 'the first worker to return');
+  first.child.kill('SIGCONT');
+  await until(
+    () => first.stdout.includes('Storing queued posts works again'),
+    'the first worker to return',
+  );
 
   await rabbit.kill();
   await rabbit.start();
@@ -91,7 +94,8 @@ t.test('every 202 is stored once, in order', { timeout: 380_000 }, async (t) => 
   const outage = sleep(OUTAGE_MS);
   await grows(t, total, 'posts are accepted without MySQL');
   t.equal((await stack.post(UPDATE, { as: '99', json: { status: 'direct' } })).status, 503);
-  await Promise.all([first.stop(), second.stop()]);
+  first.child.kill('SIGKILL');
+  await Promise.all([first.finished, second.stop()]);
   // The queue's bound is no longer the setting's, which must not strand its posts.
   const waiting = [spawnWorker(t), spawnWorker(t, '--set', 'broker.maxQueueMb=5')];
   await rabbit.kill();

@@ -18,7 +18,6 @@ import { PASSWORD, startRabbit } from './rabbit.js';
 
 t.setTimeout(300_000);
 
-const QUEUE = 'skein.posts';
 const rabbit = await startRabbit(t);
 const stack = await startStack(t, {
   set: {
@@ -29,6 +28,9 @@ const stack = await startStack(t, {
     'timeline.maxBacklog': 2000,
   },
 });
+
+const { queue: QUEUE } = await brokerOf(stack);
+const database = QUEUE.split('.').at(-1);
 
 const direct = (as, route, json, headers) =>
   stack.post(`/social/1.1/${route}.json`, { as, json, headers });
@@ -116,16 +118,27 @@ t.test('the client queues, and reads outcomes', async (t) => {
 
 t.test('repeated messages store nothing, and unreadable ones are set aside', async (t) => {
   const message = (text) =>
-    encodeMessage({ ticket: issueTicket(stack.secret, 9n).id, posts: [{ author: 9n, text }] });
+    encodeMessage({
+      database,
+      ticket: issueTicket(stack.secret, 9n).id,
+      posts: [{ author: 9n, text }],
+    });
   const [a, b] = [message('a'), message('b')];
-  const future = String(message('future')).replace('"version":1', '"version":2');
+  const future = String(message('future')).replace('"version":2', '"version":3');
   await inject([a, a, 'private words', future, 'null', message('x'.repeat(70_000)), b]);
   await stored('9', { status: 'c' });
   await inject([a, b]);
   await stored('9', { status: 'd' });
   t.strictSame(await textsOf(stack, 9), ['a', 'b', 'c', 'd']);
   await emptied();
-  t.strictSame(await countsOf(stack), { state: 'up', depth: 0, workers: 1, unreadable: 4 });
+  await until(async () => (await brokerOf(stack)).unreadable >= 4, 'them to be moved');
+  t.strictSame(await countsOf(stack), {
+    state: 'up',
+    queue: QUEUE,
+    depth: 0,
+    workers: 1,
+    unreadable: 4,
+  });
   t.match((await stack.admin.get('/metrics')).text, /^skein_broker_unreadable 4$/m);
   lacks(t, stack.log('control'), /private words/);
 });
@@ -169,15 +182,6 @@ t.test('old outcomes are pruned', { timeout: 90_000 }, async (t) => {
   t.equal(await count(), before - 3);
 });
 
-t.test('a deleted queue is made again, and no 202 is lost to it', async (t) => {
-  await rabbit.withChannel((channel) => channel.deleteQueue(QUEUE));
-  const reply = await until(async () => {
-    const one = await queuePost(stack, '13', { status: 'x' });
-    return one.status === 202 && one;
-  });
-  t.equal((await outcomeOf(stack, reply)).state, 'posted');
-});
-
 t.test(
   'a frozen, dead or blocked broker is a 503, beside direct posts',
   { timeout: 120_000 },
@@ -209,5 +213,22 @@ t.test(
     t.equal((await stored('15', { status: 'back' })).state, 'posted');
     t.strictSame(await textsOf(stack, 15), ['back']);
     lacks(t, stack.log('control'), PASSWORD);
+  },
+);
+
+t.test(
+  'a deleted queue is made again, and no 202 is lost to it',
+  { timeout: 120_000 },
+  async (t) => {
+    await rabbit.withChannel((channel) => channel.deleteQueue(QUEUE));
+    const reply = await until(async () => {
+      const one = await queuePost(stack, '13', { status: 'x' });
+      return one.status === 202 && one;
+    });
+    await rabbit.kill();
+    await rabbit.start();
+    t.equal((await outcomeOf(stack, reply)).state, 'posted', 'nor to a kill just after');
+    await brokerIs(stack, 'up');
+    t.equal((await stored('13', { status: 'y' })).state, 'posted');
   },
 );

@@ -1,4 +1,4 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { connect } from 'amqplib';
 import { Child } from '../../dist/stack/child.js';
@@ -73,6 +73,13 @@ class Rabbit {
     } finally {
       await connection.close();
     }
+  }
+
+  quorumConfigs() {
+    const data = join(this.#dir, 'data');
+    return readdirSync(data, { recursive: true })
+      .filter((path) => /\/quorum\/.*\/config$/.test(path))
+      .map((path) => readFileSync(join(data, path), 'utf8'));
   }
 
   async end() {
