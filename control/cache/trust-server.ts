@@ -37,6 +37,7 @@ function responder(sources: Sources, onSample: OnSample): (line: string) => Prom
     if (key === undefined) return 'ERROR\r\n';
     for (const sample of samples.split('/').slice(1)) onSample(sample);
     const outdated = version === undefined && samples !== '';
+    if (outdated) onSample('outdated');
     if (outdated && !warned) {
       warned = true;
       sources.log.warn('An older nginx module hands every page over to the service; upgrade it');
