@@ -1,7 +1,7 @@
 import { unavailable } from '../errors.js';
 import type { Sql } from '../sql/pool.js';
 import { MAIN_TABLES, type SiteTables } from '../sql/site.js';
-import type { CacheState } from './state.js';
+import { withLayoutNoted, type CacheState } from './state.js';
 import type { QueueState } from './view.js';
 
 export interface SiteState {
@@ -59,7 +59,7 @@ export async function readSite(sql: Sql, tables: SiteTables): Promise<SiteState>
   const next = (): number => Number(numbers.shift());
   return {
     name: name?.toString(),
-    state: cache ? (JSON.parse(cache.toString()) as CacheState) : undefined,
+    state: cache ? withLayoutNoted(JSON.parse(cache.toString()) as CacheState) : undefined,
     server: String(server),
     history: own ?? undefined,
     revision: next(),

@@ -27,6 +27,8 @@ export interface CacheState {
   server?: string;
   /** Set while a reader may still trust something that writers would now skip. */
   fence?: { id: string; waitMs: number };
+  /** The present `describeCluster` and earlier ones, with the nodes that may hold their values. */
+  layouts?: { cluster: string; addresses: string[] }[];
 }
 
 const MAX_NODES = 64;
@@ -137,4 +139,12 @@ export function describeCluster(state: CacheState): string {
     ['node', name, address, weight, pools, generation, status].join(' '),
   );
   return [`replicas ${state.replicas}`, ...lines, ''].join('\n');
+}
+
+/** Applied as the state is read, so that whatever replaces it remembers where its values lie. */
+export function withLayoutNoted(state: CacheState): CacheState {
+  const cluster = describeCluster(state);
+  const addresses = state.nodes.flatMap(({ status, address }) => (status === 'in' ? address : []));
+  const earlier = state.layouts?.filter((layout) => layout.cluster !== cluster) ?? [];
+  return { ...state, layouts: [...earlier, { cluster, addresses }] };
 }
