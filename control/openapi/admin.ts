@@ -48,7 +48,7 @@ const check = object({
 export const adminOperations: Operations = {
   'GET /healthz': { summary: 'Whether the process runs', access: 'none', reply: ok },
   'GET /readyz': {
-    summary: 'Whether the database answers, and is recent enough',
+    summary: 'Whether the database answers, has room, and is recent enough',
     access: 'none',
     reply: ok,
   },
