@@ -29,7 +29,7 @@ function checkModule(module: ModuleCounts, leaseMs: number): Check[] {
   const formats = module.formatsWithin(withinMs);
   const format = formats.length > 0 ? judgeFormats(formats, addon.format) : skipped('needs nginx');
   return [
-    { name: 'nginx', ...judgePolling(formats, withinMs) },
+    { name: 'nginx', ...judgePolling(formats, withinMs, module.outdatedWithin(withinMs)) },
     { name: 'cache-format', ...format },
   ];
 }

@@ -38,7 +38,12 @@ export function judgeDurability(flush: number, binlog: boolean, syncBinlog: numb
   return fine('every commit is flushed to disk');
 }
 
-export function judgePolling(formats: number[], withinMs: number): Finding {
+const REBUILD = 'Build nginx with the module of this version of Skein, and restart it.';
+
+export function judgePolling(formats: number[], withinMs: number, outdated = false): Finding {
+  if (outdated) {
+    return failed('a module is older than the service, and hands every page over', REBUILD);
+  }
   if (formats.length > 0) return fine('the module is polling');
   return failed(
     `no module has polled this service in ${withinMs / 1000} s`,
@@ -52,7 +57,7 @@ export function judgeFormats(formats: number[], own: number): Finding {
   if (others.length === 0) return fine(`the module and the service both use format ${own}`);
   return failed(
     `a module reads cache format ${others.join(' and ')}, but the service writes ${own}`,
-    'Build nginx with the module of this version of Skein, and restart it.',
+    REBUILD,
   );
 }
 

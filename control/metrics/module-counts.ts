@@ -16,6 +16,7 @@ export class ModuleCounts {
   private readonly errors: Counter;
   private buckets = BOUNDS.map(() => 0);
   private timedMicroseconds = 0;
+  private outdatedPoll = -Infinity;
 
   constructor(registry: Registry) {
     const counter = (name: string, help: string, labelNames: string[] = []) =>
@@ -30,6 +31,11 @@ export class ModuleCounts {
 
   /** Takes one part of a poll's key. False if that part is no report. */
   add(part: string): boolean {
+    // The trust server's word for a poll in an older protocol.
+    if (part === 'outdated') {
+      this.outdatedPoll = performance.now();
+      return true;
+    }
     const numbers = REPORT.exec(part)?.[1]?.slice(1).split(':').map(Number);
     if (!numbers) return false;
     const next = (): number => numbers.shift() ?? 0;
@@ -53,6 +59,10 @@ export class ModuleCounts {
     return [...this.polls]
       .filter(([, at]) => performance.now() - at < ms)
       .map(([format]) => format);
+  }
+
+  outdatedWithin(ms: number): boolean {
+    return performance.now() - this.outdatedPoll < ms;
   }
 
   private latency() {

@@ -38,10 +38,19 @@ t.test('faults are named with their remedies, and fail the command', async (t) =
 
 t.test('a module of another format', async (t) => {
   await until(async () => {
-    await exchange(stack.settings.trust, `get skein:trust/counts:99${':0'.repeat(15)}\r\n`);
+    await exchange(stack.settings.trust, `get skein:trust/v2/counts:99${':0'.repeat(15)}\r\n`);
     return /format 99/.test((await stack.admin.get('/admin/doctor')).text);
   });
   t.match((await whenFound('cache-format', 'failed')).remedy, /Build nginx/);
+});
+
+t.test('a module of an older protocol', async (t) => {
+  await until(async () => {
+    await exchange(stack.settings.trust, `get skein:trust/counts:1${':0'.repeat(15)}\r\n`);
+    return /older than the service/.test((await stack.admin.get('/admin/doctor')).text);
+  });
+  t.match((await whenFound('nginx', 'failed')).remedy, /Build nginx/);
+  await whenFound('nginx', 'ok');
 });
 
 t.test('servers that fall silent', async (t) => {
