@@ -1,6 +1,7 @@
 import type { Logger } from 'pino';
 import { Accounts } from './accounts/accounts.js';
 import { pruneErasedFollows } from './accounts/former-followers.js';
+import { Leftovers } from './cache/leftovers.js';
 import { Links } from './cache/link.js';
 import { Monitor } from './cache/monitor.js';
 import { applySettings } from './cache/nodes.js';
@@ -66,6 +67,7 @@ export class Engine {
   readonly watchdog = new Watchdog();
   /** What an operator has switched off in this process. */
   readonly shed = { fullPosts: false, writes: false };
+  private readonly leftovers: Leftovers;
   private readonly fanout: FanoutWorker;
   /** Its own connections, so that no reader or writer waits behind a large delivery. */
   private readonly fanoutLinks: Links;
@@ -113,7 +115,15 @@ export class Engine {
     const guard = <T>(write: () => Promise<T>) => replica?.guard(write) ?? write();
     this.hub = new Hub({ settings, site, guard, profiles: this.profiles, posts: this.posts, log });
     this.jobs = new Jobs(log);
-    this.accounts = new Accounts(database, settler, this.queue, this.jobs, this.hub.primary);
+    this.leftovers = new Leftovers(trust, settings.cache.timeoutMs, log);
+    this.accounts = new Accounts(
+      database,
+      settler,
+      this.queue,
+      this.jobs,
+      this.hub.primary,
+      this.leftovers,
+    );
     this.hot = new HotLists(database.upkeep, site.tables.hotLists);
     this.warmer = new Warmer(database.reads, this.jobs, this.hot, this.lists, this.timelines);
   }
@@ -137,6 +147,7 @@ export class Engine {
     this.repeat('Listening to the database', () => this.trust.refresh());
     this.repeat('Saving the hot lists', () => this.hot.save(), SAVING_PAUSE_MS);
     this.repeat('Watching the cache nodes', () => monitor.check());
+    this.repeat('Removing values under old keys', () => this.leftovers.sweep());
     const followingMs = this.database.site.name === undefined ? logPauseMs : FOLLOWING_PAUSE_MS;
     this.repeat('Following the change log', () => this.settler.catchUp(), followingMs);
     if (this.settings.fanout.enabled) this.repeat('Fan-out', () => this.fanout.step(), 0);
@@ -145,6 +156,7 @@ export class Engine {
   }
 
   async stop(): Promise<void> {
+    this.leftovers.stop();
     await this.hub.stop();
     await Promise.all(this.routines.map((routine) => routine.stop()));
     await this.jobs.stop();
@@ -162,6 +174,7 @@ export class Engine {
     const { writes, site } = database;
     this.hub.start();
     this.repeat('Resuming account jobs', () => this.accounts.resume(), RESUMING_PAUSE_MS);
+    this.repeat('Indexing screen names', () => this.users.indexNames(), RESUMING_PAUSE_MS);
     this.repeat('Pruning idempotency keys', () => pruneKeyUses(writes), PRUNING_PAUSE_MS);
     this.repeat('Pruning the change log', () => pruneLog(writes, site.tables), PRUNING_PAUSE_MS);
     this.repeat('Pruning erased follows', () => pruneErasedFollows(writes), PRUNING_PAUSE_MS);

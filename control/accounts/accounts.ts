@@ -1,3 +1,4 @@
+import type { Leftovers } from '../cache/leftovers.js';
 import type { LogEntry } from '../changes/log.js';
 import type { Settler } from '../changes/settler.js';
 import { Batcher } from '../concurrency/batcher.js';
@@ -51,6 +52,7 @@ export class Accounts {
     private readonly queue: Queue,
     private readonly jobs: Jobs,
     private readonly hubPool: SqlPool,
+    private readonly leftovers: Leftovers,
   ) {}
 
   /** Resolves once the action is durable, and for a suspension or erasure, in force. */
@@ -95,6 +97,7 @@ export class Accounts {
     // Another process may have taken the last turns. Others' reposts reach homes by fan-out.
     await this.settler.settleAll(signal);
     await this.queue.whenDelivered(this.settler.position, signal);
+    if (action === 'erase') await this.leftovers.whenSwept(signal);
     return { user, state: after };
   }
 
