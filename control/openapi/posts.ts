@@ -9,6 +9,7 @@ const statuses = list(ref('Status'));
 const newPost = {
   'status?': about({ ...text, maxLength: 5000 }, 'Needed unless there is an external_id.'),
   'in_reply_to_status_id?': id,
+  'visibility?': about(text, 'public or unlisted. Any other is refused: no post is private.'),
   'external_id?': id,
   'data?': about({}, "The application's own JSON, up to 4 KiB. A string is read as JSON text."),
 };
