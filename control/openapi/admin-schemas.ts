@@ -67,6 +67,7 @@ export const adminSchemas = {
     dead: whole,
     'broker?': object({
       state: choice(...INTAKE_STATES),
+      queue: orNull(text),
       depth: orNull(whole),
       workers: orNull(whole),
       unreadable: orNull(whole),
