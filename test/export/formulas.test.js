@@ -53,7 +53,7 @@ t.test('an import brings back the very same text', async (t) => {
 });
 
 t.test('the apostrophe comes off a file that a spreadsheet has saved again', async (t) => {
-  const file = "id;screen_name;name;skein_escaped\r\n1;ada;'=1;1\r\n";
+  const file = "Id;Screen Name;Name;Skein Escaped\r\n1;ada;'=1;1\r\n";
   t.strictSame((await readUserRows(file)).rows, [[1, 'ada', '=1']]);
 });
 

@@ -2,6 +2,7 @@
 import { CsvError, parse } from 'csv-parse';
 import { ESCAPED_COLUMN, unescapeFormula } from '../../export/formulas.js';
 import { InputError } from '../input-error.js';
+import { foldName } from '../kinds/shape.js';
 import { MAX_ROW_LENGTH, type Lines } from './lines.js';
 import type { Row } from './table.js';
 
@@ -40,8 +41,8 @@ export async function* csvRows(source: AsyncIterable<Lines>, delimiter: string, 
 
 /** Takes off the apostrophes that an export put before formulas. */
 export function unescaper(names: string[]) {
-  const column = names.findIndex((name) => name.toLowerCase() === ESCAPED_COLUMN);
+  const column = names.findIndex((name) => foldName(name) === foldName(ESCAPED_COLUMN));
   const unescape = (cells: string[]) =>
-    Number(cells[column]) ? cells.map(unescapeFormula) : cells;
+    Number(cells[column] ?? 0) !== 0 ? cells.map(unescapeFormula) : cells;
   return { column, unescape };
 }
