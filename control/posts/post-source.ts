@@ -6,7 +6,7 @@ import type { CacheKey } from '../native/addon.js';
 import type { Post } from './post.js';
 import { AUTHOR_WITHHELD, POST_COLUMNS, postFromRow, type PostRow } from './queries.js';
 
-/** A post never changes, except by being deleted. */
+/** A post changes by being deleted. An import that links a reply late lists it in `hiddenPosts`. */
 export const PostVersion = { live: 1, deleted: 2 } as const;
 
 const FORMAT = 1;
