@@ -1,12 +1,9 @@
 // Holds one read to the history. It knows nothing of servers or faults.
 //
-// A read is {subject, query, start, end, body, stale}. An entry is *sure* if it was there for the
+// A read is {subject, query, start, end, body}. An entry is *sure* if it was there for the
 // whole read, and *possible* if it may have been there at some moment of it. A page must show every
 // sure entry in its range, nothing but possible ones, and all in order. So a read that overlaps no
 // write has exactly one right answer.
-
-/** Longer than any fault keeps a worker from renewing its trust. */
-const STALE_LAG_MS = 20_000;
 
 const isSure = ({ added, removed }, { start, end }) => added.end < start && !(removed?.start < end);
 
@@ -79,36 +76,61 @@ function timelineFault(candidates, { query, body }) {
     : 'has a wrong next_max_id';
 }
 
+/** The mutes and blocks that may hide an author from a reader. */
+function barsOf(history, reader, author, span) {
+  const naming = (name, user) =>
+    candidatesOf(history.entries(name), span).filter(({ id }) => id === user);
+  return [
+    ...naming(`mutes/${reader}`, author),
+    ...naming(`blocks/${reader}`, author),
+    ...naming(`blocks/${author}`, reader),
+  ];
+}
+
 /**
- * Others' posts are due at and below `poll_since_id`, or the `vouched` one of a poll's first page.
- * Their deletes are due once a later post is. After `drained`, everything is due.
+ * Others' posts are due at and below `poll_since_id`, or the `vouched` one of a poll's first page,
+ * and imported ones once the import has ended. Their deletes are due once a later post is. After
+ * `drained`, everything is due.
  */
 function homeCandidates(history, read, reader, span) {
-  const polls = [read.body.poll_since_id, (!read.stale && read.vouched) || 0].map(BigInt);
-  const isDue = ({ id }) => read.drained || polls.some((poll) => BigInt(id) <= poll);
+  const polls = [read.body.poll_since_id, read.vouched ?? 0].map(BigInt);
+  const isDue = ({ id, imported, added }) =>
+    imported ? added.end < span.start : read.drained || polls.some((poll) => BigInt(id) <= poll);
   const authors = history.named('posts/');
-  const begun = (name) => history.entries(name).filter(({ added }) => added.start < span.end);
+  const begun = (name) =>
+    history.entries(name).filter(({ added, imported }) => added.start < span.end && !imported);
   const lastDue = Math.max(...authors.flatMap(begun).map((e) => (isDue(e) ? e.added.start : 0)));
   const delivery = read.drained ? span : { ...span, start: Math.min(span.start, lastDue) };
 
-  return authors.flatMap((name) => {
+  function postsOf(name) {
     const author = name.split('/')[1];
     if (author === reader) return candidatesOf(history.entries(name), span);
-    const [follows, mutes] = ['friends', 'mutes'].map((kind) =>
-      candidatesOf(history.entries(`${kind}/${reader}`), span).filter(({ id }) => id === author),
-    );
-    if (follows.length === 0 || mutes.some(({ sure }) => sure)) return [];
-    const shown = follows.some(({ sure }) => sure) && mutes.length === 0;
+    const friends = candidatesOf(history.entries(`friends/${reader}`), span);
+    const follows = friends.filter(({ id }) => id === author);
+    if (follows.length === 0) return [];
+    const shown = follows.some(({ sure }) => sure);
     return candidatesOf(history.entries(name), delivery).map((post) => ({
       ...post,
-      sure: shown && isDue(post) && !(post.entry.removed?.start < span.end),
+      sure: shown && isDue(post.entry) && !(post.entry.removed?.start < span.end),
     }));
-  });
+  }
+
+  const bars = new Map(
+    authors.map((name) => [name, barsOf(history, reader, name.split('/')[1], span)]),
+  );
+  return authors.flatMap((name) =>
+    postsOf(name).flatMap((post) => {
+      const original = bars.get(`posts/${post.entry.repostOf?.author}`) ?? [];
+      const hiding = [...bars.get(name), ...original];
+      if (hiding.some(({ sure }) => sure)) return [];
+      return { ...post, sure: post.sure && hiding.length === 0 };
+    }),
+  );
 }
 
 /** What is wrong with the read, in words; undefined if nothing is. */
 export function faultOf(history, read) {
-  const span = { start: read.start - (read.stale ? STALE_LAG_MS : 0), end: read.end };
+  const span = { start: read.start, end: read.end };
   const [kind, owner] = read.subject.split('/');
   if (kind === 'home') return timelineFault(homeCandidates(history, read, owner, span), read);
   if (kind !== 'posts') return listFault(history, read, span);

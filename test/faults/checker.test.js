@@ -25,10 +25,9 @@ const READ = { start: 100, end: 110 };
 
 t.test('pages of a list', (t) => {
   const three = added('friends/1', '1', '2', '3');
-  const fault = (changes, ids, { stale, count = 5, ...rest } = {}) =>
+  const fault = (changes, ids, { count = 5, ...rest } = {}) =>
     faultOf(historyOf(...three, ...changes), {
       ...READ,
-      stale,
       subject: 'friends/1',
       query: { cursor: -1, count },
       body: { ids: [...ids], next_cursor: 0, previous_cursor: 0, total_count: ids.length, ...rest },
@@ -53,15 +52,6 @@ t.test('pages of a list', (t) => {
   contains(t, fault(after('4'), '4321'), 'shows 4', 'from the future');
   for (const ids of ['321', '4321']) t.equal(fault(during('4'), ids), undefined);
   for (const ids of ['321', '31']) t.equal(fault(during('2'), ids), undefined);
-  t.end();
-});
-
-t.test('a stale page may lag, but not without bound', (t) => {
-  const history = historyOf(...added('friends/1', '1'));
-  const body = { ids: [], next_cursor: 0, previous_cursor: 0, total_count: 0 };
-  const read = { subject: 'friends/1', query: { cursor: -1, count: 5 }, body, stale: true };
-  t.equal(faultOf(history, { ...read, ...READ }), undefined);
-  contains(t, faultOf(history, { ...read, start: 50_000, end: 50_001 }), 'lacks 1');
   t.end();
 });
 
@@ -107,6 +97,7 @@ t.test('timelines', (t) => {
   contains(t, fault([], '1', '1'), 'lacks 2', "one's own post is due at once");
   contains(t, fault([], '4321', '4'), 'shows 4', 'by a stranger');
   contains(t, fault([[5, 6, 'mutes/1', '2']], '321', '3'), 'shows 3', 'muted');
+  contains(t, fault([[5, 6, 'blocks/2', '1']], '321', '3'), 'shows 3', 'blocking');
   contains(t, fault([[5, 6, 'friends/1', '2']], '321', '3'), 'shows 3', 'unfollowed');
   t.equal(fault([deleted], '321', '3'), undefined, 'a delete may be on its way');
   contains(
@@ -121,6 +112,24 @@ t.test('timelines', (t) => {
     'shows 1',
     "the author's timeline",
   );
+  t.end();
+});
+
+t.test('a home follows the rules for reposts and for imported posts', (t) => {
+  function fault(facts, changes, ids) {
+    const history = historyOf([0, 0.5, 'friends/1', '2'], ...changes);
+    history.entries('posts/9');
+    Object.assign(history.entries('posts/2')[0], facts);
+    const body = { ids: [...ids], next_max_id: null, poll_since_id: '3' };
+    return faultOf(history, { ...READ, subject: 'home/1', query: { count: 9 }, body });
+  }
+  const repost = { repostOf: { author: '9' } };
+  const ofMuted = [...added('posts/2', '3'), [5, 6, 'mutes/1', '9']];
+  contains(t, fault(repost, added('posts/2', '3'), ''), 'lacks 3');
+  contains(t, fault(repost, ofMuted, '3'), 'shows 3');
+  t.equal(fault(repost, ofMuted, ''), undefined);
+  t.equal(fault({ imported: true }, [[90, 105, 'posts/2', '1']], ''), undefined);
+  contains(t, fault({ imported: true }, [[90, 95, 'posts/2', '1']], ''), 'lacks 1');
   t.end();
 });
 

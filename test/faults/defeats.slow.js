@@ -1,5 +1,6 @@
 // Each is a fault that the other runs survive, with the one defence against it taken away.
 import t from 'tap';
+import { contains } from '../harness/assert.js';
 import { until } from '../harness/until.js';
 import { startControl } from '../module/peers.js';
 import { cutOff, delayStores, isService } from './faults.js';
@@ -12,8 +13,8 @@ async function expectViolation(t, defeat) {
   t.strictSame(trial.violations, [], 'all is well at first');
   const hold = () => until(() => trial.violations.length > 0, 'the checker to object');
   await defeat({ site: trial.site, random: trial.random, hold });
-  const [{ subject, fault, stale }] = trial.violations;
-  t.notOk(stale, `an unmarked page of ${subject} ${fault}`);
+  const [{ subject, fault }] = trial.violations;
+  contains(t, fault, /^(shows|lacks|counts) /, `a page of ${subject} ${fault}`);
 }
 
 t.test('the checker objects when the module never hears that a node is out', (t) =>

@@ -13,7 +13,8 @@ export async function testEveryFault(t, replicas) {
   }
   await trial.finish();
   t.strictSame(trial.violations, [], 'nothing acknowledged is lost');
-  for (const name of ['reads hit', 'reads miss', 'reads stale', 'writes retried']) {
+  const writes = ['writes retried', 'blocks', 'reposts', 'imports'];
+  for (const name of ['reads hit', 'reads miss', ...writes]) {
     t.ok(trial.counts[name] > 0, `${name}: ${trial.counts[name]}`);
   }
 }

@@ -1,15 +1,17 @@
-/** Outlasts any read, and the lag that a stale reply is allowed. */
+/** Outlasts any read. */
 const KEPT_MS = 60_000;
 
 /**
  * What was written and read, and when. A write is {start, end}, and ends at its acknowledgement.
  * A subject, such as `friends/3` or `posts/3`, is its entries, oldest first: {id, position, added,
- * removed}, the last two being writes. A subject must get one addition at a time.
+ * removed}, the last two being writes. A post may also be `imported`, or a `repostOf` {author, id}.
+ * A subject must get one addition at a time.
  */
 export class History {
   #subjects = new Map();
   #open = new Set();
   #reads = [];
+  #claimed = new Set();
 
   constructor(now = () => performance.now()) {
     this.now = now;
@@ -45,6 +47,22 @@ export class History {
   acknowledge(write) {
     write.end = this.now();
     this.#open.delete(write);
+  }
+
+  /** One write, which adds each [subject, id] and removes entries. `send` gets the new entries. */
+  async record(additions, removals, send) {
+    const write = this.begin();
+    for (const entry of removals) this.remove(write, entry);
+    await send(additions.map(([name, id]) => this.add(write, name, id)));
+    this.acknowledge(write);
+  }
+
+  /** Leaves `work` undone if other work under one of the names is under way. */
+  async alone(names, work) {
+    if (names.some((name) => this.#claimed.has(name))) return;
+    for (const name of names) this.#claimed.add(name);
+    await work();
+    for (const name of names) this.#claimed.delete(name);
   }
 
   noteRead(read) {

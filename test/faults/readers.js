@@ -7,6 +7,7 @@ const REQUESTS = {
   followers: (user_id) => ['/1.1/followers/ids.json', { query: { user_id } }],
   friends: (user_id) => ['/1.1/friends/ids.json', { query: { user_id } }],
   mutes: (as) => ['/1.1/mutes/users/ids.json', { as }],
+  blocks: (as) => ['/1.1/blocks/ids.json', { as }],
   idlist: (owner_id) => ['/1.1/idlists/things/ids.json', { as: 'service', query: { owner_id } }],
   posts: (user_id) => [USER_TIMELINE, { query: { user_id } }],
   home: (as) => [HOME, { as }],
@@ -104,8 +105,8 @@ export class Reader {
     if (!reply || reply.status === 503) return void this.tally('reads refused');
     const source = succeeded(reply).headers['x-skein-cache'];
     this.tally(`reads ${source}`);
-    const stale = source === 'stale';
-    history.noteRead({ subject, query, start, end, body: reply.json, source, stale, ...facts });
+    assert.notEqual(source, 'stale', 'default settings allow no stale page');
+    history.noteRead({ subject, query, start, end, body: reply.json, source, ...facts });
     return reply;
   }
 }

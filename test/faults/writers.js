@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { range, succeeded } from '../harness/graph.js';
+import { Sender } from './sender.js';
 
 export const USERS = range(1, 8).map(String);
 export const ID_LISTS = ['1', '2'];
@@ -8,29 +8,44 @@ export const ID_LISTS = ['1', '2'];
 /** Sizes that the writers hover around, so that a run of any length fits in memory. */
 const LIST_SIZE = 1300;
 const POSTS_EACH = 24;
-const RETRY_MS = 30;
-const GIVE_UP_MS = 60_000;
+const IMPORT_CHANCE = 0.02;
+/** Imported posts are this much older than the present, and so land among recent ones. */
+const IMPORTED_AGES_MS = [9000, 3000, 100];
+
+const followSides = (user, other) => [
+  [`friends/${user}`, other],
+  [`followers/${other}`, user],
+];
 
 /** Writes as one user, one write at a time, and records each in the history. */
 export class Writer {
   #posts = 0;
 
-  constructor({ site, history, tally }, user, random) {
-    Object.assign(this, { site, history, tally, user, random });
+  constructor(trial, user, random) {
+    const { history, tally } = trial;
+    Object.assign(this, { history, tally, user, random, sender: new Sender(trial, user) });
   }
 
   step() {
-    const { random } = this;
+    const { random, history } = this;
     const other = random.pick(USERS.filter((id) => id !== this.user));
     const list = random.pick(ID_LISTS);
-    const grows = (name, size) => random.chance(this.history.live(name).length < size ? 0.8 : 0.2);
+    const grows = (name, size) => random.chance(history.live(name).length < size ? 0.8 : 0.2);
+    // Imports take turns in the service, and would soon hold up every writer.
+    const maybeImported = (write) =>
+      random.chance(IMPORT_CHANCE) ? history.alone(['import'], () => write(true)) : write(false);
     const choice = random.fraction();
-    if (choice < 0.15) return this.toggleFollow(other);
+    if (choice < 0.15) return maybeImported((imported) => this.toggleFollow(other, imported));
     if (choice < 0.2) return this.toggleMute(other);
-    if (choice < 0.6) return grows(`posts/${this.user}`, POSTS_EACH) ? this.post() : this.delete();
+    if (choice < 0.22) return this.toggleBlock(other);
+    if (choice < 0.62) {
+      if (!grows(`posts/${this.user}`, POSTS_EACH)) return this.delete();
+      if (random.chance(0.3)) return this.repost(other);
+      return maybeImported((imported) => (imported ? this.importPosts() : this.post()));
+    }
     const count = random.pick([1, 1, 3, 40]);
-    const adds = grows(`idlist/${list}`, LIST_SIZE);
-    return adds ? this.addIds(list, count) : this.removeIds(list, count);
+    if (!grows(`idlist/${list}`, LIST_SIZE)) return this.removeIds(list, count);
+    return maybeImported((imported) => this.addIds(list, count, imported));
   }
 
   async fill() {
@@ -44,97 +59,160 @@ export class Writer {
     }
   }
 
-  toggleFollow(other) {
-    const { user } = this;
-    const sides = { [`friends/${user}`]: other, [`followers/${other}`]: user };
-    return this.#toggle('friendships', other, Object.entries(sides));
+  toggleFollow(other, imported) {
+    return this.#aloneWith(other, [], async () => {
+      const { history, user } = this;
+      const form = { user_id: other };
+      if (this.#hasBlockWith(other)) {
+        return assert.equal((await this.sender.send('friendships/create', { form })).status, 403);
+      }
+      const sides = followSides(user, other);
+      const found = this.#find(sides);
+      if (found.length > 0) return this.#write([], found, 'friendships/destroy', { form });
+      if (sides.some(([name]) => history.isGrowing(name))) return;
+      if (!imported) return this.#write(sides, [], 'friendships/create', { form });
+      const rows = [{ source: user, target: other }];
+      await history.record(sides, [], () => this.sender.import({ kind: 'follows' }, rows));
+    });
   }
 
   toggleMute(other) {
-    const muted = this.history.live(`mutes/${this.user}`);
-    const id = muted.length > 1 ? muted[0].id : other;
-    return this.#toggle('mutes/users', id, [[`mutes/${this.user}`, id]]);
+    const name = `mutes/${this.user}`;
+    const muted = this.history.live(name);
+    const form = { user_id: muted.length > 1 ? muted[0].id : other };
+    const found = this.#find([[name, form.user_id]]);
+    if (found.length > 0) return this.#write([], found, 'mutes/users/destroy', { form });
+    return this.#write([[name, other]], [], 'mutes/users/create', { form });
   }
 
-  async addIds(owner_id, count) {
-    const { history } = this;
-    if (history.isGrowing(`idlist/${owner_id}`)) return;
-    const write = history.begin();
+  toggleBlock(stranger) {
+    const { user } = this;
+    const [block] = this.history.live(`blocks/${user}`);
+    const other = block?.id ?? stranger;
+    const form = { user_id: other };
+    return this.#aloneWith(other, [], async () => {
+      if (block) return this.#write([], [block], 'blocks/destroy', { form });
+      const repostsOf = (reposter, author) =>
+        this.history.live(`posts/${reposter}`).filter((entry) => entry.repostOf?.author === author);
+      const ended = [
+        ...this.#find([...followSides(user, other), ...followSides(other, user)]),
+        ...repostsOf(user, other),
+        ...repostsOf(other, user),
+      ];
+      await this.#write([[`blocks/${user}`, other]], ended, 'blocks/create', { form });
+      this.tally('blocks');
+    });
+  }
+
+  async addIds(owner_id, count, imported) {
+    if (this.history.isGrowing(`idlist/${owner_id}`)) return;
     const ids = Array.from({ length: count }, () => String(this.random.id()));
-    for (const id of ids) history.add(write, `idlist/${owner_id}`, id);
-    await this.#editIds('add', owner_id, ids);
-    history.acknowledge(write);
+    const additions = ids.map((id) => [`idlist/${owner_id}`, id]);
+    if (!imported) return this.#editIds(additions, [], 'add', owner_id, ids);
+    const rows = ids.map((id) => ({ owner: owner_id, id }));
+    await this.history.record(additions, [], () => this.sender.import({ kind: 'things' }, rows));
   }
 
-  async removeIds(owner_id, count) {
+  removeIds(owner_id, count) {
     const { history, random } = this;
     const live = history.live(`idlist/${owner_id}`);
     const pool = random.pick([live, live.slice(0, count), live.slice(-2 * count)]);
     const doomed = [...new Set(Array.from({ length: count }, () => random.pick(pool)))];
-    const write = history.begin();
-    for (const entry of doomed) history.remove(write, entry);
     const ids = doomed.map(({ id }) => id);
-    await this.#editIds('remove', owner_id, ids);
-    history.acknowledge(write);
+    return this.#editIds([], doomed, 'remove', owner_id, ids);
   }
 
-  async post() {
-    const write = this.history.begin();
-    const entry = this.history.add(write, `posts/${this.user}`);
+  post() {
     const headers = { 'idempotency-key': `post-${++this.#posts}` };
-    const reply = await this.#send('statuses/update', { form: { status: 'hello' }, headers });
-    entry.id = succeeded(reply).json.id_str;
-    this.history.acknowledge(write);
+    return this.history.record([[`posts/${this.user}`]], [], async ([entry]) => {
+      const reply = await this.sender.send('statuses/update', { form: { status: 'hi' }, headers });
+      entry.id = succeeded(reply).json.id_str;
+    });
+  }
+
+  importPosts() {
+    const rows = IMPORTED_AGES_MS.map((age) => ({
+      user_id: this.user,
+      created_at: new Date(Date.now() - age).toISOString(),
+      external_id: String(++this.#posts * 10 + Number(this.user)),
+    }));
+    const additions = rows.map(() => [`posts/${this.user}`]);
+    return this.history.record(additions, [], async (entries) => {
+      for (const entry of entries) entry.imported = true;
+      await this.sender.import({ kind: 'posts' }, rows);
+      const form = { external_id: rows.map(({ external_id }) => external_id).join() };
+      const { json } = succeeded(await this.sender.send('statuses/lookup', { form }));
+      assert.equal(json.length, rows.length, 'an imported post is missing');
+      json.forEach(({ id_str }, index) => (entries[index].id = id_str));
+    });
+  }
+
+  async repost(author) {
+    const originals = this.history.live(`posts/${author}`).filter((entry) => !entry.repostOf);
+    const original = this.random.pick(originals.slice(-8));
+    if (!original) return;
+    const route = `statuses/retweet/${original.id}`;
+    await this.#aloneWith(author, [`post ${original.id}`], async () => {
+      if (this.#repostsOf(original.id, [this.user]).length > 0) return;
+      if (this.#hasBlockWith(author)) {
+        return assert.equal((await this.sender.send(route)).status, 403);
+      }
+      await this.history.record([[`posts/${this.user}`]], [], async ([entry]) => {
+        entry.repostOf = { author, id: original.id };
+        entry.id = succeeded(await this.sender.send(route)).json.id_str;
+      });
+      this.tally('reposts');
+    });
   }
 
   async delete() {
-    const live = this.history.live(`posts/${this.user}`);
+    const { history } = this;
+    const live = history.live(`posts/${this.user}`);
     const entry = this.random.pick(this.random.pick([live, live.slice(-3)]));
     if (!entry) return;
-    const write = this.history.begin();
-    this.history.remove(write, entry);
-    const reply = await this.#send(`statuses/destroy/${entry.id}`);
-    const wentThroughEarlier = reply.status === 404 && reply.tries > 1;
-    if (!wentThroughEarlier) succeeded(reply);
-    this.history.acknowledge(write);
-  }
-
-  async #toggle(route, user_id, sides) {
-    const { history } = this;
-    const found = sides.map(([name, id]) => history.live(name).find((entry) => entry.id === id));
-    if (!found[0] && sides.some(([name]) => history.isGrowing(name))) return;
-    const write = history.begin();
-    if (found[0]) for (const entry of found) history.remove(write, entry);
-    else for (const [name, id] of sides) history.add(write, name, id);
-    const action = found[0] ? 'destroy' : 'create';
-    succeeded(await this.#send(`${route}/${action}`, { form: { user_id } }));
-    history.acknowledge(write);
-  }
-
-  async #editIds(action, owner_id, ids) {
-    const form = { owner_id, id: ids.join() };
-    succeeded(await this.#send(`idlists/things/${action}`, { as: 'service', form }));
-  }
-
-  /** Repeats a write until its outcome is known. */
-  async #send(route, options) {
-    const deadline = Date.now() + GIVE_UP_MS;
-    // Each keeps to one service, so that some go on writing while the other is frozen.
-    let viaNginx = Number(this.user) % 3 !== 0;
-    for (let tries = 1; ; tries++) {
-      const client = viaNginx ? this.site.stack.http : this.site.second.http;
-      const reply = await client
-        .post(`/1.1/${route}.json`, { as: this.user, ...options })
-        .catch((error) => ({ text: error.message }));
-      if (reply.status && reply.status !== 503) {
-        this.tally('writes');
-        return { ...reply, tries };
-      }
-      this.tally('writes retried');
-      assert.ok(Date.now() < deadline, `${route} was never acknowledged: ${reply.text}`);
-      // A try that nginx dropped may still be in the first service: queue up behind it there.
-      if (reply.status || !viaNginx) viaNginx = !viaNginx;
-      await sleep(RETRY_MS);
+    const { id } = entry.repostOf ?? entry;
+    if (entry.repostOf) {
+      const undo = () => this.#write([], [entry], `statuses/unretweet/${id}`);
+      return this.#aloneWith(entry.repostOf.author, [`post ${id}`], undo);
     }
+    await history.alone([`post ${id}`], () =>
+      history.record([], [entry, ...this.#repostsOf(id, USERS)], async () => {
+        const reply = await this.sender.send(`statuses/destroy/${id}`);
+        const wentThroughEarlier = reply.status === 404 && reply.tries > 1;
+        if (!wentThroughEarlier) succeeded(reply);
+      }),
+    );
+  }
+
+  /** A follow or a repost that raced with a block would have no one right outcome. */
+  #aloneWith(other, further, work) {
+    return this.history.alone([`users ${[this.user, other].sort()}`, ...further], work);
+  }
+
+  #hasBlockWith(other) {
+    const either = [
+      [`blocks/${this.user}`, other],
+      [`blocks/${other}`, this.user],
+    ];
+    return this.#find(either).length > 0;
+  }
+
+  #find(sides) {
+    return sides.flatMap(([name, id]) => this.history.live(name).filter((e) => e.id === id));
+  }
+
+  #repostsOf(id, users) {
+    const posts = users.flatMap((user) => this.history.live(`posts/${user}`));
+    return posts.filter((entry) => entry.repostOf?.id === id);
+  }
+
+  #editIds(additions, removals, action, owner_id, ids) {
+    const options = { as: 'service', form: { owner_id, id: ids.join() } };
+    return this.#write(additions, removals, `idlists/things/${action}`, options);
+  }
+
+  #write(additions, removals, route, options) {
+    const send = async () => succeeded(await this.sender.send(route, options));
+    return this.history.record(additions, removals, send);
   }
 }
