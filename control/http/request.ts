@@ -5,7 +5,12 @@ import { isObject, Params } from './params.js';
 
 export const BODY_LIMIT = 1024 * 1024;
 
-export const readBody = express.text({ type: () => true, limit: BODY_LIMIT });
+export const readBody = express.text({
+  type: () => true,
+  limit: BODY_LIMIT,
+  // Throws unless the charset is one of the web's. Express knows others, and is slow at UTF-7.
+  verify: (_request, _response, _bytes, charset) => new TextDecoder(charset),
+});
 
 function bodyEntries(request: Request, mostValues: number): Iterable<[string, unknown]> {
   const body: unknown = request.body;

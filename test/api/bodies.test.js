@@ -33,6 +33,23 @@ t.test('a long string is read', async (t) => {
   }
 });
 
+t.test('text that would be costly to decode is refused', async (t) => {
+  const lookup = (options) => stack.post('/1.1/users/lookup.json', options);
+  // Sorting these marks would take minutes.
+  const screen_name = `a${'\u0301'.repeat(250_000)}${'\u0323'.repeat(250_000)}`;
+  fits(t, await lookup({ json: { screen_name } }), refusal(400, /screen_name must be 1 to 64/));
+  const decomposed = '\u1f82'.repeat(64).normalize('NFD');
+  fits(t, await lookup({ json: { screen_name: decomposed } }), { status: 200 });
+
+  const labelled = (charset) => ({ 'content-type': `text/plain; charset=${charset}` });
+  for (const charset of ['utf-7', 'UTF-7-IMAP', 'cesu8']) {
+    const reply = await lookup({ body: 'user_id=1', headers: labelled(charset) });
+    fits(t, reply, refusal(400, new RegExp(`"${charset}" encoding is not supported`, 'i')));
+  }
+  const latin1 = { body: Buffer.from('status=café', 'latin1'), headers: labelled('ISO-8859-1') };
+  fits(t, await stack.post(UPDATE, { as: 1, ...latin1 }), { json: { text: 'café' } });
+});
+
 t.test("a user's longest post fits, however it is escaped", async (t) => {
   const [status, data] = ['🧶'.repeat(5000), JSON.stringify(new Array(2047).fill(1))];
   const escaped = (text) =>
