@@ -54,9 +54,10 @@ export async function evictKeys(address, isDoomed) {
 }
 
 /** A memcached apart from any stack, stopped at teardown. Returns its HOST:PORT. */
-export async function startMemcached(t, { memoryMb = 64, port, flags = [] } = {}) {
+export async function startMemcached(t, { memoryMb = 64, port, flags = [], probe } = {}) {
   port ??= await freePort();
   const spec = prepareMemcached(scratchDirectory(), port, memoryMb);
+  if (probe) spec.probe = () => probe(`127.0.0.1:${port}`);
   const child = new Child({ ...spec, args: [...spec.args, ...flags] });
   const endWithUs = () => child.kill();
   process.on('exit', endWithUs);
