@@ -8,7 +8,7 @@ import { withheldFromReads, withheldFromWrites } from '../lists/withheld.js';
 import type { Database } from '../sql/database.js';
 import { errnoOf, type Sql } from '../sql/pool.js';
 import { indexSomeNames, readAlike } from './look-alikes.js';
-import { describeInvisible, looksOf } from './looks.js';
+import { areAlike, describeInvisible, looksOf } from './looks.js';
 import { nameKey } from './names.js';
 
 export interface Profile {
@@ -53,12 +53,14 @@ export async function readIdsByName(
 
 /** Needs the log's lock. A user keeps a name from before these rules, in any letter case. */
 async function refuseDeceptive(sql: Sql, id: bigint, screenName: string, before: string | null) {
-  const kept: string[] =
-    before !== null && nameKey(before) === nameKey(screenName) ? looksOf(before) : [];
+  const kept = before !== null && nameKey(before) === nameKey(screenName) ? before : undefined;
   const invisible = describeInvisible(screenName);
-  if (invisible && kept.length === 0) throw invalid(`screen_name ${invisible}.`);
+  if (invisible && kept === undefined) throw invalid(`screen_name ${invisible}.`);
   const rivals = (await readAlike(sql, looksOf(screenName))).filter(
-    (holder) => holder.id !== id && !holder.looks.some((look) => kept.includes(look)),
+    (holder) =>
+      holder.id !== id &&
+      areAlike(holder.screenName, screenName) &&
+      (kept === undefined || !areAlike(holder.screenName, kept)),
   );
   if (rivals.length > 0) {
     throw new ApiError(409, 120, `The screen name ${screenName} looks like one that is taken.`);

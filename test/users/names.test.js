@@ -23,7 +23,7 @@ t.test('invisible characters and look-alikes are refused', async (t) => {
   t.equal(await statusOf(1, 'kelly'), 200);
   fits(t, await rename(2, 'kelly\ufe0f'), { status: 400, text: /invisible character U\+FE0F/ });
   fits(t, await rename(2, '\u3164'), { status: 400, text: /invisible character U\+3164/ });
-  for (const name of ['ｋｅｌｌｙ', 'k\u0435lly', 'KeIIy'])
+  for (const name of ['ｋｅｌｌｙ', 'k\u0435lly', '\u043aelly', 'KeIIy'])
     fits(t, await rename(2, name), { status: 409, text: /"code":120.*looks like/ }, name);
   t.strictSame(await stack.sql('SELECT id FROM users WHERE id = 2'), []);
 
@@ -31,6 +31,12 @@ t.test('invisible characters and look-alikes are refused', async (t) => {
   t.equal(await statusOf(2, 'keIIy'), 409, 'nor by a change of letter case');
   for (const name of ['Келли', 'ケリー', '凯莉', 'كيلي', 'केली', 'เคลลี่', '켈리'])
     t.equal(await statusOf(2, name), 200, name);
+});
+
+t.test('ordinary names that share a look are given', async (t) => {
+  for (const [index, name] of ['Ian', 'Lan', 'MAIL', 'MALI', 'Tom', 'Том'].entries())
+    t.equal(await statusOf(50 + index, name), 200, name);
+  t.equal(await statusOf(51, 'lan'), 409, 'but not the spelling that looks the same');
 });
 
 t.test('a look is held for as long as its name', async (t) => {
@@ -54,14 +60,22 @@ t.test('an import refuses them too, before it stores anything', async (t) => {
   const far = range(1000, 2500).map((id) => `${id},user${id}\n`);
   const refusals = [
     ['30,carol\n31,k\u0435lly\n', /line 2: .* looks like "kelly", which is taken by id 1/],
-    ['30,carol\n31,car0l\n', /line 2: .* looks like "carol", which is taken by id 30/],
-    [`30,carol\n${far.join('')}31,caro1\n`, /line 2502: .* looks like "carol"/],
+    ['30,carol\n31,car\u043el\n', /line 2: .* looks like "carol", which is taken by id 30/],
+    [`30,carol\n${far.join('')}31,c\u0430rol\n`, /line 2502: .* looks like "carol"/],
     ['30,carol\n31,dave\u3164\n', /line 2: .* invisible character U\+3164/],
   ];
   for (const [body, error] of refusals) fits(t, await load(body), { state: 'failed', error });
   t.equal(await idOf('carol'), undefined);
   fits(t, await load('30,carol\n31,Кэрол\n'), { result: { added: 2 } });
   t.equal(await statusOf(32, 'caro1'), 409);
+});
+
+t.test("an import keeps an application's plain names, however alike", async (t) => {
+  const body = '60,Amie\n61,Arnie\n62,mikel\n63,mike1\n';
+  fits(t, await load(body), { result: { added: 4 } });
+  fits(t, await load(`${body}64,rnikel\n`), { result: { existing: 4, added: 1 } });
+  t.equal(await statusOf(61, 'arnie'), 200, 'whose letter case may change');
+  fits(t, await load('67,mik\u04351\n'), { state: 'failed', error: /looks like/ });
 });
 
 t.test('names from before keep working, and are protected', async (t) => {
@@ -82,5 +96,5 @@ t.test('names from before keep working, and are protected', async (t) => {
   fits(t, await load(old.map((row) => `${row.join()}\n`).join('')), { result: { existing: 4 } });
 
   await storeAsBefore([[9005, 'molly']]);
-  fits(t, await load('41,mo11y\n'), { state: 'failed', error: /looks like "molly"/ });
+  fits(t, await load('41,m\u043elly\n'), { state: 'failed', error: /looks like "molly"/ });
 });

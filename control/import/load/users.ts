@@ -3,7 +3,7 @@ import { slices } from '../../concurrency/batcher.js';
 import { readWithheld } from '../../lists/withheld.js';
 import type { Sql, SqlPool } from '../../sql/pool.js';
 import { indexSomeNames, readAlike, readHolders, type Holder } from '../../users/look-alikes.js';
-import { describeInvisible, looksOf, type Looks } from '../../users/looks.js';
+import { areAlike, describeInvisible, looksOf, type Looks } from '../../users/looks.js';
 import { nameKey } from '../../users/names.js';
 import { isNameTaken } from '../../users/users.js';
 import { InputError, quote } from '../input-error.js';
@@ -11,6 +11,7 @@ import type { UserRow } from '../kinds/users.js';
 import type { Counts, Observer } from '../report.js';
 
 const CHUNK = 2000;
+const PLAIN_NAME = /^[\w-]+$/;
 
 // The server compares the names, so that a file of any size takes little memory here.
 const CREATE_STAGE = `CREATE TEMPORARY TABLE import_users (
@@ -51,15 +52,21 @@ async function readClaims(
   }));
 }
 
+/** Any large application has its Amie and Arnie, or mikel and mike1, and they keep their names. */
+const clash = (one: string, other: string): boolean =>
+  !(PLAIN_NAME.test(one) && PLAIN_NAME.test(other)) && areAlike(one, other);
+
 /** Throws at the first name that looks like another user's, among the holders or before it. */
 function refuseAlike(users: readonly (Holder & { line: number })[], holders: Holder[]): void {
-  const byLook = new Map<string, Holder>();
+  const byLook = new Map<string, Set<Holder>>();
   const note = (holder: Holder): void => {
-    for (const look of holder.looks) byLook.set(look, holder);
+    for (const look of holder.looks) byLook.set(look, (byLook.get(look) ?? new Set()).add(holder));
   };
   holders.forEach(note);
   for (const user of users) {
-    const rival = user.looks.flatMap((look) => byLook.get(look) ?? [])[0];
+    const rival = user.looks
+      .flatMap((look) => [...(byLook.get(look) ?? [])])
+      .find((holder) => clash(holder.screenName, user.screenName));
     if (rival) {
       const taken = `${quote(rival.screenName)}, which is taken by id ${rival.id}`;
       throw new InputError(`screen name ${quote(user.screenName)} looks like ${taken}`, user.line);
