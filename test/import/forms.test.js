@@ -45,6 +45,7 @@ const SAME_EDGES = {
   'comments among rows': ['1 2 # first\n% gone\n30 4\n#5 6\n9007199254740993 0\n// end'],
   'a Markdown fence': [`\`\`\`csv\n${rows(',')}\`\`\`\n`],
   'an exponent that has lost no digit': [rows(',').replace('30', '3.0E+01')],
+  'full-width digits': [rows(',').replace('30', '３０')],
   'a repeated header': ['from,to\n1,2\n\ufefffrom,to\n30,4\n9007199254740993,0\n'],
   'a third column, which is no time': ['1,2,900\n30,4,5\n9007199254740993,0,70\n'],
   'decimal commas': ['1;2;0,5\n30;4;1,5\n9007199254740993;0;2,5\n'],

@@ -16,6 +16,9 @@ function digitsOfExponent(cell: string): string | undefined {
   return fraction.length === Number(power) ? whole + fraction : undefined;
 }
 
+const digitsOfFullWidth = (cell: string): string | undefined =>
+  /^[０-９]{1,40}$/.test(cell) ? cell.normalize('NFKC') : undefined;
+
 function faultOf(cell: string): string {
   if (/^[\d.,]+e[+-]?\d+$/i.test(cell)) {
     return 'is in scientific notation, so its last digits are lost; export the column as text';
@@ -33,7 +36,9 @@ export function idOfCell(cell: string | undefined, field: string, line: number):
   if (!cell) throw new InputError(`the ${field} is missing`, line);
   const digits = DIGITS.test(cell)
     ? cell
-    : (WRAPPED.exec(cell)?.slice(1).find(Boolean) ?? digitsOfExponent(cell));
+    : (WRAPPED.exec(cell)?.slice(1).find(Boolean) ??
+      digitsOfExponent(cell) ??
+      digitsOfFullWidth(cell));
   if (digits === undefined) throw new InputError(`${field} ${quote(cell)} ${faultOf(cell)}`, line);
   const id = BigInt(digits);
   if (id > MAX_ID) {
