@@ -1,7 +1,7 @@
 import t from 'tap';
 import { contains, lacks } from '../harness/assert.js';
 import { startSecondService } from '../harness/more-processes.js';
-import { act, drained, pauseQueue, post, postMany } from '../harness/posts.js';
+import { act, drained, post, postMany } from '../harness/posts.js';
 import { startStack } from '../harness/stack.js';
 
 const stack = await startStack(t);
@@ -143,7 +143,7 @@ t.test('a repost leaves with its original, before it is swept up', async (t) => 
   await Promise.all(
     Array.from({ length: 500 }, (_, at) => act(other, 1000 + at, `statuses/retweet/${original}`)),
   );
-  await pauseQueue(stack);
+  await stack.sql('ALTER TABLE posts ADD CONSTRAINT unswept CHECK (deleted = 0 OR author <> 9000)');
   const last = await expectChanges(t, '/feeds/9000.atom', {
     deletion: () => act(other, 60, `statuses/destroy/${original}`),
   });
