@@ -5,7 +5,7 @@ import { addon } from '../native/addon.js';
 import { dumpKeys, DumpRefused } from './key-dump.js';
 import { Links } from './link.js';
 import { drop, orThrow } from './slots.js';
-import { members, type CacheState } from './state.js';
+import { FORGOTTEN, members, type CacheState } from './state.js';
 import type { Trust } from './trust.js';
 import type { View } from './view.js';
 
@@ -45,7 +45,8 @@ function dueOf({ state, cluster: current }: View): Map<string, string[]> {
 
 /**
  * A flush, a leap or a change of nodes leaves values under keys that no later delete or erasure
- * will reach. This removes those that hold users' text, and no key of another site or deployment.
+ * will reach. This removes those that hold users' text. Another site or deployment on the node loses
+ * its own only if layouts were forgotten, which costs it no more than misses.
  */
 export class Leftovers {
   private readonly stopping = new AbortController();
@@ -90,10 +91,11 @@ export class Leftovers {
   }
 
   private async sweepNode(view: View, address: string, clusters: string[]): Promise<void> {
-    const rings = clusters
+    const isForgotten = clusters.some((cluster) => cluster.startsWith(FORGOTTEN));
+    const rings = (isForgotten ? [] : clusters)
       .filter((cluster) => !keepsKeys(address, cluster, view.cluster))
       .map((cluster) => new addon.Ring(cluster));
-    if (rings.length === 0) return;
+    if (!isForgotten && rings.length === 0) return;
     const isLeftover = (name: string): boolean => {
       const [, kind, owner] = TEXT_KEY.exec(name) ?? [];
       if (kind === undefined || owner === undefined) return false;
@@ -101,7 +103,8 @@ export class Leftovers {
       const inUse = view.ring
         .place(key)
         .some((place) => place.key === name && view.state.nodes[place.node]?.address === address);
-      return !inUse && rings.some((ring) => ring.place(key).some((place) => place.key === name));
+      if (inUse) return false;
+      return isForgotten || rings.some((ring) => ring.place(key).some((old) => old.key === name));
     };
     // Its own connection, so that no reader waits behind the deletes.
     const links = new Links(this.timeoutMs);

@@ -32,6 +32,10 @@ export interface CacheState {
 }
 
 const MAX_NODES = 64;
+/** A node that keeps failing adds a layout at each return, and every write reads the state. */
+const MAX_EARLIER_LAYOUTS = 16;
+/** Starts the `cluster` that stands for all the layouts up to the one which it goes on to describe. */
+export const FORGOTTEN = 'up to\n';
 
 const drawGeneration = (): string => String(randomBytes(8).readBigUInt64LE() >> 1n);
 
@@ -145,6 +149,10 @@ export function describeCluster(state: CacheState): string {
 export function withLayoutNoted(state: CacheState): CacheState {
   const cluster = describeCluster(state);
   const addresses = state.nodes.flatMap(({ status, address }) => (status === 'in' ? address : []));
-  const earlier = state.layouts?.filter((layout) => layout.cluster !== cluster) ?? [];
+  let earlier = state.layouts?.filter((layout) => layout.cluster !== cluster) ?? [];
+  if (earlier.length > MAX_EARLIER_LAYOUTS) {
+    const holders = new Set(earlier.flatMap((layout) => layout.addresses));
+    earlier = [{ cluster: FORGOTTEN + cluster, addresses: [...holders] }];
+  }
   return { ...state, layouts: [...earlier, { cluster, addresses }] };
 }
