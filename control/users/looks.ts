@@ -14,7 +14,7 @@ const SMALL_CAPITALS = /[ʙʜĸʍᴛ]/g;
 const SMALL_K = /ĸ/g;
 /** Their plain letters' skeletons. */
 const PLAIN_LETTERS: Record<string, string> = { ʙ: 'b', ʜ: 'h', ĸ: 'k', ʍ: 'rn', ᴛ: 't' };
-const LATIN = /\p{sc=Latin}/u;
+const SCRIPTS = [/\p{sc=Latin}/u, /\p{sc=Cyrillic}/u, /\p{sc=Greek}/u];
 
 /** Says what is wrong with a name that has an invisible character. */
 export function describeInvisible(screenName: string): string | undefined {
@@ -48,7 +48,8 @@ export function looksOf(screenName: string, readAsPlain = SMALL_CAPITALS): Looks
 /** Decides between names that share a look, since some of those are plainly different. */
 export function areAlike(one: string, other: string): boolean {
   // Among Latin letters a Cyrillic т passes for a t, but the Cyrillic name Том is not Tom.
-  const readAsPlain = LATIN.test(one) && LATIN.test(other) ? SMALL_CAPITALS : SMALL_K;
+  const shareScript = SCRIPTS.some((script) => script.test(one) && script.test(other));
+  const readAsPlain = shareScript ? SMALL_CAPITALS : SMALL_K;
   // An I passes for an l, but not for an L: Ian is like lan, and unlike Lan.
   const written = (name: string) => lookOf(name.replaceAll('L', '£'), readAsPlain);
   const caseless = (name: string) => looksOf(name.replaceAll('I', 'i'), readAsPlain);
