@@ -108,7 +108,7 @@ static ngx_int_t
 ngx_http_skein_redact_error_log(ngx_http_request_t *r)
 {
     if (r->log_handler != ngx_http_skein_log_error
-        && ngx_http_skein_holds_token(r->request_line))
+        && ngx_http_skein_holds_token(ngx_http_skein_request_line(r)))
     {
         ngx_http_skein_next_log_handler = r->log_handler;
         r->log_handler = ngx_http_skein_log_error;
@@ -123,9 +123,17 @@ ngx_http_skein_redact_access_log(ngx_http_request_t *r)
 {
     ngx_str_t line = ngx_http_skein_request_line(r);
 
-    if (r == r->main && ngx_http_skein_holds_token(line)) {
-        ngx_http_skein_redact(line);
-        ngx_http_skein_redact(r->unparsed_uri);
+    if (r != r->main || !ngx_http_skein_holds_token(line)) {
+        return NGX_OK;
+    }
+
+    ngx_http_skein_redact(line);
+    ngx_http_skein_redact(r->unparsed_uri);
+
+    /* After "set $args" or "error_page", these may be the configuration's. */
+    if (r->args.len > 0) {
+        r->args.data = ngx_pstrdup(r->pool, &r->args);
+        r->args.len = r->args.data != NULL ? r->args.len : 0;
         ngx_http_skein_redact(r->args);
     }
 
@@ -142,7 +150,8 @@ ngx_http_skein_redact_logs(ngx_conf_t *cf)
     cmcf = ngx_http_conf_get_module_main_conf(cf, ngx_http_core_module);
     loggers = &cmcf->phases[NGX_HTTP_LOG_PHASE].handlers;
 
-    h = ngx_array_push(&cmcf->phases[NGX_HTTP_POST_READ_PHASE].handlers);
+    /* The first phase that the error_page of a malformed request runs too. */
+    h = ngx_array_push(&cmcf->phases[NGX_HTTP_SERVER_REWRITE_PHASE].handlers);
     if (h == NULL || ngx_array_push(loggers) == NULL) {
         return NGX_ERROR;
     }

@@ -146,3 +146,29 @@ for (const [name, configuration] of Object.entries(configurations)) {
     contains(t, down.nginx.log(), /access_token=\*+ HTTP\/1\.1", upstream: /);
   });
 }
+
+const withDirectives = (directives) => (settings, listen) =>
+  configurations["the manual's sample"](settings, `${listen} ${directives}`);
+
+t.test("no access_token is logged when a host's page for a bad request fails", async (t) => {
+  const token = stack.token(1);
+  const { nginx, send } = await startHost(t, withDirectives('error_page 400 414 /absent.html;'));
+  const url = `${STREAM}?access_token=${token}`;
+  await send(`GET ${url} HTTP/1.1\r\nHost: a\r\nHost: b\r\n\r\n`);
+  await send(`GET ${url}&a=${'a'.repeat(9000)} HTTP/1.1\r\n\r\n`);
+  await nginx.stop();
+  contains(t, nginx.log(), /absent\.html" failed.*access_token=\*+ HTTP/);
+  lacks(t, nginx.log(), token.slice(-20));
+});
+
+t.test("masking leaves a query in the host's configuration whole", async (t) => {
+  const { http, nginx, accessLog } = await startHost(
+    t,
+    withDirectives('location /1.1/own { set $args access_token=key; return 200 $args; }'),
+  );
+  for (let i = 0; i < 2; i++) {
+    t.equal((await http.get('/1.1/own?access_token=a')).text, 'access_token=key');
+  }
+  await nginx.stop();
+  contains(t, accessLog(), /access_token=\* access_token=\*\*\* \*\*\*$/m);
+});
