@@ -23,7 +23,7 @@ const LINK = raw`(?::\/\/|\bwww\.\b|\b\.[a-z]{2,24}\/)[!-~\p{L}\p{M}\p{Nd}]*`;
 /** What an @ is the middle of: an e-mail address, a path, a query, or a word like f*@k. */
 const JOINED = raw`(?:[@＠/=]|${SPACED}${ACCENT}{0,8}(?:!?[#$%&*][!#$%&*]{0,8})?)`;
 /** The rest of an address elsewhere. In unspaced text, the next mention may follow at once. */
-const ELSEWHERE = raw`:\/\/|(?<!${UNSPACED})[@＠]${NAME}|[@＠][\w-]+\.\w`;
+const ELSEWHERE = raw`:\/\/|(?<!${UNSPACED})[@＠]${NAME}|[@＠][\w-]+\.\w|:[\w-]+\.[a-z]{2}`;
 const DOTTED = raw`\.${SPACED}`;
 
 const LINK_OR_MENTION = new RegExp(

@@ -46,6 +46,7 @@ t.test('a name in running text is a mention', async (t) => {
 
 t.test('an address, a link or a longer word is none', async (t) => {
   const texts = [
+    ...['@kim:matrix.example', '@kim:chat-1.example:8448'],
     ...['@kim.park', '@kim@other.example', '@kim＠other', '@kimさん@other.example', '@bob@kim'],
     ...['https://x.example/?u=@kim', 'https://x.example/a,@kim', 'x.example/?u=@kim', 'a/@kim'],
     ...[
