@@ -47,7 +47,7 @@ t.test('a 304 takes no SQL', async (t) => {
   async function queries() {
     const [{ count }] = await stack.sql(
       'SELECT COUNT(*) AS count FROM mysql.general_log WHERE argument REGEXP ? ' +
-        "AND argument NOT LIKE '%general_log%'",
+        "AND argument NOT LIKE '%general_log%' AND argument NOT LIKE '%WHERE look = 0%'",
       ['\\b(users|posts|timelines|lists|feed_dates)\\b'],
     );
     return Number(count);

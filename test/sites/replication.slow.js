@@ -20,13 +20,13 @@ t.test('nobody logs in to the primary over TCP without a password', async (t) =>
       `${user}`,
     );
   }
-  t.strictSame(await second.sql('SELECT @@skip_networking AS closed'), [{ closed: 1 }]);
+  t.strictSame(await second.sql('SELECT @@skip_networking AS closed'), [{ closed: '1' }]);
 });
 
 t.test('with one site there is no TCP and no binary log', async (t) => {
   const stack = await startStack(t);
   const flags = await stack.sql('SELECT @@skip_networking AS closed, @@log_bin AS logs');
-  t.strictSame(flags, [{ closed: 1, logs: 0 }]);
+  t.strictSame(flags, [{ closed: '1', logs: '0' }]);
 });
 
 t.test('both sites come through the kill of each server, under writes', async (t) => {
