@@ -160,7 +160,10 @@ async function survive(t, node, firstUser, fault) {
 /** Posts through a broker. Gives a function that ends that, and checks what was stored. */
 async function keepQueueing(t, as) {
   const { url } = await startRabbit(t);
-  const { http } = await startSecondService(t, site, { 'broker.url': url });
+  const { http } = await startSecondService(t, site, {
+    'broker.url': url,
+    'broker.stateDir': site.dir,
+  });
   const accepted = new Map();
   let posting = true;
   t.teardown(() => (posting = false));
