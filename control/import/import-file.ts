@@ -15,7 +15,7 @@ import { loadUsers } from './load/users.js';
 import type { ImportOptions } from './options.js';
 import { importPosts } from './posts/import-posts.js';
 import type { Counts, Observer, Restored, Summary } from './report.js';
-import { isSnapshot } from './snapshot/read.js';
+import { isSnapshot, refuseEditedSnapshot } from './snapshot/read.js';
 import { restoreSnapshot } from './snapshot/restore.js';
 import type { ByteSource } from './text/unpack.js';
 
@@ -93,5 +93,8 @@ export async function importFile(
   }
   return withDateOrder(file, options, (settled) =>
     importRows(file, settled, destination, observer),
-  );
+  ).catch(async (error: unknown) => {
+    if (error instanceof InputError && kind.type === 'follows') await refuseEditedSnapshot(file);
+    throw error;
+  });
 }

@@ -8,6 +8,17 @@ import { startStack } from '../harness/stack.js';
 t.test('format 1, schema 6', async (t) => {
   const stack = await startStack(t);
   const body = readFileSync(new URL('format-1-schema-6.jsonl', import.meta.url));
+  const edited = [
+    `// backup\n${body}`,
+    `\`\`\`json\n${body}\`\`\`\n`,
+    `[${String(body).trim().split('\n').join(',\n')}]`,
+    String(body).replace(/("skein_snapshot":1),("schema":6)/, '$2,$1'),
+  ];
+  for (const body of edited) {
+    fits(t, await stack.job('/admin/import', { body }), {
+      error: /snapshot is damaged.*starts as/,
+    });
+  }
   fits(t, await stack.job('/admin/import', { body }), { error: null });
   const read = async (route, as) => (await stack.get(`/1.1/${route}`, { as })).json;
   fits(t, await read('followers/ids.json?screen_name=ada&cursor=5'), { ids: [2], total_count: 3 });

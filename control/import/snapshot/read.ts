@@ -36,10 +36,20 @@ const trailerSchema = z.object({
 const damaged = (cause: string, line: number) =>
   new InputError(`the snapshot is damaged or truncated: ${cause}`, line);
 
+/** Without the zeros of UTF-16. */
+const startOf = async (file: ByteSource): Promise<string> =>
+  (await firstBytes(await unpack(file))).toString('latin1').replaceAll('\0', '');
+
 export async function isSnapshot(file: ByteSource): Promise<boolean> {
-  // Past any byte-order mark, and the zeros of UTF-16.
-  const start = (await firstBytes(await unpack(file))).toString('latin1').replaceAll('\0', '');
-  return /^[\x80-\xff]{0,3}\{\s*"skein_snapshot"/.test(start);
+  // Past any byte-order mark.
+  return /^[\x80-\xff]{0,3}\{\s*"skein_snapshot"/.test(await startOf(file));
+}
+
+/** For a file that is no table either: its fault as one would mislead. */
+export async function refuseEditedSnapshot(file: ByteSource): Promise<void> {
+  if (/"skein_snapshot"\s*:/.test(await startOf(file))) {
+    throw damaged('it no longer starts as skein export wrote it', 1);
+  }
 }
 
 function parseLine(text: string, line: number): unknown {
