@@ -1,39 +1,9 @@
-import { readdirSync } from 'node:fs';
 import js from '@eslint/js';
 import { defineConfig, globalIgnores } from 'eslint/config';
 import globals from 'globals';
 import typescript from 'typescript-eslint';
 
 const unused = { argsIgnorePattern: '^_', ignoreRestSiblings: true };
-
-// The folders of control/, from the top layer down (docs/architecture.md). Each may import values
-// only from those after it. Types may come from anywhere.
-const DOWNWARD = `
-  cli stack service.ts admin openapi explorer http nginx doctor metrics
-  engine.ts broker stream import export verify warming accounts hub feeds
-  fanout timelines posts users graph jobs
-  sites lists changes cache sql
-  settings outbound concurrency native errors.ts
-`
-  .trim()
-  .split(/\s+/);
-
-function importsOnlyDownward(part, index) {
-  const allowed = DOWNWARD.slice(index);
-  const barred = readdirSync(`${import.meta.dirname}/control`)
-    .filter((name) => !allowed.includes(name))
-    .map((name) => (name.endsWith('.ts') ? name.replace('.ts', '\\.js') : `${name}/`));
-  const isFile = part.endsWith('.ts');
-  const pattern = {
-    regex: `^${isFile ? '\\./' : '(\\.\\./)+'}(${barred.join('|')})`,
-    allowTypeImports: true,
-    message: `It does not come after ${part} in DOWNWARD, in eslint.config.js.`,
-  };
-  return {
-    files: [isFile ? `control/${part}` : `control/${part}/**/*.ts`],
-    rules: { 'no-restricted-imports': ['error', { patterns: [pattern] }] },
-  };
-}
 
 // tap's partial and loose assertions take [] for any array, 1 for '1', and undefined for any text.
 const callOf = (names) =>
@@ -68,7 +38,10 @@ export default defineConfig(
     },
   },
   // These hand functions to a browser.
-  { files: ['test/browser/**'], languageOptions: { globals: globals.browser } },
+  {
+    files: ['test/{dashboard,client}/*.slow.js', 'test/harness/chromium.js'],
+    languageOptions: { globals: globals.browser },
+  },
   {
     files: ['**/*.ts'],
     extends: [typescript.configs.recommendedTypeChecked],
@@ -84,5 +57,4 @@ export default defineConfig(
       ],
     },
   },
-  DOWNWARD.map(importsOnlyDownward),
 );

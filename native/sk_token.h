@@ -12,7 +12,7 @@
 
 #define SK_TOKEN_MAX 4096
 
-/* These two are also in control/http/tokens.ts. */
+/* These two are also in control/api/http/tokens.ts. */
 #define SK_TOKEN_SKEW_SECONDS    30
 #define SK_TOKEN_MILLISECOND_EXP 1000000000000
 

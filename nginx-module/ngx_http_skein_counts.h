@@ -1,6 +1,6 @@
 /*
  * What one worker has done since its last trust poll, which takes the counts to
- * the control service (control/metrics/module-counts.ts reads them):
+ * the control service (control/ops/metrics/module-counts.ts reads them):
  *
  *     /counts:FORMAT:COUNT:COUNT...       in the order below
  *

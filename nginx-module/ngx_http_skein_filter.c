@@ -2,7 +2,7 @@
 
 #include "ngx_http_skein_headers.h"
 
-/* As in control/http/caching.ts. */
+/* As in control/api/http/caching.ts. */
 #define VARY      "Authorization, X-Skein-User"
 #define ANONYMOUS "no-cache"
 #define PERSONAL  "private, no-cache"

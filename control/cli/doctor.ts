@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Command } from 'commander';
-import { diagnosisOf, failed, fine, type Check, type Diagnosis } from '../doctor/check.js';
-import { messageOf } from '../errors.js';
+import { diagnosisOf, failed, fine, type Check, type Diagnosis } from '../ops/doctor/check.js';
+import { messageOf } from '../base/errors.js';
 import { AdminClient } from './admin-client.js';
 import { printResult, withTargetOptions, type TargetOptions } from './target.js';
 

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import type { Running } from '../service.js';
-import type { Settings } from '../settings/schema.js';
+import type { Settings } from '../base/settings/schema.js';
 import { repeated } from './arguments.js';
 import { stopSignal, whenAborted } from './stop-signal.js';
 
@@ -19,7 +19,7 @@ export async function runInForeground(
   { config, set }: SettingsOptions,
   start: (settings: Settings) => Running | Promise<Running>,
 ): Promise<void> {
-  const { loadSettings } = await import('../settings/load.js');
+  const { loadSettings } = await import('../base/settings/load.js');
   const running = await start(loadSettings({ file: config, env: process.env, set }));
   const stopped = whenAborted(stopSignal(['SIGINT', 'SIGTERM']));
   try {

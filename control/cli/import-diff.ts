@@ -1,5 +1,5 @@
 import { pipeline } from 'node:stream/promises';
-import type { DiffLine, DiffSummary } from '../import/report.js';
+import type { DiffLine, DiffSummary } from '../maintenance/import/report.js';
 import type { TargetOptions } from './target.js';
 
 /** 1 is any command's failure. */

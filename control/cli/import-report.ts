@@ -1,6 +1,6 @@
 // What `skein import` prints.
-import { quote } from '../import/input-error.js';
-import type { Progress, Restored, Summary } from '../import/report.js';
+import { quote } from '../maintenance/import/input-error.js';
+import type { Progress, Restored, Summary } from '../maintenance/import/report.js';
 
 const LOG_INTERVAL_MS = 5000;
 

@@ -1,15 +1,15 @@
 import { open } from 'node:fs/promises';
 import type { Readable } from 'node:stream';
 import { Command, Option } from 'commander';
-import { messageOf } from '../errors.js';
+import { messageOf } from '../base/errors.js';
 import {
   NOTHING_WRITTEN,
   RUN_AGAIN,
   type Progress,
   type Restored,
   type Summary,
-} from '../import/report.js';
-import { DIALECTS } from '../import/text/dialect.js';
+} from '../maintenance/import/report.js';
+import { DIALECTS } from '../maintenance/import/text/dialect.js';
 import { AdminClient, type Job } from './admin-client.js';
 import { printDiff } from './import-diff.js';
 import { describeResult, progressPrinter } from './import-report.js';

@@ -5,7 +5,7 @@ export function migrateCommand(): Command {
   const command = new Command('migrate').description("bring the database's tables up to date");
   return withTargetOptions(command).action(async (options: TargetOptions) => {
     const settings = await targetSettings(options);
-    const { prepareSchemas } = await import('../sites/prepare.js');
+    const { prepareSchemas } = await import('../store/sites/prepare.js');
     const { from, to } = await prepareSchemas(settings);
     const summary =
       from === to

@@ -1,5 +1,5 @@
 import { Command } from 'commander';
-import { packageFile } from '../stack/programs.js';
+import { packageFile } from './stack/programs.js';
 
 /** skein.js answers the bare command itself, since this file may not be compiled yet. */
 export function modulePathCommand(): Command {

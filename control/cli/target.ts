@@ -1,7 +1,7 @@
 import { Option, type Command } from 'commander';
-import { urlOf } from '../settings/address.js';
-import type { Settings } from '../settings/schema.js';
-import { readInfo, stackPaths } from '../stack/directory.js';
+import { urlOf } from '../base/settings/address.js';
+import type { Settings } from '../base/settings/schema.js';
+import { readInfo, stackPaths } from './stack/directory.js';
 
 /** Which deployment a command is about, and how it prints. */
 export interface TargetOptions {
@@ -29,7 +29,7 @@ export function printResult(options: TargetOptions, result: unknown, text: strin
 }
 
 export async function targetSettings({ dir, config }: TargetOptions): Promise<Settings> {
-  const { loadSettings } = await import('../settings/load.js');
+  const { loadSettings } = await import('../base/settings/load.js');
   if (config !== undefined) return loadSettings({ file: config, env: process.env });
   runningStack(dir);
   return loadSettings({ file: stackPaths(dir).settings });

@@ -23,7 +23,7 @@ async function printToken(options: TokenOptions): Promise<void> {
   const { user, service, ttl } = options;
   if (user === undefined && !service) throw new Error('give either --user ID or --service');
   const { secret } = await targetAccess(options);
-  const { signToken } = await import('../http/tokens.js');
+  const { signToken } = await import('../api/http/tokens.js');
   const token = await signToken(secret, user === undefined ? { service: true } : { user }, ttl);
   printResult(options, { token }, token);
 }

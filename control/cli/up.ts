@@ -1,6 +1,6 @@
 import { Command } from 'commander';
-import type { Site } from '../stack/site.js';
-import type { StackInfo } from '../stack/directory.js';
+import type { Site } from './stack/site.js';
+import type { StackInfo } from './stack/directory.js';
 import { integerFrom, repeated } from './arguments.js';
 import { stopSignal, whenAborted } from './stop-signal.js';
 import { DEFAULT_DIR } from './target.js';
@@ -42,9 +42,9 @@ async function up(options: UpOptions): Promise<void> {
   // A closed terminal or pipe must not take the servers down with it.
   for (const stream of [process.stdout, process.stderr]) stream.on('error', () => undefined);
   const [{ assign, readSources }, { Stack }, { seedDemo, DEMO_STAR }] = await Promise.all([
-    import('../settings/load.js'),
-    import('../stack/stack.js'),
-    import('../stack/demo.js'),
+    import('../base/settings/load.js'),
+    import('./stack/stack.js'),
+    import('./stack/demo.js'),
   ]);
   const assignments = readSources({ file: options.config, env: process.env, set: options.set });
   if (options.port !== undefined)

@@ -1,5 +1,5 @@
 // Conversions between V8 values and the types of the shared C code.
-// control/native/addon.ts gives the TypeScript view of every export.
+// control/base/addon.ts gives the TypeScript view of every export.
 
 #ifndef SKEIN_BINDING_H
 #define SKEIN_BINDING_H

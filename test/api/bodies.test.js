@@ -1,7 +1,7 @@
 // A body must cost little to parse, whoever sends it.
 import { parse } from 'lossless-json';
 import t from 'tap';
-import { parseJson, toJson } from '../../dist/http/json.js';
+import { parseJson, toJson } from '../../dist/api/http/json.js';
 import { fits } from '../harness/assert.js';
 import { startStack } from '../harness/stack.js';
 

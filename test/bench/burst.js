@@ -1,7 +1,7 @@
 // Posts offered at five times the sustainable rate, stored directly and through the broker.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ASYNC, BATCH, brokerOf, UPDATE } from '../broker/queued.js';
-import { startRabbit } from '../broker/rabbit.js';
+import { ASYNC, BATCH, brokerOf, UPDATE } from '../delivery/broker/queued.js';
+import { startRabbit } from '../delivery/broker/rabbit.js';
 import { succeeded } from '../harness/graph.js';
 import { seededRandom } from '../harness/random.js';
 import { offer } from './rig/offer.js';

@@ -1,6 +1,6 @@
 // Whether a list's length shows in the cost of its deepest page, or of one more follow.
 import { deepEqual, equal } from 'node:assert/strict';
-import { Kind } from '../../dist/lists/list.js';
+import { Kind } from '../../dist/store/lists/list.js';
 import { seededRandom } from '../harness/random.js';
 import { until } from '../harness/until.js';
 import { loadFollowerLists, pagePath } from './rig/lists.js';

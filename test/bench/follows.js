@@ -1,6 +1,6 @@
 // Durable follows a second through nginx, beside Express with one transaction for each.
 import { equal } from 'node:assert/strict';
-import { Kind } from '../../dist/lists/list.js';
+import { Kind } from '../../dist/store/lists/list.js';
 import { seededRandom } from '../harness/random.js';
 import { until } from '../harness/until.js';
 import { startExpressFollows } from './peers/express-follows.js';

@@ -3,8 +3,8 @@ import { deepEqual } from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { post } from '../harness/posts.js';
 import { until } from '../harness/until.js';
-import { ATOM, atomOf, startPublisher } from '../hub/publisher.js';
-import { feedOf, quiet, startSubscriber } from '../hub/subscribers.js';
+import { ATOM, atomOf, startPublisher } from '../delivery/hub/publisher.js';
+import { feedOf, quiet, startSubscriber } from '../delivery/hub/subscribers.js';
 import { printReport, progress, whole } from './rig/report.js';
 import { withStack } from './rig/session.js';
 

@@ -5,7 +5,7 @@ import { createHmac } from 'node:crypto';
 import { once } from 'node:events';
 import { Agent, request } from 'node:http';
 import { post } from '../harness/posts.js';
-import { feedOf, quiet } from '../hub/subscribers.js';
+import { feedOf, quiet } from '../delivery/hub/subscribers.js';
 import { figure, printReport, progress, ratio } from './rig/report.js';
 import { interleave } from './rig/rounds.js';
 import { withStack } from './rig/session.js';

@@ -1,8 +1,8 @@
 // Post-to-visible time under a mixed load, from push-only through hybrids to pull-only.
 import { equal } from 'node:assert/strict';
 import { basename, join, resolve } from 'node:path';
-import { Kind } from '../../dist/lists/list.js';
-import { readJson, stackPaths, writeJson } from '../../dist/stack/directory.js';
+import { Kind } from '../../dist/store/lists/list.js';
+import { readJson, stackPaths, writeJson } from '../../dist/cli/stack/directory.js';
 import { scratchDirectory } from '../harness/scratch.js';
 import { generateGraph, writeLines } from './import-graph.js';
 import { startCpuMeter } from './rig/cpu.js';

@@ -5,7 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { changeFollows, range } from '../harness/graph.js';
 import { post } from '../harness/posts.js';
 import { until } from '../harness/until.js';
-import { parseBlocks, STREAM } from '../stream/listener.js';
+import { parseBlocks, STREAM } from '../delivery/stream/listener.js';
 import { figure, printReport, progress, whole } from './rig/report.js';
 import { percentile } from './rig/rounds.js';
 import { withStack } from './rig/session.js';

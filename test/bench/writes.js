@@ -1,7 +1,7 @@
 // Id pages while follows and unfollows change the lists being read.
 import { deepEqual, ok } from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Kind } from '../../dist/lists/list.js';
+import { Kind } from '../../dist/store/lists/list.js';
 import { seededRandom } from '../harness/random.js';
 import { ListWrites } from './rig/list-writes.js';
 import { startSkeinNginx } from './rig/nginx.js';

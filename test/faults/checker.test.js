@@ -1,6 +1,6 @@
 import t from 'tap';
 import { contains } from '../harness/assert.js';
-import { ModelList } from '../model/list.js';
+import { ModelList } from '../harness/model/list.js';
 import { faultOf } from './checker.js';
 import { History } from './history.js';
 

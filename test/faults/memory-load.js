@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { loadFollowerLists, pagePath } from '../bench/rig/lists.js';
 import { changeFollows, range, succeeded } from '../harness/graph.js';
 import { HOME } from '../harness/posts.js';
-import { STREAM } from '../stream/listener.js';
+import { STREAM } from '../delivery/stream/listener.js';
 
 // None of these accounts is one of the checked users.
 const LIST_SIZE = 10_000;

@@ -1,8 +1,8 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { connect } from 'node:net';
-import { Child } from '../../dist/stack/child.js';
-import { stackPaths } from '../../dist/stack/directory.js';
-import { prepareMemcached } from '../../dist/stack/servers.js';
+import { Child } from '../../dist/cli/stack/child.js';
+import { stackPaths } from '../../dist/cli/stack/directory.js';
+import { prepareMemcached } from '../../dist/cli/stack/servers.js';
 import { startSecondService } from '../harness/more-processes.js';
 import { scratchDirectory } from '../harness/scratch.js';
 import { freePort, startStack, until } from '../harness/stack.js';

@@ -2,13 +2,13 @@
 import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { cpSync, existsSync, mkdirSync, mkdtempSync, renameSync, rmSync } from 'node:fs';
-import { stackPaths } from '../../dist/stack/directory.js';
+import { stackPaths } from '../../dist/cli/stack/directory.js';
 import {
   createSocketFolder,
   findServer,
   prepareMysql,
   removeSocketFolder,
-} from '../../dist/stack/mysql.js';
+} from '../../dist/cli/stack/mysql.js';
 import { checkout } from './cli.js';
 
 const FOLDER = `${checkout}build/empty-databases`;

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { connect, createServer } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { freePort } from '../../dist/stack/ports.js';
+import { freePort } from '../../dist/cli/stack/ports.js';
 import { scratchDirectory } from './scratch.js';
 
 /** The network between a site and the primary: it carries the service's writes and replication. */

@@ -1,7 +1,7 @@
 import { connect } from 'node:net';
-import { Child } from '../../dist/stack/child.js';
-import { freePort } from '../../dist/stack/ports.js';
-import { prepareMemcached } from '../../dist/stack/servers.js';
+import { Child } from '../../dist/cli/stack/child.js';
+import { freePort } from '../../dist/cli/stack/ports.js';
+import { prepareMemcached } from '../../dist/cli/stack/servers.js';
 import { scratchDirectory } from './scratch.js';
 
 /**

@@ -1,5 +1,5 @@
 // Faults between sites. `site` is one of `stack.sites` other than the first.
-import { MARIADB, MYSQL } from '../../dist/stack/dialect.js';
+import { MARIADB, MYSQL } from '../../dist/cli/stack/dialect.js';
 import { until } from './until.js';
 
 /** What the primary logs from now on reaches the replica this much later. 0 ends it. */

@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { createPool } from 'mysql2/promise';
-import { assign, readSources } from '../../dist/settings/load.js';
-import { signalGroup } from '../../dist/stack/process-group.js';
-import { Stack } from '../../dist/stack/stack.js';
+import { assign, readSources } from '../../dist/base/settings/load.js';
+import { signalGroup } from '../../dist/cli/stack/process-group.js';
+import { Stack } from '../../dist/cli/stack/stack.js';
 import { runSkein, spawnSkein } from './cli.js';
 import { copyEmptyDatabase, SMALL_MYSQL } from './empty-database.js';
 import { HttpClient, mintToken } from './http.js';
@@ -12,7 +12,7 @@ import { unexpectedFaults } from './nginx-log.js';
 import { scratchDirectory } from './scratch.js';
 import { until } from './until.js';
 
-export { freePort } from '../../dist/stack/ports.js';
+export { freePort } from '../../dist/cli/stack/ports.js';
 export { seededRandom } from './random.js';
 export { until };
 

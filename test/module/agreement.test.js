@@ -2,8 +2,8 @@
 import { createHmac } from 'node:crypto';
 import { SignJWT } from 'jose';
 import t from 'tap';
-import { addon } from '../../dist/native/addon.js';
-import { exchange } from '../../dist/stack/ports.js';
+import { addon } from '../../dist/base/addon.js';
+import { exchange } from '../../dist/cli/stack/ports.js';
 import { contains, fits } from '../harness/assert.js';
 import { mintToken } from '../harness/http.js';
 import { startStack, until } from '../harness/stack.js';

@@ -1,8 +1,8 @@
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
-import { renderNginxConfig } from '../../dist/nginx/render.js';
-import { freePort } from '../../dist/stack/ports.js';
+import { renderNginxConfig } from '../../dist/api/nginx/render.js';
+import { freePort } from '../../dist/cli/stack/ports.js';
 import { fits } from '../harness/assert.js';
 import { scratchDirectory } from '../harness/scratch.js';
 import { checkConfig } from './nginx.js';

@@ -2,8 +2,8 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
-import { renderNginxPart } from '../../dist/nginx/render.js';
-import { exchange } from '../../dist/stack/ports.js';
+import { renderNginxPart } from '../../dist/api/nginx/render.js';
+import { exchange } from '../../dist/cli/stack/ports.js';
 import { contains, fits, lacks } from '../harness/assert.js';
 import { HttpClient } from '../harness/http.js';
 import { scratchDirectory } from '../harness/scratch.js';

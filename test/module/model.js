@@ -1,4 +1,4 @@
-import { addon } from '../../dist/native/addon.js';
+import { addon } from '../../dist/base/addon.js';
 
 const POSITIONS = addon.blockPositions;
 const flatten = (entries) => BigUint64Array.from(entries.flatMap(([at, id]) => [BigInt(at), id]));

@@ -1,8 +1,8 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { Child } from '../../dist/stack/child.js';
-import { exchange } from '../../dist/stack/ports.js';
-import { findNginx } from '../../dist/stack/programs.js';
+import { Child } from '../../dist/cli/stack/child.js';
+import { exchange } from '../../dist/cli/stack/ports.js';
+import { findNginx } from '../../dist/cli/stack/programs.js';
 import { spawnProgram } from '../harness/cli.js';
 import { unexpectedFaults } from '../harness/nginx-log.js';
 

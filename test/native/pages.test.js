@@ -1,8 +1,8 @@
 import t from 'tap';
-import { addon } from '../../dist/native/addon.js';
+import { addon } from '../../dist/base/addon.js';
 import { contains, fits } from '../harness/assert.js';
 import { seededRandom } from '../harness/random.js';
-import { ModelList } from '../model/list.js';
+import { ModelList } from '../harness/model/list.js';
 
 const list = { kind: 'F', owner: 7n };
 const SIZE = addon.blockPositions;

@@ -1,6 +1,6 @@
 // Pages from blocks take the vector code where the processor has it; pages from rows never do.
 import t from 'tap';
-import { addon } from '../../dist/native/addon.js';
+import { addon } from '../../dist/base/addon.js';
 import { seededRandom } from '../harness/random.js';
 
 const MAX_ID = 2n ** 63n - 1n;

@@ -5,8 +5,8 @@ import {
   withNodeOut,
   withNodes,
   withSettings,
-} from '../../dist/cache/state.js';
-import { addon } from '../../dist/native/addon.js';
+} from '../../dist/store/cache/state.js';
+import { addon } from '../../dist/base/addon.js';
 import { range } from '../harness/graph.js';
 import { seededRandom } from '../harness/random.js';
 

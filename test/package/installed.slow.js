@@ -3,7 +3,7 @@
 import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
-import { DEMO_STAR } from '../../dist/stack/demo.js';
+import { DEMO_STAR } from '../../dist/cli/stack/demo.js';
 import { CERTIFICATES_ENV, checkout, spawnProgram } from '../harness/cli.js';
 import { HttpClient } from '../harness/http.js';
 import { scratchDirectory } from '../harness/scratch.js';

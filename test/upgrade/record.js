@@ -5,7 +5,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { escape } from 'mysql2';
 import { succeeded } from '../harness/graph.js';
-import { serve } from '../hub/subscribers.js';
+import { serve } from '../delivery/hub/subscribers.js';
 import { answerOf } from './calls.js';
 import { LATER_CALLS, populate, SETTINGS, USERS } from './world.js';
 

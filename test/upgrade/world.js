@@ -1,7 +1,7 @@
 // What record.js has a release store: something of every kind, in every state.
 import { addFollowers, changeFollows, range, removeFollowers } from '../harness/graph.js';
 import { act, drained, pauseQueue, post } from '../harness/posts.js';
-import { quiet } from '../hub/subscribers.js';
+import { quiet } from '../delivery/hub/subscribers.js';
 
 const BIG = '9223372036854775807';
 const [SUSPENDED, ERASED] = ['7', '8'];

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
-import { exchange, freePort } from '../../../dist/stack/ports.js';
-import { packageFile } from '../../../dist/stack/programs.js';
+import { exchange, freePort } from '../../../dist/cli/stack/ports.js';
+import { packageFile } from '../../../dist/cli/stack/programs.js';
 import { scratchDirectory } from '../../harness/scratch.js';
 
 /** Runs an app of this folder, which takes its port and then `args`. */

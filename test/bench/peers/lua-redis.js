@@ -1,8 +1,8 @@
 import { execFileSync } from 'node:child_process';
 import { readdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { Kind } from '../../../dist/lists/list.js';
-import { packageFile } from '../../../dist/stack/programs.js';
+import { Kind } from '../../../dist/store/lists/list.js';
+import { packageFile } from '../../../dist/cli/stack/programs.js';
 import { startPeerNginx } from '../rig/nginx.js';
 import { CONNECTIONS } from '../rig/wrk.js';
 import { pageHeaders } from './page-headers.js';

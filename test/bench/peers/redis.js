@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { Redis } from 'ioredis';
-import { exchange, freePort } from '../../../dist/stack/ports.js';
+import { exchange, freePort } from '../../../dist/cli/stack/ports.js';
 import { scratchDirectory } from '../../harness/scratch.js';
 
 /** A Redis used as a cache, so with no persistence, and a client of it. */

@@ -1,6 +1,6 @@
 import { equal } from 'node:assert/strict';
-import { freePort } from '../../../dist/stack/ports.js';
-import { prepareMemcached } from '../../../dist/stack/servers.js';
+import { freePort } from '../../../dist/cli/stack/ports.js';
+import { prepareMemcached } from '../../../dist/cli/stack/servers.js';
 import { memcachedCommand } from '../../harness/memcached.js';
 import { scratchDirectory } from '../../harness/scratch.js';
 import { startPeerNginx } from '../rig/nginx.js';

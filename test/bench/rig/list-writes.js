@@ -1,5 +1,5 @@
 // Follows and unfollows for lists from `loadLists`. Each is made once, so each changes its list.
-import { EMPTY_LIST, Kind } from '../../../dist/lists/list.js';
+import { EMPTY_LIST, Kind } from '../../../dist/store/lists/list.js';
 
 const FIRST_POSITION = EMPTY_LIST.next;
 

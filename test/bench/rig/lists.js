@@ -1,6 +1,6 @@
 import { equal } from 'node:assert/strict';
 import { createConnection } from 'mysql2/promise';
-import { EMPTY_LIST, Kind } from '../../../dist/lists/list.js';
+import { EMPTY_LIST, Kind } from '../../../dist/store/lists/list.js';
 
 const FIRST_POSITION = EMPTY_LIST.next;
 const ROWS_PER_STATEMENT = 500_000;

@@ -1,8 +1,8 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { renderNginxConfig } from '../../../dist/nginx/render.js';
-import { exchange, freePort } from '../../../dist/stack/ports.js';
-import { findNginx } from '../../../dist/stack/programs.js';
+import { renderNginxConfig } from '../../../dist/api/nginx/render.js';
+import { exchange, freePort } from '../../../dist/cli/stack/ports.js';
+import { findNginx } from '../../../dist/cli/stack/programs.js';
 import { HttpClient } from '../../harness/http.js';
 import { scratchDirectory } from '../../harness/scratch.js';
 

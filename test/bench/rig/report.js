@@ -1,6 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { cpus, release, totalmem, type } from 'node:os';
-import { findNginx, findProgram } from '../../../dist/stack/programs.js';
+import { findNginx, findProgram } from '../../../dist/cli/stack/programs.js';
 
 /** Progress goes to standard error, which leaves only Markdown on standard output. */
 export const progress = (message) => console.error(`  ${message}`);

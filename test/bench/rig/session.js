@@ -1,5 +1,5 @@
-import { Child } from '../../../dist/stack/child.js';
-import { DEFAULT_MYSQL_SIZES } from '../../../dist/stack/stack.js';
+import { Child } from '../../../dist/cli/stack/child.js';
+import { DEFAULT_MYSQL_SIZES } from '../../../dist/cli/stack/stack.js';
 import { startStack } from '../../harness/stack.js';
 
 const children = [];

@@ -2,7 +2,7 @@ import { execFile, execFileSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { packageFile } from '../../../dist/stack/programs.js';
+import { packageFile } from '../../../dist/cli/stack/programs.js';
 import { scratchDirectory } from '../../harness/scratch.js';
 import { startCpuMeter } from './cpu.js';
 

@@ -1,0 +1,18 @@
+// What the import and export routes share in reading their options.
+import { parse } from 'node:querystring';
+import type { Request } from 'express';
+import { invalid } from '../../base/errors.js';
+import { InputError } from '../../maintenance/import/input-error.js';
+
+export const queryOf = (request: Request): object => ({
+  ...parse(/\?(.*)/.exec(request.url)?.[1] ?? ''),
+});
+
+/** Makes a 400 of a fault in the options or the file. */
+export async function refusingBadInput<T>(work: () => T | Promise<T>): Promise<T> {
+  try {
+    return await work();
+  } catch (error) {
+    throw error instanceof InputError ? invalid(error.message) : error;
+  }
+}

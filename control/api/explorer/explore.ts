@@ -1,0 +1,104 @@
+// Reads one page through nginx, as an application would, and says who answered and how fast.
+import { z } from 'zod';
+import type { Engine } from '../../engine.js';
+import { createdMs } from '../../social/posts/post.js';
+import { noSuchName } from '../../social/users/names.js';
+import { askNginx } from './ask-nginx.js';
+
+export const LISTS = ['followers', 'home'] as const;
+
+type List = (typeof LISTS)[number];
+
+export const isExplorable = (name: string): name is List => LISTS.some((list) => list === name);
+
+export interface Question {
+  list: List;
+  /** An id, or a screen name. */
+  user: bigint | string;
+  count: number;
+  /** The `next` of the page before. */
+  from?: bigint;
+}
+
+interface Entry {
+  id: string;
+  screenName?: string | null;
+  name?: string | null;
+  author?: string;
+  text?: string;
+  createdAt?: string;
+}
+
+const id = z.string().regex(/^\d{1,19}$/);
+const idPage = z.object({
+  ids: z.array(id),
+  next_cursor_str: id.optional(),
+  next_max_id: id.nullish(),
+  total_count: z.number().optional(),
+});
+const refusal = z.object({ errors: z.array(z.object({ message: z.string() })) });
+
+function parsed<T>(shape: z.ZodType<T>, body: string): T | undefined {
+  try {
+    return shape.parse(JSON.parse(body));
+  } catch {
+    return undefined;
+  }
+}
+
+function pathOf({ list, count, from }: Question, user: bigint): string {
+  const position = (name: string) => (from === undefined ? '' : `&${name}=${from}`);
+  return list === 'followers'
+    ? `/1.1/followers/ids.json?user_id=${user}&count=${count}&stringify_ids=true${position('cursor')}`
+    : `/1.1/statuses/home_timeline/ids.json?count=${count}${position('max_id')}`;
+}
+
+async function idOf({ users, watchdog }: Engine, user: bigint | string): Promise<bigint> {
+  if (typeof user === 'bigint') return user;
+  const [found] = await watchdog.guard(() => users.idsByName([user]));
+  if (found === undefined) throw noSuchName(user);
+  return found;
+}
+
+async function describeUsers({ users }: Engine, ids: bigint[]): Promise<Entry[]> {
+  const loaded = await users.load(ids);
+  return loaded.map(({ id, screenName, name }) => ({ id: String(id), screenName, name }));
+}
+
+async function describePosts({ posts, users }: Engine, ids: bigint[]): Promise<Entry[]> {
+  const statuses = await posts.statuses(ids);
+  const authors = statuses.flatMap(({ post, original = post }) => [post.author, original.author]);
+  const names = new Map((await users.load([...new Set(authors)])).map((u) => [u.id, u.screenName]));
+  const called = (user: bigint) => (names.get(user) ? `@${names.get(user)}` : String(user));
+  return statuses.map(({ post, original }) => ({
+    id: String(post.id),
+    author: called(post.author),
+    text: original ? `RT ${called(original.author)}: ${original.text}` : post.text,
+    createdAt: new Date(createdMs(post.id)).toISOString(),
+  }));
+}
+
+/** Bare ids if the database is down, since nginx may answer without it. */
+async function describe(engine: Engine, list: List, ids: string[]): Promise<Entry[]> {
+  if (ids.length === 0) return [];
+  const load = list === 'followers' ? describeUsers : describePosts;
+  const known = await engine.watchdog.guard(() => load(engine, ids.map(BigInt))).catch(() => []);
+  return ids.map((id) => known.find((entry) => entry.id === id) ?? { id });
+}
+
+export async function explore(engine: Engine, question: Question): Promise<object> {
+  const user = await idOf(engine, question.user);
+  const { body, ...answer } = await askNginx(engine.settings, user, pathOf(question, user));
+  const page = answer.status === 200 ? parsed(idPage, body) : undefined;
+  const older = page?.next_cursor_str === '0' ? null : page?.next_cursor_str;
+  return {
+    user: String(user),
+    ...answer,
+    error: page
+      ? null
+      : (parsed(refusal, body)?.errors[0]?.message ?? "The answer is not one of Skein's."),
+    entries: await describe(engine, question.list, page?.ids ?? []),
+    total: page?.total_count ?? null,
+    next: older ?? page?.next_max_id ?? null,
+  };
+}

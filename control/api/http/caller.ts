@@ -1,0 +1,87 @@
+import type { Request } from 'express';
+import { ApiError, forbidden, invalid, missing } from '../../base/errors.js';
+import { parseId } from '../../store/lists/list.js';
+import type { Settings } from '../../base/settings/schema.js';
+import type { TokenVerifier } from './tokens.js';
+
+type Policy = Pick<Settings, 'reads' | 'writes'>;
+
+export function bearerToken(request: Request): string | undefined {
+  const match = /^bearer(?: +(.*))?$/i.exec(request.headers.authorization ?? '');
+  return match ? (match[1] ?? '') : undefined;
+}
+
+export const noToken = (): ApiError =>
+  new ApiError(401, 215, 'This needs a token, sent as "Authorization: Bearer TOKEN".');
+
+/** Who is asking, and the rules of access. Each check throws a 401 or a 403. */
+export class Caller {
+  private constructor(
+    private readonly policy: Policy,
+    private readonly role: 'anyone' | 'user' | 'service',
+    /** The token's user, or the one a service acts for. */
+    readonly user?: bigint,
+  ) {}
+
+  /** A token that is sent is always checked, even where none is needed. */
+  static async of(request: Request, tokens: TokenVerifier, policy: Policy): Promise<Caller> {
+    const token = bearerToken(request);
+    if (token === undefined) return new Caller(policy, 'anyone');
+    const bearer = await tokens.verify(token);
+
+    const header = request.get('x-skein-user');
+    const actingFor = header === undefined ? undefined : parseId(header);
+    if (header !== undefined && actingFor === undefined) {
+      throw invalid('X-Skein-User must be an id from 0 to 2^63-1.');
+    }
+    if ('service' in bearer) return new Caller(policy, 'service', actingFor);
+    if (actingFor !== undefined && actingFor !== bearer.user) {
+      throw forbidden('Only a service token can act for another user.');
+    }
+    return new Caller(policy, 'user', bearer.user);
+  }
+
+  get isService(): boolean {
+    return this.role === 'service';
+  }
+
+  mustHaveToken(): void {
+    if (this.role === 'anyone') throw noToken();
+  }
+
+  mustBeService(): void {
+    this.mustHaveToken();
+    if (this.role !== 'service') throw forbidden('This needs a service token.');
+  }
+
+  mayRead(): void {
+    if (this.policy.reads !== 'public' && this.role === 'anyone') throw noToken();
+  }
+
+  get readsOwnOnly(): boolean {
+    return this.policy.reads === 'owner' && this.role !== 'service';
+  }
+
+  mayReadListsOf(owner: bigint): boolean {
+    return !this.readsOwnOnly || owner === this.user;
+  }
+
+  /** Passes if the caller may read the lists of any one of the owners. */
+  mustReadListsOf(...owners: bigint[]): void {
+    this.mayRead();
+    if (!owners.some((owner) => this.mayReadListsOf(owner))) {
+      throw forbidden("A user's token reads only that user's own lists.");
+    }
+  }
+
+  self(): bigint {
+    if (this.role === 'anyone') throw noToken();
+    if (this.user === undefined) throw missing('The X-Skein-User header');
+    return this.user;
+  }
+
+  writer(): bigint {
+    if (this.policy.writes === 'service') this.mustBeService();
+    return this.self();
+  }
+}

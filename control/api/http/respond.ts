@@ -1,0 +1,83 @@
+import type { ErrorRequestHandler, Request, RequestHandler, Response } from 'express';
+import type { Logger } from 'pino';
+import { ApiError, messageOf, notFound } from '../../base/errors.js';
+import type { RenderedPage } from '../../base/addon.js';
+import { cacheControlOf, PERSONAL } from './caching.js';
+import { toJson } from './json.js';
+import { requestIdOf } from './request-id.js';
+import { BODY_LIMIT } from './request.js';
+
+const TYPES = { json: 'application/json; charset=utf-8', xml: 'application/xml; charset=utf-8' };
+
+export type Format = keyof typeof TYPES;
+
+export const formatOf = (request: Request): Format =>
+  request.path.toLowerCase().endsWith('.xml') ? 'xml' : 'json';
+
+function send(response: Response, status: number, format: Format, body: string | Buffer): void {
+  response.writeHead(status, {
+    'Content-Type': TYPES[format],
+    'Content-Length': Buffer.byteLength(body),
+    'Cache-Control': status < 400 ? cacheControlOf(response.req) : PERSONAL,
+  });
+  response.end(body);
+}
+
+export function sendJson(response: Response, value: unknown, status = 200): void {
+  send(response, status, 'json', toJson(value));
+}
+
+/** Express would ignore If-None-Match on a request that also says no-cache, as fetch's do. */
+export function hasEtag(request: Request, etag: string): boolean {
+  const tags = request.headers['if-none-match']?.split(',').map((tag) => tag.trim()) ?? [];
+  return tags.some((tag) => tag === '*' || tag === etag || tag === `W/${etag}`);
+}
+
+export function sendPage(request: Request, response: Response, page: RenderedPage): void {
+  response.setHeader('ETag', page.etag).setHeader('X-Skein-Cache', 'miss');
+  if (hasEtag(request, page.etag))
+    response.writeHead(304, { 'Cache-Control': cacheControlOf(request) }).end();
+  else send(response, 200, formatOf(request), page.body);
+}
+
+const escapeXml = (text: string): string =>
+  text
+    .replace(/[\p{Cc}\p{Cs}\ufffe\uffff]/gu, '\ufffd')
+    .replace(/[<>&]/g, (character) => `&#${String(character.charCodeAt(0))};`);
+
+function toApiError(error: unknown): ApiError {
+  if (error instanceof ApiError) return error;
+  // Express and its body parser mark what is the client's fault.
+  const { status } = error as { status?: number };
+  if (status === 413) {
+    return new ApiError(413, 44, `The body is larger than ${BODY_LIMIT} bytes.`);
+  }
+  if (status !== undefined && status < 500) return new ApiError(400, 44, `${messageOf(error)}.`);
+  return new ApiError(500, 131, "Internal error; the service's log has the cause.");
+}
+
+export const refuseUnknownRoute: RequestHandler = (request) => {
+  throw notFound(`There is no route ${request.method} ${request.path}.`);
+};
+
+export function sendErrors(log: Logger): ErrorRequestHandler {
+  return (error: unknown, request, response, next) => {
+    if (response.headersSent) {
+      next(error);
+      return;
+    }
+    const { status, code, message } = toApiError(error);
+    if (status === 500) {
+      const requestId = requestIdOf(response);
+      log.error({ err: error, requestId, path: request.path }, 'A request failed');
+    }
+    if (status === 401) response.setHeader('WWW-Authenticate', 'Bearer');
+    if (status === 429 || status === 503) response.setHeader('Retry-After', '1');
+    if (formatOf(request) === 'json') {
+      sendJson(response, { errors: [{ code, message }] }, status);
+    } else {
+      const element = `<error code="${code}">${escapeXml(message)}</error>`;
+      send(response, status, 'xml', `<errors>${element}</errors>`);
+    }
+  };
+}

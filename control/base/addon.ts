@@ -1,0 +1,132 @@
+import { createRequire } from 'node:module';
+import { messageOf } from './errors.js';
+
+/** Names a cached value. Without `block`, the head. */
+export interface CacheKey {
+  kind: string;
+  owner: bigint;
+  block?: number;
+}
+
+export interface Summary {
+  version: number;
+  count: number;
+  /** Live positions; both 0 in an empty list. */
+  oldest: number;
+  newest: number;
+  /** The first position not given out. */
+  next: number;
+}
+
+/** Position, id, position, id, and so on, oldest first. */
+export type Entries = BigUint64Array;
+
+export interface PageQuery {
+  cursor: bigint;
+  count: number;
+  oldestFirst: boolean;
+  style: 'numbers' | 'strings' | 'xml';
+}
+
+export interface RenderedPage {
+  body: Buffer;
+  etag: string;
+}
+
+export interface Reach {
+  low: number;
+  high: number;
+  upward: boolean;
+}
+
+export interface TimelineQuery {
+  /** Exclusive. */
+  sinceId: bigint;
+  /** Inclusive. */
+  maxId: bigint;
+  count: number;
+  /** Entries with any of these flags are left out. */
+  without: number;
+}
+
+/** Id, external id, origin and flags of each post, newest first; see native/sk_timeline.h. */
+export type TimelinePosts = BigUint64Array;
+
+export interface TimelineBase {
+  version: number;
+  floor: bigint;
+  stamp: bigint;
+  expires: number;
+  posts: TimelinePosts;
+  pulled: BigUint64Array;
+  hidden: BigUint64Array;
+}
+
+export interface Ring {
+  /** The key's trusted replicas: the node's index, and the memcached key there. */
+  place(key: CacheKey): { node: number; key: string }[];
+  /**
+   * The same for a key like `like` of each owner. `nodes` has an equal share for each, in which
+   * unused places are no node's index; `keys` has those of the used ones, each followed by a space.
+   */
+  placeOwners(like: CacheKey, owners: BigUint64Array): { nodes: Buffer; keys: string };
+}
+
+interface Addon {
+  format: number;
+  blockPositions: number;
+  Ring: new (cluster: string) => Ring;
+  packBlock(key: CacheKey, summary: Summary, entries: Entries): Buffer;
+  /** Undefined unless the bytes are a valid value for the key. */
+  openBlock(key: CacheKey, bytes: Buffer): { version: number; number: number } | undefined;
+  /** The page, or the blocks it still needs, or undefined when only SQL can give it. */
+  seekPage(
+    list: CacheKey,
+    query: PageQuery,
+    head: Buffer,
+    blocks: Map<number, Buffer>,
+  ): RenderedPage | { first: number; count: number } | undefined;
+  pageReach(query: PageQuery, summary: Summary): Reach;
+  renderEntries(query: PageQuery, summary: Summary, entries: Entries): RenderedPage;
+
+  packTimeline(key: CacheKey, base: TimelineBase): Buffer;
+  packRecord(event: number, author: bigint, post: TimelinePosts): Buffer;
+  /** Undefined unless valid. `pulled` is absent from an inbox too crowded to merge. */
+  openTimeline(
+    key: CacheKey,
+    bytes: Buffer,
+  ): { version: number; expires: number; pulled?: BigUint64Array } | undefined;
+  /** The base alone. Undefined unless it is valid, and not too crowded to merge. */
+  unpackTimeline(
+    key: CacheKey,
+    bytes: Buffer,
+  ): Omit<TimelineBase, 'version' | 'expires'> | undefined;
+  /** Folds the records up to `stamp` into the base. Undefined unless the value is valid. */
+  foldTimeline(
+    key: CacheKey,
+    bytes: Buffer,
+    fold: { version?: number; stamp: bigint; window: number },
+  ): Buffer | undefined;
+  /** Up to one more post than the count, or which kind of value was too shallow to tell. */
+  mergeTimelines(
+    query: TimelineQuery,
+    keys: CacheKey[],
+    values: Buffer[],
+  ): TimelinePosts | 'inbox' | 'outbox';
+  renderTimeline(query: TimelineQuery, posts: TimelinePosts, watermark: bigint): RenderedPage;
+}
+
+function load(): Addon {
+  try {
+    return createRequire(import.meta.url)('../../native/build/Release/skein.node') as Addon;
+  } catch (error) {
+    const cause = messageOf(error).includes('NODE_MODULE_VERSION')
+      ? 'was built for another version of Node'
+      : 'is not built';
+    throw new Error(`Skein's native addon ${cause}. Run build.sh in Skein's folder.`, {
+      cause: error,
+    });
+  }
+}
+
+export const addon = load();

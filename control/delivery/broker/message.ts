@@ -1,0 +1,76 @@
+// Messages outlive an upgrade: a new format needs a new version, and the old ones must stay readable.
+import { parse } from 'lossless-json';
+import { z } from 'zod';
+import { parseId } from '../../store/lists/list.js';
+import { LARGEST_DATA, LONGEST_TEXT } from '../../social/posts/post.js';
+import { LARGEST_BATCH, type PostRequest } from '../../social/posts/publisher.js';
+
+const VERSION = 2;
+
+/** One request's posts, to be stored all or none. */
+export interface Message {
+  /** The id of the only database that may store it. Version 1 names none. */
+  database?: string;
+  ticket: string;
+  posts: PostRequest[];
+}
+
+function isJson(text: string): boolean {
+  try {
+    parse(text);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+const id = z
+  .string()
+  .refine((text) => parseId(text) !== undefined)
+  .transform((text) => BigInt(text));
+
+// As strict as the API, whose checks a message from elsewhere has not passed.
+const post = z.object({
+  author: id,
+  text: z
+    .string()
+    .refine((text) => text.length <= LONGEST_TEXT || [...text].length <= LONGEST_TEXT),
+  data: z
+    .string()
+    .refine((text) => Buffer.byteLength(text) <= LARGEST_DATA && isJson(text))
+    .optional(),
+  externalId: id.optional(),
+  replyTo: id.optional(),
+  idempotencyKey: z.string().optional(),
+  readsOwnOnly: z.boolean().optional(),
+});
+
+const first = z.object({
+  version: z.literal(1),
+  ticket: z.string().regex(/^[\da-f]{32}$/),
+  posts: z.array(post).max(LARGEST_BATCH),
+});
+
+const format = z.discriminatedUnion('version', [
+  first,
+  first.extend({ version: z.literal(VERSION), database: z.string() }),
+]);
+
+export const encodeMessage = (message: Required<Message>): Buffer =>
+  Buffer.from(
+    JSON.stringify({ version: VERSION, ...message }, (_name, value: unknown) =>
+      typeof value === 'bigint' ? String(value) : value,
+    ),
+  );
+
+/** A fault names the place, and quotes nothing: it is logged. */
+export function decodeMessage(bytes: Buffer): Message | { fault: string } {
+  let json: unknown;
+  try {
+    json = JSON.parse(bytes.toString());
+  } catch {
+    return { fault: 'it is not JSON' };
+  }
+  const { data, error } = format.safeParse(json);
+  return data ?? { fault: `its ${error.issues[0]?.path.join('.') || 'shape'} is not understood` };
+}

@@ -1,0 +1,100 @@
+import { attempt, isBadRow } from '../../store/log/commit.js';
+import { halves } from '../../base/concurrency/batcher.js';
+import { ApiError, unavailable } from '../../base/errors.js';
+import type { PostWrite } from '../../social/posts/commit.js';
+import { publishPosts, type Submission } from '../../social/posts/publish.js';
+import type { Publisher } from '../../social/posts/publisher.js';
+import { readDatabaseId } from './database-id.js';
+import type { Message } from './message.js';
+import { readDecided, saveOutcomes, type PostOutcome } from './outcomes.js';
+
+/** A process that was frozen for longer may hold messages whose outcomes have since been pruned. */
+const LONGEST_HOLD_MS = 3_600_000;
+
+interface Part {
+  ticket: string;
+  submissions: Submission[];
+  refusal?: ApiError;
+}
+
+/**
+ * One write for all the messages, so that none can commit without those before it. Under the log's
+ * lock it skips each that has an outcome: whoever else holds the same messages stores nothing twice.
+ */
+function decide(messages: readonly Part[], heldSince: number, database: string): PostWrite<number> {
+  const parts = messages.map(({ ticket, submissions, refusal }) => ({
+    ticket,
+    refusal,
+    ...publishPosts(submissions),
+  }));
+  const outcomes = new Map<string, PostOutcome>();
+  let reached: string | undefined;
+  let decided = new Set<string>();
+  return {
+    weight: parts.reduce((sum, part) => sum + part.weight, 0),
+    authors: parts.flatMap((part) => part.authors),
+    posts: parts.flatMap((part) => part.posts ?? []),
+    shown: parts.flatMap((part) => part.shown ?? []),
+    externalIds: parts.flatMap((part) => part.externalIds ?? []),
+    keys: parts.flatMap((part) => part.keys ?? []),
+    async prepare(sql) {
+      outcomes.clear();
+      reached = await readDatabaseId(sql);
+      decided = await readDecided(
+        sql,
+        parts.map((part) => part.ticket),
+      );
+    },
+    apply(ledger) {
+      if (reached !== database) throw unavailable('The database was replaced.');
+      if (Date.now() - heldSince > LONGEST_HOLD_MS) throw unavailable('Held for too long.');
+      for (const part of parts) {
+        if (decided.has(part.ticket) || outcomes.has(part.ticket)) continue;
+        const { refusal } = part;
+        const outcome = refusal
+          ? { refusal }
+          : attempt(() => part.apply(ledger).map((post) => post.id));
+        outcomes.set(part.ticket, outcome);
+      }
+      return outcomes.size;
+    },
+    finish: (sql) => saveOutcomes(sql, outcomes),
+  };
+}
+
+/** A message that SQL refuses is refused alone. Any other failure leaves the messages waiting. */
+async function store(
+  publisher: Publisher,
+  parts: Part[],
+  heldSince: number,
+  database: string,
+): Promise<number> {
+  try {
+    return await publisher.submit(decide(parts, heldSince, database));
+  } catch (error) {
+    if (!isBadRow(error)) throw error;
+    if (parts.length === 1) {
+      const refusal = new ApiError(500, 131, 'The database refused the post.');
+      return publisher.submit(decide([{ ...(parts[0] as Part), refusal }], heldSince, database));
+    }
+    let stored = 0;
+    for (const half of halves(parts)) stored += await store(publisher, half, heldSince, database);
+    return stored;
+  }
+}
+
+/** Gives every message an outcome, in order, and tells how many had none. Safe to repeat. */
+export async function storeMessages(
+  publisher: Publisher,
+  messages: readonly Message[],
+  heldSince: number,
+  database: string,
+): Promise<number> {
+  const all = await publisher.submissionsOf(messages.flatMap(({ posts }) => posts));
+  let next = 0;
+  const parts = messages.map(({ ticket, posts }) => ({
+    ticket,
+    submissions: all.slice(next, (next += posts.length)),
+  }));
+  return store(publisher, parts, heldSince, database);
+}

@@ -1,0 +1,67 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Trust } from '../../store/cache/trust.js';
+import type { Sql } from '../../store/sql/pool.js';
+
+export interface QueueReport {
+  pending: number;
+  lagSeconds: number;
+  paused: boolean;
+  watermark: string;
+  worker: string | null;
+  error: string | null;
+}
+
+/** nginx asks for the watermark five times a lease. */
+const POLLS_PER_LEASE = 5;
+const POLL_SLACK_MS = 50;
+
+/** The operator's side of fan-out. */
+export class Queue {
+  constructor(
+    private readonly sql: Sql,
+    private readonly table: string,
+    private readonly trust: Trust,
+  ) {}
+
+  async report(): Promise<QueueReport> {
+    const { queue, state } = await this.trust.refresh();
+    if (queue.pending === 0) {
+      // "Nothing pending" should hold at nginx too, so give it the time to learn the watermark.
+      const known = queue.watermarkSince + state.leaseMs / POLLS_PER_LEASE + POLL_SLACK_MS;
+      if (known > performance.now()) await sleep(known - performance.now());
+    }
+    const [[oldestMs, error] = []] = await this.sql.rows<[string | null, Buffer | null]>(
+      'SELECT (SELECT created_ms FROM change_log WHERE seq > ? AND has_events = 1 ' +
+        `ORDER BY seq LIMIT 1) AS oldest, worker_error FROM ${this.table} WHERE id = 1`,
+      [queue.deliveredSeq],
+    );
+    const lagMs = queue.pending > 0 && oldestMs ? Date.now() - Number(oldestMs) : 0;
+    return {
+      pending: queue.pending,
+      lagSeconds: Math.max(0, lagMs) / 1000,
+      paused: queue.paused,
+      watermark: String(queue.watermark),
+      worker: queue.worker ?? null,
+      error: error?.toString() ?? null,
+    };
+  }
+
+  async setPaused(paused: boolean): Promise<void> {
+    await this.sql.run(`UPDATE ${this.table} SET paused = ? WHERE id = 1`, [paused]);
+  }
+
+  /** Cuts the worker's back-off short. */
+  async retry(): Promise<void> {
+    await this.sql.run(`UPDATE ${this.table} SET retries = retries + 1 WHERE id = 1`);
+  }
+
+  /** Resolves once the log is delivered through `seq`, or with false if the queue is paused first. */
+  async whenDelivered(seq: number, signal: AbortSignal): Promise<boolean> {
+    for (;;) {
+      const { queue } = await this.trust.refresh();
+      if (queue.pending === 0 || queue.deliveredSeq >= seq) return true;
+      if (queue.paused) return false;
+      await sleep(20, undefined, { signal });
+    }
+  }
+}

@@ -1,0 +1,56 @@
+import { readLog, type LogEntry } from '../../store/log/log.js';
+import { slices } from '../../base/concurrency/batcher.js';
+import type { Sql } from '../../store/sql/pool.js';
+import type { HubContext } from './context.js';
+import { groupBy } from './grouping.js';
+import { enqueue, takesUpdates, type Update } from './jobs.js';
+import { exclusively, movePlace } from './state.js';
+
+const POSTS_PER_UPDATE = 50;
+const AUTHORS_PER_STATEMENT = 900;
+
+async function updatesOf(sql: Sql, entries: LogEntry[], only?: string[]): Promise<Update[]> {
+  const posts = entries.flatMap(({ seq, change: { events = [] } }) =>
+    events.filter(({ type }) => type === 'post').map(({ author, id }) => ({ seq, author, id })),
+  );
+  const byAuthor = groupBy(posts, ({ author }) => author);
+  const before = (entries[0]?.seq ?? 0) - 1;
+  const updates: Update[] = [];
+  for (const authors of slices([...byAuthor.keys()], AUTHORS_PER_STATEMENT)) {
+    const rows = await sql.rows<[id: string, author: string, since: string]>(
+      `SELECT id, author, GREATEST(since_seq, ${before}) AS since FROM hub_subscriptions s ` +
+        `WHERE author IN (${authors.join()}) AND ${takesUpdates(Date.now())}` +
+        (only ? ` AND id IN (${only.join()})` : ''),
+    );
+    for (const alike of groupBy(rows, ([, author, since]) => `${author} ${since}`).values()) {
+      const [, author, since] = alike[0];
+      const subscriptions = alike.map(([id]) => id);
+      const ids = byAuthor.get(author)?.flatMap(({ seq, id }) => (seq > Number(since) ? id : []));
+      for (const postIds of slices(ids ?? [], POSTS_PER_UPDATE))
+        updates.push({ subscriptions, postIds });
+    }
+  }
+  return updates;
+}
+
+/** Turns a stretch of the log into jobs, and moves the hub's place with them. Gives the place. */
+export function followLog({ pool, settings }: HubContext): Promise<number | undefined> {
+  return exclusively(pool, async (sql, place) => {
+    if (place === undefined) return undefined;
+    const [[seq] = []] = await sql.rows<[string]>('SELECT seq FROM log_head WHERE id = 1');
+    const through = Number(seq);
+    const { entries, end } = await readLog(sql, place, { through, withEvents: true });
+    if (settings.reads === 'public') await enqueue(sql, await updatesOf(sql, entries));
+    await movePlace(sql, end);
+    return end;
+  });
+}
+
+/** Gives new subscriptions the posts that the hub passed while they were being verified. */
+export async function catchUp(sql: Sql, subscriptions: string[], since: number, place: number) {
+  for (let seq = since; seq < place;) {
+    const { entries, end } = await readLog(sql, seq, { through: place, withEvents: true });
+    await enqueue(sql, await updatesOf(sql, entries, subscriptions));
+    seq = end;
+  }
+}

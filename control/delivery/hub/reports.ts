@@ -1,0 +1,118 @@
+import type { Sql } from '../../store/sql/pool.js';
+import type { HubRequest } from './requests.js';
+import { topicKey, withoutPassword } from './urls.js';
+
+type Row = (Buffer | string | number | null)[];
+type Cell = Row[number] | undefined;
+
+export interface Listing {
+  /** Lists what has a lower id. */
+  before?: bigint;
+  count: number;
+}
+
+const MOST_JOBS_SHOWN = 100;
+
+const text = (cell: Cell): string | null => cell?.toString() ?? null;
+const time = (cell: Cell): string | null =>
+  Number(cell) > 0 ? new Date(Number(cell)).toISOString() : null;
+const paging = ({ before, count }: Listing): string =>
+  `${before === undefined ? '' : `AND id < ${before}`} ORDER BY id DESC LIMIT ${count}`;
+
+export async function hubCounts(sql: Sql) {
+  const [row = []] = await sql.rows<Row>(
+    'SELECT COUNT(*) - SUM(dead), SUM(dead), ' +
+      '(SELECT h.seq - s.seq FROM log_head h, hub_state s WHERE h.id = 1 AND s.id = 1), ' +
+      '(SELECT COUNT(*) FROM hub_requests WHERE finished = 0), ' +
+      '(SELECT COUNT(*) FROM hub_subscriptions WHERE expires_ms > ?) AS live FROM hub_jobs',
+    [Date.now()],
+  );
+  const [pending = 0, dead = 0, behind = 0, unverified = 0, subscriptions = 0] = row.map(Number);
+  return { pending, dead, behind, unverified, subscriptions };
+}
+
+async function readSubscriptions(sql: Sql, rest: string, values: unknown[] = []) {
+  const jobs = 'SELECT COUNT(*) FROM hub_jobs WHERE subscription = s.id AND dead =';
+  const rows = await sql.rows<Row>(
+    'SELECT id, topic, callback, IF(secret IS NULL, NULL, algorithm), expires_ms, delivered, failed, ' +
+      `(${jobs} 0), (${jobs} 1), last_ms, last_status, last_error ` +
+      `FROM hub_subscriptions s WHERE expires_ms > ${Date.now()} ${rest}`,
+    values,
+  );
+  return rows.map(([id, topic, callback, signature, expires, ...results]) => {
+    const [delivered, failed, pending, dead, at, status, error] = results;
+    return {
+      id: String(id),
+      topic: withoutPassword(String(topic)),
+      callback: withoutPassword(String(callback)),
+      signature: text(signature),
+      expiresAt: time(expires),
+      delivered: Number(delivered),
+      failed: Number(failed),
+      pending: Number(pending),
+      dead: Number(dead),
+      last: at === null ? null : { at: time(at), status, error: text(error) },
+    };
+  });
+}
+
+export function listSubscriptions(sql: Sql, listing: Listing, topic?: string, host?: string) {
+  const key = topic === undefined ? undefined : topicKey(topic);
+  const filters = Object.entries({ topic_key: key, host }).filter(
+    ([, value]) => value !== undefined,
+  );
+  const conditions = filters.map(([column]) => `AND ${column} = ? `).join('');
+  return readSubscriptions(
+    sql,
+    conditions + paging(listing),
+    filters.map(([, value]) => value),
+  );
+}
+
+export async function describeSubscription(sql: Sql, id: bigint): Promise<object | undefined> {
+  const [subscription] = await readSubscriptions(sql, `AND id = ${id}`);
+  if (!subscription) return undefined;
+  const jobs = await sql.rows<Row>(
+    'SELECT dead, attempts, created_ms, due_ms, error FROM hub_jobs JOIN hub_payloads ON id = payload ' +
+      `WHERE subscription = ${id} ORDER BY payload LIMIT ${MOST_JOBS_SHOWN}`,
+  );
+  const [poll] = await sql.rows<Row>(
+    'SELECT fetched_ms, t.due_ms, interval_ms, error FROM hub_topics t ' +
+      `JOIN hub_subscriptions USING (topic_key) WHERE id = ${id}`,
+  );
+  return {
+    ...subscription,
+    jobs: jobs.map(([dead, attempts, created, due, error]) => ({
+      state: dead ? 'dead' : 'pending',
+      attempts,
+      createdAt: time(created),
+      retryAt: dead ? null : time(due),
+      error: text(error),
+    })),
+    poll: poll && {
+      lastAt: time(poll[0]),
+      nextAt: time(poll[1]),
+      intervalSeconds: Number(poll[2]) / 1000,
+      error: text(poll[3]),
+    },
+  };
+}
+
+export async function listRequests(sql: Sql, listing: Listing) {
+  const rows = await sql.rows<Row>(
+    `SELECT id, body, created_ms, finished, error FROM hub_requests WHERE TRUE ${paging(listing)}`,
+  );
+  return rows.map(([id, body, created, finished, error]) => {
+    const { mode, topic, callback, reason } = JSON.parse(String(body)) as HubRequest;
+    return {
+      id: String(id),
+      mode,
+      topic: withoutPassword(topic),
+      callback: withoutPassword(callback),
+      reason,
+      createdAt: time(created),
+      state: error ? 'failed' : finished ? 'done' : 'pending',
+      error: text(error),
+    };
+  });
+}

@@ -1,0 +1,85 @@
+import { readFormerFollowers } from '../../social/graph/former-followers.js';
+import type { PostEvent } from '../../store/log/log.js';
+import { slices } from '../../base/concurrency/batcher.js';
+import { InnerKind, Kind } from '../../store/lists/list.js';
+import { readAuthors } from '../../social/posts/authors.js';
+import type { Sql } from '../../store/sql/pool.js';
+
+type Source = Pick<PostEvent, 'author' | 'origin'>;
+
+/** From 1,000, MariaDB turns an IN list into a table. */
+const PROBES_PER_SELECT = 900;
+const SELECTS_PER_STATEMENT = 50;
+/** Their ids must fit group_concat_max_len. */
+const MOST_SCANNED = 40_000;
+
+/** A reader may hold a repost from before its origin was hidden, so a delete goes by its author. */
+const sourceOf = (event: PostEvent): Source =>
+  event.type === 'delete' ? { author: event.author } : event;
+
+const nameOf = ({ author, origin = '' }: Source): string => `${author}:${origin}`;
+
+/** Those of the candidates, `f`, who hide nobody involved. A barred author has no such follower. */
+function selectUnhidden(index: number, { author, origin }: Source, from: string, where: string) {
+  const hidings = [[Kind.mutes, author]];
+  if (origin !== undefined) hidings.push([Kind.mutes, origin], [InnerKind.barred, origin]);
+  const joins = hidings.map(
+    ([kind, id], n) =>
+      `LEFT JOIN entries h${n} FORCE INDEX (by_id) ` +
+      `ON h${n}.owner = f.id AND h${n}.kind = '${kind}' AND h${n}.id = ${id}`,
+  );
+  const unhidden = hidings.map((_, n) => `h${n}.id IS NULL`).join(' AND ');
+  return `SELECT ${index}, GROUP_CONCAT(f.id) FROM ${from} ${joins.join(' ')} WHERE ${where} AND ${unhidden}`;
+}
+
+/**
+ * For each event, the readers in whose homes it belongs now. Asking SQL means that a stream keeps
+ * nothing of its reader's graph. An author costs the fewer of their followers and the readers.
+ */
+export async function readAudiences(
+  sql: Sql,
+  events: readonly PostEvent[],
+  readers: Pick<ReadonlySet<string>, 'has' | 'keys' | 'size'>,
+): Promise<string[][]> {
+  const sources = [...new Map(events.map(sourceOf).map((one) => [nameOf(one), one])).values()];
+  const authors = await readAuthors(
+    sql,
+    sources.map(({ author }) => BigInt(author)),
+  );
+  let probes: string[] | undefined;
+  const narrowings = (followers: number): string[] => {
+    if (followers === 0) return [];
+    if (followers <= Math.min(readers.size, MOST_SCANNED)) return [''];
+    return (probes ??= Array.from(
+      slices([...readers.keys()], PROBES_PER_SELECT),
+      (ids) => ` AND f.id IN (${ids.join()})`,
+    ));
+  };
+  const selects = sources.flatMap((source, index) => {
+    const { author } = source;
+    const followers = `f.owner = ${author} AND f.kind = '${Kind.followers}'`;
+    const others = narrowings(authors.get(BigInt(author))?.followers ?? 0).map((narrowing) =>
+      selectUnhidden(index, source, 'entries f FORCE INDEX (by_id)', followers + narrowing),
+    );
+    return readers.has(author)
+      ? [...others, selectUnhidden(index, source, `(SELECT ${author} AS id) f`, 'TRUE')]
+      : others;
+  });
+
+  const audiences = new Map<string, string[]>();
+  for (const slice of slices(selects, SELECTS_PER_STATEMENT)) {
+    type Row = [source: number, readers: Buffer | string | null];
+    for (const [index, ids] of await sql.rows<Row>(slice.join(' UNION ALL '))) {
+      const name = nameOf(sources[index] as Source);
+      const found = (ids?.toString().split(',') ?? []).filter((id) => readers.has(id));
+      audiences.set(name, audiences.get(name)?.concat(found) ?? found);
+    }
+  }
+  const deleters = events.filter(({ type }) => type === 'delete').map(({ author }) => author);
+  const former = await readFormerFollowers(sql, deleters, readers);
+  return events.map((event) => {
+    const audience = audiences.get(nameOf(sourceOf(event))) ?? [];
+    const owed = event.type === 'delete' && former.get(event.author);
+    return owed ? [...new Set([...audience, ...owed])] : audience;
+  });
+}

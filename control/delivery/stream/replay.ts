@@ -1,0 +1,85 @@
+import { isPrunedPast } from '../../store/log/log.js';
+import { Batcher, slices } from '../../base/concurrency/batcher.js';
+import { unavailable } from '../../base/errors.js';
+import type { Sql, SqlPool } from '../../store/sql/pool.js';
+import type { Connection } from './connection.js';
+import { deleteFrame, type LoadFrames, type Place } from './events.js';
+import { findSeqBefore, readDeletes } from './missed-deletes.js';
+import { readOldestOfHome } from './missed-posts.js';
+
+const IDS_AT_ONCE = 500;
+const FRAMES_AT_ONCE = 50;
+
+/** Brings streams that are behind up to the tail, from SQL, as fast as their clients read. */
+export class Replay {
+  /** A crowd that reconnects at once must leave the pool's other connections to the API. */
+  private readonly turns = new Batcher<() => Promise<unknown>, unknown>(
+    (reads) => Promise.all(reads.map((read) => read())),
+    { name: 'replays', concurrency: 2, size: 1, backlog: Infinity },
+  );
+
+  constructor(
+    private readonly pool: SqlPool,
+    private readonly loadFrames: LoadFrames,
+  ) {}
+
+  /** `fromSeq` is unknown for a client that resumes: it has only a post's id. */
+  async catchUp(stream: Connection, tail: { place: Place }, fromSeq?: number): Promise<void> {
+    stream.live = false;
+    let after = fromSeq;
+    do {
+      const goal = tail.place;
+      stream.seq = goal.seq;
+      stream.missed = false;
+      after ??= await this.read(stream, (sql) => findSeqBefore(sql, stream.lastId, goal.seq));
+      // Deletes first: a client that resumed from a later post's id would never get them.
+      await this.sendDeletes(stream, after ?? goal.seq, goal.seq);
+      await this.sendPosts(stream, goal.lastId);
+      after = goal.seq;
+    } while (stream.missed && !stream.closed);
+    stream.live = true;
+  }
+
+  private async sendDeletes(stream: Connection, from: number, through: number): Promise<void> {
+    for (let after = from; after < through;) {
+      const range = { after, through };
+      const page = await this.read(stream, async (sql) => {
+        if (await isPrunedPast(sql, range.after))
+          throw unavailable('Pruning has overtaken a replay.');
+        return readDeletes(sql, stream.client.reader, range);
+      });
+      if (!page) return;
+      // Also those above the stream's id: a page has posts above its `poll_since_id`.
+      for (const event of page.deletes) {
+        stream.write(deleteFrame(event));
+        await stream.drained();
+      }
+      after = page.end;
+    }
+  }
+
+  private async sendPosts(stream: Connection, through: bigint): Promise<void> {
+    const reader = BigInt(stream.client.reader);
+    for (let above = stream.lastId; above < through;) {
+      const range = { above, through, limit: IDS_AT_ONCE };
+      const ids = (await this.read(stream, (sql) => readOldestOfHome(sql, reader, range))) ?? [];
+      for (const slice of slices(ids, FRAMES_AT_ONCE)) {
+        for (const [id, frame] of (await this.inTurn(stream, () => this.loadFrames(slice))) ?? []) {
+          stream.write(frame, id);
+          await stream.drained();
+        }
+      }
+      above = ids[IDS_AT_ONCE - 1] ?? through;
+    }
+  }
+
+  private read<T>(stream: Connection, work: (sql: Sql) => Promise<T>): Promise<T | undefined> {
+    return this.inTurn(stream, () => this.pool.snapshot(work));
+  }
+
+  /** Undefined if the stream has closed by its turn. */
+  private async inTurn<T>(stream: Connection, work: () => Promise<T>): Promise<T | undefined> {
+    await stream.drained();
+    return (await this.turns.add(async () => (stream.closed ? undefined : work()))) as T;
+  }
+}

@@ -1,0 +1,82 @@
+import { jsonVersionOf, ownerOfText, packJson, unpackJson } from '../../store/cache/json-value.js';
+import type { Links } from '../../store/cache/link.js';
+import { ReadThrough } from '../../store/cache/read-through.js';
+import type { Source } from '../../store/cache/source.js';
+import type { Trust } from '../../store/cache/trust.js';
+import { InnerKind } from '../../store/lists/list.js';
+import type { CacheKey } from '../../base/addon.js';
+import type { Database } from '../../store/sql/database.js';
+
+export interface FeedDate {
+  seconds: number;
+  /** Whether that second stands for the content asked about, and not for another. */
+  own: boolean;
+}
+
+type Dated = [digest: string, seconds: number];
+
+const dateSource = (table: string): Source => ({
+  ttlSeconds: 3 * 86_400,
+  batchSize: 400,
+  versionOf: jsonVersionOf,
+  async load(pool, keys) {
+    const rows = await pool.rows<[string, Buffer, string]>(
+      `SELECT feed, digest, dated_s FROM ${table} WHERE feed IN (${keys.map((key) => key.owner).join()})`,
+    );
+    const found = new Map(
+      rows.map(([feed, digest, seconds]) => [feed, [digest.toString(), Number(seconds)]]),
+    );
+    return keys.map((key) => packJson(key, 0, found.get(String(key.owner)) ?? ['', 0]));
+  },
+});
+
+/**
+ * Dates a feed's content when it is first read, which costs a post nothing. SQL gives each second
+ * to one content at most, for good. A cached pair so stays true, and needs no settling.
+ */
+export class FeedDates {
+  private readonly reader: ReadThrough;
+
+  constructor(
+    private readonly database: Database,
+    trust: Trust,
+    links: Links,
+  ) {
+    this.reader = new ReadThrough(
+      trust,
+      links,
+      database.reads,
+      dateSource(database.site.tables.feedDates),
+    );
+  }
+
+  /** A feed that has only ever been blank gets no row, since every id has such a feed. */
+  async of(feed: string, digest: string, blank: boolean): Promise<FeedDate> {
+    const key = { kind: InnerKind.feedDate, owner: ownerOfText(feed) };
+    let [holder, seconds] = await this.read(key);
+    if (blank && seconds === 0) return { seconds, own: true };
+    const now = Math.floor(Date.now() / 1000);
+    if (holder !== digest && seconds < now) {
+      await this.claim(key.owner, digest, now);
+      await this.reader.forget(key);
+      [holder, seconds] = await this.read(key);
+    }
+    return { seconds, own: holder === digest };
+  }
+
+  private async read(key: CacheKey): Promise<Dated> {
+    return unpackJson((await this.reader.get([key]))[0] as Buffer) as Dated;
+  }
+
+  private async claim(feed: bigint, digest: string, now: number): Promise<void> {
+    const { siteWrites: writes, site } = this.database;
+    const table = site.tables.feedDates;
+    const { affectedRows } = await writes.run(
+      `UPDATE ${table} SET digest = ?, dated_s = ${now} ` +
+        `WHERE feed = ${feed} AND digest <> ? AND dated_s < ${now}`,
+      [digest, digest],
+    );
+    if (affectedRows > 0) return;
+    await writes.run(`INSERT IGNORE INTO ${table} VALUES (${feed}, ?, ${now})`, [digest]);
+  }
+}

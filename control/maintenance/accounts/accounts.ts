@@ -1,0 +1,125 @@
+import type { Leftovers } from '../../store/cache/leftovers.js';
+import type { LogEntry } from '../../store/log/log.js';
+import type { Settler } from '../../store/log/settler.js';
+import { Batcher } from '../../base/concurrency/batcher.js';
+import { ApiError } from '../../base/errors.js';
+import type { Queue } from '../../delivery/fanout/queue.js';
+import type { Job, JobControl, Jobs } from '../../base/jobs/jobs.js';
+import type { Database } from '../../store/sql/database.js';
+import type { Sql, SqlPool } from '../../store/sql/pool.js';
+import { START } from './phase.js';
+import { actionDuring, ACTIONS, type Action } from './plans.js';
+import {
+  changeState,
+  claimStanding,
+  lockStanding,
+  readAbandoned,
+  saveStanding,
+  type Standing,
+} from './standing.js';
+
+const ABANDONED_AFTER_MS = 3000;
+
+type Step = Standing & { entry?: LogEntry };
+
+async function begin(sql: Sql, id: bigint, action: Action): Promise<Step> {
+  const { during, after } = ACTIONS[action];
+  const standing = await (action === 'restore' ? lockStanding : claimStanding)(sql, id);
+  const { state } = standing;
+  if (state === during || state === after) return standing;
+  if (state === 'erasing' || state === 'erased') {
+    throw new ApiError(409, 64, `User ${id} is erased, which cannot be undone.`);
+  }
+  return { state: during, entry: await changeState(sql, id, during) };
+}
+
+/**
+ * Suspends, restores and erases. An action is a series of short transactions, each of which locks
+ * the account's row and goes on from the place kept there. So any process may take the next turn.
+ */
+export class Accounts {
+  /** One turn at a time, which leaves the pool's other connections to writers. */
+  private readonly turns = new Batcher<() => Promise<Step>, Step>(
+    (turns) => Promise.all(turns.map((turn) => turn())),
+    { name: 'account changes', size: 1, backlog: Infinity },
+  );
+
+  private readonly running = new Set<{ id: bigint }>();
+
+  constructor(
+    private readonly database: Database,
+    private readonly settler: Settler,
+    private readonly queue: Queue,
+    private readonly jobs: Jobs,
+    private readonly hubPool: SqlPool,
+    private readonly leftovers: Leftovers,
+  ) {}
+
+  /** Resolves once the action is durable, and for a suspension or erasure, in force. */
+  async start(id: bigint, action: Action): Promise<Job> {
+    await this.commit((sql) => begin(sql, id, action));
+    await this.settler.settleAll();
+    return this.follow(id, action);
+  }
+
+  /** Takes up the actions of a process that has died, and those that failed. */
+  async resume(): Promise<void> {
+    const abandoned = await readAbandoned(this.database.upkeep, Date.now() - ABANDONED_AFTER_MS);
+    const followed = new Set(Array.from(this.running, ({ id }) => id));
+    for (const [id, state] of abandoned) {
+      if (!followed.has(id)) this.follow(id, actionDuring(state) as Action);
+    }
+  }
+
+  private follow(id: bigint, action: Action): Job {
+    const run = { id };
+    this.running.add(run);
+    return this.jobs.start(action, (control) =>
+      this.finish(id, action, control).finally(() => this.running.delete(run)),
+    );
+  }
+
+  private async finish(id: bigint, action: Action, { report, signal }: JobControl) {
+    const { during, after } = ACTIONS[action];
+    const user = String(id);
+    for (let turns = 1; ; turns++) {
+      const { state, phase, entry } = await this.commit((sql) => {
+        signal.throwIfAborted();
+        return this.advance(sql, id, action);
+      });
+      if (entry) await this.settler.settleThrough(entry.seq, signal);
+      report({ user, phase: phase ?? 'delivering', turns });
+      if (state === after) break;
+      if (state !== during) {
+        throw new ApiError(409, 64, `A later call took over: user ${id} is now ${state}.`);
+      }
+    }
+    // Another process may have taken the last turns. Others' reposts reach homes by fan-out.
+    await this.settler.settleAll(signal);
+    await this.queue.whenDelivered(this.settler.position, signal);
+    if (action === 'erase') await this.leftovers.whenSwept(signal);
+    return { user, state: after };
+  }
+
+  private async advance(sql: Sql, account: bigint, action: Action): Promise<Step> {
+    const { during, after, plan } = ACTIONS[action];
+    const standing = await lockStanding(sql, account);
+    if (standing.state !== during) return standing;
+    if (standing.phase === 'ending') {
+      return { state: after, entry: await changeState(sql, account, after) };
+    }
+    // A phase that this version does not know starts the plan again.
+    const known = plan.findIndex(([name]) => name === standing.phase);
+    const index = Math.max(known, 0);
+    const [name, run] = plan[index] as (typeof plan)[0];
+    const place = known < 0 ? START : (standing.place ?? START);
+    const { next, entry } = await run({ sql, account, place, hubPool: this.hubPool });
+    const phase = next ? name : (plan[index + 1]?.[0] ?? 'ending');
+    await saveStanding(sql, account, { state: during, phase, place: next });
+    return { state: during, phase, entry };
+  }
+
+  private commit(work: (sql: Sql) => Promise<Step>): Promise<Step> {
+    return this.turns.add(() => this.settler.observe(() => this.database.writes.transaction(work)));
+  }
+}

@@ -1,0 +1,24 @@
+import type { LogEntry } from '../../store/log/log.js';
+import type { Sql, SqlPool } from '../../store/sql/pool.js';
+
+/** How far a phase has come: up to two ids. Both start below every id. */
+export type Place = [bigint, bigint];
+
+export const START: Place = [-1n, -1n];
+
+export interface Turn {
+  /** A transaction that holds the lock on the account's state. */
+  sql: Sql;
+  account: bigint;
+  place: Place;
+  hubPool: SqlPool;
+}
+
+export interface Advance {
+  /** Absent once the phase is over. */
+  next?: Place;
+  entry?: LogEntry;
+}
+
+/** Does a bounded piece of work, which is safe to do again. Only its log entry reaches a cache. */
+export type Phase = (turn: Turn) => Promise<Advance>;

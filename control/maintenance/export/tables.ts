@@ -1,0 +1,91 @@
+// Every table is either in a snapshot or left out of it. A test fails on one that is neither.
+import type { Sql } from '../../store/sql/pool.js';
+import type { Site } from '../../store/sql/site.js';
+
+export interface TablePlan {
+  /** Fewer than usual, where a row may be large. */
+  rowsAtOnce?: number;
+  /** The rows that are data. */
+  where?: string;
+  /** For a table whose one row is always there: the columns that are data. */
+  only?: readonly string[];
+}
+
+export const IN_SNAPSHOT = new Map<string, TablePlan>([
+  ['log_head', { only: ['id', 'seq', 'last_id', 'events'] }],
+  // A write that changes nothing leaves a row of version 0.
+  ['lists', { where: 'version > 0' }],
+  ['entries', {}],
+  ['users', {}],
+  ['withheld_accounts', {}],
+  ['hidden_entries', {}],
+  ['posts', { rowsAtOnce: 500 }],
+  ['timelines', {}],
+  ['pulled_authors', {}],
+  ['idempotency_keys', {}],
+  ['imported_posts', {}],
+  ['post_outcomes', {}],
+  ['change_log', { rowsAtOnce: 8, where: 'has_events = 1' }],
+  ['hub_subscriptions', { rowsAtOnce: 500 }],
+  ['hub_topics', { rowsAtOnce: 50 }],
+  ['hub_payloads', { rowsAtOnce: 8 }],
+  ['hub_jobs', {}],
+  // Last, so that a restore holds their locks only briefly.
+  ['hub_state', { only: ['id', 'seq', 'last_payload'] }],
+  ['site_state', { only: ['id', 'delivered_seq', 'delivered_events', 'watermark'] }],
+]);
+
+/** The entries whose work is still owed: reposts of a deleted post to remove, and subscribers to tell. */
+function owedEntries({ tables, hasReplica }: Site): string {
+  const ofSite = (value: string) =>
+    `(SELECT ${value} FROM ${tables.state} s, hub_state h WHERE s.id = 1 AND h.id = 1)`;
+  // Only the site that holds the primary knows how far it has swept.
+  const swept = hasReplica ? '0' : 'COALESCE(s.unswept_seq, s.delivered_seq)';
+  const passed = 'LEAST(s.delivered_seq, COALESCE(h.seq, s.delivered_seq))';
+  return (
+    `has_events = 1 AND seq > ${ofSite(`LEAST(${swept}, ${passed})`)} ` +
+    `AND (seq > ${ofSite(passed)} OR body LIKE '%"delete"%')`
+  );
+}
+
+/** Where a site finds a snapshot's table. */
+export function sourceAt(site: Site, table: string): { table: string; where?: string } {
+  if (table === 'change_log') return { table, where: owedEntries(site) };
+  return { table: table === 'site_state' ? site.tables.state : table };
+}
+
+/** With the reason. */
+export const LEFT_OUT = new Map([
+  ['schema_versions', 'the header names the schema'],
+  ['hot_lists', 'it describes the traffic of one deployment'],
+  ['feed_dates', 'a feed is dated again when it is next read'],
+  ['erased_follows', 'it serves only the change log, of which a snapshot holds little'],
+  ['hub_requests', 'a request is no subscription until it is verified'],
+]);
+
+export type ColumnType = 'integer' | 'text' | 'bytes';
+
+export interface Column {
+  name: string;
+  type: ColumnType;
+}
+
+function typeOf(table: string, declared: string): ColumnType {
+  if (/^\w*int\b/.test(declared)) return 'integer';
+  if (/^\w*(?:binary|blob)\b/.test(declared)) return 'bytes';
+  if (/^(?:\w*char|\w*text|enum)\b/.test(declared)) return 'text';
+  throw new Error(`A snapshot has no form for the type ${declared} in ${table}.`);
+}
+
+/** The columns that a snapshot holds, and the primary key, as the database has them. */
+export async function describeTable(sql: Sql, table: string) {
+  const only = IN_SNAPSHOT.get(table)?.only;
+  const all = await sql.rows<[string, string | Buffer]>(`SHOW COLUMNS FROM ${table}`);
+  const columns = all
+    .filter(([name]) => only?.includes(name) ?? true)
+    .map(([name, declared]): Column => ({ name, type: typeOf(table, declared.toString()) }));
+  const parts = await sql.rows<string[]>(`SHOW INDEX FROM ${table} WHERE Key_name = 'PRIMARY'`);
+  return { columns, key: parts.map(([, , , , name = '']) => name) };
+}
+
+export const quoted = (column: string): string => `\`${column}\``;

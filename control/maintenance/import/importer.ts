@@ -1,0 +1,110 @@
+import { on } from 'node:events';
+import { setFlagsFromString } from 'node:v8';
+import { Worker } from 'node:worker_threads';
+import type { Trust } from '../../store/cache/trust.js';
+import type { Settler } from '../../store/log/settler.js';
+import { ApiError, messageOf } from '../../base/errors.js';
+import type { Queue } from '../../delivery/fanout/queue.js';
+import type { JobControl } from '../../base/jobs/jobs.js';
+import type { TempFile } from '../../base/jobs/temp-file.js';
+import type { Settings } from '../../base/settings/schema.js';
+import type { ImportOptions } from './options.js';
+import {
+  NOTHING_WRITTEN,
+  RUN_AGAIN,
+  type Progress,
+  type Restored,
+  type Summary,
+} from './report.js';
+import type { WorkerInput, WorkerMessage } from './worker.js';
+
+// Left to itself, V8 lets garbage grow with the machine's memory.
+const WORKER_HEAP = { maxOldGenerationSizeMb: 256, maxYoungGenerationSizeMb: 24 };
+
+/** The main thread settles each chunk, and by default its heap may quadruple between collections. */
+const limitHeapGrowth = (on: boolean) =>
+  setFlagsFromString(`--heap-growing-percent=${on ? 30 : 0}`);
+
+function explain(error: unknown, progress: Progress): Error {
+  const cause = messageOf(error).replace(/\.$/, '');
+  if (progress.phase === 'loading') return new Error(`${cause}. ${RUN_AGAIN}`, { cause: error });
+  const message = `${cause}. ${NOTHING_WRITTEN}`;
+  // Only an error's name survives the passage from the worker.
+  const isInputError = error instanceof Error && error.name === 'InputError';
+  return isInputError ? new ApiError(400, 44, message) : new Error(message, { cause: error });
+}
+
+/** Runs imports one at a time, which bounds memory and keeps two files from interleaving. */
+export class Importer {
+  private last: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    private readonly settings: Settings,
+    private readonly settler: Pick<Settler, 'settleThrough' | 'settleAll'>,
+    private readonly queue: Pick<Queue, 'whenDelivered'>,
+    private readonly trust: Trust,
+  ) {}
+
+  /** Resolves once all is readable. Closes the file. */
+  run(file: TempFile, options: ImportOptions, job: JobControl): Promise<Summary | Restored> {
+    let progress: Progress = { phase: 'waiting' };
+    const report = (now: Progress) => job.report((progress = now));
+    report(progress);
+    const { mysql, timeline } = this.settings;
+    const input = { fd: file.fd, options, mysql, pullAbove: timeline.pullAbove };
+    const result = this.last
+      .then(() => this.work(input, report, job.signal))
+      .catch((error: unknown) => {
+        throw explain(job.signal.aborted ? job.signal.reason : error, progress);
+      })
+      .finally(() => file.close());
+    this.last = result.catch(() => undefined);
+    return result;
+  }
+
+  private async work(
+    workerData: WorkerInput,
+    report: (progress: Progress) => void,
+    signal: AbortSignal,
+  ): Promise<Summary | Restored> {
+    signal.throwIfAborted();
+    report({ phase: 'checking', rows: 0 });
+    limitHeapGrowth(true);
+    const worker = new Worker(new URL('worker.js', import.meta.url), {
+      workerData,
+      resourceLimits: WORKER_HEAP,
+    });
+    // Unheard, an error that follows the loop below would end the service.
+    worker.on('error', () => undefined);
+    try {
+      for await (const event of on(worker, 'message', { signal, close: ['exit'] })) {
+        const [message] = event as [WorkerMessage];
+        if ('summary' in message) {
+          if ('tables' in message.summary) await this.awaitRestored(signal);
+          return message.summary;
+        }
+        if ('progress' in message) {
+          report(message.progress);
+        } else {
+          // The next chunk loads while this one settles, and no more: other writes wait for the
+          // log to be settled up to their own entry.
+          worker.postMessage('next');
+          await this.settler.settleThrough(message.committed, signal);
+          if (workerData.options.kind.type === 'posts') {
+            await this.queue.whenDelivered(message.committed, signal);
+          }
+        }
+      }
+      throw new Error('the import thread ended early');
+    } finally {
+      limitHeapGrowth(false);
+      await worker.terminate();
+    }
+  }
+
+  /** A restore brings new cache generations, of which every reader must have heard. */
+  private async awaitRestored(signal: AbortSignal): Promise<void> {
+    await this.settler.settleAll(signal);
+    await this.trust.outlastEarlierViews(await this.trust.refresh());
+  }
+}

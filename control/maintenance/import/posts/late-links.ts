@@ -1,0 +1,121 @@
+// A reply that came before its parent, as when the parent's author was suspended, was stored as a
+// plain post. A later run over its row links it.
+import { appendToLog, lockLog } from '../../../store/log/log.js';
+import { slices } from '../../../base/concurrency/batcher.js';
+import { RANGES_PER_STATEMENT } from '../../../store/lists/queries.js';
+import { applyPosts, type PostWrite } from '../../../social/posts/commit.js';
+import {
+  createdMs,
+  firstIdAt,
+  Flag,
+  mentionedBy,
+  TimelineKind,
+  type Post,
+} from '../../../social/posts/post.js';
+import { readByExternalId, readPosts } from '../../../social/posts/queries.js';
+import type { Sql, SqlPool } from '../../../store/sql/pool.js';
+import { msOf, type PostRow } from './read.js';
+
+interface Link {
+  reply: Post;
+  parent: Post;
+}
+
+/** The live posts that rows with no id of their own may have become. */
+async function readOfSameTime(sql: Sql, rows: readonly PostRow[]): Promise<Post[]> {
+  const ranges = rows.map((row) => {
+    const [from, to] = [firstIdAt(msOf(row)), firstIdAt(msOf(row) + 1) - 1n];
+    return `owner = ${row.author} AND kind = '${TimelineKind.posts}' AND id BETWEEN ${from} AND ${to}`;
+  });
+  const ids: bigint[] = [];
+  for (const slice of slices([...new Set(ranges)], RANGES_PER_STATEMENT)) {
+    const found = await sql.rows<[string]>(
+      `SELECT id FROM timelines FORCE INDEX (PRIMARY) WHERE ${slice.join(' OR ')}`,
+    );
+    for (const [id] of found) ids.push(BigInt(id));
+  }
+  return readPosts(sql, ids);
+}
+
+const contentOf = ({ author, text, data }: Post | PostRow, ms: number, parent?: bigint): string =>
+  JSON.stringify([String(author), ms, text, data, parent?.toString()]);
+
+async function findLinks(sql: Sql, rows: readonly PostRow[]): Promise<Link[]> {
+  const idsIn = (...fields: ('externalId' | 'replyTo' | 'skeinId' | 'replyToSkeinId')[]) => [
+    ...new Set(rows.flatMap((row) => fields.flatMap((field) => row[field] ?? []))),
+  ];
+  const external = await readByExternalId(sql, idsIn('externalId', 'replyTo'));
+  const byExternalId = new Map(external.map((post) => [post.externalId, post]));
+  const kept = await readPosts(sql, idsIn('skeinId', 'replyToSkeinId'));
+  const byId = new Map<bigint | undefined, Post>(kept.map((post) => [post.id, post]));
+  const isNameless = (row: PostRow) => (row.externalId ?? row.skeinId) === undefined;
+  const byContent = new Map<string, Post[]>();
+  for (const post of await readOfSameTime(sql, rows.filter(isNameless))) {
+    if (post.externalId !== undefined) continue;
+    const content = contentOf(post, createdMs(post.id), post.replyTo);
+    if (!byContent.get(content)?.push(post)) byContent.set(content, [post]);
+  }
+
+  const links = new Map<bigint, Link>();
+  for (const row of rows) {
+    const parent = byExternalId.get(row.replyTo) ?? byId.get(row.replyToSkeinId);
+    // A later post has only inherited the external id.
+    if (!parent || parent.withheld || createdMs(parent.id) > msOf(row)) continue;
+    const twin = (replyTo?: bigint) => byContent.get(contentOf(row, msOf(row), replyTo))?.shift();
+    const reply = isNameless(row)
+      ? (twin(parent.id) ?? twin())
+      : (byExternalId.get(row.externalId) ?? byId.get(row.skeinId));
+    if (!reply || reply.withheld || reply.author !== row.author) continue;
+    const isPlain = (reply.replyTo ?? reply.originalId) === undefined;
+    if (isPlain && reply.id !== parent.id) links.set(reply.id, { reply, parent });
+  }
+  return [...links.values()];
+}
+
+async function saveLink(sql: Sql, { reply, parent }: Link): Promise<void> {
+  const { id, author, externalId } = reply;
+  const mentions = mentionedBy({ ...reply, replyToUser: parent.author });
+  await sql.run(
+    `UPDATE posts SET reply_to = ${parent.id}, reply_to_user = ${parent.author}, mentions = ? WHERE id = ${id}`,
+    [mentions.join() || null],
+  );
+  const row = (owner: bigint, kind: string, origin?: bigint) =>
+    `(${owner},'${kind}',${id},${externalId ?? 'NULL'},${origin ?? 'NULL'},${Flag.reply})`;
+  const rows = mentions.map((user) => row(user, TimelineKind.mentions, author));
+  await sql.run(
+    'INSERT INTO timelines (owner, kind, id, external_id, origin, flags) ' +
+      `VALUES ${[row(author, TimelineKind.posts), ...rows].join()} ` +
+      `ON DUPLICATE KEY UPDATE flags = ${Flag.reply}`,
+  );
+}
+
+/** Every writer waits for a transaction, and each link is two statements. */
+const LINKS_AT_ONCE = 250;
+
+function commitLinks(pool: SqlPool, pullAbove: number, rows: readonly PostRow[]) {
+  return pool.transaction(async (sql) => {
+    const head = await lockLog(sql);
+    const links = await findLinks(sql, rows);
+    if (links.length === 0) return { linked: 0, seq: head.seq };
+    for (const link of links) await saveLink(sql, link);
+    const authors = [...new Set(links.map(({ reply }) => reply.author))];
+    // Timelines carry the reply flag, so the authors' past has changed.
+    const rebuild: PostWrite<void> = {
+      weight: links.length,
+      authors,
+      apply: (ledger) => authors.forEach((author) => ledger.addHistory(author, [])),
+    };
+    await applyPosts(sql, head, [rebuild], { pullAbove });
+    const hiddenPosts = links.map(({ reply }) => String(reply.id));
+    const { seq } = await appendToLog(sql, { lists: [], hiddenPosts });
+    return { linked: links.length, seq };
+  });
+}
+
+/** `rows` are replies that were there already. Yields after each commit. */
+export async function* linkLate(pool: SqlPool, pullAbove: number, rows: readonly PostRow[]) {
+  for (const slice of slices(rows, LINKS_AT_ONCE)) {
+    // Seldom is there any, so look before taking the lock.
+    if ((await findLinks(pool, slice)).length > 0) yield await commitLinks(pool, pullAbove, slice);
+  }
+}

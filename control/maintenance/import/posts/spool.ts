@@ -1,0 +1,139 @@
+import { TempFile } from '../../../base/jobs/temp-file.js';
+import { optionalId } from '../../../social/posts/post.js';
+import { InputError } from '../input-error.js';
+import { PairSpool } from '../spool/pairs.js';
+import type { PostRow } from './read.js';
+
+/** Half of the ids that a millisecond has. */
+const MOST_POSTS_AT_ONCE = 500_000;
+const WRITE_BYTES = 1 << 18;
+/** A place is an offset above this many bits of length. */
+const LENGTH_BITS = 20n;
+
+type Optional = string | null;
+type Stored = [number, number, string, string, ...Optional[]];
+
+function encode(post: PostRow): Buffer {
+  const { line, time, author, text, data, externalId, replyTo, repostOf } = post;
+  const kept = [post.skeinId, post.replyToSkeinId, post.repostOfSkeinId];
+  const ids = [externalId, replyTo, repostOf, ...kept].map((id) => id?.toString());
+  return Buffer.from(JSON.stringify([line, time, String(author), text, data, ...ids]));
+}
+
+function decode(bytes: Buffer): PostRow {
+  const [line, time, author, text, data, ...ids] = JSON.parse(bytes.toString()) as Stored;
+  const [externalId, replyTo, repostOf, skeinId, replyToSkeinId, repostOfSkeinId] =
+    ids.map(optionalId);
+  const post = { line, time, author: BigInt(author), text, data: data ?? undefined };
+  return { ...post, externalId, replyTo, repostOf, skeinId, replyToSkeinId, repostOfSkeinId };
+}
+
+/** Keeps any number of posts on disk, and gives them back by time, ties in order of arrival. */
+export class PostSpool {
+  /** The file's own. */
+  rows = 0;
+  private readonly bodies = TempFile.create();
+  private readonly byTime = new PairSpool();
+  /** Sorted by the id as a float, which brings equal ids together, among a few near ones. */
+  private readonly byExternalId = new PairSpool();
+  /** Originals that came inside reposts. Sorted likewise. */
+  private readonly embedded = new PairSpool();
+  private readonly unwritten: Buffer[] = [];
+  private size = 0;
+  private written = 0;
+
+  /** After `finish`, with the embedded originals that have no row of their own. */
+  get count(): number {
+    return this.byTime.count;
+  }
+
+  add(post: PostRow): void {
+    const bytes = encode(post);
+    const place = (BigInt(this.size) << LENGTH_BITS) | BigInt(bytes.length);
+    if (!post.embedded) {
+      this.byTime.add(place, 0n, post.time);
+      this.rows++;
+    }
+    if (post.externalId !== undefined) {
+      const index = post.embedded ? this.embedded : this.byExternalId;
+      index.add(place, post.externalId, Number(post.externalId));
+    }
+    this.unwritten.push(bytes);
+    this.size += bytes.length;
+    if (this.size - this.written >= WRITE_BYTES) this.flush();
+  }
+
+  /** Refuses what only the whole file shows. */
+  finish(): void {
+    this.flush();
+    this.refuseSharedIds();
+    this.admitOriginals();
+    this.refuseCrowds();
+  }
+
+  *sorted(): Generator<PostRow, void> {
+    for (const { from } of this.byTime.sorted()) yield this.read(from);
+  }
+
+  close(): void {
+    for (const file of [this.bodies, this.byTime, this.byExternalId, this.embedded]) file.close();
+  }
+
+  private refuseSharedIds(): void {
+    const places = new Map<bigint, bigint>();
+    let near = -1;
+    for (const { from: place, to: id, time } of this.byExternalId.sorted()) {
+      if (time !== near) places.clear();
+      near = time;
+      const earlier = places.get(id);
+      places.set(id, place);
+      if (earlier === undefined) continue;
+      const [first, second] = [this.read(earlier), this.read(place)];
+      if (encode({ ...first, line: second.line }).equals(encode(second))) continue;
+      throw new InputError(
+        `external id ${id} is another post's on line ${first.line}`,
+        second.line,
+      );
+    }
+  }
+
+  /** Copies of an original may differ, as when one is cut short: its own row wins, else the first. */
+  private admitOriginals(): void {
+    const own = this.byExternalId.sorted()[Symbol.iterator]();
+    const present = new Set<bigint>();
+    let next = own.next();
+    let near = -1;
+    for (const { from: place, to: id, time } of this.embedded.sorted()) {
+      if (time !== near) present.clear();
+      near = time;
+      for (; !next.done && next.value.time <= near; next = own.next()) {
+        if (next.value.time === near) present.add(next.value.to);
+      }
+      if (present.has(id)) continue;
+      present.add(id);
+      // Just ahead of any repost of the same instant.
+      this.byTime.add(place, 0n, this.read(place).time - 0.5);
+    }
+  }
+
+  private refuseCrowds(): void {
+    let [ms, posts] = [-1, 0];
+    for (const { from, time } of this.byTime.sorted()) {
+      posts = Math.floor(time / 1000) === ms ? posts + 1 : 1;
+      ms = Math.floor(time / 1000);
+      if (posts <= MOST_POSTS_AT_ONCE) continue;
+      const cause = `more than ${MOST_POSTS_AT_ONCE} posts have this time, to the millisecond`;
+      throw new InputError(cause, this.read(from).line);
+    }
+  }
+
+  private flush(): void {
+    this.bodies.appendSync(Buffer.concat(this.unwritten.splice(0)));
+    this.written = this.size;
+  }
+
+  private read(place: bigint): PostRow {
+    const length = Number(BigInt.asUintN(Number(LENGTH_BITS), place));
+    return decode(this.bodies.readSync(Number(place >> LENGTH_BITS), length));
+  }
+}

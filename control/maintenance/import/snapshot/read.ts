@@ -1,0 +1,142 @@
+// Reads the format that docs/export.md defines.
+import { createHash } from 'node:crypto';
+import { z } from 'zod';
+import { SNAPSHOT_FORMAT } from '../../export/snapshot.js';
+import type { Column } from '../../export/tables.js';
+import { SCHEMA_VERSION } from '../../../store/sql/migrate.js';
+import { InputError } from '../input-error.js';
+import { decode, encodingOf, withLf } from '../text/decode.js';
+import { splitLines } from '../text/lines.js';
+import { firstBytes, unpack, type ByteSource } from '../text/unpack.js';
+
+export type SnapshotRow = (string | null)[];
+
+/** Some rows of a table. */
+export interface Piece {
+  table: string;
+  columns: Column[];
+  rows: SnapshotRow[];
+}
+
+/** A hub's largest payload, with every byte escaped. */
+const LONGEST_LINE = 48 << 20;
+const VALUE = { integer: /^-?\d{1,20}$/, bytes: /^[^\u0100-\uffff]*$/, text: /^/ };
+
+const headerSchema = z.object({ skein_snapshot: z.int().min(1), schema: z.int().min(1) });
+const sectionSchema = z.object({
+  table: z.string(),
+  columns: z.array(z.object({ name: z.string(), type: z.enum(['integer', 'text', 'bytes']) })),
+});
+const trailerSchema = z.object({
+  end: z.literal(true),
+  rows: z.record(z.string(), z.int()),
+  sha256: z.string(),
+});
+
+const damaged = (cause: string, line: number) =>
+  new InputError(`the snapshot is damaged or truncated: ${cause}`, line);
+
+/** Without the zeros of UTF-16. */
+const startOf = async (file: ByteSource): Promise<string> =>
+  (await firstBytes(await unpack(file))).toString('latin1').replaceAll('\0', '');
+
+export async function isSnapshot(file: ByteSource): Promise<boolean> {
+  // Past any byte-order mark.
+  return /^[\x80-\xff]{0,3}\{\s*"skein_snapshot"/.test(await startOf(file));
+}
+
+/** For a file that is no table either: its fault as one would mislead. */
+export async function refuseEditedSnapshot(file: ByteSource): Promise<void> {
+  if (/"skein_snapshot"\s*:/.test(await startOf(file))) {
+    throw damaged('it no longer starts as skein export wrote it', 1);
+  }
+}
+
+function parseLine(text: string, line: number): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    throw damaged('the line is not JSON', line);
+  }
+}
+
+function checkHeader(value: unknown): void {
+  const { data } = headerSchema.safeParse(value);
+  if (!data) throw damaged('the header names no format and schema', 1);
+  if (data.skein_snapshot <= SNAPSHOT_FORMAT && data.schema <= SCHEMA_VERSION) return;
+  throw new InputError(
+    `the snapshot is from a newer Skein (format ${data.skein_snapshot}, schema ${data.schema}; ` +
+      `this one has format ${SNAPSHOT_FORMAT}, schema ${SCHEMA_VERSION}). Upgrade Skein`,
+  );
+}
+
+const fits = (row: unknown[], columns: Column[]): row is SnapshotRow =>
+  row.length === columns.length &&
+  columns.every(({ type }, at) => {
+    const value = row[at];
+    return value === null || (typeof value === 'string' && VALUE[type].test(value));
+  });
+
+class SnapshotParser {
+  ended = false;
+  private readonly digest = createHash('sha256');
+  private readonly counts = new Map<string, number>();
+  private piece: Piece | undefined;
+
+  *parse(lines: string[], first: number): Generator<Piece> {
+    for (const [index, text] of lines.entries()) {
+      const line = first + index;
+      if (this.ended && text.trim() === '') continue;
+      if (this.ended) throw damaged('it goes on after its trailer', line);
+      const value = parseLine(text, line);
+      if (line === 1) checkHeader(value);
+      else if (Array.isArray(value)) this.addRow(value, line);
+      else {
+        yield* this.flush();
+        this.endSection(value, line);
+      }
+      this.digest.update(`${text}\n`);
+    }
+    yield* this.flush();
+  }
+
+  private *flush(): Generator<Piece> {
+    if (!this.piece) return;
+    const { table, rows } = this.piece;
+    this.counts.set(table, (this.counts.get(table) ?? 0) + rows.length);
+    yield { ...this.piece, rows: rows.splice(0) };
+  }
+
+  private addRow(row: unknown[], line: number): void {
+    if (this.piece && fits(row, this.piece.columns)) this.piece.rows.push(row);
+    else throw damaged("the row does not fit its table's columns", line);
+  }
+
+  private endSection(value: unknown, line: number): void {
+    const section = sectionSchema.safeParse(value).data;
+    this.piece = section && { ...section, rows: [] };
+    if (section) return;
+    const trailer = trailerSchema.safeParse(value).data;
+    if (!trailer) throw damaged('the line is no row, table or trailer', line);
+    for (const table of [...Object.keys(trailer.rows), ...this.counts.keys()]) {
+      const [found, promised] = [this.counts.get(table) ?? 0, trailer.rows[table] ?? 0];
+      if (found === promised) continue;
+      throw damaged(`${JSON.stringify(table)} has ${found} rows instead of ${promised}`, line);
+    }
+    if (this.digest.copy().digest('hex') !== trailer.sha256) {
+      throw damaged('its content does not match its SHA-256 digest', line);
+    }
+    this.ended = true;
+  }
+}
+
+/** The pieces can be trusted only once the last has been read without an error. */
+export async function* readSnapshot(file: ByteSource): AsyncGenerator<Piece> {
+  const bytes = await unpack(file);
+  const text = withLf(decode(bytes, await encodingOf(bytes)));
+  const parser = new SnapshotParser();
+  for await (const { first, lines } of splitLines(text, 0, LONGEST_LINE)) {
+    yield* parser.parse(lines, first);
+  }
+  if (!parser.ended) throw new InputError('the snapshot is truncated: it has no trailer');
+}

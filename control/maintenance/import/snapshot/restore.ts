@@ -1,0 +1,91 @@
+import { drawHistory } from '../../../store/cache/leap.js';
+import { readSite, saveCacheState } from '../../../store/cache/site.js';
+import { regenerated } from '../../../store/cache/state.js';
+import { lockLog } from '../../../store/log/log.js';
+import { describeTable, IN_SNAPSHOT, type Column } from '../../export/tables.js';
+import type { Sql, SqlPool } from '../../../store/sql/pool.js';
+import { MAIN_TABLES } from '../../../store/sql/site.js';
+import { InputError, quote } from '../input-error.js';
+import type { Observer, Restored } from '../report.js';
+import type { ByteSource } from '../text/unpack.js';
+import { readSnapshot, type Piece } from './read.js';
+import { statementsOf } from './statements.js';
+
+async function refuseUnlessEmpty(sql: Sql): Promise<void> {
+  const refusal = (what: string) =>
+    new InputError(
+      `a snapshot can only be restored into an empty stack, and this one is not empty (${what}). ` +
+        'Use a new database, or `skein up --empty` in a new directory',
+    );
+  for (const [table, { only, where = 'TRUE' }] of IN_SNAPSHOT) {
+    if (only) continue;
+    const rows = await sql.rows(`SELECT 1 FROM ${table} WHERE ${where} LIMIT 1`);
+    if (rows.length > 0) throw refusal(`it has rows in ${table}`);
+  }
+  // Last, as in any write.
+  if ((await lockLog(sql)).seq > 0) throw refusal('it has been written to');
+}
+
+/** A column that a snapshot lacks, being older, takes its default. */
+function refuseUnknown({ table, columns }: Piece, known: Column[] | undefined): void {
+  if (!known) throw new InputError(`the snapshot has an unknown table ${quote(table)}`);
+  for (const { name, type } of columns) {
+    if (known.some((column) => column.name === name && column.type === type)) continue;
+    throw new InputError(`the snapshot has an unknown ${type} column ${quote(name)} in ${table}`);
+  }
+}
+
+async function check(file: ByteSource, sql: Sql, observer: Observer): Promise<Restored> {
+  const known = new Map<string, Column[]>();
+  for (const table of IN_SNAPSHOT.keys()) {
+    known.set(table, (await describeTable(sql, table)).columns);
+  }
+  const summary: Restored = { kind: 'snapshot', rows: 0, tables: {} };
+  for await (const piece of readSnapshot(file)) {
+    const { table, rows } = piece;
+    refuseUnknown(piece, known.get(table));
+    summary.tables[table] = (summary.tables[table] ?? 0) + rows.length;
+    observer.progress({ phase: 'checking', rows: (summary.rows += rows.length) });
+  }
+  return summary;
+}
+
+/**
+ * In the restore's own transaction, so that no crash leaves cached empty lists in force. A site with
+ * no name goes on from the restored place in the log. The others leap when they see the history.
+ */
+async function dropCachedValues(sql: Sql): Promise<void> {
+  await drawHistory(sql, (await readSite(sql, MAIN_TABLES)).log.history);
+  await sql.run(
+    'UPDATE site_state s, log_head h SET s.worker = NULL, s.settled_seq = h.seq, ' +
+      's.history = h.history, s.unswept_seq = 0 WHERE s.id = 1 AND h.id = 1',
+  );
+  const { state, revision } = await readSite(sql, MAIN_TABLES);
+  if (state) await saveCacheState(sql, MAIN_TABLES, revision, regenerated(state));
+}
+
+/**
+ * Checks the whole snapshot, then loads it in one transaction: readers see all of it or none, and
+ * an interruption leaves the stack empty. The pool must be SERIALIZABLE: finding a table empty then
+ * locks it until the end, so a write waits before it has read anything that its rules depend on.
+ */
+export async function restoreSnapshot(
+  file: ByteSource,
+  pool: SqlPool,
+  observer: Observer,
+): Promise<Restored> {
+  await refuseUnlessEmpty(pool);
+  const summary = await check(file, pool, observer);
+  await pool.transaction(async (sql) => {
+    await refuseUnlessEmpty(sql);
+    await sql.run('DELETE FROM lists WHERE version = 0');
+    let done = 0;
+    observer.progress({ phase: 'loading', done, total: summary.rows });
+    for await (const { text, rows } of statementsOf(readSnapshot(file))) {
+      await sql.run(text);
+      observer.progress({ phase: 'loading', done: (done += rows), total: summary.rows });
+    }
+    await dropCachedValues(sql);
+  });
+  return summary;
+}

@@ -1,0 +1,54 @@
+import { changeBlocks } from '../../social/graph/blocks.js';
+import type { GraphChange } from '../../social/graph/follows.js';
+import type { Write } from '../../store/lists/commit.js';
+import { Kind } from '../../store/lists/list.js';
+import { TimelineKind } from '../../social/posts/post.js';
+import type { Sql } from '../../store/sql/pool.js';
+
+/** A block, and what it should have ended. */
+export interface Breach {
+  block: GraphChange;
+  faults: string[];
+}
+
+const follows = (user: string, other: string): string =>
+  'EXISTS (SELECT 1 FROM entries f FORCE INDEX (by_id) ' +
+  `WHERE f.owner = ${user} AND f.kind = '${Kind.friends}' AND f.id = ${other})`;
+
+const reposts = (user: string, other: string): string =>
+  'EXISTS (SELECT 1 FROM timelines t FORCE INDEX (by_origin) ' +
+  `WHERE t.origin = ${other} AND t.owner = ${user} AND t.kind = '${TimelineKind.posts}')`;
+
+const TIES = Object.entries({ follows, reposts }).flatMap(([verb, exists]) => [
+  { verb, byBlocker: true, exists: exists('b.owner', 'b.id') },
+  { verb, byBlocker: false, exists: exists('b.id', 'b.owner') },
+]);
+
+/** Among the blocks that these users made. One statement, so a block in flight is seen whole. */
+export async function findBreaches(sql: Sql, blockers: readonly bigint[]): Promise<Breach[]> {
+  if (blockers.length === 0) return [];
+  const ties = TIES.map(({ exists }) => exists);
+  const rows = await sql.rows<[string, string, ...unknown[]]>(
+    `SELECT b.owner, b.id, ${ties.join()} FROM entries b ` +
+      `WHERE b.owner IN (${blockers.join()}) AND b.kind = '${Kind.blocks}' AND (${ties.join(' OR ')}) ` +
+      // Two who block each other are reported once.
+      'AND NOT EXISTS (SELECT 1 FROM entries a FORCE INDEX (by_id) ' +
+      `WHERE a.owner = b.id AND a.kind = '${Kind.blocks}' AND a.id = b.owner AND a.owner < b.owner) ` +
+      'AND NOT EXISTS (SELECT 1 FROM withheld_accounts w WHERE w.id = b.owner) ' +
+      'AND NOT EXISTS (SELECT 1 FROM withheld_accounts w WHERE w.id = b.id)',
+  );
+  return rows.map(([source, target, ...found]) => ({
+    block: { action: 'create', source: BigInt(source), target: BigInt(target) },
+    faults: TIES.filter((_, index) => Number(found[index])).map(({ verb, byBlocker }) => {
+      const [user, other] = byBlocker ? [source, target] : [target, source];
+      return `user ${user} ${verb} user ${other} across a block`;
+    }),
+  }));
+}
+
+/** Makes the block again, unless it has been undone. */
+export function renewBlock(block: GraphChange): Write<boolean[]> {
+  const write = changeBlocks([block]);
+  const entry = { kind: Kind.blocks, owner: block.source, id: block.target };
+  return { ...write, apply: (drafts) => (drafts.holds(entry) ? write.apply(drafts) : []) };
+}

@@ -1,0 +1,53 @@
+import { appendToLog, lockLog, type LogEntry } from '../../store/log/log.js';
+import { InnerKind, listCondition, type ListRef } from '../../store/lists/list.js';
+import { readSummaries } from '../../store/lists/queries.js';
+import type { Summary } from '../../base/addon.js';
+import type { Sql, SqlPool } from '../../store/sql/pool.js';
+
+type Tally = Pick<Summary, 'count' | 'oldest' | 'newest'>;
+
+export interface Checked {
+  list: ListRef;
+  summary: Summary;
+  tally: Tally;
+}
+
+export const agrees = ({ summary, tally }: Checked): boolean =>
+  summary.count === tally.count &&
+  summary.oldest === tally.oldest &&
+  summary.newest === tally.newest;
+
+/** Each list's row beside a count of its entries. Run it in a snapshot, or with the lists locked. */
+export async function recount(sql: Sql, lists: readonly ListRef[]): Promise<Checked[]> {
+  const summaries = await readSummaries(sql, lists);
+  const selects = lists.map((list, index) =>
+    list.kind === InnerKind.outbox
+      ? `SELECT ${index}, COUNT(*), 0, 0 FROM timelines WHERE ${listCondition(list)}`
+      : `SELECT ${index}, COUNT(*), MIN(pos), MAX(pos) FROM entries WHERE ${listCondition(list)}`,
+  );
+  const rows = await sql.rows(selects.join(' UNION ALL '));
+  return rows.map((row) => {
+    const [index = 0, count = 0, oldest = 0, newest = 0] = row.map(Number);
+    return {
+      list: lists[index] as ListRef,
+      summary: summaries[index] as Summary,
+      tally: { count, oldest, newest },
+    };
+  });
+}
+
+/** A write like any other: under the list's lock, and through the log. */
+export function repairCount(pool: SqlPool, list: ListRef): Promise<LogEntry> {
+  return pool.transaction(async (sql) => {
+    if (list.kind === InnerKind.outbox) await lockLog(sql);
+    await sql.rows(`SELECT 1 FROM lists WHERE ${listCondition(list)} FOR UPDATE`);
+    const [{ summary, tally }] = (await recount(sql, [list])) as [Checked];
+    const version = summary.version + 1;
+    await sql.run(
+      'UPDATE lists SET version = ?, size = ?, oldest_pos = ?, newest_pos = ?, next_pos = ? ' +
+        `WHERE ${listCondition(list)}`,
+      [version, tally.count, tally.oldest, tally.newest, Math.max(summary.next, tally.newest + 1)],
+    );
+    return appendToLog(sql, { lists: [[list.kind, String(list.owner), version]] });
+  });
+}

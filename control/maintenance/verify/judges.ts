@@ -1,0 +1,103 @@
+import type { Source } from '../../store/cache/source.js';
+import { blockSource } from '../../store/lists/block-source.js';
+import { InnerKind } from '../../store/lists/list.js';
+import { addon, type CacheKey, type TimelinePosts } from '../../base/addon.js';
+import { postSource } from '../../social/posts/post-source.js';
+import { TimelineKind } from '../../social/posts/post.js';
+import type { Sql, SqlPool } from '../../store/sql/pool.js';
+import { readCircle } from '../../social/timelines/circle.js';
+import { seekNewest, type TimelineEntry } from '../../social/timelines/seek.js';
+
+export interface Cached {
+  key: CacheKey;
+  bytes: Buffer;
+}
+
+/** Whether each value says what SQL says now. One that is not valid is never served, so passes. */
+export type Judge = (
+  pool: SqlPool,
+  values: readonly Cached[],
+  watermark: bigint,
+) => Promise<boolean[]>;
+
+/** A block's content starts after its checksum and version. */
+const BLOCK_CONTENT = 24;
+const DEEPEST_WINDOW = 5000;
+
+const byBytes =
+  (source: Source, from: number): Judge =>
+  async (pool, values) => {
+    const fresh = await source.load(
+      pool,
+      values.map(({ key }) => key),
+    );
+    return values.map(
+      ({ key, bytes }, index) =>
+        source.versionOf(key, bytes) === undefined ||
+        (fresh[index]?.subarray(from).equals(bytes.subarray(from)) ?? false),
+    );
+  };
+
+export const judgeBlocks = byBytes(blockSource, BLOCK_CONTENT);
+export const judgePosts = byBytes(postSource, 0);
+
+function heldEntries(posts: TimelinePosts): string[] {
+  const held = [];
+  for (let at = 0; at < posts.length; at += 4) {
+    held.push(`${posts[at]}:${BigInt.asIntN(64, posts[at + 1] ?? 0n)}:${posts[at + 3]}`);
+  }
+  return held;
+}
+
+const described = ({ id, external = -1n, flags }: TimelineEntry): string =>
+  `${id}:${external}:${flags}`;
+
+async function timelineAgrees(
+  sql: Sql,
+  { key, bytes }: Cached,
+  watermark: bigint,
+): Promise<boolean> {
+  const isInbox = key.kind === InnerKind.inbox;
+  const folded = addon.foldTimeline(key, bytes, {
+    stamp: isInbox ? watermark : 0n,
+    window: DEEPEST_WINDOW,
+  });
+  const base = folded && addon.unpackTimeline(key, folded);
+  if (!base) return true;
+
+  const circle = isInbox
+    ? await readCircle(sql, key.owner)
+    : { pushed: [key.owner], pulled: [], hidden: undefined };
+  const range = { sinceId: base.floor, maxId: isInbox ? base.stamp : 2n ** 63n - 1n, without: 0 };
+  const read = async (owners: bigint[]): Promise<string[]> =>
+    (
+      await seekNewest(sql, {
+        ...range,
+        kind: TimelineKind.posts,
+        owners,
+        hidden: circle.hidden,
+        limit: DEEPEST_WINDOW + 1,
+      })
+    ).map(described);
+
+  const held = new Set(heldEntries(base.posts));
+  const due = await read(circle.pushed);
+  if (!due.every((entry) => held.delete(entry))) return false;
+  // It may also hold what a pulled author posted while still pushed.
+  for (const author of circle.pulled)
+    if (held.size > 0) for (const entry of await read([author])) held.delete(entry);
+  const sameUsers = (ids: BigUint64Array, users: Iterable<bigint> = []): boolean =>
+    ids.join() === BigUint64Array.from(users).sort().join();
+  return (
+    held.size === 0 &&
+    sameUsers(base.pulled, circle.pulled) &&
+    sameUsers(base.hidden, circle.hidden)
+  );
+}
+
+export const judgeTimelines: Judge = (pool, values, watermark) =>
+  pool.snapshot(async (sql) => {
+    const verdicts = [];
+    for (const value of values) verdicts.push(await timelineAgrees(sql, value, watermark));
+    return verdicts;
+  });

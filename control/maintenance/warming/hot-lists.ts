@@ -1,0 +1,55 @@
+import { listName, parseId, type ListRef } from '../../store/lists/list.js';
+import type { Sql } from '../../store/sql/pool.js';
+
+const MOST_TRACKED = 20_000;
+const MOST_SAVED = 5000;
+
+/** Undefined unless the text is what `listName` gives. */
+function parseListName(name: string): ListRef | undefined {
+  const [, kind, digits = ''] = /^([A-Z]|[a-z_]{1,32}):(\d+)$/.exec(name) ?? [];
+  const owner = parseId(digits);
+  return kind === undefined || owner === undefined ? undefined : { kind, owner };
+}
+
+/** The lists and timelines that are read most: by this service's own reads, and nginx's samples. */
+export class HotLists {
+  private scores = new Map<string, number>();
+  private unsaved = false;
+
+  constructor(
+    private readonly sql: Sql,
+    private readonly table: string,
+  ) {}
+
+  note(list: ListRef): void {
+    this.noteName(listName(list));
+  }
+
+  noteName(name: string): void {
+    this.scores.set(name, (this.scores.get(name) ?? 0) + 1);
+    this.unsaved = true;
+    if (this.scores.size < MOST_TRACKED) return;
+    // Halving lets the hot lists of today overtake those of last month.
+    this.scores = new Map(this.ranked(MOST_TRACKED / 2).map(([kept, score]) => [kept, score / 2]));
+  }
+
+  top(count: number): ListRef[] {
+    return this.ranked(count).flatMap(([name]) => parseListName(name) ?? []);
+  }
+
+  async load(): Promise<void> {
+    const [row] = await this.sql.rows<[Buffer]>(`SELECT scores FROM ${this.table} WHERE id = 1`);
+    if (row) this.scores = new Map(JSON.parse(row[0].toString()) as [string, number][]);
+  }
+
+  async save(): Promise<void> {
+    if (!this.unsaved) return;
+    this.unsaved = false;
+    const scores = JSON.stringify(this.ranked(MOST_SAVED));
+    await this.sql.run(`REPLACE INTO ${this.table} (id, scores) VALUES (1, ?)`, [scores]);
+  }
+
+  private ranked(count: number): [string, number][] {
+    return [...this.scores].sort((a, b) => b[1] - a[1]).slice(0, count);
+  }
+}

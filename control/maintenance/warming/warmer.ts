@@ -1,0 +1,99 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { ApiError } from '../../base/errors.js';
+import type { Job, JobControl, Jobs } from '../../base/jobs/jobs.js';
+import type { ListCache } from '../../store/lists/list-cache.js';
+import { InnerKind, isPagedKind, listName, MAX_ID, type ListRef } from '../../store/lists/list.js';
+import { readLongestLists } from '../../store/lists/queries.js';
+import type { Sql } from '../../store/sql/pool.js';
+import type { Timelines } from '../../social/timelines/timelines.js';
+import type { HotLists } from './hot-lists.js';
+
+export interface Pace {
+  /** How many positions of each list, from the newest. */
+  depth: number;
+  valuesPerSecond: number;
+}
+
+export const FIRST_PAGE = 5000;
+const REWARMED_LISTS = 5000;
+/** Rebuilding an inbox costs SQL far more than reading a block. */
+const VALUES_PER_HOME = 10;
+const NEWEST = { sinceId: 0n, maxId: MAX_ID, count: 1, without: 0 };
+
+/** Fills the cache ahead of its readers, one list at a time and at a bounded rate. */
+export class Warmer {
+  private rewarming: Job | undefined;
+  private rewarmAgain = false;
+
+  constructor(
+    private readonly sql: Sql,
+    private readonly jobs: Jobs,
+    private readonly hot: HotLists,
+    private readonly lists: ListCache,
+    private readonly timelines: Timelines,
+  ) {}
+
+  warmNamed(lists: readonly ListRef[], pace: Pace): Job {
+    return this.jobs.start('warm', (control) => this.warm(lists, pace, control));
+  }
+
+  /** The hottest lists, and if too few are known to be read, the longest. */
+  warmTop(count: number, pace: Pace): Job {
+    return this.jobs.start('warm', async (control) => {
+      const hottest = this.hot.top(count);
+      const longest = hottest.length < count ? await readLongestLists(this.sql, count) : [];
+      const distinct = new Map([...hottest, ...longest].map((list) => [listName(list), list]));
+      return this.warm([...distinct.values()].slice(0, count), pace, control);
+    });
+  }
+
+  /** For when a node may have come up empty. */
+  rewarm(valuesPerSecond: number): void {
+    if (valuesPerSecond === 0 || this.hot.top(1).length === 0) return;
+    this.rewarmAgain = true;
+    if (this.rewarming?.state === 'running') return;
+    this.rewarming = this.jobs.start('rewarm', async (control) => {
+      for (;;) {
+        this.rewarmAgain = false;
+        const pace = { depth: FIRST_PAGE, valuesPerSecond };
+        const done = await this.warm(this.hot.top(REWARMED_LISTS), pace, control);
+        if (!this.rewarmAgain) return done;
+      }
+    });
+  }
+
+  private async warm(lists: readonly ListRef[], pace: Pace, { report, signal }: JobControl) {
+    const done = { lists: 0, values: 0, skipped: 0 };
+    let due = performance.now();
+    for (const list of lists) {
+      const before = done.values;
+      for await (const values of this.steps(list, pace.depth)) {
+        done.values += values;
+        report({ ...done, of: lists.length });
+        // Time lost to a stall is not made up for in a burst.
+        due = Math.max(due, performance.now() - 100) + (values * 1000) / pace.valuesPerSecond;
+        if (due > performance.now() + 1)
+          await sleep(due - performance.now(), undefined, { signal });
+        signal.throwIfAborted();
+      }
+      done[done.values > before ? 'lists' : 'skipped']++;
+    }
+    return done;
+  }
+
+  /** Yields nothing for the timeline of a suspended or erased user, which nobody may read. */
+  private async *steps(list: ListRef, depth: number): AsyncGenerator<number> {
+    if (isPagedKind(list.kind)) {
+      yield* this.lists.warm(list, depth);
+      return;
+    }
+    const home = list.kind === InnerKind.inbox;
+    try {
+      await this.timelines.page({ type: home ? 'home' : 'user', owner: list.owner }, NEWEST);
+    } catch (error) {
+      if (error instanceof ApiError && error.status === 404) return;
+      throw error;
+    }
+    yield home ? VALUES_PER_HOME : 1;
+  }
+}

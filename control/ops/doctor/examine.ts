@@ -1,0 +1,124 @@
+import type { Broker } from '../../delivery/broker/broker.js';
+import type { Links } from '../../store/cache/link.js';
+import { members, type CacheNode } from '../../store/cache/state.js';
+import type { Engine } from '../../engine.js';
+import { messageOf } from '../../base/errors.js';
+import type { ModuleCounts } from '../metrics/module-counts.js';
+import { addon } from '../../base/addon.js';
+import { SCHEMA_VERSION } from '../../store/sql/migrate.js';
+import { diagnosisOf, failed, skipped, type Check, type Diagnosis, type Finding } from './check.js';
+import {
+  judgeBroker,
+  judgeDurability,
+  judgeEvictions,
+  judgeFormats,
+  judgeNode,
+  judgeOldQueue,
+  judgePolling,
+  judgeQueue,
+  judgeSchema,
+  judgeVersion,
+} from './judges.js';
+import { judgeMixUp, siteChecks } from './site.js';
+
+const LEAST_SILENCE_MS = 5000;
+const DATABASE_REMEDY = "Check that the database runs, the mysql settings, and the service's log.";
+
+function checkModule(module: ModuleCounts, leaseMs: number): Check[] {
+  const withinMs = Math.max(LEAST_SILENCE_MS, leaseMs);
+  const formats = module.formatsWithin(withinMs);
+  const format = formats.length > 0 ? judgeFormats(formats, addon.format) : skipped('needs nginx');
+  return [
+    { name: 'nginx', ...judgePolling(formats, withinMs, module.outdatedWithin(withinMs)) },
+    { name: 'cache-format', ...format },
+  ];
+}
+
+async function checkBroker(broker: Broker, drainQueue?: string): Promise<Check[]> {
+  const [report, old] = await Promise.all([broker.report(), broker.oldQueues()]);
+  const oldChecks = old
+    ?.filter(({ depth }) => depth > 0)
+    .map(({ name, depth }) => ({
+      name: `old-queue ${name}`,
+      ...judgeOldQueue(name, depth, drainQueue),
+    }));
+  return [
+    { name: 'broker', ...judgeBroker(report) },
+    ...(oldChecks ?? [{ name: 'old-queue', ...skipped('needs the broker') }]),
+  ];
+}
+
+async function checkNode(links: Links, node: CacheNode): Promise<Check[]> {
+  const name = (check: string): string => `${check} ${node.name}`;
+  try {
+    const stats = await links.to(node.address).stats();
+    return [
+      { name: name('cache-node'), ...judgeNode(node) },
+      { name: name('memcached'), ...judgeVersion('memcached', stats.get('version') ?? '?') },
+      { name: name('evictions'), ...judgeEvictions(Number(stats.get('evictions') ?? 0)) },
+    ];
+  } catch (error) {
+    const remedy = 'Start it, or take it out of the nodes with PUT /admin/cache/nodes.';
+    return [{ name: name('cache-node'), ...failed(messageOf(error), remedy) }];
+  }
+}
+
+/** The checks that need the database, each of which gives one or more results. */
+function databaseChecks({ database, queue, trust, links }: Engine) {
+  const row = async (query: string) => (await database.reads.rows<unknown[]>(query))[0] ?? [];
+  return {
+    async schema() {
+      const [found] = await row('SELECT MAX(version) FROM schema_versions');
+      return judgeSchema(Number(found), SCHEMA_VERSION);
+    },
+    async durability() {
+      const [flush, binlog, sync] = await row(
+        'SELECT @@innodb_flush_log_at_trx_commit, @@log_bin, @@sync_binlog',
+      );
+      return judgeDurability(Number(flush), Number(binlog) === 1, Number(sync));
+    },
+    queue: async () => judgeQueue(await queue.report()),
+    async 'cache-node'() {
+      const nodes = members((await trust.refresh()).state);
+      return (await Promise.all(nodes.map((node) => checkNode(links, node)))).flat();
+    },
+  };
+}
+
+export async function examine(
+  engine: Engine,
+  module: ModuleCounts,
+  broker?: Broker,
+): Promise<Diagnosis> {
+  async function run(name: string, check: () => Promise<Finding | Check[]>): Promise<Check[]> {
+    const found = await engine.watchdog
+      .guard(check)
+      .catch((error: unknown) => failed(messageOf(error), DATABASE_REMEDY));
+    return Array.isArray(found) ? found : [{ name, ...found }];
+  }
+
+  // It stops the service, so every other check would only blame the database.
+  const { mixUp } = engine.trust;
+  if (mixUp) return diagnosisOf([{ name: 'site', ...judgeMixUp(mixUp) }]);
+
+  const reached = { database: false };
+  const database = await run('database', async () => {
+    const [row] = await engine.database.reads.rows<[unknown]>('SELECT VERSION()');
+    const version = String(row?.[0]);
+    reached.database = true;
+    return judgeVersion(version.includes('MariaDB') ? 'MariaDB' : 'MySQL', version);
+  });
+  const others = await Promise.all(
+    Object.entries({ ...databaseChecks(engine), ...siteChecks(engine) }).map(
+      async ([name, check]) =>
+        reached.database ? run(name, check) : [{ name, ...skipped('needs the database') }],
+    ),
+  );
+  return diagnosisOf([
+    { name: 'node', ...judgeVersion('Node.js', process.versions.node) },
+    ...database,
+    ...others.flat(),
+    ...(broker ? await checkBroker(broker, engine.settings.broker.drainQueue) : []),
+    ...checkModule(module, engine.settings.trust.leaseMs),
+  ]);
+}

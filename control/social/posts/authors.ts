@@ -1,0 +1,54 @@
+import { slices } from '../../base/concurrency/batcher.js';
+import { InnerKind, Kind } from '../../store/lists/list.js';
+import type { Sql } from '../../store/sql/pool.js';
+
+export interface Author {
+  id: bigint;
+  followers: number;
+  posts: number;
+  /** Of the author's list of posts, which has a row in `lists` but no entries. */
+  version: number;
+  /** Set while followers pull this author: the id above which nothing was pushed. */
+  pulledSince?: bigint;
+  withheld?: boolean;
+}
+
+export async function readAuthors(sql: Sql, ids: readonly bigint[]): Promise<Map<bigint, Author>> {
+  const authors = new Map(
+    ids.map((id): [bigint, Author] => [id, { id, followers: 0, posts: 0, version: 0 }]),
+  );
+  for (const slice of slices([...authors.keys()], 900)) {
+    const rows = await sql.rows<[string, Buffer | null, string | null, string]>(
+      'SELECT owner, kind, size, version FROM lists FORCE INDEX (PRIMARY) ' +
+        `WHERE owner IN (${slice.join()}) AND kind IN ('${Kind.followers}', '${InnerKind.outbox}') ` +
+        `UNION ALL SELECT id, NULL, since_id, 0 FROM pulled_authors WHERE id IN (${slice.join()}) ` +
+        `UNION ALL SELECT id, NULL, NULL, 0 FROM withheld_accounts WHERE id IN (${slice.join()})`,
+    );
+    for (const [id, kind, value, version] of rows) {
+      const author = authors.get(BigInt(id)) as Author;
+      if (value === null) author.withheld = true;
+      else if (kind === null) author.pulledSince = BigInt(value);
+      else if (kind.toString() === Kind.followers) author.followers = Number(value);
+      else Object.assign(author, { posts: Number(value), version: Number(version) });
+    }
+  }
+  return authors;
+}
+
+export async function saveAuthors(sql: Sql, authors: readonly Author[]): Promise<void> {
+  const rows = authors.map(
+    (one) => `(${one.id},'${InnerKind.outbox}',${one.version},${one.posts})`,
+  );
+  await sql.run(
+    `INSERT INTO lists (owner, kind, version, size) VALUES ${rows.join()} ` +
+      'ON DUPLICATE KEY UPDATE version = VALUES(version), size = VALUES(size)',
+  );
+}
+
+export async function saveMode(sql: Sql, { id, pulledSince }: Author): Promise<void> {
+  await sql.run(
+    pulledSince === undefined
+      ? `DELETE FROM pulled_authors WHERE id = ${id}`
+      : `INSERT INTO pulled_authors (id, since_id) VALUES (${id}, ${pulledSince})`,
+  );
+}

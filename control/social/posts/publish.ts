@@ -1,0 +1,97 @@
+import { ApiError, forbidden, notFound } from '../../base/errors.js';
+import type { PostWrite } from './commit.js';
+import { keyUseName, type KeyedRequest } from './idempotency.js';
+import type { Ledger } from './ledger.js';
+import type { Post, PostContent } from './post.js';
+
+export interface Submission {
+  content: PostContent;
+  keyed?: KeyedRequest;
+  /** Set if the caller may read, and so answer, no posts but the author's own. */
+  readsOwnOnly?: boolean;
+}
+
+export const noSuchPost = (): ApiError => notFound('No status was found with that id.', 144);
+
+export const acrossBlock = (): ApiError =>
+  forbidden('A block stands between you and the author.', 136);
+
+const conflict = (message: string): ApiError => new ApiError(409, 187, message);
+
+/** What an earlier request with the same key or external id made. */
+function earlierPost(ledger: Ledger, { content, keyed }: Submission): Post | undefined {
+  const use = keyed && ledger.keyUse(keyed);
+  // A repeat must not bring back a post that was deleted since, and still answers as before.
+  if (use) return ledger.post(use.postId) ?? { ...content, id: use.postId };
+  return content.externalId === undefined ? undefined : ledger.byExternalId(content.externalId);
+}
+
+function checkReply(ledger: Ledger, { content, readsOwnOnly }: Submission): void {
+  const { author, replyTo } = content;
+  if (replyTo === undefined) return;
+  if (!ledger.isShown(replyTo)) throw notFound('The status being replied to was not found.', 144);
+  if (readsOwnOnly && ledger.post(replyTo)?.author !== author) {
+    throw forbidden("A user's token reads, and so answers, only that user's own posts.");
+  }
+  if (ledger.isBarred({ id: replyTo, user: author })) throw acrossBlock();
+}
+
+function check(ledger: Ledger, submissions: readonly Submission[]): void {
+  const requests = new Map<string, string>();
+  const authors = new Map<bigint, bigint>();
+  for (const submission of submissions) {
+    const { keyed, content } = submission;
+    if (keyed) {
+      const earlier = ledger.keyUse(keyed)?.request ?? requests.get(keyUseName(keyed));
+      if (earlier !== undefined && earlier !== keyed.request) {
+        throw conflict('That idempotency key was used for another post.');
+      }
+      requests.set(keyUseName(keyed), keyed.request);
+      if (earlier !== undefined) continue;
+    }
+    const { externalId, author } = content;
+    if (externalId !== undefined) {
+      const holder = ledger.byExternalId(externalId)?.author ?? authors.get(externalId);
+      if (holder !== undefined && holder !== author) {
+        throw conflict(`external_id ${externalId} belongs to another user's post.`);
+      }
+      authors.set(externalId, author);
+      if (holder !== undefined) continue;
+    }
+    checkReply(ledger, submission);
+  }
+}
+
+function publish(ledger: Ledger, submission: Submission): Post {
+  const { content, keyed } = submission;
+  const parent = content.replyTo === undefined ? undefined : ledger.post(content.replyTo);
+  const post =
+    earlierPost(ledger, submission) ?? ledger.publish({ ...content, replyToUser: parent?.author });
+  if (keyed && !ledger.keyUse(keyed)) ledger.useKey(keyed, post);
+  return post;
+}
+
+const weightOf = ({ text, data = '', mentions }: PostContent): number =>
+  1 + (text.length + data.length) / 1000 + mentions.length / 4;
+
+/** Publishes all, in order, or none. */
+export function publishPosts(submissions: readonly Submission[]): PostWrite<Post[]> {
+  const contents = submissions.map(({ content }) => content);
+  const authors = contents.map(({ author }) => author);
+  const parents = contents.flatMap(({ replyTo: id, author: user }) =>
+    id === undefined ? [] : { id, user },
+  );
+  return {
+    weight: contents.reduce((sum, content) => sum + weightOf(content), 0),
+    authors,
+    posts: parents.map(({ id }) => id),
+    shown: parents,
+    externalIds: contents.flatMap(({ externalId }) => externalId ?? []),
+    keys: submissions.flatMap(({ keyed }) => keyed ?? []),
+    apply(ledger) {
+      ledger.refuseWithheld(authors);
+      check(ledger, submissions);
+      return submissions.map((submission) => publish(ledger, submission));
+    },
+  };
+}

@@ -1,0 +1,112 @@
+import type { Trust } from '../../store/cache/trust.js';
+import type { Settler } from '../../store/log/settler.js';
+import { GroupCommit } from '../../store/log/writer.js';
+import { unavailable } from '../../base/errors.js';
+import { changeBlocks } from '../graph/blocks.js';
+import type { GraphChange } from '../graph/follows.js';
+import { listWriter, type Write } from '../../store/lists/commit.js';
+import type { Settings } from '../../base/settings/schema.js';
+import type { Database } from '../../store/sql/database.js';
+import type { Users } from '../users/users.js';
+import { commitBlocks, thinReposts } from './blocks.js';
+import { commitPosts, type PostWrite } from './commit.js';
+import { keyedRequest } from './idempotency.js';
+import { findMentions } from './mentions.js';
+import type { Post, PostContent } from './post.js';
+import { publishPosts, type Submission } from './publish.js';
+import { readSomeRepostsOf } from './queries.js';
+import { removePosts, REPOSTS_AT_ONCE } from './remove.js';
+import { repost, undoRepost } from './reposts.js';
+
+export const LARGEST_BATCH = 1000;
+/** A delete is not kept waiting for more of its reposts than this many transactions take. */
+const SWEEPS_AWAITED = 10;
+
+export interface PostRequest
+  extends Omit<PostContent, 'mentions'>, Pick<Submission, 'readsOwnOnly'> {
+  idempotencyKey?: string;
+}
+
+/** Every write to posts. Each resolves once its author will see it; followers come later. */
+export class Publisher {
+  private readonly writer: GroupCommit<PostWrite<unknown>>;
+  private readonly blocks: GroupCommit<Write<unknown>>;
+
+  constructor(
+    private readonly settings: Settings['timeline'],
+    private readonly database: Database,
+    private readonly trust: Trust,
+    private readonly users: Users,
+    settler: Settler,
+  ) {
+    this.writer = new GroupCommit(
+      settler,
+      (writes) => commitPosts(database.writes, settings.pullAbove, writes),
+      { name: 'posts', size: 2000, backlog: 30_000, weigh: (write) => write.weight },
+    );
+    this.blocks = listWriter(database.writes, settler, commitBlocks);
+  }
+
+  async publish(requests: readonly PostRequest[]): Promise<Post[]> {
+    await this.checkBacklog();
+    return this.submit(publishPosts(await this.submissionsOf(requests)));
+  }
+
+  async submissionsOf(requests: readonly PostRequest[]): Promise<Submission[]> {
+    const mentions = await findMentions(
+      requests.map(({ text }) => text),
+      (names) => this.users.idsByName(names),
+    );
+    return requests.map(({ idempotencyKey: key, readsOwnOnly, ...request }, index) => {
+      const content = { ...request, mentions: mentions[index] ?? [] };
+      const keyed = key === undefined ? undefined : keyedRequest(key, content);
+      return { content, keyed, readsOwnOnly };
+    });
+  }
+
+  submit<T>(write: PostWrite<T>): Promise<T> {
+    return this.writer.submit(write);
+  }
+
+  async repost(user: bigint, original: Post): Promise<Post> {
+    await this.checkBacklog();
+    return this.writer.submit(repost(user, original));
+  }
+
+  undoRepost(user: bigint, original: Post): Promise<void> {
+    return this.writer.submit(undoRepost(user, original));
+  }
+
+  /** Makes or undoes a block. It is a write to posts too, since it ends reposts. */
+  async block(change: GraphChange, write = changeBlocks([change])): Promise<void> {
+    const made = change.action === 'create' ? [change] : [];
+    await thinReposts(this.database.reads, made, (piece) => this.submit(piece));
+    await this.blocks.submit(write);
+  }
+
+  /** The first few thousand reposts go before it resolves. Fan-out sweeps up any others. */
+  async remove(post: Post, original = post): Promise<void> {
+    const reposts = await readSomeRepostsOf(this.database.reads, [post.id]);
+    await this.writer.submit(removePosts([post, ...reposts], [post.author, original.author]));
+    // The post is gone whatever comes of this, and fan-out reports a sweep that keeps failing.
+    const sweep = () => this.sweepRepostsOf([post.id]).catch(() => false);
+    for (let done = 0; done < SWEEPS_AWAITED && (await sweep());) done++;
+  }
+
+  /** Deletes some reposts of deleted posts. False once none was left. */
+  async sweepRepostsOf(deleted: readonly bigint[]): Promise<boolean> {
+    const reposts = await readSomeRepostsOf(this.database.reads, deleted);
+    if (reposts.length > 0)
+      await this.writer.submit(removePosts(reposts.slice(0, REPOSTS_AT_ONCE)));
+    return reposts.length > 0;
+  }
+
+  async checkBacklog(): Promise<void> {
+    const { pending } = (await this.trust.current()).queue;
+    if (pending >= this.settings.maxBacklog) {
+      throw unavailable(
+        `${pending} posts await delivery, the most that timeline.maxBacklog allows.`,
+      );
+    }
+  }
+}

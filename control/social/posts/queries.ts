@@ -1,0 +1,104 @@
+import { slices } from '../../base/concurrency/batcher.js';
+import { RANGES_PER_STATEMENT } from '../../store/lists/queries.js';
+import type { Sql } from '../../store/sql/pool.js';
+import { optionalId, type Post } from './post.js';
+import { REPOSTS_AT_ONCE } from './remove.js';
+
+export const POST_COLUMNS =
+  'id, author, text, data, external_id, reply_to, reply_to_user, original_id, mentions';
+
+/** A column of a query on `posts`: 1 or 0. */
+export const AUTHOR_WITHHELD =
+  'EXISTS (SELECT 1 FROM withheld_accounts w WHERE w.id = posts.author)';
+
+type Optional = string | null;
+
+export type PostRow = [
+  id: string,
+  author: string,
+  text: string,
+  data: Optional,
+  externalId: Optional,
+  replyTo: Optional,
+  replyToUser: Optional,
+  originalId: Optional,
+  mentions: Optional,
+];
+
+export function postFromRow(row: PostRow): Post {
+  const [id, author, text, data, externalId, replyTo, replyToUser, originalId, mentions] = row;
+  return {
+    id: BigInt(id),
+    author: BigInt(author),
+    text,
+    data: data ?? undefined,
+    externalId: optionalId(externalId),
+    replyTo: optionalId(replyTo),
+    replyToUser: optionalId(replyToUser),
+    originalId: optionalId(originalId),
+    mentions: mentions?.split(',').map(BigInt) ?? [],
+  };
+}
+
+export const postToRow = (post: Post): PostRow => [
+  String(post.id),
+  String(post.author),
+  post.text,
+  post.data ?? null,
+  post.externalId?.toString() ?? null,
+  post.replyTo?.toString() ?? null,
+  post.replyToUser?.toString() ?? null,
+  post.originalId?.toString() ?? null,
+  post.mentions.join() || null,
+];
+
+async function selectLive<T>(
+  sql: Sql,
+  index: string,
+  keys: readonly T[],
+  condition: (keys: T[]) => string,
+  limit = '',
+): Promise<Post[]> {
+  const posts: Post[] = [];
+  for (const slice of slices(keys, RANGES_PER_STATEMENT)) {
+    const rows = await sql.rows<[withheld: unknown, ...PostRow]>(
+      `SELECT ${AUTHOR_WITHHELD}, ${POST_COLUMNS} FROM posts FORCE INDEX (${index}) ` +
+        `WHERE (${condition(slice)}) AND deleted = 0 ${limit}`,
+    );
+    for (const [withheld, ...row] of rows) {
+      const post = postFromRow(row);
+      if (Number(withheld)) post.withheld = true;
+      posts.push(post);
+    }
+  }
+  return posts;
+}
+
+export const readPosts = (sql: Sql, ids: readonly bigint[]): Promise<Post[]> =>
+  selectLive(sql, 'PRIMARY', ids, (some) => `id IN (${some.join()})`);
+
+export const readByExternalId = (sql: Sql, ids: readonly bigint[]): Promise<Post[]> =>
+  selectLive(sql, 'by_external_id', ids, (some) => `external_id IN (${some.join()})`);
+
+export interface RepostRef {
+  originalId: bigint;
+  author: bigint;
+}
+
+export const repostName = ({ originalId, author }: Pick<Post, keyof RepostRef>): string =>
+  `${originalId}:${author}`;
+
+export const readReposts = (sql: Sql, reposts: readonly RepostRef[]): Promise<Post[]> =>
+  selectLive(sql, 'by_original', reposts, (some) =>
+    some.map((one) => `original_id = ${one.originalId} AND author = ${one.author}`).join(' OR '),
+  );
+
+/** A bounded number of them, and none only if there is none. */
+export const readSomeRepostsOf = (sql: Sql, originals: readonly bigint[]): Promise<Post[]> =>
+  selectLive(
+    sql,
+    'by_original',
+    originals,
+    (ids) => `original_id IN (${ids.join()})`,
+    `LIMIT ${REPOSTS_AT_ONCE}`,
+  );

@@ -1,0 +1,92 @@
+import type { Source } from '../../store/cache/source.js';
+import { readLogMarks } from '../../store/log/log.js';
+import { InnerKind, MAX_ID } from '../../store/lists/list.js';
+import { readOwnedSummaries } from '../../store/lists/queries.js';
+import { readWithheld } from '../../store/lists/withheld.js';
+import { addon, type CacheKey } from '../../base/addon.js';
+import { TimelineKind } from '../posts/post.js';
+import type { Sql } from '../../store/sql/pool.js';
+import { readCircle, type Circle } from './circle.js';
+import { seekNewest, toPosts } from './seek.js';
+
+/** After this an unread inbox is gone, and costs fan-out next to nothing. */
+const TTL_SECONDS = 3 * 86_400;
+
+export const inboxKey = (owner: bigint): CacheKey => ({ kind: InnerKind.inbox, owner });
+export const outboxKey = (owner: bigint): CacheKey => ({ kind: InnerKind.outbox, owner });
+
+/** A base over the `pushed` authors. One entry past the window tells whether a full page is the last. */
+async function packBase(
+  sql: Sql,
+  key: CacheKey,
+  { pushed, pulled, hidden }: Circle,
+  { window, version, stamp }: { window: number; version: number; stamp: bigint },
+): Promise<Buffer> {
+  const range = { sinceId: 0n, maxId: MAX_ID, without: 0, limit: window + 1 };
+  const entries = await seekNewest(sql, {
+    ...range,
+    kind: TimelineKind.posts,
+    owners: pushed,
+    hidden,
+  });
+  // An inbox's entries have passed its hidden users, so need no origin.
+  if (key.kind === InnerKind.inbox) for (const entry of entries) entry.origin = undefined;
+  return addon.packTimeline(key, {
+    version,
+    stamp,
+    floor: (entries[window]?.id ?? 1n) - 1n,
+    expires: Math.floor(Date.now() / 1000) + TTL_SECONDS,
+    posts: toPosts(entries),
+    pulled: BigUint64Array.from(pulled).sort(),
+    hidden: BigUint64Array.from(hidden).sort(),
+  });
+}
+
+/** A withheld account has neither box, so that the module leaves its timelines to the service. */
+const timelineSource = {
+  ttlSeconds: TTL_SECONDS,
+  versionOf: (key: CacheKey, bytes: Buffer) => addon.openTimeline(key, bytes)?.version,
+};
+
+export const outboxSource = (window: number): Source => ({
+  ...timelineSource,
+  batchSize: 32,
+  load: (pool, keys) =>
+    pool.snapshot(async (sql) => {
+      const { lastId: stamp } = await readLogMarks(sql);
+      const values: (Buffer | undefined)[] = [];
+      const summaries = await readOwnedSummaries(sql, keys);
+      for (const [index, { version, count, withheld }] of summaries.entries()) {
+        if (withheld) continue;
+        const key = keys[index] as CacheKey;
+        const alone = {
+          pushed: count > 0 ? [key.owner] : [],
+          pulled: [],
+          hidden: new Set<bigint>(),
+        };
+        values[index] = await packBase(sql, key, alone, { window, version, stamp });
+      }
+      return values;
+    }),
+});
+
+export const inboxSource = (window: number): Source => ({
+  ...timelineSource,
+  batchSize: 4,
+  appendable: true,
+  load: (pool, keys) =>
+    pool.snapshot(async (sql) => {
+      const { seq: version, lastId: stamp } = await readLogMarks(sql);
+      const values: (Buffer | undefined)[] = [];
+      const withheld = await readWithheld(
+        sql,
+        keys.map(({ owner }) => owner),
+      );
+      for (const [index, key] of keys.entries()) {
+        if (withheld.has(key.owner)) continue;
+        const circle = await readCircle(sql, key.owner);
+        values[index] = await packBase(sql, key, circle, { window, version, stamp });
+      }
+      return values;
+    }),
+});

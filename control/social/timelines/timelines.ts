@@ -1,0 +1,132 @@
+import type { Links } from '../../store/cache/link.js';
+import { ReadThrough } from '../../store/cache/read-through.js';
+import type { Trust } from '../../store/cache/trust.js';
+import { Coalescer } from '../../base/concurrency/coalescer.js';
+import { MAX_ID } from '../../store/lists/list.js';
+import { isWithheld, readWithheld, withheldFromReads } from '../../store/lists/withheld.js';
+import {
+  addon,
+  type RenderedPage,
+  type TimelinePosts,
+  type TimelineQuery,
+} from '../../base/addon.js';
+import type { PostCache, Status } from '../posts/post-cache.js';
+import { TimelineKind } from '../posts/post.js';
+import type { SqlPool } from '../../store/sql/pool.js';
+import { readCircle, readHidden } from './circle.js';
+import { idsOf, seekNewest, toPosts } from './seek.js';
+import { inboxKey, inboxSource, outboxKey, outboxSource } from './sources.js';
+
+export interface TimelineRef {
+  type: 'home' | 'user' | 'mentions';
+  owner: bigint;
+}
+
+/** A home that is still short after this many reads may be full of a withheld author's posts. */
+const PLAIN_READS = 3;
+
+/** Reads timelines: from the cache as the module does, and below its window from SQL. */
+export class Timelines {
+  private readonly inboxes: ReadThrough;
+  private readonly outboxes: ReadThrough;
+  private readonly queries = new Coalescer<TimelinePosts>();
+
+  constructor(
+    private readonly window: number,
+    private readonly pool: SqlPool,
+    private readonly trust: Trust,
+    private readonly posts: PostCache,
+    links: Links,
+  ) {
+    this.inboxes = new ReadThrough(trust, links, pool, inboxSource(window));
+    this.outboxes = new ReadThrough(trust, links, pool, outboxSource(window));
+  }
+
+  async page(timeline: TimelineRef, query: TimelineQuery): Promise<RenderedPage> {
+    // Read first: what it vouches for must be in the inbox that is read next.
+    const watermark =
+      timeline.type === 'home' ? (await this.trust.current()).queue.watermark : MAX_ID;
+    return addon.renderTimeline(query, await this.read(timeline, query), watermark);
+  }
+
+  /** Reads on past posts whose deletion is still on its way, so that the page is full. */
+  async statuses(timeline: TimelineRef, query: TimelineQuery): Promise<Status[]> {
+    const statuses: Status[] = [];
+    for (let rest = query, reads = 0; ; reads++) {
+      const sifting = timeline.type === 'home' && reads >= PLAIN_READS;
+      const ids = idsOf(
+        await (sifting ? this.readFromSql(timeline, rest, { sifting }) : this.read(timeline, rest)),
+      );
+      statuses.push(...(await this.posts.statuses(ids.slice(0, query.count))));
+      const maxId = ids[query.count];
+      if (maxId === undefined || statuses.length >= query.count)
+        return statuses.slice(0, query.count);
+      rest = { ...query, maxId };
+    }
+  }
+
+  /** Up to one more than the query's count. */
+  private async read(timeline: TimelineRef, query: TimelineQuery): Promise<TimelinePosts> {
+    const { type, owner } = timeline;
+    const cacheable = (await this.trust.current()).ring.place(inboxKey(owner)).length > 0;
+    let merged;
+    if (cacheable && type === 'home') merged = await this.cachedHome(owner, query);
+    if (cacheable && type === 'user') merged = await this.merge(query, [owner]);
+    if (merged instanceof BigUint64Array) return merged;
+    // Only an active account has cached values, even ones too shallow for this page.
+    if (merged === undefined && (await isWithheld(this.pool, owner)))
+      throw withheldFromReads(owner);
+    const name = [type, owner, query.sinceId, query.maxId, query.count, query.without].join();
+    return this.queries.run(name, () => this.readFromSql(timeline, query));
+  }
+
+  private async cachedHome(reader: bigint, query: TimelineQuery) {
+    const merged = await this.mergeHome(reader, query);
+    const fitsWindow = query.maxId === MAX_ID && query.without === 0 && query.count <= this.window;
+    if (merged !== 'inbox' || !fitsWindow) return merged;
+    // Deletes have worn the inbox down. Left alone, it would send every such read to SQL.
+    await this.inboxes.forget(inboxKey(reader));
+    return this.mergeHome(reader, query);
+  }
+
+  private async mergeHome(reader: bigint, query: TimelineQuery) {
+    const [inbox] = await this.inboxes.get([inboxKey(reader)]);
+    const pulled = inbox && addon.openTimeline(inboxKey(reader), inbox)?.pulled;
+    return pulled && this.merge(query, [reader, ...pulled], { reader, inbox });
+  }
+
+  /** The first of the authors is the timeline's owner. */
+  private async merge(
+    query: TimelineQuery,
+    authors: bigint[],
+    home?: { reader: bigint; inbox: Buffer },
+  ) {
+    const found = await this.outboxes.get(authors.map(outboxKey));
+    if (!found[0]) return undefined;
+    // A withheld author has no outbox. Going to SQL for that would send every follower there.
+    const keys = authors.filter((_, index) => found[index]).map(outboxKey);
+    const values = found.filter((value) => value !== undefined);
+    return home
+      ? addon.mergeTimelines(query, [inboxKey(home.reader), ...keys], [home.inbox, ...values])
+      : addon.mergeTimelines(query, keys, values);
+  }
+
+  /** `sifting` leaves out the withheld authors whom a job has yet to take out of this home. */
+  private readFromSql(
+    { type, owner }: TimelineRef,
+    query: TimelineQuery,
+    { sifting = false } = {},
+  ): Promise<TimelinePosts> {
+    return this.pool.snapshot(async (sql) => {
+      const kind = type === 'mentions' ? TimelineKind.mentions : TimelineKind.posts;
+      const circle = type === 'home' ? await readCircle(sql, owner) : undefined;
+      const hidden = type === 'mentions' ? await readHidden(sql, owner) : circle?.hidden;
+      const friends = circle ? [...circle.pushed, ...circle.pulled] : [];
+      const withheld = await readWithheld(sql, sifting ? friends : []);
+      const owners = [owner, ...friends.filter((id) => !withheld.has(id))];
+      return toPosts(
+        await seekNewest(sql, { ...query, kind, owners, hidden, limit: query.count + 1 }),
+      );
+    });
+  }
+}

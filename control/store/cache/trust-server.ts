@@ -1,0 +1,92 @@
+import { createServer, type Server, type Socket } from 'node:net';
+import type { Logger } from 'pino';
+import type { Settings } from '../../base/settings/schema.js';
+import type { Trust } from './trust.js';
+
+/** The module adds its protocol's version, its counts, and samples of what it was asked for. */
+const POLL = /^get (skein:trust(\/v2)?((?:\/[\w:]+)*))$/;
+/** For a module of version 1. Given a state that it cannot read, it would keep serving by its last. */
+const NO_NODES = 'skein 1 1000 0\nreplicas 1\nnode none 127.0.0.1:1 1 3 0 out\n';
+const LONGEST_LINE = 256;
+const MOST_WAITING = 64;
+
+type OnSample = (part: string) => void;
+
+interface Sources {
+  trust: Trust;
+  settings: Pick<Settings, 'reads' | 'cache' | 'auth'>;
+  log: Logger;
+}
+
+/** As native/sk_cluster.h describes it. */
+async function stateText({ trust, settings }: Sources): Promise<string> {
+  const { state, cluster, queue } = await trust.refresh();
+  return [
+    `skein 2 ${state.leaseMs} ${queue.watermark}`,
+    `reads ${settings.reads}`,
+    `stale ${settings.cache.maxStaleSeconds}`,
+    `audience ${settings.auth.audience}`,
+    cluster,
+  ].join('\n');
+}
+
+function responder(sources: Sources, onSample: OnSample): (line: string) => Promise<string> {
+  let warned = false;
+  return async (line) => {
+    const [, key, version, samples = ''] = POLL.exec(line) ?? [];
+    if (key === undefined) return 'ERROR\r\n';
+    for (const sample of samples.split('/').slice(1)) onSample(sample);
+    const outdated = version === undefined && samples !== '';
+    if (outdated) onSample('outdated');
+    if (outdated && !warned) {
+      warned = true;
+      sources.log.warn('An older nginx module hands every page over to the service; upgrade it');
+    }
+    try {
+      const text = outdated ? NO_NODES : await stateText(sources);
+      return `VALUE ${key} 0 ${text.length}\r\n${text}\r\nEND\r\n`;
+    } catch {
+      return 'SERVER_ERROR the database is unavailable\r\n';
+    }
+  };
+}
+
+function serve(respond: (line: string) => Promise<string>, socket: Socket): void {
+  let unread = '';
+  let waiting = 0;
+  let written: Promise<unknown> = Promise.resolve();
+  socket.setEncoding('latin1').on('error', () => socket.destroy());
+  socket.on('data', (chunk: string) => {
+    const lines = (unread + chunk).split('\r\n');
+    unread = lines.pop() ?? '';
+    waiting += lines.length;
+    if (unread.length > LONGEST_LINE || waiting > MOST_WAITING || socket.writableNeedDrain) {
+      socket.destroy();
+      return;
+    }
+    for (const line of lines) {
+      written = Promise.all([respond(line), written]).then(([reply]) => {
+        waiting--;
+        socket.write(reply);
+      });
+    }
+  });
+}
+
+/** Serves the trust state as one memcached `get`, so that the module needs no HTTP client. */
+export function createTrustServer(
+  sources: Sources,
+  onSample: OnSample,
+): Server & { closeAllConnections(): void } {
+  const respond = responder(sources, onSample);
+  const sockets = new Set<Socket>();
+  const server = createServer({ noDelay: true, keepAlive: true }, (socket) => {
+    sockets.add(socket.once('close', () => sockets.delete(socket)));
+    serve(respond, socket);
+  });
+  return Object.assign(server, {
+    closeAllConnections() {
+      for (const socket of sockets) socket.destroy();
+    },
+  });
+}

@@ -1,0 +1,105 @@
+import { slices } from '../../base/concurrency/batcher.js';
+import type { CacheKey } from '../../base/addon.js';
+import type { SqlPool } from '../sql/pool.js';
+import type { Links } from './link.js';
+import { drop, isPlaceholder, look, orThrow, slotsOf, swap, type Slot } from './slots.js';
+import type { Source } from './source.js';
+import type { View } from './view.js';
+
+/** A value is stale unless it was read at this version or later. */
+export interface Outdated {
+  key: CacheKey;
+  version: number;
+  /** Brings a valid value of an earlier version up to this one with no query, if it can. */
+  patch?: (bytes: Buffer, version: number) => Buffer | undefined;
+}
+
+export interface Rewritten {
+  key: CacheKey;
+  before: Buffer;
+  after: Buffer;
+}
+
+type Target = Slot & Outdated;
+
+const KEYS_PER_LOOK = 2000;
+/** Past this, as in an import, stale values are dropped instead: writers are waiting. */
+const MOST_REWRITES = 512;
+
+/** Brings cached values up to a commit. An absent one stays absent: its fill will come later. */
+export class WriteThrough {
+  constructor(
+    private readonly links: Links,
+    private readonly pool: SqlPool,
+    private readonly source: Source,
+  ) {}
+
+  /** Throws a LinkError if a node may be left with a stale value. */
+  async settle(view: View, outdated: readonly Outdated[]): Promise<Rewritten[]> {
+    const stale: Target[] = [];
+    for (const slice of slices(outdated, KEYS_PER_LOOK)) {
+      const targets = slice.flatMap(({ key, version, patch }) =>
+        slotsOf(view, this.links, key).map(({ link, name }) => ({
+          link,
+          name,
+          key,
+          version,
+          patch,
+        })),
+      );
+      stale.push(...(await this.findStale(targets)));
+      await orThrow(drop(stale.splice(MOST_REWRITES)));
+    }
+    return stale.length > 0 ? this.rewrite(stale) : [];
+  }
+
+  /** Moves each value's CAS, unless someone else does so first. Throws as `settle` does. */
+  async renew(view: View, keys: readonly CacheKey[]): Promise<void> {
+    for (const slice of slices(keys, KEYS_PER_LOOK)) {
+      const slots = slice.flatMap((key) => slotsOf(view, this.links, key));
+      await orThrow(look(slots));
+      const values = new Map<Slot, Buffer>();
+      for (const slot of slots) {
+        if (slot.found && !isPlaceholder(slot.found.value)) values.set(slot, slot.found.value);
+      }
+      const { failure } = await swap(values, () => this.source.ttlSeconds);
+      if (failure) throw failure;
+    }
+  }
+
+  private async findStale(targets: Target[]): Promise<Target[]> {
+    await orThrow(look(targets));
+    return targets.filter(
+      ({ key, version, found }) =>
+        found && (this.source.versionOf(key, found.value) ?? -1) < version,
+    );
+  }
+
+  private patched({ key, found, patch }: Target): Buffer | undefined {
+    const version = patch && found && this.source.versionOf(key, found.value);
+    return version === undefined ? undefined : patch?.(found?.value as Buffer, version);
+  }
+
+  private async rewrite(stale: Target[]): Promise<Rewritten[]> {
+    const patches = stale.map((target) => this.patched(target));
+    const keys = [...new Set(stale.filter((_, index) => !patches[index]).map(({ key }) => key))];
+    const loaded = keys.length > 0 ? await this.source.load(this.pool, keys).catch(() => []) : [];
+    const values = new Map(keys.map((key, index) => [key, loaded[index]]));
+
+    const stores = new Map<Target, Buffer>();
+    const rewritten: Rewritten[] = [];
+    stale.forEach((target, index) => {
+      const after = patches[index] ?? values.get(target.key);
+      if (!after || !target.found) return;
+      stores.set(target, after);
+      rewritten.push({ key: target.key, before: target.found.value, after });
+    });
+    const { lost, failure } = await swap(stores, () => this.source.ttlSeconds);
+    if (failure) throw failure;
+
+    // Whoever won may have stored something fresh enough.
+    const doubtful = stale.filter((target) => !stores.has(target) || lost.includes(target));
+    await orThrow(drop(await this.findStale(doubtful)));
+    return rewritten;
+  }
+}

@@ -1,0 +1,124 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Links } from '../cache/link.js';
+import { ReadThrough } from '../cache/read-through.js';
+import { keyName } from '../cache/source.js';
+import type { Trust } from '../cache/trust.js';
+import type { View } from '../cache/view.js';
+import { WriteThrough, type Outdated, type Rewritten } from '../cache/write-through.js';
+import type { LogEntry } from '../log/log.js';
+import { Coalescer } from '../../base/concurrency/coalescer.js';
+import { addon, type CacheKey, type PageQuery, type RenderedPage } from '../../base/addon.js';
+import type { Database } from '../sql/database.js';
+import { blockSource } from './block-source.js';
+import { EMPTY_LIST, isPagedKind, listName, type ListRef } from './list.js';
+import { readReach, readShownSummaries } from './queries.js';
+
+/** A first page of the greatest size reaches this far below the head. */
+const FIRST_PAGE_BLOCKS = 10;
+const SEALING_WAIT_MS = 100;
+const BLOCKS_PER_WARMING_STEP = 32;
+
+const blockKeys = ({ kind, owner }: ListRef, first: number, count: number): CacheKey[] =>
+  Array.from({ length: Math.max(count, 0) }, (_, index) => ({ kind, owner, block: first + index }));
+
+/** The blocks that were split off a head between two of its values. */
+function sealedBlocks({ key, before, after }: Rewritten): CacheKey[] {
+  const from = addon.openBlock(key, before)?.number;
+  const to = addon.openBlock(key, after)?.number;
+  if (from === undefined || to === undefined) return [];
+  const first = Math.max(from, to - FIRST_PAGE_BLOCKS);
+  return blockKeys(key, first, to - first);
+}
+
+/** Stored lists as the cache holds them: pages, warming and write-through. */
+export class ListCache {
+  private readonly reader: ReadThrough;
+  private readonly writer: WriteThrough;
+  private readonly keysets = new Coalescer<RenderedPage>();
+
+  constructor(
+    private readonly database: Database,
+    private readonly trust: Trust,
+    links: Links,
+  ) {
+    this.reader = new ReadThrough(trust, links, database.reads, blockSource);
+    this.writer = new WriteThrough(links, database.upkeep, blockSource);
+  }
+
+  /** Takes the module's path and fills what is missing, so that the next read is a hit. */
+  async page(list: ListRef, query: PageQuery): Promise<RenderedPage> {
+    const cacheable = (await this.trust.current()).ring.place(list).length > 0;
+    const cached = cacheable && (await this.cachedPage(list, query));
+    if (cached) return cached;
+    const name = [listName(list), query.cursor, query.count, query.oldestFirst, query.style].join();
+    return this.keysets.run(name, () => this.keysetPage(list, query));
+  }
+
+  /** Fills the head and about `depth` positions below it, yielding each step's count of values. */
+  async *warm(list: ListRef, depth: number): AsyncGenerator<number> {
+    const [head] = await this.reader.get([list]);
+    yield 1;
+    let end = (head && addon.openBlock(list, head)?.number) ?? 0;
+    const floor = Math.max(0, end - Math.ceil(depth / addon.blockPositions));
+    while (end > floor) {
+      const count = Math.min(BLOCKS_PER_WARMING_STEP, end - floor);
+      end -= count;
+      await this.reader.get(blockKeys(list, end, count));
+      yield count;
+    }
+  }
+
+  async settle(view: View, entries: readonly LogEntry[]): Promise<void> {
+    const outdated = new Map<string, Outdated>();
+    const vouchers = new Map<string, ListRef>();
+    for (const [kind, ownerText, version, ...blocks] of entries.flatMap(
+      ({ change }) => change.lists,
+    )) {
+      if (!isPagedKind(kind)) continue;
+      const owner = BigInt(ownerText);
+      if (blocks.length > 0) vouchers.set(keyName({ kind, owner }), { kind, owner });
+      for (const block of [undefined, ...blocks]) {
+        const key = { kind, owner, block };
+        outdated.set(keyName(key), { key, version });
+      }
+    }
+    const rewritten = await this.writer.settle(view, [...outdated.values()]);
+    await this.renewHeads([...vouchers.values()]);
+    const sealed = rewritten.flatMap(sealedBlocks);
+    // Only so that a growing list stays a hit, so writers wait for it no more than a moment.
+    if (sealed.length > 0) {
+      await Promise.race([this.reader.get(sealed).catch(() => undefined), sleep(SEALING_WAIT_MS)]);
+    }
+  }
+
+  /**
+   * nginx takes a kept block to be unchanged for as long as its head is, so this follows any change
+   * to a block. It takes a new view: a head on a node that joined meanwhile may vouch for the old one.
+   */
+  async renewHeads(lists: readonly ListRef[]): Promise<void> {
+    if (lists.length > 0) await this.trust.writeThrough((view) => this.writer.renew(view, lists));
+  }
+
+  private async cachedPage(list: ListRef, query: PageQuery): Promise<RenderedPage | undefined> {
+    const [head] = await this.reader.get([list]);
+    if (!head) return undefined;
+    const blocks = new Map<number, Buffer>();
+    for (;;) {
+      const outcome = addon.seekPage(list, query, head, blocks);
+      if (outcome === undefined || 'body' in outcome) return outcome;
+      const values = await this.reader.get(blockKeys(list, outcome.first, outcome.count));
+      for (const [index, value] of values.entries()) {
+        if (!value) return undefined;
+        blocks.set(outcome.first + index, value);
+      }
+    }
+  }
+
+  private keysetPage(list: ListRef, query: PageQuery): Promise<RenderedPage> {
+    return this.database.reads.snapshot(async (sql) => {
+      const [summary = EMPTY_LIST] = await readShownSummaries(sql, [list]);
+      const entries = await readReach(sql, list, addon.pageReach(query, summary), query.count);
+      return addon.renderEntries(query, summary, entries);
+    });
+  }
+}

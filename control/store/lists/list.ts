@@ -1,0 +1,80 @@
+import type { Summary } from '../../base/addon.js';
+
+export interface ListRef {
+  kind: string;
+  owner: bigint;
+}
+
+export interface EntryRef extends ListRef {
+  id: bigint;
+}
+
+/** The same letters as in native/sk_key.h. They are stored, so they never change. */
+export const Kind = {
+  followers: 'F',
+  friends: 'G',
+  blocks: 'B',
+  mutes: 'M',
+} as const;
+
+/** Kinds that no route pages by cursor. */
+export const InnerKind = {
+  /** A list of those whom the owner blocks or is blocked by. */
+  barred: 'K',
+  outbox: 'P',
+  inbox: 'I',
+  status: 'S',
+  profile: 'U',
+  nameHolder: 'N',
+  feedDate: 'D',
+} as const;
+
+const INNER_KINDS: readonly string[] = Object.values(InnerKind);
+
+export const isPagedKind = (kind: string): boolean => !INNER_KINDS.includes(kind);
+
+export const MAX_ID = 2n ** 63n - 1n;
+
+export const EMPTY_LIST: Readonly<Summary> = {
+  version: 0,
+  count: 0,
+  oldest: 0,
+  newest: 0,
+  next: 2,
+};
+
+export const isApplicationKind = (kind: string): boolean => /^[a-z_]{1,32}$/.test(kind);
+
+const NAMED_KINDS = new Map<string, string>([
+  ...Object.entries(Kind),
+  ['home_timeline', InnerKind.inbox],
+  ['user_timeline', InnerKind.outbox],
+]);
+
+/** A built-in name, an application's, or `list:NAME` where the two would collide. */
+export function kindByName(name: string): string | undefined {
+  const own = name.replace(/^list:/, '');
+  return NAMED_KINDS.get(name) ?? (isApplicationKind(own) ? own : undefined);
+}
+
+export const nameOfKind = (kind: string): string =>
+  [...NAMED_KINDS].find(([, named]) => named === kind)?.[0] ?? `list:${kind}`;
+
+export function parseId(text: string): bigint | undefined {
+  if (!/^\d{1,19}$/.test(text)) return undefined;
+  const id = BigInt(text);
+  return id <= MAX_ID ? id : undefined;
+}
+
+export const listName = (list: ListRef): string => `${list.kind}:${list.owner}`;
+
+export function quotedKind(kind: string): string {
+  if (!/^(?:[A-Z]|[a-z_]{1,32})$/.test(kind)) throw new Error(`Not a list kind: ${kind}`);
+  return `'${kind}'`;
+}
+
+/** SQL text. Statements about thousands of lists are too costly to build from placeholders. */
+export const listValues = (list: ListRef): string => `${list.owner},${quotedKind(list.kind)}`;
+
+export const listCondition = (list: ListRef): string =>
+  `owner=${list.owner} AND kind=${quotedKind(list.kind)}`;

@@ -1,0 +1,182 @@
+import { slices } from '../../base/concurrency/batcher.js';
+import type { Summary } from '../../base/addon.js';
+import { loadRows } from '../sql/load-rows.js';
+import type { Sql } from '../sql/pool.js';
+import { Drafts, ListDraft } from './draft.js';
+import { ListMap } from './list-map.js';
+import { listCondition, listValues, type EntryRef, type ListRef } from './list.js';
+import {
+  RANGES_PER_STATEMENT,
+  readOwnedSummaries,
+  readPositions,
+  readSummaries,
+} from './queries.js';
+
+const ROWS_PER_STATEMENT = 10_000;
+export const ENTRY_COLUMNS = 'owner, kind, pos, id, created_ms';
+const FEWEST_ROWS_TO_LOAD = 2000;
+
+export function inLockOrder(a: ListRef, b: ListRef): number {
+  if (a.owner !== b.owner) return a.owner < b.owner ? -1 : 1;
+  return a.kind < b.kind ? -1 : 1;
+}
+
+/** The next statement is written while the server runs the last. */
+async function insertRows<Item>(
+  sql: Sql,
+  start: string,
+  items: readonly Item[],
+  rowOf: (item: Item) => string,
+  end = '',
+): Promise<void> {
+  let running: Promise<unknown> | undefined;
+  for (const slice of slices(items, ROWS_PER_STATEMENT)) {
+    const statement = `${start} VALUES (${slice.map(rowOf).join('),(')}) ${end}`;
+    await running;
+    running = sql.run(statement);
+  }
+  await running;
+}
+
+/** The lists must be distinct, and in lock order. */
+export function takeLocks(sql: Sql, lists: readonly ListRef[]): Promise<void> {
+  const unchanged = 'ON DUPLICATE KEY UPDATE version = version';
+  return insertRows(sql, 'INSERT INTO lists (owner, kind)', lists, listValues, unchanged);
+}
+
+export interface Claims {
+  /** Entries to ask about, add or remove. Their lists are locked. */
+  probes: readonly EntryRef[];
+  /** Further lists to lock. */
+  locks?: readonly ListRef[];
+  /** Entries only to ask about, which the other locks keep from changing. */
+  peeks?: readonly EntryRef[];
+}
+
+async function peek(sql: Sql, entries: readonly EntryRef[]): Promise<ListMap<Set<bigint>>> {
+  const distinct = new ListMap<ListRef>();
+  for (const entry of entries) distinct.set(entry, entry);
+  const lists = distinct.values();
+  const found = new ListMap<Set<bigint>>();
+  (await readSummaries(sql, lists)).forEach(({ count }, index) => {
+    if (count > 0) found.set(lists[index] as ListRef, new Set());
+  });
+  const uncertain = entries.filter((entry) => found.get(entry));
+  const positions = await readPositions(sql, uncertain);
+  uncertain.forEach((entry, index) => {
+    if (positions[index] !== undefined) found.get(entry)?.add(entry.id);
+  });
+  return found;
+}
+
+/** Locks the lists, then reads them and finds the entries asked about. */
+export async function lockLists(
+  sql: Sql,
+  { probes, locks = [], peeks = [] }: Claims,
+): Promise<Drafts> {
+  const distinct = new ListMap<ListRef>();
+  for (const list of locks) distinct.set(list, list);
+  for (const list of probes) distinct.set(list, list);
+  const lists = distinct.values().sort(inLockOrder);
+  await takeLocks(sql, lists);
+  const summaries = await readOwnedSummaries(sql, lists);
+  const drafts = new Drafts(
+    lists.map((list, index) => new ListDraft(list, summaries[index] as Summary)),
+    await peek(
+      sql,
+      peeks.filter((entry) => !distinct.get(entry)),
+    ),
+  );
+
+  const asked = probes.concat(peeks.filter((entry) => distinct.get(entry)));
+  const uncertain = asked.filter((probe) => {
+    const draft = drafts.list(probe);
+    draft.learn(probe.id, undefined);
+    return draft.summary.count > 0;
+  });
+  const positions = await readPositions(sql, uncertain);
+  uncertain.forEach((probe, index) => {
+    drafts.list(probe).learn(probe.id, positions[index]);
+  });
+  return drafts;
+}
+
+async function deleteEntries(sql: Sql, drafts: readonly ListDraft[]): Promise<void> {
+  const conditions = drafts.flatMap((draft) =>
+    draft.removedPositions.map((at) => `${listCondition(draft)} AND pos=${at}`),
+  );
+  for (const slice of slices(conditions, RANGES_PER_STATEMENT)) {
+    // Only the multi-table form takes an index hint, and a scan would lock other lists' rows.
+    await sql.run(`DELETE e FROM entries e FORCE INDEX (PRIMARY) WHERE ${slice.join(' OR ')}`);
+  }
+}
+
+function* addedRows(drafts: readonly ListDraft[]): Generator<string> {
+  for (const draft of drafts) {
+    const list = listValues(draft);
+    for (const entry of draft.added) {
+      if (entry) yield `${list},${entry.position},${entry.id},${entry.createdMs}`;
+    }
+  }
+}
+
+/** `rows` gives about `count` rows of ENTRY_COLUMNS, as `loadRows` takes them. */
+export async function insertEntries(
+  sql: Sql,
+  count: number,
+  rows: () => Iterable<string>,
+): Promise<void> {
+  const many = count >= FEWEST_ROWS_TO_LOAD;
+  if (many && (await loadRows(sql, 'entries', ENTRY_COLUMNS, rows()))) return;
+  const start = `INSERT INTO entries (${ENTRY_COLUMNS})`;
+  const slice: string[] = [];
+  for (const row of rows()) {
+    if (slice.push(row) === ROWS_PER_STATEMENT)
+      await insertRows(sql, start, slice.splice(0), String);
+  }
+  await insertRows(sql, start, slice, String);
+}
+
+async function findEnds(sql: Sql, drafts: readonly ListDraft[]): Promise<void> {
+  const end = (draft: ListDraft, direction: string): string =>
+    `(SELECT pos FROM entries FORCE INDEX (PRIMARY) WHERE ${listCondition(draft)} ` +
+    `AND pos BETWEEN ${draft.summary.oldest} AND ${draft.summary.newest} ` +
+    `ORDER BY pos ${direction} LIMIT 1) AS pos`;
+  for (const slice of slices(drafts, 100)) {
+    const columns = slice.flatMap((draft) => [end(draft, 'ASC'), end(draft, 'DESC')]);
+    const [ends = []] = await sql.rows<string[]>(`SELECT ${columns.join()}`);
+    slice.forEach((draft, index) => {
+      draft.summary.oldest = Number(ends[index * 2]);
+      draft.summary.newest = Number(ends[index * 2 + 1]);
+    });
+  }
+}
+
+export function writeSummaries<Item extends { summary: Summary }>(
+  sql: Sql,
+  items: readonly Item[],
+  listOf: (item: Item) => ListRef,
+): Promise<void> {
+  const columns = ['version', 'size', 'oldest_pos', 'newest_pos', 'next_pos'];
+  return insertRows(
+    sql,
+    `INSERT INTO lists (owner, kind, ${columns.join()})`,
+    items,
+    (item) => {
+      const { version, count, oldest, newest, next } = item.summary;
+      return `${listValues(listOf(item))},${version},${count},${oldest},${newest},${next}`;
+    },
+    `ON DUPLICATE KEY UPDATE ${columns.map((name) => `${name} = VALUES(${name})`).join()}`,
+  );
+}
+
+export async function saveLists(sql: Sql, changed: readonly ListDraft[]): Promise<void> {
+  await deleteEntries(sql, changed);
+  const additions = changed.reduce((sum, { added }) => sum + added.length, 0);
+  await insertEntries(sql, additions, () => addedRows(changed));
+  await findEnds(
+    sql,
+    changed.filter((draft) => !draft.endsKnown),
+  );
+  await writeSummaries(sql, changed, (draft) => draft);
+}

@@ -1,0 +1,76 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { messageOf } from '../../base/errors.js';
+import type { Settings } from '../../base/settings/schema.js';
+import { NO_SUCH_TABLE } from '../sql/failures.js';
+import { migrate, SCHEMA_VERSION, type Migrated } from '../sql/migrate.js';
+import { errnoOf, SqlPool, type Sql } from '../sql/pool.js';
+import { siteOf, type Site } from '../sql/site.js';
+import { SITE_MIGRATIONS } from './migrations.js';
+
+const REPLICATION_WAIT_MS = 15_000;
+/** No such schema, no right to it, or a server that is read-only. */
+const NOT_OURS = new Set([1044, 1049, 1142, 1290]);
+
+async function readVersion(sql: Sql): Promise<number> {
+  try {
+    const [row] = await sql.rows<[number | null]>('SELECT MAX(version) FROM schema_versions');
+    return row?.[0] ?? 0;
+  } catch (error) {
+    if (errnoOf(error) === NO_SUCH_TABLE) return 0;
+    throw error;
+  }
+}
+
+/** The primary's site migrates, and the changes come here by replication. */
+async function awaitSchema(replica: Sql): Promise<Migrated> {
+  const deadline = performance.now() + REPLICATION_WAIT_MS;
+  for (;;) {
+    const version = await readVersion(replica);
+    if (version === SCHEMA_VERSION) return { from: version, to: version };
+    const found = `The replica has schema version ${version}, but this Skein`;
+    if (version > SCHEMA_VERSION) {
+      throw new Error(`${found} knows only up to ${SCHEMA_VERSION}. Upgrade Skein.`);
+    }
+    if (performance.now() > deadline) {
+      throw new Error(
+        `${found} needs ${SCHEMA_VERSION}. Start or upgrade the site that holds the primary ` +
+          'first, and check that replication runs.',
+      );
+    }
+    await sleep(100);
+  }
+}
+
+async function migrateOwnSchema({ server, schema, name, tables }: Site, sql: Sql): Promise<void> {
+  // As the default schema, since that is what binlog-ignore-db goes by for a CREATE TABLE.
+  await migrate({ ...server, database: schema }, SITE_MIGRATIONS).catch((cause: unknown) => {
+    if (!NOT_OURS.has(errnoOf((cause as Error).cause ?? cause))) throw cause;
+    throw new Error(
+      `Cannot prepare this site's own schema, ${schema} (site.database), which must exist and ` +
+        `be writable by the user ${server.user}: ${messageOf(cause)}`,
+      { cause },
+    );
+  });
+  // A row that came with a copy of another site's server says nothing about this site's cache.
+  await sql.run(
+    `UPDATE ${tables.state} SET name = ?, history = NULL WHERE id = 1 AND NOT name <=> ?`,
+    [name, name],
+  );
+}
+
+/** Brings the schemas that this site may change up to date. Gives the main one's versions. */
+export async function prepareSchemas(settings: Settings): Promise<Migrated> {
+  const site = siteOf(settings);
+  if (site.name === undefined) return migrate(settings.mysql);
+  const options = { connections: 1, isolation: 'READ COMMITTED', timeoutMs: 10_000 } as const;
+  const pool = new SqlPool(site.server, options);
+  try {
+    const migrated = await (site.hasReplica ? awaitSchema(pool) : migrate(settings.mysql));
+    await migrateOwnSchema(site, pool);
+    // Pruning no longer waits for the places in that row, so nobody may go on from them.
+    if (!site.hasReplica) await pool.run('UPDATE site_state SET history = NULL WHERE id = 1');
+    return migrated;
+  } finally {
+    await pool.close();
+  }
+}

@@ -1,0 +1,66 @@
+// What the driver's errors mean to a caller.
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { QueryError } from 'mysql2';
+import { messageOf, unavailable, type ApiError } from '../../base/errors.js';
+
+export const NO_SUCH_TABLE = 1146;
+/** Also how Galera says that a commit on another node came first. */
+const DEADLOCK = 1213;
+const RECORD_CHANGED = 1020;
+const LOCK_WAIT_TIMEOUT = 1205;
+const INTERRUPTED = 1317;
+/** From a Galera node that lost its cluster in mid-commit. The others may have the write. */
+const ERROR_DURING_COMMIT = 1180;
+/** The disk is full, or a table is. */
+const FULL = new Set([1021, 1114]);
+/** How other errors quote the system's ENOSPC. */
+const NO_SPACE = /\b(?:errno|errcode|error):? 28\b/i;
+/** Read-only, shutting down, killed, too slow or out of connections: not the request's fault. */
+const OUTAGES = new Set([
+  1040,
+  1047,
+  1053,
+  1290,
+  1836,
+  1927,
+  1969,
+  3024,
+  INTERRUPTED,
+  LOCK_WAIT_TIMEOUT,
+  ERROR_DURING_COMMIT,
+]);
+const LONGEST_BACKOFF_MS = 128;
+
+export const errnoOf = (error: unknown): number => (error as { errno?: number }).errno ?? 0;
+
+export const isOutOfSpace = (error: unknown): boolean =>
+  FULL.has(errnoOf(error)) ||
+  // The messages of other states can quote a user's text.
+  ((error as QueryError).sqlState === 'HY000' && NO_SPACE.test(messageOf(error)));
+
+export const isOutage = (error: QueryError): boolean =>
+  error.sqlState === undefined || error.fatal || OUTAGES.has(errnoOf(error)) || isOutOfSpace(error);
+
+/** The server has undone the whole transaction, which is so safe to repeat. */
+export const isConflict = (error: unknown): boolean =>
+  [DEADLOCK, RECORD_CHANGED].includes(errnoOf(error));
+
+export const wasInterrupted = (error: unknown): boolean =>
+  errnoOf((error as Error).cause ?? error) === INTERRUPTED;
+
+/** The driver's own message names options that Skein does not have. */
+export const reasonOf = (error: unknown): string =>
+  (error as { code?: string }).code === 'PUBLIC_KEY_RETRIEVAL_NOT_ALLOWED'
+    ? 'the server takes a password only over TLS or under its RSA key. Set mysql.tls to true, ' +
+      "or name a copy of the server's public_key.pem in mysql.publicKeyFile"
+    : // A name with several addresses fails with an AggregateError, whose message is empty.
+      messageOf(error instanceof AggregateError ? error.errors[0] : error);
+
+export const outage = (cause: unknown): ApiError =>
+  unavailable(`The database is unavailable: ${reasonOf(cause)}`, cause);
+
+/** Waits before the attempt after `attempt`, or gives up if that was the last. */
+export async function backOff(conflict: unknown, attempt: number, attempts: number): Promise<void> {
+  if (attempt >= attempts) throw outage(conflict);
+  await sleep(Math.random() * Math.min(2 ** attempt, LONGEST_BACKOFF_MS));
+}

@@ -1,0 +1,97 @@
+import type { Settings } from '../../base/settings/schema.js';
+import { backOff, wasInterrupted } from './failures.js';
+import { GALERA_ATTEMPTS, readGaleraNode } from './galera.js';
+import { lists } from './migrations/001-lists.js';
+import { posts } from './migrations/002-posts.js';
+import { hotLists } from './migrations/003-hot-lists.js';
+import { hub } from './migrations/004-hub.js';
+import { feedDates } from './migrations/005-feed-dates.js';
+import { accounts } from './migrations/006-accounts.js';
+import { sites } from './migrations/007-sites.js';
+import { postOutcomes } from './migrations/008-post-outcomes.js';
+import { databaseId } from './migrations/009-database-id.js';
+import { looksAndErasedFollows } from './migrations/010-looks-and-erased-follows.js';
+import { repostsByOrigin } from './migrations/011-reposts-by-origin.js';
+import { errnoOf, SqlPool, type Sql } from './pool.js';
+
+/** DDL commits at once, so every statement must be safe to repeat after an interruption. */
+export const MIGRATIONS: readonly string[][] = [
+  lists,
+  posts,
+  hotLists,
+  hub,
+  feedDates,
+  accounts,
+  sites,
+  postOutcomes,
+  databaseId,
+  looksAndErasedFollows,
+  repostsByOrigin,
+];
+
+export const SCHEMA_VERSION = MIGRATIONS.length;
+
+/** MySQL has no IF NOT EXISTS for columns and indexes. */
+const ALREADY_DONE = new Set([1060, 1061]);
+const LOCK_NAME = "CONCAT('skein:', LEFT(DATABASE(), 58))";
+const HOUR_MS = 3_600_000;
+
+export interface Migrated {
+  from: number;
+  to: number;
+}
+
+async function upgrade(sql: Sql, migrations: typeof MIGRATIONS): Promise<Migrated> {
+  await sql.run(
+    'CREATE TABLE IF NOT EXISTS schema_versions (version INT NOT NULL PRIMARY KEY) ENGINE = InnoDB',
+  );
+  const [row] = await sql.rows<[number | null]>('SELECT MAX(version) FROM schema_versions');
+  const from = row?.[0] ?? 0;
+  if (from > migrations.length) {
+    throw new Error(
+      `The database has schema version ${from}, but this Skein knows only up to ` +
+        `${migrations.length}. Upgrade Skein.`,
+    );
+  }
+  for (const [index, statements] of migrations.slice(from).entries()) {
+    for (const statement of statements) {
+      await sql.run(statement).catch((error: unknown) => {
+        if (!ALREADY_DONE.has(errnoOf(error))) throw error;
+      });
+    }
+    // The lock does not span Galera's nodes, so a process on another may have got here first.
+    await sql.run('INSERT IGNORE INTO schema_versions VALUES (?)', [from + index + 1]);
+  }
+  return { from, to: migrations.length };
+}
+
+async function upgradeAlone(sql: Sql, migrations: typeof MIGRATIONS): Promise<Migrated> {
+  // Closing the connection releases the lock.
+  const [locked] = await sql.rows<[unknown]>(`SELECT GET_LOCK(${LOCK_NAME}, 3600)`);
+  if (Number(locked?.[0]) !== 1) throw new Error('Another process is still migrating.');
+  return upgrade(sql, migrations);
+}
+
+export async function migrate(
+  settings: Settings['mysql'],
+  migrations = MIGRATIONS,
+): Promise<Migrated> {
+  const pool = new SqlPool(settings, {
+    connections: 1,
+    isolation: 'READ COMMITTED',
+    timeoutMs: 24 * HOUR_MS,
+  });
+  try {
+    for (let attempt = 1; ; attempt++) {
+      try {
+        return await pool.session((sql) => upgradeAlone(sql, migrations));
+      } catch (error) {
+        // On Galera another node's DDL interrupts ours. Elsewhere it is the operator's KILL.
+        if (!wasInterrupted(error) || !(await pool.session(readGaleraNode))) throw error;
+        await backOff((error as Error).cause, attempt, GALERA_ATTEMPTS);
+      }
+    }
+  } finally {
+    await pool.close();
+  }
+}

@@ -1,0 +1,174 @@
+import { Validator } from '@seriousme/openapi-schema-validator';
+import Ajv from 'ajv/dist/2020.js';
+import { pino } from 'pino';
+import t from 'tap';
+import { createAdminApp } from '../../dist/api/admin/app.js';
+import { issueTicket } from '../../dist/delivery/broker/ticket.js';
+import { Engine } from '../../dist/engine.js';
+import { createPublicApp } from '../../dist/api/http/app.js';
+import { createStreams } from '../../dist/api/http/routes/stream.js';
+import {
+  feedOf,
+  quiet,
+  startHub,
+  subscribed,
+  subscriptionsTo,
+} from '../delivery/hub/subscribers.js';
+
+const stack = await startHub(t, { reads: 'public' });
+const { json: document } = await stack.admin.get('/admin/openapi.json');
+
+const operations = Object.entries(document.paths).flatMap(([path, { servers: _, ...methods }]) =>
+  Object.entries(methods).map(([method, operation]) => ({
+    ...operation,
+    path,
+    method: method.toUpperCase(),
+    route: `${method.toUpperCase()} ${path}`,
+    admin: operation.tags.includes('admin'),
+  })),
+);
+
+/** Express keeps no text of a mount's path, and a pattern has none: both are matched instead. */
+function routesOf({ stack: layers }, prefix = '') {
+  const matching = (layer) => Object.keys(document.paths).filter((path) => layer.match(path));
+  return layers.flatMap((layer) => {
+    if (layer.handle.stack) {
+      const mount = layer.slash ? '' : (matching(layer)[0] ?? '/UNDESCRIBED');
+      return routesOf(layer.handle, prefix + mount);
+    }
+    if (!layer.route) return [];
+    const paths = [layer.route.path].flat().flatMap((path) => {
+      if (path instanceof RegExp) return matching(layer).length ? matching(layer) : String(path);
+      return (prefix && path === '/' ? prefix : prefix + path).replace(/:(\w+)/g, '{$1}');
+    });
+    const methods = Object.keys(layer.route.methods).filter((method) => method !== '_all');
+    return methods.flatMap((method) => paths.map((path) => `${method.toUpperCase()} ${path}`));
+  });
+}
+
+t.test('it describes every route, and no other', async (t) => {
+  const engine = new Engine(stack.settings, pino({ level: 'silent' }));
+  t.teardown(() => engine.stop());
+  const apps = [createPublicApp(engine, createStreams(engine)), createAdminApp(engine, {})];
+  for (const [index, app] of apps.entries()) {
+    const served = routesOf(app.router);
+    const described = operations
+      .filter(({ admin }) => admin === (index === 1))
+      .map(({ route }) => route);
+    const outside = (routes, others) => routes.filter((route) => !others.includes(route));
+    t.strictSame(outside(served, described), [], 'no route is missing from control/api/openapi/');
+    t.strictSame(outside(described, served), [], 'all that is described is served');
+  }
+});
+
+t.test('it is valid OpenAPI 3.1', async (t) => {
+  const validator = new Validator();
+  t.strictSame(await validator.validate(structuredClone(document)), { valid: true });
+  t.equal(validator.version, '3.1');
+  t.equal(new Set(operations.map(({ operationId }) => operationId)).size, operations.length);
+});
+
+// Closed here, so that an undescribed field fails. As published, replies are free to grow.
+const closed = (schema) =>
+  JSON.parse(JSON.stringify(schema).replaceAll('#/components/schemas/', ''), (_key, value) =>
+    value?.properties ? { ...value, additionalProperties: false } : value,
+  );
+const ajv = new Ajv({ validateFormats: false, keywords: ['xml'] });
+for (const [name, schema] of Object.entries(document.components.schemas)) {
+  ajv.addSchema(closed(schema), name);
+}
+
+function conforms(t, schema, value, what) {
+  t.ok(ajv.validate(closed(schema), value), what, { errors: ajv.errors, value });
+}
+
+/** Sends the parameters where the description puts them, and holds the reply to it. */
+async function check(t, route, params = {}, { status = 200, ...options } = {}) {
+  const operation = operations.find((one) => one.route === route);
+  const rest = { ...params };
+  const sent = { path: {}, query: {} };
+  for (const { name, in: place } of operation.parameters.filter(({ name }) => name in params)) {
+    sent[place][name] = String(params[name]);
+    delete rest[name];
+  }
+  const body = operation.requestBody?.content['application/json'];
+  conforms(t, body?.schema ?? { const: {} }, rest, `${route} takes these parameters`);
+
+  const path = operation.path.replace(/\{(\w+)\}/g, (_, name) => sent.path[name]);
+  const request = { query: sent.query, json: body && rest, ...options };
+  const client = operation.admin ? stack.admin : stack.http;
+  const reply = await client.request(operation.method, path, request);
+  t.equal(reply.status, status, route, { text: reply.text });
+
+  const described = operation.responses[status < 400 ? status : 'default'];
+  const { content } = document.components.responses[described.$ref?.split('/').pop()] ?? described;
+  const media = content[reply.headers['content-type'].split(';')[0]];
+  t.ok(media, `${route} answers with a described type`);
+  if (reply.json) conforms(t, media.schema, reply.json, `${route} answers as described`);
+  return reply.json;
+}
+
+t.test('public replies fit it', async (t) => {
+  const [one, two, service] = ['1', '2', 'service'].map((as) => ({ as }));
+  const api = (route, ...rest) => check(t, `${route.replace(' ', ' /1.1/')}.json`, ...rest);
+  await api('POST account/update_profile', { screen_name: 'ann', name: 'Ann' }, one);
+  await api('POST friendships/create', { screen_name: 'ann' }, two);
+  await api('POST blocks/create', { user_id: '8' }, one);
+  await api('POST mutes/users/destroy', { user_id: '8' }, one);
+  const changes = [{ action: 'create', source_id: '1', target_id: '2' }];
+  await api('POST friendships/batch', { changes }, service);
+  await api('GET friendships/show', { target_id: '2' }, one);
+  await api('GET friendships/lookup', { user_id: ['2', '3'] }, one);
+  await api('POST users/lookup', { user_id: ['1', '3'] });
+  await api('GET followers/ids/{user}', { user: 'ann', stringify_ids: true });
+  await api('GET friends/mutual_ids', { user_id: '1', count: 1 });
+  await api('POST idlists/{kind}/add', { kind: 'likes', owner_id: '1', id: ['5'] }, service);
+  await api('GET idlists/{kind}/ids', { kind: 'likes', owner_id: '1', order: 'asc' }, service);
+  const post = await api('POST statuses/update', { external_id: '7', data: { a: 1 } }, one);
+  const posts = [{ user_id: '2', status: '@ann', in_reply_to_status_id: post.id_str }];
+  await api('POST statuses/batch', { posts }, service);
+  await api('GET statuses/outcome/{ticket}', { ticket: issueTicket(stack.secret, 1n).text }, one);
+  await api('POST statuses/retweet/{id}', { id: post.id_str }, two);
+  await api('GET statuses/home_timeline', { tweet_mode: 'extended' }, two);
+  await api('GET statuses/user_timeline/ids', { user_id: '2', count: 1 });
+  await api('GET statuses/show', { id: '1' }, { status: 404 });
+  await check(t, 'GET /followers/ids.xml', { user_id: '1' });
+  await check(t, 'GET /followers/ids.xml', { user_id: 'x' }, { status: 400 });
+  await check(t, 'GET /feeds/{user}.atom', { user: 'ann' });
+  await check(t, 'GET /feeds/{user}.rss', { user: '1' });
+  await check(t, 'POST /hub', {}, { form: { 'hub.mode': 'other' }, status: 400 });
+});
+
+t.test('admin replies fit it', async (t) => {
+  const { job } = await check(t, 'POST /admin/verify', { repair: false }, { status: 202 });
+  await check(t, 'GET /admin/jobs/{id}', { id: job.id });
+  await check(t, 'POST /admin/import', { mirror: true }, { body: '5,6\n', status: 202 });
+  await check(t, 'POST /admin/queue/retry');
+  await check(t, 'PUT /admin/shedding', { writes: false });
+  const subscriber = await subscribed(t, stack, feedOf(stack, 9));
+  await check(t, 'POST /1.1/statuses/update.json', { status: 'hi' }, { as: '9' });
+  await subscriber.received(1);
+  await quiet(stack);
+  const [{ id }] = await subscriptionsTo(stack, feedOf(stack, 9));
+  await check(t, 'GET /admin/hub/subscriptions/{id}', { id });
+  await check(t, 'GET /admin/explore/{list}', { list: 'followers', user: 'ann', count: 1 });
+  await check(t, 'GET /admin/explore/{list}', { list: 'home', user: '2', count: 1 });
+  for (const { route, admin, responses } of operations) {
+    const status = responses[302] ? 302 : 200;
+    const params = route === 'GET /admin/export' ? { kind: 'follows' } : {};
+    if (admin && /^GET [^{]*$/.test(route)) await check(t, route, params, { status });
+  }
+  await check(t, 'DELETE /admin/hub/subscriptions/{id}', { id });
+});
+
+t.test('it says rightly which routes need a token', async (t) => {
+  for (const { route, method, path, admin, security } of operations) {
+    const open = security.length === 0 || security.some((way) => Object.keys(way).length === 0);
+    const client = admin ? stack.admin : stack.http;
+    const reply = await client.request(method, path.replace(/\{\w+\}/g, '1'), {
+      token: '',
+      query: { user_id: 1 },
+    });
+    t.equal(reply.status !== 401, open, route);
+  }
+});

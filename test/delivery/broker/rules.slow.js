@@ -1,0 +1,48 @@
+import t from 'tap';
+import { range } from '../../harness/graph.js';
+import { act, post } from '../../harness/posts.js';
+import { startStack } from '../../harness/stack.js';
+import { brokerIs, outcomeOf, queueBatch, queuePost, textsOf } from './queued.js';
+import { startRabbit } from './rabbit.js';
+
+t.setTimeout(300_000);
+
+const rabbit = await startRabbit(t);
+const stack = await startStack(t, {
+  set: { reads: 'owner', writes: 'token', 'broker.url': rabbit.url },
+});
+await brokerIs(stack, 'up');
+
+async function verdictOf(queued) {
+  const { state, http_status, errors } = await outcomeOf(stack, await queued);
+  return state === 'posted' ? state : [http_status, errors[0].code];
+}
+
+t.test('a queued post obeys the rules of any other', async (t) => {
+  const reply = { status: 'so?', in_reply_to_status_id: await post(stack, 1) };
+  await act(stack, 1, 'blocks/create', { user_id: 2 });
+  t.strictSame(await verdictOf(queueBatch(stack, [{ user_id: 2, ...reply }])), [403, 136]);
+  t.strictSame(await verdictOf(queuePost(stack, 3, reply)), [403, 220]);
+  t.equal(await verdictOf(queueBatch(stack, [{ user_id: 3, ...reply }])), 'posted');
+  t.equal(await verdictOf(queuePost(stack, 1, reply)), 'posted');
+  t.equal((await queuePost(stack, 1, { status: 'psst', visibility: 'direct' })).status, 400);
+});
+
+t.test('one that SQL refuses fails alone, and the rest keep their order', async (t) => {
+  await stack.sql("ALTER TABLE posts ADD CHECK (text <> 'n7')");
+  const texts = range(0, 21).map((index) => `n${index}`);
+  // While the log is locked, the messages gather into one batch.
+  const holder = await stack.sqlConnection();
+  await holder.query('START TRANSACTION');
+  await holder.query('SELECT 1 FROM log_head FOR UPDATE');
+  const queued = [];
+  for (const status of texts) queued.push(await queuePost(stack, 10, { status }));
+  await holder.query('ROLLBACK');
+  holder.release();
+
+  t.strictSame(
+    await Promise.all(queued.map(verdictOf)),
+    texts.map((text) => (text === 'n7' ? [500, 131] : 'posted')),
+  );
+  t.strictSame(await textsOf(stack, 10), texts.toSpliced(7, 1));
+});

@@ -1,0 +1,109 @@
+import { readFileSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { gunzipSync } from 'node:zlib';
+import t from 'tap';
+import { IN_SNAPSHOT, LEFT_OUT } from '../../../dist/maintenance/export/tables.js';
+import { fits } from '../../harness/assert.js';
+import { followersOf, whenWarm } from '../../harness/graph.js';
+import { act, drained, homeOf, pauseQueue, post } from '../../harness/posts.js';
+import { scratchDirectory } from '../../harness/scratch.js';
+import { startStack, until } from '../../harness/stack.js';
+import { observe, populate, USERS } from './world.js';
+
+const [source, target] = await Promise.all([startStack(t), startStack(t)]);
+const file = join(scratchDirectory(), 'all.skein.gz');
+const restore = (body, query) => target.job('/admin/import', { body, query });
+const users = USERS.filter((id) => id !== '2');
+
+await populate(source);
+const beforeSuspension = await observe(source, { cursors: false });
+await source.job('/admin/users/2/suspend');
+const expected = await observe(source, { users });
+await source.sql(
+  'INSERT INTO hub_subscriptions (pair_key, topic_key, host, topic, callback, author, secret, ' +
+    "algorithm, since_seq, expires_ms) VALUES (?, ?, '127.0.0.1', ?, ?, 999, ?, 'sha1', 3, 4e12)",
+  [Buffer.alloc(16, 0xff), Buffer.alloc(16), source.url, source.url, Buffer.from("\0é'\r\\")],
+);
+const written = await source.cli(['export', file, '--json']);
+const snapshot = gunzipSync(readFileSync(file)).toString();
+
+t.test('every table is declared as in a snapshot or left out', async (t) => {
+  const tables = (await source.sql('SHOW TABLES')).flatMap(Object.values);
+  t.strictSame(tables.sort(), [...IN_SNAPSHOT.keys(), ...LEFT_OUT.keys()].sort());
+});
+
+t.test('the file is for its owner alone', async (t) => {
+  const { mode, size } = statSync(file);
+  t.strictSame(JSON.parse(written.stdout), { kind: 'snapshot', file, bytes: size });
+  t.equal(mode & 0o777, 0o600);
+});
+
+t.test('a bad snapshot is refused before anything is written', async (t) => {
+  const lines = snapshot.split('\n');
+  for (const [body, cause, query] of [
+    [lines.slice(0, -2).join('\n'), /truncated: it has no trailer/],
+    [snapshot.slice(0, -40), /damaged or truncated/],
+    [readFileSync(file).subarray(0, -9), /gzip data is truncated/],
+    [lines.toSpliced(5, 1).join('\n'), /"lists" has \d+ rows instead of/],
+    [snapshot.replace('"Ada"', '"Eve"'), /does not match its SHA-256/],
+    [snapshot.replace('["1",', '["1 OR 1",'), /does not fit/],
+    [snapshot.replace('"table":"users"', '"table":"hot_lists"'), /unknown table "hot_lists"/],
+    [snapshot.replace('"screen_name"', '"nick"'), /unknown text column "nick"/],
+    [snapshot + snapshot, /goes on after its trailer/],
+    [snapshot.replace(/"schema":\d+/, '"schema":999'), /newer Skein.*Upgrade/],
+    [snapshot.replace('"skein_snapshot":1', '"skein_snapshot":2'), /newer Skein/],
+    [snapshot, /leave out --kind/, { kind: 'posts' }],
+  ]) {
+    fits(t, (await restore(body, query)).error, new RegExp(`${cause.source}.*Nothing was written`));
+  }
+  t.strictSame(await target.sql('SELECT * FROM lists'), []);
+});
+
+t.test('a restore that is killed part-way leaves the stack empty', async (t) => {
+  const blocker = await target.sqlConnection();
+  await blocker.query('BEGIN');
+  await blocker.query('SELECT * FROM timelines FOR UPDATE');
+  await target.admin.post('/admin/import', { body: snapshot });
+  await until(async () =>
+    (await target.sql('SHOW PROCESSLIST')).some(({ Info }) => /^INSERT INTO timelines/.test(Info)),
+  );
+  t.strictSame(await followersOf(target, 1), [], 'and shows nothing meanwhile');
+  await target.kill('control');
+  await blocker.query('ROLLBACK');
+  blocker.release();
+  t.strictSame(await target.sql('SELECT * FROM entries'), []);
+});
+
+t.test('a restore gives the same pages, over cached empty ones', async (t) => {
+  await act(target, 1, 'friendships/destroy', { user_id: 3 });
+  await observe(target);
+  await whenWarm(target, '/1.1/followers/ids.json?user_id=1');
+  fits(t, await target.cli(['import', file]), { code: 0, stdout: /Restored a snapshot/ });
+  t.strictSame(await observe(target, { users }), expected);
+  const subscriptions = 'SELECT * FROM hub_subscriptions';
+  t.strictSame(await target.sql(subscriptions), await source.sql(subscriptions));
+  t.match((await restore(snapshot)).error, /only be restored into an empty stack/);
+});
+
+t.test('a suspended account can be restored in the new stack', async (t) => {
+  fits(t, await target.get('/1.1/followers/ids.json?user_id=2'), { status: 404 });
+  fits(t, await target.job('/admin/users/2/restore'), { state: 'done' });
+  t.strictSame(await observe(target, { cursors: false }), beforeSuspension);
+});
+
+t.test('undelivered posts are delivered, and new ids are higher whatever the clock', async (t) => {
+  const third = await startStack(t);
+  await pauseQueue(source);
+  await source.sql('UPDATE log_head SET last_id = last_id + (86400000 << 20)');
+  const pending = await post(source, 1);
+  const { text } = await source.admin.get('/admin/export');
+  // As PowerShell would save it.
+  const body = Buffer.from(`\ufeff${text.replaceAll('\n', '\r\n')}`, 'utf16le');
+  fits(t, await third.job('/admin/import', { body }), { error: null });
+  await drained(third);
+  t.equal((await homeOf(third, 100))[0], pending);
+  const fresh = await post(third, 1);
+  await drained(third);
+  t.ok(BigInt(fresh) > BigInt(pending));
+  t.strictSame((await homeOf(third, 100)).slice(0, 2), [fresh, pending]);
+});

@@ -1,0 +1,80 @@
+import t from 'tap';
+import { change } from './accounts/actions.js';
+import { fits } from '../harness/assert.js';
+import { changeFollows, fromModule, range, whenWarm } from '../harness/graph.js';
+import { memcachedKeys } from '../harness/memcached.js';
+import { HOME } from '../harness/posts.js';
+import { startStack, until } from '../harness/stack.js';
+
+const stack = await startStack(t);
+const read = (user_id) => stack.get('/1.1/followers/ids.json', { query: { user_id } });
+const warm = (json) => stack.job('/admin/cache/warm', { json });
+const cached = async () =>
+  (await memcachedKeys(stack.memcached[0]))
+    .filter((key) => !key.includes(':log:'))
+    .map((key) => key.slice(21))
+    .sort();
+await changeFollows(stack, [...range(100, 20).map((id) => [id, 1]), [100, 2], [100, 3]]);
+
+t.test('with nothing read yet, the top lists are the longest', async (t) => {
+  fits(t, await warm({ top: 1 }), { state: 'done', result: { lists: 1 } });
+  t.strictSame(await cached(), ['F:1']);
+});
+
+t.test('a named list or timeline is a hit at its first read', async (t) => {
+  await warm({
+    lists: [
+      { kind: 'followers', owner_id: '2' },
+      { kind: 'home_timeline', owner_id: '100' },
+    ],
+  });
+  t.strictSame(await cached(), ['F:1', 'F:2', 'I:100', 'P:100']);
+  await until(async () => fromModule(await read(1)));
+  t.ok(fromModule(await read(2)));
+  t.ok(fromModule(await stack.get(HOME, { as: 100 })));
+});
+
+t.test('what only the module has served is warmed by itself after a restart', async (t) => {
+  await until(async () => {
+    await whenWarm(stack, HOME, { as: 100 });
+    await read(2);
+    const { json } = await stack.admin.get('/admin/cache');
+    return ['followers:2', 'home_timeline:100'].every((name) => json.hottest.includes(name));
+  });
+  await stack.kill('control', { signal: 'SIGTERM' });
+  await stack.kill('memcached');
+  await until(async () => {
+    const keys = await cached();
+    return keys.includes('F:2') && keys.includes('I:100');
+  });
+  t.notOk((await cached()).includes('F:3'), 'a list that nobody reads stays cold');
+});
+
+t.test('warming keeps to its rate', async (t) => {
+  const lists = range(500, 50).map((owner_id) => ({ kind: 'followers', owner_id }));
+  const { json } = await stack.admin.post('/admin/cache/warm', { json: { lists, rate: 1 } });
+  await warm({
+    lists: lists.map(({ owner_id }) => ({ kind: 'friends', owner_id })),
+    rate: 100_000,
+  });
+  fits(t, (await stack.admin.get(`/admin/jobs/${json.job.id}`)).json, { state: 'running' });
+});
+
+t.test('the timelines of suspended and erased users are passed over', async (t) => {
+  const lists = [700, 701].flatMap((owner_id) =>
+    ['home_timeline', 'user_timeline'].map((kind) => ({ kind, owner_id })),
+  );
+  await until(async () => {
+    for (const { kind, owner_id } of lists)
+      await stack.direct.get(`/1.1/statuses/${kind}/ids.json`, { as: owner_id });
+    const { hottest } = (await stack.admin.get('/admin/cache')).json;
+    return lists.every(({ kind, owner_id }) => hottest.includes(`${kind}:${owner_id}`));
+  });
+  await change(stack, 'suspend', 700);
+  await change(stack, 'erase', 701);
+  fits(t, await warm({ top: 100 }), { state: 'done', result: { skipped: 4 } });
+
+  const named = await warm({ lists: [...lists, { kind: 'user_timeline', owner_id: 702 }] });
+  t.strictSame(named.result, { lists: 1, values: 1, skipped: 4 });
+  t.ok((await cached()).includes('P:702'));
+});

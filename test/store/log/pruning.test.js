@@ -1,0 +1,54 @@
+import { pino } from 'pino';
+import t from 'tap';
+import { Jobs } from '../../../dist/base/jobs/jobs.js';
+import { follow } from '../../harness/graph.js';
+import { drained, pauseQueue, post, resumeQueue } from '../../harness/posts.js';
+import { startStack, until } from '../../harness/stack.js';
+
+const stack = await startStack(t);
+const HOUR_MS = 3_600_000;
+const column = async (query) =>
+  (await stack.sql(query)).map((row) => Number(Object.values(row)[0]));
+const age = (table, hours, where) =>
+  stack.sql(`UPDATE ${table} SET created_ms = created_ms - ${hours * HOUR_MS} WHERE ${where}`);
+
+t.test('the change log keeps what is recent or undelivered', async (t) => {
+  const logged = () => column('SELECT seq FROM change_log ORDER BY seq');
+  await follow(stack, 2, 1);
+  await until(async () => (await column('SELECT delivered_seq FROM site_state'))[0] === 1);
+  await pauseQueue(stack);
+  await post(stack, 1);
+  await follow(stack, 3, 1);
+  await age('change_log', 1.1, 'seq <= 2');
+  await until(async () => (await logged())[0] > 1, 'pruning');
+  t.strictSame(await logged(), [2, 3]);
+  await resumeQueue(stack);
+  await drained(stack);
+  await until(async () => (await logged())[0] > 2, 'pruning');
+  t.strictSame(await logged(), [3]);
+});
+
+t.test('an idempotency key is kept for a day', async (t) => {
+  const send = async (as) => {
+    const options = { as, form: { status: 'hi' }, headers: { 'idempotency-key': 'k' } };
+    return (await stack.post('/1.1/statuses/update.json', options)).json.id_str;
+  };
+  const [old, recent] = [await send(5), await send(6)];
+  await age('idempotency_keys', 23.9, 'owner = 6');
+  await age('idempotency_keys', 24.1, 'owner = 5');
+  await until(async () => (await column('SELECT owner FROM idempotency_keys')).length < 2);
+  t.not(await send(5), old);
+  t.equal(await send(6), recent);
+});
+
+t.test('the last hundred finished jobs are kept, and every running one', async (t) => {
+  const jobs = new Jobs(pino({ level: 'silent' }));
+  const running = jobs.start('long', () => new Promise(() => {}));
+  const finished = [];
+  while (finished.length < 130) {
+    finished.push(jobs.start('short', async () => ({})));
+    await new Promise(setImmediate);
+  }
+  const last = jobs.start('long', () => new Promise(() => {}));
+  t.strictSame(jobs.list(), [running, ...finished.slice(-100), last]);
+});
