@@ -1,4 +1,4 @@
-// The groups of control/, from the top down (docs/architecture.md). Imports of types count too.
+// The groups of control/, from the top down (docs/internals/architecture.md). Imports of types count too.
 const DOWNWARD = 'cli service.ts engine.ts api ops maintenance delivery social store base'.split(
   ' ',
 );

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Builds Skein: nginx with the module, the Node addon and the TypeScript. See docs/building.md.
+# Builds Skein: nginx with the module, the Node addon and the TypeScript. See docs/running/deploying.md.
 set -euo pipefail
 
 usage() {

@@ -1,4 +1,4 @@
-/* The directives (docs/directives.md), and each worker's start and end. */
+/* The directives (docs/running/nginx.md), and each worker's start and end. */
 
 #include "ngx_http_skein_fallback.h"
 #include "ngx_http_skein_redact.h"

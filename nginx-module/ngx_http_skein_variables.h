@@ -1,4 +1,4 @@
-/* $skein_user and $skein_cache (docs/directives.md). */
+/* $skein_user and $skein_cache (docs/running/nginx.md). */
 
 #ifndef NGX_HTTP_SKEIN_VARIABLES_H
 #define NGX_HTTP_SKEIN_VARIABLES_H

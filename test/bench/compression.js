@@ -18,7 +18,7 @@ const CODECS = {
 /** The manual's paragraphs, without its tables and code. */
 function prose() {
   const folder = new URL('../../docs/', import.meta.url);
-  const pages = readdirSync(folder).filter((name) => name.endsWith('.md'));
+  const pages = readdirSync(folder, { recursive: true }).filter((name) => name.endsWith('.md'));
   const lines = pages.flatMap((name) => readFileSync(new URL(name, folder), 'utf8').split('\n'));
   return lines.filter((line) => /^[A-Za-z]/.test(line)).join(' ');
 }

@@ -31,7 +31,9 @@ function wholeNumber(text) {
 
 program
   .name('npm run bench --')
-  .description('Measures Skein beside its peers, and prints Markdown. See docs/benchmarks.md.')
+  .description(
+    'Measures Skein beside its peers, and prints Markdown. See docs/internals/benchmarks.md.',
+  )
   .addArgument(new Argument('[name...]', 'all if none').choices(BENCHMARKS))
   .option('--rounds <n>', 'turns that each contender gets', wholeNumber)
   .option('--seconds <s>', 'length of a turn under load', wholeNumber)

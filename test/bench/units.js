@@ -1,4 +1,4 @@
-// What one post and one follow cost each server, for the capacity model in docs/scale.md.
+// What one post and one follow cost each server, for the capacity model in docs/running/scale.md.
 import { equal } from 'node:assert/strict';
 import { range, succeeded } from '../harness/graph.js';
 import { seededRandom } from '../harness/random.js';

@@ -24,7 +24,7 @@ const configurations = {
     return `${part('http')} server { ${listen} ${part('server')} }`;
   },
   "the manual's sample"({ api, nginx }, listen) {
-    const manual = readFileSync(new URL('../../docs/directives.md', import.meta.url), 'utf8');
+    const manual = readFileSync(new URL('../../docs/running/nginx.md', import.meta.url), 'utf8');
     return /```nginx\nhttp \{(.*?)\}\n```/s
       .exec(manual)[1]
       .replace(/skein_control .*;/, `skein_control ${stack.trustAddress};`)

@@ -1,4 +1,4 @@
-// Writes the format that docs/export.md defines. Every later release must still open it.
+// Writes the format that docs/internals/formats.md defines. Every later release must still open it.
 import { createHash } from 'node:crypto';
 import { SCHEMA_VERSION } from '../../store/sql/migrate.js';
 import type { Sql } from '../../store/sql/pool.js';

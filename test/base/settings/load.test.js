@@ -80,7 +80,7 @@ t.test('the variables of the tools are not settings', async (t) => {
 });
 
 t.test('every setting has a variable of its own and a line in the manual', async (t) => {
-  const manual = readFileSync(`${checkout}docs/settings.md`, 'utf8');
+  const manual = readFileSync(`${checkout}docs/running/settings.md`, 'utf8');
   for (const key of settingKeys) {
     t.equal(similarKey(variableFor(key).slice('SKEIN_'.length)), key);
     t.ok(manual.includes(`\`${key}\``), `${key} is documented`);

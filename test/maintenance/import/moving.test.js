@@ -1,4 +1,4 @@
-// Follows docs/moving.md, with an application that never stops changing until the last step.
+// Follows docs/app/import.md, with an application that never stops changing until the last step.
 import { setTimeout as sleep } from 'node:timers/promises';
 import t from 'tap';
 import { fits } from '../../harness/assert.js';

@@ -1,4 +1,4 @@
-// Reads the format that docs/export.md defines.
+// Reads the format that docs/internals/formats.md defines.
 import { createHash } from 'node:crypto';
 import { z } from 'zod';
 import { SNAPSHOT_FORMAT } from '../../export/snapshot.js';
