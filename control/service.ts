@@ -61,7 +61,18 @@ export async function startService(settings: Settings): Promise<Running> {
   const engine = new Engine(settings, log);
   const streams = createStreams(engine);
   const broker = Broker.of(engine);
-  const metrics = new Metrics(engine, streams, broker);
+  const { watchdog, settler, queue, replica } = engine;
+  const hubPool = engine.hub.context.pool;
+  const metrics = new Metrics({
+    watchdog,
+    trust: engine.trust,
+    settler,
+    queue,
+    hubPool,
+    streams,
+    replica,
+    broker,
+  });
   const api = createHttpServer(createPublicApp(engine, streams, broker), 300_000);
   // No time limit: an import's upload may be of any size.
   const admin = createHttpServer(createAdminApp(engine, metrics, broker), 0);

@@ -1,6 +1,9 @@
 // Reads one page through nginx, as an application would, and says who answered and how fast.
 import { z } from 'zod';
-import type { Engine } from '../../engine.js';
+import type { Settings } from '../../base/settings/schema.js';
+import type { PostCache } from '../../social/posts/post-cache.js';
+import type { Users } from '../../social/users/users.js';
+import type { Watchdog } from '../../store/sql/watchdog.js';
 import { createdMs } from '../../social/posts/post.js';
 import { noSuchName } from '../../social/users/names.js';
 import { askNginx } from './ask-nginx.js';
@@ -18,6 +21,13 @@ export interface Question {
   count: number;
   /** The `next` of the page before. */
   from?: bigint;
+}
+
+interface Sources {
+  settings: Settings;
+  watchdog: Watchdog;
+  users: Users;
+  posts: PostCache;
 }
 
 interface Entry {
@@ -53,19 +63,19 @@ function pathOf({ list, count, from }: Question, user: bigint): string {
     : `/1.1/statuses/home_timeline/ids.json?count=${count}${position('max_id')}`;
 }
 
-async function idOf({ users, watchdog }: Engine, user: bigint | string): Promise<bigint> {
+async function idOf({ users, watchdog }: Sources, user: bigint | string): Promise<bigint> {
   if (typeof user === 'bigint') return user;
   const [found] = await watchdog.guard(() => users.idsByName([user]));
   if (found === undefined) throw noSuchName(user);
   return found;
 }
 
-async function describeUsers({ users }: Engine, ids: bigint[]): Promise<Entry[]> {
+async function describeUsers({ users }: Sources, ids: bigint[]): Promise<Entry[]> {
   const loaded = await users.load(ids);
   return loaded.map(({ id, screenName, name }) => ({ id: String(id), screenName, name }));
 }
 
-async function describePosts({ posts, users }: Engine, ids: bigint[]): Promise<Entry[]> {
+async function describePosts({ posts, users }: Sources, ids: bigint[]): Promise<Entry[]> {
   const statuses = await posts.statuses(ids);
   const authors = statuses.flatMap(({ post, original = post }) => [post.author, original.author]);
   const names = new Map((await users.load([...new Set(authors)])).map((u) => [u.id, u.screenName]));
@@ -79,16 +89,16 @@ async function describePosts({ posts, users }: Engine, ids: bigint[]): Promise<E
 }
 
 /** Bare ids if the database is down, since nginx may answer without it. */
-async function describe(engine: Engine, list: List, ids: string[]): Promise<Entry[]> {
+async function describe(sources: Sources, list: List, ids: string[]): Promise<Entry[]> {
   if (ids.length === 0) return [];
   const load = list === 'followers' ? describeUsers : describePosts;
-  const known = await engine.watchdog.guard(() => load(engine, ids.map(BigInt))).catch(() => []);
+  const known = await sources.watchdog.guard(() => load(sources, ids.map(BigInt))).catch(() => []);
   return ids.map((id) => known.find((entry) => entry.id === id) ?? { id });
 }
 
-export async function explore(engine: Engine, question: Question): Promise<object> {
-  const user = await idOf(engine, question.user);
-  const { body, ...answer } = await askNginx(engine.settings, user, pathOf(question, user));
+export async function explore(sources: Sources, question: Question): Promise<object> {
+  const user = await idOf(sources, question.user);
+  const { body, ...answer } = await askNginx(sources.settings, user, pathOf(question, user));
   const page = answer.status === 200 ? parsed(idPage, body) : undefined;
   const older = page?.next_cursor_str === '0' ? null : page?.next_cursor_str;
   return {
@@ -97,7 +107,7 @@ export async function explore(engine: Engine, question: Question): Promise<objec
     error: page
       ? null
       : (parsed(refusal, body)?.errors[0]?.message ?? "The answer is not one of Skein's."),
-    entries: await describe(engine, question.list, page?.ids ?? []),
+    entries: await describe(sources, question.list, page?.ids ?? []),
     total: page?.total_count ?? null,
     next: older ?? page?.next_max_id ?? null,
   };

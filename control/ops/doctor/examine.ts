@@ -1,7 +1,12 @@
 import type { Broker } from '../../delivery/broker/broker.js';
 import type { Links } from '../../store/cache/link.js';
 import { members, type CacheNode } from '../../store/cache/state.js';
-import type { Engine } from '../../engine.js';
+import type { Queue } from '../../delivery/fanout/queue.js';
+import type { Settings } from '../../base/settings/schema.js';
+import type { Trust } from '../../store/cache/trust.js';
+import type { Replica } from '../../store/sites/replica.js';
+import type { Database } from '../../store/sql/database.js';
+import type { Watchdog } from '../../store/sql/watchdog.js';
 import { messageOf } from '../../base/errors.js';
 import type { ModuleCounts } from '../metrics/module-counts.js';
 import { addon } from '../../base/addon.js';
@@ -20,6 +25,17 @@ import {
   judgeVersion,
 } from './judges.js';
 import { judgeMixUp, siteChecks } from './site.js';
+
+export interface Examined {
+  watchdog: Watchdog;
+  database: Database;
+  trust: Trust;
+  links: Links;
+  queue: Queue;
+  module: ModuleCounts;
+  replica?: Replica;
+  broker?: Broker;
+}
 
 const LEAST_SILENCE_MS = 5000;
 const DATABASE_REMEDY = "Check that the database runs, the mysql settings, and the service's log.";
@@ -64,7 +80,7 @@ async function checkNode(links: Links, node: CacheNode): Promise<Check[]> {
 }
 
 /** The checks that need the database, each of which gives one or more results. */
-function databaseChecks({ database, queue, trust, links }: Engine) {
+function databaseChecks({ database, queue, trust, links }: Examined) {
   const row = async (query: string) => (await database.reads.rows<unknown[]>(query))[0] ?? [];
   return {
     async schema() {
@@ -85,31 +101,28 @@ function databaseChecks({ database, queue, trust, links }: Engine) {
   };
 }
 
-export async function examine(
-  engine: Engine,
-  module: ModuleCounts,
-  broker?: Broker,
-): Promise<Diagnosis> {
+export async function examine(parts: Examined, settings: Settings): Promise<Diagnosis> {
+  const { watchdog, module, broker } = parts;
   async function run(name: string, check: () => Promise<Finding | Check[]>): Promise<Check[]> {
-    const found = await engine.watchdog
+    const found = await watchdog
       .guard(check)
       .catch((error: unknown) => failed(messageOf(error), DATABASE_REMEDY));
     return Array.isArray(found) ? found : [{ name, ...found }];
   }
 
   // It stops the service, so every other check would only blame the database.
-  const { mixUp } = engine.trust;
+  const { mixUp } = parts.trust;
   if (mixUp) return diagnosisOf([{ name: 'site', ...judgeMixUp(mixUp) }]);
 
   const reached = { database: false };
   const database = await run('database', async () => {
-    const [row] = await engine.database.reads.rows<[unknown]>('SELECT VERSION()');
+    const [row] = await parts.database.reads.rows<[unknown]>('SELECT VERSION()');
     const version = String(row?.[0]);
     reached.database = true;
     return judgeVersion(version.includes('MariaDB') ? 'MariaDB' : 'MySQL', version);
   });
   const others = await Promise.all(
-    Object.entries({ ...databaseChecks(engine), ...siteChecks(engine) }).map(
+    Object.entries({ ...databaseChecks(parts), ...siteChecks(parts.database, parts.replica) }).map(
       async ([name, check]) =>
         reached.database ? run(name, check) : [{ name, ...skipped('needs the database') }],
     ),
@@ -118,7 +131,7 @@ export async function examine(
     { name: 'node', ...judgeVersion('Node.js', process.versions.node) },
     ...database,
     ...others.flat(),
-    ...(broker ? await checkBroker(broker, engine.settings.broker.drainQueue) : []),
-    ...checkModule(module, engine.settings.trust.leaseMs),
+    ...(broker ? await checkBroker(broker, settings.broker.drainQueue) : []),
+    ...checkModule(module, settings.trust.leaseMs),
   ]);
 }

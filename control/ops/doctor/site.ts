@@ -1,4 +1,3 @@
-import type { Engine } from '../../engine.js';
 import type { Replica } from '../../store/sites/replica.js';
 import type { Database } from '../../store/sql/database.js';
 import { failed, fine, type Finding } from './check.js';
@@ -34,7 +33,10 @@ function checkReplication({ primaryFault, lateness, lagSeconds }: Replica): Find
 }
 
 /** Of the site's own server, and of its place among the sites if it has a name. */
-export function siteChecks({ database, replica }: Engine): Record<string, () => Promise<Finding>> {
+export function siteChecks(
+  database: Database,
+  replica?: Replica,
+): Record<string, () => Promise<Finding>> {
   return {
     disk: () => checkDisk(database),
     ...(database.site.name !== undefined && { site: () => checkOwnSchema(database) }),

@@ -1,10 +1,6 @@
 import { collectDefaultMetrics, Counter, Histogram, Registry } from 'prom-client';
-import type { Broker } from '../../delivery/broker/broker.js';
-import type { Engine } from '../../engine.js';
-import type { Streams } from '../../delivery/stream/streams.js';
-import { readBroker } from './broker.js';
 import { ModuleCounts } from './module-counts.js';
-import { readState } from './state.js';
+import { readState, type Gauged } from './state.js';
 
 export interface Served {
   /** Which of the service's ports. */
@@ -35,11 +31,7 @@ export class Metrics {
     registers: [this.registry],
   });
 
-  constructor(
-    private readonly engine: Engine,
-    private readonly streams: Streams,
-    private readonly broker?: Broker,
-  ) {
+  constructor(private readonly gauged: Gauged) {
     // At its default precision, the event loop's monitor wakes an idle process 100 times a second.
     collectDefaultMetrics({ register: this.registry, eventLoopMonitoringPrecision: 100 });
   }
@@ -61,7 +53,6 @@ export class Metrics {
   }
 
   async text(): Promise<string> {
-    const read = await Promise.all([readState(this.engine, this.streams), readBroker(this.broker)]);
-    return Registry.merge([...read, this.registry]).metrics();
+    return Registry.merge([await readState(this.gauged), this.registry]).metrics();
   }
 }

@@ -1,26 +1,60 @@
+// Gauges that are read anew for each scrape, so that what cannot be read is absent, and never stale.
 import { Gauge, Registry } from 'prom-client';
-import { members } from '../../store/cache/state.js';
-import type { Engine } from '../../engine.js';
+import type { Broker, BrokerReport } from '../../delivery/broker/broker.js';
+import { INTAKE_STATES } from '../../delivery/broker/intake.js';
+import type { Queue } from '../../delivery/fanout/queue.js';
 import { hubCounts } from '../../delivery/hub/reports.js';
 import type { Streams } from '../../delivery/stream/streams.js';
+import { members } from '../../store/cache/state.js';
+import type { Trust } from '../../store/cache/trust.js';
+import type { Settler } from '../../store/log/settler.js';
+import type { Replica } from '../../store/sites/replica.js';
+import type { Sql } from '../../store/sql/pool.js';
+import type { Watchdog } from '../../store/sql/watchdog.js';
 
-/** A registry for one scrape, so that what cannot be read is absent and never out of date. */
-export async function readState(engine: Engine, streams: Streams): Promise<Registry> {
-  const ask = <T>(work: () => Promise<T>) => engine.watchdog.guard(work).catch(() => undefined);
-  const [view, queue, hub] = await Promise.all([
-    ask(() => engine.trust.refresh()),
-    ask(() => engine.queue.report()),
-    ask(() => hubCounts(engine.hub.context.pool)),
+export interface Gauged {
+  watchdog: Watchdog;
+  trust: Trust;
+  settler: Settler;
+  queue: Queue;
+  hubPool: Sql;
+  streams: Streams;
+  replica?: Replica;
+  broker?: Broker;
+}
+
+type NewGauge = (name: string, help: string, labelNames?: string[]) => Gauge;
+
+function gaugeBroker(gauge: NewGauge, { state, depth, workers, unreadable }: BrokerReport): void {
+  const states = gauge('broker_state', '1 for the state in which this process finds it.', [
+    'state',
+  ]);
+  for (const each of INTAKE_STATES) states.set({ state: each }, Number(each === state));
+  if (depth !== null) gauge('broker_depth', 'Requests that await their outcome.').set(depth);
+  if (workers !== null) gauge('broker_workers', '1 while a worker is active.').set(workers);
+  if (unreadable !== null) {
+    gauge('broker_unreadable', 'Messages that were set aside.').set(unreadable);
+  }
+}
+
+export async function readState(parts: Gauged): Promise<Registry> {
+  const { watchdog, settler, streams, replica } = parts;
+  const ask = <T>(work: () => Promise<T>) => watchdog.guard(work).catch(() => undefined);
+  const [view, queue, hub, broker] = await Promise.all([
+    ask(() => parts.trust.refresh()),
+    ask(() => parts.queue.report()),
+    ask(() => hubCounts(parts.hubPool)),
+    // It needs no database, so it shows the queue grow during an outage.
+    parts.broker?.report(),
   ]);
 
   const registry = new Registry();
-  const gauge = (name: string, help: string, labelNames: string[] = []) =>
+  const gauge: NewGauge = (name, help, labelNames = []) =>
     new Gauge({ name: `skein_${name}`, help, labelNames, registers: [registry] });
 
   gauge('database_up', '1 if the database answered this scrape.').set(view ? 1 : 0);
   gauge('streams_open', 'Event streams that this process holds.').set(streams.size);
-  gauge('log_settled', 'How far the cache has followed the log.').set(engine.settler.position);
-  const { replica } = engine;
+  gauge('log_settled', 'How far the cache has followed the log.').set(settler.position);
   if (replica) {
     gauge('primary_up', '1 if this site can use the primary.').set(replica.primaryFault ? 0 : 1);
     gauge('replication_lag_seconds', 'How far this site is behind it.').set(replica.lagSeconds);
@@ -43,5 +77,6 @@ export async function readState(engine: Engine, streams: Streams): Promise<Regis
     gauge('hub_deliveries_pending', 'Deliveries yet to be made.').set(hub.pending);
     gauge('hub_deliveries_dead', 'Deliveries that were given up.').set(hub.dead);
   }
+  if (broker) gaugeBroker(gauge, broker);
   return registry;
 }
