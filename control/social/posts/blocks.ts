@@ -80,10 +80,11 @@ export async function thinReposts(
 
 /** For the writes of `changeBlocks`. */
 export const commitBlocks = <T>(pool: SqlPool, writes: readonly Write<T>[]): Promise<Commit<T>> =>
-  commitWrites(pool, writes, async (sql, drafts) => {
+  commitWrites(pool, writes, async (sql, drafts, facts) => {
     const { changed, parted } = drafts;
     await saveLists(sql, changed);
     const head = await lockLog(sql);
     const removal = removePosts(await readRepostsBetween(sql, parted));
-    return (await applyPosts(sql, head, [removal], { lists: changed.map(listChangeOf) })).entry;
+    return (await applyPosts(sql, head, [removal], { lists: changed.map(listChangeOf), facts }))
+      .entry;
   });

@@ -3,6 +3,7 @@ import {
   appendToLog,
   appendWithEvents,
   lockLog,
+  type Fact,
   type ListChange,
   type LogMarks,
 } from '../../store/log/log.js';
@@ -27,6 +28,7 @@ interface Context {
   pullAbove?: number;
   /** What else the transaction has changed, for the same log entry. */
   lists?: ListChange[];
+  facts?: Fact[];
 }
 
 /** Applies the writes in order, and ends with the log's entry. `head` is what `lockLog` gave. */
@@ -34,7 +36,7 @@ export async function applyPosts<T>(
   sql: Sql,
   head: LogMarks,
   writes: readonly PostWrite<T>[],
-  { pullAbove, lists = [] }: Context,
+  { pullAbove, lists = [], facts }: Context,
 ): Promise<Commit<T>> {
   const ledger = new Ledger(head.lastId, pullAbove);
   for (const write of writes) await write.prepare?.(sql);
@@ -51,8 +53,8 @@ export async function applyPosts<T>(
     version,
   ]);
   const entry = await (events.length > 0
-    ? appendWithEvents(sql, head, lastId, { lists: lists.concat(outboxes), events })
-    : appendToLog(sql, { lists }));
+    ? appendWithEvents(sql, head, lastId, { lists: lists.concat(outboxes), facts, events })
+    : appendToLog(sql, { lists, facts }));
   return { outcomes, seq: entry.seq, entry };
 }
 

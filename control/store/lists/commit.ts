@@ -1,5 +1,11 @@
 import { attempt, type Commit } from '../log/commit.js';
-import { appendToLog, readLogMarks, type ListChange, type LogEntry } from '../log/log.js';
+import {
+  appendToLog,
+  readLogMarks,
+  type Fact,
+  type ListChange,
+  type LogEntry,
+} from '../log/log.js';
 import type { Settler } from '../log/settler.js';
 import { GroupCommit } from '../log/writer.js';
 import type { Sql, SqlPool } from '../sql/pool.js';
@@ -7,6 +13,8 @@ import type { Drafts, ListDraft } from './draft.js';
 import { lockLists, saveLists, type Claims } from './store.js';
 
 export interface Write<T> extends Claims {
+  /** Set by an import, whose rows are no facts. */
+  imported?: boolean;
   /** Refuses by throwing an ApiError, which it must do before its first edit. May run twice. */
   apply(drafts: Drafts): T;
 }
@@ -19,12 +27,16 @@ export const listChangeOf = (draft: ListDraft): ListChange => [
 ];
 
 /** Undefined if no list has changed. */
-export async function saveAndLog(sql: Sql, drafts: Drafts): Promise<LogEntry | undefined> {
+export async function saveAndLog(
+  sql: Sql,
+  drafts: Drafts,
+  facts?: Fact[],
+): Promise<LogEntry | undefined> {
   if (drafts.parted.length > 0) throw new Error('A block must go through commitBlocks');
   const { changed } = drafts;
   if (changed.length === 0) return undefined;
   await saveLists(sql, changed);
-  return appendToLog(sql, { lists: changed.map(listChangeOf) });
+  return appendToLog(sql, { lists: changed.map(listChangeOf), facts });
 }
 
 /** Applies the writes in order, in one transaction with its change-log entry. */
@@ -40,7 +52,8 @@ export function commitWrites<T>(
       peeks: writes.flatMap((write) => write.peeks ?? []),
     });
     const outcomes = writes.map((write) => attempt(() => write.apply(drafts)));
-    const entry = await save(sql, drafts);
+    const told = drafts.facts.length > 0 && !writes.some((write) => write.imported);
+    const entry = await save(sql, drafts, told ? drafts.facts : undefined);
     return { outcomes, seq: (entry ?? (await readLogMarks(sql))).seq, entry };
   });
 }

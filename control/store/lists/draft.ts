@@ -1,4 +1,5 @@
 import { addon } from '../../base/addon.js';
+import type { Fact, FactType } from '../log/log.js';
 import { ListMap } from './list-map.js';
 import { listName, type EntryRef, type ListRef } from './list.js';
 import type { OwnedSummary } from './queries.js';
@@ -109,6 +110,7 @@ export class ListDraft implements ListRef {
 export class Drafts {
   /** The users whom a block has just parted. `commitBlocks` ends their reposts of each other. */
   readonly parted: { source: bigint; target: bigint }[] = [];
+  readonly facts: Fact[] = [];
   private readonly byList = new ListMap<ListDraft>();
 
   /** `peeked` has the ids that were found in lists which are not locked. */
@@ -121,6 +123,11 @@ export class Drafts {
 
   get changed(): ListDraft[] {
     return this.all.filter((draft) => draft.changed);
+  }
+
+  /** Notes, for the log's entry, an act that has changed a list. */
+  record(type: FactType, user: bigint, target: bigint): void {
+    this.facts.push([type, String(user), String(target)]);
   }
 
   /** For an entry that was probed or peeked at. */

@@ -15,9 +15,16 @@ export interface PostEvent {
   push: boolean;
 }
 
+export type FactType = 'follow' | 'unfollow' | 'block' | 'unblock' | 'mute' | 'unmute';
+
+/** What a user did to a target. An act that changed nothing is no fact. */
+export type Fact = [type: FactType, user: string, target: string];
+
 /** What one transaction did. Stored as JSON, with ids as strings. */
 export interface Change {
   lists: ListChange[];
+  /** In the order they happened. Imports and account jobs give none. */
+  facts?: Fact[];
   /** The users whose names changed. */
   profiles?: string[];
   /** Posts that may be cached no longer. */

@@ -54,6 +54,7 @@ export function changeWith(
     };
     const { outcomes, seq, entry } = await commitPairs(pool, kind, changes, {
       ...write(changes),
+      imported: true,
       apply,
     });
     let added = 0;
