@@ -1,8 +1,8 @@
+import type { Logger } from 'pino';
 import { startRoutine, type Routine } from '../../base/concurrency/routine.js';
-import type { Engine } from '../../engine.js';
 import { Census } from './census.js';
-import { Consumer } from './consumer.js';
-import { KnownDatabase } from './database-id.js';
+import { Consumer, type Destination } from './consumer.js';
+import type { KnownDatabase } from './database-id.js';
 import { Intake, type IntakeState } from './intake.js';
 import type { OldQueue } from './old-queues.js';
 import { queueOf, type BrokerSettings } from './queues.js';
@@ -30,26 +30,20 @@ export class Broker {
   /** Until then, the service takes queued posts and nothing else. */
   engineStarted = false;
   private takesPosts = false;
-  private readonly database: KnownDatabase;
   private readonly consumer: Consumer;
   private readonly census: Census;
   private readonly routines: Routine[] = [];
   private readonly stopping = new AbortController();
 
-  private constructor(
-    private readonly engine: Engine,
-    settings: BrokerSettings,
+  constructor(
+    private readonly settings: BrokerSettings,
+    private readonly database: KnownDatabase,
+    destination: Destination,
+    private readonly log: Logger,
   ) {
-    this.database = new KnownDatabase(engine.database.upkeep, engine.settings, engine.log);
-    this.intake = new Intake(settings, this.database, engine.log);
-    this.consumer = new Consumer(engine, settings, this.database, this.stopping.signal);
-    this.census = new Census(settings, this.database, engine.log);
-  }
-
-  /** Undefined if none is set. */
-  static of(engine: Engine): Broker | undefined {
-    const { url, ...rest } = engine.settings.broker;
-    return url === undefined ? undefined : new Broker(engine, { url, ...rest });
+    this.intake = new Intake(settings, database, log);
+    this.consumer = new Consumer(destination, settings, database, log, this.stopping.signal);
+    this.census = new Census(settings, database, log);
   }
 
   /** Resolves after one try, whatever came of it. Needs no database, if it has met it before. */
@@ -65,14 +59,14 @@ export class Broker {
     await this.tryOnce();
     this.repeat("Noting the database's id", IDENTIFYING_PAUSE_MS, () => this.database.refresh());
     this.engineStarted = true;
-    if (!this.engine.settings.broker.consume) return;
+    if (!this.settings.consume) return;
     this.repeat('Storing queued posts', 0, () => this.consumer.step());
   }
 
   async report(): Promise<BrokerReport> {
     const { state } = this.intake;
     const { id } = this.database;
-    const queue = id === undefined ? null : queueOf(this.engine.settings.broker, id);
+    const queue = id === undefined ? null : queueOf(this.settings, id);
     const counts = state === 'down' ? undefined : await this.census.count();
     if (!counts) return { state, queue, depth: null, workers: null, unreadable: null };
     const { ready, workers, unreadable } = counts;
@@ -98,6 +92,6 @@ export class Broker {
   }
 
   private repeat(name: string, pauseMs: number, step: () => Promise<void>): void {
-    this.routines.push(startRoutine(name, pauseMs, this.engine.log, step));
+    this.routines.push(startRoutine(name, pauseMs, this.log, step));
   }
 }

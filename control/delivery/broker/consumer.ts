@@ -1,5 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Engine } from '../../engine.js';
+import type { Logger } from 'pino';
+import type { Publisher } from '../../social/posts/publisher.js';
+import type { Sql } from '../../store/sql/pool.js';
 import { Connection } from './connection.js';
 import { readDatabaseId, type KnownDatabase } from './database-id.js';
 import { findOldQueues, type OldQueue } from './old-queues.js';
@@ -16,6 +18,14 @@ const PATIENCE_MS = 10_000;
 const ACKNOWLEDGED_MS = 30_000;
 const UPKEEP_PAUSE_MS = 2000;
 
+/** Where queued posts go. */
+export interface Destination {
+  writes: Sql;
+  publisher: Publisher;
+  /** Throws while this site must refuse writes. */
+  checkWritable(): void;
+}
+
 /** Moves posts from the queue to the database, one batch at a time, so that they keep their order. */
 export class Consumer {
   private subscription?: Subscription;
@@ -25,9 +35,10 @@ export class Consumer {
   private mayHaveOldQueues = true;
 
   constructor(
-    private readonly engine: Engine,
+    private readonly destination: Destination,
     private readonly settings: BrokerSettings,
     private readonly known: KnownDatabase,
+    private readonly log: Logger,
     private readonly stopping: AbortSignal,
   ) {}
 
@@ -61,11 +72,11 @@ export class Consumer {
   }
 
   private async subscribe(): Promise<Subscription> {
-    const { database, replica, publisher, log } = this.engine;
+    const { destination, log } = this;
     // A worker that cannot write must not become the active one.
-    replica?.checkWritable();
-    const id = await readDatabaseId(database.writes);
-    await publisher.checkBacklog();
+    destination.checkWritable();
+    const id = await readDatabaseId(destination.writes);
+    await destination.publisher.checkBacklog();
     const connection = await Connection.open(this.settings, id, log);
     try {
       // The old queue's posts were accepted first, so they are stored first.
@@ -95,7 +106,7 @@ export class Consumer {
   }
 
   private async store(batch: Batch, connection: Connection): Promise<void> {
-    const { publisher } = this.engine;
+    const { publisher } = this.destination;
     for (const deadline = performance.now() + PATIENCE_MS; ; await this.pause(RETRY_MS)) {
       this.checkCurrent(connection);
       try {
@@ -125,7 +136,7 @@ export class Consumer {
     // An outcome is all that keeps a redelivery from being stored again, and a message may wait for
     // any time. But those with outcomes are at the head of a queue: past them, none is left.
     if (old.length > 0 || now - this.caughtUpAt < ACKNOWLEDGED_MS) return;
-    await pruneOutcomes(this.engine.database.writes);
+    await pruneOutcomes(this.destination.writes);
   }
 
   private pause(ms: number): Promise<void> {
