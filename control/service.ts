@@ -4,6 +4,7 @@ import type { Server as NetServer } from 'node:net';
 import { pino, type Logger } from 'pino';
 import { createAdminApp } from './api/admin/app.js';
 import { Broker } from './delivery/broker/broker.js';
+import { KnownDatabase } from './delivery/broker/database-id.js';
 import { createTrustServer } from './store/cache/trust-server.js';
 import { Engine } from './engine.js';
 import { messageOf } from './base/errors.js';
@@ -34,6 +35,16 @@ function createLog(settings: Settings): Logger {
   return log;
 }
 
+/** Undefined if none is set. */
+function createBroker({ settings, database, publisher, replica, log }: Engine): Broker | undefined {
+  const { url } = settings.broker;
+  if (url === undefined) return undefined;
+  const known = new KnownDatabase(database.upkeep, settings, log);
+  const checkWritable = () => replica?.checkWritable();
+  const destination = { writes: database.writes, publisher, checkWritable };
+  return new Broker({ ...settings.broker, url }, known, destination, log);
+}
+
 async function listen(server: NetServer, name: 'api' | 'admin' | 'trust', settings: Settings) {
   const { host, port } = settings[name];
   try {
@@ -60,7 +71,7 @@ export async function startService(settings: Settings): Promise<Running> {
   const log = createLog(settings);
   const engine = new Engine(settings, log);
   const streams = createStreams(engine);
-  const broker = Broker.of(engine);
+  const broker = createBroker(engine);
   const { watchdog, settler, queue, replica } = engine;
   const hubPool = engine.hub.context.pool;
   const metrics = new Metrics({
@@ -134,7 +145,7 @@ export function startWorker(settings: Settings): Running {
   const log = createLog(settings);
   const always = { fanout: { enabled: true }, broker: { ...settings.broker, consume: true } };
   const engine = new Engine({ ...settings, ...always }, log);
-  const broker = Broker.of(engine);
+  const broker = createBroker(engine);
   const stopping = new AbortController();
 
   async function start(): Promise<void> {
