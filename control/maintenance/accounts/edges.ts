@@ -2,14 +2,7 @@
 // of an edge go and come back independently.
 import { saveAndLog } from '../../store/lists/commit.js';
 import type { Drafts } from '../../store/lists/draft.js';
-import {
-  InnerKind,
-  Kind,
-  listCondition,
-  MAX_ID,
-  quotedKind,
-  type EntryRef,
-} from '../../store/lists/list.js';
+import { Kind, listCondition, MAX_ID, quotedKind, type EntryRef } from '../../store/lists/list.js';
 import { ENTRY_COLUMNS, lockLists } from '../../store/lists/store.js';
 import type { Sql } from '../../store/sql/pool.js';
 import { keepErasedFollows } from '../../social/graph/former-followers.js';
@@ -132,7 +125,7 @@ export const purgeFrom =
 /** No route shows bars, so a suspension leaves them, and they hold throughout a restoration. */
 export async function purgeBars(turn: Turn): Promise<Advance> {
   const { sql, account: id } = turn;
-  const kind = InnerKind.barred;
+  const kind = Kind.bars;
   const owners = await readOwn(turn, kind);
   const drafts = await remove(
     sql,

@@ -1,7 +1,7 @@
 import { appendToLog } from '../../store/log/log.js';
 import { exclusively } from '../../delivery/hub/state.js';
 import { revokeSomeOf } from '../../delivery/hub/subscriptions.js';
-import { InnerKind, Kind } from '../../store/lists/list.js';
+import { isPagedKind, Kind } from '../../store/lists/list.js';
 import { HiddenKind, TimelineKind } from '../../social/posts/post.js';
 import { emptyOwn, hideFrom, hideFromMutes, purgeBars, purgeFrom, returnTo } from './edges.js';
 import { START, type Phase } from './phase.js';
@@ -31,7 +31,7 @@ const purgeRows =
 
 type Plan = [name: string, phase: Phase][];
 
-const GRAPH_LISTS = Object.entries(Kind);
+const GRAPH_LISTS = Object.entries(Kind).filter(([, kind]) => isPagedKind(kind));
 
 // Mutes go last and come back first, so that nobody sees what they muted in between. Reposts move
 // only while nobody follows the account, since nothing rebuilds its followers' homes for them.
@@ -40,7 +40,7 @@ const HIDING: Plan = [
   ['hiding from friends', hideFrom(Kind.friends, Kind.followers)],
   ['hiding from followers', hideFrom(Kind.followers, Kind.friends)],
   ['hiding posts', hidePosts],
-  ['hiding from blocks', hideFrom(Kind.blocks, InnerKind.barred)],
+  ['hiding from blocks', hideFrom(Kind.blocks, Kind.bars)],
   ['hiding from mutes', hideFromMutes],
 ];
 
@@ -60,7 +60,7 @@ const PURGING: Plan = [
     [`erasing own ${name}`, emptyOwn(kind)],
   ]),
   ['erasing from bars', purgeBars],
-  ['erasing own bars', emptyOwn(InnerKind.barred)],
+  ['erasing own bars', emptyOwn(Kind.bars)],
   [
     'erasing mentions',
     purgeRows(

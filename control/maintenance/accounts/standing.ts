@@ -1,6 +1,6 @@
 import { appendWithEvents, lockLog, type LogEntry } from '../../store/log/log.js';
 import { listChangeOf } from '../../store/lists/commit.js';
-import { Kind } from '../../store/lists/list.js';
+import { isPagedKind, Kind } from '../../store/lists/list.js';
 import { lockLists, saveLists } from '../../store/lists/store.js';
 import type { Sql } from '../../store/sql/pool.js';
 import { START, type Place } from './phase.js';
@@ -55,7 +55,9 @@ export async function saveStanding(sql: Sql, id: bigint, standing: Standing): Pr
  * each such write lies wholly before or after. The log entry outdates the account's cached values.
  */
 export async function changeState(sql: Sql, id: bigint, state: State): Promise<LogEntry> {
-  const locks = Object.values(Kind).map((kind) => ({ kind, owner: id }));
+  const locks = Object.values(Kind)
+    .filter(isPagedKind)
+    .map((kind) => ({ kind, owner: id }));
   const { all } = await lockLists(sql, { probes: [], locks });
   // Locks the profile's row, and leaves none where there was none.
   await sql.run(`INSERT INTO users (id) VALUES (${id}) ON DUPLICATE KEY UPDATE id = id`);

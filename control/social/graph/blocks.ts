@@ -1,6 +1,6 @@
 import type { Write } from '../../store/lists/commit.js';
 import { forbidden } from '../../base/errors.js';
-import { InnerKind, Kind, type EntryRef } from '../../store/lists/list.js';
+import { Kind, type EntryRef } from '../../store/lists/list.js';
 import { followEntries, type GraphChange } from './follows.js';
 
 /** Blocking oneself would hide one's own home. */
@@ -19,7 +19,7 @@ function blockEntries({ source, target }: GraphChange) {
   ];
   const [block, answer] = both(Kind.blocks);
   const follows = [...followEntries(source, target), ...followEntries(target, source)];
-  return { block, answer, bars: both(InnerKind.barred), follows };
+  return { block, answer, bars: both(Kind.bars), follows };
 }
 
 /**

@@ -1,6 +1,6 @@
 import type { Write } from '../../store/lists/commit.js';
 import { forbidden } from '../../base/errors.js';
-import { InnerKind, Kind, type EntryRef } from '../../store/lists/list.js';
+import { Kind, type EntryRef } from '../../store/lists/list.js';
 
 export interface GraphChange {
   action: 'create' | 'destroy';
@@ -17,7 +17,7 @@ export const followEntries = (source: bigint, target: bigint): [EntryRef, EntryR
 
 /** Present while a block stands between the two, whoever made it. */
 export const barEntry = (source: bigint, target: bigint): EntryRef => ({
-  kind: InnerKind.barred,
+  kind: Kind.bars,
   owner: source,
   id: target,
 });

@@ -1,4 +1,5 @@
 import type { Summary } from '../../base/addon.js';
+import { isApplicationKind, KIND_ROWS, rowOfKind, type KindName } from './kinds.js';
 
 export interface ListRef {
   kind: string;
@@ -9,18 +10,13 @@ export interface EntryRef extends ListRef {
   id: bigint;
 }
 
-/** The same letters as in native/sk_key.h. They are stored, so they never change. */
-export const Kind = {
-  followers: 'F',
-  friends: 'G',
-  blocks: 'B',
-  mutes: 'M',
-} as const;
+/** The letter of each built-in kind of list. */
+export const Kind = Object.fromEntries(
+  KIND_ROWS.map(({ name, letter }) => [name, letter]),
+) as Readonly<Record<KindName, string>>;
 
-/** Kinds that no route pages by cursor. */
+/** Cached values that are no lists of ids. They share their letters with native/sk_key.h. */
 export const InnerKind = {
-  /** A list of those whom the owner blocks or is blocked by. */
-  barred: 'K',
   outbox: 'P',
   inbox: 'I',
   status: 'S',
@@ -29,9 +25,8 @@ export const InnerKind = {
   feedDate: 'D',
 } as const;
 
-const INNER_KINDS: readonly string[] = Object.values(InnerKind);
-
-export const isPagedKind = (kind: string): boolean => !INNER_KINDS.includes(kind);
+export const isPagedKind = (kind: string): boolean =>
+  (rowOfKind(kind)?.readers ?? 'nobody') !== 'nobody';
 
 export const MAX_ID = 2n ** 63n - 1n;
 
@@ -43,10 +38,8 @@ export const EMPTY_LIST: Readonly<Summary> = {
   next: 2,
 };
 
-export const isApplicationKind = (kind: string): boolean => /^[a-z_]{1,32}$/.test(kind);
-
 const NAMED_KINDS = new Map<string, string>([
-  ...Object.entries(Kind),
+  ...Object.entries(Kind).filter(([, kind]) => isPagedKind(kind)),
   ['home_timeline', InnerKind.inbox],
   ['user_timeline', InnerKind.outbox],
 ]);

@@ -2,10 +2,12 @@ import { slices } from '../../base/concurrency/batcher.js';
 import type { Entries, Reach, Summary } from '../../base/addon.js';
 import type { Sql } from '../sql/pool.js';
 import { ListMap } from './list-map.js';
+import { isApplicationKind } from './kinds.js';
 import {
   EMPTY_LIST,
   InnerKind,
-  isApplicationKind,
+  isPagedKind,
+  Kind,
   listCondition,
   listName,
   quotedKind,
@@ -189,7 +191,7 @@ export async function readReach(
 export async function readLongestLists(sql: Sql, count: number): Promise<ListRef[]> {
   const rows = await sql.rows<ListColumns>(
     'SELECT owner, kind FROM lists WHERE size > 0 AND kind NOT IN (?) ORDER BY size DESC LIMIT ?',
-    [Object.values(InnerKind), count],
+    [[InnerKind.outbox, ...Object.values(Kind).filter((kind) => !isPagedKind(kind))], count],
   );
   return rows.map(([owner, kind]) => ({ owner: BigInt(owner), kind: kind.toString('latin1') }));
 }

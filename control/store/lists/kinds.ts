@@ -1,0 +1,90 @@
+// The kinds of list. Paging, warming, verifying, account jobs, import and export all read these
+// rows, so a new kind is a row here, its rule in social/graph, and its routes.
+
+interface Row<Name = string> {
+  /** Stored, so it never changes. native/sk_key.h has the same for the kinds that are paged. */
+  letter: string;
+  /** If so, the list is closed while its owner is suspended, and emptied by an erasure. */
+  ownerIsUser: boolean;
+  /** If so, a suspended or erased user is taken out of every list of the kind. */
+  idsAreUsers: boolean;
+  /** The other side of an edge: A's list holds B exactly while B's list of that kind holds A. */
+  opposite?: Name;
+  /** With no opposite, a list of B's that has at least every A who holds B. Saves a scan. */
+  holdersIn?: Name;
+  /** Who may page it. `anyone` is still subject to the setting `reads`. */
+  readers: 'anyone' | 'owner' | 'service' | 'nobody';
+  /** It keeps its ids' posts from its owner, so a suspension empties it last. */
+  shields?: boolean;
+  /** What the log calls the making and the ending of an edge. Only on the side of who acts. */
+  facts?: Readonly<Record<'create' | 'destroy', string>>;
+  /** Its name as `--kind` of import and export, and what a file calls the owner and the id. */
+  file?: { name: string; roles: readonly [owner: string, id: string] };
+}
+
+const BETWEEN_USERS = { ownerIsUser: true, idsAreUsers: true } as const;
+
+/** Account jobs go through the rows in order and store their place, so a new row goes last. */
+const ROWS = {
+  followers: { letter: 'F', ...BETWEEN_USERS, opposite: 'friends', readers: 'anyone' },
+  friends: {
+    letter: 'G',
+    ...BETWEEN_USERS,
+    opposite: 'followers',
+    readers: 'anyone',
+    facts: { create: 'follow', destroy: 'unfollow' },
+    file: { name: 'follows', roles: ['follower', 'followed'] },
+  },
+  blocks: {
+    letter: 'B',
+    ...BETWEEN_USERS,
+    holdersIn: 'bars',
+    readers: 'owner',
+    shields: true,
+    facts: { create: 'block', destroy: 'unblock' },
+    file: { name: 'blocks', roles: ['blocker', 'blocked'] },
+  },
+  mutes: {
+    letter: 'M',
+    ...BETWEEN_USERS,
+    readers: 'owner',
+    shields: true,
+    facts: { create: 'mute', destroy: 'unmute' },
+    file: { name: 'mutes', roles: ['muter', 'muted'] },
+  },
+  /** Those whom the owner blocks or is blocked by. */
+  bars: { letter: 'K', ...BETWEEN_USERS, opposite: 'bars', readers: 'nobody' },
+} as const;
+
+export type KindName = keyof typeof ROWS;
+
+export interface KindRow extends Row<KindName> {
+  name: string;
+}
+
+/** The built-in kinds, by name. */
+export const KINDS = Object.fromEntries(
+  Object.entries(ROWS satisfies Record<string, Row<KindName>>).map(
+    ([name, row]): [string, KindRow] => [name, { name, ...row }],
+  ),
+) as Readonly<Record<KindName, KindRow>>;
+
+export const KIND_ROWS: readonly KindRow[] = Object.values(KINDS);
+
+const BY_LETTER = new Map(KIND_ROWS.map((row) => [row.letter, row]));
+
+export const isApplicationKind = (kind: string): boolean => /^[a-z_]{1,32}$/.test(kind);
+
+/** An application's own list is stored under its name, and Skein knows nothing of its ids. */
+export const applicationKind = (name: string): KindRow => ({
+  name: `list:${name}`,
+  letter: name,
+  ownerIsUser: false,
+  idsAreUsers: false,
+  readers: 'service',
+  file: { name: `list:${name}`, roles: ['owner', 'id'] },
+});
+
+/** The row of a stored kind. Undefined for what is no list of ids, such as an outbox. */
+export const rowOfKind = (kind: string): KindRow | undefined =>
+  BY_LETTER.get(kind) ?? (isApplicationKind(kind) ? applicationKind(kind) : undefined);
