@@ -24,7 +24,7 @@ async function rowsIn(sql: Sql, table: string): Promise<number> {
 
 /** What each pool would take with every list, every reader's home and each author's newest posts. */
 export async function estimateNeeds(sql: Sql, window: number): Promise<Record<PoolName, number>> {
-  const paged = `kind NOT IN ('${InnerKind.outbox}', '${InnerKind.barred}')`;
+  const paged = `kind NOT IN ('${InnerKind.outbox}', '${Kind.bars}')`;
   const posts = `kind = '${InnerKind.outbox}'`;
   const [sums = []] = await sql.rows(
     `SELECT COUNT(*), SUM(IF(${paged}, 1 + next_pos DIV ${addon.blockPositions}, 0)), ` +

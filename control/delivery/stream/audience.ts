@@ -1,7 +1,7 @@
 import { readFormerFollowers } from '../../social/graph/former-followers.js';
 import type { PostEvent } from '../../store/log/log.js';
 import { slices } from '../../base/concurrency/batcher.js';
-import { InnerKind, Kind } from '../../store/lists/list.js';
+import { Kind } from '../../store/lists/list.js';
 import { readAuthors } from '../../social/posts/authors.js';
 import type { Sql } from '../../store/sql/pool.js';
 
@@ -22,7 +22,7 @@ const nameOf = ({ author, origin = '' }: Source): string => `${author}:${origin}
 /** Those of the candidates, `f`, who hide nobody involved. A barred author has no such follower. */
 function selectUnhidden(index: number, { author, origin }: Source, from: string, where: string) {
   const hidings = [[Kind.mutes, author]];
-  if (origin !== undefined) hidings.push([Kind.mutes, origin], [InnerKind.barred, origin]);
+  if (origin !== undefined) hidings.push([Kind.mutes, origin], [Kind.bars, origin]);
   const joins = hidings.map(
     ([kind, id], n) =>
       `LEFT JOIN entries h${n} FORCE INDEX (by_id) ` +

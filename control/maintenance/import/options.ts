@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { DataKind } from '../export/data-kind.js';
-import { isApplicationKind, parseId } from '../../store/lists/list.js';
+import { isApplicationKind } from '../../store/lists/kinds.js';
+import { parseId } from '../../store/lists/list.js';
 import { InputError, quote } from './input-error.js';
 import { isEncoding } from './text/decode.js';
 import { DIALECTS, isDatabase, type Dialect } from './text/dialect.js';

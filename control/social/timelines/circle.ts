@@ -10,13 +10,13 @@ export interface Circle {
 }
 
 /** A change to one of a user's lists of these kinds changes that user's home. */
-export const CIRCLE_KINDS: readonly string[] = [Kind.friends, Kind.mutes, InnerKind.barred];
+export const CIRCLE_KINDS: readonly string[] = [Kind.friends, Kind.mutes, Kind.bars];
 
 /** Muted, blocked or blocking. */
 export async function readHidden(sql: Sql, reader: bigint): Promise<Set<bigint>> {
   const rows = await sql.rows<[string]>(
     'SELECT id FROM entries FORCE INDEX (by_id) ' +
-      `WHERE owner = ${reader} AND kind IN ('${Kind.mutes}', '${InnerKind.barred}')`,
+      `WHERE owner = ${reader} AND kind IN ('${Kind.mutes}', '${Kind.bars}')`,
   );
   return new Set(rows.map(([id]) => BigInt(id)));
 }

@@ -1,4 +1,4 @@
-import { InnerKind, type EntryRef } from '../../../store/lists/list.js';
+import { Kind, type EntryRef } from '../../../store/lists/list.js';
 import { readPositions, readSummaries } from '../../../store/lists/queries.js';
 import type { Sql } from '../../../store/sql/pool.js';
 import { eachRow, type Chunk, type Share } from './chunk.js';
@@ -63,7 +63,7 @@ export class Verdicts {
 
   /** Only the few followers who are party to a block cost more than one key. */
   async markBlocked(friends: readonly Share[]): Promise<void> {
-    const kind = InnerKind.barred;
+    const kind = Kind.bars;
     const bars = await readSummaries(
       this.sql,
       friends.map(({ owner }) => ({ kind, owner })),
