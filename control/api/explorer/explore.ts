@@ -6,6 +6,7 @@ import type { Users } from '../../social/users/users.js';
 import type { Watchdog } from '../../store/sql/watchdog.js';
 import { createdMs } from '../../social/posts/post.js';
 import { noSuchName } from '../../social/users/names.js';
+import { Viewer } from '../../social/visibility/viewer.js';
 import { askNginx } from './ask-nginx.js';
 
 export const LISTS = ['followers', 'home'] as const;
@@ -76,7 +77,7 @@ async function describeUsers({ users }: Sources, ids: bigint[]): Promise<Entry[]
 }
 
 async function describePosts({ posts, users }: Sources, ids: bigint[]): Promise<Entry[]> {
-  const statuses = await posts.statuses(ids);
+  const statuses = await posts.statuses(ids, Viewer.service);
   const authors = statuses.flatMap(({ post, original = post }) => [post.author, original.author]);
   const names = new Map((await users.load([...new Set(authors)])).map((u) => [u.id, u.screenName]));
   const called = (user: bigint) => (names.get(user) ? `@${names.get(user)}` : String(user));

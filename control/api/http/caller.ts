@@ -1,7 +1,8 @@
 import type { Request } from 'express';
-import { ApiError, forbidden, invalid, missing } from '../../base/errors.js';
+import { forbidden, invalid, missing } from '../../base/errors.js';
 import { parseId } from '../../store/lists/list.js';
 import type { Settings } from '../../base/settings/schema.js';
+import { noToken, Viewer, type Role } from '../../social/visibility/viewer.js';
 import type { TokenVerifier } from './tokens.js';
 
 type Policy = Pick<Settings, 'reads' | 'writes'>;
@@ -11,17 +12,15 @@ export function bearerToken(request: Request): string | undefined {
   return match ? (match[1] ?? '') : undefined;
 }
 
-export const noToken = (): ApiError =>
-  new ApiError(401, 215, 'This needs a token, sent as "Authorization: Bearer TOKEN".');
-
-/** Who is asking, and the rules of access. Each check throws a 401 or a 403. */
-export class Caller {
+/** Who is asking, and what they may do beyond reading. Each check throws a 401 or a 403. */
+export class Caller extends Viewer {
   private constructor(
     private readonly policy: Policy,
-    private readonly role: 'anyone' | 'user' | 'service',
-    /** The token's user, or the one a service acts for. */
-    readonly user?: bigint,
-  ) {}
+    role: Role,
+    user?: bigint,
+  ) {
+    super(policy.reads, role, user);
+  }
 
   /** A token that is sent is always checked, even where none is needed. */
   static async of(request: Request, tokens: TokenVerifier, policy: Policy): Promise<Caller> {
@@ -52,26 +51,6 @@ export class Caller {
   mustBeService(): void {
     this.mustHaveToken();
     if (this.role !== 'service') throw forbidden('This needs a service token.');
-  }
-
-  mayRead(): void {
-    if (this.policy.reads !== 'public' && this.role === 'anyone') throw noToken();
-  }
-
-  get readsOwnOnly(): boolean {
-    return this.policy.reads === 'owner' && this.role !== 'service';
-  }
-
-  mayReadListsOf(owner: bigint): boolean {
-    return !this.readsOwnOnly || owner === this.user;
-  }
-
-  /** Passes if the caller may read the lists of any one of the owners. */
-  mustReadListsOf(...owners: bigint[]): void {
-    this.mayRead();
-    if (!owners.some((owner) => this.mayReadListsOf(owner))) {
-      throw forbidden("A user's token reads only that user's own lists.");
-    }
   }
 
   self(): bigint {

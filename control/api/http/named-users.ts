@@ -1,7 +1,8 @@
-import { forbidden, invalid } from '../../base/errors.js';
+import { invalid } from '../../base/errors.js';
 import { parseId } from '../../store/lists/list.js';
 import { noSuchName, parseScreenName, SCREEN_NAME_RULE } from '../../social/users/names.js';
 import type { User } from '../../social/users/users.js';
+import { isShownAccount } from '../../social/visibility/accounts.js';
 import type { Call } from './route.js';
 
 export const LOOKUP_LIMIT = 100;
@@ -29,16 +30,16 @@ export const namedUserOrCaller = async (call: Call): Promise<bigint> =>
 
 /** The user named, or else the caller, provided that the caller may read that user's lists. */
 export async function readableUser(call: Call, find = namedUserOrCaller): Promise<bigint> {
-  call.caller.mayRead();
+  call.caller.mustBeAdmitted();
   const user = await find(call);
-  call.caller.mustReadListsOf(user);
+  call.caller.mustRead('setting', user);
   return user;
 }
 
 /** For what is only ever the caller's own. */
 export async function callerOnly(call: Call): Promise<bigint> {
   const self = call.caller.self();
-  if (((await namedUser(call)) ?? self) !== self) throw forbidden('Only its owner may read this.');
+  call.caller.mustRead('owner', (await namedUser(call)) ?? self);
   return self;
 }
 
@@ -74,5 +75,5 @@ export async function namedUsers({ engine, params }: Call): Promise<User[]> {
     ),
   );
   const distinct = new Set([...(ids ?? []), ...named.flatMap((id) => id ?? [])]);
-  return (await engine.users.load([...distinct])).filter(({ withheld }) => !withheld);
+  return (await engine.users.load([...distinct])).filter(isShownAccount);
 }

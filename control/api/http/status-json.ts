@@ -1,5 +1,4 @@
-import type { Status } from '../../social/posts/post-cache.js';
-import { createdMs, type Post } from '../../social/posts/post.js';
+import { createdMs, type Post, type Status } from '../../social/posts/post.js';
 import type { User } from '../../social/users/users.js';
 import { RawJson } from './json.js';
 import type { Call } from './route.js';

@@ -1,6 +1,7 @@
 import { readLog, type LogEntry } from '../../store/log/log.js';
 import { slices } from '../../base/concurrency/batcher.js';
 import type { Sql } from '../../store/sql/pool.js';
+import { isOpenToAll } from '../../social/visibility/viewer.js';
 import type { HubContext } from './context.js';
 import { groupBy } from './grouping.js';
 import { enqueue, takesUpdates, type Update } from './jobs.js';
@@ -40,7 +41,7 @@ export function followLog({ pool, settings }: HubContext): Promise<number | unde
     const [[seq] = []] = await sql.rows<[string]>('SELECT seq FROM log_head WHERE id = 1');
     const through = Number(seq);
     const { entries, end } = await readLog(sql, place, { through, withEvents: true });
-    if (settings.reads === 'public') await enqueue(sql, await updatesOf(sql, entries));
+    if (isOpenToAll(settings)) await enqueue(sql, await updatesOf(sql, entries));
     await movePlace(sql, end);
     return end;
   });

@@ -1,6 +1,7 @@
 import { forbidden, invalid, missing } from '../../base/errors.js';
 import { parseTopic } from '../syndication/urls.js';
 import { isHttp } from '../../base/outbound/client.js';
+import { isOpenToAll } from '../../social/visibility/viewer.js';
 import type { HubContext } from './context.js';
 import type { HubRequest } from './requests.js';
 import { canonical, LONGEST_URL } from './urls.js';
@@ -36,7 +37,7 @@ function checkAddress({ client }: HubContext, name: string, url: string): void {
 function checkTopic(context: HubContext, topic: string): boolean {
   const { settings } = context;
   const { publicUrl } = settings;
-  if (settings.reads !== 'public') throw forbidden('The hub is closed unless reads is public.');
+  if (!isOpenToAll(settings)) throw forbidden('The hub is closed unless reads is public.');
   if (parseTopic(publicUrl, canonical(topic))) return false;
   if (!settings.hub.external) {
     throw forbidden(`The topic is not a feed under ${publicUrl}, and hub.external is off.`);

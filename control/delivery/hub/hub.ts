@@ -4,6 +4,7 @@ import { startRoutine, type Routine } from '../../base/concurrency/routine.js';
 import { AddressPolicy } from '../../base/outbound/addresses.js';
 import { OutboundClient } from '../../base/outbound/client.js';
 import { SqlPool } from '../../store/sql/pool.js';
+import { isOpenToAll } from '../../social/visibility/viewer.js';
 import { Alarm } from './alarm.js';
 import type { HubContext } from './context.js';
 import { Courier } from './courier.js';
@@ -150,7 +151,7 @@ export class Hub {
       await exclusively(pool, pruneHub);
     }
 
-    const open = settings.reads === 'public';
+    const open = isOpenToAll(settings);
     const behind = state.place !== undefined && state.place !== state.logHead;
     const fetching = open && !this.shed && settings.hub.external && state.fetchDueMs <= Date.now();
     const sending = open && !state.paused && (behind || state.deliveryDueMs <= Date.now());

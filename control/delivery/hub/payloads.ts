@@ -1,6 +1,7 @@
 import { renderFeed } from '../syndication/render.js';
 import { linkHeader, parseTopic } from '../syndication/urls.js';
 import type { Profile } from '../../social/users/users.js';
+import { Viewer } from '../../social/visibility/viewer.js';
 import type { HubContext } from './context.js';
 import type { Content } from './jobs.js';
 import { canonical } from './urls.js';
@@ -16,7 +17,8 @@ async function contentOf(context: HubContext, payload: string, selfUrl: string) 
     `SELECT post_ids, content_type, body FROM hub_payloads WHERE id = ${payload}`,
   );
   if (body && contentType) return { body, contentType: contentType.toString() };
-  const statuses = await posts.statuses(postIds?.toString().split(',').map(BigInt).reverse() ?? []);
+  const ids = postIds?.toString().split(',').map(BigInt).reverse() ?? [];
+  const statuses = await posts.statuses(ids, Viewer.public);
   if (!statuses[0]) return undefined;
   const id = statuses[0].post.author;
   const sources = statuses.flatMap(({ original }) => original?.author ?? []);

@@ -1,5 +1,5 @@
 import type { PostEvent } from '../../store/log/log.js';
-import type { Status } from '../../social/posts/post-cache.js';
+import type { Status } from '../../social/posts/post.js';
 
 /** A point in the change log, and the highest post id drawn by then. */
 export interface Place {

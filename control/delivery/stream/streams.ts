@@ -3,6 +3,7 @@ import { Batcher } from '../../base/concurrency/batcher.js';
 import { startRoutine } from '../../base/concurrency/routine.js';
 import type { Engine } from '../../engine.js';
 import { ApiError, unavailable } from '../../base/errors.js';
+import { Viewer } from '../../social/visibility/viewer.js';
 import { Connection, type Client } from './connection.js';
 import { postFrame, readyFrame, type Place, type RenderStatuses } from './events.js';
 import { Replay } from './replay.js';
@@ -80,7 +81,7 @@ export class Streams {
   }
 
   private readonly loadFrames = async (ids: readonly bigint[]): Promise<Map<bigint, Buffer>> => {
-    const statuses = await this.parts.posts.statuses(ids);
+    const statuses = await this.parts.posts.statuses(ids, Viewer.service);
     const texts = await this.render(statuses);
     return new Map(statuses.map(({ post: { id } }, n) => [id, postFrame(id, texts[n] as string)]));
   };

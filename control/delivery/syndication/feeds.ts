@@ -5,6 +5,7 @@ import type { Settings } from '../../base/settings/schema.js';
 import type { Timelines } from '../../social/timelines/timelines.js';
 import type { ProfileCache } from '../../social/users/profile-cache.js';
 import type { Profile } from '../../social/users/users.js';
+import { Viewer } from '../../social/visibility/viewer.js';
 import type { FeedDate, FeedDates } from './dates.js';
 import { LAYOUT, type Feed } from './render.js';
 
@@ -42,6 +43,7 @@ export class Feeds {
     const statuses = await this.timelines.statuses(
       { type: 'user', owner: user },
       { count, sinceId: 0n, maxId: MAX_ID, without: 0 },
+      Viewer.public,
     );
     const sources = statuses.flatMap(({ original }) => original?.author ?? []);
     const reposted = await this.profiles.load([...new Set([user, ...sources])]);

@@ -1,5 +1,4 @@
-import type { Status } from '../../social/posts/post-cache.js';
-import { createdMs } from '../../social/posts/post.js';
+import { createdMs, type Status } from '../../social/posts/post.js';
 import type { Profile } from '../../social/users/users.js';
 import { hubUrl, type FeedFormat } from './urls.js';
 

@@ -2,8 +2,9 @@
 // follows keeps both, since they were made in one: a topological sort finds it.
 import { Kind } from '../../store/lists/list.js';
 import type { Sql } from '../../store/sql/pool.js';
+import { shownAccountsSql } from '../../social/visibility/accounts.js';
 import { RecordFile } from './record-file.js';
-import { noneWithheld, scanKind } from './scan.js';
+import { scanKind } from './scan.js';
 
 export type TimedPair = [from: string, to: string, createdMs: number];
 
@@ -24,7 +25,7 @@ const PAIRS_AT_ONCE = 2000;
 const POSITION_AMONG_FRIENDS =
   '(SELECT g.pos FROM entries g FORCE INDEX (by_id) ' +
   `WHERE g.owner = e.id AND g.kind = '${Kind.friends}' AND g.id = e.owner ` +
-  `AND ${noneWithheld('g.owner', 'g.id')})`;
+  `AND ${shownAccountsSql('g.owner', 'g.id')})`;
 
 class FollowGraph {
   readonly records = new RecordFile(Object.keys(Field).length);

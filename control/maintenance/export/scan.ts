@@ -68,9 +68,3 @@ export async function* scanKind(sql: Sql, kind: string, value: string): AsyncGen
     yield* scanLists(sql, kind, owners, value);
   }
 }
-
-/** SQL: none of these ids is suspended or erased. */
-export const noneWithheld = (...ids: string[]): string =>
-  ids
-    .map((id) => `NOT EXISTS (SELECT 1 FROM withheld_accounts w WHERE w.id = ${id})`)
-    .join(' AND ');

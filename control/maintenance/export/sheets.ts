@@ -1,9 +1,10 @@
 // One kind of data as a plain table, under names that import knows.
 import { createdMs } from '../../social/posts/post.js';
 import type { Sql } from '../../store/sql/pool.js';
+import { shownAccountsSql } from '../../social/visibility/accounts.js';
 import { listKindOf, type DataKind, type PairKind } from './data-kind.js';
 import { followsInOrder, type TimedPair } from './follow-order.js';
-import { noneWithheld, scanKind, scanTable } from './scan.js';
+import { scanKind, scanTable } from './scan.js';
 
 export type Cell = string | number | null;
 
@@ -24,7 +25,7 @@ const PAIR_NAMES = {
 const isoTime = (ms: number): string => new Date(ms).toISOString();
 
 async function* pairsByOwner(sql: Sql, kind: PairKind): AsyncGenerator<TimedPair[]> {
-  const shown = kind.type === 'list' ? 'TRUE' : noneWithheld('e.owner', 'e.id');
+  const shown = kind.type === 'list' ? 'TRUE' : shownAccountsSql('e.owner', 'e.id');
   for await (const rows of scanKind(sql, listKindOf(kind), `IF(${shown}, e.created_ms, NULL)`)) {
     yield rows.flatMap(([owner, , id, ms]) => (ms === null ? [] : [[owner, id, Number(ms)]]));
   }
@@ -43,7 +44,7 @@ const userRows = (sql: Sql) =>
     table: 'users',
     key: ['id'],
     columns: USER_COLUMNS,
-    where: `screen_name IS NOT NULL AND ${noneWithheld('t.id')}`,
+    where: `screen_name IS NOT NULL AND ${shownAccountsSql('t.id')}`,
   });
 
 const externalIdOf = (id: string) => `(SELECT p.external_id FROM posts p WHERE p.id = ${id})`;
@@ -65,7 +66,7 @@ async function* postRows(sql: Sql): AsyncGenerator<Cell[][]> {
     table: 'posts',
     key: ['id'],
     columns: Object.values(POST_COLUMNS),
-    where: `deleted = 0 AND ${noneWithheld('t.author')}`,
+    where: `deleted = 0 AND ${shownAccountsSql('t.author')}`,
     rowsAtOnce: 500,
   })) {
     yield rows.map((row) => [isoTime(createdMs(BigInt(row[0]))), ...row]);

@@ -2,10 +2,11 @@
 // table, so that a file of any size takes little memory here.
 import { listKindOf, nameOf, type PairKind } from '../export/data-kind.js';
 import { fixMoment, withLongSession, type Emit } from '../export/long-read.js';
-import { noneWithheld, scanKind, scanLists, scanTable } from '../export/scan.js';
+import { scanKind, scanLists, scanTable } from '../export/scan.js';
 import { quotedKind } from '../../store/lists/list.js';
 import type { Settings } from '../../base/settings/schema.js';
 import type { Sql } from '../../store/sql/pool.js';
+import { shownAccountsSql } from '../../social/visibility/accounts.js';
 import { InputError } from './input-error.js';
 import { countOf } from './kinds/hidden.js';
 import { readPairs } from './kinds/pairs.js';
@@ -37,7 +38,7 @@ async function stage(sql: Sql, spool: PairSpool): Promise<void> {
 async function compare(sql: Sql, kind: PairKind, owner: bigint | undefined, emit: Emit) {
   const listKind = listKindOf(kind);
   const shown = (row: string) =>
-    kind.type === 'list' ? 'TRUE' : noneWithheld(`${row}.owner`, `${row}.id`);
+    kind.type === 'list' ? 'TRUE' : shownAccountsSql(`${row}.owner`, `${row}.id`);
   const counts = { same: 0, missing: 0, extra: 0, withheld: 0 };
 
   const isStored =

@@ -4,6 +4,7 @@ import type { Write } from '../../store/lists/commit.js';
 import { Kind } from '../../store/lists/list.js';
 import { TimelineKind } from '../../social/posts/post.js';
 import type { Sql } from '../../store/sql/pool.js';
+import { shownAccountsSql } from '../../social/visibility/accounts.js';
 
 /** A block, and what it should have ended. */
 export interface Breach {
@@ -34,8 +35,7 @@ export async function findBreaches(sql: Sql, blockers: readonly bigint[]): Promi
       // Two who block each other are reported once.
       'AND NOT EXISTS (SELECT 1 FROM entries a FORCE INDEX (by_id) ' +
       `WHERE a.owner = b.id AND a.kind = '${Kind.blocks}' AND a.id = b.owner AND a.owner < b.owner) ` +
-      'AND NOT EXISTS (SELECT 1 FROM withheld_accounts w WHERE w.id = b.owner) ' +
-      'AND NOT EXISTS (SELECT 1 FROM withheld_accounts w WHERE w.id = b.id)',
+      `AND ${shownAccountsSql('b.owner', 'b.id')}`,
   );
   return rows.map(([source, target, ...found]) => ({
     block: { action: 'create', source: BigInt(source), target: BigInt(target) },

@@ -11,7 +11,8 @@ import { readWithheld } from '../../store/lists/withheld.js';
 import type { Sql, SqlPool } from '../../store/sql/pool.js';
 import { applyPosts, type PostWrite } from './commit.js';
 import { TimelineKind } from './post.js';
-import { removePosts, REPOSTS_AT_ONCE, type PostRef } from './remove.js';
+import { REPOSTS_AT_ONCE } from './queries.js';
+import { removePosts, type PostRef } from './remove.js';
 
 type Pair = Pick<GraphChange, 'source' | 'target'>;
 

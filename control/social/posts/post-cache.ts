@@ -5,14 +5,10 @@ import type { View } from '../../store/cache/view.js';
 import { WriteThrough } from '../../store/cache/write-through.js';
 import type { LogEntry } from '../../store/log/log.js';
 import type { Database } from '../../store/sql/database.js';
+import { visibleTo } from '../visibility/posts.js';
+import type { Viewer } from '../visibility/viewer.js';
 import { postKey, postSource, PostVersion, unpackPost } from './post-source.js';
-import type { Post } from './post.js';
-
-/** A post, and the one it repeats if it is a repost. */
-export interface Status {
-  post: Post;
-  original?: Post;
-}
+import type { Post, Status } from './post.js';
 
 /** Posts by id, through the cache. */
 export class PostCache {
@@ -24,16 +20,13 @@ export class PostCache {
     this.writer = new WriteThrough(links, database.upkeep, postSource);
   }
 
-  /** In order, less those that are unknown, deleted or withheld, and reposts of such. */
-  async statuses(ids: readonly bigint[]): Promise<Status[]> {
+  /** Loads and filters: in order, less those that are gone or not for this viewer. */
+  async statuses(ids: readonly bigint[], viewer: Viewer): Promise<Status[]> {
     const posts = await this.live(ids);
     const originals = await this.live([...new Set(posts.flatMap((post) => post.originalId ?? []))]);
-    const byId = new Map(originals.map((original) => [original.id, original]));
-    return posts.flatMap((post) => {
-      if (post.originalId === undefined) return { post };
-      const original = byId.get(post.originalId);
-      return original ? { post, original } : [];
-    });
+    const byId = new Map<bigint | undefined, Post>(originals.map((post) => [post.id, post]));
+    const loaded = posts.map((post) => ({ post, original: byId.get(post.originalId) }));
+    return visibleTo(viewer, loaded);
   }
 
   async settle(view: View, entries: readonly LogEntry[]): Promise<void> {

@@ -3,8 +3,9 @@ import { compressSync, uncompressSync } from 'lz4-napi';
 import type { Source } from '../../store/cache/source.js';
 import { InnerKind } from '../../store/lists/list.js';
 import type { CacheKey } from '../../base/addon.js';
+import { shownPostSql } from '../visibility/posts.js';
 import type { Post } from './post.js';
-import { AUTHOR_WITHHELD, POST_COLUMNS, postFromRow, type PostRow } from './queries.js';
+import { POST_COLUMNS, postFromRow, type PostRow } from './queries.js';
 
 /** A post changes by being deleted. An import that links a reply late lists it in `hiddenPosts`. */
 export const PostVersion = { live: 1, deleted: 2 } as const;
@@ -60,7 +61,7 @@ export const postSource: Source = {
   async load(pool, keys) {
     const rows = await pool.rows<[deleted: number, ...PostRow]>(
       `SELECT deleted, ${POST_COLUMNS} FROM posts ` +
-        `WHERE id IN (${keys.map((key) => key.owner).join()}) AND (deleted OR NOT ${AUTHOR_WITHHELD})`,
+        `WHERE id IN (${keys.map((key) => key.owner).join()}) AND (deleted OR ${shownPostSql('posts')})`,
     );
     const found = new Map(rows.map((row) => [BigInt(row[1]), row]));
     // An id that was never drawn is not cached: it may yet be. A withheld post may yet return.

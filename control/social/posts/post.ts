@@ -18,6 +18,12 @@ export interface Post extends PostContent {
   withheld?: boolean;
 }
 
+/** A post, and the one it repeats if it is a repost. */
+export interface Status {
+  post: Post;
+  original?: Post;
+}
+
 /** A reply to another's post mentions its author, named or not. */
 export function mentionedBy({ author, replyToUser = author, mentions }: PostContent): bigint[] {
   const isImplied = replyToUser !== author && !mentions.includes(replyToUser);

@@ -14,8 +14,8 @@ import { keyedRequest } from './idempotency.js';
 import { findMentions } from './mentions.js';
 import type { Post, PostContent } from './post.js';
 import { publishPosts, type Submission } from './publish.js';
-import { readSomeRepostsOf } from './queries.js';
-import { removePosts, REPOSTS_AT_ONCE } from './remove.js';
+import { readSomeRepostsOf, REPOSTS_AT_ONCE } from './queries.js';
+import { removePosts } from './remove.js';
 import { repost, undoRepost } from './reposts.js';
 
 export const LARGEST_BATCH = 1000;

@@ -1,15 +1,14 @@
 import { slices } from '../../base/concurrency/batcher.js';
 import { RANGES_PER_STATEMENT } from '../../store/lists/queries.js';
 import type { Sql } from '../../store/sql/pool.js';
+import { shownPostSql } from '../visibility/posts.js';
 import { optionalId, type Post } from './post.js';
-import { REPOSTS_AT_ONCE } from './remove.js';
+
+/** For one transaction. */
+export const REPOSTS_AT_ONCE = 500;
 
 export const POST_COLUMNS =
   'id, author, text, data, external_id, reply_to, reply_to_user, original_id, mentions';
-
-/** A column of a query on `posts`: 1 or 0. */
-export const AUTHOR_WITHHELD =
-  'EXISTS (SELECT 1 FROM withheld_accounts w WHERE w.id = posts.author)';
 
 type Optional = string | null;
 
@@ -61,13 +60,13 @@ async function selectLive<T>(
 ): Promise<Post[]> {
   const posts: Post[] = [];
   for (const slice of slices(keys, RANGES_PER_STATEMENT)) {
-    const rows = await sql.rows<[withheld: unknown, ...PostRow]>(
-      `SELECT ${AUTHOR_WITHHELD}, ${POST_COLUMNS} FROM posts FORCE INDEX (${index}) ` +
+    const rows = await sql.rows<[shown: unknown, ...PostRow]>(
+      `SELECT ${shownPostSql('posts')}, ${POST_COLUMNS} FROM posts FORCE INDEX (${index}) ` +
         `WHERE (${condition(slice)}) AND deleted = 0 ${limit}`,
     );
-    for (const [withheld, ...row] of rows) {
+    for (const [shown, ...row] of rows) {
       const post = postFromRow(row);
-      if (Number(withheld)) post.withheld = true;
+      if (!Number(shown)) post.withheld = true;
       posts.push(post);
     }
   }

@@ -1,9 +1,6 @@
 import type { PostWrite } from './commit.js';
 import type { Post } from './post.js';
 
-/** For one transaction. */
-export const REPOSTS_AT_ONCE = 500;
-
 export type PostRef = Pick<Post, 'id' | 'author'>;
 
 /** Deletes those of the posts that are still live, provided that the `parties` are active. */

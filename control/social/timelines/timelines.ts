@@ -10,9 +10,10 @@ import {
   type TimelinePosts,
   type TimelineQuery,
 } from '../../base/addon.js';
-import type { PostCache, Status } from '../posts/post-cache.js';
-import { TimelineKind } from '../posts/post.js';
+import type { PostCache } from '../posts/post-cache.js';
+import { TimelineKind, type Status } from '../posts/post.js';
 import type { SqlPool } from '../../store/sql/pool.js';
+import type { Viewer } from '../visibility/viewer.js';
 import { readCircle, readHidden } from './circle.js';
 import { idsOf, seekNewest, toPosts } from './seek.js';
 import { inboxKey, inboxSource, outboxKey, outboxSource } from './sources.js';
@@ -50,14 +51,15 @@ export class Timelines {
   }
 
   /** Reads on past posts whose deletion is still on its way, so that the page is full. */
-  async statuses(timeline: TimelineRef, query: TimelineQuery): Promise<Status[]> {
+  async statuses(timeline: TimelineRef, query: TimelineQuery, viewer: Viewer): Promise<Status[]> {
+    const reader = timeline.type === 'user' ? viewer : viewer.asRecipient;
     const statuses: Status[] = [];
     for (let rest = query, reads = 0; ; reads++) {
       const sifting = timeline.type === 'home' && reads >= PLAIN_READS;
       const ids = idsOf(
         await (sifting ? this.readFromSql(timeline, rest, { sifting }) : this.read(timeline, rest)),
       );
-      statuses.push(...(await this.posts.statuses(ids.slice(0, query.count))));
+      statuses.push(...(await this.posts.statuses(ids.slice(0, query.count), reader)));
       const maxId = ids[query.count];
       if (maxId === undefined || statuses.length >= query.count)
         return statuses.slice(0, query.count);

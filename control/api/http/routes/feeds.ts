@@ -7,6 +7,7 @@ import { feedUrl, linkHeader, type FeedFormat } from '../../../delivery/syndicat
 import { nameKey, noSuchName } from '../../../social/users/names.js';
 import { parsePathUser } from '../named-users.js';
 import { hasEtag } from '../respond.js';
+import { isOpenToAll } from '../../../social/visibility/viewer.js';
 
 export const FEED_PATH = /^\/feeds\/(?<user>[^/]+)\.(?<format>atom|rss)$/;
 
@@ -29,9 +30,10 @@ const httpDate = ({ seconds, own }: FeedDate): string =>
   new Date((own ? seconds : seconds - 1) * 1000).toUTCString();
 
 export function serveFeed(engine: Engine): RequestHandler {
-  const { reads, publicUrl } = engine.settings;
+  const { publicUrl } = engine.settings;
   return async (request, response) => {
-    if (reads !== 'public') throw forbidden('Feeds need the setting reads to be public.');
+    if (!isOpenToAll(engine.settings))
+      throw forbidden('Feeds need the setting reads to be public.');
     const { user, format } = request.params as { user: string; format: FeedFormat };
     const { content, digest, date } = await engine.watchdog.guard(() => readFeed(engine, user));
     const selfUrl = feedUrl(publicUrl, user, format);

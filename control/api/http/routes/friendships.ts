@@ -40,14 +40,14 @@ async function batch(call: Call): Promise<object> {
 
 async function show(call: Call): Promise<object> {
   const { caller, engine, params } = call;
-  caller.mayRead();
+  caller.mustBeAdmitted();
   const named = await namedUser(call, 'source_id', 'source_screen_name');
   const sourceId = params.need('source_id', named ?? caller.user);
   const targetId = params.need(
     'target_id',
     await namedUser(call, 'target_id', 'target_screen_name'),
   );
-  caller.mustReadListsOf(sourceId, targetId);
+  caller.mustRead('setting', sourceId, targetId);
 
   const [source, target] = (await engine.users.loadShown([sourceId, targetId])) as [User, User];
   const [connections = []] = await readConnections(engine.database.reads, sourceId, [targetId]);

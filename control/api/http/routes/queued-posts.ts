@@ -72,7 +72,7 @@ async function outcome(call: Call): Promise<object> {
   // Every later read here must see it. This site's server has it, so the primary is not needed.
   await engine.settler.settleHere((await engine.trust.refresh()).logHead);
   const ids = found.value;
-  const live = await engine.posts.statuses([...new Set(ids)]);
+  const live = await engine.posts.statuses([...new Set(ids)], caller);
   const rendered = await statusesJson(call, live);
   const byId = new Map(live.map(({ post }, index) => [post.id, rendered[index]]));
   const results = ids.map((id) => byId.get(id) ?? null);

@@ -1,7 +1,6 @@
 import { forbidden, invalid } from '../../../base/errors.js';
 import { parseId } from '../../../store/lists/list.js';
-import { withheldFromWrites } from '../../../store/lists/withheld.js';
-import type { Status } from '../../../social/posts/post-cache.js';
+import type { Status } from '../../../social/posts/post.js';
 import { noSuchPost } from '../../../social/posts/publish.js';
 import type { PostRequest } from '../../../social/posts/publisher.js';
 import { readByExternalId } from '../../../social/posts/queries.js';
@@ -9,6 +8,9 @@ import { LOOKUP_LIMIT } from '../named-users.js';
 import { readBatch, readUpdate, refusePrivacy } from '../new-posts.js';
 import { getJson, postJson, type Call, type Route } from '../route.js';
 import { statusesJson } from '../status-json.js';
+import { mustBeActive } from '../../../social/visibility/accounts.js';
+import { mustSee } from '../../../social/visibility/posts.js';
+import { Viewer } from '../../../social/visibility/viewer.js';
 
 async function publish(call: Call, requests: PostRequest[]): Promise<object[]> {
   const posts = await call.engine.publisher.publish(requests);
@@ -45,7 +47,7 @@ async function namedStatus(call: Call): Promise<Status> {
 
   const ids =
     externalId === undefined ? [params.need('id', id)] : await idsByExternalId(call, [externalId]);
-  const [status] = await engine.posts.statuses(ids);
+  const [status] = await engine.posts.statuses(ids, Viewer.service);
   if (!status) throw noSuchPost();
   return status;
 }
@@ -54,24 +56,20 @@ const oneJson = async (call: Call, status: Status): Promise<unknown> =>
   (await statusesJson(call, [status]))[0];
 
 async function show(call: Call): Promise<unknown> {
-  call.caller.mayRead();
+  call.caller.mustBeAdmitted();
   const status = await namedStatus(call);
-  call.caller.mustReadListsOf(status.post.author);
+  mustSee(call.caller, status.post);
   return oneJson(call, status);
 }
 
 async function lookup(call: Call): Promise<object> {
   const { caller, engine, params } = call;
-  caller.mayRead();
+  caller.mustBeAdmitted();
   const own = params.ids('id', LOOKUP_LIMIT);
   const external = params.ids('external_id', LOOKUP_LIMIT);
   params.need('id', own ?? external);
   const ids = new Set([...(own ?? []), ...(await idsByExternalId(call, external ?? []))]);
-  const statuses = await engine.posts.statuses([...ids]);
-  return statusesJson(
-    call,
-    statuses.filter(({ post }) => caller.mayReadListsOf(post.author)),
-  );
+  return statusesJson(call, await engine.posts.statuses([...ids], caller));
 }
 
 /** A withheld account's own posts are not found, but what it is told is that it may not write. */
@@ -79,7 +77,7 @@ async function statusToChange(call: Call, user: bigint): Promise<Status> {
   try {
     return await namedStatus(call);
   } catch (error) {
-    if ((await call.engine.users.loadOne(user)).withheld) throw withheldFromWrites(user);
+    mustBeActive(await call.engine.users.loadOne(user));
     throw error;
   }
 }
@@ -102,7 +100,7 @@ async function destroy(call: Call): Promise<unknown> {
 async function repostParties(call: Call) {
   const user = call.caller.writer();
   const { post, original = post } = await statusToChange(call, user);
-  call.caller.mustReadListsOf(post.author, original.author);
+  mustSee(call.caller, post, original);
   return { user, original };
 }
 

@@ -31,7 +31,8 @@ export const timelineRoutes = [
   ...(['home', 'user', 'mentions'] as const).map((type) =>
     getJson(`/1.1/statuses/${type}_timeline.json`, async (call) => {
       const timeline = await timelineOf(call, type);
-      const statuses = await call.engine.timelines.statuses(timeline, timelineQuery(call.params));
+      const query = timelineQuery(call.params);
+      const statuses = await call.engine.timelines.statuses(timeline, query, call.caller);
       return statusesJson(call, statuses);
     }),
   ),

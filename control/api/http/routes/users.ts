@@ -5,13 +5,13 @@ import { getJson, postJson, type Call } from '../route.js';
 import { userJson } from '../user-json.js';
 
 async function show(call: Call): Promise<object> {
-  call.caller.mayRead();
+  call.caller.mustBeAdmitted();
   const [user] = await call.engine.users.loadShown([await namedUserOrCaller(call)]);
   return userJson(user as User);
 }
 
 async function lookup(call: Call): Promise<object> {
-  call.caller.mayRead();
+  call.caller.mustBeAdmitted();
   return (await namedUsers(call)).map(userJson);
 }
 
