@@ -1,5 +1,5 @@
 // 01/02/2024 is unclear alone, but not in a file that also has 13/02/2024.
-import { openRecords } from './kinds/records.js';
+import { openRecords } from './columns/records.js';
 import type { ImportOptions } from './options.js';
 import { openPosts } from './posts/read.js';
 import { orderShownBy, UnclearDateOrder, type DateOrder } from './text/times.js';

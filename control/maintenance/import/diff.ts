@@ -8,13 +8,13 @@ import type { Settings } from '../../base/settings/schema.js';
 import type { Sql } from '../../store/sql/pool.js';
 import { shownAccountsSql } from '../../social/visibility/accounts.js';
 import { InputError } from './input-error.js';
-import { countOf } from './kinds/hidden.js';
-import { readPairs } from './kinds/pairs.js';
-import { openRecords } from './kinds/records.js';
+import { countOf } from './columns/hidden.js';
+import { readPairs } from './pairs/read.js';
+import { openRecords } from './columns/records.js';
 import type { ImportOptions } from './options.js';
 import type { DiffLine, DiffSummary } from './report.js';
 import { isSnapshot } from './snapshot/read.js';
-import { PairSpool } from './spool/pairs.js';
+import { PairSpool } from './spool.js';
 import type { ByteSource } from './text/unpack.js';
 
 const STAGED_AT_ONCE = 5000;

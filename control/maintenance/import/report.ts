@@ -1,5 +1,5 @@
-import type { Skipped } from './kinds/hidden.js';
-import type { Reading } from './kinds/reading.js';
+import type { Skipped } from './columns/hidden.js';
+import type { Reading } from './columns/reading.js';
 
 /** The message of a failed import ends in one of these. */
 export const NOTHING_WRITTEN = 'Nothing was written.';

@@ -1,6 +1,6 @@
-import { readPairs, spoolFor } from '../../../dist/maintenance/import/kinds/pairs.js';
-import { openRecords } from '../../../dist/maintenance/import/kinds/records.js';
-import { readUsers } from '../../../dist/maintenance/import/kinds/users.js';
+import { readPairs, spoolFor } from '../../../dist/maintenance/import/pairs/read.js';
+import { openRecords } from '../../../dist/maintenance/import/columns/records.js';
+import { readUsers } from '../../../dist/maintenance/import/users/read.js';
 import { parseImportOptions } from '../../../dist/maintenance/import/options.js';
 import { openPosts } from '../../../dist/maintenance/import/posts/read.js';
 

@@ -1,5 +1,5 @@
 import t from 'tap';
-import { PairSpool } from '../../../dist/maintenance/import/spool/pairs.js';
+import { PairSpool } from '../../../dist/maintenance/import/spool.js';
 import { parseTime } from '../../../dist/maintenance/import/text/times.js';
 import { readEdges } from './read-file.js';
 

@@ -1,8 +1,8 @@
 import { parse } from 'csv-parse/sync';
 import { InputError, quote } from '../input-error.js';
-import { filledWidth } from '../kinds/header.js';
-import { hidingColumns, type Skipped } from '../kinds/hidden.js';
-import { unreadColumns, type Reading } from '../kinds/reading.js';
+import { filledWidth } from '../columns/header.js';
+import { hidingColumns, type Skipped } from '../columns/hidden.js';
+import { unreadColumns, type Reading } from '../columns/reading.js';
 import type { ImportOptions } from '../options.js';
 import { csvRows, unescaper } from '../text/csv-rows.js';
 import { databaseRows, isDatabase, isNull, isQuotedAsCsv } from '../text/dialect.js';

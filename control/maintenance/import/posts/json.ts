@@ -1,7 +1,7 @@
 import { LosslessNumber, stringify } from 'lossless-json';
 import { InputError } from '../input-error.js';
-import { hidingColumns, type Skipped } from '../kinds/hidden.js';
-import { unreadColumns, type Reading } from '../kinds/reading.js';
+import { hidingColumns, type Skipped } from '../columns/hidden.js';
+import { unreadColumns, type Reading } from '../columns/reading.js';
 import type { ImportOptions } from '../options.js';
 import { jsonObjects, parseObject } from '../text/json-objects.js';
 import { cellOf } from '../text/json-table.js';

@@ -1,8 +1,8 @@
 import { parse } from 'lossless-json';
 import { createdMs, LARGEST_DATA, LONGEST_TEXT, textAsStored } from '../../../social/posts/post.js';
 import { InputError, quote } from '../input-error.js';
-import type { Skipped } from '../kinds/hidden.js';
-import type { Reading } from '../kinds/reading.js';
+import type { Skipped } from '../columns/hidden.js';
+import type { Reading } from '../columns/reading.js';
 import type { ImportOptions } from '../options.js';
 import { idOfCell } from '../text/ids.js';
 import { openText } from '../text/text-file.js';

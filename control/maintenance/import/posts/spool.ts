@@ -1,7 +1,7 @@
 import { TempFile } from '../../../base/jobs/temp-file.js';
 import { optionalId } from '../../../social/posts/post.js';
 import { InputError } from '../input-error.js';
-import { PairSpool } from '../spool/pairs.js';
+import { PairSpool } from '../spool.js';
 import type { PostRow } from './read.js';
 
 /** Half of the ids that a millisecond has. */

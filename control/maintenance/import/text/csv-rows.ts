@@ -2,7 +2,7 @@
 import { CsvError, parse } from 'csv-parse';
 import { ESCAPED_COLUMN, unescapeFormula } from '../../export/formulas.js';
 import { InputError } from '../input-error.js';
-import { foldName } from '../kinds/shape.js';
+import { foldName } from '../columns/shape.js';
 import { MAX_ROW_LENGTH, type Lines } from './lines.js';
 import type { Row } from './table.js';
 

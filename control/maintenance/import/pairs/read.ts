@@ -1,12 +1,12 @@
 import { InputError } from '../input-error.js';
 import type { ImportOptions } from '../options.js';
-import { PairSpool } from '../spool/pairs.js';
+import { PairSpool } from '../spool.js';
 import { idOfCell } from '../text/ids.js';
 import type { Row } from '../text/table.js';
 import { DISGUISED_DATE, parseTime, unclearTime } from '../text/times.js';
-import type { Records } from './records.js';
+import type { Records } from '../columns/records.js';
 import { RowIdCheck } from './row-ids.js';
-import { shapeOf } from './shapes.js';
+import { shapeOf } from '../columns/shapes.js';
 
 export interface PairCounts {
   rows: number;

@@ -11,7 +11,7 @@ import {
 import type { Summary } from '../../../base/addon.js';
 import type { Sql, SqlPool } from '../../../store/sql/pool.js';
 import { eachRow, sharesOf, type Chunk, type Share } from './chunk.js';
-import type { ChunkResult, WriteChunk } from './pairs.js';
+import type { ChunkResult, WriteChunk } from './load.js';
 import { Verdict, Verdicts } from './verdicts.js';
 
 interface Growth {

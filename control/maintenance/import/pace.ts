@@ -1,4 +1,4 @@
-import type { Commit } from '../../../store/log/commit.js';
+import type { Commit } from '../../store/log/commit.js';
 
 // Large chunks visit each list less often, but other writes may have to wait for them.
 const CHUNK_MS = { alone: 2500, amongWriters: 250 };

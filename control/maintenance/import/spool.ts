@@ -1,4 +1,4 @@
-import { TempFile } from '../../../base/jobs/temp-file.js';
+import { TempFile } from '../../base/jobs/temp-file.js';
 
 /** A follower and the followed, or a list's owner and an id; the time is in microseconds. */
 export interface Pair {

@@ -7,9 +7,9 @@ import { commitBlocks, thinReposts } from '../../../social/posts/blocks.js';
 import { commitPosts } from '../../../social/posts/commit.js';
 import type { SqlPool } from '../../../store/sql/pool.js';
 import type { Observer } from '../report.js';
-import type { Pair, PairSpool } from '../spool/pairs.js';
+import type { Pair, PairSpool } from '../spool.js';
 import type { Chunk } from './chunk.js';
-import type { Pace } from './pace.js';
+import type { Pace } from '../pace.js';
 
 export interface ChunkResult {
   added: number;

@@ -12,7 +12,7 @@ import { areAlike, describeInvisible, looksOf, type Looks } from '../../../socia
 import { nameKey } from '../../../social/users/names.js';
 import { isNameTaken } from '../../../social/users/users.js';
 import { InputError, quote } from '../input-error.js';
-import type { UserRow } from '../kinds/users.js';
+import type { UserRow } from './read.js';
 import type { Counts, Observer } from '../report.js';
 
 const CHUNK = 2000;

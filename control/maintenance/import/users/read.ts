@@ -1,7 +1,7 @@
 import { LONGEST_NAME, parseScreenName, SCREEN_NAME_RULE } from '../../../social/users/names.js';
 import { InputError, quote } from '../input-error.js';
 import { idOfCell } from '../text/ids.js';
-import type { Records } from './records.js';
+import type { Records } from '../columns/records.js';
 
 export interface UserRow {
   line: number;
