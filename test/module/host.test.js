@@ -25,7 +25,7 @@ const configurations = {
   },
   "the manual's sample"({ api, nginx }, listen) {
     const manual = readFileSync(new URL('../../docs/running/nginx.md', import.meta.url), 'utf8');
-    return /```nginx\nhttp \{(.*?)\}\n```/s
+    return /```nginx\nhttp \{(\s+skein_control .*?)\}\n```/s
       .exec(manual)[1]
       .replace(/skein_control .*;/, `skein_control ${stack.trustAddress};`)
       .replace('/etc/skein/secret', nginx.secretFile)
