@@ -12,8 +12,8 @@ interface Row<Name = string> {
   opposite?: Name;
   /** With no opposite, a list of B's that has at least every A who holds B. Saves a scan. */
   holdersIn?: Name;
-  /** Who may page it. `anyone` is still subject to the setting `reads`. */
-  readers: 'anyone' | 'owner' | 'service' | 'nobody';
+  /** Who may page it. `setting`: whoever the setting `reads` admits. */
+  readers: 'setting' | 'owner' | 'service' | 'nobody';
   /** It keeps its ids' posts from its owner, so a suspension empties it last. */
   shields?: boolean;
   /** What the log calls the making and the ending of an edge. Only on the side of who acts. */
@@ -26,12 +26,12 @@ const BETWEEN_USERS = { ownerIsUser: true, idsAreUsers: true } as const;
 
 /** Account jobs go through the rows in order and store their place, so a new row goes last. */
 const ROWS = {
-  followers: { letter: 'F', ...BETWEEN_USERS, opposite: 'friends', readers: 'anyone' },
+  followers: { letter: 'F', ...BETWEEN_USERS, opposite: 'friends', readers: 'setting' },
   friends: {
     letter: 'G',
     ...BETWEEN_USERS,
     opposite: 'followers',
-    readers: 'anyone',
+    readers: 'setting',
     facts: { create: 'follow', destroy: 'unfollow' },
     file: { name: 'follows', roles: ['follower', 'followed'] },
   },
