@@ -8,7 +8,6 @@ import { applySettings } from './store/cache/nodes.js';
 import { Trust } from './store/cache/trust.js';
 import { pruneLog } from './store/log/log.js';
 import { Settler, type Settle } from './store/log/settler.js';
-import type { GroupCommit } from './store/log/writer.js';
 import { startRoutine, type Routine } from './base/concurrency/routine.js';
 import { Inboxes } from './delivery/fanout/inboxes.js';
 import { sweepOwed } from './delivery/fanout/owed-sweeps.js';
@@ -18,7 +17,7 @@ import { FeedDates } from './delivery/syndication/dates.js';
 import { Feeds } from './delivery/syndication/feeds.js';
 import { Hub } from './delivery/hub/hub.js';
 import { Jobs } from './base/jobs/jobs.js';
-import { listWriter, type Write } from './store/lists/commit.js';
+import { Writer } from './social/writes/writer.js';
 import { ListCache } from './store/lists/list-cache.js';
 import { pruneKeyUses } from './social/posts/idempotency.js';
 import { PostCache } from './social/posts/post-cache.js';
@@ -51,7 +50,7 @@ export class Engine {
   readonly replica: Replica | undefined;
   readonly lists: ListCache;
   readonly settler: Settler;
-  readonly writer: GroupCommit<Write<unknown>>;
+  readonly writer: Writer;
   readonly users: Users;
   readonly profiles: ProfileCache;
   readonly feeds: Feeds;
@@ -105,9 +104,9 @@ export class Engine {
       this.hub.notice(entries);
     };
     const settler = (this.settler = new Settler(database, trust, settle, replica));
-    this.writer = listWriter(database.writes, settler);
+    this.writer = new Writer(database.writes, settler, settings.timeline.pullAbove);
     this.users = new Users(database, settler);
-    this.publisher = new Publisher(settings.timeline, database, trust, this.users, settler);
+    this.publisher = new Publisher(settings.timeline, database, trust, this.users, this.writer);
 
     const inboxes = new Inboxes(window, this.fanoutLinks);
     this.fanout = new FanoutWorker(database, trust, settler, inboxes, this.publisher);

@@ -1,7 +1,7 @@
 import { attempt, isBadRow } from '../../store/log/commit.js';
 import { halves } from '../../base/concurrency/batcher.js';
 import { ApiError, unavailable } from '../../base/errors.js';
-import type { PostWrite } from '../../social/posts/commit.js';
+import type { Write } from '../../social/writes/write.js';
 import { publishPosts, type Submission } from '../../social/posts/publish.js';
 import type { Publisher } from '../../social/posts/publisher.js';
 import { readDatabaseId } from './database-id.js';
@@ -21,7 +21,7 @@ interface Part {
  * One write for all the messages, so that none can commit without those before it. Under the log's
  * lock it skips each that has an outcome: whoever else holds the same messages stores nothing twice.
  */
-function decide(messages: readonly Part[], heldSince: number, database: string): PostWrite<number> {
+function decide(messages: readonly Part[], heldSince: number, database: string): Write<number> {
   const parts = messages.map(({ ticket, submissions, refusal }) => ({
     ticket,
     refusal,
@@ -31,8 +31,8 @@ function decide(messages: readonly Part[], heldSince: number, database: string):
   let reached: string | undefined;
   let decided = new Set<string>();
   return {
-    weight: parts.reduce((sum, part) => sum + part.weight, 0),
-    authors: parts.flatMap((part) => part.authors),
+    weight: parts.reduce((sum, part) => sum + (part.weight ?? 0), 0),
+    authors: parts.flatMap((part) => part.authors ?? []),
     posts: parts.flatMap((part) => part.posts ?? []),
     shown: parts.flatMap((part) => part.shown ?? []),
     externalIds: parts.flatMap((part) => part.externalIds ?? []),
@@ -45,7 +45,7 @@ function decide(messages: readonly Part[], heldSince: number, database: string):
         parts.map((part) => part.ticket),
       );
     },
-    apply(ledger) {
+    apply(transaction) {
       if (reached !== database) throw unavailable('The database was replaced.');
       if (Date.now() - heldSince > LONGEST_HOLD_MS) throw unavailable('Held for too long.');
       for (const part of parts) {
@@ -53,7 +53,7 @@ function decide(messages: readonly Part[], heldSince: number, database: string):
         const { refusal } = part;
         const outcome = refusal
           ? { refusal }
-          : attempt(() => part.apply(ledger).map((post) => post.id));
+          : attempt(() => part.apply(transaction).map((post) => post.id));
         outcomes.set(part.ticket, outcome);
       }
       return outcomes.size;

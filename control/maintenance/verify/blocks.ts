@@ -1,6 +1,6 @@
 import { changeBlocks } from '../../social/graph/blocks.js';
 import type { GraphChange } from '../../social/graph/follows.js';
-import type { Write } from '../../store/lists/commit.js';
+import type { Write } from '../../social/writes/write.js';
 import { Kind } from '../../store/lists/list.js';
 import { TimelineKind } from '../../social/posts/post.js';
 import type { Sql } from '../../store/sql/pool.js';
@@ -50,5 +50,8 @@ export async function findBreaches(sql: Sql, blockers: readonly bigint[]): Promi
 export function renewBlock(block: GraphChange): Write<boolean[]> {
   const write = changeBlocks([block]);
   const entry = { kind: Kind.blocks, owner: block.source, id: block.target };
-  return { ...write, apply: (drafts) => (drafts.holds(entry) ? write.apply(drafts) : []) };
+  return {
+    ...write,
+    apply: (transaction) => (transaction.drafts.holds(entry) ? write.apply(transaction) : []),
+  };
 }

@@ -1,6 +1,7 @@
-import type { Write } from '../../store/lists/commit.js';
+import type { Write } from '../writes/write.js';
 import { forbidden } from '../../base/errors.js';
 import { Kind, type EntryRef } from '../../store/lists/list.js';
+import { endReposts } from '../posts/blocks.js';
 import { followEntries, type GraphChange } from './follows.js';
 
 /** Blocking oneself would hide one's own home. */
@@ -30,7 +31,8 @@ export function changeBlocks(changes: readonly GraphChange[]): Write<boolean[]> 
   const probes = changes.flatMap((change) => Object.values(blockEntries(change)).flat());
   return {
     probes,
-    apply(drafts) {
+    defers: true,
+    apply({ drafts, defer }) {
       drafts.refuseWithheld(probes);
       refuseSelf(changes, 'block', 147);
       const now = Date.now();
@@ -41,7 +43,7 @@ export function changeBlocks(changes: readonly GraphChange[]): Write<boolean[]> 
           if (!drafts.holds(answer)) for (const bar of bars) drafts.list(bar).remove(bar.id);
           return drafts.list(block).remove(block.id);
         }
-        drafts.parted.push(change);
+        defer(endReposts, change);
         for (const follow of follows) drafts.list(follow).remove(follow.id);
         for (const bar of bars) drafts.list(bar).add(bar.id, createdMs);
         return drafts.list(block).add(block.id, createdMs);
@@ -61,7 +63,7 @@ export function changeMutes(changes: readonly GraphChange[]): Write<boolean[]> {
   return {
     probes,
     locks,
-    apply(drafts) {
+    apply({ drafts }) {
       drafts.refuseWithheld([...probes, ...locks]);
       refuseSelf(changes, 'mute', 271);
       const now = Date.now();

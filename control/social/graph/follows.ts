@@ -1,4 +1,4 @@
-import type { Write } from '../../store/lists/commit.js';
+import type { Write } from '../writes/write.js';
 import { forbidden } from '../../base/errors.js';
 import { Kind, type EntryRef } from '../../store/lists/list.js';
 
@@ -29,7 +29,7 @@ export function changeFollows(changes: readonly GraphChange[]): Write<boolean[]>
   return {
     probes,
     peeks: creations.map(({ source, target }) => barEntry(source, target)),
-    apply(drafts) {
+    apply({ drafts }) {
       drafts.refuseWithheld(probes);
       for (const { source, target } of creations) {
         if (source === target) throw forbidden(`User ${source} cannot follow themselves.`, 158);

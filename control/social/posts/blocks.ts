@@ -1,20 +1,18 @@
 // A block ends the reposts between the two users, in its own transaction. The log's lock orders it
 // against any repost: that one either finds the bar, or is found here.
-import type { Commit } from '../../store/log/commit.js';
-import { lockLog } from '../../store/log/log.js';
 import { slices } from '../../base/concurrency/batcher.js';
-import type { GraphChange } from '../graph/follows.js';
-import { commitWrites, listChangeOf, type Write } from '../../store/lists/commit.js';
 import { RANGES_PER_STATEMENT } from '../../store/lists/queries.js';
-import { saveLists } from '../../store/lists/store.js';
 import { readWithheld } from '../../store/lists/withheld.js';
-import type { Sql, SqlPool } from '../../store/sql/pool.js';
-import { applyPosts, type PostWrite } from './commit.js';
+import type { Sql } from '../../store/sql/pool.js';
+import type { Write } from '../writes/write.js';
 import { TimelineKind } from './post.js';
 import { REPOSTS_AT_ONCE } from './queries.js';
 import { removePosts, type PostRef } from './remove.js';
 
-type Pair = Pick<GraphChange, 'source' | 'target'>;
+interface Pair {
+  source: bigint;
+  target: bigint;
+}
 
 async function readRepostsBetween(
   sql: Sql,
@@ -37,8 +35,8 @@ async function readRepostsBetween(
   return reposts;
 }
 
-/** A piece of the reposts between those of the pairs who can block each other. */
-function removeSomeBetween(pairs: readonly Pair[]): PostWrite<boolean> {
+/** Removes the posts that `find` gives under the log's lock, and tells how many they were. */
+function removeFound(find: (sql: Sql) => Promise<PostRef[]>): Write<number> {
   let found: PostRef[] = [];
   return {
     weight: REPOSTS_AT_ONCE,
@@ -49,21 +47,29 @@ function removeSomeBetween(pairs: readonly Pair[]): PostWrite<boolean> {
       return found.map(({ id }) => id);
     },
     async prepare(sql) {
-      const withheld = await readWithheld(
-        sql,
-        pairs.flatMap(({ source, target }) => [source, target]),
-      );
-      const active = pairs.filter(
-        ({ source, target }) => !withheld.has(source) && !withheld.has(target),
-      );
-      found = await readRepostsBetween(sql, active, REPOSTS_AT_ONCE);
+      found = await find(sql);
     },
-    apply(ledger) {
-      removePosts(found).apply(ledger);
-      return found.length === REPOSTS_AT_ONCE;
+    apply(transaction) {
+      removePosts(found).apply(transaction);
+      return found.length;
     },
   };
 }
+
+/** The sequel of blocks. */
+export const endReposts = (pairs: readonly Pair[]): Write<number> =>
+  removeFound((sql) => readRepostsBetween(sql, pairs));
+
+/** A piece of the reposts between those of the pairs who can block each other. */
+const endSomeReposts = (pairs: readonly Pair[]): Write<number> =>
+  removeFound(async (sql) => {
+    const users = pairs.flatMap(({ source, target }) => [source, target]);
+    const withheld = await readWithheld(sql, users);
+    const active = pairs.filter(
+      ({ source, target }) => !withheld.has(source) && !withheld.has(target),
+    );
+    return readRepostsBetween(sql, active, REPOSTS_AT_ONCE);
+  });
 
 /**
  * Goes before the blocks. Every writer waits for their transaction, so if there are many reposts,
@@ -72,20 +78,9 @@ function removeSomeBetween(pairs: readonly Pair[]): PostWrite<boolean> {
 export async function thinReposts(
   sql: Sql,
   blocks: readonly Pair[],
-  commit: (write: PostWrite<boolean>) => Promise<boolean>,
+  commit: (write: Write<number>) => Promise<number>,
 ): Promise<void> {
   const pairs = blocks.filter(({ source, target }) => source !== target);
-  let many = (await readRepostsBetween(sql, pairs, REPOSTS_AT_ONCE)).length === REPOSTS_AT_ONCE;
-  while (many) many = await commit(removeSomeBetween(pairs));
+  let found = (await readRepostsBetween(sql, pairs, REPOSTS_AT_ONCE)).length;
+  while (found === REPOSTS_AT_ONCE) found = await commit(endSomeReposts(pairs));
 }
-
-/** For the writes of `changeBlocks`. */
-export const commitBlocks = <T>(pool: SqlPool, writes: readonly Write<T>[]): Promise<Commit<T>> =>
-  commitWrites(pool, writes, async (sql, drafts, facts) => {
-    const { changed, parted } = drafts;
-    await saveLists(sql, changed);
-    const head = await lockLog(sql);
-    const removal = removePosts(await readRepostsBetween(sql, parted));
-    return (await applyPosts(sql, head, [removal], { lists: changed.map(listChangeOf), facts }))
-      .entry;
-  });

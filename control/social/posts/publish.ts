@@ -1,5 +1,5 @@
 import { ApiError, forbidden, notFound } from '../../base/errors.js';
-import type { PostWrite } from './commit.js';
+import type { Write } from '../writes/write.js';
 import { keyUseName, type KeyedRequest } from './idempotency.js';
 import type { Ledger } from './ledger.js';
 import type { Post, PostContent } from './post.js';
@@ -75,7 +75,7 @@ const weightOf = ({ text, data = '', mentions }: PostContent): number =>
   1 + (text.length + data.length) / 1000 + mentions.length / 4;
 
 /** Publishes all, in order, or none. */
-export function publishPosts(submissions: readonly Submission[]): PostWrite<Post[]> {
+export function publishPosts(submissions: readonly Submission[]): Write<Post[]> {
   const contents = submissions.map(({ content }) => content);
   const authors = contents.map(({ author }) => author);
   const parents = contents.flatMap(({ replyTo: id, author: user }) =>
@@ -88,7 +88,7 @@ export function publishPosts(submissions: readonly Submission[]): PostWrite<Post
     shown: parents,
     externalIds: contents.flatMap(({ externalId }) => externalId ?? []),
     keys: submissions.flatMap(({ keyed }) => keyed ?? []),
-    apply(ledger) {
+    apply({ ledger }) {
       ledger.refuseWithheld(authors);
       check(ledger, submissions);
       return submissions.map((submission) => publish(ledger, submission));

@@ -1,15 +1,13 @@
 import type { Trust } from '../../store/cache/trust.js';
-import type { Settler } from '../../store/log/settler.js';
-import { GroupCommit } from '../../store/log/writer.js';
 import { unavailable } from '../../base/errors.js';
 import { changeBlocks } from '../graph/blocks.js';
 import type { GraphChange } from '../graph/follows.js';
-import { listWriter, type Write } from '../../store/lists/commit.js';
 import type { Settings } from '../../base/settings/schema.js';
 import type { Database } from '../../store/sql/database.js';
 import type { Users } from '../users/users.js';
-import { commitBlocks, thinReposts } from './blocks.js';
-import { commitPosts, type PostWrite } from './commit.js';
+import { thinReposts } from './blocks.js';
+import type { Write } from '../writes/write.js';
+import type { Writer } from '../writes/writer.js';
 import { keyedRequest } from './idempotency.js';
 import { findMentions } from './mentions.js';
 import type { Post, PostContent } from './post.js';
@@ -29,23 +27,13 @@ export interface PostRequest
 
 /** Every write to posts. Each resolves once its author will see it; followers come later. */
 export class Publisher {
-  private readonly writer: GroupCommit<PostWrite<unknown>>;
-  private readonly blocks: GroupCommit<Write<unknown>>;
-
   constructor(
     private readonly settings: Settings['timeline'],
     private readonly database: Database,
     private readonly trust: Trust,
     private readonly users: Users,
-    settler: Settler,
-  ) {
-    this.writer = new GroupCommit(
-      settler,
-      (writes) => commitPosts(database.writes, settings.pullAbove, writes),
-      { name: 'posts', size: 2000, backlog: 30_000, weigh: (write) => write.weight },
-    );
-    this.blocks = listWriter(database.writes, settler, commitBlocks);
-  }
+    private readonly writer: Writer,
+  ) {}
 
   async publish(requests: readonly PostRequest[]): Promise<Post[]> {
     await this.checkBacklog();
@@ -64,7 +52,7 @@ export class Publisher {
     });
   }
 
-  submit<T>(write: PostWrite<T>): Promise<T> {
+  submit<T>(write: Write<T>): Promise<T> {
     return this.writer.submit(write);
   }
 
@@ -77,11 +65,11 @@ export class Publisher {
     return this.writer.submit(undoRepost(user, original));
   }
 
-  /** Makes or undoes a block. It is a write to posts too, since it ends reposts. */
+  /** Makes or undoes a block. */
   async block(change: GraphChange, write = changeBlocks([change])): Promise<void> {
     const made = change.action === 'create' ? [change] : [];
     await thinReposts(this.database.reads, made, (piece) => this.submit(piece));
-    await this.blocks.submit(write);
+    await this.submit(write);
   }
 
   /** The first few thousand reposts go before it resolves. Fan-out sweeps up any others. */

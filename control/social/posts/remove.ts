@@ -1,4 +1,4 @@
-import type { PostWrite } from './commit.js';
+import type { Write } from '../writes/write.js';
 import type { Post } from './post.js';
 
 export type PostRef = Pick<Post, 'id' | 'author'>;
@@ -7,12 +7,12 @@ export type PostRef = Pick<Post, 'id' | 'author'>;
 export function removePosts(
   posts: readonly PostRef[],
   parties: readonly bigint[] = [],
-): PostWrite<void> {
+): Write<void> {
   return {
     weight: posts.length,
     authors: posts.map(({ author }) => author).concat(parties),
     posts: posts.map(({ id }) => id),
-    apply(ledger) {
+    apply({ ledger }) {
       ledger.refuseWithheld(parties);
       for (const { id } of posts) {
         const live = ledger.post(id);

@@ -1,9 +1,9 @@
-import type { PostWrite } from './commit.js';
+import type { Write } from '../writes/write.js';
 import type { Post } from './post.js';
 import { acrossBlock, noSuchPost } from './publish.js';
 
 /** Gives the user's repost, old or new. */
-export function repost(author: bigint, original: Post): PostWrite<Post> {
+export function repost(author: bigint, original: Post): Write<Post> {
   const ref = { originalId: original.id, author };
   const showing = { id: original.id, user: author };
   return {
@@ -12,7 +12,7 @@ export function repost(author: bigint, original: Post): PostWrite<Post> {
     posts: [original.id],
     reposts: [ref],
     shown: [showing],
-    apply(ledger) {
+    apply({ ledger }) {
       ledger.refuseWithheld([author, original.author]);
       if (!ledger.post(original.id)) throw noSuchPost();
       const earlier = ledger.repost(ref);
@@ -23,13 +23,13 @@ export function repost(author: bigint, original: Post): PostWrite<Post> {
   };
 }
 
-export function undoRepost(author: bigint, original: Post): PostWrite<void> {
+export function undoRepost(author: bigint, original: Post): Write<void> {
   const ref = { originalId: original.id, author };
   return {
     weight: 1,
     authors: [author, original.author],
     reposts: [ref],
-    apply(ledger) {
+    apply({ ledger }) {
       ledger.refuseWithheld([author, original.author]);
       const earlier = ledger.repost(ref);
       if (earlier) ledger.remove(earlier);

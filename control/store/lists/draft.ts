@@ -108,8 +108,6 @@ export class ListDraft implements ListRef {
 
 /** All the lists of one transaction. */
 export class Drafts {
-  /** The users whom a block has just parted. `commitBlocks` ends their reposts of each other. */
-  readonly parted: { source: bigint; target: bigint }[] = [];
   readonly facts: Fact[] = [];
   private readonly byList = new ListMap<ListDraft>();
 

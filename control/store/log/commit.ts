@@ -28,3 +28,8 @@ export function attempt<T>(apply: () => T): Outcome<T> {
     throw error;
   }
 }
+
+export function valueOf<T>(outcome: Outcome<T>): T {
+  if ('refusal' in outcome) throw outcome.refusal;
+  return outcome.value;
+}

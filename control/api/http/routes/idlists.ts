@@ -1,7 +1,7 @@
 import { invalid } from '../../../base/errors.js';
-import { editIdList } from '../../../store/lists/id-lists.js';
 import { isApplicationKind } from '../../../store/lists/kinds.js';
 import { type ListRef } from '../../../store/lists/list.js';
+import { editIdList } from '../../../social/graph/id-lists.js';
 import { inBothFormats, listPage } from '../page-query.js';
 import { getPage, pathPart, postJson, type Call, type Route } from '../route.js';
 

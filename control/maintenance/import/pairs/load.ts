@@ -1,10 +1,9 @@
-import { commitWrites, type Write } from '../../../store/lists/commit.js';
+import type { Transaction, Write } from '../../../social/writes/write.js';
 import type { LogEntry } from '../../../store/log/log.js';
 import type { GraphChange } from '../../../social/graph/follows.js';
-import type { Drafts } from '../../../store/lists/draft.js';
 import { Kind } from '../../../store/lists/list.js';
-import { commitBlocks, thinReposts } from '../../../social/posts/blocks.js';
-import { commitPosts } from '../../../social/posts/commit.js';
+import { thinReposts } from '../../../social/posts/blocks.js';
+import { commitImported } from '../../../social/writes/commit.js';
 import type { SqlPool } from '../../../store/sql/pool.js';
 import type { Observer } from '../report.js';
 import type { Pair, PairSpool } from '../spool.js';
@@ -22,20 +21,6 @@ export interface ChunkResult {
 /** Commits a chunk. `alone` says that no other writer has been seen of late. */
 export type WriteChunk = (chunk: Chunk, alone: boolean) => Promise<ChunkResult>;
 
-async function commitPairs<T>(
-  pool: SqlPool,
-  kind: string,
-  changes: GraphChange[],
-  write: Write<T>,
-) {
-  if (kind !== Kind.blocks) return commitWrites(pool, [write]);
-  await thinReposts(pool, changes, async (piece) => {
-    const { outcomes } = await commitPosts(pool, undefined, [piece]);
-    return outcomes.some((outcome) => 'value' in outcome && outcome.value);
-  });
-  return commitBlocks(pool, [write]);
-}
-
 /** Writes each pair as the API would. `write` locks both users' lists of this kind. */
 export function changeWith(
   pool: SqlPool,
@@ -47,21 +32,17 @@ export function changeWith(
       return { action: 'create', source, target: to[row] as bigint, createdMs: createdMs[row] };
     });
     let allowed = changes;
-    const apply = (drafts: Drafts): boolean[] => {
+    const apply = (transaction: Transaction): boolean[] => {
+      const { drafts } = transaction;
       const isActive = (owner: bigint) => !drafts.list({ kind, owner }).summary.withheld;
       allowed = changes.filter(({ source, target }) => isActive(source) && isActive(target));
-      return write(allowed).apply(drafts);
+      return write(allowed).apply(transaction);
     };
-    const { outcomes, seq, entry } = await commitPairs(pool, kind, changes, {
-      ...write(changes),
-      imported: true,
-      apply,
-    });
-    let added = 0;
-    for (const outcome of outcomes) {
-      if ('refusal' in outcome) throw outcome.refusal;
-      added += outcome.value.filter(Boolean).length;
+    if (kind === Kind.blocks) {
+      await thinReposts(pool, changes, async (piece) => (await commitImported(pool, piece)).value);
     }
+    const { value, seq, entry } = await commitImported(pool, { ...write(changes), apply });
+    const added = value.filter(Boolean).length;
     return { added, blocked: 0, withheld: changes.length - allowed.length, seq, entry };
   };
 }

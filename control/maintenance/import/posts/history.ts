@@ -1,8 +1,7 @@
 import { barEntry } from '../../../social/graph/follows.js';
 import { readPositions } from '../../../store/lists/queries.js';
 import { readWithheld } from '../../../store/lists/withheld.js';
-import type { PostWrite } from '../../../social/posts/commit.js';
-import type { Ledger } from '../../../social/posts/ledger.js';
+import type { Transaction, Write } from '../../../social/writes/write.js';
 import type { Post } from '../../../social/posts/post.js';
 import {
   readByExternalId,
@@ -36,7 +35,7 @@ export const noCounts = () => ({
 });
 
 /** Adds a chunk of posts under the ids of their own times. All is decided under the log's lock. */
-export class HistoryWrite implements PostWrite<void> {
+export class HistoryWrite implements Write<void> {
   readonly weight: number;
   readonly authors: bigint[];
   counts = noCounts();
@@ -78,7 +77,7 @@ export class HistoryWrite implements PostWrite<void> {
     );
   }
 
-  apply(ledger: Ledger): void {
+  apply({ ledger }: Transaction): void {
     const byAuthor = new Map(this.authors.map((author): [bigint, Placed[]] => [author, []]));
     for (const addition of this.additions) byAuthor.get(addition.post.author)?.push(addition);
     for (const [author, posts] of byAuthor) if (posts.length > 0) ledger.addHistory(author, posts);

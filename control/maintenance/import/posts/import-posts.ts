@@ -1,4 +1,4 @@
-import { commitPosts } from '../../../social/posts/commit.js';
+import { commitImported } from '../../../social/writes/commit.js';
 import { findMentions } from '../../../social/posts/mentions.js';
 import { readByExternalId } from '../../../social/posts/queries.js';
 import type { Sql, SqlPool } from '../../../store/sql/pool.js';
@@ -100,7 +100,7 @@ async function load(
         mentions: mentions[index] ?? [],
       })),
     );
-    const { seq } = await pace.time(() => commitPosts(pool, pullAbove, [write]));
+    const { seq } = await pace.time(() => commitImported(pool, write, pullAbove));
     for (const name of Object.keys(counts) as (keyof typeof counts)[])
       counts[name] += write.counts[name];
     observer.progress({ phase: 'loading', done: (done += rows.length), total });

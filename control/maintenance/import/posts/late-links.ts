@@ -3,7 +3,8 @@
 import { appendToLog, lockLog } from '../../../store/log/log.js';
 import { slices } from '../../../base/concurrency/batcher.js';
 import { RANGES_PER_STATEMENT } from '../../../store/lists/queries.js';
-import { applyPosts, type PostWrite } from '../../../social/posts/commit.js';
+import { applyWrites } from '../../../social/writes/commit.js';
+import type { Write } from '../../../social/writes/write.js';
 import {
   createdMs,
   firstIdAt,
@@ -100,12 +101,11 @@ function commitLinks(pool: SqlPool, pullAbove: number, rows: readonly PostRow[])
     for (const link of links) await saveLink(sql, link);
     const authors = [...new Set(links.map(({ reply }) => reply.author))];
     // Timelines carry the reply flag, so the authors' past has changed.
-    const rebuild: PostWrite<void> = {
-      weight: links.length,
+    const rebuild: Write<void> = {
       authors,
-      apply: (ledger) => authors.forEach((author) => ledger.addHistory(author, [])),
+      apply: ({ ledger }) => authors.forEach((author) => ledger.addHistory(author, [])),
     };
-    await applyPosts(sql, head, [rebuild], { pullAbove });
+    await applyWrites(sql, [rebuild], { pullAbove });
     const hiddenPosts = links.map(({ reply }) => String(reply.id));
     const { seq } = await appendToLog(sql, { lists: [], hiddenPosts });
     return { linked: links.length, seq };

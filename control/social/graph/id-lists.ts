@@ -1,5 +1,5 @@
-import type { Write } from './commit.js';
-import type { ListRef } from './list.js';
+import type { Write } from '../writes/write.js';
+import type { ListRef } from '../../store/lists/list.js';
 
 export interface ListEdit {
   changed: number;
@@ -14,7 +14,7 @@ export function editIdList(
 ): Write<ListEdit> {
   return {
     probes: ids.map((id) => ({ ...list, id })),
-    apply(drafts) {
+    apply({ drafts }) {
       const draft = drafts.list(list);
       const now = Date.now();
       const changed = ids.filter((id) =>

@@ -1,0 +1,94 @@
+// Locks are taken in one order: lists, and then the log. Every writer needs the log's lock, so it
+// is taken as late as the writes allow. It is also the only lock on posts: under it, ids are drawn
+// in commit order, and no other process can take an external id or a key.
+import { listChangeOf } from '../../store/lists/commit.js';
+import { InnerKind } from '../../store/lists/list.js';
+import { lockLists, saveLists } from '../../store/lists/store.js';
+import { attempt, valueOf, type Commit, type Outcome } from '../../store/log/commit.js';
+import {
+  appendToLog,
+  appendWithEvents,
+  lockLog,
+  readLogMarks,
+  type Change,
+  type ListChange,
+  type LogMarks,
+} from '../../store/log/log.js';
+import type { Sql, SqlPool } from '../../store/sql/pool.js';
+import { Ledger } from '../posts/ledger.js';
+import { saveLedger } from '../posts/store.js';
+import { claimsLists, wantsLedger, type Transaction, type Write } from './write.js';
+
+interface Options {
+  /** Without it, no author changes between pushed and pulled. */
+  pullAbove?: number;
+  /** An import's rows are no facts. */
+  imported?: boolean;
+}
+
+function changeOf({ drafts, ledger }: Transaction, imported: boolean): Change {
+  const outboxes = Array.from(ledger.changedAuthors, ({ id, version }): ListChange => [
+    InnerKind.outbox,
+    String(id),
+    version,
+  ]);
+  const facts = imported || drafts.facts.length === 0 ? undefined : drafts.facts;
+  return { lists: drafts.changed.map(listChangeOf).concat(outboxes), facts };
+}
+
+/** Applies the writes in order, those that need no ledger first, and ends with the log's entry. */
+export async function applyWrites<T>(
+  sql: Sql,
+  writes: readonly Write<T>[],
+  { pullAbove, imported = false }: Options,
+): Promise<Commit<T>> {
+  const drafts = await lockLists(sql, {
+    probes: writes.flatMap((write) => write.probes ?? []),
+    locks: writes.flatMap((write) => write.locks ?? []),
+    peeks: writes.flatMap((write) => write.peeks ?? []),
+  });
+  const ledger = new Ledger(0n, pullAbove);
+  const deferred = new Map<(items: never[]) => Write<unknown>, unknown[]>();
+  const defer: Transaction['defer'] = (sequel, item) => {
+    if (!deferred.get(sequel)?.push(item)) deferred.set(sequel, [item]);
+  };
+  const transaction = { drafts, ledger, defer };
+  const apply = (write: Write<T>) => attempt(() => write.apply(transaction));
+  const early = writes.map((write) => (wantsLedger(write) ? undefined : apply(write)));
+
+  const sequels = Array.from(deferred, ([sequel, items]) => sequel(items as never[]));
+  const late = [...writes, ...sequels].filter(wantsLedger<unknown>);
+  const listsAreFinal = !late.some(claimsLists);
+  if (listsAreFinal) await saveLists(sql, drafts.changed);
+
+  let head: LogMarks | undefined;
+  if (late.length > 0) {
+    head = await lockLog(sql);
+    ledger.lastId = head.lastId;
+    for (const write of late) await write.prepare?.(sql);
+    await ledger.load(sql, late);
+  }
+  const outcomes = writes.map((write, index): Outcome<T> => early[index] ?? apply(write));
+  for (const sequel of sequels) sequel.apply(transaction);
+  if (!listsAreFinal) await saveLists(sql, drafts.changed);
+  await saveLedger(sql, ledger);
+  for (const write of late) await write.finish?.(sql);
+
+  const { events, lastId } = ledger;
+  const change = changeOf(transaction, imported);
+  if (events.length + change.lists.length === 0) {
+    return { outcomes, seq: (head ?? (await readLogMarks(sql))).seq };
+  }
+  const entry = await (head && events.length > 0
+    ? appendWithEvents(sql, head, lastId, { ...change, events })
+    : appendToLog(sql, change));
+  return { outcomes, seq: entry.seq, entry };
+}
+
+/** A piece of an import, in a transaction of its own. Throws its refusal. */
+export async function commitImported<T>(pool: SqlPool, write: Write<T>, pullAbove?: number) {
+  const { outcomes, ...commit } = await pool.transaction((sql) =>
+    applyWrites(sql, [write], { pullAbove, imported: true }),
+  );
+  return { ...commit, value: valueOf(outcomes[0] as Outcome<T>) };
+}

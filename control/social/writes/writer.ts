@@ -1,0 +1,67 @@
+import { Batcher } from '../../base/concurrency/batcher.js';
+import { ApiError, messageOf, unavailable } from '../../base/errors.js';
+import { valueOf, type Commit, type Outcome } from '../../store/log/commit.js';
+import type { Settler } from '../../store/log/settler.js';
+import type { SqlPool } from '../../store/sql/pool.js';
+import { applyWrites } from './commit.js';
+import { claimsLists, wantsLedger, type Write } from './write.js';
+
+interface Committed {
+  outcome: Outcome<unknown>;
+  seq: number;
+}
+
+const LIST_LIMITS = { name: 'writes', size: 8000, backlog: 200_000 };
+const POST_LIMITS = { name: 'posts', size: 2000, backlog: 30_000 };
+
+const weigh = ({ probes = [], weight = 4 + probes.length }: Write<unknown>): number => weight;
+
+/**
+ * The writes that arrive during one transaction share the next. They wait in three lanes, so that
+ * a post never waits for a list's lock, nor a follow for the ledger.
+ */
+export class Writer {
+  private readonly lists = this.lane(LIST_LIMITS);
+  private readonly posts = this.lane(POST_LIMITS);
+  private readonly both = this.lane(LIST_LIMITS);
+
+  constructor(
+    private readonly pool: SqlPool,
+    private readonly settler: Settler,
+    private readonly pullAbove: number,
+  ) {}
+
+  /** Resolves once the write is durable and every later read at this site will see it. */
+  async submit<T>(write: Write<T>): Promise<T> {
+    const { outcome, seq } = await this.laneOf(write).add(write);
+    const value = valueOf(outcome) as T;
+    await this.settler.settleThrough(seq);
+    return value;
+  }
+
+  private laneOf(write: Write<unknown>) {
+    if (!claimsLists(write)) return this.posts;
+    return write.defers || wantsLedger(write) ? this.both : this.lists;
+  }
+
+  private lane(limits: typeof LIST_LIMITS): Batcher<Write<unknown>, Committed> {
+    return new Batcher((writes) => this.commit(writes), { ...limits, weigh, atomic: true });
+  }
+
+  private async commit(writes: Write<unknown>[]): Promise<Committed[]> {
+    const { pool, pullAbove } = this;
+    const reached: { commit?: Commit<unknown> } = {};
+    try {
+      const { outcomes, seq } = await this.settler.observe(async () => {
+        reached.commit = await pool.transaction((sql) => applyWrites(sql, writes, { pullAbove }));
+        return reached.commit;
+      });
+      return outcomes.map((outcome) => ({ outcome, seq }));
+    } catch (error) {
+      // What is stored must not be run again.
+      throw reached.commit && !(error instanceof ApiError)
+        ? unavailable(messageOf(error), error)
+        : error;
+    }
+  }
+}
