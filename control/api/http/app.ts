@@ -5,7 +5,10 @@ import type { Streams } from '../../delivery/stream/streams.js';
 import { keepPrivate } from './caching.js';
 import { Caller } from './caller.js';
 import { allowOrigins } from './cors.js';
-import { paramsOf, readBody } from './request.js';
+import { publicRoutes } from '../public/table.js';
+import { givenBy } from '../routing/given.js';
+import { mount } from '../routing/mount.js';
+import { paramsOf, readBody, receiveBody } from './request.js';
 import { refuseUnknownRoute, sendErrors, sendJson, sendPage } from './respond.js';
 import type { Call } from './route.js';
 import { blockRoutes } from './routes/blocks.js';
@@ -62,7 +65,16 @@ export function createPublicApp(engine: Engine, streams: Streams, broker?: Broke
     );
   app.use('/hub', hubRouter(engine)).use(refuseShed(engine));
   // It reads its parameters before it knows the caller, so it is given no body.
-  app.get(STREAM_PATH, streamHandler(streams, callOf)).use(readBody);
+  app.get(STREAM_PATH, streamHandler(streams, callOf));
+  mount(app, publicRoutes, engine, {
+    async enter(_route, request, response) {
+      await receiveBody(request, response);
+      const { caller } = await callOf(request);
+      return { caller, given: givenBy(request) };
+    },
+    guard: (work) => engine.watchdog.guard(work),
+  });
+  app.use(readBody);
   for (const route of routes) {
     app[route.method](route.paths, async (request, response) => {
       const call = await callOf(request);

@@ -7,6 +7,14 @@ import type { TokenVerifier } from './tokens.js';
 
 type Policy = Pick<Settings, 'reads' | 'writes'>;
 
+/**
+ * Who may call a route. `reader`: whoever the setting `reads` admits. `token`: any token. `user`: a
+ * user, or a service that acts for one. `writer`: the same, if the setting `writes` admits them.
+ * `stream`: as `user`, and the token may be in the query. The admin port checks `admin` itself.
+ */
+export type Access =
+  'none' | 'reader' | 'token' | 'user' | 'writer' | 'stream' | 'service' | 'admin';
+
 export function bearerToken(request: Request): string | undefined {
   const match = /^bearer(?: +(.*))?$/i.exec(request.headers.authorization ?? '');
   return match ? (match[1] ?? '') : undefined;
@@ -14,6 +22,9 @@ export function bearerToken(request: Request): string | undefined {
 
 /** Who is asking, and what they may do beyond reading. Each check throws a 401 or a 403. */
 export class Caller extends Viewer {
+  /** Where no token is looked at. */
+  static readonly nobody = new Caller({ reads: 'token', writes: 'service' }, 'anyone');
+
   private constructor(
     private readonly policy: Policy,
     role: Role,
@@ -42,6 +53,14 @@ export class Caller extends Viewer {
 
   get isService(): boolean {
     return this.role === 'service';
+  }
+
+  mustHave(access: Access): void {
+    if (access === 'reader') this.mustBeAdmitted();
+    else if (access === 'token') this.mustHaveToken();
+    else if (access === 'user' || access === 'stream') this.self();
+    else if (access === 'writer') this.writer();
+    else if (access === 'service') this.mustBeService();
   }
 
   mustHaveToken(): void {

@@ -83,6 +83,12 @@ export function parseJson(text: string, what: string, mostValues = Infinity): un
   }
 }
 
+export const isObject = (value: unknown): value is Record<string, unknown> =>
+  typeof value === 'object' &&
+  value !== null &&
+  !Array.isArray(value) &&
+  !(value instanceof LosslessNumber);
+
 /** JSON text that is put into a reply as it is. */
 export class RawJson {
   constructor(readonly text: string) {}

@@ -26,7 +26,7 @@ export function observe(http: Server, server: Served['server'], metrics: Metrics
       const served = {
         server,
         method: request.method ?? '',
-        route: patternOf(request),
+        route: (response as { locals?: { route?: string } }).locals?.route ?? patternOf(request),
         status: response.headersSent ? response.statusCode : CLIENT_GONE,
         seconds: (performance.now() - started) / 1000,
       };

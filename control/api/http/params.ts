@@ -1,7 +1,7 @@
 import { LosslessNumber } from 'lossless-json';
 import { invalid, missing } from '../../base/errors.js';
 import { parseId } from '../../store/lists/list.js';
-import { parseJson } from './json.js';
+import { isObject, parseJson } from './json.js';
 import { parseTime } from './time.js';
 
 const BOOLEANS = new Map([
@@ -12,11 +12,7 @@ const BOOLEANS = new Map([
 const shown = (text: string): string =>
   JSON.stringify(text.length > 40 ? `${text.slice(0, 40)}…` : text);
 
-export const isObject = (value: unknown): value is Record<string, unknown> =>
-  typeof value === 'object' &&
-  value !== null &&
-  !Array.isArray(value) &&
-  !(value instanceof LosslessNumber);
+export { isObject };
 
 /** Named values from a query, a form or JSON. Each reader gives undefined for an absent one. */
 export class Params {

@@ -1,7 +1,8 @@
+import { promisify } from 'node:util';
 import express, { type Request } from 'express';
 import { invalid } from '../../base/errors.js';
-import { MOST_NAMES, parseJson } from './json.js';
-import { isObject, Params } from './params.js';
+import { isObject, MOST_NAMES, parseJson } from './json.js';
+import { Params } from './params.js';
 
 export const BODY_LIMIT = 1024 * 1024;
 
@@ -12,7 +13,10 @@ export const readBody = express.text({
   verify: (_request, _response, _bytes, charset) => new TextDecoder(charset),
 });
 
-function bodyEntries(request: Request, mostValues: number): Iterable<[string, unknown]> {
+/** Leaves the text in `request.body`. */
+export const receiveBody = promisify(readBody);
+
+export function bodyEntries(request: Request, mostValues: number): Iterable<[string, unknown]> {
   const body: unknown = request.body;
   if (typeof body !== 'string' || body.trim() === '') return [];
   // `curl -d` labels JSON as a form.

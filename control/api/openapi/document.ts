@@ -1,3 +1,8 @@
+import { z } from 'zod';
+import { publicRoutes } from '../public/table.js';
+import type { Route } from '../routing/route.js';
+import { jsonSchemaOf, type JsonSchema } from '../routing/shapes.js';
+import { pathsOf, type Describe } from './operations.js';
 import { accountOperations } from './accounts.js';
 import { adminSchemas } from './admin-schemas.js';
 import { adminOperations } from './admin.js';
@@ -23,7 +28,7 @@ const securitySchemes = {
   adminToken: { type: 'http', scheme: 'bearer', description: 'The setting admin.token.' },
 };
 
-function pathsOf(operations: Operations, admin: boolean): object {
+function listedPaths(operations: Operations, admin: boolean): object {
   const paths: Record<string, Record<string, unknown>> = {};
   for (const [route, operation] of Object.entries(operations)) {
     const [verb = '', path = ''] = route.split(' ');
@@ -35,7 +40,12 @@ function pathsOf(operations: Operations, admin: boolean): object {
   return paths;
 }
 
-export const describeApis = (publicUrl: string): object => ({
+const documentOf = (
+  publicUrl: string,
+  adminRoutes: readonly Route[],
+  describe: Describe,
+  schemas: object,
+): object => ({
   openapi: '3.1.0',
   info: {
     title: 'Skein',
@@ -50,15 +60,31 @@ export const describeApis = (publicUrl: string): object => ({
     { name: 'admin', description: 'On a port of its own.' },
   ],
   paths: {
-    ...pathsOf({ ...graphOperations, ...postOperations }, false),
-    ...pathsOf(
+    ...pathsOf(publicRoutes, 'public', describe),
+    ...pathsOf(adminRoutes, 'admin', describe),
+    ...listedPaths({ ...graphOperations, ...postOperations }, false),
+    ...listedPaths(
       { ...adminOperations, ...exportOperations, ...accountOperations, ...pageOperations },
       true,
     ),
   },
   components: {
-    schemas: { ...publicSchemas, ...adminSchemas },
+    schemas: { ...publicSchemas, ...adminSchemas, ...schemas },
     responses: failures,
     securitySchemes,
   },
 });
+
+export function describeApis(publicUrl: string, adminRoutes: readonly Route[] = []): object {
+  const schemas = {};
+  const describe: Describe = (shape) => {
+    // Wrapped, so that a named shape is referred to even at the top.
+    const text = JSON.stringify(jsonSchemaOf(z.array(shape)));
+    const { items, $defs } = JSON.parse(
+      text.replaceAll('#/$defs/', '#/components/schemas/'),
+    ) as JsonSchema;
+    Object.assign(schemas, $defs);
+    return items as JsonSchema;
+  };
+  return documentOf(publicUrl, adminRoutes, describe, schemas);
+}

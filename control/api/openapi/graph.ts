@@ -7,12 +7,10 @@ import {
   flag,
   id,
   list,
-  numericId,
   object,
   orNull,
   ref,
   text,
-  whole,
   type Fields,
 } from './shapes.js';
 
@@ -59,19 +57,6 @@ function relation(stem: string, verb: string): Operations {
   };
 }
 
-const listEdit = (summary: string, outcome: string): Operation => ({
-  summary,
-  access: 'service',
-  params: { ...namedList, id: list(id, 1000) },
-  reply: object({
-    kind: text,
-    owner_id: numericId,
-    owner_id_str: id,
-    [outcome]: whole,
-    total_count: whole,
-  }),
-});
-
 const userLookup: Operation = {
   summary: 'Several users',
   access: 'reader',
@@ -104,8 +89,6 @@ export const graphOperations: Operations = {
     { ...namedList, 'order?': choice('desc', 'asc') },
     'service',
   ),
-  'POST /1.1/idlists/{kind}/add.json': listEdit('Add ids to a list, the last as newest', 'added'),
-  'POST /1.1/idlists/{kind}/remove.json': listEdit('Remove ids from a list', 'removed'),
   ...relation('/1.1/friendships', 'Follow'),
   ...relation('/1.1/blocks', 'Block'),
   ...relation('/1.1/mutes/users', 'Mute'),

@@ -1,0 +1,51 @@
+// An application's own lists.
+import { z } from 'zod';
+import { invalid } from '../../base/errors.js';
+import type { Write } from '../../store/lists/commit.js';
+import { editIdList } from '../../store/lists/id-lists.js';
+import { isApplicationKind } from '../../store/lists/kinds.js';
+import type { GroupCommit } from '../../store/log/writer.js';
+import { json } from '../routing/answers.js';
+import { id, list, text } from '../routing/params.js';
+import { route } from '../routing/route.js';
+import { idNumber, idText, whole } from '../routing/shapes.js';
+
+const EDIT_LIMIT = 1000;
+
+const namedList = {
+  kind: text
+    .transform((kind) => {
+      if (isApplicationKind(kind)) return kind;
+      throw invalid("A list's kind must be 1 to 32 of a-z and _.");
+    })
+    .meta({ pattern: '^[a-z_]{1,32}$' }),
+  owner_id: id,
+};
+
+const editRoute = (action: 'add' | 'remove', outcome: string, summary: string) =>
+  route('POST', `/1.1/idlists/:kind/${action}.json`, {
+    summary,
+    access: 'service',
+    shedBy: 'writes',
+    params: { ...namedList, id: list(id, EDIT_LIMIT).refine((ids) => ids.length > 0, 'is empty') },
+    answer: json(
+      z.object({
+        kind: z.string(),
+        owner_id: idNumber,
+        owner_id_str: idText,
+        [outcome]: whole,
+        total_count: whole,
+      }),
+    ),
+    async handle({ params }, { writer }: { writer: GroupCommit<Write<unknown>> }) {
+      const { kind, owner_id: owner, id: ids } = params;
+      const { changed, total } = await writer.submit(editIdList({ kind, owner }, action, ids));
+      const head = { kind, owner_id: owner, owner_id_str: String(owner) };
+      return { ...head, [outcome]: changed, total_count: total };
+    },
+  });
+
+export const idListRoutes = [
+  editRoute('add', 'added', 'Add ids to a list, the last as newest'),
+  editRoute('remove', 'removed', 'Remove ids from a list'),
+];

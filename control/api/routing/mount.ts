@@ -1,0 +1,48 @@
+import type { IRouter, Request, RequestHandler, Response } from 'express';
+import { Caller } from '../http/caller.js';
+import { parsedAs, type Given } from './given.js';
+import type { Method, Route } from './route.js';
+
+/** What differs between the public port and the admin port. */
+export interface Port {
+  /** Throws what the port refuses. Else reads the body if it should, and tells who calls. */
+  enter(route: Route, request: Request, response: Response): Promise<Entry>;
+  /** Surrounds each handler whose result is sent for it. */
+  guard?: <T>(work: () => Promise<T>) => Promise<T>;
+}
+
+export interface Entry {
+  given: Given;
+  caller?: Caller;
+}
+
+function handlerOf<Parts>(route: Route<Parts>, parts: Parts, port: Port): RequestHandler {
+  const { access, answer, only, readFirst, params: declared = {} } = route;
+  const guard = answer.send && port.guard;
+  return async (request, response, next) => {
+    if (only && !only(request, parts)) return next();
+    response.locals.route = route.label ?? route.paths[0];
+    const { given, caller = Caller.nobody } = await port.enter(route, request, response);
+    const params = parsedAs(declared, given);
+    const handle = async () => {
+      if (readFirst) void params[readFirst];
+      caller.mustHave(access);
+      return await route.handle({ params, caller, request, response }, parts);
+    };
+    const value = await (guard ? guard(handle) : handle());
+    answer.send?.(response, value);
+  };
+}
+
+export function mount<Parts>(
+  router: IRouter,
+  table: readonly Route<Parts>[],
+  parts: Parts,
+  port: Port,
+): void {
+  for (const route of table) {
+    for (const method of route.methods) {
+      router[method.toLowerCase() as Lowercase<Method>](route.paths, handlerOf(route, parts, port));
+    }
+  }
+}
