@@ -1,11 +1,15 @@
 import type { Logger } from 'pino';
 import { Accounts } from './maintenance/accounts/accounts.js';
 import { pruneErasedFollows } from './social/graph/former-followers.js';
-import { Leftovers } from './store/cache/leftovers.js';
+import type { Cache } from './store/cache/cache.js';
+import type { Cluster } from './store/cache/cluster.js';
+import type { Leftovers } from './store/cache/leftovers.js';
 import { Links } from './store/cache/link.js';
-import { Monitor } from './store/cache/monitor.js';
+import type { Monitor } from './store/cache/monitor.js';
 import { applySettings } from './store/cache/nodes.js';
-import { Trust } from './store/cache/trust.js';
+import type { SiteRow } from './store/cache/site.js';
+import type { Trust } from './store/cache/trust.js';
+import { wireCache } from './store/cache/wire.js';
 import { pruneLog } from './store/log/log.js';
 import { Settler, type Settle } from './store/log/settler.js';
 import { startRoutine, type Routine } from './base/concurrency/routine.js';
@@ -46,6 +50,9 @@ export class Engine {
   readonly database: Database;
   readonly links: Links;
   readonly trust: Trust;
+  readonly cluster: Cluster;
+  readonly siteRow: SiteRow;
+  readonly cache: Cache;
   /** Undefined at the site that holds the primary. */
   readonly replica: Replica | undefined;
   readonly lists: ListCache;
@@ -66,6 +73,7 @@ export class Engine {
   readonly watchdog = new Watchdog();
   /** What an operator has switched off in this process. */
   readonly shed = { fullPosts: false, writes: false };
+  private readonly monitor: Monitor;
   private readonly leftovers: Leftovers;
   private readonly fanout: FanoutWorker;
   /** Its own connections, so that no reader or writer waits behind a large delivery. */
@@ -80,41 +88,42 @@ export class Engine {
     this.fanoutLinks = new Links(settings.cache.timeoutMs);
     const database = (this.database = new Database(settings));
     const { site } = database;
-    const links = (this.links = new Links(settings.cache.timeoutMs));
-    const trust = (this.trust = new Trust(database.upkeep, site, log));
+    const tier = wireCache(database, settings.cache.timeoutMs, log);
+    const { trust, leaps, cache } = tier;
+    this.trust = trust;
+    this.cache = cache;
+    this.links = tier.links;
+    this.cluster = tier.cluster;
+    this.siteRow = tier.siteRow;
+    this.monitor = tier.monitor;
+    this.leftovers = tier.leftovers;
     trust.onView(() => this.watchdog.heard());
     const replica = (this.replica = site.hasReplica
       ? new Replica(settings, trust, () => this.settler.position)
       : undefined);
-    this.lists = new ListCache(database, trust, links);
-    this.posts = new PostCache(database, trust, links);
-    this.timelines = new Timelines(window, database.reads, trust, this.posts, links);
-    this.profiles = new ProfileCache(database, trust, links);
-    const dates = new FeedDates(database, trust, links);
+    this.lists = new ListCache(database, cache);
+    this.posts = new PostCache(cache);
+    this.timelines = new Timelines(window, database.reads, trust, this.posts, cache);
+    this.profiles = new ProfileCache(database, cache);
+    const dates = new FeedDates(database, cache);
     this.feeds = new Feeds(settings, this.timelines, this.profiles, dates);
 
-    const cached = [
-      this.lists,
-      this.posts,
-      this.profiles,
-      new TimelineSettling(window, database.upkeep, links),
-    ];
+    const cached = [this.lists, this.posts, this.profiles, new TimelineSettling(window, cache)];
     const settle: Settle = async (view, entries) => {
       await Promise.all(cached.map((part) => part.settle(view, entries)));
       this.hub.notice(entries);
     };
-    const settler = (this.settler = new Settler(database, trust, settle, replica));
+    const settler = (this.settler = new Settler(database, trust, leaps, cache, settle, replica));
     this.writer = new Writer(database.writes, settler, settings.timeline.pullAbove);
     this.users = new Users(database, settler);
     this.publisher = new Publisher(settings.timeline, database, trust, this.users, this.writer);
 
     const inboxes = new Inboxes(window, this.fanoutLinks);
-    this.fanout = new FanoutWorker(database, trust, settler, inboxes, this.publisher);
+    this.fanout = new FanoutWorker(database, trust, leaps, cache, settler, inboxes, this.publisher);
     this.queue = new Queue(database.upkeep, site.tables.state, trust);
     const guard = <T>(write: () => Promise<T>) => replica?.guard(write) ?? write();
     this.hub = new Hub({ settings, site, guard, profiles: this.profiles, posts: this.posts, log });
     this.jobs = new Jobs(log);
-    this.leftovers = new Leftovers(trust, settings.cache.timeoutMs, log);
     this.accounts = new Accounts(
       database,
       settler,
@@ -130,22 +139,19 @@ export class Engine {
   async start({ logPauseMs = UPKEEP_PAUSE_MS } = {}): Promise<void> {
     const { cache, trust } = this.settings;
     await prepareSchemas(this.settings);
-    await applySettings(this.trust, cache.nodes, {
+    await applySettings(this.cluster, cache.nodes, {
       replicas: cache.replicas,
       leaseMs: trust.leaseMs,
     });
     await this.hot.load();
-    const monitor = new Monitor(this.trust, this.links, this.log, () =>
-      this.warmer.rewarm(cache.warmRate),
-    );
-    await monitor.check();
+    await this.monitor.start(() => this.warmer.rewarm(cache.warmRate));
     await this.settler.catchUp();
     const { replica } = this;
     await replica?.start(this.database.upkeep);
 
     this.repeat('Listening to the database', () => this.trust.refresh());
     this.repeat('Saving the hot lists', () => this.hot.save(), SAVING_PAUSE_MS);
-    this.repeat('Watching the cache nodes', () => monitor.check());
+    this.repeat('Watching the cache nodes', () => this.monitor.check());
     this.repeat('Removing values under old keys', () => this.leftovers.sweep());
     const followingMs = this.database.site.name === undefined ? logPauseMs : FOLLOWING_PAUSE_MS;
     this.repeat('Following the change log', () => this.settler.catchUp(), followingMs);

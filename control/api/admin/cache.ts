@@ -55,7 +55,7 @@ function readNodes(params: Params): string[] {
   });
 }
 
-async function changeNodes({ trust, links }: Engine, params: Params): Promise<void> {
+async function changeNodes({ trust, cluster, links }: Engine, params: Params): Promise<void> {
   const specs = await resolveNodes(readNodes(params));
   const replicas = params.choice('replicas', ['1', '2', '3']);
   const known = members((await trust.refresh()).state).map(({ address }) => address);
@@ -69,7 +69,7 @@ async function changeNodes({ trust, links }: Engine, params: Params): Promise<vo
         );
       });
   }
-  const view = await trust.update((state) =>
+  const view = await cluster.update((state) =>
     withNodes(state, specs, Number(replicas ?? state.replicas)),
   );
   await trust.outlastEarlierViews(view);
@@ -95,7 +95,7 @@ export function cacheRoutes(engine: Engine): Router {
       sendStarted(response, startWarming(engine, paramsOf(request)));
     })
     .post('/admin/cache/flush', async (_request, response) => {
-      await engine.trust.outlastEarlierViews(await engine.trust.update(regenerated));
+      await engine.trust.outlastEarlierViews(await engine.cluster.update(regenerated));
       sendJson(response, { flushed: true });
     })
     .post('/admin/verify', readBody, (request, response) => {

@@ -6,12 +6,22 @@ import { sendJson } from '../http/respond.js';
 import type { Metrics } from '../../ops/metrics/metrics.js';
 
 export function doctorRoutes(engine: Engine, metrics: Metrics, broker?: Broker): Router {
-  const { watchdog, database, trust, links, queue, replica } = engine;
+  const { watchdog, database, trust, siteRow, links, queue, replica } = engine;
   return Router().get('/admin/doctor', async (_request, response) => {
     sendJson(
       response,
       await examine(
-        { watchdog, database, trust, links, queue, module: metrics.module, replica, broker },
+        {
+          watchdog,
+          database,
+          trust,
+          siteRow,
+          links,
+          queue,
+          module: metrics.module,
+          replica,
+          broker,
+        },
         engine.settings,
       ),
     );

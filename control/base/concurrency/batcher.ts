@@ -95,6 +95,15 @@ export class Batcher<In, Out> {
   }
 }
 
+/** A read whose callers share one run at a time, each a run that starts after its call. */
+export function sharedRead<T>(read: () => Promise<T>): () => Promise<T> {
+  const reads = new Batcher<undefined, T>(
+    async (waiting) => new Array<T>(waiting.length).fill(await read()),
+    { name: 'reads', backlog: Infinity },
+  );
+  return () => reads.add(undefined);
+}
+
 export function* slices<T>(items: readonly T[], size: number): Generator<T[]> {
   for (let start = 0; start < items.length; start += size) yield items.slice(start, start + size);
 }

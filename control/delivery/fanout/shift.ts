@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { hostname } from 'node:os';
 import type { View } from '../../store/cache/view.js';
 import type { Sql } from '../../store/sql/pool.js';
@@ -22,9 +23,8 @@ export class Shift {
   constructor(
     private readonly sql: Sql,
     private readonly table: string,
-    processId: string,
   ) {
-    this.name = `${hostname().slice(0, 40)}:${process.pid}:${processId.slice(0, 8)}`;
+    this.name = `${hostname().slice(0, 40)}:${process.pid}:${randomUUID().slice(0, 8)}`;
   }
 
   /** Takes over if nobody is at work, and gives the place to go on from. */

@@ -1,4 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Cache } from '../../store/cache/cache.js';
+import type { Leaps } from '../../store/cache/leaps.js';
 import type { Trust } from '../../store/cache/trust.js';
 import type { View } from '../../store/cache/view.js';
 import { isPrunedPast, readLog } from '../../store/log/log.js';
@@ -49,13 +51,15 @@ export class FanoutWorker {
   constructor(
     database: Database,
     private readonly trust: Trust,
+    private readonly leaps: Leaps,
+    private readonly cache: Cache,
     private readonly settler: Settler,
     private readonly inboxes: Inboxes,
     private readonly publisher: Publisher,
   ) {
     this.sql = database.fanout;
     this.site = database.site;
-    this.shift = new Shift(this.sql, this.site.tables.state, trust.processId);
+    this.shift = new Shift(this.sql, this.site.tables.state);
   }
 
   /** One turn, or a wait for work. Nothing is ever given up: a failed turn is retried. */
@@ -127,7 +131,7 @@ export class FanoutWorker {
 
   private async leapGap(era: number, { readSeq }: Progress): Promise<void> {
     // A worker that has replaced this one may have read the entries in time.
-    if ((await this.trust.refresh()).queue.deliveredSeq <= readSeq) await this.trust.leapGap(era);
+    if ((await this.trust.refresh()).queue.deliveredSeq <= readSeq) await this.leaps.leapGap(era);
     this.work = undefined;
   }
 
@@ -136,7 +140,7 @@ export class FanoutWorker {
     if (pieces.length === 0) return;
     const { deliveries, ends } = await readAudience(this.sql, pieces);
     let held = false;
-    await this.trust.writeThrough(async (view) => {
+    await this.cache.writeThrough(async (view) => {
       held = view.queue.paused || view.era !== era;
       if (!held) await this.inboxes.deliver(view, deliveries);
     });

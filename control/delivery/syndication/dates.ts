@@ -1,8 +1,6 @@
 import { jsonVersionOf, ownerOfText, packJson, unpackJson } from '../../store/cache/json-value.js';
-import type { Links } from '../../store/cache/link.js';
-import { ReadThrough } from '../../store/cache/read-through.js';
+import type { Cache, Cached } from '../../store/cache/cache.js';
 import type { Source } from '../../store/cache/source.js';
-import type { Trust } from '../../store/cache/trust.js';
 import { InnerKind } from '../../store/lists/list.js';
 import type { CacheKey } from '../../base/addon.js';
 import type { Database } from '../../store/sql/database.js';
@@ -35,19 +33,13 @@ const dateSource = (table: string): Source => ({
  * to one content at most, for good. A cached pair so stays true, and needs no settling.
  */
 export class FeedDates {
-  private readonly reader: ReadThrough;
+  private readonly values: Cached;
 
   constructor(
     private readonly database: Database,
-    trust: Trust,
-    links: Links,
+    cache: Cache,
   ) {
-    this.reader = new ReadThrough(
-      trust,
-      links,
-      database.reads,
-      dateSource(database.site.tables.feedDates),
-    );
+    this.values = cache.of(dateSource(database.site.tables.feedDates));
   }
 
   /** A feed that has only ever been blank gets no row, since every id has such a feed. */
@@ -58,14 +50,14 @@ export class FeedDates {
     const now = Math.floor(Date.now() / 1000);
     if (holder !== digest && seconds < now) {
       await this.claim(key.owner, digest, now);
-      await this.reader.forget(key);
+      await this.values.forget(key);
       [holder, seconds] = await this.read(key);
     }
     return { seconds, own: holder === digest };
   }
 
   private async read(key: CacheKey): Promise<Dated> {
-    return unpackJson((await this.reader.get([key]))[0] as Buffer) as Dated;
+    return unpackJson((await this.values.get([key]))[0] as Buffer) as Dated;
   }
 
   private async claim(feed: bigint, digest: string, now: number): Promise<void> {

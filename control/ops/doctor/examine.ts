@@ -3,6 +3,7 @@ import type { Links } from '../../store/cache/link.js';
 import { members, type CacheNode } from '../../store/cache/state.js';
 import type { Queue } from '../../delivery/fanout/queue.js';
 import type { Settings } from '../../base/settings/schema.js';
+import type { SiteRow } from '../../store/cache/site.js';
 import type { Trust } from '../../store/cache/trust.js';
 import type { Replica } from '../../store/sites/replica.js';
 import type { Database } from '../../store/sql/database.js';
@@ -30,6 +31,7 @@ export interface Examined {
   watchdog: Watchdog;
   database: Database;
   trust: Trust;
+  siteRow: SiteRow;
   links: Links;
   queue: Queue;
   module: ModuleCounts;
@@ -111,7 +113,7 @@ export async function examine(parts: Examined, settings: Settings): Promise<Diag
   }
 
   // It stops the service, so every other check would only blame the database.
-  const { mixUp } = parts.trust;
+  const { mixUp } = parts.siteRow;
   if (mixUp) return diagnosisOf([{ name: 'site', ...judgeMixUp(mixUp) }]);
 
   const reached = { database: false };

@@ -1,10 +1,6 @@
-import type { Links } from '../../store/cache/link.js';
-import { ReadThrough } from '../../store/cache/read-through.js';
-import type { Trust } from '../../store/cache/trust.js';
+import type { Cache, Cached } from '../../store/cache/cache.js';
 import type { View } from '../../store/cache/view.js';
-import { WriteThrough } from '../../store/cache/write-through.js';
 import type { LogEntry } from '../../store/log/log.js';
-import type { Database } from '../../store/sql/database.js';
 import { visibleTo } from '../visibility/posts.js';
 import type { Viewer } from '../visibility/viewer.js';
 import { postKey, postSource, PostVersion, unpackPost } from './post-source.js';
@@ -12,12 +8,10 @@ import type { Post, Status } from './post.js';
 
 /** Posts by id, through the cache. */
 export class PostCache {
-  private readonly reader: ReadThrough;
-  private readonly writer: WriteThrough;
+  private readonly values: Cached;
 
-  constructor(database: Database, trust: Trust, links: Links) {
-    this.reader = new ReadThrough(trust, links, database.reads, postSource);
-    this.writer = new WriteThrough(links, database.upkeep, postSource);
+  constructor(cache: Cache) {
+    this.values = cache.of(postSource);
   }
 
   /** Loads and filters: in order, less those that are gone or not for this viewer. */
@@ -36,11 +30,11 @@ export class PostCache {
       .map(({ id }) => id)
       .concat(entries.flatMap(({ change }) => change.hiddenPosts ?? []))
       .map((id) => ({ key: postKey(BigInt(id)), version: PostVersion.deleted }));
-    await this.writer.settle(view, gone);
+    await this.values.settle(view, gone);
   }
 
   private async live(ids: readonly bigint[]): Promise<Post[]> {
-    const values = ids.length > 0 ? await this.reader.get(ids.map(postKey)) : [];
+    const values = ids.length > 0 ? await this.values.get(ids.map(postKey)) : [];
     return values.flatMap((value) => (value && unpackPost(value)) ?? []);
   }
 }

@@ -1,10 +1,9 @@
-import type { Links } from '../../store/cache/link.js';
+import type { Cache, Cached } from '../../store/cache/cache.js';
 import type { View } from '../../store/cache/view.js';
-import { WriteThrough, type Outdated } from '../../store/cache/write-through.js';
+import type { Outdated } from '../../store/cache/write-through.js';
 import type { LogEntry, PostEvent } from '../../store/log/log.js';
 import { InnerKind } from '../../store/lists/list.js';
 import { addon } from '../../base/addon.js';
-import type { SqlPool } from '../../store/sql/pool.js';
 import { CIRCLE_KINDS } from './circle.js';
 import { recordsOf } from './records.js';
 import { inboxKey, inboxSource, outboxKey, outboxSource } from './sources.js';
@@ -18,18 +17,17 @@ interface OutboxChange {
 
 /** The part of timelines that a writer waits for: outboxes, and inboxes whose reader's circle changed. */
 export class TimelineSettling {
-  private readonly outboxes: WriteThrough;
-  private readonly inboxes: WriteThrough;
+  private readonly outboxes: Cached;
+  private readonly inboxes: Cached;
 
   constructor(
     private readonly window: number,
-    pool: SqlPool,
-    links: Links,
+    cache: Cache,
   ) {
-    this.outboxes = new WriteThrough(links, pool, outboxSource(window));
+    this.outboxes = cache.of(outboxSource(window));
     // A rebuild is too slow to wait for, so an outdated inbox is dropped.
     const dropping = { ...inboxSource(window), load: () => Promise.resolve([]) };
-    this.inboxes = new WriteThrough(links, pool, dropping);
+    this.inboxes = cache.of(dropping);
   }
 
   async settle(view: View, entries: readonly LogEntry[]): Promise<void> {

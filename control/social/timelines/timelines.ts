@@ -1,5 +1,4 @@
-import type { Links } from '../../store/cache/link.js';
-import { ReadThrough } from '../../store/cache/read-through.js';
+import type { Cache, Cached } from '../../store/cache/cache.js';
 import type { Trust } from '../../store/cache/trust.js';
 import { Coalescer } from '../../base/concurrency/coalescer.js';
 import { MAX_ID } from '../../store/lists/list.js';
@@ -28,8 +27,8 @@ const PLAIN_READS = 3;
 
 /** Reads timelines: from the cache as the module does, and below its window from SQL. */
 export class Timelines {
-  private readonly inboxes: ReadThrough;
-  private readonly outboxes: ReadThrough;
+  private readonly inboxes: Cached;
+  private readonly outboxes: Cached;
   private readonly queries = new Coalescer<TimelinePosts>();
 
   constructor(
@@ -37,10 +36,10 @@ export class Timelines {
     private readonly pool: SqlPool,
     private readonly trust: Trust,
     private readonly posts: PostCache,
-    links: Links,
+    private readonly cache: Cache,
   ) {
-    this.inboxes = new ReadThrough(trust, links, pool, inboxSource(window));
-    this.outboxes = new ReadThrough(trust, links, pool, outboxSource(window));
+    this.inboxes = cache.of(inboxSource(window));
+    this.outboxes = cache.of(outboxSource(window));
   }
 
   async page(timeline: TimelineRef, query: TimelineQuery): Promise<RenderedPage> {
@@ -70,7 +69,7 @@ export class Timelines {
   /** Up to one more than the query's count. */
   private async read(timeline: TimelineRef, query: TimelineQuery): Promise<TimelinePosts> {
     const { type, owner } = timeline;
-    const cacheable = (await this.trust.current()).ring.place(inboxKey(owner)).length > 0;
+    const cacheable = await this.cache.hasPlaceFor(inboxKey(owner));
     let merged;
     if (cacheable && type === 'home') merged = await this.cachedHome(owner, query);
     if (cacheable && type === 'user') merged = await this.merge(query, [owner]);

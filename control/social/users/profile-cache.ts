@@ -1,10 +1,7 @@
 import { jsonVersionOf, ownerOfText, packJson, unpackJson } from '../../store/cache/json-value.js';
-import type { Links } from '../../store/cache/link.js';
-import { ReadThrough } from '../../store/cache/read-through.js';
+import type { Cache, Cached } from '../../store/cache/cache.js';
 import type { Source } from '../../store/cache/source.js';
-import type { Trust } from '../../store/cache/trust.js';
 import type { View } from '../../store/cache/view.js';
-import { WriteThrough } from '../../store/cache/write-through.js';
 import type { LogEntry } from '../../store/log/log.js';
 import { InnerKind } from '../../store/lists/list.js';
 import type { CacheKey } from '../../base/addon.js';
@@ -49,18 +46,15 @@ const holderSource: Source = {
 
 /** Users' names, and the user of a name, through the cache. */
 export class ProfileCache {
-  private readonly profiles: ReadThrough;
-  private readonly holders: ReadThrough;
-  private readonly writer: WriteThrough;
+  private readonly profiles: Cached;
+  private readonly holders: Cached;
 
   constructor(
     private readonly database: Database,
-    trust: Trust,
-    links: Links,
+    cache: Cache,
   ) {
-    this.profiles = new ReadThrough(trust, links, database.reads, profileSource);
-    this.holders = new ReadThrough(trust, links, database.reads, holderSource);
-    this.writer = new WriteThrough(links, database.upkeep, profileSource);
+    this.profiles = cache.of(profileSource);
+    this.holders = cache.of(holderSource);
   }
 
   async load(ids: readonly bigint[]): Promise<Map<bigint, Profile>> {
@@ -89,6 +83,6 @@ export class ProfileCache {
     const outdated = entries.flatMap(({ seq, change: { profiles = [] } }) =>
       profiles.map((id) => ({ key: profileKey(BigInt(id)), version: seq })),
     );
-    await this.writer.settle(view, outdated);
+    await this.profiles.settle(view, outdated);
   }
 }

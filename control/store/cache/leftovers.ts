@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import { messageOf } from '../../base/errors.js';
 import { addon } from '../../base/addon.js';
+import type { Cluster } from './cluster.js';
 import { dumpKeys, DumpRefused } from './key-dump.js';
 import { Links } from './link.js';
 import { drop, orThrow } from './slots.js';
@@ -55,6 +56,7 @@ export class Leftovers {
 
   constructor(
     private readonly trust: Trust,
+    private readonly cluster: Cluster,
     private readonly timeoutMs: number,
     private readonly log: Logger,
   ) {}
@@ -77,7 +79,7 @@ export class Leftovers {
             'profiles stay under old keys for up to three days. Restart it to remove them',
         );
       }
-      await this.trust.update((state) => withSwept(state, address, clusters));
+      await this.cluster.update((state) => withSwept(state, address, clusters));
     }
   }
 

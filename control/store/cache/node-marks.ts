@@ -1,8 +1,11 @@
+import type { Logger } from 'pino';
 import type { Sql } from '../sql/pool.js';
+import type { Cluster } from './cluster.js';
+import type { History } from './history.js';
 import { LinkError, type Links } from './link.js';
 import { Opcode } from './protocol.js';
-import { writtenMs } from './site.js';
-import type { CacheNode } from './state.js';
+import { writtenMs, type SiteState } from './site.js';
+import { withNodeEmptied, type CacheNode } from './state.js';
 import type { View } from './view.js';
 
 /** The newest log entry that a node's values may reflect. */
@@ -13,7 +16,7 @@ interface Mark {
 }
 
 /** `ahead`: the node has seen a commit that the database lacks. */
-export type Verdict = 'sound' | 'ahead' | 'unmarked' | LinkError;
+type Verdict = 'sound' | 'ahead' | 'unmarked' | LinkError;
 
 const keyOf = ({ generation }: CacheNode): string => `sk1:log:${generation}`;
 
@@ -31,7 +34,30 @@ export class NodeMarks {
   /** The log number last sent, by generation. */
   private sent = new Map<string, number>();
 
-  constructor(private readonly links: Links) {}
+  constructor(
+    private readonly sql: Sql,
+    private readonly links: Links,
+    private readonly history: History,
+    private readonly cluster: Cluster,
+    private readonly log: Logger,
+  ) {}
+
+  /** Drops the values of each node that cannot show that the database has all which it has seen. */
+  async check({ state: seen, era }: SiteState): Promise<void> {
+    if (!seen) return;
+    const nodes = seen.nodes.filter(({ status }) => status === 'in');
+    const verdicts = await Promise.all(nodes.map((node) => this.judge(node)));
+    if (verdicts.includes('ahead')) return this.history.forgetLostCommits(era);
+    await this.cluster.save((stored = seen) =>
+      stored.nodes.reduce((state, node) => {
+        const verdict = verdicts[nodes.findIndex((old) => old.generation === node.generation)];
+        if (verdict instanceof LinkError) return this.cluster.without(state, verdict);
+        if (verdict !== 'unmarked') return state;
+        this.log.info(`memcached at ${node.address} has no mark of the log, and starts empty`);
+        return withNodeEmptied(state, node);
+      }, stored),
+    );
+  }
 
   /** Nobody waits for this, but the link puts it before any value that is settled under the view. */
   advance(view: View): void {
@@ -59,12 +85,12 @@ export class NodeMarks {
     return { seq: Number(seq), writtenMs: written === undefined ? undefined : Number(written) };
   }
 
-  async judge(sql: Sql, node: CacheNode): Promise<Verdict> {
+  private async judge(node: CacheNode): Promise<Verdict> {
     try {
       // Taking a node out empties it, so ask twice.
       const mark = await this.read(node).catch(() => this.read(node));
       if (!mark) return 'unmarked';
-      return (await isInLog(sql, mark)) ? 'sound' : 'ahead';
+      return (await isInLog(this.sql, mark)) ? 'sound' : 'ahead';
     } catch (error) {
       if (error instanceof LinkError) return error;
       throw error;

@@ -1,8 +1,8 @@
 import { lookup } from 'node:dns/promises';
 import { invalid, messageOf } from '../../base/errors.js';
 import { CACHE_NODE_RULE, parseCacheNode, POOLS } from '../../base/settings/cache-node.js';
+import type { Cluster } from './cluster.js';
 import { fingerprint, withSettings, type CacheSettings, type NodeSpec } from './state.js';
-import type { Trust } from './trust.js';
 
 export async function resolveAddress(name: string): Promise<string> {
   const colon = name.lastIndexOf(':');
@@ -36,7 +36,7 @@ export async function resolveNodes(texts: readonly string[]): Promise<NodeSpec[]
 
 /** Resolves names only if the settings are new, so that a dead node's name cannot stop a restart. */
 export async function applySettings(
-  trust: Trust,
+  cluster: Cluster,
   texts: readonly string[],
   settings: CacheSettings,
 ): Promise<void> {
@@ -44,7 +44,7 @@ export async function applySettings(
     texts.flatMap((text) => parseCacheNode(text) ?? []),
     settings,
   );
-  await trust.install(async (state) =>
+  await cluster.save(async (state) =>
     state?.configured === configured
       ? state
       : withSettings(state, await resolveNodes(texts), settings),

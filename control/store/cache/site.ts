@@ -1,6 +1,6 @@
 import { unavailable } from '../../base/errors.js';
 import type { Sql } from '../sql/pool.js';
-import { MAIN_TABLES, type SiteTables } from '../sql/site.js';
+import { MAIN_TABLES, type Site, type SiteTables } from '../sql/site.js';
 import { withLayoutNoted, type CacheState } from './state.js';
 import type { QueueState } from './view.js';
 
@@ -98,4 +98,27 @@ export async function saveCacheState(
     [JSON.stringify(state), revision],
   );
   return affectedRows > 0;
+}
+
+/** The site's row of `site_state`. */
+export class SiteRow {
+  /** Set while the row is another site's. Nothing is trusted then. */
+  mixUp: string | undefined;
+
+  constructor(
+    readonly sql: Sql,
+    readonly site: Site,
+  ) {}
+
+  /** Another site's row would lead this one to that site's cache nodes and places in the log. */
+  async read(): Promise<SiteState> {
+    const { tables, schema, name } = this.site;
+    const found = await readSite(this.sql, tables);
+    this.mixUp =
+      found.name === name
+        ? undefined
+        : `${schema} holds the state of the site ${found.name ?? '(none)'}, and this is ${String(name)}`;
+    if (this.mixUp) throw unavailable(`${this.mixUp}. Run skein doctor.`);
+    return found;
+  }
 }

@@ -1,10 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Links } from '../cache/link.js';
-import { ReadThrough } from '../cache/read-through.js';
+import type { Cache, Cached } from '../cache/cache.js';
 import { keyName } from '../cache/source.js';
-import type { Trust } from '../cache/trust.js';
 import type { View } from '../cache/view.js';
-import { WriteThrough, type Outdated, type Rewritten } from '../cache/write-through.js';
+import type { Outdated, Rewritten } from '../cache/write-through.js';
 import type { LogEntry } from '../log/log.js';
 import { Coalescer } from '../../base/concurrency/coalescer.js';
 import { addon, type CacheKey, type PageQuery, type RenderedPage } from '../../base/addon.js';
@@ -32,22 +30,19 @@ function sealedBlocks({ key, before, after }: Rewritten): CacheKey[] {
 
 /** Stored lists as the cache holds them: pages, warming and write-through. */
 export class ListCache {
-  private readonly reader: ReadThrough;
-  private readonly writer: WriteThrough;
+  private readonly values: Cached;
   private readonly keysets = new Coalescer<RenderedPage>();
 
   constructor(
     private readonly database: Database,
-    private readonly trust: Trust,
-    links: Links,
+    private readonly cache: Cache,
   ) {
-    this.reader = new ReadThrough(trust, links, database.reads, blockSource);
-    this.writer = new WriteThrough(links, database.upkeep, blockSource);
+    this.values = cache.of(blockSource);
   }
 
   /** Takes the module's path and fills what is missing, so that the next read is a hit. */
   async page(list: ListRef, query: PageQuery): Promise<RenderedPage> {
-    const cacheable = (await this.trust.current()).ring.place(list).length > 0;
+    const cacheable = await this.cache.hasPlaceFor(list);
     const cached = cacheable && (await this.cachedPage(list, query));
     if (cached) return cached;
     const name = [listName(list), query.cursor, query.count, query.oldestFirst, query.style].join();
@@ -56,14 +51,14 @@ export class ListCache {
 
   /** Fills the head and about `depth` positions below it, yielding each step's count of values. */
   async *warm(list: ListRef, depth: number): AsyncGenerator<number> {
-    const [head] = await this.reader.get([list]);
+    const [head] = await this.values.get([list]);
     yield 1;
     let end = (head && addon.openBlock(list, head)?.number) ?? 0;
     const floor = Math.max(0, end - Math.ceil(depth / addon.blockPositions));
     while (end > floor) {
       const count = Math.min(BLOCKS_PER_WARMING_STEP, end - floor);
       end -= count;
-      await this.reader.get(blockKeys(list, end, count));
+      await this.values.get(blockKeys(list, end, count));
       yield count;
     }
   }
@@ -82,12 +77,12 @@ export class ListCache {
         outdated.set(keyName(key), { key, version });
       }
     }
-    const rewritten = await this.writer.settle(view, [...outdated.values()]);
+    const rewritten = await this.values.settle(view, [...outdated.values()]);
     await this.renewHeads([...vouchers.values()]);
     const sealed = rewritten.flatMap(sealedBlocks);
     // Only so that a growing list stays a hit, so writers wait for it no more than a moment.
     if (sealed.length > 0) {
-      await Promise.race([this.reader.get(sealed).catch(() => undefined), sleep(SEALING_WAIT_MS)]);
+      await Promise.race([this.values.get(sealed).catch(() => undefined), sleep(SEALING_WAIT_MS)]);
     }
   }
 
@@ -96,17 +91,17 @@ export class ListCache {
    * to a block. It takes a new view: a head on a node that joined meanwhile may vouch for the old one.
    */
   async renewHeads(lists: readonly ListRef[]): Promise<void> {
-    if (lists.length > 0) await this.trust.writeThrough((view) => this.writer.renew(view, lists));
+    if (lists.length > 0) await this.values.renew(lists);
   }
 
   private async cachedPage(list: ListRef, query: PageQuery): Promise<RenderedPage | undefined> {
-    const [head] = await this.reader.get([list]);
+    const [head] = await this.values.get([list]);
     if (!head) return undefined;
     const blocks = new Map<number, Buffer>();
     for (;;) {
       const outcome = addon.seekPage(list, query, head, blocks);
       if (outcome === undefined || 'body' in outcome) return outcome;
-      const values = await this.reader.get(blockKeys(list, outcome.first, outcome.count));
+      const values = await this.values.get(blockKeys(list, outcome.first, outcome.count));
       for (const [index, value] of values.entries()) {
         if (!value) return undefined;
         blocks.set(outcome.first + index, value);

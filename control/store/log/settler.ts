@@ -1,4 +1,6 @@
 import type { View } from '../cache/view.js';
+import type { Cache } from '../cache/cache.js';
+import type { Leaps } from '../cache/leaps.js';
 import type { Trust } from '../cache/trust.js';
 import { Batcher } from '../../base/concurrency/batcher.js';
 import { unavailable } from '../../base/errors.js';
@@ -32,6 +34,8 @@ export class Settler {
   constructor(
     private readonly database: Database,
     private readonly trust: Trust,
+    private readonly leaps: Leaps,
+    private readonly cache: Cache,
     private readonly settle: Settle,
     private readonly replication?: Replication,
   ) {
@@ -71,7 +75,7 @@ export class Settler {
     if (era !== this.era) return result;
     const { entry, seq = before } = result;
     const headFound = entry ? entry.seq - 1 : seq;
-    if (headFound < before) await this.trust.forgetLostCommits(era);
+    if (headFound < before) await this.leaps.forgetLostCommits(era);
     else if (entry && entry.seq > this.settled) this.ownEntries.set(entry.seq, entry);
     return result;
   }
@@ -130,7 +134,7 @@ export class Settler {
     let view = await this.trust.refresh();
     const reached = Math.max(view.era === era ? settled : 0, view.settledSeq);
     if (view.era < era || view.logHead < reached) {
-      view = await this.trust.forgetLostCommits(Math.max(era, view.era));
+      view = await this.leaps.forgetLostCommits(Math.max(era, view.era));
     }
     if (view.era === this.era) this.moveTo(view.settledSeq);
     return view;
@@ -154,7 +158,7 @@ export class Settler {
     const last = entries.at(-1);
     if (last) {
       const seen = { era };
-      await this.trust.writeThrough(async (view) => {
+      await this.cache.writeThrough(async (view) => {
         // The entries may be of a lost history, which must not reach the new generations.
         if ((seen.era = view.era) === era) await this.settle(view, entries);
       });
@@ -167,7 +171,7 @@ export class Settler {
     if (this.era !== era || this.settled > from) return true;
     if (view.logHead <= from) return false;
     // Unless the entry has come only now, it was pruned before any process here had settled it.
-    if ((await this.nextEntries(from + 1)).length === 0) await this.trust.leapGap(era);
+    if ((await this.nextEntries(from + 1)).length === 0) await this.leaps.leapGap(era);
     return true;
   }
 

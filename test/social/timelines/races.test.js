@@ -1,7 +1,6 @@
 // The stack runs no fan-out here: the tests deliver by hand, in the orders that races would.
 import { pino } from 'pino';
 import t from 'tap';
-import { ReadThrough } from '../../../dist/store/cache/read-through.js';
 import { Engine } from '../../../dist/engine.js';
 import { Inboxes } from '../../../dist/delivery/fanout/inboxes.js';
 import { recordsOf } from '../../../dist/social/timelines/records.js';
@@ -70,10 +69,7 @@ async function heldRebuild(reader) {
     await new Promise((resolve) => (release = resolve));
     return values;
   };
-  const rebuilding = new ReadThrough(engine.trust, engine.links, engine.database.reads, {
-    ...source,
-    load,
-  }).get([inboxKey(BigInt(reader))]);
+  const rebuilding = engine.cache.of({ ...source, load }).get([inboxKey(BigInt(reader))]);
   await until(() => release);
   return () => (release(), rebuilding);
 }

@@ -1,4 +1,5 @@
 import t from 'tap';
+import { Cache } from '../../../dist/store/cache/cache.js';
 import { Links } from '../../../dist/store/cache/link.js';
 import { ReadThrough } from '../../../dist/store/cache/read-through.js';
 import { describeCluster, withNodeOut, withSettings } from '../../../dist/store/cache/state.js';
@@ -116,7 +117,7 @@ t.test(
     const links = new Links(5000);
     t.teardown(() => links.closeExcept());
     const trust = Object.assign(new Trust(), { refresh: async () => view });
-    const lists = new ListCache({}, trust, links);
+    const lists = new ListCache({}, new Cache(trust, undefined, links, {}));
     const viewAtCommit = viewOf(withNodeOut(state, state.nodes[0], 'it failed'));
 
     // Filled after the commit, so fresh. But it may vouch for another node's block, which was not.

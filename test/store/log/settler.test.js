@@ -7,9 +7,9 @@ async function dropsCache(result) {
   const trust = {
     onView: (listener) => listener({ era: 0, settledSeq: 5 }),
     outlastEarlierViews: async () => {},
-    forgetLostCommits: async () => (dropped = true),
   };
-  await new Settler(null, trust, null).observe(async () => result);
+  const leaps = { forgetLostCommits: async () => (dropped = true) };
+  await new Settler(null, trust, leaps).observe(async () => result);
   return dropped;
 }
 

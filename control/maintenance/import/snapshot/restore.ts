@@ -1,4 +1,4 @@
-import { drawHistory } from '../../../store/cache/leap.js';
+import { drawHistory } from '../../../store/cache/history.js';
 import { readSite, saveCacheState } from '../../../store/cache/site.js';
 import { regenerated } from '../../../store/cache/state.js';
 import { lockLog } from '../../../store/log/log.js';
