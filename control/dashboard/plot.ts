@@ -1,4 +1,5 @@
-import { element, find, show } from './dom.js';
+import { fixedScaleAxis, lineChart, type LineChartPresetOptions } from './chartist.js';
+import { find, show } from './dom.js';
 import { duration, NO_VALUE } from './format.js';
 
 const SHORTEST_SPAN_SECONDS = 30;
@@ -6,78 +7,41 @@ const LONGEST_SPAN_SECONDS = 600;
 /** Samples further apart are not joined: nothing is known of the time between. */
 const GAP_SECONDS = 8;
 
-interface Sample {
-  at: number;
-  /** One for each line. */
-  values: (number | undefined)[];
-}
-
-function svg(tag: string, attributes: Record<string, string>): Element {
-  const made = document.createElementNS('http://www.w3.org/2000/svg', tag);
-  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
-  return made;
-}
-
-function roundUp(value: number): number {
-  const power = 10 ** Math.floor(Math.log10(value));
-  return power * ([1, 2, 3, 4, 6, 8].find((step) => step * power >= value) ?? 10);
-}
+/** One for each line. With none, a sample is a gap. */
+type Values = (number | undefined)[];
 
 /** Lines over the last minutes, from zero to at least 1, under the first line's latest value. */
-export class Plot {
-  private samples: Sample[] = [];
+export function startPlot(card: string, format: (value: number) => string, lines = 1) {
+  const place = find(`${card} .plot`);
+  const options: LineChartPresetOptions = {
+    labels: 'svg',
+    lineSmooth: false,
+    chartPadding: { top: 20, right: 24, bottom: 0, left: 0 },
+    // In seconds from now.
+    axisX: { type: fixedScaleAxis(), high: 0, showGrid: false, offset: 20 },
+    axisY: { low: 0, referenceValue: 1, offset: 56, labelTransform: (y) => format(Number(y)) },
+  };
+  const chart = lineChart(place, { series: [] }, options);
+  let samples: { at: number; values: Values }[] = [];
 
-  constructor(
-    private readonly card: string,
-    private readonly format: (value: number) => string,
-    private readonly lines = 1,
-  ) {
-    this.add();
-  }
-
-  /** With no values, it records a gap. */
-  add(...values: Sample['values']): void {
+  return (...values: Values): void => {
     const now = Date.now() / 1000;
-    this.samples = this.samples.filter(({ at }) => now - at < LONGEST_SPAN_SECONDS);
-    this.samples.push({ at: now, values });
-    show(find(`${this.card} .figure`), values[0] === undefined ? NO_VALUE : this.format(values[0]));
-    this.draw(now);
-  }
+    samples = samples.filter(({ at }) => now - at < LONGEST_SPAN_SECONDS);
+    if (now - (samples.at(-1)?.at ?? now) >= GAP_SECONDS) samples.push({ at: now, values: [] });
+    samples.push({ at: now, values });
 
-  private draw(now: number): void {
-    const span = Math.max(SHORTEST_SPAN_SECONDS, now - (this.samples[0]?.at ?? now));
-    const peak = Math.max(0, ...this.samples.flatMap(({ values }) => values.map((v) => v ?? 0)));
-    const top = roundUp(Math.max(1, peak));
-    const picture = svg('svg', {
-      viewBox: '0 0 1 1',
-      preserveAspectRatio: 'none',
-      role: 'img',
-      'aria-label': `At most ${this.format(peak)} in the last ${duration(span)}`,
-    });
-    picture.append(svg('path', { class: 'grid', d: 'M0 0H1M0 .5H1M0 1H1' }));
-    for (let line = 0; line < this.lines; line++) {
-      picture.append(svg('path', { class: `line-${line}`, d: this.path(line, now, span, top) }));
-    }
-    const axis = (name: string, labels: string[]) =>
-      element('div', name, ...labels.map((label) => element('span', '', label)));
-    show(
-      find(`${this.card} .plot`),
-      axis('scale', [top, top / 2, 0].map(this.format)),
-      picture,
-      axis('span', [`${duration(span)} ago`, 'now']),
-    );
-  }
-
-  private path(line: number, now: number, span: number, top: number): string {
-    const steps = this.samples.map(({ at, values }, index) => {
-      const value = values[line];
-      if (value === undefined) return '';
-      const point = `${(1 - (now - at) / span).toFixed(4)} ${(1 - value / top).toFixed(4)}`;
-      const before = this.samples[index - 1];
-      const joined = before?.values[line] !== undefined && at - before.at < GAP_SECONDS;
-      // A line of no length is drawn as a dot.
-      return joined ? `L${point}` : `M${point}h0`;
-    });
-    return steps.join('');
-  }
+    const span = Math.max(SHORTEST_SPAN_SECONDS, now - (samples[0]?.at ?? now));
+    const peak = Math.max(0, ...samples.flatMap(({ values }) => values.map((y) => y ?? 0)));
+    const series = Array.from({ length: lines }, (_, index) => ({
+      className: `line-${index}`,
+      data: samples.map(({ at, values }) =>
+        values[index] === undefined ? null : { x: at - now, y: values[index] },
+      ),
+    }));
+    const labelTransform = (x: unknown) => (x === 0 ? 'now' : `${duration(span)} ago`);
+    chart.setOptions({ axisX: { low: -span, ticks: [-span, 0], labelTransform } });
+    chart.update({ data: { series } });
+    place.ariaLabel = `At most ${format(peak)} in the last ${duration(span)}`;
+    show(find(`${card} .figure`), values[0] === undefined ? NO_VALUE : format(values[0]));
+  };
 }

@@ -2,7 +2,7 @@
 import type { Api } from './api.js';
 import { badge, element, find, prose, show, table } from './dom.js';
 import { duration, figure, moment } from './format.js';
-import { Plot } from './plot.js';
+import { startPlot } from './plot.js';
 import { every, fill } from './refresh.js';
 
 interface Queue {
@@ -46,12 +46,12 @@ async function showDead(api: Api, { dead, error }: Queue): Promise<void> {
 }
 
 export function watchQueue(api: Api): void {
-  const lag = new Plot('#lag', duration);
+  const plotLag = startPlot('#lag', duration);
   let retryFailed = false;
   every(2, async () => {
     let queue: Queue | undefined;
     await fill('#lag', async () => void (queue = await api.json<Queue>('queue')));
-    lag.add(queue?.lagSeconds);
+    plotLag(queue?.lagSeconds);
     const known = queue;
     if (!known) return void find('#dead').classList.add('out-of-date');
     const waiting = `${figure(known.pending)} to fan out, ${figure(known.hub.pending)} to push `;

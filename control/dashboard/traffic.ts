@@ -1,7 +1,7 @@
 import type { Api } from './api.js';
 import { find, show } from './dom.js';
 import { duration, figure, percent } from './format.js';
-import { Plot } from './plot.js';
+import { startPlot } from './plot.js';
 import { every } from './refresh.js';
 
 interface Traffic {
@@ -35,15 +35,15 @@ function ratesBetween(before: Traffic, now: Traffic) {
 }
 
 export function watchTraffic(api: Api, onFailure: (error: unknown) => void): void {
-  const requests = new Plot('#requests', figure, 2);
-  const hitRate = new Plot('#hit-rate', percent);
+  const plotRequests = startPlot('#requests', figure, 2);
+  const plotHitRate = startPlot('#hit-rate', percent);
   let before: Traffic | undefined;
   every(1, async () => {
     const now = await readTraffic(api).catch((error: unknown) => void onFailure(error));
     const rates = before && now && ratesBetween(before, now);
     before = now;
-    requests.add(rates?.all, rates?.service);
-    hitRate.add(rates?.hitRate);
+    plotRequests(rates?.all, rates?.service);
+    plotHitRate(rates?.hitRate);
     show(find('#uptime'), now ? `Up for ${duration(Math.ceil(now.uptimeSeconds))}` : '');
     if (now) show(find('#outage'));
   });

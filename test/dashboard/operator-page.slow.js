@@ -88,7 +88,7 @@ t.test('the plots follow traffic and the queue', async (t) => {
     return (await textOf(page, '#hit-rate .figure')) === '100%';
   }, 'a hit rate of 100%');
   t.match(await textOf(page, '#requests .figure'), /[1-9]/);
-  t.match(await page.getAttribute('#requests path.line-0', 'd'), /^M.*L/, 'a line is drawn');
+  t.match(await page.getAttribute('#requests .line-0 path', 'd'), /^M.*L/, 'a line is drawn');
 
   await stack.admin.post('/admin/queue/pause');
   await write('statuses/update', '5', { status: 'held' });

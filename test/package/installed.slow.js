@@ -71,7 +71,7 @@ t.test('the installed package builds itself and serves a page', { timeout: 600_0
     return ['hit', 'local'].includes(reply.headers['x-skein-cache']) && reply;
   }, 'a page from the module');
   t.strictSame(page.json.ids, [42]);
-  for (const path of ['', 'page/main.js', 'page/page.css']) {
+  for (const path of ['', 'page/main.js', 'page/chartist.js', 'page/page.css']) {
     const reply = await fetch(`${adminUrl}/admin/${path}`, { method: 'HEAD' });
     t.equal(reply.status, 200, `the operator's page has /admin/${path}`);
   }

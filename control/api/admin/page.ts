@@ -6,6 +6,7 @@ import { notFound } from '../../base/errors.js';
 
 const WRITTEN = new URL('../../../control/dashboard/', import.meta.url);
 const COMPILED = new URL('../../dashboard/', import.meta.url);
+const CHARTIST = new URL('index.min.js', import.meta.resolve('chartist'));
 const ASSET_NAME = /^[a-z-]{1,40}\.(?:js|css|svg)$/;
 
 const HEADERS = {
@@ -30,11 +31,11 @@ const noSuchFile = () => notFound("The operator's page has no such file.");
 
 async function sendFile(response: Response, name: string): Promise<void> {
   const type = extname(name);
-  const body = await readFile(new URL(name, type === '.js' ? COMPILED : WRITTEN)).catch(
-    (error: NodeJS.ErrnoException) => {
-      throw error.code === 'ENOENT' ? noSuchFile() : error;
-    },
-  );
+  const file =
+    name === 'chartist.js' ? CHARTIST : new URL(name, type === '.js' ? COMPILED : WRITTEN);
+  const body = await readFile(file).catch((error: NodeJS.ErrnoException) => {
+    throw error.code === 'ENOENT' ? noSuchFile() : error;
+  });
   response.set(HEADERS).type(type).send(body);
 }
 
