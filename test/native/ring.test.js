@@ -5,7 +5,7 @@ import {
   withNodeOut,
   withNodes,
   withSettings,
-} from '../../dist/store/cache/state.js';
+} from '../../dist/store/cache/nodes/state.js';
 import { addon } from '../../dist/base/addon.js';
 import { range } from '../harness/graph.js';
 import { seededRandom } from '../harness/random.js';

@@ -1,7 +1,7 @@
 import { Router } from 'express';
-import { cacheReport } from '../../store/cache/capacity.js';
-import { resolveNodes } from '../../store/cache/nodes.js';
-import { members, regenerated, withNodes } from '../../store/cache/state.js';
+import { cacheReport } from '../../store/cache/nodes/capacity.js';
+import { resolveNodes } from '../../store/cache/nodes/resolve.js';
+import { members, regenerated, withNodes } from '../../store/cache/nodes/state.js';
 import type { Engine } from '../../engine.js';
 import { invalid, messageOf } from '../../base/errors.js';
 import { isObject, Params } from '../http/params.js';

@@ -1,4 +1,4 @@
-import type { PoolName } from '../../store/cache/capacity.js';
+import type { PoolName } from '../../store/cache/nodes/capacity.js';
 import { InnerKind, Kind } from '../../store/lists/list.js';
 import { addon } from '../../base/addon.js';
 import type { Sql } from '../../store/sql/pool.js';

@@ -1,6 +1,6 @@
 // What the operator's page shows beyond the rest of the admin API.
 import { Router } from 'express';
-import { cacheReport } from '../../store/cache/capacity.js';
+import { cacheReport } from '../../store/cache/nodes/capacity.js';
 import type { Engine } from '../../engine.js';
 import { notFound } from '../../base/errors.js';
 import { explore, isExplorable, LISTS } from '../explorer/explore.js';

@@ -1,5 +1,5 @@
 import { Router } from 'express';
-import { members } from '../../store/cache/state.js';
+import { members } from '../../store/cache/nodes/state.js';
 import type { Engine } from '../../engine.js';
 import { sendJson } from '../http/respond.js';
 import { addon } from '../../base/addon.js';

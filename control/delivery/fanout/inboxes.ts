@@ -1,5 +1,5 @@
-import type { Links } from '../../store/cache/link.js';
-import { Opcode } from '../../store/cache/protocol.js';
+import type { Links } from '../../store/cache/memcached/link.js';
+import { Opcode } from '../../store/cache/memcached/protocol.js';
 import {
   drop,
   exchange,

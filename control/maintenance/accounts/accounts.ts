@@ -1,4 +1,4 @@
-import type { Leftovers } from '../../store/cache/leftovers.js';
+import type { Leftovers } from '../../store/cache/nodes/leftovers.js';
 import type { LogEntry } from '../../store/log/log.js';
 import type { Settler } from '../../store/log/settler.js';
 import { Batcher } from '../../base/concurrency/batcher.js';

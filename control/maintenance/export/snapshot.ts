@@ -1,6 +1,6 @@
 // Writes the format that docs/internals/formats.md defines. Every later release must still open it.
 import { createHash } from 'node:crypto';
-import { SCHEMA_VERSION } from '../../store/sql/migrate.js';
+import { SCHEMA_VERSION } from '../../store/sql/migrations/migrate.js';
 import type { Sql } from '../../store/sql/pool.js';
 import type { Site } from '../../store/sql/site.js';
 import type { Emit } from './long-read.js';

@@ -1,4 +1,4 @@
-import type { Links } from '../../store/cache/link.js';
+import type { Links } from '../../store/cache/memcached/link.js';
 import { drop, look, orThrow, slotsOf } from '../../store/cache/slots.js';
 import { keyName } from '../../store/cache/source.js';
 import type { Trust } from '../../store/cache/trust.js';

@@ -1,6 +1,6 @@
 import type { Broker } from '../../delivery/broker/broker.js';
-import type { Links } from '../../store/cache/link.js';
-import { members, type CacheNode } from '../../store/cache/state.js';
+import type { Links } from '../../store/cache/memcached/link.js';
+import { members, type CacheNode } from '../../store/cache/nodes/state.js';
 import type { Queue } from '../../delivery/fanout/queue.js';
 import type { Settings } from '../../base/settings/schema.js';
 import type { SiteRow } from '../../store/cache/site.js';
@@ -11,7 +11,7 @@ import type { Watchdog } from '../../store/sql/watchdog.js';
 import { messageOf } from '../../base/errors.js';
 import type { ModuleCounts } from '../metrics/module-counts.js';
 import { addon } from '../../base/addon.js';
-import { SCHEMA_VERSION } from '../../store/sql/migrate.js';
+import { SCHEMA_VERSION } from '../../store/sql/migrations/migrate.js';
 import { diagnosisOf, failed, skipped, type Check, type Diagnosis, type Finding } from './check.js';
 import {
   judgeBroker,

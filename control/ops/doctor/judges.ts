@@ -1,6 +1,6 @@
 // What each fact means for an operator. Nothing here asks a server.
 import type { BrokerReport } from '../../delivery/broker/broker.js';
-import type { CacheNode } from '../../store/cache/state.js';
+import type { CacheNode } from '../../store/cache/nodes/state.js';
 import type { QueueReport } from '../../delivery/fanout/queue.js';
 import { failed, fine, warning, type Finding } from './check.js';
 

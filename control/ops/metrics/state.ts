@@ -5,7 +5,7 @@ import { INTAKE_STATES } from '../../delivery/broker/intake.js';
 import type { Queue } from '../../delivery/fanout/queue.js';
 import { hubCounts } from '../../delivery/hub/reports.js';
 import type { Streams } from '../../delivery/stream/streams.js';
-import { members } from '../../store/cache/state.js';
+import { members } from '../../store/cache/nodes/state.js';
 import type { Trust } from '../../store/cache/trust.js';
 import type { Settler } from '../../store/log/settler.js';
 import type { Replica } from '../../store/sites/replica.js';

@@ -1,9 +1,9 @@
 import { randomBytes } from 'node:crypto';
 import type { Logger } from 'pino';
-import { SWITCHOVER_MS } from '../sql/endpoint.js';
+import { SWITCHOVER_MS } from '../sql/failover/endpoint.js';
 import type { Sql } from '../sql/pool.js';
 import { saveCacheState, type SiteRow, type SiteState } from './site.js';
-import { onServer } from './state.js';
+import { onServer } from './nodes/state.js';
 
 /** Tells every site that log numbers have lost their meaning. Only for the primary. */
 export async function drawHistory(sql: Sql, replacing: string): Promise<void> {

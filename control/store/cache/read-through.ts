@@ -2,7 +2,7 @@ import { Batcher } from '../../base/concurrency/batcher.js';
 import { Coalescer } from '../../base/concurrency/coalescer.js';
 import type { CacheKey } from '../../base/addon.js';
 import type { SqlPool } from '../sql/pool.js';
-import type { Links } from './link.js';
+import type { Links } from './memcached/link.js';
 import { claim, drop, look, slotsOf, swap, type Slot } from './slots.js';
 import { keyName, type Source } from './source.js';
 import type { Trust } from './trust.js';

@@ -1,7 +1,7 @@
 import { unavailable } from '../../base/errors.js';
 import type { Sql } from '../sql/pool.js';
 import { MAIN_TABLES, type Site, type SiteTables } from '../sql/site.js';
-import { withLayoutNoted, type CacheState } from './state.js';
+import { withLayoutNoted, type CacheState } from './nodes/state.js';
 import type { QueueState } from './view.js';
 
 export interface SiteState {

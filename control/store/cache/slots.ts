@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { CacheKey } from '../../base/addon.js';
-import type { Link, LinkError, Links, Reply } from './link.js';
-import { Opcode, Status, type Command } from './protocol.js';
+import type { Link, LinkError, Links, Reply } from './memcached/link.js';
+import { Opcode, Status, type Command } from './memcached/protocol.js';
 import type { View } from './view.js';
 
 /** One key on one replica, tied to the connection that its CAS value comes from. */

@@ -3,7 +3,7 @@ import { sharedRead } from '../../base/concurrency/batcher.js';
 import { unavailable } from '../../base/errors.js';
 import { addon } from '../../base/addon.js';
 import type { SiteState } from './site.js';
-import { describeCluster } from './state.js';
+import { describeCluster } from './nodes/state.js';
 import type { View } from './view.js';
 
 /** Allows for clocks that run at different rates. */

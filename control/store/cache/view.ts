@@ -1,5 +1,5 @@
 import type { Ring } from '../../base/addon.js';
-import type { CacheState } from './state.js';
+import type { CacheState } from './nodes/state.js';
 
 /** How far fan-out has come at this site. */
 export interface QueueState {

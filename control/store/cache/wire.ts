@@ -1,13 +1,13 @@
 import type { Logger } from 'pino';
 import type { Database } from '../sql/database.js';
 import { Cache } from './cache.js';
-import { Cluster } from './cluster.js';
+import { Cluster } from './nodes/cluster.js';
 import { History } from './history.js';
 import { Leaps } from './leaps.js';
-import { Leftovers } from './leftovers.js';
-import { Links } from './link.js';
-import { Monitor } from './monitor.js';
-import { NodeMarks } from './node-marks.js';
+import { Leftovers } from './nodes/leftovers.js';
+import { Links } from './memcached/link.js';
+import { Monitor } from './nodes/monitor.js';
+import { NodeMarks } from './nodes/marks.js';
 import { SiteRow } from './site.js';
 import { Trust } from './trust.js';
 

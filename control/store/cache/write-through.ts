@@ -1,7 +1,7 @@
 import { slices } from '../../base/concurrency/batcher.js';
 import type { CacheKey } from '../../base/addon.js';
 import type { SqlPool } from '../sql/pool.js';
-import type { Links } from './link.js';
+import type { Links } from './memcached/link.js';
 import { drop, isPlaceholder, look, orThrow, slotsOf, swap, type Slot } from './slots.js';
 import type { Source } from './source.js';
 import type { View } from './view.js';

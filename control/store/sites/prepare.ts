@@ -2,10 +2,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../base/errors.js';
 import type { Settings } from '../../base/settings/schema.js';
 import { NO_SUCH_TABLE } from '../sql/failures.js';
-import { migrate, SCHEMA_VERSION, type Migrated } from '../sql/migrate.js';
+import { migrate, SCHEMA_VERSION, type Migrated } from '../sql/migrations/migrate.js';
 import { errnoOf, SqlPool, type Sql } from '../sql/pool.js';
 import { siteOf, type Site } from '../sql/site.js';
-import { SITE_MIGRATIONS } from './migrations.js';
+import { SITE_MIGRATIONS } from '../sql/migrations/site-schema.js';
 
 const REPLICATION_WAIT_MS = 15_000;
 /** No such schema, no right to it, or a server that is read-only. */

@@ -1,14 +1,14 @@
 import type { Readable } from 'node:stream';
 import type mysql from 'mysql2';
 import type { Settings } from '../../base/settings/schema.js';
-import { Endpoint } from './endpoint.js';
+import { Endpoint } from './failover/endpoint.js';
 import { backOff, isConflict, outage } from './failures.js';
-import { excludeOtherNodes, GALERA_ATTEMPTS } from './galera.js';
-import { HostList, type Follower } from './host-list.js';
-import { HostPool, type PoolOptions } from './host-pool.js';
-import { hostsOf, type Host } from './hosts.js';
+import { excludeOtherNodes, GALERA_ATTEMPTS } from './connection/galera.js';
+import { HostList, type Follower } from './failover/host-list.js';
+import { HostPool, type PoolOptions } from './connection/host-pool.js';
+import { hostsOf, type Host } from './connection/hosts.js';
 import { Room } from './room.js';
-import type { Session, Sql } from './session.js';
+import type { Session, Sql } from './connection/session.js';
 
 export { errnoOf } from './failures.js';
 export type { PoolOptions, Sql };

@@ -3,7 +3,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../base/errors.js';
 import { errnoOf, isOutOfSpace } from './failures.js';
-import { WRITE, type Sql } from './session.js';
+import { WRITE, type Sql } from './connection/session.js';
 
 const RETRY_PAUSE_MS = 1000;
 const RETRY_WAIT_MS = 1000;

@@ -3,7 +3,7 @@ import { generateKeyPairSync } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
-import { migrate, SCHEMA_VERSION } from '../../../dist/store/sql/migrate.js';
+import { migrate, SCHEMA_VERSION } from '../../../dist/store/sql/migrations/migrate.js';
 import { fits } from '../../harness/assert.js';
 import { startDatabase } from './database.js';
 

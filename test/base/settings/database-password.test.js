@@ -2,8 +2,8 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
-import { migrate, SCHEMA_VERSION } from '../../../dist/store/sql/migrate.js';
-import { tlsOptions } from '../../../dist/store/sql/tls.js';
+import { migrate, SCHEMA_VERSION } from '../../../dist/store/sql/migrations/migrate.js';
+import { tlsOptions } from '../../../dist/store/sql/connection/tls.js';
 import { fits } from '../../harness/assert.js';
 import { startDatabase } from './database.js';
 

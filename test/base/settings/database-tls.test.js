@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import t from 'tap';
-import { migrate } from '../../../dist/store/sql/migrate.js';
+import { migrate } from '../../../dist/store/sql/migrations/migrate.js';
 import { SqlPool } from '../../../dist/store/sql/pool.js';
 import { scratchDirectory } from '../../harness/scratch.js';
 import { startDatabase as startServer } from './database.js';

@@ -3,7 +3,7 @@ import { randomBytes } from 'node:crypto';
 import { join } from 'node:path';
 import t from 'tap';
 import { encodeMessage } from '../../../dist/delivery/broker/message.js';
-import { migrate } from '../../../dist/store/sql/migrate.js';
+import { migrate } from '../../../dist/store/sql/migrations/migrate.js';
 import { contains, fits } from '../../harness/assert.js';
 import { runSkein, spawnSkein } from '../../harness/cli.js';
 import { range } from '../../harness/graph.js';

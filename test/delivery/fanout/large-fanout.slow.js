@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import t from 'tap';
-import { Link } from '../../../dist/store/cache/link.js';
-import { Opcode } from '../../../dist/store/cache/protocol.js';
-import { describeCluster } from '../../../dist/store/cache/state.js';
+import { Link } from '../../../dist/store/cache/memcached/link.js';
+import { Opcode } from '../../../dist/store/cache/memcached/protocol.js';
+import { describeCluster } from '../../../dist/store/cache/nodes/state.js';
 import { slices } from '../../../dist/base/concurrency/batcher.js';
 import { addon } from '../../../dist/base/addon.js';
 import { idsOf } from '../../../dist/social/timelines/seek.js';

@@ -1,8 +1,12 @@
 import t from 'tap';
 import { Cache } from '../../../dist/store/cache/cache.js';
-import { Links } from '../../../dist/store/cache/link.js';
+import { Links } from '../../../dist/store/cache/memcached/link.js';
 import { ReadThrough } from '../../../dist/store/cache/read-through.js';
-import { describeCluster, withNodeOut, withSettings } from '../../../dist/store/cache/state.js';
+import {
+  describeCluster,
+  withNodeOut,
+  withSettings,
+} from '../../../dist/store/cache/nodes/state.js';
 import { Trust } from '../../../dist/store/cache/trust.js';
 import { WriteThrough } from '../../../dist/store/cache/write-through.js';
 import { ListCache } from '../../../dist/store/lists/list-cache.js';

@@ -1,7 +1,11 @@
 // The removal of values under old keys, where there is much of it or it cannot be done.
 import t from 'tap';
-import { Link } from '../../../dist/store/cache/link.js';
-import { describeCluster, regenerated, withLayoutNoted } from '../../../dist/store/cache/state.js';
+import { Link } from '../../../dist/store/cache/memcached/link.js';
+import {
+  describeCluster,
+  regenerated,
+  withLayoutNoted,
+} from '../../../dist/store/cache/nodes/state.js';
 import { addon } from '../../../dist/base/addon.js';
 import { change } from '../../maintenance/accounts/actions.js';
 import { lacks } from '../../harness/assert.js';

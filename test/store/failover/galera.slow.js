@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import t from 'tap';
-import { migrate, SCHEMA_VERSION } from '../../../dist/store/sql/migrate.js';
+import { migrate, SCHEMA_VERSION } from '../../../dist/store/sql/migrations/migrate.js';
 import { SqlPool } from '../../../dist/store/sql/pool.js';
 import { ASYNC, outcomeOf, UPDATE } from '../../delivery/broker/queued.js';
 import { startRabbit } from '../../delivery/broker/rabbit.js';

@@ -1,6 +1,6 @@
 import { createConnection } from 'mysql2/promise';
 import t from 'tap';
-import { migrate, MIGRATIONS, SCHEMA_VERSION } from '../../../dist/store/sql/migrate.js';
+import { migrate, MIGRATIONS, SCHEMA_VERSION } from '../../../dist/store/sql/migrations/migrate.js';
 import { startStack } from '../../harness/stack.js';
 
 const stack = await startStack(t);

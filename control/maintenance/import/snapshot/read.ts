@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import { z } from 'zod';
 import { SNAPSHOT_FORMAT } from '../../export/snapshot.js';
 import type { Column } from '../../export/tables.js';
-import { SCHEMA_VERSION } from '../../../store/sql/migrate.js';
+import { SCHEMA_VERSION } from '../../../store/sql/migrations/migrate.js';
 import { InputError } from '../input-error.js';
 import { decode, encodingOf, withLf } from '../text/decode.js';
 import { splitLines } from '../text/lines.js';

@@ -1,6 +1,6 @@
 import { drawHistory } from '../../../store/cache/history.js';
 import { readSite, saveCacheState } from '../../../store/cache/site.js';
-import { regenerated } from '../../../store/cache/state.js';
+import { regenerated } from '../../../store/cache/nodes/state.js';
 import { lockLog } from '../../../store/log/log.js';
 import { describeTable, IN_SNAPSHOT, type Column } from '../../export/tables.js';
 import type { Sql, SqlPool } from '../../../store/sql/pool.js';

@@ -1,5 +1,5 @@
-import { hotLists } from '../sql/migrations/003-hot-lists.js';
-import { feedDates } from '../sql/migrations/005-feed-dates.js';
+import { hotLists } from './003-hot-lists.js';
+import { feedDates } from './005-feed-dates.js';
 
 /** Of a named site's own schema. Its tables must match their namesakes in the main schema. */
 export const SITE_MIGRATIONS: readonly string[][] = [

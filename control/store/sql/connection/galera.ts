@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { errnoOf, NO_SUCH_TABLE } from './failures.js';
+import { errnoOf, NO_SUCH_TABLE } from '../failures.js';
 import type { Sql } from './session.js';
 
 const NO_CLUSTER_YET = /^[0-]+$/;

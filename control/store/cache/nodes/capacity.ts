@@ -1,6 +1,6 @@
-import { messageOf } from '../../base/errors.js';
-import { POOLS } from '../../base/settings/cache-node.js';
-import type { Links } from './link.js';
+import { messageOf } from '../../../base/errors.js';
+import { POOLS } from '../../../base/settings/cache-node.js';
+import type { Links } from '../memcached/link.js';
 import { members, type CacheNode, type CacheState } from './state.js';
 
 export type PoolName = 'graph' | 'timelines';

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Settings } from '../../base/settings/schema.js';
-import { outage } from './failures.js';
-import type { GaleraNode } from './galera.js';
+import type { Settings } from '../../../base/settings/schema.js';
+import { outage } from '../failures.js';
+import type { GaleraNode } from '../connection/galera.js';
 import { HostProbe, type Fault, type Health } from './host-probe.js';
-import type { Host } from './hosts.js';
+import type { Host } from '../connection/hosts.js';
 
 const CHECK_PAUSE_MS = 250;
 /** How long an earlier node must stay well before it is returned to. */

@@ -1,7 +1,7 @@
-import { errnoOf, reasonOf } from './failures.js';
-import { readGaleraNode, type GaleraNode } from './galera.js';
-import type { Host } from './hosts.js';
-import { LoneConnection } from './lone-connection.js';
+import { errnoOf, reasonOf } from '../failures.js';
+import { readGaleraNode, type GaleraNode } from '../connection/galera.js';
+import type { Host } from '../connection/hosts.js';
+import { LoneConnection } from '../connection/lone-connection.js';
 import { isReadOnly } from './server-identity.js';
 
 const TICK_MS = 250;

@@ -1,18 +1,18 @@
-import type { Settings } from '../../base/settings/schema.js';
-import { backOff, wasInterrupted } from './failures.js';
-import { GALERA_ATTEMPTS, readGaleraNode } from './galera.js';
-import { lists } from './migrations/001-lists.js';
-import { posts } from './migrations/002-posts.js';
-import { hotLists } from './migrations/003-hot-lists.js';
-import { hub } from './migrations/004-hub.js';
-import { feedDates } from './migrations/005-feed-dates.js';
-import { accounts } from './migrations/006-accounts.js';
-import { sites } from './migrations/007-sites.js';
-import { postOutcomes } from './migrations/008-post-outcomes.js';
-import { databaseId } from './migrations/009-database-id.js';
-import { looksAndErasedFollows } from './migrations/010-looks-and-erased-follows.js';
-import { repostsByOrigin } from './migrations/011-reposts-by-origin.js';
-import { errnoOf, SqlPool, type Sql } from './pool.js';
+import type { Settings } from '../../../base/settings/schema.js';
+import { backOff, wasInterrupted } from '../failures.js';
+import { GALERA_ATTEMPTS, readGaleraNode } from '../connection/galera.js';
+import { lists } from './001-lists.js';
+import { posts } from './002-posts.js';
+import { hotLists } from './003-hot-lists.js';
+import { hub } from './004-hub.js';
+import { feedDates } from './005-feed-dates.js';
+import { accounts } from './006-accounts.js';
+import { sites } from './007-sites.js';
+import { postOutcomes } from './008-post-outcomes.js';
+import { databaseId } from './009-database-id.js';
+import { looksAndErasedFollows } from './010-looks-and-erased-follows.js';
+import { repostsByOrigin } from './011-reposts-by-origin.js';
+import { errnoOf, SqlPool, type Sql } from '../pool.js';
 
 /** DDL commits at once, so every statement must be safe to repeat after an interruption. */
 export const MIGRATIONS: readonly string[][] = [

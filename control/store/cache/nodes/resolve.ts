@@ -1,6 +1,6 @@
 import { lookup } from 'node:dns/promises';
-import { invalid, messageOf } from '../../base/errors.js';
-import { CACHE_NODE_RULE, parseCacheNode, POOLS } from '../../base/settings/cache-node.js';
+import { invalid, messageOf } from '../../../base/errors.js';
+import { CACHE_NODE_RULE, parseCacheNode, POOLS } from '../../../base/settings/cache-node.js';
 import type { Cluster } from './cluster.js';
 import { fingerprint, withSettings, type CacheSettings, type NodeSpec } from './state.js';
 

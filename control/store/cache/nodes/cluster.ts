@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import type { Logger } from 'pino';
-import { addon } from '../../base/addon.js';
-import type { LinkError } from './link.js';
-import { saveCacheState, type SiteRow } from './site.js';
+import { addon } from '../../../base/addon.js';
+import type { LinkError } from '../memcached/link.js';
+import { saveCacheState, type SiteRow } from '../site.js';
 import { describeCluster, withNodeOut, type CacheState } from './state.js';
-import type { Trust } from './trust.js';
-import type { View } from './view.js';
+import type { Trust } from '../trust.js';
+import type { View } from '../view.js';
 
 /** Changes the stored state of the cache nodes. A change that returns the same state does nothing. */
 export class Cluster {

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import mysql from 'mysql2';
-import type { Endpoint } from './endpoint.js';
-import { outage } from './failures.js';
+import type { Endpoint } from '../failover/endpoint.js';
+import { outage } from '../failures.js';
 import { galeraVariables } from './galera.js';
 import { socketOf } from './hosts.js';
 import { SESSION_SETTINGS } from './session-settings.js';

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
-import { outage } from './failures.js';
-import { readGaleraNode, type GaleraNode } from './galera.js';
-import type { Sql } from './session.js';
+import { outage } from '../failures.js';
+import { readGaleraNode, type GaleraNode } from '../connection/galera.js';
+import type { Sql } from '../connection/session.js';
 
 /** Which server a connection has reached. All nodes of a Galera cluster count as one. */
 export interface ServerIdentity {

@@ -1,5 +1,5 @@
 import mysql from 'mysql2';
-import { errnoOf } from './failures.js';
+import { errnoOf } from '../failures.js';
 import { socketOf, type Host } from './hosts.js';
 import { SESSION_SETTINGS } from './session-settings.js';
 

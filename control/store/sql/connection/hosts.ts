@@ -1,8 +1,8 @@
 import type { Duplex } from 'node:stream';
 import type mysql from 'mysql2';
-import { addressOf, type Listener } from '../../base/settings/address.js';
-import { DATABASE_HOST_RULE, parseDatabaseHost } from '../../base/settings/database-hosts.js';
-import type { Settings } from '../../base/settings/schema.js';
+import { addressOf, type Listener } from '../../../base/settings/address.js';
+import { DATABASE_HOST_RULE, parseDatabaseHost } from '../../../base/settings/database-hosts.js';
+import type { Settings } from '../../../base/settings/schema.js';
 import { tlsOptions } from './tls.js';
 
 /** A server, and how the driver reaches it. */

@@ -1,12 +1,12 @@
 import type { Logger } from 'pino';
 import type { Cluster } from './cluster.js';
-import type { Leaps } from './leaps.js';
-import { LinkError, type Link, type Links } from './link.js';
-import type { NodeMarks } from './node-marks.js';
-import { resolveAddress } from './nodes.js';
+import type { Leaps } from '../leaps.js';
+import { LinkError, type Link, type Links } from '../memcached/link.js';
+import type { NodeMarks } from './marks.js';
+import { resolveAddress } from './resolve.js';
 import { members, withNodeBack, type CacheNode } from './state.js';
-import type { Trust } from './trust.js';
-import type { View } from './view.js';
+import type { Trust } from '../trust.js';
+import type { View } from '../view.js';
 
 interface Health {
   failures: number;

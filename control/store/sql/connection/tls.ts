@@ -3,8 +3,8 @@ import { readFileSync } from 'node:fs';
 import { connect } from 'node:net';
 import { createSecureContext } from 'node:tls';
 import type { ConnectionOptions } from 'mysql2';
-import { messageOf } from '../../base/errors.js';
-import type { Settings } from '../../base/settings/schema.js';
+import { messageOf } from '../../../base/errors.js';
+import type { Settings } from '../../../base/settings/schema.js';
 
 type MysqlSettings = Settings['mysql'];
 const FILES = ['tlsCaFile', 'tlsCertFile', 'tlsKeyFile'] as const;

@@ -1,14 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
-import { messageOf } from '../../base/errors.js';
-import { addon } from '../../base/addon.js';
+import { messageOf } from '../../../base/errors.js';
+import { addon } from '../../../base/addon.js';
 import type { Cluster } from './cluster.js';
-import { dumpKeys, DumpRefused } from './key-dump.js';
-import { Links } from './link.js';
-import { drop, orThrow } from './slots.js';
+import { dumpKeys, DumpRefused } from '../memcached/key-dump.js';
+import { Links } from '../memcached/link.js';
+import { drop, orThrow } from '../slots.js';
 import { FORGOTTEN, members, type CacheState } from './state.js';
-import type { Trust } from './trust.js';
-import type { View } from './view.js';
+import type { Trust } from '../trust.js';
+import type { View } from '../view.js';
 
 /** Posts and profiles. Every other value holds only ids and hashes. */
 const TEXT_KEY = /^sk1:[0-9a-f]{16}:([SU]):(\d{1,19})$/;

@@ -1,12 +1,12 @@
 import type { Logger } from 'pino';
-import type { Sql } from '../sql/pool.js';
+import type { Sql } from '../../sql/pool.js';
 import type { Cluster } from './cluster.js';
-import type { History } from './history.js';
-import { LinkError, type Links } from './link.js';
-import { Opcode } from './protocol.js';
-import { writtenMs, type SiteState } from './site.js';
+import type { History } from '../history.js';
+import { LinkError, type Links } from '../memcached/link.js';
+import { Opcode } from '../memcached/protocol.js';
+import { writtenMs, type SiteState } from '../site.js';
 import { withNodeEmptied, type CacheNode } from './state.js';
-import type { View } from './view.js';
+import type { View } from '../view.js';
 
 /** The newest log entry that a node's values may reflect. */
 interface Mark {

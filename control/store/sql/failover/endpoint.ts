@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { outage } from './failures.js';
+import { outage } from '../failures.js';
 import { logMove } from './host-list.js';
-import type { Host } from './hosts.js';
-import { LoneConnection } from './lone-connection.js';
+import type { Host } from '../connection/hosts.js';
+import { LoneConnection } from '../connection/lone-connection.js';
 import { identifyServer, isReadOnly, type ServerIdentity } from './server-identity.js';
-import type { Sql } from './session.js';
+import type { Sql } from '../connection/session.js';
 
 const LOOK_EVERY_MS = 500;
 const LOOK_TIMEOUT_MS = 3000;

@@ -1,5 +1,5 @@
 import memjs, { type Response } from 'memjs';
-import { messageOf } from '../../base/errors.js';
+import { messageOf } from '../../../base/errors.js';
 import { encode, Opcode, type Command } from './protocol.js';
 
 export interface Reply {
