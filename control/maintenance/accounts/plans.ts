@@ -3,7 +3,7 @@ import { exclusively } from '../../delivery/hub/state.js';
 import { revokeSomeOf } from '../../delivery/hub/subscriptions.js';
 import { isPagedKind, Kind } from '../../store/lists/list.js';
 import { HiddenKind, TimelineKind } from '../../social/posts/post.js';
-import { emptyOwn, hideFrom, hideFromMutes, purgeBars, purgeFrom, returnTo } from './edges.js';
+import { emptyOwn, hideFrom, hideFromMutes, purgeBars, purgeFrom, returnTo } from './lists.js';
 import { START, type Phase } from './phase.js';
 import { evictPosts, hidePosts, purgePosts, returnPosts } from './posts.js';
 
