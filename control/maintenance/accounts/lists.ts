@@ -1,26 +1,77 @@
-// An entry is hidden exactly while its id is withheld, whatever its owner's state. So the two ends
+// An entry is hidden exactly while its id is withheld, whatever its owner's state. So the two sides
 // of an edge go and come back independently.
+import { keepErasedFollows } from '../../social/graph/former-followers.js';
 import { saveAndLog } from '../../store/lists/commit.js';
 import type { Drafts } from '../../store/lists/draft.js';
-import { Kind, listCondition, MAX_ID, quotedKind, type EntryRef } from '../../store/lists/list.js';
+import { KINDS, type KindRow } from '../../store/lists/kinds.js';
+import { listCondition, MAX_ID, quotedKind, type EntryRef } from '../../store/lists/list.js';
 import { ENTRY_COLUMNS, lockLists } from '../../store/lists/store.js';
 import type { Sql } from '../../store/sql/pool.js';
-import { keepErasedFollows } from '../../social/graph/former-followers.js';
-import type { Advance, Phase, Place, Turn } from './phase.js';
+import { placeAt, selectIds, type Phase, type Place, type Turn } from './phase.js';
 
 const ENTRIES_PER_TURN = 500;
 const LISTS_SCANNED_PER_TURN = 20_000;
 
-const selectIds = async (sql: Sql, query: string): Promise<bigint[]> =>
-  (await sql.rows<[string]>(query)).map(([id]) => BigInt(id));
+/** The ids that a turn is to deal with, and where the next turn starts. */
+type Finder = (turn: Turn, kind: KindRow) => Promise<{ ids: bigint[]; next?: Place }>;
 
-function placeAfter(ids: readonly bigint[]): Place | undefined {
-  const last = ids[ENTRIES_PER_TURN - 1];
-  return last === undefined ? undefined : [last, -1n];
-}
+const found = (ids: bigint[]) => ({ ids, next: placeAt(ids[ENTRIES_PER_TURN - 1]) });
+
+/** The ids in an own list, hidden ones too. One statement, as they may move at any time. */
+const ownIds: Finder = async ({ sql, account, place: [after] }, { letter }) => {
+  const limit = `ORDER BY id LIMIT ${ENTRIES_PER_TURN}`;
+  const from = (table: string): string =>
+    `(SELECT id FROM ${table} WHERE ${listCondition({ kind: letter, owner: account })} AND id > ${after} ${limit})`;
+  const both = `${from('entries FORCE INDEX (by_id)')} UNION ${from('hidden_entries FORCE INDEX (PRIMARY)')}`;
+  return found(await selectIds(sql, `${both} ${limit}`));
+};
+
+/** Those whose lists may hold the account. If none of its own tells, this asks every list. */
+const holders: Finder = async (turn, { letter, opposite, holdersIn = opposite }) => {
+  if (holdersIn) return ownIds(turn, KINDS[holdersIn]);
+  const { sql, account, place } = turn;
+  const [end] = await selectIds(
+    sql,
+    `SELECT owner FROM lists FORCE INDEX (PRIMARY) WHERE owner > ${place[0]} ` +
+      `ORDER BY owner LIMIT 1 OFFSET ${LISTS_SCANNED_PER_TURN}`,
+  );
+  const ids = await selectIds(
+    sql,
+    'SELECT l.owner FROM lists l FORCE INDEX (PRIMARY) STRAIGHT_JOIN entries e FORCE INDEX (by_id) ' +
+      `ON e.owner = l.owner AND e.kind = l.kind AND e.id = ${account} ` +
+      `WHERE l.owner > ${place[0]} AND l.owner <= ${end ?? MAX_ID} AND l.kind = ${quotedKind(letter)} ` +
+      `ORDER BY l.owner LIMIT ${ENTRIES_PER_TURN}`,
+  );
+  return { ids, next: placeAt(ids[ENTRIES_PER_TURN - 1] ?? end) };
+};
+
+/** Those in whose lists the account is hidden. */
+const formerHolders: Finder = async ({ sql, account, place }, { letter }) =>
+  found(
+    await selectIds(
+      sql,
+      `SELECT owner FROM hidden_entries FORCE INDEX (by_account) WHERE id = ${account} AND ` +
+        `kind = ${quotedKind(letter)} AND owner > ${place[0]} ORDER BY owner LIMIT ${ENTRIES_PER_TURN}`,
+    ),
+  );
+
+/** Gives the lists that it has edited, which are then saved. */
+type Edit = (turn: Turn, kind: string, ids: bigint[]) => Promise<Drafts | undefined>;
+
+const listPhase =
+  (find: Finder, edit: Edit) =>
+  (kind: KindRow): Phase =>
+  async (turn) => {
+    const { ids, next } = await find(turn, kind);
+    const drafts = ids.length > 0 ? await edit(turn, kind.letter, ids) : undefined;
+    return { next, entry: drafts && (await saveAndLog(turn.sql, drafts)) };
+  };
 
 const naming = (id: bigint, kind: string, owners: readonly bigint[]): string =>
   `id = ${id} AND kind = ${quotedKind(kind)} AND owner IN (${owners.join()})`;
+
+const deleteHidden = (sql: Sql, where: string): Promise<unknown> =>
+  sql.run(`DELETE h FROM hidden_entries h FORCE INDEX (PRIMARY) WHERE ${where}`);
 
 async function remove(sql: Sql, probes: EntryRef[]): Promise<Drafts> {
   const drafts = await lockLists(sql, { probes });
@@ -28,122 +79,50 @@ async function remove(sql: Sql, probes: EntryRef[]): Promise<Drafts> {
   return drafts;
 }
 
-async function hide({ sql, account: id }: Turn, kind: string, owners: bigint[]) {
-  if (owners.length === 0) return undefined;
-  const drafts = await remove(
+const removeAccount: Edit = ({ sql, account: id }, kind, owners) =>
+  remove(
     sql,
     owners.map((owner) => ({ kind, owner, id })),
   );
-  await sql.run(
+
+/** Takes the account out of others' lists for good. */
+export const removeFrom = listPhase(holders, removeAccount);
+
+/** Takes the account out of others' lists, and keeps where it stood. */
+export const hideFrom = listPhase(holders, async (turn, kind, owners) => {
+  const drafts = await removeAccount(turn, kind, owners);
+  await turn.sql.run(
     `INSERT INTO hidden_entries (${ENTRY_COLUMNS}) SELECT ${ENTRY_COLUMNS} ` +
-      `FROM entries FORCE INDEX (by_id) WHERE ${naming(id, kind, owners)}`,
+      `FROM entries FORCE INDEX (by_id) WHERE ${naming(turn.account, kind, owners)}`,
   );
-  return saveAndLog(sql, drafts);
-}
+  return drafts;
+});
 
-/** The next ids of an own list, hidden ones too. One statement, as they may move at any time. */
-function readOwn({ sql, account, place: [after] }: Turn, kind: string): Promise<bigint[]> {
-  const limit = `ORDER BY id LIMIT ${ENTRIES_PER_TURN}`;
-  const from = (table: string): string =>
-    `(SELECT id FROM ${table} WHERE ${listCondition({ kind, owner: account })} AND id > ${after} ${limit})`;
-  return selectIds(
-    sql,
-    `${from('entries FORCE INDEX (by_id)')} UNION ${from('hidden_entries FORCE INDEX (PRIMARY)')} ${limit}`,
-  );
-}
+/** Puts the account back in others' lists, at its old positions. */
+export const returnTo = listPhase(formerHolders, async ({ sql, account }, kind, owners) => {
+  const locks = owners.map((owner) => ({ kind, owner }));
+  const drafts = await lockLists(sql, { probes: [], locks });
+  // Read again under the locks: an owner may just have been erased.
+  const where = naming(account, kind, owners);
+  const from = `FROM hidden_entries FORCE INDEX (PRIMARY) WHERE ${where}`;
+  for (const [owner, position] of await sql.rows<[string, string]>(`SELECT owner, pos ${from}`)) {
+    drafts.list({ kind, owner: BigInt(owner) }).reinstate(Number(position));
+  }
+  await sql.run(`INSERT INTO entries (${ENTRY_COLUMNS}) SELECT ${ENTRY_COLUMNS} ${from}`);
+  await deleteHidden(sql, where);
+  return drafts;
+});
 
-/** Hides the account in the `kind` lists of those in its own list of the kind `foundIn`. */
-export const hideFrom =
-  (kind: string, foundIn: string): Phase =>
-  async (turn) => {
-    const owners = await readOwn(turn, foundIn);
-    return { entry: await hide(turn, kind, owners), next: placeAfter(owners) };
-  };
+/** Forgets where the account stood in others' lists. */
+export const purgeFrom = listPhase(formerHolders, async ({ sql, account }, kind, owners) => {
+  await keepErasedFollows(sql, account, kind, owners);
+  await deleteHidden(sql, naming(account, kind, owners));
+  return undefined;
+});
 
-/** Nothing lists who mutes an account, so this asks every list of mutes. */
-export async function hideFromMutes(turn: Turn): Promise<Advance> {
-  const { sql, account, place } = turn;
-  const [end] = await selectIds(
-    sql,
-    `SELECT owner FROM lists FORCE INDEX (PRIMARY) WHERE owner > ${place[0]} ` +
-      `ORDER BY owner LIMIT 1 OFFSET ${LISTS_SCANNED_PER_TURN}`,
-  );
-  const owners = await selectIds(
-    sql,
-    'SELECT l.owner FROM lists l FORCE INDEX (PRIMARY) STRAIGHT_JOIN entries e FORCE INDEX (by_id) ' +
-      `ON e.owner = l.owner AND e.kind = l.kind AND e.id = ${account} ` +
-      `WHERE l.owner > ${place[0]} AND l.owner <= ${end ?? MAX_ID} AND l.kind = '${Kind.mutes}' ` +
-      `ORDER BY l.owner LIMIT ${ENTRIES_PER_TURN}`,
-  );
-  const next = placeAfter(owners) ?? (end === undefined ? undefined : [end, -1n]);
-  return { entry: await hide(turn, Kind.mutes, owners), next };
-}
-
-const readHiddenOwners = ({ sql, account, place }: Turn, kind: string): Promise<bigint[]> =>
-  selectIds(
-    sql,
-    `SELECT owner FROM hidden_entries FORCE INDEX (by_account) WHERE id = ${account} AND ` +
-      `kind = ${quotedKind(kind)} AND owner > ${place[0]} ORDER BY owner LIMIT ${ENTRIES_PER_TURN}`,
-  );
-
-const deleteHidden = (sql: Sql, where: string): Promise<unknown> =>
-  sql.run(`DELETE h FROM hidden_entries h FORCE INDEX (PRIMARY) WHERE ${where}`);
-
-/** Puts the account back in others' lists of one kind, at its old positions. */
-export const returnTo =
-  (kind: string): Phase =>
-  async (turn) => {
-    const { sql, account } = turn;
-    const owners = await readHiddenOwners(turn, kind);
-    if (owners.length === 0) return {};
-    const drafts = await lockLists(sql, {
-      probes: [],
-      locks: owners.map((owner) => ({ kind, owner })),
-    });
-    // Read again under the locks: an owner may just have been erased.
-    const where = naming(account, kind, owners);
-    const from = `FROM hidden_entries FORCE INDEX (PRIMARY) WHERE ${where}`;
-    for (const [owner, position] of await sql.rows<[string, string]>(`SELECT owner, pos ${from}`)) {
-      drafts.list({ kind, owner: BigInt(owner) }).reinstate(Number(position));
-    }
-    await sql.run(`INSERT INTO entries (${ENTRY_COLUMNS}) SELECT ${ENTRY_COLUMNS} ${from}`);
-    await deleteHidden(sql, where);
-    return { entry: await saveAndLog(sql, drafts), next: placeAfter(owners) };
-  };
-
-/** Forgets where the account stood in others' lists of one kind. */
-export const purgeFrom =
-  (kind: string): Phase =>
-  async (turn) => {
-    const owners = await readHiddenOwners(turn, kind);
-    if (owners.length === 0) return {};
-    if (kind === Kind.friends) await keepErasedFollows(turn.sql, turn.account, owners);
-    await deleteHidden(turn.sql, naming(turn.account, kind, owners));
-    return { next: placeAfter(owners) };
-  };
-
-/** No route shows bars, so a suspension leaves them, and they hold throughout a restoration. */
-export async function purgeBars(turn: Turn): Promise<Advance> {
-  const { sql, account: id } = turn;
-  const kind = Kind.bars;
-  const owners = await readOwn(turn, kind);
-  const drafts = await remove(
-    sql,
-    owners.map((owner) => ({ kind, owner, id })),
-  );
-  return { entry: await saveAndLog(sql, drafts), next: placeAfter(owners) };
-}
-
-export const emptyOwn =
-  (kind: string): Phase =>
-  async (turn) => {
-    const { sql, account: owner } = turn;
-    const ids = await readOwn(turn, kind);
-    if (ids.length === 0) return {};
-    const drafts = await remove(
-      sql,
-      ids.map((id) => ({ kind, owner, id })),
-    );
-    await deleteHidden(sql, `${listCondition({ kind, owner })} AND id IN (${ids.join()})`);
-    return { entry: await saveAndLog(sql, drafts), next: placeAfter(ids) };
-  };
+export const emptyOwn = listPhase(ownIds, async ({ sql, account: owner }, kind, ids) => {
+  const entries = ids.map((id) => ({ kind, owner, id }));
+  const drafts = await remove(sql, entries);
+  await deleteHidden(sql, `${listCondition({ kind, owner })} AND id IN (${ids.join()})`);
+  return drafts;
+});

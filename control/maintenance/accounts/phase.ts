@@ -22,3 +22,9 @@ export interface Advance {
 
 /** Does a bounded piece of work, which is safe to do again. Only its log entry reaches a cache. */
 export type Phase = (turn: Turn) => Promise<Advance>;
+
+export const placeAt = (id: bigint | undefined): Place | undefined =>
+  id === undefined ? undefined : [id, -1n];
+
+export const selectIds = async (sql: Sql, query: string): Promise<bigint[]> =>
+  (await sql.rows<[string]>(query)).map(([id]) => BigInt(id));

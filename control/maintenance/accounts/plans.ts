@@ -1,9 +1,9 @@
 import { appendToLog } from '../../store/log/log.js';
 import { exclusively } from '../../delivery/hub/state.js';
 import { revokeSomeOf } from '../../delivery/hub/subscriptions.js';
-import { isPagedKind, Kind } from '../../store/lists/list.js';
+import { KIND_ROWS, KINDS, type KindRow } from '../../store/lists/kinds.js';
 import { HiddenKind, TimelineKind } from '../../social/posts/post.js';
-import { emptyOwn, hideFrom, hideFromMutes, purgeBars, purgeFrom, returnTo } from './lists.js';
+import { emptyOwn, hideFrom, purgeFrom, removeFrom, returnTo } from './lists.js';
 import { START, type Phase } from './phase.js';
 import { evictPosts, hidePosts, purgePosts, returnPosts } from './posts.js';
 
@@ -31,36 +31,43 @@ const purgeRows =
 
 type Plan = [name: string, phase: Phase][];
 
-const GRAPH_LISTS = Object.entries(Kind).filter(([, kind]) => isPagedKind(kind));
+const forEach = (kinds: KindRow[], doing: string, phase: (kind: KindRow) => Phase): Plan =>
+  kinds.map((kind) => [`${doing} ${kind.name}`, phase(kind)]);
 
-// Mutes go last and come back first, so that nobody sees what they muted in between. Reposts move
+/** An account is found in others' lists through its own, so these are in the order of those. */
+const HIDDEN_IN = KIND_ROWS.map((own) => (own.opposite ? KINDS[own.opposite] : own)).filter(
+  ({ idsAreUsers, outlastsSuspension }) => idsAreUsers && !outlastsSuspension,
+);
+const TIES = HIDDEN_IN.filter(({ shields }) => !shields);
+const SHIELDS = HIDDEN_IN.filter(({ shields }) => shields);
+
+// Shields go last and come back first, so that nobody sees what they muted in between. Reposts move
 // only while nobody follows the account, since nothing rebuilds its followers' homes for them.
 const HIDING: Plan = [
   ['evicting posts', evictPosts],
-  ['hiding from friends', hideFrom(Kind.friends, Kind.followers)],
-  ['hiding from followers', hideFrom(Kind.followers, Kind.friends)],
+  ...forEach(TIES, 'hiding from', hideFrom),
   ['hiding posts', hidePosts],
-  ['hiding from blocks', hideFrom(Kind.blocks, Kind.bars)],
-  ['hiding from mutes', hideFromMutes],
+  ...forEach(SHIELDS, 'hiding from', hideFrom),
 ];
 
 const RETURNING: Plan = [
-  ['returning to mutes', returnTo(Kind.mutes)],
-  ['returning to blocks', returnTo(Kind.blocks)],
+  ...forEach(SHIELDS, 'returning to', returnTo).reverse(),
   ['returning posts', returnPosts],
-  ['returning to followers', returnTo(Kind.followers)],
-  ['returning to friends', returnTo(Kind.friends)],
+  ...forEach(TIES, 'returning to', returnTo).reverse(),
 ];
+
+function erasing(kind: KindRow): Plan {
+  const plan: Plan = [];
+  const eraseFrom = kind.outlastsSuspension ? removeFrom : purgeFrom;
+  if (kind.idsAreUsers) plan.push([`erasing from ${kind.name}`, eraseFrom(kind)]);
+  if (kind.ownerIsUser) plan.push([`erasing own ${kind.name}`, emptyOwn(kind)]);
+  return plan;
+}
 
 const PURGING: Plan = [
   ['erasing the profile', purgeProfile],
   ['erasing posts', purgePosts],
-  ...GRAPH_LISTS.flatMap(([name, kind]): Plan => [
-    [`erasing from ${name}`, purgeFrom(kind)],
-    [`erasing own ${name}`, emptyOwn(kind)],
-  ]),
-  ['erasing from bars', purgeBars],
-  ['erasing own bars', emptyOwn(Kind.bars)],
+  ...KIND_ROWS.flatMap(erasing),
   [
     'erasing mentions',
     purgeRows(
@@ -72,7 +79,10 @@ const PURGING: Plan = [
   ['erasing subscriptions', purgeSubscriptions],
 ];
 
-/** Each action's state while it runs, its state afterwards, and its phases. Their names are stored. */
+/**
+ * Each action's state while it runs, its state afterwards, and its phases. A job stores the name
+ * of its phase, so phases keep their names and their order.
+ */
 export const ACTIONS = {
   suspend: { during: 'suspending', after: 'suspended', plan: HIDING },
   restore: { during: 'restoring', after: 'active', plan: RETURNING },

@@ -15,7 +15,7 @@ import { HiddenKind, TimelineKind, type Post } from '../../social/posts/post.js'
 import { readPosts } from '../../social/posts/queries.js';
 import { emptyPosts } from '../../social/posts/store.js';
 import type { Sql } from '../../store/sql/pool.js';
-import type { Advance, Phase, Place, Turn } from './phase.js';
+import { selectIds, type Advance, type Phase, type Place, type Turn } from './phase.js';
 
 /** Small, since a turn holds the log's lock, which every writer needs. */
 const POSTS_PER_TURN = 100;
@@ -30,15 +30,14 @@ interface Row {
 
 type Kinds = typeof TimelineKind | typeof HiddenKind;
 
-async function readOwnIds({ sql, account, place: [first] }: Turn, count: number) {
+function readOwnIds({ sql, account, place: [first] }: Turn, count: number) {
   const limit = `ORDER BY id LIMIT ${count}`;
   const selects = [TimelineKind.posts, HiddenKind.posts].map(
     (kind) =>
       '(SELECT id FROM timelines FORCE INDEX (PRIMARY) ' +
       `WHERE owner = ${account} AND kind = '${kind}' AND id >= ${first} ${limit})`,
   );
-  const rows = await sql.rows<[string]>(`${selects.join(' UNION ')} ${limit}`);
-  return rows.map(([id]) => BigInt(id));
+  return selectIds(sql, `${selects.join(' UNION ')} ${limit}`);
 }
 
 /** A withheld account's posts are never cached again, so from here on nobody is shown them. */

@@ -1,11 +1,13 @@
 import { appendWithEvents, lockLog, type LogEntry } from '../../store/log/log.js';
 import { listChangeOf } from '../../store/lists/commit.js';
-import { isPagedKind, Kind } from '../../store/lists/list.js';
+import { KIND_ROWS } from '../../store/lists/kinds.js';
 import { lockLists, saveLists } from '../../store/lists/store.js';
 import type { Sql } from '../../store/sql/pool.js';
 import { START, type Place } from './phase.js';
 import { ACTION_NAMES, ACTIONS, type State } from './plans.js';
 import { recountAuthors } from './posts.js';
+
+const CLOSED_KINDS = KIND_ROWS.filter((kind) => kind.ownerIsUser && !kind.outlastsSuspension);
 
 /** An account's row in `withheld_accounts`. */
 export interface Standing {
@@ -55,9 +57,7 @@ export async function saveStanding(sql: Sql, id: bigint, standing: Standing): Pr
  * each such write lies wholly before or after. The log entry outdates the account's cached values.
  */
 export async function changeState(sql: Sql, id: bigint, state: State): Promise<LogEntry> {
-  const locks = Object.values(Kind)
-    .filter(isPagedKind)
-    .map((kind) => ({ kind, owner: id }));
+  const locks = CLOSED_KINDS.map(({ letter }) => ({ kind: letter, owner: id }));
   const { all } = await lockLists(sql, { probes: [], locks });
   // Locks the profile's row, and leaves none where there was none.
   await sql.run(`INSERT INTO users (id) VALUES (${id}) ON DUPLICATE KEY UPDATE id = id`);

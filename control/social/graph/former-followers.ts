@@ -1,11 +1,9 @@
 // A stream is owed the deletes of an author whom its reader followed until the author was withheld.
 import { slices } from '../../base/concurrency/batcher.js';
 import { Kind } from '../../store/lists/list.js';
-import { readWithheld } from '../../store/lists/withheld.js';
+import { IDS_PER_STATEMENT, readWithheld } from '../../store/lists/withheld.js';
 import type { Sql } from '../../store/sql/pool.js';
 
-/** From 1,000, MariaDB turns an IN list into a table. */
-const IDS_PER_STATEMENT = 900;
 const PRUNED_AT_ONCE = 5000;
 
 const unmutedIn = (table: string): string =>
@@ -16,8 +14,9 @@ const selectHiddenFollows = (where: string): string =>
   `SELECT id, owner FROM hidden_entries f WHERE kind = '${Kind.friends}' AND ${where} ` +
   `AND ${unmutedIn('entries')} AND ${unmutedIn('hidden_entries')}`;
 
-/** Call it in the transaction that deletes these hidden follows, and before the mutes go. */
-export async function keepErasedFollows(sql: Sql, account: bigint, owners: readonly bigint[]) {
+/** Call it in the transaction that deletes an account's hidden entries, and before the mutes go. */
+export async function keepErasedFollows(sql: Sql, account: bigint, kind: string, owners: bigint[]) {
+  if (kind !== Kind.friends) return;
   const follows = await sql.rows<[string, string, string]>(
     `SELECT kept.*, seq FROM (${selectHiddenFollows(`id = ${account} AND owner IN (${owners.join()})`)}) kept, ` +
       'log_head WHERE log_head.id = 1',

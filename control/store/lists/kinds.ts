@@ -16,6 +16,8 @@ interface Row<Name = string> {
   readers: 'setting' | 'owner' | 'service' | 'nobody';
   /** It keeps its ids' posts from its owner, so a suspension empties it last. */
   shields?: boolean;
+  /** A suspension leaves it as it is. Only for a kind that nobody reads, and its own opposite. */
+  outlastsSuspension?: boolean;
   /** What the log calls the making and the ending of an edge. Only on the side of who acts. */
   facts?: Readonly<Record<'create' | 'destroy', string>>;
   /** Its name as `--kind` of import and export, and what a file calls the owner and the id. */
@@ -52,8 +54,14 @@ const ROWS = {
     facts: { create: 'mute', destroy: 'unmute' },
     file: { name: 'mutes', roles: ['muter', 'muted'] },
   },
-  /** Those whom the owner blocks or is blocked by. */
-  bars: { letter: 'K', ...BETWEEN_USERS, opposite: 'bars', readers: 'nobody' },
+  /** Those whom the owner blocks or is blocked by. They must hold throughout a restoration. */
+  bars: {
+    letter: 'K',
+    ...BETWEEN_USERS,
+    opposite: 'bars',
+    readers: 'nobody',
+    outlastsSuspension: true,
+  },
 } as const;
 
 export type KindName = keyof typeof ROWS;

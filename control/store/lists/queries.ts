@@ -2,7 +2,7 @@ import { slices } from '../../base/concurrency/batcher.js';
 import type { Entries, Reach, Summary } from '../../base/addon.js';
 import type { Sql } from '../sql/pool.js';
 import { ListMap } from './list-map.js';
-import { isApplicationKind } from './kinds.js';
+import { rowOfKind } from './kinds.js';
 import {
   EMPTY_LIST,
   InnerKind,
@@ -55,8 +55,8 @@ async function selectKeys<Row extends unknown[]>(
 /** A list's summary, marked if its owner is suspended or erased. */
 export type OwnedSummary = Summary & { withheld?: true };
 
-/** The owner of an application's list need not be a user. */
-const hasUserOwner = ({ kind }: ListRef): boolean => !isApplicationKind(kind);
+/** An outbox has no row, and is a user's. */
+const hasUserOwner = ({ kind }: ListRef): boolean => rowOfKind(kind)?.ownerIsUser ?? true;
 
 function withheldColumn(lists: readonly ListRef[]): string {
   const owners = lists.filter(hasUserOwner).map(({ owner }) => owner);

@@ -3,7 +3,7 @@ import { forbidden, notFound, type ApiError } from '../../base/errors.js';
 import type { Sql } from '../sql/pool.js';
 
 /** From 1,000, MariaDB turns an IN list into a table. */
-const IDS_PER_STATEMENT = 900;
+export const IDS_PER_STATEMENT = 900;
 
 /**
  * Those of the ids that are suspended or erased, or on their way there or back. The answer holds

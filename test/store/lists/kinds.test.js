@@ -1,0 +1,44 @@
+import { readFile } from 'node:fs/promises';
+import t from 'tap';
+import { KIND_ROWS, KINDS } from '../../../dist/store/lists/kinds.js';
+import { InnerKind, isPagedKind } from '../../../dist/store/lists/list.js';
+
+const snakeCase = (name) => name.replace(/[A-Z]/g, '_$&').toUpperCase();
+
+t.test('the letters are those of native/sk_key.h', async (t) => {
+  const header = await readFile(new URL('../../../native/sk_key.h', import.meta.url), 'utf8');
+  const defined = Array.from(header.matchAll(/^#define SK_KIND_(\w+) +"(.)"$/gm), (match) =>
+    match.slice(1),
+  );
+  const { nameHolder, ...inner } = InnerKind;
+  const cached = [
+    ...KIND_ROWS.filter(({ letter }) => isPagedKind(letter)).map((row) => [row.name, row.letter]),
+    ...Object.entries({ ...inner, holder: nameHolder }),
+  ];
+  t.strictSame(
+    Object.fromEntries(defined),
+    Object.fromEntries(cached.map(([name, letter]) => [snakeCase(name), letter])),
+  );
+});
+
+t.test('each kind has a capital letter of its own', async (t) => {
+  const letters = [...KIND_ROWS.map(({ letter }) => letter), ...Object.values(InnerKind)];
+  t.strictSame([...new Set(letters.filter((letter) => /^[A-Z]$/.test(letter)))], letters);
+});
+
+t.test('the two sides of an edge mirror each other', async (t) => {
+  for (const kind of KIND_ROWS.filter(({ opposite }) => opposite)) {
+    const { opposite, ownerIsUser, idsAreUsers } = KINDS[kind.opposite];
+    t.strictSame(
+      [opposite, ownerIsUser, idsAreUsers],
+      [kind.name, kind.idsAreUsers, kind.ownerIsUser],
+    );
+  }
+});
+
+t.test('account jobs can find and lock every list that holds users', async (t) => {
+  for (const kind of KIND_ROWS.filter(({ idsAreUsers }) => idsAreUsers)) {
+    t.equal(kind.ownerIsUser || kind.opposite !== undefined, true, kind.name);
+    if (kind.outlastsSuspension) t.strictSame([kind.opposite, kind.readers], [kind.name, 'nobody']);
+  }
+});
