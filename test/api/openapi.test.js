@@ -5,8 +5,8 @@ import t from 'tap';
 import { createAdminApp } from '../../dist/api/admin/app.js';
 import { issueTicket } from '../../dist/delivery/broker/ticket.js';
 import { Engine } from '../../dist/engine.js';
-import { createPublicApp } from '../../dist/api/http/app.js';
-import { createStreams } from '../../dist/api/http/routes/stream.js';
+import { createPublicApp } from '../../dist/api/public/app.js';
+import { createStreams } from '../../dist/api/public/stream.js';
 import {
   feedOf,
   quiet,

@@ -3,7 +3,7 @@ import type { Express, RequestHandler } from 'express';
 import type { Broker } from '../../delivery/broker/broker.js';
 import type { Engine } from '../../engine.js';
 import { ApiError } from '../../base/errors.js';
-import { plainExpress } from '../http/app.js';
+import { plainExpress } from '../public/app.js';
 import { bearerToken } from '../http/caller.js';
 import { refuseUnknownRoute, sendErrors } from '../http/respond.js';
 import { refuseUntil } from '../http/starting.js';

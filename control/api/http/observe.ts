@@ -2,7 +2,7 @@ import type { IncomingMessage, Server } from 'node:http';
 import type { Logger } from 'pino';
 import type { Metrics, Served } from '../../ops/metrics/metrics.js';
 import { assignRequestId, requestIdOf } from './request-id.js';
-import { FEED_PATH } from './routes/feeds.js';
+import { FEED_PATH } from '../public/feeds.js';
 
 /** nginx's number for a client that left before its answer. */
 const CLIENT_GONE = 499;

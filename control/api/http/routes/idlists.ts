@@ -2,7 +2,7 @@ import { invalid } from '../../../base/errors.js';
 import { isApplicationKind } from '../../../store/lists/kinds.js';
 import { type ListRef } from '../../../store/lists/list.js';
 import { editIdList } from '../../../social/graph/id-lists.js';
-import { inBothFormats, listPage } from '../page-query.js';
+import { inBothFormats, listPage } from '../../public/list-pages.js';
 import { getPage, pathPart, type Call } from '../route.js';
 
 function namedList(call: Call): ListRef {

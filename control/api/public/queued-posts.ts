@@ -1,16 +1,16 @@
 import { Router, type Request, type RequestHandler } from 'express';
-import type { Broker } from '../../../delivery/broker/broker.js';
-import { readOutcome } from '../../../delivery/broker/outcomes.js';
-import { issueTicket, readTicket } from '../../../delivery/broker/ticket.js';
-import type { Engine } from '../../../engine.js';
-import { notFound } from '../../../base/errors.js';
-import type { PostRequest } from '../../../social/posts/publisher.js';
-import { readBatch, readUpdate } from '../new-posts.js';
-import { readBody } from '../request.js';
-import { sendJson } from '../respond.js';
-import { getJson, pathPart, type Call } from '../route.js';
-import { writesAreShed } from '../shedding.js';
-import { statusesJson } from '../status-json.js';
+import type { Broker } from '../../delivery/broker/broker.js';
+import { readOutcome } from '../../delivery/broker/outcomes.js';
+import { issueTicket, readTicket } from '../../delivery/broker/ticket.js';
+import type { Engine } from '../../engine.js';
+import { notFound } from '../../base/errors.js';
+import type { PostRequest } from '../../social/posts/publisher.js';
+import { readBatch, readUpdate } from './new-posts.js';
+import { readBody } from '../http/request.js';
+import { sendJson } from '../http/respond.js';
+import { getJson, pathPart, type Call } from '../http/route.js';
+import { writesAreShed } from '../http/shedding.js';
+import { statusesJson } from './status-json.js';
 
 const OUTCOMES = '/1.1/statuses/outcome';
 

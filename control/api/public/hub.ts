@@ -1,8 +1,8 @@
 import express, { Router, type ErrorRequestHandler, type Request, type Response } from 'express';
-import type { Engine } from '../../../engine.js';
-import { ApiError, messageOf, unavailable } from '../../../base/errors.js';
-import { readForm } from '../../../delivery/hub/form.js';
-import { requestIdOf } from '../request-id.js';
+import type { Engine } from '../../engine.js';
+import { ApiError, messageOf, unavailable } from '../../base/errors.js';
+import { readForm } from '../../delivery/hub/form.js';
+import { requestIdOf } from '../http/request-id.js';
 
 const LARGEST_FORM = 65_536;
 /** Below the time for which nginx waits for an answer. */

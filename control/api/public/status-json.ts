@@ -1,8 +1,8 @@
 import { createdMs, type Post, type Status } from '../../social/posts/post.js';
 import type { User } from '../../social/users/users.js';
-import { RawJson } from './json.js';
-import type { Call } from './route.js';
-import { twitterTime } from './time.js';
+import { RawJson } from '../http/json.js';
+import type { Call } from '../http/route.js';
+import { twitterTime } from '../http/time.js';
 import { userJson } from './user-json.js';
 
 /** Twitter's status objects, with their users loaded in one batch. */

@@ -1,16 +1,16 @@
-import { forbidden, invalid } from '../../../base/errors.js';
-import { parseId } from '../../../store/lists/list.js';
-import type { Status } from '../../../social/posts/post.js';
-import { noSuchPost } from '../../../social/posts/publish.js';
-import type { PostRequest } from '../../../social/posts/publisher.js';
-import { readByExternalId } from '../../../social/posts/queries.js';
-import { LOOKUP_LIMIT } from '../named-users.js';
-import { readBatch, readUpdate, refusePrivacy } from '../new-posts.js';
-import { getJson, postJson, type Call, type Route } from '../route.js';
-import { statusesJson } from '../status-json.js';
-import { mustBeActive } from '../../../social/visibility/accounts.js';
-import { mustSee } from '../../../social/visibility/posts.js';
-import { Viewer } from '../../../social/visibility/viewer.js';
+import { forbidden, invalid } from '../../base/errors.js';
+import { parseId } from '../../store/lists/list.js';
+import type { Status } from '../../social/posts/post.js';
+import { noSuchPost } from '../../social/posts/publish.js';
+import type { PostRequest } from '../../social/posts/publisher.js';
+import { readByExternalId } from '../../social/posts/queries.js';
+import { LOOKUP_LIMIT } from './named-users.js';
+import { readBatch, readUpdate, refusePrivacy } from './new-posts.js';
+import { getJson, postJson, type Call, type Route } from '../http/route.js';
+import { statusesJson } from './status-json.js';
+import { mustBeActive } from '../../social/visibility/accounts.js';
+import { mustSee } from '../../social/visibility/posts.js';
+import { Viewer } from '../../social/visibility/viewer.js';
 
 async function publish(call: Call, requests: PostRequest[]): Promise<object[]> {
   const posts = await call.engine.publisher.publish(requests);

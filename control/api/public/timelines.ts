@@ -1,12 +1,12 @@
-import { MAX_ID } from '../../../store/lists/list.js';
-import type { TimelineQuery } from '../../../base/addon.js';
-import { Flag } from '../../../social/posts/post.js';
-import { inboxKey, outboxKey } from '../../../social/timelines/sources.js';
-import type { TimelineRef } from '../../../social/timelines/timelines.js';
-import { callerOnly, readableUser } from '../named-users.js';
-import type { Params } from '../params.js';
-import { getJson, getPage, type Call } from '../route.js';
-import { statusesJson } from '../status-json.js';
+import { MAX_ID } from '../../store/lists/list.js';
+import type { TimelineQuery } from '../../base/addon.js';
+import { Flag } from '../../social/posts/post.js';
+import { inboxKey, outboxKey } from '../../social/timelines/sources.js';
+import type { TimelineRef } from '../../social/timelines/timelines.js';
+import { callerOnly, readableUser } from './named-users.js';
+import type { Params } from '../http/params.js';
+import { getJson, getPage, type Call } from '../http/route.js';
+import { statusesJson } from './status-json.js';
 
 const DEFAULT_COUNT = 20;
 const LARGEST_PAGE = 200;

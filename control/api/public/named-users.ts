@@ -3,7 +3,7 @@ import { parseId } from '../../store/lists/list.js';
 import { noSuchName, parseScreenName, SCREEN_NAME_RULE } from '../../social/users/names.js';
 import type { User } from '../../social/users/users.js';
 import { isShownAccount } from '../../social/visibility/accounts.js';
-import type { Call } from './route.js';
+import type { Call } from '../http/route.js';
 
 export const LOOKUP_LIMIT = 100;
 

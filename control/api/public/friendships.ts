@@ -1,10 +1,10 @@
-import { changeFollows, type GraphChange } from '../../../social/graph/follows.js';
-import { readConnections, type Connection } from '../../../social/graph/relationships.js';
-import type { User } from '../../../social/users/users.js';
-import { namedUser, namedUsers } from '../named-users.js';
-import type { Params } from '../params.js';
-import { getJson, postJson, type Call, type Route } from '../route.js';
-import { userIdentity, userJson } from '../user-json.js';
+import { changeFollows, type GraphChange } from '../../social/graph/follows.js';
+import { readConnections, type Connection } from '../../social/graph/relationships.js';
+import type { User } from '../../social/users/users.js';
+import { namedUser, namedUsers } from './named-users.js';
+import type { Params } from '../http/params.js';
+import { getJson, postJson, type Call, type Route } from '../http/route.js';
+import { userIdentity, userJson } from './user-json.js';
 
 const BATCH_LIMIT = 1000;
 const ACTIONS = ['create', 'destroy'] as const;

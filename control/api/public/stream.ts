@@ -1,18 +1,18 @@
 import type { Request, RequestHandler, Response } from 'express';
 import { decodeJwt } from 'jose';
-import type { Engine } from '../../../engine.js';
-import { ApiError, invalid } from '../../../base/errors.js';
-import { parseId } from '../../../store/lists/list.js';
-import { RETRY_FRAME } from '../../../delivery/stream/events.js';
-import { Streams } from '../../../delivery/stream/streams.js';
-import { bearerToken } from '../caller.js';
-import { toJson } from '../json.js';
-import { callerOnly } from '../named-users.js';
-import { Params } from '../params.js';
-import { requestIdOf } from '../request-id.js';
-import { paramsOf } from '../request.js';
-import type { Call } from '../route.js';
-import { statusesJson } from '../status-json.js';
+import type { Engine } from '../../engine.js';
+import { ApiError, invalid } from '../../base/errors.js';
+import { parseId } from '../../store/lists/list.js';
+import { RETRY_FRAME } from '../../delivery/stream/events.js';
+import { Streams } from '../../delivery/stream/streams.js';
+import { bearerToken } from '../http/caller.js';
+import { toJson } from '../http/json.js';
+import { callerOnly } from './named-users.js';
+import { Params } from '../http/params.js';
+import { requestIdOf } from '../http/request-id.js';
+import { paramsOf } from '../http/request.js';
+import type { Call } from '../http/route.js';
+import { statusesJson } from './status-json.js';
 
 export const STREAM_PATH = '/1.1/statuses/home_timeline/stream';
 

@@ -1,8 +1,8 @@
-import { intersectionPage, type Intersection } from '../../../store/lists/intersection.js';
-import { Kind, type ListRef } from '../../../store/lists/list.js';
-import { readableUser, userInPath } from '../named-users.js';
-import { inBothFormats, listPage, pageQuery } from '../page-query.js';
-import { getPage, pathPart, type Call, type Route } from '../route.js';
+import { intersectionPage, type Intersection } from '../../store/lists/intersection.js';
+import { Kind, type ListRef } from '../../store/lists/list.js';
+import { readableUser, userInPath } from './named-users.js';
+import { inBothFormats, listPage, pageQuery } from './list-pages.js';
+import { getPage, pathPart, type Call, type Route } from '../http/route.js';
 
 const followers = (owner: bigint): ListRef => ({ kind: Kind.followers, owner });
 const friends = (owner: bigint): ListRef => ({ kind: Kind.friends, owner });

@@ -1,13 +1,13 @@
 import type { Request, RequestHandler } from 'express';
-import type { Engine } from '../../../engine.js';
-import { forbidden } from '../../../base/errors.js';
-import type { FeedDate } from '../../../delivery/syndication/dates.js';
-import { renderFeed } from '../../../delivery/syndication/render.js';
-import { feedUrl, linkHeader, type FeedFormat } from '../../../delivery/syndication/urls.js';
-import { nameKey, noSuchName } from '../../../social/users/names.js';
-import { parsePathUser } from '../named-users.js';
-import { hasEtag } from '../respond.js';
-import { isOpenToAll } from '../../../social/visibility/viewer.js';
+import type { Engine } from '../../engine.js';
+import { forbidden } from '../../base/errors.js';
+import type { FeedDate } from '../../delivery/syndication/dates.js';
+import { renderFeed } from '../../delivery/syndication/render.js';
+import { feedUrl, linkHeader, type FeedFormat } from '../../delivery/syndication/urls.js';
+import { nameKey, noSuchName } from '../../social/users/names.js';
+import { parsePathUser } from './named-users.js';
+import { hasEtag } from '../http/respond.js';
+import { isOpenToAll } from '../../social/visibility/viewer.js';
 
 export const FEED_PATH = /^\/feeds\/(?<user>[^/]+)\.(?<format>atom|rss)$/;
 

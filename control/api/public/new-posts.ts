@@ -2,9 +2,9 @@
 import { invalid } from '../../base/errors.js';
 import { LARGEST_DATA, LONGEST_TEXT, textAsStored } from '../../social/posts/post.js';
 import { LARGEST_BATCH, type PostRequest } from '../../social/posts/publisher.js';
-import { parseJson, toJson } from './json.js';
-import type { Params } from './params.js';
-import type { Call } from './route.js';
+import { parseJson, toJson } from '../http/json.js';
+import type { Params } from '../http/params.js';
+import type { Call } from '../http/route.js';
 
 const LONGEST_KEY = 255;
 

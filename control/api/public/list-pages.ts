@@ -1,7 +1,7 @@
 import type { ListRef } from '../../store/lists/list.js';
 import type { PageQuery, RenderedPage } from '../../base/addon.js';
-import { formatOf } from './respond.js';
-import type { Call } from './route.js';
+import { formatOf } from '../http/respond.js';
+import type { Call } from '../http/route.js';
 
 const LARGEST_PAGE = 5000;
 

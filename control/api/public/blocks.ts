@@ -1,11 +1,11 @@
-import type { Engine } from '../../../engine.js';
-import { changeMutes } from '../../../social/graph/blocks.js';
-import type { GraphChange } from '../../../social/graph/follows.js';
-import { Kind } from '../../../store/lists/list.js';
-import { callerOnly, namedUser } from '../named-users.js';
-import { inBothFormats, listPage } from '../page-query.js';
-import { getPage, postJson } from '../route.js';
-import { userJson } from '../user-json.js';
+import type { Engine } from '../../engine.js';
+import { changeMutes } from '../../social/graph/blocks.js';
+import type { GraphChange } from '../../social/graph/follows.js';
+import { Kind } from '../../store/lists/list.js';
+import { callerOnly, namedUser } from './named-users.js';
+import { inBothFormats, listPage } from './list-pages.js';
+import { getPage, postJson } from '../http/route.js';
+import { userJson } from './user-json.js';
 
 const block = ({ publisher }: Engine, change: GraphChange) => publisher.block(change);
 const mute = ({ writer }: Engine, change: GraphChange) => writer.submit(changeMutes([change]));

@@ -1,8 +1,8 @@
-import { LONGEST_NAME, parseScreenName, SCREEN_NAME_RULE } from '../../../social/users/names.js';
-import type { User } from '../../../social/users/users.js';
-import { namedUserOrCaller, namedUsers } from '../named-users.js';
-import { getJson, postJson, type Call } from '../route.js';
-import { userJson } from '../user-json.js';
+import { LONGEST_NAME, parseScreenName, SCREEN_NAME_RULE } from '../../social/users/names.js';
+import type { User } from '../../social/users/users.js';
+import { namedUserOrCaller, namedUsers } from './named-users.js';
+import { getJson, postJson, type Call } from '../http/route.js';
+import { userJson } from './user-json.js';
 
 async function show(call: Call): Promise<object> {
   call.caller.mustBeAdmitted();
