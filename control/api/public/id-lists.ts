@@ -1,10 +1,9 @@
 // An application's own lists.
 import { z } from 'zod';
 import { invalid } from '../../base/errors.js';
-import type { Write } from '../../store/lists/commit.js';
-import { editIdList } from '../../store/lists/id-lists.js';
+import { editIdList } from '../../social/graph/id-lists.js';
 import { isApplicationKind } from '../../store/lists/kinds.js';
-import type { GroupCommit } from '../../store/log/writer.js';
+import type { Writer } from '../../social/writes/writer.js';
 import { json } from '../routing/answers.js';
 import { id, list, text } from '../routing/params.js';
 import { route } from '../routing/route.js';
@@ -37,7 +36,7 @@ const editRoute = (action: 'add' | 'remove', outcome: string, summary: string) =
         total_count: whole,
       }),
     ),
-    async handle({ params }, { writer }: { writer: GroupCommit<Write<unknown>> }) {
+    async handle({ params }, { writer }: { writer: Writer }) {
       const { kind, owner_id: owner, id: ids } = params;
       const { changed, total } = await writer.submit(editIdList({ kind, owner }, action, ids));
       const head = { kind, owner_id: owner, owner_id_str: String(owner) };
