@@ -31,7 +31,6 @@ import { prepareSchemas } from './store/sites/prepare.js';
 import { Replica } from './store/sites/replica.js';
 import { Database } from './store/sql/database.js';
 import { Watchdog } from './store/sql/watchdog.js';
-import { TimelineSettling } from './social/timelines/settling.js';
 import { Timelines } from './social/timelines/timelines.js';
 import { ProfileCache } from './social/users/profile-cache.js';
 import { Users } from './social/users/users.js';
@@ -104,13 +103,12 @@ export class Engine {
     this.lists = new ListCache(database, cache);
     this.posts = new PostCache(cache);
     this.timelines = new Timelines(window, database.reads, trust, this.posts, cache);
-    this.profiles = new ProfileCache(database, cache);
+    this.profiles = new ProfileCache(database.reads, cache);
     const dates = new FeedDates(database, cache);
     this.feeds = new Feeds(settings, this.timelines, this.profiles, dates);
 
-    const cached = [this.lists, this.posts, this.profiles, new TimelineSettling(window, cache)];
     const settle: Settle = async (view, entries) => {
-      await Promise.all(cached.map((part) => part.settle(view, entries)));
+      await cache.settle(view, entries);
       this.hub.notice(entries);
     };
     const settler = (this.settler = new Settler(database, trust, leaps, cache, settle, replica));

@@ -1,9 +1,9 @@
-import { jsonVersionOf, ownerOfText, packJson, unpackJson } from '../../store/cache/json-value.js';
-import type { Cache, Cached } from '../../store/cache/cache.js';
-import type { Source } from '../../store/cache/source.js';
+import { cachedJson, ownerOfText, type CachedJson } from '../../store/cache/json-value.js';
+import type { Cache } from '../../store/cache/cache.js';
 import { InnerKind } from '../../store/lists/list.js';
 import type { CacheKey } from '../../base/addon.js';
 import type { Database } from '../../store/sql/database.js';
+import type { Sql } from '../../store/sql/pool.js';
 
 export interface FeedDate {
   seconds: number;
@@ -13,33 +13,28 @@ export interface FeedDate {
 
 type Dated = [digest: string, seconds: number];
 
-const dateSource = (table: string): Source => ({
-  ttlSeconds: 3 * 86_400,
-  batchSize: 400,
-  versionOf: jsonVersionOf,
-  async load(pool, keys) {
-    const rows = await pool.rows<[string, Buffer, string]>(
-      `SELECT feed, digest, dated_s FROM ${table} WHERE feed IN (${keys.map((key) => key.owner).join()})`,
-    );
-    const found = new Map(
-      rows.map(([feed, digest, seconds]) => [feed, [digest.toString(), Number(seconds)]]),
-    );
-    return keys.map((key) => packJson(key, 0, found.get(String(key.owner)) ?? ['', 0]));
-  },
-});
+const datesIn = (table: string) => async (sql: Sql, keys: readonly CacheKey[]) => {
+  const rows = await sql.rows<[string, Buffer, string]>(
+    `SELECT feed, digest, dated_s FROM ${table} WHERE feed IN (${keys.map((key) => key.owner).join()})`,
+  );
+  const found = new Map<string, Dated>(
+    rows.map(([feed, digest, seconds]) => [feed, [digest.toString(), Number(seconds)]]),
+  );
+  return { values: keys.map((key): Dated => found.get(String(key.owner)) ?? ['', 0]) };
+};
 
 /**
  * Dates a feed's content when it is first read, which costs a post nothing. SQL gives each second
  * to one content at most, for good. A cached pair so stays true, and needs no settling.
  */
 export class FeedDates {
-  private readonly values: Cached;
+  private readonly values: CachedJson<CacheKey, Dated>;
 
   constructor(
     private readonly database: Database,
     cache: Cache,
   ) {
-    this.values = cache.of(dateSource(database.site.tables.feedDates));
+    this.values = cachedJson(cache, datesIn(database.site.tables.feedDates));
   }
 
   /** A feed that has only ever been blank gets no row, since every id has such a feed. */
@@ -57,7 +52,7 @@ export class FeedDates {
   }
 
   private async read(key: CacheKey): Promise<Dated> {
-    return unpackJson((await this.values.get([key]))[0] as Buffer) as Dated;
+    return (await this.values.get([key]))[0] as Dated;
   }
 
   private async claim(feed: bigint, digest: string, now: number): Promise<void> {

@@ -1,17 +1,24 @@
 import type { Cache, Cached } from '../../store/cache/cache.js';
-import type { View } from '../../store/cache/view.js';
 import type { LogEntry } from '../../store/log/log.js';
 import { visibleTo } from '../visibility/posts.js';
 import type { Viewer } from '../visibility/viewer.js';
 import { postKey, postSource, PostVersion, unpackPost } from './post-source.js';
 import type { Post, Status } from './post.js';
 
+const outdatedBy = (entries: readonly LogEntry[]) =>
+  entries
+    .flatMap(({ change }) => change.events ?? [])
+    .filter(({ type }) => type === 'delete')
+    .map(({ id }) => id)
+    .concat(entries.flatMap(({ change }) => change.hiddenPosts ?? []))
+    .map((id) => ({ key: postKey(BigInt(id)), version: PostVersion.deleted }));
+
 /** Posts by id, through the cache. */
 export class PostCache {
   private readonly values: Cached;
 
   constructor(cache: Cache) {
-    this.values = cache.of(postSource);
+    this.values = cache.of(postSource, { outdatedBy });
   }
 
   /** Loads and filters: in order, less those that are gone or not for this viewer. */
@@ -21,16 +28,6 @@ export class PostCache {
     const byId = new Map<bigint | undefined, Post>(originals.map((post) => [post.id, post]));
     const loaded = posts.map((post) => ({ post, original: byId.get(post.originalId) }));
     return visibleTo(viewer, loaded);
-  }
-
-  async settle(view: View, entries: readonly LogEntry[]): Promise<void> {
-    const gone = entries
-      .flatMap(({ change }) => change.events ?? [])
-      .filter(({ type }) => type === 'delete')
-      .map(({ id }) => id)
-      .concat(entries.flatMap(({ change }) => change.hiddenPosts ?? []))
-      .map((id) => ({ key: postKey(BigInt(id)), version: PostVersion.deleted }));
-    await this.values.settle(view, gone);
   }
 
   private async live(ids: readonly bigint[]): Promise<Post[]> {

@@ -15,6 +15,7 @@ import type { SqlPool } from '../../store/sql/pool.js';
 import type { Viewer } from '../visibility/viewer.js';
 import { readCircle, readHidden } from './circle.js';
 import { idsOf, seekNewest, toPosts } from './seek.js';
+import { inboxSettling, outboxSettling } from './settling.js';
 import { inboxKey, inboxSource, outboxKey, outboxSource } from './sources.js';
 
 export interface TimelineRef {
@@ -38,8 +39,8 @@ export class Timelines {
     private readonly posts: PostCache,
     private readonly cache: Cache,
   ) {
-    this.inboxes = cache.of(inboxSource(window));
-    this.outboxes = cache.of(outboxSource(window));
+    this.inboxes = cache.of(inboxSource(window), inboxSettling);
+    this.outboxes = cache.of(outboxSource(window), outboxSettling(window));
   }
 
   async page(timeline: TimelineRef, query: TimelineQuery): Promise<RenderedPage> {

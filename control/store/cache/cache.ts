@@ -1,14 +1,15 @@
 import type { CacheKey } from '../../base/addon.js';
 import { sleepUntil } from '../../base/concurrency/time.js';
 import { unavailable } from '../../base/errors.js';
+import type { LogEntry } from '../log/log.js';
 import type { Database } from '../sql/database.js';
 import type { Cluster } from './nodes/cluster.js';
 import { LinkError, type Links } from './memcached/link.js';
 import { ReadThrough } from './read-through.js';
-import type { Source } from './source.js';
+import type { Settling, Source } from './source.js';
 import type { Trust } from './trust.js';
 import type { View } from './view.js';
-import { WriteThrough, type Outdated, type Rewritten } from './write-through.js';
+import { WriteThrough } from './write-through.js';
 
 const WRITE_ATTEMPTS = 100;
 
@@ -17,15 +18,15 @@ export interface Cached {
   /** Fills what is missing from SQL. Undefined for a key that has no value. */
   get(keys: readonly CacheKey[]): Promise<(Buffer | undefined)[]>;
   /** Drops a value on the nodes that answer, which is too little to keep a promise by. */
-  forget(key: CacheKey): Promise<void>;
-  /** Brings the values that are cached up to a commit. For use within `writeThrough`. */
-  settle(view: View, outdated: readonly Outdated[]): Promise<Rewritten[]>;
+  forget: (key: CacheKey) => Promise<void>;
   /** Moves each value's CAS on every node, which tells nginx to drop what it keeps under it. */
   renew(keys: readonly CacheKey[]): Promise<void>;
 }
 
 /** The site's memcached nodes, as those who keep values in them see them. */
 export class Cache {
+  private readonly settlers: Cache['settle'][] = [];
+
   constructor(
     private readonly trust: Trust,
     private readonly cluster: Cluster,
@@ -33,15 +34,26 @@ export class Cache {
     private readonly pools: Pick<Database, 'reads' | 'upkeep'>,
   ) {}
 
-  of(source: Source): Cached {
+  /** Called once for each source. One whose values stay true for good needs no `settling`. */
+  of(source: Source, settling?: Settling): Cached {
     const reader = new ReadThrough(this.trust, this.links, this.pools.reads, source);
     const writer = new WriteThrough(this.links, this.pools.upkeep, source);
+    if (settling) {
+      this.settlers.push(async (view, entries) => {
+        const rewritten = await writer.settle(view, settling.outdatedBy(entries), settling.drops);
+        await settling.afterwards?.(entries, rewritten);
+      });
+    }
     return {
       get: (keys) => reader.get(keys),
       forget: (key) => reader.forget(key),
-      settle: (view, outdated) => writer.settle(view, outdated),
       renew: (keys) => this.writeThrough((view) => writer.renew(view, keys)),
     };
+  }
+
+  /** Brings every source's values on the view's nodes up to the entries. Safe to repeat. */
+  async settle(view: View, entries: readonly LogEntry[]): Promise<void> {
+    await Promise.all(this.settlers.map((settle) => settle(view, entries)));
   }
 
   /** False while all of the key's nodes are out. */

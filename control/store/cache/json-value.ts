@@ -1,16 +1,20 @@
 import { createHash } from 'node:crypto';
 import { crc32 } from 'node:zlib';
 import type { CacheKey } from '../../base/addon.js';
-import { keyName } from './source.js';
+import type { SqlPool } from '../sql/pool.js';
+import type { Cache } from './cache.js';
+import { keyName, type Settling } from './source.js';
 
 const FORMAT = 1;
 const HEADER = 11;
+const TTL_SECONDS = 3 * 86_400;
+const BATCH_SIZE = 400;
 
 const checksum = (key: CacheKey, bytes: Buffer): number =>
   crc32(bytes.subarray(4), crc32(keyName(key)));
 
 /** A CRC-32 of the key and the rest, the format, a version of six bytes, and the value as JSON. */
-export function packJson(key: CacheKey, version: number, value: unknown): Buffer {
+function pack(key: CacheKey, version: number, value: unknown): Buffer {
   const bytes = Buffer.concat([Buffer.alloc(HEADER), Buffer.from(JSON.stringify(value))]);
   bytes[4] = FORMAT;
   bytes.writeUIntLE(version, 5, 6);
@@ -18,13 +22,39 @@ export function packJson(key: CacheKey, version: number, value: unknown): Buffer
   return bytes;
 }
 
-export const jsonVersionOf = (key: CacheKey, bytes: Buffer): number | undefined =>
+const versionOf = (key: CacheKey, bytes: Buffer): number | undefined =>
   bytes.length > HEADER && bytes[4] === FORMAT && bytes.readUInt32LE() === checksum(key, bytes)
     ? bytes.readUIntLE(5, 6)
     : undefined;
 
-/** The bytes must have passed `jsonVersionOf`. */
-export const unpackJson = (bytes: Buffer): unknown => JSON.parse(bytes.toString('utf8', HEADER));
+/** A value for each key, or undefined for none. `version` is of them all, and 0 unless given. */
+type Load<Key, Value> = (
+  pool: SqlPool,
+  keys: readonly Key[],
+) => Promise<{ values: Value[]; version?: number }>;
+
+export interface CachedJson<Key, Value> {
+  get(keys: readonly Key[]): Promise<Value[]>;
+  forget(key: Key): Promise<void>;
+}
+
+/** Small values that only the service reads. */
+export function cachedJson<Key extends CacheKey, Value>(
+  cache: Cache,
+  read: Load<Key, Value>,
+  settling?: Settling,
+): CachedJson<Key, Value> {
+  async function load(pool: SqlPool, keys: readonly CacheKey[]) {
+    const { values, version = 0 } = await read(pool, keys as Key[]);
+    return keys.map((key, at) =>
+      values[at] === undefined ? undefined : pack(key, version, values[at]),
+    );
+  }
+  const source = { ttlSeconds: TTL_SECONDS, batchSize: BATCH_SIZE, versionOf, load };
+  const cached = cache.of(source, settling);
+  const unpack = (bytes?: Buffer) => (bytes && JSON.parse(bytes.toString('utf8', HEADER))) as Value;
+  return { get: async (keys) => (await cached.get(keys)).map(unpack), forget: cached.forget };
+}
 
 /** An owner for a value that goes by a text. Two texts may share one. */
 export const ownerOfText = (text: string): bigint =>

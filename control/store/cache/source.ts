@@ -1,4 +1,5 @@
 import type { CacheKey } from '../../base/addon.js';
+import type { LogEntry } from '../log/log.js';
 import type { SqlPool } from '../sql/pool.js';
 
 /** A family of cached values, and how they are made from SQL. */
@@ -12,6 +13,28 @@ export interface Source {
   versionOf(key: CacheKey, bytes: Buffer): number | undefined;
   /** Reads afresh. Undefined for a key that has no value. */
   load(pool: SqlPool, keys: readonly CacheKey[]): Promise<(Buffer | undefined)[]>;
+}
+
+/** A value is stale unless it was read at this version or later. */
+export interface Outdated {
+  key: CacheKey;
+  version: number;
+  /** Brings a valid value of an earlier version up to this one with no query, if it can. */
+  patch?: (bytes: Buffer, version: number) => Buffer | undefined;
+}
+
+export interface Rewritten {
+  key: CacheKey;
+  before: Buffer;
+  after: Buffer;
+}
+
+/** How a source's values follow the log. A writer waits for all of this. */
+export interface Settling {
+  outdatedBy(entries: readonly LogEntry[]): Outdated[];
+  /** For values too slow to load while a writer waits: stale ones are deleted instead. */
+  drops?: boolean;
+  afterwards?(entries: readonly LogEntry[], rewritten: Rewritten[]): Promise<void>;
 }
 
 export const keyName = ({ kind, owner, block }: CacheKey): string =>

@@ -3,22 +3,8 @@ import type { CacheKey } from '../../base/addon.js';
 import type { SqlPool } from '../sql/pool.js';
 import type { Links } from './memcached/link.js';
 import { drop, isPlaceholder, look, orThrow, slotsOf, swap, type Slot } from './slots.js';
-import type { Source } from './source.js';
+import type { Outdated, Rewritten, Source } from './source.js';
 import type { View } from './view.js';
-
-/** A value is stale unless it was read at this version or later. */
-export interface Outdated {
-  key: CacheKey;
-  version: number;
-  /** Brings a valid value of an earlier version up to this one with no query, if it can. */
-  patch?: (bytes: Buffer, version: number) => Buffer | undefined;
-}
-
-export interface Rewritten {
-  key: CacheKey;
-  before: Buffer;
-  after: Buffer;
-}
 
 type Target = Slot & Outdated;
 
@@ -35,7 +21,7 @@ export class WriteThrough {
   ) {}
 
   /** Throws a LinkError if a node may be left with a stale value. */
-  async settle(view: View, outdated: readonly Outdated[]): Promise<Rewritten[]> {
+  async settle(view: View, outdated: readonly Outdated[], drops = false): Promise<Rewritten[]> {
     const stale: Target[] = [];
     for (const slice of slices(outdated, KEYS_PER_LOOK)) {
       const targets = slice.flatMap(({ key, version, patch }) =>
@@ -50,7 +36,7 @@ export class WriteThrough {
       stale.push(...(await this.findStale(targets)));
       await orThrow(drop(stale.splice(MOST_REWRITES)));
     }
-    return stale.length > 0 ? this.rewrite(stale) : [];
+    return stale.length > 0 ? this.rewrite(stale, drops) : [];
   }
 
   /** Moves each value's CAS, unless someone else does so first. Throws as `settle` does. */
@@ -80,10 +66,11 @@ export class WriteThrough {
     return version === undefined ? undefined : patch?.(found?.value as Buffer, version);
   }
 
-  private async rewrite(stale: Target[]): Promise<Rewritten[]> {
+  private async rewrite(stale: Target[], drops: boolean): Promise<Rewritten[]> {
     const patches = stale.map((target) => this.patched(target));
     const keys = [...new Set(stale.filter((_, index) => !patches[index]).map(({ key }) => key))];
-    const loaded = keys.length > 0 ? await this.source.load(this.pool, keys).catch(() => []) : [];
+    const loaded =
+      keys.length > 0 && !drops ? await this.source.load(this.pool, keys).catch(() => []) : [];
     const values = new Map(keys.map((key, index) => [key, loaded[index]]));
 
     const stores = new Map<Target, Buffer>();

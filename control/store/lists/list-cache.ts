@@ -1,10 +1,8 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Cache, Cached } from '../cache/cache.js';
-import { keyName } from '../cache/source.js';
-import type { View } from '../cache/view.js';
-import type { Outdated, Rewritten } from '../cache/write-through.js';
+import { keyName, type Outdated, type Rewritten } from '../cache/source.js';
 import type { LogEntry } from '../log/log.js';
 import { Coalescer } from '../../base/concurrency/coalescer.js';
+import { within } from '../../base/concurrency/time.js';
 import { addon, type CacheKey, type PageQuery, type RenderedPage } from '../../base/addon.js';
 import type { Database } from '../sql/database.js';
 import { blockSource } from './block-source.js';
@@ -28,6 +26,21 @@ function sealedBlocks({ key, before, after }: Rewritten): CacheKey[] {
   return blockKeys(key, first, to - first);
 }
 
+const pagedChanges = (entries: readonly LogEntry[]) =>
+  entries.flatMap(({ change }) => change.lists).filter(([kind]) => isPagedKind(kind));
+
+/** Each changed list's head, and the blocks that the change names. */
+function outdatedBy(entries: readonly LogEntry[]): Outdated[] {
+  const outdated = new Map<string, Outdated>();
+  for (const [kind, owner, version, ...blocks] of pagedChanges(entries)) {
+    for (const block of [undefined, ...blocks]) {
+      const key = { kind, owner: BigInt(owner), block };
+      outdated.set(keyName(key), { key, version });
+    }
+  }
+  return [...outdated.values()];
+}
+
 /** Stored lists as the cache holds them: pages, warming and write-through. */
 export class ListCache {
   private readonly values: Cached;
@@ -37,7 +50,10 @@ export class ListCache {
     private readonly database: Database,
     private readonly cache: Cache,
   ) {
-    this.values = cache.of(blockSource);
+    this.values = cache.of(blockSource, {
+      outdatedBy,
+      afterwards: (entries, rewritten) => this.afterSettling(entries, rewritten),
+    });
   }
 
   /** Takes the module's path and fills what is missing, so that the next read is a hit. */
@@ -63,35 +79,24 @@ export class ListCache {
     }
   }
 
-  async settle(view: View, entries: readonly LogEntry[]): Promise<void> {
-    const outdated = new Map<string, Outdated>();
-    const vouchers = new Map<string, ListRef>();
-    for (const [kind, ownerText, version, ...blocks] of entries.flatMap(
-      ({ change }) => change.lists,
-    )) {
-      if (!isPagedKind(kind)) continue;
-      const owner = BigInt(ownerText);
-      if (blocks.length > 0) vouchers.set(keyName({ kind, owner }), { kind, owner });
-      for (const block of [undefined, ...blocks]) {
-        const key = { kind, owner, block };
-        outdated.set(keyName(key), { key, version });
-      }
-    }
-    const rewritten = await this.values.settle(view, [...outdated.values()]);
-    await this.renewHeads([...vouchers.values()]);
-    const sealed = rewritten.flatMap(sealedBlocks);
-    // Only so that a growing list stays a hit, so writers wait for it no more than a moment.
-    if (sealed.length > 0) {
-      await Promise.race([this.values.get(sealed).catch(() => undefined), sleep(SEALING_WAIT_MS)]);
-    }
-  }
-
   /**
    * nginx takes a kept block to be unchanged for as long as its head is, so this follows any change
    * to a block. It takes a new view: a head on a node that joined meanwhile may vouch for the old one.
    */
   async renewHeads(lists: readonly ListRef[]): Promise<void> {
     if (lists.length > 0) await this.values.renew(lists);
+  }
+
+  private async afterSettling(entries: readonly LogEntry[], rewritten: Rewritten[]): Promise<void> {
+    const vouchers = new Map<string, ListRef>();
+    for (const [kind, owner, , ...blocks] of pagedChanges(entries)) {
+      if (blocks.length > 0) vouchers.set(kind + owner, { kind, owner: BigInt(owner) });
+    }
+    await this.renewHeads([...vouchers.values()]);
+    const sealed = rewritten.flatMap(sealedBlocks);
+    if (sealed.length === 0) return;
+    // Only so that a growing list stays a hit, so writers wait for it no more than a moment.
+    await within(SEALING_WAIT_MS, this.values.get(sealed)).catch(() => undefined);
   }
 
   private async cachedPage(list: ListRef, query: PageQuery): Promise<RenderedPage | undefined> {

@@ -121,7 +121,8 @@ t.test(
     const links = new Links(5000);
     t.teardown(() => links.closeExcept());
     const trust = Object.assign(new Trust(), { refresh: async () => view });
-    const lists = new ListCache({}, new Cache(trust, undefined, links, {}));
+    const cache = new Cache(trust, undefined, links, {});
+    new ListCache({}, cache);
     const viewAtCommit = viewOf(withNodeOut(state, state.nodes[0], 'it failed'));
 
     // Filled after the commit, so fresh. But it may vouch for another node's block, which was not.
@@ -131,7 +132,7 @@ t.test(
     const cas = () => memcachedCommand(address, `mg ${name} c`);
     const before = await cas();
     t.match(before, /^HD c\d+/);
-    await lists.settle(viewAtCommit, [{ change: { lists: [['F', String(owner), 2, 0]] } }]);
+    await cache.settle(viewAtCommit, [{ change: { lists: [['F', String(owner), 2, 0]] } }]);
     t.not(await cas(), before);
   },
 );
