@@ -1,5 +1,7 @@
-import { changeBlocks } from '../../social/graph/blocks.js';
-import type { GraphChange } from '../../social/graph/follows.js';
+import { changeEdges } from '../../social/graph/edges.js';
+import { PARTED_KINDS, ruleOf } from '../../social/graph/rules.js';
+import type { EdgeChange } from '../../store/lists/edges.js';
+import { KINDS } from '../../store/lists/kinds.js';
 import type { Write } from '../../social/writes/write.js';
 import { Kind } from '../../store/lists/list.js';
 import { TimelineKind } from '../../social/posts/post.js';
@@ -8,19 +10,24 @@ import { shownAccountsSql } from '../../social/visibility/accounts.js';
 
 /** A block, and what it should have ended. */
 export interface Breach {
-  block: GraphChange;
+  block: EdgeChange;
   faults: string[];
 }
 
-const follows = (user: string, other: string): string =>
-  'EXISTS (SELECT 1 FROM entries f FORCE INDEX (by_id) ' +
-  `WHERE f.owner = ${user} AND f.kind = '${Kind.friends}' AND f.id = ${other})`;
+const holds =
+  (kind: string) =>
+  (user: string, other: string): string =>
+    'EXISTS (SELECT 1 FROM entries f FORCE INDEX (by_id) ' +
+    `WHERE f.owner = ${user} AND f.kind = '${kind}' AND f.id = ${other})`;
 
 const reposts = (user: string, other: string): string =>
   'EXISTS (SELECT 1 FROM timelines t FORCE INDEX (by_origin) ' +
   `WHERE t.origin = ${other} AND t.owner = ${user} AND t.kind = '${TimelineKind.posts}')`;
 
-const TIES = Object.entries({ follows, reposts }).flatMap(([verb, exists]) => [
+const TIES = [
+  ...PARTED_KINDS.map((kind) => ({ verb: ruleOf(kind).verb, exists: holds(kind.letter) })),
+  { verb: 'repost', exists: reposts },
+].flatMap(({ verb, exists }) => [
   { verb, byBlocker: true, exists: exists('b.owner', 'b.id') },
   { verb, byBlocker: false, exists: exists('b.id', 'b.owner') },
 ]);
@@ -41,14 +48,14 @@ export async function findBreaches(sql: Sql, blockers: readonly bigint[]): Promi
     block: { action: 'create', source: BigInt(source), target: BigInt(target) },
     faults: TIES.filter((_, index) => Number(found[index])).map(({ verb, byBlocker }) => {
       const [user, other] = byBlocker ? [source, target] : [target, source];
-      return `user ${user} ${verb} user ${other} across a block`;
+      return `user ${user} ${verb}s user ${other} across a block`;
     }),
   }));
 }
 
 /** Makes the block again, unless it has been undone. */
-export function renewBlock(block: GraphChange): Write<boolean[]> {
-  const write = changeBlocks([block]);
+export function renewBlock(block: EdgeChange): Write<boolean[]> {
+  const write = changeEdges(KINDS.blocks, [block]);
   const entry = { kind: Kind.blocks, owner: block.source, id: block.target };
   return {
     ...write,

@@ -17,7 +17,8 @@ import {
 } from '../../store/lists/list.js';
 import { addon, type CacheKey } from '../../base/addon.js';
 import { postKey } from '../../social/posts/post-source.js';
-import type { Publisher } from '../../social/posts/publisher.js';
+import type { Edges } from '../../social/graph/edges.js';
+import { KINDS } from '../../store/lists/kinds.js';
 import type { Database } from '../../store/sql/database.js';
 import { SqlPool } from '../../store/sql/pool.js';
 import type { Settings } from '../../base/settings/schema.js';
@@ -34,7 +35,7 @@ interface Parts {
   trust: Trust;
   settler: Settler;
   queue: Queue;
-  publisher: Publisher;
+  edges: Edges;
 }
 
 export interface Findings {
@@ -127,7 +128,7 @@ class Verification {
         this.findings.acrossBlocks += faults.length;
         for (const fault of faults) this.describe(fault);
         if (!this.repair) continue;
-        await this.parts.publisher.block(block, renewBlock(block));
+        await this.parts.edges.change(KINDS.blocks, [block], renewBlock(block));
         this.findings.repaired += faults.length;
       }
     }

@@ -2,6 +2,13 @@ import { Kind, type EntryRef } from '../../store/lists/list.js';
 import { readPositions } from '../../store/lists/queries.js';
 import type { Sql } from '../../store/sql/pool.js';
 
+/** Present while a block stands between the two, whoever made it. */
+export const barEntry = (source: bigint, target: bigint): EntryRef => ({
+  kind: Kind.bars,
+  owner: source,
+  id: target,
+});
+
 const entriesBetween = (source: bigint, target: bigint) =>
   ({
     following: { kind: Kind.friends, owner: source, id: target },

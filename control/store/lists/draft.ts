@@ -1,5 +1,6 @@
 import { addon } from '../../base/addon.js';
-import type { Fact, FactType } from '../log/log.js';
+import type { Fact } from '../log/log.js';
+import type { EdgeFact } from './kinds.js';
 import { ListMap } from './list-map.js';
 import { listName, type EntryRef, type ListRef } from './list.js';
 import type { OwnedSummary } from './queries.js';
@@ -124,7 +125,7 @@ export class Drafts {
   }
 
   /** Notes, for the log's entry, an act that has changed a list. */
-  record(type: FactType, user: bigint, target: bigint): void {
+  record(type: EdgeFact, user: bigint, target: bigint): void {
     this.facts.push([type, String(user), String(target)]);
   }
 

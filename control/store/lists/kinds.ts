@@ -1,7 +1,7 @@
 // The kinds of list. Paging, warming, verifying, account jobs, import and export all read these
 // rows, so a new kind is a row here, its rule in social/graph, and its routes.
 
-interface Row<Name = string> {
+interface Row<Name, Fact> {
   /** Stored, so it never changes. native/sk_key.h has the same for the kinds that are paged. */
   letter: string;
   /** If so, the list is closed while its owner is suspended, and emptied by an erasure. */
@@ -19,7 +19,7 @@ interface Row<Name = string> {
   /** A suspension leaves it as it is. Only for a kind that nobody reads, and its own opposite. */
   outlastsSuspension?: boolean;
   /** What the log calls the making and the ending of an edge. Only on the side of who acts. */
-  facts?: Readonly<Record<'create' | 'destroy', string>>;
+  facts?: Readonly<Record<'create' | 'destroy', Fact>>;
   /** Its name as `--kind` of import and export, and what a file calls the owner and the id. */
   file?: { name: string; roles: readonly [owner: string, id: string] };
 }
@@ -66,15 +66,17 @@ const ROWS = {
 
 export type KindName = keyof typeof ROWS;
 
-export interface KindRow extends Row<KindName> {
+type Facts = Extract<(typeof ROWS)[KindName], { facts: object }>['facts'];
+
+export type EdgeFact = Facts[keyof Facts];
+
+export interface KindRow extends Row<KindName, EdgeFact> {
   name: string;
 }
 
 /** The built-in kinds, by name. */
 export const KINDS = Object.fromEntries(
-  Object.entries(ROWS satisfies Record<string, Row<KindName>>).map(
-    ([name, row]): [string, KindRow] => [name, { name, ...row }],
-  ),
+  Object.entries(ROWS).map(([name, row]): [string, KindRow] => [name, { name, ...row }]),
 ) as Readonly<Record<KindName, KindRow>>;
 
 export const KIND_ROWS: readonly KindRow[] = Object.values(KINDS);

@@ -1,0 +1,73 @@
+// What a kind's edges need besides their two sides. A kind that needs nothing has no rule.
+import { applyEdge, sidesOf, type Edge, type EdgeChange } from '../../store/lists/edges.js';
+import { KIND_ROWS, KINDS, type KindName, type KindRow } from '../../store/lists/kinds.js';
+import { Kind, type EntryRef } from '../../store/lists/list.js';
+import { endReposts, thinReposts } from '../posts/blocks.js';
+import type { Transaction } from '../writes/write.js';
+
+interface Rule {
+  /** The act, as messages name it. */
+  verb?: string;
+  /** The error code that refuses an edge from a user to themselves. */
+  selfCode?: number;
+  /** A block ends such edges both ways, and refuses new ones. */
+  partedByBlock?: boolean;
+  /** Work on the edges to be made that is too long for their transaction, and so goes before it. */
+  clearWay?: typeof thinReposts;
+  /** The entries that `accompany` asks about or changes. */
+  probes?: (edge: Edge) => EntryRef[];
+  /** Whether `accompany` may call `defer`. */
+  defers?: boolean;
+  /** Further edits, made just before the edge's own. */
+  accompany?(transaction: Transaction, change: EdgeChange, now: number): void;
+}
+
+const bothWays = ({ source, target }: Edge): Edge[] => [
+  { source, target },
+  { source: target, target: source },
+];
+
+const blockInReturn = ({ source, target }: Edge): EntryRef => ({
+  kind: Kind.blocks,
+  owner: target,
+  id: source,
+});
+
+/**
+ * A block bars the two users from each other until neither blocks the other. It locks the lists
+ * that it parts, so a write to one of those needs no lock to see the bar.
+ */
+const blocks: Rule = {
+  verb: 'block',
+  // Blocking oneself would hide one's own home.
+  selfCode: 147,
+  clearWay: thinReposts,
+  probes: (block) => [
+    blockInReturn(block),
+    ...sidesOf(KINDS.bars, block),
+    ...PARTED_KINDS.flatMap((kind) => bothWays(block).flatMap((edge) => sidesOf(kind, edge))),
+  ],
+  defers: true,
+  accompany({ drafts, defer }, block, now) {
+    if (block.action === 'destroy') {
+      if (!drafts.holds(blockInReturn(block))) applyEdge(drafts, KINDS.bars, block, now);
+      return;
+    }
+    for (const kind of PARTED_KINDS) {
+      for (const edge of bothWays(block))
+        applyEdge(drafts, kind, { ...edge, action: 'destroy' }, now);
+    }
+    applyEdge(drafts, KINDS.bars, block, now);
+    defer(endReposts, block);
+  },
+};
+
+const RULES: Partial<Record<KindName, Rule>> = {
+  friends: { verb: 'follow', selfCode: 158, partedByBlock: true },
+  blocks,
+  mutes: { verb: 'mute', selfCode: 271 },
+};
+
+export const ruleOf = ({ name }: KindRow): Rule => RULES[name as KindName] ?? {};
+
+export const PARTED_KINDS = KIND_ROWS.filter((kind) => ruleOf(kind).partedByBlock);

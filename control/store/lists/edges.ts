@@ -1,0 +1,34 @@
+// An edge from a source to a target is an entry in the source's list, and if its kind has an
+// opposite, one in the target's. Both change in one transaction.
+import type { Drafts } from './draft.js';
+import { KINDS, type KindRow } from './kinds.js';
+import type { EntryRef } from './list.js';
+
+export interface Edge {
+  source: bigint;
+  target: bigint;
+}
+
+export interface EdgeChange extends Edge {
+  action: 'create' | 'destroy';
+  /** Now, if absent. */
+  createdMs?: number;
+}
+
+/** The source's side comes first. */
+export function sidesOf({ letter, opposite }: KindRow, { source, target }: Edge): EntryRef[] {
+  const own = { kind: letter, owner: source, id: target };
+  return opposite ? [own, { kind: KINDS[opposite].letter, owner: target, id: source }] : [own];
+}
+
+/** Changes the sides, which must have been probed. If that changes anything, it is a fact. */
+export function applyEdge(drafts: Drafts, kind: KindRow, change: EdgeChange, now: number): boolean {
+  const { action, source, target, createdMs = now } = change;
+  let changed = false;
+  for (const side of sidesOf(kind, change)) {
+    const list = drafts.list(side);
+    if (action === 'create' ? list.add(side.id, createdMs) : list.remove(side.id)) changed = true;
+  }
+  if (changed && kind.facts) drafts.record(kind.facts[action], source, target);
+  return changed;
+}
