@@ -21,6 +21,7 @@ import { FeedDates } from './delivery/syndication/dates.js';
 import { Feeds } from './delivery/syndication/feeds.js';
 import { Hub } from './delivery/hub/hub.js';
 import { Jobs } from './base/jobs/jobs.js';
+import { Edges } from './social/graph/edges.js';
 import { Writer } from './social/writes/writer.js';
 import { ListCache } from './store/lists/list-cache.js';
 import { pruneKeyUses } from './social/posts/idempotency.js';
@@ -57,6 +58,7 @@ export class Engine {
   readonly lists: ListCache;
   readonly settler: Settler;
   readonly writer: Writer;
+  readonly edges: Edges;
   readonly users: Users;
   readonly profiles: ProfileCache;
   readonly feeds: Feeds;
@@ -113,6 +115,7 @@ export class Engine {
     };
     const settler = (this.settler = new Settler(database, trust, leaps, cache, settle, replica));
     this.writer = new Writer(database.writes, settler, settings.timeline.pullAbove);
+    this.edges = new Edges(database.reads, this.writer);
     this.users = new Users(database, settler);
     this.publisher = new Publisher(settings.timeline, database, trust, this.users, this.writer);
 

@@ -1,4 +1,5 @@
-import { changeFollows, type GraphChange } from '../../social/graph/follows.js';
+import type { EdgeChange } from '../../store/lists/edges.js';
+import { KINDS } from '../../store/lists/kinds.js';
 import { readConnections, type Connection } from '../../social/graph/relationships.js';
 import type { User } from '../../social/users/users.js';
 import { namedUser, namedUsers } from './named-users.js';
@@ -9,8 +10,8 @@ import { userIdentity, userJson } from './user-json.js';
 const BATCH_LIMIT = 1000;
 const ACTIONS = ['create', 'destroy'] as const;
 
-async function applyChanges({ engine }: Call, changes: GraphChange[]): Promise<object[]> {
-  if (changes.length > 0) await engine.writer.submit(changeFollows(changes));
+async function applyChanges({ engine }: Call, changes: EdgeChange[]): Promise<object[]> {
+  if (changes.length > 0) await engine.edges.change(KINDS.friends, changes);
   const targets = await engine.users.load(changes.map(({ target }) => target));
   return targets.map((target, index) => ({
     ...userJson(target),
@@ -18,14 +19,14 @@ async function applyChanges({ engine }: Call, changes: GraphChange[]): Promise<o
   }));
 }
 
-const changeRoute = (action: GraphChange['action']): Route =>
+const changeRoute = (action: EdgeChange['action']): Route =>
   postJson(`/1.1/friendships/${action}.json`, async (call) => {
     const source = call.caller.writer();
     const target = call.params.need('user_id', await namedUser(call));
     return (await applyChanges(call, [{ action, source, target }]))[0];
   });
 
-const readChange = (item: Params): GraphChange => ({
+const readChange = (item: Params): EdgeChange => ({
   action: item.need('action', item.choice('action', ACTIONS)),
   source: item.need('source_id', item.id('source_id')),
   target: item.need('target_id', item.id('target_id')),

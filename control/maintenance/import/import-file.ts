@@ -1,5 +1,5 @@
 import { nameOf } from '../export/data-kind.js';
-import { changeBlocks, changeMutes } from '../../social/graph/blocks.js';
+import { KINDS } from '../../store/lists/kinds.js';
 import { Kind } from '../../store/lists/list.js';
 import type { SqlPool } from '../../store/sql/pool.js';
 import { withDateOrder } from './date-order.js';
@@ -30,11 +30,7 @@ const LARGEST_CHUNK = { appended: 400_000, mutes: 30_000, blocks: 5000 };
 
 function writerOf({ kind }: ImportOptions, pool: SqlPool) {
   if (kind.type === 'blocks' || kind.type === 'mutes') {
-    const write = changeWith(
-      pool,
-      Kind[kind.type],
-      kind.type === 'blocks' ? changeBlocks : changeMutes,
-    );
+    const write = changeWith(pool, KINDS[kind.type]);
     return { write, pace: new Pace(LARGEST_CHUNK[kind.type]) };
   }
   const write = appendTo(pool, kind.type === 'list' ? kind.name : Kind.friends);

@@ -1,5 +1,5 @@
 import type { PostEvent } from '../../store/log/log.js';
-import { barEntry } from '../graph/follows.js';
+import { barEntry } from '../graph/relationships.js';
 import { listName, type EntryRef } from '../../store/lists/list.js';
 import { readPositions } from '../../store/lists/queries.js';
 import { withheldFromWrites } from '../../store/lists/withheld.js';

@@ -1,11 +1,8 @@
 import type { Trust } from '../../store/cache/trust.js';
 import { unavailable } from '../../base/errors.js';
-import { changeBlocks } from '../graph/blocks.js';
-import type { GraphChange } from '../graph/follows.js';
 import type { Settings } from '../../base/settings/schema.js';
 import type { Database } from '../../store/sql/database.js';
 import type { Users } from '../users/users.js';
-import { thinReposts } from './blocks.js';
 import type { Write } from '../writes/write.js';
 import type { Writer } from '../writes/writer.js';
 import { keyedRequest } from './idempotency.js';
@@ -63,13 +60,6 @@ export class Publisher {
 
   undoRepost(user: bigint, original: Post): Promise<void> {
     return this.writer.submit(undoRepost(user, original));
-  }
-
-  /** Makes or undoes a block. */
-  async block(change: GraphChange, write = changeBlocks([change])): Promise<void> {
-    const made = change.action === 'create' ? [change] : [];
-    await thinReposts(this.database.reads, made, (piece) => this.submit(piece));
-    await this.submit(write);
   }
 
   /** The first few thousand reposts go before it resolves. Fan-out sweeps up any others. */

@@ -1,3 +1,4 @@
+import type { EdgeFact } from '../lists/kinds.js';
 import type { Sql } from '../sql/pool.js';
 import { MAIN_TABLES } from '../sql/site.js';
 
@@ -15,10 +16,8 @@ export interface PostEvent {
   push: boolean;
 }
 
-export type FactType = 'follow' | 'unfollow' | 'block' | 'unblock' | 'mute' | 'unmute';
-
 /** What a user did to a target. An act that changed nothing is no fact. */
-export type Fact = [type: FactType, user: string, target: string];
+export type Fact = [type: EdgeFact, user: string, target: string];
 
 /** What one transaction did. Stored as JSON, with ids as strings. */
 export interface Change {

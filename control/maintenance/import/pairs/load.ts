@@ -1,9 +1,7 @@
-import type { Transaction, Write } from '../../../social/writes/write.js';
 import type { LogEntry } from '../../../store/log/log.js';
-import type { GraphChange } from '../../../social/graph/follows.js';
-import { Kind } from '../../../store/lists/list.js';
-import { thinReposts } from '../../../social/posts/blocks.js';
-import { commitImported } from '../../../social/writes/commit.js';
+import { importEdges } from '../../../social/graph/edges.js';
+import type { EdgeChange } from '../../../store/lists/edges.js';
+import type { KindRow } from '../../../store/lists/kinds.js';
 import type { SqlPool } from '../../../store/sql/pool.js';
 import type { Observer } from '../report.js';
 import type { Pair, PairSpool } from '../spool.js';
@@ -21,29 +19,13 @@ export interface ChunkResult {
 /** Commits a chunk. `alone` says that no other writer has been seen of late. */
 export type WriteChunk = (chunk: Chunk, alone: boolean) => Promise<ChunkResult>;
 
-/** Writes each pair as the API would. `write` locks both users' lists of this kind. */
-export function changeWith(
-  pool: SqlPool,
-  kind: string,
-  write: (changes: GraphChange[]) => Write<boolean[]>,
-): WriteChunk {
-  return async ({ from, to, createdMs }) => {
-    const changes = Array.from(from, (source, row): GraphChange => {
+/** Writes each pair as the API would. */
+export function changeWith(pool: SqlPool, kind: KindRow): WriteChunk {
+  return ({ from, to, createdMs }) => {
+    const changes = Array.from(from, (source, row): EdgeChange => {
       return { action: 'create', source, target: to[row] as bigint, createdMs: createdMs[row] };
     });
-    let allowed = changes;
-    const apply = (transaction: Transaction): boolean[] => {
-      const { drafts } = transaction;
-      const isActive = (owner: bigint) => !drafts.list({ kind, owner }).summary.withheld;
-      allowed = changes.filter(({ source, target }) => isActive(source) && isActive(target));
-      return write(allowed).apply(transaction);
-    };
-    if (kind === Kind.blocks) {
-      await thinReposts(pool, changes, async (piece) => (await commitImported(pool, piece)).value);
-    }
-    const { value, seq, entry } = await commitImported(pool, { ...write(changes), apply });
-    const added = value.filter(Boolean).length;
-    return { added, blocked: 0, withheld: changes.length - allowed.length, seq, entry };
+    return importEdges(pool, kind, changes);
   };
 }
 

@@ -1,4 +1,4 @@
-import { barEntry } from '../../../social/graph/follows.js';
+import { barEntry } from '../../../social/graph/relationships.js';
 import { readPositions } from '../../../store/lists/queries.js';
 import { readWithheld } from '../../../store/lists/withheld.js';
 import type { Transaction, Write } from '../../../social/writes/write.js';
