@@ -1,7 +1,7 @@
 import { slices } from '../../base/concurrency/batcher.js';
 import { TimelineKind } from '../../social/posts/post.js';
 import type { Sql } from '../../store/sql/pool.js';
-import { readCircle } from '../../social/timelines/circle.js';
+import { readCircle } from '../../social/visibility/home.js';
 
 interface Source {
   owner: bigint;

@@ -5,7 +5,7 @@ import { addon, type CacheKey, type TimelinePosts } from '../../base/addon.js';
 import { postSource } from '../../social/posts/post-source.js';
 import { TimelineKind } from '../../social/posts/post.js';
 import type { Sql, SqlPool } from '../../store/sql/pool.js';
-import { readCircle } from '../../social/timelines/circle.js';
+import { readCircle } from '../../social/visibility/home.js';
 import { seekNewest, type TimelineEntry } from '../../social/timelines/seek.js';
 
 export interface Cached {

@@ -3,7 +3,7 @@ import type { Outdated, Settling } from '../../store/cache/source.js';
 import type { PostEvent } from '../../store/log/log.js';
 import { InnerKind } from '../../store/lists/list.js';
 import { addon } from '../../base/addon.js';
-import { CIRCLE_KINDS } from './circle.js';
+import { CIRCLE_KINDS } from '../visibility/home.js';
 import { recordsOf } from './records.js';
 import { inboxKey, outboxKey } from './sources.js';
 

@@ -6,7 +6,7 @@ import { readWithheld } from '../../store/lists/withheld.js';
 import { addon, type CacheKey } from '../../base/addon.js';
 import { TimelineKind } from '../posts/post.js';
 import type { Sql } from '../../store/sql/pool.js';
-import { readCircle, type Circle } from './circle.js';
+import { readCircle, type Circle } from '../visibility/home.js';
 import { seekNewest, toPosts } from './seek.js';
 
 /** After this an unread inbox is gone, and costs fan-out next to nothing. */

@@ -13,7 +13,7 @@ import type { PostCache } from '../posts/post-cache.js';
 import { TimelineKind, type Status } from '../posts/post.js';
 import type { SqlPool } from '../../store/sql/pool.js';
 import type { Viewer } from '../visibility/viewer.js';
-import { readCircle, readHidden } from './circle.js';
+import { readCircle, readHidden } from '../visibility/home.js';
 import { idsOf, seekNewest, toPosts } from './seek.js';
 import { inboxSettling, outboxSettling } from './settling.js';
 import { inboxKey, inboxSource, outboxKey, outboxSource } from './sources.js';
