@@ -1,5 +1,6 @@
-import { Kind, listCondition } from '../../store/lists/list.js';
+import { listCondition } from '../../store/lists/list.js';
 import type { Sql } from '../../store/sql/pool.js';
+import { offeredTo } from '../../social/visibility/home.js';
 import type { Deliveries } from './inboxes.js';
 import type { Piece } from './tasks.js';
 
@@ -9,14 +10,17 @@ export interface Audience {
   ends: (number | undefined)[];
 }
 
-/** Reads the pieces' followers, and gathers what each is due into one delivery. */
+/**
+ * Reads the pieces' followers, and gathers what each is due into one delivery. It does not ask who
+ * hides whom: an inbox knows its hidden users, and the merge leaves their records out.
+ */
 export async function readAudience(sql: Sql, pieces: readonly Piece[]): Promise<Audience> {
   // One row a piece: the driver takes longer over a row than memcached does over a delivery.
   const selects = pieces.map(
     ({ push, followers }, index) =>
       `SELECT ${index}, MAX(pos), GROUP_CONCAT(id) FROM (` +
       'SELECT pos, id FROM entries FORCE INDEX (PRIMARY) ' +
-      `WHERE ${listCondition({ kind: Kind.followers, owner: push.author })} ` +
+      `WHERE ${listCondition(offeredTo(push.author))} ` +
       `AND pos > ${push.after} ORDER BY pos LIMIT ${followers}) piece`,
   );
   type Row = [piece: number, end: string | null, readers: Buffer | string | null];

@@ -1,11 +1,9 @@
 import { readFormerFollowers } from '../../social/graph/former-followers.js';
 import type { PostEvent } from '../../store/log/log.js';
 import { slices } from '../../base/concurrency/batcher.js';
-import { Kind } from '../../store/lists/list.js';
 import { readAuthors } from '../../social/posts/authors.js';
 import type { Sql } from '../../store/sql/pool.js';
-
-type Source = Pick<PostEvent, 'author' | 'origin'>;
+import { fromOtherHomes, fromOwnHome, type Parties } from '../../social/visibility/home.js';
 
 /** From 1,000, MariaDB turns an IN list into a table. */
 const PROBES_PER_SELECT = 900;
@@ -14,23 +12,10 @@ const SELECTS_PER_STATEMENT = 50;
 const MOST_SCANNED = 40_000;
 
 /** A reader may hold a repost from before its origin was hidden, so a delete goes by its author. */
-const sourceOf = (event: PostEvent): Source =>
+const sourceOf = (event: PostEvent): Parties =>
   event.type === 'delete' ? { author: event.author } : event;
 
-const nameOf = ({ author, origin = '' }: Source): string => `${author}:${origin}`;
-
-/** Those of the candidates, `f`, who hide nobody involved. A barred author has no such follower. */
-function selectUnhidden(index: number, { author, origin }: Source, from: string, where: string) {
-  const hidings = [[Kind.mutes, author]];
-  if (origin !== undefined) hidings.push([Kind.mutes, origin], [Kind.bars, origin]);
-  const joins = hidings.map(
-    ([kind, id], n) =>
-      `LEFT JOIN entries h${n} FORCE INDEX (by_id) ` +
-      `ON h${n}.owner = f.id AND h${n}.kind = '${kind}' AND h${n}.id = ${id}`,
-  );
-  const unhidden = hidings.map((_, n) => `h${n}.id IS NULL`).join(' AND ');
-  return `SELECT ${index}, GROUP_CONCAT(f.id) FROM ${from} ${joins.join(' ')} WHERE ${where} AND ${unhidden}`;
-}
+const nameOf = ({ author, origin = '' }: Parties): string => `${author}:${origin}`;
 
 /**
  * For each event, the readers in whose homes it belongs now. Asking SQL means that a stream keeps
@@ -56,21 +41,18 @@ export async function readAudiences(
     ));
   };
   const selects = sources.flatMap((source, index) => {
-    const { author } = source;
-    const followers = `f.owner = ${author} AND f.kind = '${Kind.followers}'`;
-    const others = narrowings(authors.get(BigInt(author))?.followers ?? 0).map((narrowing) =>
-      selectUnhidden(index, source, 'entries f FORCE INDEX (by_id)', followers + narrowing),
+    const select = `SELECT ${index}, GROUP_CONCAT(f.id) `;
+    const others = narrowings(authors.get(BigInt(source.author))?.followers ?? 0).map(
+      (narrowing) => select + fromOtherHomes(source) + narrowing,
     );
-    return readers.has(author)
-      ? [...others, selectUnhidden(index, source, `(SELECT ${author} AS id) f`, 'TRUE')]
-      : others;
+    return readers.has(source.author) ? [...others, select + fromOwnHome(source)] : others;
   });
 
   const audiences = new Map<string, string[]>();
   for (const slice of slices(selects, SELECTS_PER_STATEMENT)) {
     type Row = [source: number, readers: Buffer | string | null];
     for (const [index, ids] of await sql.rows<Row>(slice.join(' UNION ALL '))) {
-      const name = nameOf(sources[index] as Source);
+      const name = nameOf(sources[index] as Parties);
       const found = (ids?.toString().split(',') ?? []).filter((id) => readers.has(id));
       audiences.set(name, audiences.get(name)?.concat(found) ?? found);
     }

@@ -1,8 +1,7 @@
 import { readFormerFollowers } from '../../social/graph/former-followers.js';
 import type { Change, PostEvent } from '../../store/log/log.js';
-import { slices } from '../../base/concurrency/batcher.js';
-import { Kind } from '../../store/lists/list.js';
 import type { Sql } from '../../store/sql/pool.js';
+import { readHeard } from '../../social/visibility/home.js';
 
 const SCANNED_AT_ONCE = 20_000;
 const ENTRIES_AT_ONCE = 50;
@@ -26,22 +25,6 @@ export async function findSeqBefore(sql: Sql, id: bigint, through: number): Prom
   return low;
 }
 
-/** The reader, and those of the authors whom the reader follows, or last did, and has not muted. */
-async function readHeard(sql: Sql, reader: string, authors: string[]): Promise<Set<string>> {
-  const former = await readFormerFollowers(sql, authors, new Set([reader]));
-  const heard = new Set([reader, ...former.keys()]);
-  for (const slice of slices([...new Set(authors)], 900)) {
-    const rows = await sql.rows<[string]>(
-      'SELECT f.id FROM entries f FORCE INDEX (by_id) LEFT JOIN entries m FORCE INDEX (by_id) ' +
-        `ON m.owner = f.owner AND m.kind = '${Kind.mutes}' AND m.id = f.id ` +
-        `WHERE f.owner = ${reader} AND f.kind = '${Kind.friends}' AND f.id IN (${slice.join()}) ` +
-        'AND m.id IS NULL',
-    );
-    for (const [id] of rows) heard.add(id);
-  }
-  return heard;
-}
-
 /** A reader's deletes in a bounded stretch of the log, and the log number at which it ends. */
 export async function readDeletes(
   sql: Sql,
@@ -57,11 +40,9 @@ export async function readDeletes(
   const deletes = rows
     .flatMap(([, body]) => (JSON.parse(body.toString()) as Change).events ?? [])
     .filter(({ type }) => type === 'delete');
-  const heard = await readHeard(
-    sql,
-    reader,
-    deletes.map(({ author }) => author),
-  );
+  const authors = deletes.map(({ author }) => author);
+  const former = await readFormerFollowers(sql, authors, new Set([reader]));
+  const heard = new Set([...former.keys(), ...(await readHeard(sql, reader, authors))]);
   return {
     deletes: deletes.filter(({ author }) => heard.has(author)),
     end: Number(rows[ENTRIES_AT_ONCE - 1]?.[0] ?? scanned),

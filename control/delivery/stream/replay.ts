@@ -2,10 +2,11 @@ import { isPrunedPast } from '../../store/log/log.js';
 import { Batcher, slices } from '../../base/concurrency/batcher.js';
 import { unavailable } from '../../base/errors.js';
 import type { Sql, SqlPool } from '../../store/sql/pool.js';
+import { seekEntries } from '../../social/timelines/seek.js';
+import { readHome } from '../../social/visibility/home.js';
 import type { Connection } from './connection.js';
 import { deleteFrame, type LoadFrames, type Place } from './events.js';
 import { findSeqBefore, readDeletes } from './missed-deletes.js';
-import { readOldestOfHome } from './missed-posts.js';
 
 const IDS_AT_ONCE = 500;
 const FRAMES_AT_ONCE = 50;
@@ -61,8 +62,11 @@ export class Replay {
   private async sendPosts(stream: Connection, through: bigint): Promise<void> {
     const reader = BigInt(stream.client.reader);
     for (let above = stream.lastId; above < through;) {
-      const range = { above, through, limit: IDS_AT_ONCE };
-      const ids = (await this.read(stream, (sql) => readOldestOfHome(sql, reader, range))) ?? [];
+      const seek = { sinceId: above, maxId: through, limit: IDS_AT_ONCE, oldestFirst: true };
+      const entries = await this.read(stream, async (sql) =>
+        seekEntries(sql, await readHome(sql, reader), seek),
+      );
+      const ids = entries?.map(({ id }) => id) ?? [];
       for (const slice of slices(ids, FRAMES_AT_ONCE)) {
         for (const [id, frame] of (await this.inTurn(stream, () => this.loadFrames(slice))) ?? []) {
           stream.write(frame, id);

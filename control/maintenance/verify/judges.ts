@@ -1,12 +1,11 @@
 import type { Source } from '../../store/cache/source.js';
 import { blockSource } from '../../store/lists/block-source.js';
-import { InnerKind } from '../../store/lists/list.js';
+import { InnerKind, MAX_ID } from '../../store/lists/list.js';
 import { addon, type CacheKey, type TimelinePosts } from '../../base/addon.js';
 import { postSource } from '../../social/posts/post-source.js';
-import { TimelineKind } from '../../social/posts/post.js';
 import type { Sql, SqlPool } from '../../store/sql/pool.js';
-import { readCircle } from '../../social/visibility/home.js';
-import { seekNewest, type TimelineEntry } from '../../social/timelines/seek.js';
+import { NOBODY, postsOf, readCircle } from '../../social/visibility/home.js';
+import { seekEntries, type TimelineEntry } from '../../social/timelines/seek.js';
 
 export interface Cached {
   key: CacheKey;
@@ -65,20 +64,11 @@ async function timelineAgrees(
   const base = folded && addon.unpackTimeline(key, folded);
   if (!base) return true;
 
-  const circle = isInbox
-    ? await readCircle(sql, key.owner)
-    : { pushed: [key.owner], pulled: [], hidden: undefined };
-  const range = { sinceId: base.floor, maxId: isInbox ? base.stamp : 2n ** 63n - 1n, without: 0 };
+  const circle = isInbox ? await readCircle(sql, key.owner) : { ...NOBODY, pushed: [key.owner] };
+  const maxId = isInbox ? base.stamp : MAX_ID;
+  const seek = { sinceId: base.floor, maxId, limit: DEEPEST_WINDOW + 1 };
   const read = async (owners: bigint[]): Promise<string[]> =>
-    (
-      await seekNewest(sql, {
-        ...range,
-        kind: TimelineKind.posts,
-        owners,
-        hidden: circle.hidden,
-        limit: DEEPEST_WINDOW + 1,
-      })
-    ).map(described);
+    (await seekEntries(sql, postsOf(owners, circle.hidden), seek)).map(described);
 
   const held = new Set(heldEntries(base.posts));
   const due = await read(circle.pushed);
@@ -86,7 +76,7 @@ async function timelineAgrees(
   // It may also hold what a pulled author posted while still pushed.
   for (const author of circle.pulled)
     if (held.size > 0) for (const entry of await read([author])) held.delete(entry);
-  const sameUsers = (ids: BigUint64Array, users: Iterable<bigint> = []): boolean =>
+  const sameUsers = (ids: BigUint64Array, users: Iterable<bigint>): boolean =>
     ids.join() === BigUint64Array.from(users).sort().join();
   return (
     held.size === 0 &&

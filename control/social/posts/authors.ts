@@ -1,16 +1,15 @@
 import { slices } from '../../base/concurrency/batcher.js';
 import { InnerKind, Kind } from '../../store/lists/list.js';
 import type { Sql } from '../../store/sql/pool.js';
+import type { Account } from '../visibility/accounts.js';
 
-export interface Author {
-  id: bigint;
+export interface Author extends Account {
   followers: number;
   posts: number;
   /** Of the author's list of posts, which has a row in `lists` but no entries. */
   version: number;
   /** Set while followers pull this author: the id above which nothing was pushed. */
   pulledSince?: bigint;
-  withheld?: boolean;
 }
 
 export async function readAuthors(sql: Sql, ids: readonly bigint[]): Promise<Map<bigint, Author>> {

@@ -1,12 +1,12 @@
 import type { PostEvent } from '../../store/log/log.js';
-import { barEntry } from '../graph/relationships.js';
 import { listName, type EntryRef } from '../../store/lists/list.js';
 import { readPositions } from '../../store/lists/queries.js';
-import { withheldFromWrites } from '../../store/lists/withheld.js';
 import type { Sql } from '../../store/sql/pool.js';
+import { mustBeActive } from '../visibility/accounts.js';
+import { barsTo, isShownStatus } from '../visibility/posts.js';
 import { readAuthors, type Author } from './authors.js';
 import { keyUseName, readKeyUses, type KeyedRequest, type KeyUse } from './idempotency.js';
-import { firstIdAt, Flag, mentionedBy, type Post, type PostContent } from './post.js';
+import { firstIdAt, Flag, mentionedBy, type Post, type PostContent, type Status } from './post.js';
 import { readByExternalId, readPosts, readReposts, repostName, type RepostRef } from './queries.js';
 
 /** A post, and a user who would answer or repost it. */
@@ -61,32 +61,21 @@ export class Ledger {
   ) {}
 
   async load(sql: Sql, wants: readonly Wants[]): Promise<void> {
-    const all = <T>(part: (one: Wants) => readonly T[] | undefined): T[] =>
-      wants.flatMap((one) => part(one) ?? []);
-    this.authors = await readAuthors(
-      sql,
-      all((one) => one.authors),
-    );
-    for (const use of await readKeyUses(
-      sql,
-      all((one) => one.keys),
-    )) {
+    const authors = wants.flatMap((one) => one.authors);
+    const keys = wants.flatMap((one) => one.keys ?? []);
+    const ids = wants.flatMap((one) => one.posts ?? []);
+    const externalIds = wants.flatMap((one) => one.externalIds ?? []);
+    const reposts = wants.flatMap((one) => one.reposts ?? []);
+    const shown = wants.flatMap((one) => one.shown ?? []);
+
+    this.authors = await readAuthors(sql, authors);
+    for (const use of await readKeyUses(sql, keys)) {
       this.keyUses.set(keyUseName(use), use);
+      ids.push(use.postId);
     }
-    const keyed = [...this.keyUses.values()].map((use) => use.postId);
-    const posts = [
-      ...(await readPosts(sql, [...keyed, ...all((one) => one.posts)])),
-      ...(await readByExternalId(
-        sql,
-        all((one) => one.externalIds),
-      )),
-      ...(await readReposts(
-        sql,
-        all((one) => one.reposts),
-      )),
-    ];
-    for (const post of posts) this.index(post);
-    const shown = all((one) => one.shown);
+    for (const post of await readPosts(sql, ids)) this.index(post);
+    for (const post of await readByExternalId(sql, externalIds)) this.index(post);
+    for (const post of await readReposts(sql, reposts)) this.index(post);
     const originals = shown.flatMap(({ id }) => this.post(id)?.originalId ?? []);
     for (const original of await readPosts(sql, originals)) this.index(original);
     const bars = shown.flatMap((showing) => this.barsOf(showing));
@@ -106,16 +95,14 @@ export class Ledger {
     return this.barsOf(showing).some((bar) => this.bars.has(entryName(bar)));
   }
 
-  /** As readers find it: live and not withheld, and so is the original of a repost. */
   isShown(id: bigint): boolean {
-    const post = this.post(id);
-    if (!post || post.withheld) return false;
-    return post.originalId === undefined || this.isShown(post.originalId);
+    const status = this.status(id);
+    return status !== undefined && isShownStatus(status);
   }
 
   /** Throws a 403 if one of these authors is suspended or erased. */
   refuseWithheld(authors: readonly bigint[]): void {
-    for (const id of authors) if (this.authors.get(id)?.withheld) throw withheldFromWrites(id);
+    for (const id of authors) mustBeActive(this.authors.get(id) ?? { id });
   }
 
   useKey(request: KeyedRequest, post: Post): void {
@@ -164,11 +151,15 @@ export class Ledger {
     });
   }
 
-  private barsOf({ id, user }: Showing): EntryRef[] {
+  private status(id: bigint): Status | undefined {
     const post = this.post(id);
-    if (!post) return [];
-    const further = post.originalId === undefined ? [] : this.barsOf({ id: post.originalId, user });
-    return [barEntry(user, post.author), ...further];
+    if (post?.originalId === undefined) return post && { post };
+    return { post, original: this.post(post.originalId) };
+  }
+
+  private barsOf({ id, user }: Showing): EntryRef[] {
+    const status = this.status(id);
+    return status ? barsTo(user, status) : [];
   }
 
   private add(written: Post, original: Post | undefined): Addition {

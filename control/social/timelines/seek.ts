@@ -1,7 +1,8 @@
 import { slices } from '../../base/concurrency/batcher.js';
-import type { TimelinePosts, TimelineQuery } from '../../base/addon.js';
+import type { TimelinePosts } from '../../base/addon.js';
 import { optionalId } from '../posts/post.js';
 import type { Sql } from '../../store/sql/pool.js';
+import type { Selection } from '../visibility/home.js';
 
 export interface TimelineEntry {
   id: bigint;
@@ -10,17 +11,23 @@ export interface TimelineEntry {
   flags: number;
 }
 
-export interface Seek extends Omit<TimelineQuery, 'count'> {
-  kind: string;
-  owners: readonly bigint[];
-  /** Entries that originate with these users are left out. */
-  hidden?: ReadonlySet<bigint>;
-  limit: number;
+interface Range {
+  /** Exclusive. */
+  sinceId: bigint;
+  /** Inclusive. */
+  maxId: bigint;
 }
 
-interface Source {
+export interface Seek extends Range {
+  limit: number;
+  /** Entries with any of these flags are left out. */
+  without?: number;
+  oldestFirst?: boolean;
+}
+
+/** What is still unread of one timeline, and how many rows its last read gave. */
+interface Source extends Range {
   owner: bigint;
-  maxId: bigint;
   rows: number;
 }
 
@@ -38,28 +45,37 @@ export function toPosts(entries: readonly TimelineEntry[]): TimelinePosts {
 export const idsOf = (posts: TimelinePosts): bigint[] =>
   Array.from(posts.filter((_, index) => index % 4 === 0));
 
-/** Reads up to `step` more entries of each source, and moves it below them. */
-async function advance(sql: Sql, seek: Seek, sources: Source[], above: bigint, step: number) {
+function startAbove(range: Range, id: bigint): void {
+  if (id > range.sinceId) range.sinceId = id;
+}
+
+function endBelow(range: Range, id: bigint): void {
+  if (id <= range.maxId) range.maxId = id - 1n;
+}
+
+/** Reads up to `step` more entries of each source, and moves it past them. */
+async function advance(sql: Sql, kind: string, seek: Seek, sources: Source[], step: number) {
   const entries: TimelineEntry[] = [];
   const filter = seek.without ? `AND flags & ${seek.without} = 0` : '';
+  const order = `ORDER BY id ${seek.oldestFirst ? 'ASC' : 'DESC'} LIMIT ${step}`;
   for (const slice of slices(sources, SEEKS_PER_STATEMENT)) {
     // A join or a correlated subquery would scan from each author's newest post, at any depth.
     const selects = slice.map((source, index) => {
       source.rows = 0;
       return (
         `(SELECT ${index}, id, external_id, origin, flags FROM timelines FORCE INDEX (PRIMARY) ` +
-        `WHERE owner = ${source.owner} AND kind = '${seek.kind}' AND id > ${above} ` +
-        `AND id <= ${source.maxId} ${filter} ORDER BY id DESC LIMIT ${step})`
+        `WHERE owner = ${source.owner} AND kind = '${kind}' AND id > ${source.sinceId} ` +
+        `AND id <= ${source.maxId} ${filter} ${order})`
       );
     });
     type Row = [source: number, string, string | null, string | null, number];
-    for (const [index, text, external, origin, flags] of await sql.rows<Row>(
-      selects.join(' UNION ALL '),
-    )) {
+    const rows = await sql.rows<Row>(selects.join(' UNION ALL '));
+    for (const [index, text, external, origin, flags] of rows) {
       const source = slice[index] as Source;
       const id = BigInt(text);
       source.rows++;
-      if (id <= source.maxId) source.maxId = id - 1n;
+      if (seek.oldestFirst) startAbove(source, id);
+      else endBelow(source, id);
       entries.push({ id, external: optionalId(external), origin: optionalId(origin), flags });
     }
   }
@@ -67,25 +83,27 @@ async function advance(sql: Sql, seek: Seek, sources: Source[], above: bigint, s
 }
 
 /**
- * The newest entries of many timelines, merged. It seeks once into each, and goes deeper only into
- * those that may still hold one of the newest. Run it in a snapshot.
+ * The first entries of many timelines, merged: the newest, unless `oldestFirst`. It seeks once into
+ * each, and goes deeper only into those that may still hold one of them. Run it in a snapshot.
  */
-export async function seekNewest(sql: Sql, seek: Seek): Promise<TimelineEntry[]> {
-  const { limit, hidden, maxId } = seek;
-  let sources = seek.owners.map((owner) => ({ owner, maxId, rows: 0 }));
+export async function seekEntries(sql: Sql, from: Selection, seek: Seek): Promise<TimelineEntry[]> {
+  const { sinceId, maxId, limit, oldestFirst = false } = seek;
+  let sources = from.owners.map((owner) => ({ owner, sinceId, maxId, rows: 0 }));
   let best: TimelineEntry[] = [];
   let step = Math.min(limit, Math.ceil((2 * limit) / sources.length));
   for (;;) {
-    const above = best[limit - 1]?.id ?? seek.sinceId;
-    sources = sources.filter((source) => source.maxId > above);
+    sources = sources.filter((source) => source.maxId > source.sinceId);
     if (sources.length === 0) return best;
 
-    const found = await advance(sql, seek, sources, above, step);
+    const found = await advance(sql, from.kind, seek, sources, step);
     best = best
-      .concat(found.filter(({ origin }) => origin === undefined || !hidden?.has(origin)))
-      .sort((a, b) => (a.id < b.id ? 1 : -1))
+      .concat(found.filter(from.keeps))
+      .sort((a, b) => (a.id < b.id === oldestFirst ? -1 : 1))
       .slice(0, limit);
     sources = sources.filter((source) => source.rows === step);
     step = Math.min(step * 4, Math.max(limit, 1000));
+    // Nothing beyond the last of a full page can take a place on it.
+    const last = best[limit - 1];
+    if (last) for (const source of sources) (oldestFirst ? endBelow : startAbove)(source, last.id);
   }
 }

@@ -2,12 +2,11 @@ import type { Source } from '../../store/cache/source.js';
 import { readLogMarks } from '../../store/log/log.js';
 import { InnerKind, MAX_ID } from '../../store/lists/list.js';
 import { readOwnedSummaries } from '../../store/lists/queries.js';
-import { readWithheld } from '../../store/lists/withheld.js';
 import { addon, type CacheKey } from '../../base/addon.js';
-import { TimelineKind } from '../posts/post.js';
 import type { Sql } from '../../store/sql/pool.js';
-import { readCircle, type Circle } from '../visibility/home.js';
-import { seekNewest, toPosts } from './seek.js';
+import { isShownAccount, readShownAccounts } from '../visibility/accounts.js';
+import { NOBODY, postsOf, readCircle, type Circle } from '../visibility/home.js';
+import { seekEntries, toPosts } from './seek.js';
 
 /** After this an unread inbox is gone, and costs fan-out next to nothing. */
 const TTL_SECONDS = 3 * 86_400;
@@ -22,13 +21,8 @@ async function packBase(
   { pushed, pulled, hidden }: Circle,
   { window, version, stamp }: { window: number; version: number; stamp: bigint },
 ): Promise<Buffer> {
-  const range = { sinceId: 0n, maxId: MAX_ID, without: 0, limit: window + 1 };
-  const entries = await seekNewest(sql, {
-    ...range,
-    kind: TimelineKind.posts,
-    owners: pushed,
-    hidden,
-  });
+  const seek = { sinceId: 0n, maxId: MAX_ID, limit: window + 1 };
+  const entries = await seekEntries(sql, postsOf(pushed, hidden), seek);
   // An inbox's entries have passed its hidden users, so need no origin.
   if (key.kind === InnerKind.inbox) for (const entry of entries) entry.origin = undefined;
   return addon.packTimeline(key, {
@@ -56,15 +50,15 @@ export const outboxSource = (window: number): Source => ({
       const { lastId: stamp } = await readLogMarks(sql);
       const values: (Buffer | undefined)[] = [];
       const summaries = await readOwnedSummaries(sql, keys);
-      for (const [index, { version, count, withheld }] of summaries.entries()) {
-        if (withheld) continue;
+      for (const [index, summary] of summaries.entries()) {
+        if (!isShownAccount(summary)) continue;
         const key = keys[index] as CacheKey;
-        const alone = {
-          pushed: count > 0 ? [key.owner] : [],
-          pulled: [],
-          hidden: new Set<bigint>(),
-        };
-        values[index] = await packBase(sql, key, alone, { window, version, stamp });
+        const circle = { ...NOBODY, pushed: summary.count > 0 ? [key.owner] : [] };
+        values[index] = await packBase(sql, key, circle, {
+          window,
+          version: summary.version,
+          stamp,
+        });
       }
       return values;
     }),
@@ -78,12 +72,10 @@ export const inboxSource = (window: number): Source => ({
     pool.snapshot(async (sql) => {
       const { seq: version, lastId: stamp } = await readLogMarks(sql);
       const values: (Buffer | undefined)[] = [];
-      const withheld = await readWithheld(
-        sql,
-        keys.map(({ owner }) => owner),
-      );
+      const readers = keys.map(({ owner }) => owner);
+      const shown = await readShownAccounts(sql, readers);
       for (const [index, key] of keys.entries()) {
-        if (withheld.has(key.owner)) continue;
+        if (!shown.includes(key.owner)) continue;
         const circle = await readCircle(sql, key.owner);
         values[index] = await packBase(sql, key, circle, { window, version, stamp });
       }

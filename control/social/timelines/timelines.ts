@@ -2,7 +2,6 @@ import type { Cache, Cached } from '../../store/cache/cache.js';
 import type { Trust } from '../../store/cache/trust.js';
 import { Coalescer } from '../../base/concurrency/coalescer.js';
 import { MAX_ID } from '../../store/lists/list.js';
-import { isWithheld, readWithheld, withheldFromReads } from '../../store/lists/withheld.js';
 import {
   addon,
   type RenderedPage,
@@ -10,23 +9,34 @@ import {
   type TimelineQuery,
 } from '../../base/addon.js';
 import type { PostCache } from '../posts/post-cache.js';
-import { TimelineKind, type Status } from '../posts/post.js';
-import type { SqlPool } from '../../store/sql/pool.js';
+import type { Status } from '../posts/post.js';
+import type { Sql, SqlPool } from '../../store/sql/pool.js';
 import type { Viewer } from '../visibility/viewer.js';
-import { readCircle, readHidden } from '../visibility/home.js';
-import { idsOf, seekNewest, toPosts } from './seek.js';
+import { postsOf, readHome, readMentions } from '../visibility/home.js';
+import { mustBeShown, readAccount } from '../visibility/accounts.js';
+import { idsOf, seekEntries, toPosts } from './seek.js';
 import { inboxSettling, outboxSettling } from './settling.js';
 import { inboxKey, inboxSource, outboxKey, outboxSource } from './sources.js';
 
 export interface TimelineRef {
-  type: 'home' | 'user' | 'mentions';
+  type: keyof typeof SELECTIONS;
   owner: bigint;
 }
+
+/** Which stored entries make each type of timeline. */
+const SELECTIONS = {
+  home: readHome,
+  user: (_: Sql, owner: bigint) => postsOf([owner]),
+  mentions: readMentions,
+};
 
 /** A home that is still short after this many reads may be full of a withheld author's posts. */
 const PLAIN_READS = 3;
 
-/** Reads timelines: from the cache as the module does, and below its window from SQL. */
+/**
+ * The first step of a read, its ids: from the cache as the module finds them, and below its window
+ * from SQL. `PostCache.statuses` then loads and filters them, and the caller renders.
+ */
 export class Timelines {
   private readonly inboxes: Cached;
   private readonly outboxes: Cached;
@@ -57,7 +67,7 @@ export class Timelines {
     for (let rest = query, reads = 0; ; reads++) {
       const sifting = timeline.type === 'home' && reads >= PLAIN_READS;
       const ids = idsOf(
-        await (sifting ? this.readFromSql(timeline, rest, { sifting }) : this.read(timeline, rest)),
+        await (sifting ? this.readFromSql(timeline, rest, sifting) : this.read(timeline, rest)),
       );
       statuses.push(...(await this.posts.statuses(ids.slice(0, query.count), reader)));
       const maxId = ids[query.count];
@@ -76,8 +86,7 @@ export class Timelines {
     if (cacheable && type === 'user') merged = await this.merge(query, [owner]);
     if (merged instanceof BigUint64Array) return merged;
     // Only an active account has cached values, even ones too shallow for this page.
-    if (merged === undefined && (await isWithheld(this.pool, owner)))
-      throw withheldFromReads(owner);
+    if (merged === undefined) mustBeShown(await readAccount(this.pool, owner));
     const name = [type, owner, query.sinceId, query.maxId, query.count, query.without].join();
     return this.queries.run(name, () => this.readFromSql(timeline, query));
   }
@@ -113,22 +122,10 @@ export class Timelines {
       : addon.mergeTimelines(query, keys, values);
   }
 
-  /** `sifting` leaves out the withheld authors whom a job has yet to take out of this home. */
-  private readFromSql(
-    { type, owner }: TimelineRef,
-    query: TimelineQuery,
-    { sifting = false } = {},
-  ): Promise<TimelinePosts> {
+  private readFromSql({ type, owner }: TimelineRef, query: TimelineQuery, sifting = false) {
     return this.pool.snapshot(async (sql) => {
-      const kind = type === 'mentions' ? TimelineKind.mentions : TimelineKind.posts;
-      const circle = type === 'home' ? await readCircle(sql, owner) : undefined;
-      const hidden = type === 'mentions' ? await readHidden(sql, owner) : circle?.hidden;
-      const friends = circle ? [...circle.pushed, ...circle.pulled] : [];
-      const withheld = await readWithheld(sql, sifting ? friends : []);
-      const owners = [owner, ...friends.filter((id) => !withheld.has(id))];
-      return toPosts(
-        await seekNewest(sql, { ...query, kind, owners, hidden, limit: query.count + 1 }),
-      );
+      const selection = await SELECTIONS[type](sql, owner, sifting);
+      return toPosts(await seekEntries(sql, selection, { ...query, limit: query.count + 1 }));
     });
   }
 }

@@ -4,9 +4,10 @@ import { Batcher } from '../../base/concurrency/batcher.js';
 import { Coalescer } from '../../base/concurrency/coalescer.js';
 import { ApiError, invalid } from '../../base/errors.js';
 import { InnerKind, Kind } from '../../store/lists/list.js';
-import { withheldFromReads, withheldFromWrites } from '../../store/lists/withheld.js';
+import { withheldFromWrites } from '../../store/lists/withheld.js';
 import type { Database } from '../../store/sql/database.js';
 import { errnoOf, type Sql } from '../../store/sql/pool.js';
+import { mustBeShown, shownAccountsSql, type Account } from '../visibility/accounts.js';
 import { indexSomeNames, readAlike } from './look-alikes.js';
 import { areAlike, describeInvisible, looksOf } from './looks.js';
 import { nameKey } from './names.js';
@@ -16,12 +17,10 @@ export interface Profile {
   name: string | null;
 }
 
-export interface User extends Profile {
-  id: bigint;
+export interface User extends Account, Profile {
   followers: number;
   friends: number;
   statuses: number;
-  withheld?: boolean;
 }
 
 const DUPLICATE_KEY = 1062;
@@ -98,7 +97,7 @@ export class Users {
   /** For a reader: throws a 404 if one of them is withheld. */
   async loadShown(ids: readonly bigint[]): Promise<User[]> {
     const users = await this.load(ids);
-    for (const { id, withheld } of users) if (withheld) throw withheldFromReads(id);
+    users.forEach(mustBeShown);
     return users;
   }
 
@@ -134,7 +133,7 @@ export class Users {
           'UPDATE users SET screen_name = COALESCE(?, screen_name), ' +
             'name_key = COALESCE(?, name_key), look = COALESCE(?, look), ' +
             `lower_look = COALESCE(?, lower_look), name = COALESCE(?, name) WHERE id = ${id} ` +
-            `AND NOT EXISTS (SELECT 1 FROM withheld_accounts WHERE id = ${id})`,
+            `AND ${shownAccountsSql(String(id))}`,
           [...naming, name],
         );
         if (affectedRows === 0) throw withheldFromWrites(id);

@@ -1,4 +1,5 @@
 // Which posts a viewer sees. This is the filter of every read of whole posts.
+import { Kind, type EntryRef } from '../../store/lists/list.js';
 import type { Post, Status } from '../posts/post.js';
 import { shownAccountsSql } from './accounts.js';
 import type { Viewer } from './viewer.js';
@@ -23,3 +24,7 @@ export const visibleTo = (viewer: Viewer, statuses: readonly Status[]): Status[]
 export function mustSee(viewer: Viewer, ...eitherOf: Post[]): void {
   viewer.mustRead('setting', ...eitherOf.map(({ author }) => author));
 }
+
+/** A user may not answer or repost a status while one of these entries exists. */
+export const barsTo = (user: bigint, { post, original = post }: Status): EntryRef[] =>
+  [...new Set([post.author, original.author])].map((id) => ({ kind: Kind.bars, owner: user, id }));
