@@ -5,7 +5,7 @@ import { Endpoint } from './failover/endpoint.js';
 import { backOff, isConflict, outage } from './failures.js';
 import { excludeOtherNodes, GALERA_ATTEMPTS } from './connection/galera.js';
 import { HostList, type Follower } from './failover/host-list.js';
-import { HostPool, type PoolOptions } from './connection/host-pool.js';
+import { HostPool, type PoolOptions } from './failover/host-pool.js';
 import { hostsOf, type Host } from './connection/hosts.js';
 import { Room } from './room.js';
 import type { Session, Sql } from './connection/session.js';

@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import mysql from 'mysql2';
-import type { Endpoint } from '../failover/endpoint.js';
+import type { Endpoint } from './endpoint.js';
 import { outage } from '../failures.js';
-import { galeraVariables } from './galera.js';
-import { socketOf } from './hosts.js';
-import { SESSION_SETTINGS } from './session-settings.js';
-import { Session } from './session.js';
+import { galeraVariables } from '../connection/galera.js';
+import { socketOf } from '../connection/hosts.js';
+import { SESSION_SETTINGS } from '../connection/session-settings.js';
+import { Session } from '../connection/session.js';
 
 export interface PoolOptions {
   connections: number;
