@@ -16,7 +16,7 @@ import { LogOutput } from './ops/metrics/log-output.js';
 import { Metrics } from './ops/metrics/metrics.js';
 import { addressOf } from './base/settings/address.js';
 import type { Settings } from './base/settings/schema.js';
-import { logMovesTo } from './store/sql/failover/host-list.js';
+import { logMovesTo } from './store/sql/failover/moves.js';
 import { onceDatabaseAnswers } from './store/sql/patience.js';
 
 const DRAIN_MS = 10_000;

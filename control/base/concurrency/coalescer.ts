@@ -16,3 +16,9 @@ export class Coalescer<T> {
     return current;
   }
 }
+
+/** For work whose result may be a little old: a call made while it runs joins that run. */
+export function joinable<T, Args extends unknown[]>(work: (...args: Args) => Promise<T>) {
+  let running: Promise<T> | undefined;
+  return (...args: Args) => (running ??= work(...args).finally(() => (running = undefined)));
+}

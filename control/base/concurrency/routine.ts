@@ -1,5 +1,5 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
+import { pause } from './time.js';
 
 const FAILING_PAUSE_MS = 50;
 
@@ -27,8 +27,7 @@ export function startRoutine(
         failing = true;
       }
       const wait = failing ? Math.max(pauseMs, FAILING_PAUSE_MS) : pauseMs;
-      if (wait > 0)
-        await sleep(wait, undefined, { signal: stopping.signal }).catch(() => undefined);
+      if (wait > 0) await pause(wait, stopping.signal);
     }
   })();
   return {

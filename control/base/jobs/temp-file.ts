@@ -1,11 +1,17 @@
 import { randomUUID } from 'node:crypto';
-import { closeSync, openSync, readSync, unlinkSync, write, writeSync } from 'node:fs';
+import {
+  appendFile,
+  appendFileSync,
+  closeSync,
+  openSync,
+  readSync,
+  unlinkSync,
+  writeSync,
+} from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { promisify } from 'node:util';
-
-const writeAsync = promisify(write);
 
 /** A file with no name: the system frees it when the process ends, however it ends. */
 export class TempFile {
@@ -19,14 +25,12 @@ export class TempFile {
     return new TempFile(fd);
   }
 
-  async append(bytes: Uint8Array): Promise<void> {
-    for (let done = 0; done < bytes.length;) {
-      done += (await writeAsync(this.fd, bytes, done)).bytesWritten;
-    }
+  append(bytes: Uint8Array): Promise<void> {
+    return promisify(appendFile)(this.fd, bytes);
   }
 
   appendSync(bytes: Uint8Array): void {
-    for (let done = 0; done < bytes.length;) done += writeSync(this.fd, bytes, done);
+    appendFileSync(this.fd, bytes);
   }
 
   writeSync(position: number, bytes: Uint8Array): void {

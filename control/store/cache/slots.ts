@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { CacheKey } from '../../base/addon.js';
 import type { Link, LinkError, Links, Reply } from './memcached/link.js';
-import { Opcode, Status, type Command } from './memcached/protocol.js';
+import { Opcode, STATUS_OK, type Command } from './memcached/protocol.js';
 import type { View } from './view.js';
 
 /** One key on one replica, tied to the connection that its CAS value comes from. */
@@ -71,7 +71,7 @@ export async function exchange<S extends Slot>(
 const get = (slot: Slot): Command => ({ opcode: Opcode.getQuiet, key: slot.name });
 
 function keepFound(slot: Slot, reply: Reply | undefined): void {
-  slot.found = reply?.status === Status.ok ? reply : undefined;
+  slot.found = reply?.status === STATUS_OK ? reply : undefined;
 }
 
 export const look = (slots: readonly Slot[]): Promise<LinkError | undefined> =>
@@ -114,7 +114,7 @@ export async function swap<S extends Slot>(
       ];
     },
     (slot, reply) => {
-      if (reply?.status !== Status.ok) lost.push(slot);
+      if (reply?.status !== STATUS_OK) lost.push(slot);
     },
   );
   return { lost, failure };

@@ -1,9 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../base/errors.js';
 import type { Settings } from '../../base/settings/schema.js';
-import { NO_SUCH_TABLE } from '../sql/failures.js';
-import { migrate, SCHEMA_VERSION, type Migrated } from '../sql/migrations/migrate.js';
-import { errnoOf, SqlPool, type Sql } from '../sql/pool.js';
+import { errnoOf } from '../sql/failures.js';
+import {
+  migrate,
+  readSchemaVersion,
+  SCHEMA_VERSION,
+  type Migrated,
+} from '../sql/migrations/migrate.js';
+import { SqlPool, type Sql } from '../sql/pool.js';
 import { siteOf, type Site } from '../sql/site.js';
 import { SITE_MIGRATIONS } from '../sql/migrations/site-schema.js';
 
@@ -11,21 +16,11 @@ const REPLICATION_WAIT_MS = 15_000;
 /** No such schema, no right to it, or a server that is read-only. */
 const NOT_OURS = new Set([1044, 1049, 1142, 1290]);
 
-async function readVersion(sql: Sql): Promise<number> {
-  try {
-    const [row] = await sql.rows<[number | null]>('SELECT MAX(version) FROM schema_versions');
-    return row?.[0] ?? 0;
-  } catch (error) {
-    if (errnoOf(error) === NO_SUCH_TABLE) return 0;
-    throw error;
-  }
-}
-
 /** The primary's site migrates, and the changes come here by replication. */
 async function awaitSchema(replica: Sql): Promise<Migrated> {
   const deadline = performance.now() + REPLICATION_WAIT_MS;
   for (;;) {
-    const version = await readVersion(replica);
+    const version = await readSchemaVersion(replica);
     if (version === SCHEMA_VERSION) return { from: version, to: version };
     const found = `The replica has schema version ${version}, but this Skein`;
     if (version > SCHEMA_VERSION) {

@@ -30,6 +30,8 @@ const OUTAGES = new Set([
   ERROR_DURING_COMMIT,
 ]);
 const LONGEST_BACKOFF_MS = 128;
+/** Galera's nodes do not queue for each other's locks, so a busy one can win many times in a row. */
+export const GALERA_ATTEMPTS = 60;
 
 export const errnoOf = (error: unknown): number => (error as { errno?: number }).errno ?? 0;
 

@@ -1,5 +1,6 @@
 import { Readable } from 'node:stream';
-import { errnoOf, type Sql } from './pool.js';
+import { errnoOf } from './failures.js';
+import type { Sql } from './pool.js';
 
 /** How MariaDB and MySQL say that local_infile is off. */
 const LOCAL_FILES_OFF = new Set([1148, 3948, 4166]);

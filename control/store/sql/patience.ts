@@ -1,7 +1,7 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
+import { pause } from '../../base/concurrency/time.js';
 import { ApiError } from '../../base/errors.js';
-import { errnoOf } from './pool.js';
+import { errnoOf } from './failures.js';
 
 const RETRY_MS = 500;
 /** Access denied, or no such database: waiting would only hide a wrong setting. */
@@ -27,7 +27,7 @@ export async function onceDatabaseAnswers(
       if (error.message !== reported) log.warn(`Waiting to start. ${error.message}`);
       reported = error.message;
     }
-    await sleep(RETRY_MS, undefined, { signal }).catch(() => undefined);
+    await pause(RETRY_MS, signal);
   }
   return false;
 }

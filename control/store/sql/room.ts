@@ -1,6 +1,7 @@
 // Whether a server has room for writes. SQL cannot ask for a disk's free space, so this goes by
 // what a full disk does: a table that must grow refuses the write, and a binary log holds up commits.
-import { setTimeout as sleep } from 'node:timers/promises';
+import { joinable } from '../../base/concurrency/coalescer.js';
+import { within } from '../../base/concurrency/time.js';
 import { messageOf } from '../../base/errors.js';
 import { errnoOf, isOutOfSpace } from './failures.js';
 import { WRITE, type Sql } from './connection/session.js';
@@ -18,7 +19,6 @@ interface Sessions {
 /** A pool's last write that found no room. It counts until it would fit, whatever others do. */
 export class Room {
   private refusal: { message: string; statement: string; at: number } | undefined;
-  private retrying: Promise<void> | undefined;
 
   constructor(private readonly pool: Sessions) {}
 
@@ -32,13 +32,12 @@ export class Room {
   /** The server's words, while there is still no room. */
   async lack(): Promise<string | undefined> {
     if (!this.refusal) return undefined;
-    this.retrying ??= this.retry(this.refusal).finally(() => (this.retrying = undefined));
-    await Promise.race([this.retrying, sleep(RETRY_WAIT_MS, undefined, { ref: false })]);
+    await within(RETRY_WAIT_MS, this.retry(this.refusal));
     return (this.refusal as Room['refusal'])?.message;
   }
 
   /** A process that is not ready gets no writes, so it must find out by itself that they fit again. */
-  private async retry(refusal: NonNullable<Room['refusal']>): Promise<void> {
+  private readonly retry = joinable(async (refusal: NonNullable<Room['refusal']>) => {
     const canBeUndone = WRITE.test(refusal.statement);
     if (performance.now() - refusal.at < (canBeUndone ? RETRY_PAUSE_MS : REMEMBERED_MS)) return;
     try {
@@ -48,7 +47,7 @@ export class Room {
       if (errnoOf(error) === 0) return;
     }
     if (this.refusal === refusal) this.refusal = undefined;
-  }
+  });
 }
 
 async function tryAndUndo(sql: Sql, statement: string): Promise<void> {

@@ -1,7 +1,7 @@
 import t from 'tap';
 import { parseDatabaseHost } from '../../../dist/base/settings/database-hosts.js';
 import { outage } from '../../../dist/store/sql/failures.js';
-import { logMovesTo } from '../../../dist/store/sql/failover/host-list.js';
+import { logMovesTo } from '../../../dist/store/sql/failover/moves.js';
 import { migrate, SCHEMA_VERSION } from '../../../dist/store/sql/migrations/migrate.js';
 import { SqlPool } from '../../../dist/store/sql/pool.js';
 import { freePort } from '../../../dist/cli/stack/ports.js';

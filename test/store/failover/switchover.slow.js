@@ -1,6 +1,6 @@
 // One address, as of a proxy or a DNS name, that leads new connections to another server.
 import t from 'tap';
-import { logMovesTo } from '../../../dist/store/sql/failover/host-list.js';
+import { logMovesTo } from '../../../dist/store/sql/failover/moves.js';
 import { SqlPool } from '../../../dist/store/sql/pool.js';
 import { contains, failsWith, fits } from '../../harness/assert.js';
 import { follow, followersOf, range, whenWarm } from '../../harness/graph.js';

@@ -1,7 +1,5 @@
 export const Opcode = {
-  get: 0x00,
   set: 0x01,
-  add: 0x02,
   delete: 0x04,
   getQuiet: 0x09,
   noop: 0x0a,
@@ -10,7 +8,7 @@ export const Opcode = {
   appendQuiet: 0x19,
 } as const;
 
-export const Status = { ok: 0, notFound: 1, exists: 2, notStored: 5 } as const;
+export const STATUS_OK = 0;
 
 export interface Command {
   opcode: (typeof Opcode)[keyof typeof Opcode];
@@ -23,7 +21,7 @@ export interface Command {
 const HEADER = 24;
 
 function extrasLength({ opcode }: Command): number {
-  return opcode === Opcode.set || opcode === Opcode.add || opcode === Opcode.addQuiet ? 8 : 0;
+  return opcode === Opcode.set || opcode === Opcode.addQuiet ? 8 : 0;
 }
 
 const bodyLength = (command: Command): number =>

@@ -5,9 +5,6 @@ import type { Sql } from './session.js';
 const NO_CLUSTER_YET = /^[0-]+$/;
 const SYNCED = '4';
 
-/** Nodes do not queue for each other's locks, so a busy one can win many times in a row. */
-export const GALERA_ATTEMPTS = 60;
-
 export interface GaleraNode {
   cluster: string;
   /** Changes with the cluster's members. A node that was cut off keeps an old one for a while. */

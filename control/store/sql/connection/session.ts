@@ -1,7 +1,6 @@
 import type { Readable } from 'node:stream';
 import type mysql from 'mysql2';
-import { backOff, isConflict, isOutage, outage } from '../failures.js';
-import { GALERA_ATTEMPTS } from './galera.js';
+import { backOff, GALERA_ATTEMPTS, isConflict, isOutage, outage } from '../failures.js';
 
 export interface Sql {
   /**

@@ -1,6 +1,7 @@
-import { setTimeout as sleep } from 'node:timers/promises';
+import { joinable } from '../../../base/concurrency/coalescer.js';
+import { within } from '../../../base/concurrency/time.js';
 import { outage } from '../failures.js';
-import { logMove } from './host-list.js';
+import { logMove, type Follower } from './moves.js';
 import type { Host } from '../connection/hosts.js';
 import { LoneConnection } from '../connection/lone-connection.js';
 import { identifyServer, isReadOnly, type ServerIdentity } from './server-identity.js';
@@ -15,15 +16,13 @@ export const SWITCHOVER_MS = 2000;
 /** A name's resolvers can disagree for a while. This long with one answer is a real return. */
 const STEADY_MS = 5000;
 
-const endpoints = new Map<string, Endpoint>();
-
 /**
  * Which server a host's address leads to. A proxy or a DNS name moves only new connections, so each
  * new one is identified, and one is opened twice a second just for that. All pools share this, and
  * cut their connections when it finds another server.
  */
 export class Endpoint {
-  private readonly followers = new Set<(reason: string) => void>();
+  private closed = false;
   private server: ServerIdentity | undefined;
   /** As the server was when it was first seen. */
   private readOnly = false;
@@ -31,37 +30,29 @@ export class Endpoint {
   private seenAt = -Infinity;
   private awakeAt = performance.now();
   private waking: Promise<void> | undefined;
-  private looking: { done: Promise<void>; connection: LoneConnection } | undefined;
+  private onlooker: LoneConnection | undefined;
   private readonly timer = setInterval(
     () => void (this.afterStall() ?? this.look()),
     LOOK_EVERY_MS,
   ).unref();
 
-  private constructor(
-    private readonly key: string,
+  constructor(
     readonly host: Host,
+    private readonly tellAll: Follower,
   ) {}
 
-  static join(host: Host, follower: (reason: string) => void): Endpoint {
-    const key = JSON.stringify(host.options);
-    const endpoint = endpoints.get(key) ?? new Endpoint(key, host);
-    endpoints.set(key, endpoint);
-    endpoint.followers.add(follower);
-    return endpoint;
-  }
-
-  leave(follower: (reason: string) => void): void {
-    if (!this.followers.delete(follower) || this.followers.size > 0) return;
-    endpoints.delete(this.key);
+  close(): void {
+    this.closed = true;
     clearInterval(this.timer);
-    this.looking?.connection.hangUp();
+    this.onlooker?.hangUp();
   }
 
   /** What to wait for before an open connection is used. Nothing, unless the process has stalled. */
   afterStall(): Promise<void> | undefined {
     const now = performance.now();
     if (now - this.awakeAt > STALL_MS) {
-      this.waking ??= Promise.resolve(this.looking?.done)
+      // A look that is under way may have been answered before the stall.
+      this.waking ??= Promise.resolve(this.onlooker && this.look())
         .then(() => this.look())
         .finally(() => (this.waking = undefined));
     }
@@ -70,19 +61,13 @@ export class Endpoint {
   }
 
   /** Never fails: where no new connection can be had, the open ones are all there is to go by. */
-  async look(): Promise<void> {
-    if (!this.looking && this.followers.size > 0) {
-      const connection = new LoneConnection(this.host);
-      const answered = this.admit(connection).catch(() => undefined);
-      const late = sleep(LOOK_TIMEOUT_MS, undefined, { ref: false });
-      const done = Promise.race([answered, late]).then(() => {
-        connection.hangUp();
-        this.looking = undefined;
-      });
-      this.looking = { done, connection };
-    }
-    await this.looking?.done;
-  }
+  readonly look = joinable(async () => {
+    if (this.closed) return;
+    const connection = (this.onlooker = new LoneConnection(this.host));
+    await within(LOOK_TIMEOUT_MS, this.admit(connection)).catch(() => undefined);
+    connection.hangUp();
+    this.onlooker = undefined;
+  });
 
   /** Throws unless a new connection is on the server in use, or on one that now becomes it. */
   async admit(sql: Pick<Sql, 'rows'>): Promise<ServerIdentity> {
@@ -112,7 +97,7 @@ export class Endpoint {
         ? `${this.host.name} has restarted`
         : `${this.host.name} now leads to another server, ${to.name}`;
     this.leftRuns.add(from.run).delete(to.run);
-    logMove(`Database: ${reason}`);
-    for (const follower of this.followers) follower(reason);
+    logMove(reason);
+    this.tellAll(reason);
   }
 }

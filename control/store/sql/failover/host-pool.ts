@@ -1,5 +1,5 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import mysql from 'mysql2';
+import { within } from '../../../base/concurrency/time.js';
 import type { Endpoint } from './endpoint.js';
 import { outage } from '../failures.js';
 import { galeraVariables } from '../connection/galera.js';
@@ -79,10 +79,7 @@ export class HostPool {
 
   /** Does not wait for a server that has stopped answering. */
   async close(): Promise<void> {
-    const ended = new Promise((resolve) => {
-      this.pool.end(resolve);
-    });
-    await Promise.race([ended, sleep(1000, undefined, { ref: false })]);
+    await within(1000, new Promise((resolve) => this.pool.end(resolve)));
     for (const connection of this.open) connection.destroy();
   }
 

@@ -1,3 +1,4 @@
+import { joinable } from '../../../base/concurrency/coalescer.js';
 import { errnoOf, reasonOf } from '../failures.js';
 import { readGaleraNode, type GaleraNode } from '../connection/galera.js';
 import type { Host } from '../connection/hosts.js';
@@ -18,22 +19,21 @@ export interface Fault {
   galera?: GaleraNode;
 }
 
+export const CLOSED: Fault = { state: 'unfit', reason: 'the pool is closed' };
+
 export type Health = Fault | { state: 'works'; galera: GaleraNode | undefined };
 
 /** Asks a host how it is, on a connection of its own that no slow query or busy pool holds up. */
 export class HostProbe {
   private connection: LoneConnection | undefined;
-  private asking: Promise<Health> | undefined;
   private interrupt: ((health: Health) => void) | undefined;
 
   constructor(readonly host: Host) {}
 
-  check(): Promise<Health> {
-    return (this.asking ??= this.askInTime().finally(() => (this.asking = undefined)));
-  }
+  readonly check = joinable(() => this.askInTime());
 
   close(): void {
-    this.interrupt?.({ state: 'unfit', reason: 'the pool is closed' });
+    this.interrupt?.(CLOSED);
     this.hangUp();
   }
 

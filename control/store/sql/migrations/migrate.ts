@@ -1,6 +1,6 @@
 import type { Settings } from '../../../base/settings/schema.js';
-import { backOff, wasInterrupted } from '../failures.js';
-import { GALERA_ATTEMPTS, readGaleraNode } from '../connection/galera.js';
+import { backOff, errnoOf, GALERA_ATTEMPTS, NO_SUCH_TABLE, wasInterrupted } from '../failures.js';
+import { readGaleraNode } from '../connection/galera.js';
 import { lists } from './001-lists.js';
 import { posts } from './002-posts.js';
 import { hotLists } from './003-hot-lists.js';
@@ -12,7 +12,7 @@ import { postOutcomes } from './008-post-outcomes.js';
 import { databaseId } from './009-database-id.js';
 import { looksAndErasedFollows } from './010-looks-and-erased-follows.js';
 import { repostsByOrigin } from './011-reposts-by-origin.js';
-import { errnoOf, SqlPool, type Sql } from '../pool.js';
+import { SqlPool, type Sql } from '../pool.js';
 
 /** DDL commits at once, so every statement must be safe to repeat after an interruption. */
 export const MIGRATIONS: readonly string[][] = [
@@ -41,12 +41,25 @@ export interface Migrated {
   to: number;
 }
 
+/** 0 in a database that was never migrated. */
+export async function readSchemaVersion(sql: Sql): Promise<number> {
+  try {
+    const [row] = await sql.rows<[number | null]>('SELECT MAX(version) FROM schema_versions');
+    return row?.[0] ?? 0;
+  } catch (error) {
+    if (errnoOf(error) === NO_SUCH_TABLE) return 0;
+    throw error;
+  }
+}
+
 async function upgrade(sql: Sql, migrations: typeof MIGRATIONS): Promise<Migrated> {
+  // Closing the connection releases the lock.
+  const [locked] = await sql.rows<[unknown]>(`SELECT GET_LOCK(${LOCK_NAME}, 3600)`);
+  if (Number(locked?.[0]) !== 1) throw new Error('Another process is still migrating.');
   await sql.run(
     'CREATE TABLE IF NOT EXISTS schema_versions (version INT NOT NULL PRIMARY KEY) ENGINE = InnoDB',
   );
-  const [row] = await sql.rows<[number | null]>('SELECT MAX(version) FROM schema_versions');
-  const from = row?.[0] ?? 0;
+  const from = await readSchemaVersion(sql);
   if (from > migrations.length) {
     throw new Error(
       `The database has schema version ${from}, but this Skein knows only up to ` +
@@ -65,13 +78,6 @@ async function upgrade(sql: Sql, migrations: typeof MIGRATIONS): Promise<Migrate
   return { from, to: migrations.length };
 }
 
-async function upgradeAlone(sql: Sql, migrations: typeof MIGRATIONS): Promise<Migrated> {
-  // Closing the connection releases the lock.
-  const [locked] = await sql.rows<[unknown]>(`SELECT GET_LOCK(${LOCK_NAME}, 3600)`);
-  if (Number(locked?.[0]) !== 1) throw new Error('Another process is still migrating.');
-  return upgrade(sql, migrations);
-}
-
 export async function migrate(
   settings: Settings['mysql'],
   migrations = MIGRATIONS,
@@ -84,7 +90,7 @@ export async function migrate(
   try {
     for (let attempt = 1; ; attempt++) {
       try {
-        return await pool.session((sql) => upgradeAlone(sql, migrations));
+        return await pool.session((sql) => upgrade(sql, migrations));
       } catch (error) {
         // On Galera another node's DDL interrupts ours. Elsewhere it is the operator's KILL.
         if (!wasInterrupted(error) || !(await pool.session(readGaleraNode))) throw error;
