@@ -30,6 +30,7 @@ import { Publisher } from './social/posts/publisher.js';
 import type { Settings } from './base/settings/schema.js';
 import { prepareSchemas } from './store/sites/prepare.js';
 import { Replica } from './store/sites/replica.js';
+import { ReplicaWrites } from './store/sites/replica-writes.js';
 import { Database } from './store/sql/database.js';
 import { Watchdog } from './store/sql/watchdog.js';
 import { Timelines } from './social/timelines/timelines.js';
@@ -102,6 +103,7 @@ export class Engine {
     const replica = (this.replica = site.hasReplica
       ? new Replica(settings, trust, () => this.settler.position)
       : undefined);
+    const remote = replica && new ReplicaWrites(replica, trust, settings.site.writeWaitMs);
     this.lists = new ListCache(database, cache);
     this.posts = new PostCache(cache);
     this.timelines = new Timelines(window, database.reads, trust, this.posts, cache);
@@ -113,7 +115,7 @@ export class Engine {
       await cache.settle(view, entries);
       this.hub.notice(entries);
     };
-    const settler = (this.settler = new Settler(database, trust, leaps, cache, settle, replica));
+    const settler = (this.settler = new Settler(database, trust, leaps, cache, settle, remote));
     this.writer = new Writer(database.writes, settler, settings.timeline.pullAbove);
     this.edges = new Edges(database.reads, this.writer);
     this.users = new Users(database, settler);
@@ -122,7 +124,7 @@ export class Engine {
     const inboxes = new Inboxes(window, this.fanoutLinks);
     this.fanout = new FanoutWorker(database, trust, leaps, cache, settler, inboxes, this.publisher);
     this.queue = new Queue(database.upkeep, site.tables.state, trust);
-    const guard = <T>(write: () => Promise<T>) => replica?.guard(write) ?? write();
+    const guard = <T>(write: () => Promise<T>) => remote?.guard(write) ?? write();
     this.hub = new Hub({ settings, site, guard, profiles: this.profiles, posts: this.posts, log });
     this.jobs = new Jobs(log);
     this.accounts = new Accounts(

@@ -1,37 +1,22 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { DRAWN_HERE } from '../cache/site.js';
 import type { Trust } from '../cache/trust.js';
 import { KEPT_MS } from '../log/log.js';
-import type { Replication } from '../log/settler.js';
-import { Batcher } from '../../base/concurrency/batcher.js';
-import { ApiError, messageOf, unavailable } from '../../base/errors.js';
+import { sharedRead } from '../../base/concurrency/batcher.js';
+import { messageOf, unavailable } from '../../base/errors.js';
 import type { Settings } from '../../base/settings/schema.js';
 import { SqlPool, type Sql } from '../sql/pool.js';
 import { Watchdog } from '../sql/watchdog.js';
 import { Lag, type Head } from './lag.js';
 
 const POLL_TIMEOUT_MS = 2000;
-/** While writers wait, the replica is asked this often: at first, and at least. */
-const LOOK_MS = { first: 2, longest: 20 };
 
 const onOwnClock = (createdMs: number): number => performance.now() - (Date.now() - createdMs);
 
-/** "The database is unavailable" alone would send an operator to this site's own server. */
-function blamePrimary(error: unknown): never {
-  if (!(error instanceof ApiError) || error.status !== 503) throw error;
-  const message = `This site's write failed at the primary, and its outcome is unknown. ${error.message}`;
-  throw unavailable(message, error.cause);
-}
-
 /** A site's replica, as measured against the primary. */
-export class Replica implements Replication {
+export class Replica {
   private readonly primary: SqlPool;
-  private readonly watchdog = new Watchdog(
+  readonly watchdog = new Watchdog(
     "The primary database stopped answering this site. The write's outcome is unknown.",
-  );
-  private readonly polls = new Batcher<undefined, number>(
-    async (waiting) => new Array<number>(waiting.length).fill(await this.poll()),
-    { name: 'reads of the primary', backlog: Infinity },
   );
   private lag = new Lag(performance.now());
   private applied: Head = { history: '', seq: 0 };
@@ -39,11 +24,10 @@ export class Replica implements Replication {
   private polled: { history: string; moves: number } | undefined;
   /** Why the primary cannot be used, if it cannot. */
   private fault: string | undefined = 'it has not answered yet';
-  private looking: Promise<unknown> | undefined;
 
   constructor(
     private readonly settings: Settings,
-    private readonly trust: Trust,
+    trust: Trust,
     private readonly settled: () => number,
   ) {
     const options = { connections: 2, timeoutMs: POLL_TIMEOUT_MS };
@@ -82,8 +66,11 @@ export class Replica implements Replication {
     await this.primary.close();
   }
 
-  readPrimaryHead(): Promise<number> {
-    return this.polls.add(undefined);
+  readonly readPrimaryHead = sharedRead(() => this.poll());
+
+  /** Whether the replica has the entry that the primary gave this number. */
+  has(seq: number): boolean {
+    return this.applied.seq >= seq && this.isInStep;
   }
 
   /** Throws unless a write could be committed, and then shown here. */
@@ -92,49 +79,11 @@ export class Replica implements Replication {
     if (cause) throw unavailable(`${cause} Nothing was written.`);
   }
 
-  async guard<T>(commit: () => Promise<T>): Promise<T> {
-    this.checkWritable();
-    return this.watchdog.guard(() => commit().catch(blamePrimary));
-  }
-
-  arrival(seq: number, patience?: AbortSignal): Promise<void> {
-    const late =
-      'The write is stored, but not yet visible at this site: its replica did not get it';
-    return this.reach(seq, late, patience);
-  }
-
-  async arrivalOfAll(patience?: AbortSignal): Promise<number> {
-    const head = await this.readPrimaryHead();
-    // The caller may have written nothing, and must not be told that it has.
-    await this.reach(head, "This site's replica did not catch up with the primary", patience);
-    return head;
-  }
-
   /** Whether the replica's log numbers mean what those do of the server that now takes the writes. */
   private get isInStep(): boolean {
     return (
       this.polled?.history === this.applied.history && this.polled.moves === this.primary.moves
     );
-  }
-
-  private async reach(seq: number, late: string, patience?: AbortSignal): Promise<void> {
-    const start = performance.now();
-    const { writeWaitMs } = this.settings.site;
-    while (this.applied.seq < seq || !this.isInStep) {
-      const waitedMs = performance.now() - start;
-      patience?.throwIfAborted();
-      if (!patience && waitedMs >= writeWaitMs) {
-        throw unavailable(`${late} within site.writeWaitMs (${writeWaitMs} ms).`);
-      }
-      await (this.looking ??= this.look(waitedMs));
-    }
-  }
-
-  private async look(waitedMs: number): Promise<void> {
-    await sleep(Math.min(LOOK_MS.first + waitedMs / 10, LOOK_MS.longest));
-    // The write is stored whatever the replica's trouble, and the writer is to be told that.
-    await this.trust.refresh().catch(() => undefined);
-    this.looking = undefined;
   }
 
   private causeToRefuse(): string | undefined {
