@@ -13,7 +13,7 @@ import { MOST_CACHE_NODES } from '../../base/settings/cache-node.js';
 import { verify } from '../../maintenance/verify/verify.js';
 import { FIRST_PAGE } from '../../maintenance/warming/warmer.js';
 import { sendStarted } from './jobs.js';
-import { estimateNeeds } from './memory-needs.js';
+import { estimateNeeds } from '../../ops/memory-needs.js';
 
 const MOST_LISTS = 100_000;
 const DEFAULT_TOP = 1000;

@@ -1,7 +1,7 @@
-import type { PoolName } from '../../store/cache/nodes/capacity.js';
-import { InnerKind, Kind } from '../../store/lists/list.js';
-import { addon } from '../../base/addon.js';
-import type { Sql } from '../../store/sql/pool.js';
+import type { PoolName } from '../store/cache/nodes/capacity.js';
+import { InnerKind, Kind } from '../store/lists/list.js';
+import { addon } from '../base/addon.js';
+import type { Sql } from '../store/sql/pool.js';
 
 /** memcached's header, the key and our header. */
 const VALUE_BYTES = 180;
