@@ -36,6 +36,7 @@ import { Watchdog } from './store/sql/watchdog.js';
 import { Timelines } from './social/timelines/timelines.js';
 import { ProfileCache } from './social/users/profile-cache.js';
 import { Users } from './social/users/users.js';
+import { Importer } from './maintenance/import/importer.js';
 import { HotLists } from './maintenance/warming/hot-lists.js';
 import { Warmer } from './maintenance/warming/warmer.js';
 
@@ -70,6 +71,7 @@ export class Engine {
   readonly hub: Hub;
   readonly jobs: Jobs;
   readonly accounts: Accounts;
+  readonly importer: Importer;
   readonly hot: HotLists;
   readonly warmer: Warmer;
   readonly watchdog = new Watchdog();
@@ -135,6 +137,7 @@ export class Engine {
       this.hub.primary,
       this.leftovers,
     );
+    this.importer = new Importer(settings, settler, this.queue, trust);
     this.hot = new HotLists(database.upkeep, site.tables.hotLists);
     this.warmer = new Warmer(database.reads, this.jobs, this.hot, this.lists, this.timelines);
   }

@@ -72,21 +72,10 @@ export async function startService(settings: Settings): Promise<Running> {
   const engine = new Engine(settings, log);
   const streams = createStreams(engine);
   const broker = createBroker(engine);
-  const { watchdog, settler, queue, replica } = engine;
-  const hubPool = engine.hub.context.pool;
-  const metrics = new Metrics({
-    watchdog,
-    trust: engine.trust,
-    settler,
-    queue,
-    hubPool,
-    streams,
-    replica,
-    broker,
-  });
+  const metrics = new Metrics({ ...engine, streams, broker });
   const api = createHttpServer(createPublicApp(engine, streams, broker), 300_000);
   // No time limit: an import's upload may be of any size.
-  const admin = createHttpServer(createAdminApp(engine, metrics, broker), 0);
+  const admin = createHttpServer(createAdminApp({ ...engine, metrics, broker }), 0);
   observe(api, 'api', metrics, log);
   observe(admin, 'admin', metrics, log);
   const trust = createTrustServer(engine, (part) => {

@@ -49,7 +49,7 @@ function routesOf({ stack: layers }, prefix = '') {
 t.test('it describes every route, and no other', async (t) => {
   const engine = new Engine(stack.settings, pino({ level: 'silent' }));
   t.teardown(() => engine.stop());
-  const apps = [createPublicApp(engine, createStreams(engine)), createAdminApp(engine, {})];
+  const apps = [createPublicApp(engine, createStreams(engine)), createAdminApp(engine)];
   for (const [index, app] of apps.entries()) {
     const served = routesOf(app.router);
     const described = operations

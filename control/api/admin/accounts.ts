@@ -1,28 +1,41 @@
-import { Router, type Request } from 'express';
-import { ACTION_NAMES } from '../../maintenance/accounts/plans.js';
-import { readStanding } from '../../maintenance/accounts/standing.js';
-import type { Engine } from '../../engine.js';
+import { z } from 'zod';
 import { invalid } from '../../base/errors.js';
-import { sendJson } from '../http/respond.js';
-import { parseId } from '../../store/lists/list.js';
-import { sendStarted } from './jobs.js';
+import type { Accounts } from '../../maintenance/accounts/accounts.js';
+import { ACTIONS, type Action } from '../../maintenance/accounts/plans.js';
+import { readStanding } from '../../maintenance/accounts/standing.js';
+import type { Database } from '../../store/sql/database.js';
+import { json } from '../routing/answers.js';
+import { route } from '../routing/route.js';
+import { startedJob } from './jobs.js';
+import { pathId } from './path-id.js';
 
-function idInPath(request: Request): bigint {
-  const id = parseId(String(request.params.id));
-  if (id === undefined) throw invalid("The user's id in the path must be from 0 to 2^63-1.");
-  return id;
-}
+const STATES = Object.values(ACTIONS).flatMap(({ during, after }) => [during, after]);
 
-export function accountRoutes({ accounts, database }: Engine): Router {
-  const router = Router().get('/admin/users/:id', async (request, response) => {
-    const id = idInPath(request);
-    const { state, phase = null } = await readStanding(database.reads, id);
-    sendJson(response, { user: String(id), state, phase });
+const id = pathId(() => invalid("The user's id in the path must be from 0 to 2^63-1."));
+
+const actionRoute = (action: Action, summary: string) =>
+  route('POST', `/admin/users/:id/${action}`, {
+    summary,
+    access: 'admin',
+    params: { id },
+    answer: startedJob,
+    handle: ({ params }, { accounts }: { accounts: Accounts }) => accounts.start(params.id, action),
   });
-  for (const action of ACTION_NAMES) {
-    router.post(`/admin/users/:id/${action}`, async (request, response) => {
-      sendStarted(response, await accounts.start(idInPath(request), action));
-    });
-  }
-  return router;
-}
+
+export const accountRoutes = [
+  route('GET', '/admin/users/:id', {
+    summary: "An account's state",
+    access: 'admin',
+    params: { id },
+    answer: json(
+      z.object({ user: z.string(), state: z.enum(STATES), phase: z.string().nullable() }),
+    ),
+    async handle({ params }, { database }: { database: Database }) {
+      const { state, phase = null } = await readStanding(database.reads, params.id);
+      return { user: String(params.id), state, phase };
+    },
+  }),
+  actionRoute('suspend', 'Hide an account everywhere'),
+  actionRoute('restore', 'Bring an account back, in its old places'),
+  actionRoute('erase', 'Remove an account for good'),
+];

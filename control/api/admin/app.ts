@@ -1,30 +1,17 @@
 import { createHash, timingSafeEqual } from 'node:crypto';
-import type { Express, RequestHandler } from 'express';
+import { Router, type Express, type RequestHandler } from 'express';
+import type { Logger } from 'pino';
+import { ApiError, unavailable } from '../../base/errors.js';
 import type { Broker } from '../../delivery/broker/broker.js';
-import type { Engine } from '../../engine.js';
-import { ApiError } from '../../base/errors.js';
-import { plainExpress } from '../public/app.js';
-import { bearerToken } from '../http/caller.js';
-import { refuseUnknownRoute, sendErrors } from '../http/respond.js';
-import { refuseUntil } from '../http/starting.js';
-import type { Metrics } from '../../ops/metrics/metrics.js';
 import { noToken } from '../../social/visibility/viewer.js';
-import { accountRoutes } from './accounts.js';
-import { cacheRoutes } from './cache.js';
-import { doctorRoutes } from './doctor.js';
-import { exportRoutes } from './export.js';
-import { healthRoutes } from './health.js';
-import { hubRoutes } from './hub.js';
-import { importRoutes } from './import.js';
-import { jobRoutes } from './jobs.js';
-import { metricsRoutes } from './metrics.js';
-import { nginxRoutes } from './nginx.js';
-import { openApiRoutes } from './openapi.js';
-import { pageDataRoutes } from './page-data.js';
-import { pageRoutes } from './page.js';
-import { queueRoutes } from './queue.js';
-import { sheddingRoutes } from './shedding.js';
-import { statusRoutes } from './status.js';
+import { plainExpress } from '../public/app.js';
+import { bearerToken, type Access } from '../http/caller.js';
+import { receiveBody } from '../http/request.js';
+import { refuseUnknownRoute, sendErrors } from '../http/respond.js';
+import { givenBy } from '../routing/given.js';
+import { mount } from '../routing/mount.js';
+import type { PartsOf, Route } from '../routing/route.js';
+import { adminRoutes } from './table.js';
 
 const digest = (text: string): Buffer => createHash('sha256').update(text).digest();
 
@@ -39,30 +26,40 @@ function requireToken(adminToken: string): RequestHandler {
   };
 }
 
-export function createAdminApp(engine: Engine, metrics: Metrics, broker?: Broker): Express {
-  const started = refuseUntil(() => broker?.engineStarted ?? true);
+const hasParamsInBody = ({ methods, paths, params = {}, body }: Route): boolean =>
+  !body &&
+  methods.some((method) => method === 'POST' || method === 'PUT') &&
+  Object.keys(params).some((name) => !paths[0]?.includes(`:${name}`));
+
+export function createAdminApp(
+  parts: PartsOf<typeof adminRoutes> & { broker?: Broker; log: Logger },
+): Express {
+  /** With a broker, the service listens before its engine has started. */
+  function mustHaveStarted(): void {
+    if (parts.broker?.engineStarted === false) {
+      throw unavailable('The service is starting, and waits for its database.');
+    }
+  }
+
+  function routerFor(access: Access): Router {
+    const router = Router();
+    const table = adminRoutes.filter((route) => route.access === access);
+    mount(router, table, parts, {
+      async enter(route, request, response) {
+        if (!route.whileStarting) mustHaveStarted();
+        if (hasParamsInBody(route)) await receiveBody(request, response);
+        return { given: givenBy(request) };
+      },
+    });
+    return router;
+  }
+
+  // The token comes before the routing, so that no route can be added without it.
   return plainExpress()
-    .use('/readyz', started)
-    .use(
-      healthRoutes(engine),
-      pageRoutes(),
-      requireToken(engine.settings.admin.token),
-      metricsRoutes(metrics),
-      sheddingRoutes(engine),
-      started,
-      statusRoutes(engine),
-      pageDataRoutes(engine, metrics),
-      doctorRoutes(engine, metrics, broker),
-      importRoutes(engine),
-      exportRoutes(engine),
-      accountRoutes(engine),
-      jobRoutes(engine),
-      cacheRoutes(engine),
-      queueRoutes(engine, broker),
-      hubRoutes(engine),
-      nginxRoutes(engine),
-      openApiRoutes(engine),
-      refuseUnknownRoute,
-      sendErrors(engine.log),
-    );
+    .use(routerFor('none'), requireToken(parts.settings.admin.token), routerFor('admin'))
+    .use((request, response, next) => {
+      mustHaveStarted();
+      refuseUnknownRoute(request, response, next);
+    })
+    .use(sendErrors(parts.log));
 }

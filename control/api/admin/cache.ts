@@ -1,108 +1,131 @@
-import { Router } from 'express';
+import { z } from 'zod';
+import { invalid, messageOf } from '../../base/errors.js';
+import type { Jobs } from '../../base/jobs/jobs.js';
+import type { Settings } from '../../base/settings/schema.js';
+import { verify, type Parts as Verified } from '../../maintenance/verify/verify.js';
+import type { HotLists } from '../../maintenance/warming/hot-lists.js';
+import { FIRST_PAGE, type Warmer } from '../../maintenance/warming/warmer.js';
+import { estimateNeeds } from '../../ops/memory-needs.js';
 import { cacheReport } from '../../store/cache/nodes/capacity.js';
+import type { Cluster } from '../../store/cache/nodes/cluster.js';
+import type { Links } from '../../store/cache/memcached/link.js';
 import { resolveNodes } from '../../store/cache/nodes/resolve.js';
 import { members, regenerated, withNodes } from '../../store/cache/nodes/state.js';
-import type { Engine } from '../../engine.js';
-import { invalid, messageOf } from '../../base/errors.js';
-import { isObject, Params } from '../http/params.js';
-import { paramsOf, readBody } from '../http/request.js';
-import { sendJson } from '../http/respond.js';
-import type { Job } from '../../base/jobs/jobs.js';
-import { kindByName, nameOfKind, type ListRef } from '../../store/lists/list.js';
-import { MOST_CACHE_NODES } from '../../base/settings/cache-node.js';
-import { verify } from '../../maintenance/verify/verify.js';
-import { FIRST_PAGE } from '../../maintenance/warming/warmer.js';
-import { sendStarted } from './jobs.js';
-import { estimateNeeds } from '../../ops/memory-needs.js';
+import type { Trust } from '../../store/cache/trust.js';
+import { kindByName, nameOfKind } from '../../store/lists/list.js';
+import type { Database } from '../../store/sql/database.js';
+import type { Watchdog } from '../../store/sql/watchdog.js';
+import { json } from '../routing/answers.js';
+import { count, flag, id, objects, parsed, positive } from '../routing/params.js';
+import { route } from '../routing/route.js';
+import { startedJob } from './jobs.js';
+import { nodes } from './nodes-param.js';
+import { Cache, CacheNode } from './shapes.js';
 
 const MOST_LISTS = 100_000;
-const DEFAULT_TOP = 1000;
-const DEFAULT_VALUES_PER_SECOND = 2000;
 const HOTTEST_SHOWN = 10;
 
-const readList = (item: Params): ListRef => ({
-  kind: item.need('kind', item.parsed('kind', "a list's name", kindByName)),
-  owner: item.need('owner_id', item.id('owner_id')),
-});
-
-function startWarming({ warmer }: Engine, params: Params): Job {
-  const named = params.objects('lists', MOST_LISTS)?.map(readList);
-  const pace = {
-    depth: params.count('depth', Infinity) ?? (named ? Infinity : FIRST_PAGE),
-    valuesPerSecond: params.count('rate', Infinity) ?? DEFAULT_VALUES_PER_SECOND,
-  };
-  return named
-    ? warmer.warmNamed(named, pace)
-    : warmer.warmTop(params.count('top', MOST_LISTS) ?? DEFAULT_TOP, pace);
+export interface Reported {
+  settings: Settings;
+  database: Database;
+  trust: Trust;
+  links: Links;
+  hot: HotLists;
 }
 
-/** Each as in the setting `cache.nodes`, or as the object that GET /admin/cache gives. */
-function readNodes(params: Params): string[] {
-  const raw = params.need('nodes', params.raw('nodes'));
-  if (!Array.isArray(raw)) return params.texts('nodes', MOST_CACHE_NODES) ?? [];
-  if (raw.length > MOST_CACHE_NODES)
-    params.refuse('nodes', `takes at most ${MOST_CACHE_NODES} values`);
-  return raw.map((item: unknown, index) => {
-    const node = new Params(
-      Object.entries(isObject(item) ? item : { address: item }),
-      `nodes[${index}].`,
-    );
-    const options = ['weight', 'pool'].filter((name) => node.has(name));
-    return [
-      node.need('address', node.text('address')),
-      ...options.map((name) => `${name}=${node.text(name)}`),
-    ].join(' ');
-  });
-}
-
-async function changeNodes({ trust, cluster, links }: Engine, params: Params): Promise<void> {
-  const specs = await resolveNodes(readNodes(params));
-  const replicas = params.choice('replicas', ['1', '2', '3']);
-  const known = members((await trust.refresh()).state).map(({ address }) => address);
-  for (const { address } of specs.filter((spec) => !known.includes(spec.address))) {
-    await links
-      .to(address)
-      .send([])
-      .catch((error: unknown) => {
-        throw invalid(
-          `Nothing was changed, since a new node does not answer as it should: ${messageOf(error)}.`,
-        );
-      });
-  }
-  const view = await cluster.update((state) =>
-    withNodes(state, specs, Number(replicas ?? state.replicas)),
-  );
-  await trust.outlastEarlierViews(view);
-}
-
-async function report({ trust, links, database, settings, hot }: Engine): Promise<object> {
+async function report({ settings, database, trust, links, hot }: Reported) {
   const { state } = await trust.refresh();
   const needs = await estimateNeeds(database.reads, settings.timeline.window);
   const hottest = hot.top(HOTTEST_SHOWN).map(({ kind, owner }) => `${nameOfKind(kind)}:${owner}`);
   return { ...(await cacheReport(links, state, needs)), hottest };
 }
 
-export function cacheRoutes(engine: Engine): Router {
-  return Router()
-    .get('/admin/cache', async (_request, response) => {
-      sendJson(response, await report(engine));
-    })
-    .put('/admin/cache/nodes', readBody, async (request, response) => {
-      await changeNodes(engine, paramsOf(request));
-      sendJson(response, await report(engine));
-    })
-    .post('/admin/cache/warm', readBody, (request, response) => {
-      sendStarted(response, startWarming(engine, paramsOf(request)));
-    })
-    .post('/admin/cache/flush', async (_request, response) => {
-      await engine.trust.outlastEarlierViews(await engine.cluster.update(regenerated));
-      sendJson(response, { flushed: true });
-    })
-    .post('/admin/verify', readBody, (request, response) => {
-      const repair = paramsOf(request).flag('repair') ?? false;
-      sendStarted(
-        response,
-        engine.jobs.start('verify', (control) => verify(engine, repair, control)),
-      );
-    });
+async function mustAnswer(links: Links, address: string): Promise<void> {
+  try {
+    await links.to(address).send([]);
+  } catch (error) {
+    const cause = messageOf(error);
+    throw invalid(`Nothing was changed, since a new node does not answer as it should: ${cause}.`);
+  }
 }
+
+const copies = parsed('1 or 2 or 3', (given) =>
+  /^[123]$/.test(given) ? Number(given) : undefined,
+);
+
+const namedList = { kind: parsed("a list's name", kindByName), owner_id: id };
+
+export const cacheRoutes = [
+  route('GET', '/admin/cache', {
+    summary: "The cache's figures, with advice",
+    access: 'admin',
+    answer: json(Cache),
+    handle: (_call, parts: Reported) => report(parts),
+  }),
+  route('GET', '/admin/cache/nodes', {
+    summary: "Each node's figures, without the costly estimate of GET /admin/cache",
+    access: 'admin',
+    answer: json(z.object({ nodes: z.array(CacheNode) })),
+    async handle(_call, parts: { trust: Trust; links: Links; watchdog: Watchdog }) {
+      const { state } = await parts.watchdog.guard(() => parts.trust.refresh());
+      // With no needs: estimating them reads many rows, which is too much for a poll.
+      return { nodes: (await cacheReport(parts.links, state, { graph: 0, timelines: 0 })).nodes };
+    },
+  }),
+  route('PUT', '/admin/cache/nodes', {
+    summary: 'Change the cache nodes',
+    access: 'admin',
+    params: {
+      nodes,
+      replicas: copies.meta({ type: 'integer', minimum: 1, maximum: 3 }).optional(),
+    },
+    answer: json(Cache),
+    async handle({ params }, parts: Reported & { cluster: Cluster }) {
+      const { trust, cluster, links } = parts;
+      const specs = await resolveNodes(params.nodes);
+      const { replicas } = params;
+      const known = members((await trust.refresh()).state).map(({ address }) => address);
+      for (const { address } of specs)
+        if (!known.includes(address)) await mustAnswer(links, address);
+      const view = await cluster.update((state) =>
+        withNodes(state, specs, replicas ?? state.replicas),
+      );
+      await trust.outlastEarlierViews(view);
+      return report(parts);
+    },
+  }),
+  route('POST', '/admin/cache/warm', {
+    summary: 'Fill the cache with the named lists, or else the hottest',
+    access: 'admin',
+    params: {
+      lists: objects('lists', namedList, MOST_LISTS).optional(),
+      top: count(1000, MOST_LISTS),
+      depth: positive.optional(),
+      rate: positive.prefault(2000).describe('Values a second.'),
+    },
+    answer: startedJob,
+    handle({ params }, { warmer }: { warmer: Warmer }) {
+      const named = params.lists?.map(({ kind, owner_id }) => ({ kind, owner: owner_id }));
+      const depth = params.depth ?? (named ? Infinity : FIRST_PAGE);
+      const pace = { depth, valuesPerSecond: params.rate };
+      return named ? warmer.warmNamed(named, pace) : warmer.warmTop(params.top, pace);
+    },
+  }),
+  route('POST', '/admin/cache/flush', {
+    summary: 'Drop all cached values',
+    access: 'admin',
+    answer: json(z.object({ flushed: z.boolean() })),
+    async handle(_call, { trust, cluster }: { trust: Trust; cluster: Cluster }) {
+      await trust.outlastEarlierViews(await cluster.update(regenerated));
+      return { flushed: true };
+    },
+  }),
+  route('POST', '/admin/verify', {
+    summary: 'Compare the cache and the counts with SQL',
+    access: 'admin',
+    params: { repair: flag.prefault(false) },
+    answer: startedJob,
+    handle: ({ params: { repair } }, parts: Verified & { jobs: Jobs }) =>
+      parts.jobs.start('verify', (control) => verify(parts, repair, control)),
+  }),
+];

@@ -1,20 +1,27 @@
-import { Router, type Request } from 'express';
+import type { Request } from 'express';
+import type { Logger } from 'pino';
 import { z } from 'zod';
-import type { Engine } from '../../engine.js';
 import { invalid } from '../../base/errors.js';
 import { FORMATS, writeSheet } from '../../maintenance/export/formats.js';
 import { fixMoment, withLongSession } from '../../maintenance/export/long-read.js';
 import { sheetOf } from '../../maintenance/export/sheets.js';
 import { writeSnapshot } from '../../maintenance/export/snapshot.js';
 import { parseKind, parseQuery } from '../../maintenance/import/options.js';
+import type { Trust } from '../../store/cache/trust.js';
+import type { Database } from '../../store/sql/database.js';
+import { written } from '../routing/answers.js';
+import { route } from '../routing/route.js';
 import { queryOf, refusingBadInput } from './file-options.js';
 import { JSON_LINES, sendStream } from './send-stream.js';
 
 const TYPES = { csv: 'text/csv; charset=utf-8', jsonl: JSON_LINES };
 
 const querySchema = z.strictObject({
-  kind: z.string().optional(),
-  format: z.enum(FORMATS).optional(),
+  kind: z
+    .string()
+    .optional()
+    .describe('follows, users, blocks, mutes, posts or list:NAME. Else a snapshot.'),
+  format: z.enum(FORMATS).optional().describe('With kind: jsonl for posts by default, else csv.'),
 });
 
 function choiceOf(request: Request) {
@@ -26,14 +33,28 @@ function choiceOf(request: Request) {
   return { kind, format: given.format ?? (kind?.type === 'posts' ? 'jsonl' : 'csv') };
 }
 
-export function exportRoutes({ database: { site }, trust, log }: Engine): Router {
-  return Router().get('/admin/export', async (request, response) => {
+export const exportRoute = route('GET', '/admin/export', {
+  summary: 'Stream a snapshot of everything, or one kind of data',
+  access: 'admin',
+  params: querySchema.shape,
+  answer: written({
+    200: {
+      description: 'The data of one moment. After a failure part-way the connection is broken.',
+      content: {
+        'application/octet-stream': null,
+        [JSON_LINES]: z.string(),
+        'text/csv': z.string(),
+      },
+    },
+  }),
+  async handle({ request, response }, parts: { database: Database; trust: Trust; log: Logger }) {
+    const { site } = parts.database;
     const { kind, format } = await refusingBadInput(() => choiceOf(request));
     const type = kind ? TYPES[format] : 'application/octet-stream';
-    await sendStream(response, type, log, async (emit) => {
+    await sendStream(response, type, parts.log, async (emit) => {
       if (request.method === 'HEAD') return;
       // The site's place in the log, which a snapshot holds, must be of the log's own history.
-      await trust.refresh();
+      await parts.trust.refresh();
       await withLongSession(site.server, async (sql) => {
         await fixMoment(sql);
         await (kind
@@ -41,5 +62,5 @@ export function exportRoutes({ database: { site }, trust, log }: Engine): Router
           : writeSnapshot(sql, site, emit));
       });
     });
-  });
-}
+  },
+});

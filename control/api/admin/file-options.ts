@@ -1,4 +1,4 @@
-// What the import and export routes share in reading their options.
+// The import and export routes read their options whole, and so refuse any that they do not know.
 import { parse } from 'node:querystring';
 import type { Request } from 'express';
 import { invalid } from '../../base/errors.js';

@@ -1,21 +1,84 @@
-import { Router } from 'express';
-import type { Engine } from '../../engine.js';
-import { unavailable } from '../../base/errors.js';
-import { sendJson } from '../http/respond.js';
+// How the service is doing.
+import { z } from 'zod';
+import { STATUSES } from '../../ops/doctor/check.js';
+import { examine, type Examined } from '../../ops/doctor/examine.js';
+import { METRICS_TYPE, type Metrics } from '../../ops/metrics/metrics.js';
+import { mustBeReady, readStatus } from '../../ops/status.js';
+import { json, plainText } from '../routing/answers.js';
+import { route } from '../routing/route.js';
+import { whole } from '../routing/shapes.js';
+import { Traffic } from './shapes.js';
 
-export function healthRoutes({ database, trust, watchdog, replica }: Engine): Router {
-  return Router()
-    .get('/healthz', (_request, response) => {
-      sendJson(response, { ok: true });
-    })
-    .get('/readyz', async (_request, response) => {
-      // Only SQL decides: without its cache the service is slower, but right.
-      await watchdog.guard(() => trust.refresh());
-      const fault = await watchdog.guard(() => database.lackOfRoom());
-      if (fault)
-        throw unavailable(`The database takes no writes, as when its disk is full: ${fault}`);
-      const lateness = replica?.lateness;
-      if (lateness) throw unavailable(lateness);
-      sendJson(response, { ok: true });
-    });
-}
+const Ok = z.object({ ok: z.boolean() });
+
+const Status = z.object({
+  uptimeSeconds: whole,
+  site: z.object({
+    name: z.string().nullable(),
+    role: z.string(),
+    primaryReachable: z.boolean(),
+    lagSeconds: z.number(),
+  }),
+  log: z.object({ head: whole, settled: whole }),
+  cache: z.object({
+    format: whole,
+    replicas: whole,
+    nodes: z.array(z.object({ address: z.string(), status: z.string() })),
+  }),
+  runningJobs: whole,
+});
+
+const Check = z.object({
+  name: z.string(),
+  status: z.enum(STATUSES),
+  detail: z.string(),
+  remedy: z.string().optional(),
+});
+
+export const healthRoutes = [
+  route('GET', '/healthz', {
+    summary: 'Whether the process runs',
+    access: 'none',
+    whileStarting: true,
+    answer: json(Ok),
+    handle: () => ({ ok: true }),
+  }),
+  route('GET', '/readyz', {
+    summary: 'Whether the database answers, has room, and is recent enough',
+    access: 'none',
+    answer: json(Ok),
+    async handle(_call, parts: Parameters<typeof mustBeReady>[0]) {
+      await mustBeReady(parts);
+      return { ok: true };
+    },
+  }),
+  route('GET', '/admin/status', {
+    summary: "The site's lag, the log's head, and the cache nodes",
+    access: 'admin',
+    answer: json(Status),
+    handle: (_call, parts: Parameters<typeof readStatus>[0]) => readStatus(parts),
+  }),
+  route('GET', '/admin/doctor', {
+    summary: 'Named checks, with remedies',
+    access: 'admin',
+    answer: json(Ok.extend({ checks: z.array(Check) })),
+    handle: (_call, parts: Examined) => examine(parts),
+  }),
+  route('GET', '/admin/traffic', {
+    summary: 'Requests since the service started',
+    access: 'admin',
+    answer: json(Traffic),
+    handle: (_call, { metrics }: { metrics: Metrics }) => metrics.traffic(),
+  }),
+  route('GET', '/metrics', {
+    summary: 'Metrics for Prometheus',
+    access: 'admin',
+    whileStarting: true,
+    answer: { replies: plainText.replies },
+    async handle({ response }, { metrics }: { metrics: Metrics }) {
+      const text = await metrics.text();
+      response.writeHead(200, { 'Content-Type': METRICS_TYPE, 'Cache-Control': 'no-cache' });
+      response.end(text);
+    },
+  }),
+];

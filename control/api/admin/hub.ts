@@ -1,62 +1,89 @@
-import { Router, type Request } from 'express';
-import type { Engine } from '../../engine.js';
-import { notFound, type ApiError } from '../../base/errors.js';
-import type { Params } from '../http/params.js';
-import { paramsOf } from '../http/request.js';
-import { sendJson } from '../http/respond.js';
+import { z } from 'zod';
+import { notFound } from '../../base/errors.js';
+import { listDeadJobs } from '../../delivery/hub/dead-jobs.js';
+import type { Hub } from '../../delivery/hub/hub.js';
 import {
   describeSubscription,
   listRequests,
   listSubscriptions,
-  type Listing,
 } from '../../delivery/hub/reports.js';
-import { parseId } from '../../store/lists/list.js';
+import type { Watchdog } from '../../store/sql/watchdog.js';
+import { json } from '../routing/answers.js';
+import { id, parsed, text } from '../routing/params.js';
+import { route } from '../routing/route.js';
+import { idText } from '../routing/shapes.js';
+import { pathId } from './path-id.js';
+import { DeadJob, HubRequest, Subscription } from './shapes.js';
 
 const PAGE = 100;
 const LARGEST_PAGE = 1000;
 
-const unknown = (): ApiError => notFound('There is no such subscription.');
+const unknown = () => notFound('There is no such subscription.');
 
-function idOf(request: Request): bigint {
-  const id = parseId(String(request.params.id));
-  if (id === undefined) throw unknown();
-  return id;
-}
+const parseCount = (given: string) =>
+  /^[1-9]\d*$/.test(given) ? Math.min(Number(given), LARGEST_PAGE) : undefined;
 
-function listingOf(params: Params): Listing {
-  const count = params.parsed('count', 'a whole number above 0', (text) =>
-    /^[1-9]\d*$/.test(text) ? Number(text) : undefined,
-  );
-  return { before: params.id('before'), count: Math.min(count ?? PAGE, LARGEST_PAGE) };
-}
+const listing = {
+  before: id.optional().describe("The last page's next."),
+  count: parsed('a whole number above 0', parseCount)
+    .meta({ type: 'integer', minimum: 1 })
+    .prefault(PAGE)
+    .describe(`More than ${LARGEST_PAGE} is lowered to that.`),
+};
 
-const nextOf = (page: { id: string }[], { count }: Listing): string | null =>
-  page[count - 1]?.id ?? null;
+const url = parsed('a URL', (given) => (URL.canParse(given) ? given : undefined));
 
-export function hubRoutes({ hub }: Engine): Router {
-  const { pool } = hub.context;
-  return Router()
-    .get('/admin/hub/subscriptions', async (request, response) => {
-      const params = paramsOf(request);
-      const listing = listingOf(params);
-      const topic = params.parsed('topic', 'a URL', (text) =>
-        URL.canParse(text) ? text : undefined,
-      );
-      const subscriptions = await listSubscriptions(pool, listing, topic, params.text('host'));
-      sendJson(response, { subscriptions, next: nextOf(subscriptions, listing) });
-    })
-    .get('/admin/hub/subscriptions/:id', async (request, response) => {
-      const subscription = await describeSubscription(pool, idOf(request));
+const nextOf = (page: { id: string }[], count: number) => page[count - 1]?.id ?? null;
+
+export const hubRoutes = [
+  route('GET', '/admin/hub/subscriptions', {
+    summary: 'Subscriptions, newest first',
+    access: 'admin',
+    params: { ...listing, topic: url.optional(), host: text.optional() },
+    answer: json(z.object({ subscriptions: z.array(Subscription), next: idText.nullable() })),
+    async handle({ params: { count, before, topic, host } }, { hub }: { hub: Hub }) {
+      const { pool } = hub.context;
+      const subscriptions = await listSubscriptions(pool, { before, count }, topic, host);
+      return { subscriptions, next: nextOf(subscriptions, count) };
+    },
+  }),
+  route('GET', '/admin/hub/subscriptions/:id', {
+    summary: 'One subscription',
+    access: 'admin',
+    params: { id: pathId(unknown) },
+    answer: json(Subscription),
+    async handle({ params }, { hub }: { hub: Hub }) {
+      const subscription = await describeSubscription(hub.context.pool, params.id);
       if (!subscription) throw unknown();
-      sendJson(response, subscription);
-    })
-    .delete('/admin/hub/subscriptions/:id', async (request, response) => {
-      if (!(await hub.revoke(idOf(request)))) throw unknown();
-      sendJson(response, { removed: true });
-    })
-    .get('/admin/hub/requests', async (request, response) => {
-      const listing = listingOf(paramsOf(request));
-      const requests = await listRequests(pool, listing);
-      sendJson(response, { requests, next: nextOf(requests, listing) });
-    });
-}
+      return subscription;
+    },
+  }),
+  route('DELETE', '/admin/hub/subscriptions/:id', {
+    summary: 'End a subscription',
+    access: 'admin',
+    params: { id: pathId(unknown) },
+    answer: json(z.object({ removed: z.boolean() })),
+    async handle({ params }, { hub }: { hub: Hub }) {
+      if (!(await hub.revoke(params.id))) throw unknown();
+      return { removed: true };
+    },
+  }),
+  route('GET', '/admin/hub/requests', {
+    summary: 'Requests to the hub, newest first',
+    access: 'admin',
+    params: listing,
+    answer: json(z.object({ requests: z.array(HubRequest), next: idText.nullable() })),
+    async handle({ params: { count, before } }, { hub }: { hub: Hub }) {
+      const requests = await listRequests(hub.context.pool, { before, count });
+      return { requests, next: nextOf(requests, count) };
+    },
+  }),
+  route('GET', '/admin/hub/dead', {
+    summary: 'The newest deliveries that were given up',
+    access: 'admin',
+    answer: json(z.object({ jobs: z.array(DeadJob).max(100) })),
+    async handle(_call, { hub, watchdog }: { hub: Hub; watchdog: Watchdog }) {
+      return { jobs: await watchdog.guard(() => listDeadJobs(hub.context.pool)) };
+    },
+  }),
+];

@@ -1,11 +1,22 @@
-import { Router, type Request } from 'express';
-import type { Engine } from '../../engine.js';
+import type { Request } from 'express';
+import type { Logger } from 'pino';
+import { z } from 'zod';
+import type { Jobs } from '../../base/jobs/jobs.js';
 import { invalid, messageOf, unavailable } from '../../base/errors.js';
 import { diffFile } from '../../maintenance/import/diff.js';
-import { Importer } from '../../maintenance/import/importer.js';
-import { parseImportOptions, type ImportOptions } from '../../maintenance/import/options.js';
+import type { Importer } from '../../maintenance/import/importer.js';
+import {
+  importQuery,
+  parseImportOptions,
+  type ImportOptions,
+} from '../../maintenance/import/options.js';
 import { TempFile } from '../../base/jobs/temp-file.js';
+import type { Replica } from '../../store/sites/replica.js';
+import type { Database } from '../../store/sql/database.js';
+import { written } from '../routing/answers.js';
+import { route } from '../routing/route.js';
 import { queryOf, refusingBadInput } from './file-options.js';
+import { startedJob } from './jobs.js';
 import { JSON_LINES, sendStream } from './send-stream.js';
 
 function optionsOf(request: Request): Promise<ImportOptions> {
@@ -32,23 +43,33 @@ async function receive(request: Request): Promise<TempFile> {
   }
 }
 
-/** Mount it ahead of any body parser: the body is the file, whatever its Content-Type. */
-export function importRoutes(engine: Engine): Router {
-  const { settings, database, replica, settler, queue, jobs, trust, log } = engine;
-  const importer = new Importer(settings, settler, queue, trust);
-  return Router()
-    .post('/admin/import', async (request, response) => {
+/** The body is the file, whatever its Content-Type. */
+const upload = { params: importQuery.shape, body: { 'application/octet-stream': null } };
+
+export const importRoutes = [
+  route('POST', '/admin/import', {
+    summary: 'Load a file, or restore a snapshot',
+    access: 'admin',
+    ...upload,
+    answer: startedJob,
+    async handle({ request }, parts: { importer: Importer; jobs: Jobs; replica?: Replica }) {
       const options = await optionsOf(request);
-      replica?.checkWritable();
+      parts.replica?.checkWritable();
       const file = await receive(request);
-      const job = jobs.start('import', (control) => importer.run(file, options, control));
-      response.status(202).json({ job });
-    })
-    .post('/admin/import/diff', async (request, response) => {
+      return parts.jobs.start('import', (control) => parts.importer.run(file, options, control));
+    },
+  }),
+  route('POST', '/admin/import/diff', {
+    summary: "List a file's missing and extra pairs, and write nothing",
+    access: 'admin',
+    ...upload,
+    answer: written({ 200: { content: { [JSON_LINES]: z.string() } } }),
+    async handle({ request, response }, { database, log }: { database: Database; log: Logger }) {
       const options = await optionsOf(request);
       const file = await receive(request);
       await sendStream(response, JSON_LINES, log, (emit) =>
         refusingBadInput(() => diffFile(() => file.chunks(), options, database.site.server, emit)),
       ).finally(() => file.close());
-    });
-}
+    },
+  }),
+];

@@ -1,21 +1,35 @@
-import { Router, type Response } from 'express';
-import type { Engine } from '../../engine.js';
+import { z } from 'zod';
 import { notFound } from '../../base/errors.js';
+import type { Jobs } from '../../base/jobs/jobs.js';
 import { sendJson } from '../http/respond.js';
-import type { Job } from '../../base/jobs/jobs.js';
+import { json, type Answer } from '../routing/answers.js';
+import { text } from '../routing/params.js';
+import { route } from '../routing/route.js';
+import { Job } from './shapes.js';
 
-export function sendStarted(response: Response, job: Job): void {
-  sendJson(response.setHeader('Location', `/admin/jobs/${job.id}`), { job }, 202);
-}
+/** The answer of every route that starts a job. */
+export const startedJob: Answer<z.infer<typeof Job>> = {
+  replies: json(z.object({ job: Job }), 202).replies,
+  send: (response, job) =>
+    sendJson(response.setHeader('Location', `/admin/jobs/${job.id}`), { job }, 202),
+};
 
-export function jobRoutes({ jobs }: Engine): Router {
-  return Router()
-    .get('/admin/jobs', (_request, response) => {
-      sendJson(response, { jobs: jobs.list() });
-    })
-    .get('/admin/jobs/:id', (request, response) => {
-      const job = jobs.get(request.params.id);
+export const jobRoutes = [
+  route('GET', '/admin/jobs', {
+    summary: 'Running and recent jobs',
+    access: 'admin',
+    answer: json(z.object({ jobs: z.array(Job) })),
+    handle: (_call, { jobs }: { jobs: Jobs }) => ({ jobs: jobs.list() }),
+  }),
+  route('GET', '/admin/jobs/:id', {
+    summary: 'One job',
+    access: 'admin',
+    params: { id: text },
+    answer: json(Job),
+    handle({ params }, { jobs }: { jobs: Jobs }) {
+      const job = jobs.get(params.id);
       if (!job) throw notFound('There is no such job. Jobs do not outlast a restart.');
-      sendJson(response, job);
-    });
-}
+      return job;
+    },
+  }),
+];

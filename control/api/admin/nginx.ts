@@ -1,26 +1,38 @@
-import { Router } from 'express';
-import type { Engine } from '../../engine.js';
+import type { Logger } from 'pino';
 import { ApiError, messageOf } from '../../base/errors.js';
+import { isPrefix, PREFIX_RULE } from '../../base/settings/gateway.js';
+import type { Settings } from '../../base/settings/schema.js';
 import { requestIdOf } from '../http/request-id.js';
-import { paramsOf } from '../http/request.js';
-import { sendJson } from '../http/respond.js';
 import { applyNginxConfig } from '../nginx/apply.js';
 import { PARTS, renderNginxPart } from '../nginx/render.js';
-import { isPrefix, PREFIX_RULE } from '../../base/settings/gateway.js';
+import { json, plainText } from '../routing/answers.js';
+import { choice, text } from '../routing/params.js';
+import { route } from '../routing/route.js';
+import { Applied } from './shapes.js';
 
-export function nginxRoutes({ settings, log }: Engine): Router {
-  let lastApply: Promise<unknown> = Promise.resolve();
+/** Each waits for the one before, since they swap the same files. */
+let lastApply: Promise<unknown> = Promise.resolve();
 
-  return Router()
-    .get('/admin/nginx/config', (request, response) => {
-      const params = paramsOf(request);
-      const part = params.choice('part', PARTS) ?? 'whole';
-      const prefix = params.text('prefix') ?? settings.nginx.prefix;
-      if (!isPrefix(prefix)) params.refuse('prefix', `must be ${PREFIX_RULE}`);
+export const nginxRoutes = [
+  route('GET', '/admin/nginx/config', {
+    summary: 'The nginx configuration',
+    access: 'admin',
+    params: {
+      part: choice(PARTS).prefault('whole'),
+      prefix: text.refine(isPrefix, `must be ${PREFIX_RULE}`).optional(),
+    },
+    answer: plainText,
+    handle({ params }, { settings }: { settings: Settings }) {
+      const { part, prefix = settings.nginx.prefix } = params;
       const nginx = { ...settings.nginx, prefix };
-      response.type('text/plain').send(renderNginxPart({ ...settings, nginx }, nginx, part));
-    })
-    .post('/admin/nginx/apply', async (_request, response) => {
+      return renderNginxPart({ ...settings, nginx }, nginx, part);
+    },
+  }),
+  route('POST', '/admin/nginx/apply', {
+    summary: 'Test, install and reload the nginx configuration',
+    access: 'admin',
+    answer: json(Applied),
+    async handle({ response }, { settings, log }: { settings: Settings; log: Logger }) {
       const requestId = requestIdOf(response);
       const applying = lastApply.then(() => applyNginxConfig(settings));
       lastApply = applying.catch(() => undefined);
@@ -29,6 +41,7 @@ export function nginxRoutes({ settings, log }: Engine): Router {
         throw new ApiError(409, 131, `${messageOf(cause)}.`, { cause });
       });
       log.info({ ...applied, requestId }, 'The nginx configuration was applied');
-      sendJson(response, applied);
-    });
-}
+      return applied;
+    },
+  }),
+];

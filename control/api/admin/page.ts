@@ -1,8 +1,17 @@
-// The operator's page itself. It holds no data, and so needs no token.
+// The operator's page, and the explorer that it shows. Its files hold no data, and so need no token.
 import { readFile } from 'node:fs/promises';
 import { extname } from 'node:path';
-import { Router, type Response } from 'express';
+import type { Response } from 'express';
+import { z } from 'zod';
 import { notFound } from '../../base/errors.js';
+import { parseScreenName } from '../../social/users/names.js';
+import { parseId } from '../../store/lists/list.js';
+import { explore, LISTS, type Sources } from '../explorer/explore.js';
+import { json, written } from '../routing/answers.js';
+import { count, cursor, parsed, text } from '../routing/params.js';
+import { route } from '../routing/route.js';
+import { ID_PATTERN } from '../routing/shapes.js';
+import { Explored } from './shapes.js';
 
 const WRITTEN = new URL('../../../control/dashboard/', import.meta.url);
 const COMPILED = new URL('../../dashboard/', import.meta.url);
@@ -39,16 +48,60 @@ async function sendFile(response: Response, name: string): Promise<void> {
   response.set(HEADERS).type(type).send(body);
 }
 
-export function pageRoutes(): Router {
-  // Every address is relative, so that a proxy may put the admin port under a path.
-  const lead = (response: Response) => response.redirect('admin/');
-  return Router()
-    .get('/', (_request, response) => lead(response))
-    .get('/admin/', ({ path }, response) =>
-      path.endsWith('/') ? sendFile(response, 'index.html') : lead(response),
-    )
-    .get('/admin/page/:file', ({ params: { file } }, response) => {
+// Every address is relative, so that a proxy may put the admin port under a path.
+const lead = (response: Response) => response.redirect('admin/');
+
+const textIn = (type: string, status = 200) =>
+  written({ [status]: { content: { [type]: z.string() } } });
+
+const list = text
+  .transform((given) => {
+    const found = LISTS.find((name) => name === given);
+    if (!found) throw notFound(`The list must be ${LISTS.join(' or ')}.`);
+    return found;
+  })
+  .meta({ enum: [...LISTS] });
+
+const parseUser = (given: string) =>
+  /^\d+$/.test(given) ? parseId(given) : parseScreenName(given);
+
+export const pageRoutes = [
+  route('GET', '/', {
+    summary: "Leads to the operator's page, as /admin does",
+    access: 'none',
+    whileStarting: true,
+    answer: textIn('text/plain', 302),
+    handle: ({ response }) => lead(response),
+  }),
+  route('GET', '/admin/', {
+    summary: "The operator's page",
+    access: 'none',
+    whileStarting: true,
+    answer: textIn('text/html'),
+    handle: ({ request, response }) =>
+      request.path.endsWith('/') ? sendFile(response, 'index.html') : lead(response),
+  }),
+  route('GET', '/admin/page/:file', {
+    summary: "A script, style sheet or icon of the operator's page",
+    access: 'none',
+    whileStarting: true,
+    params: { file: text },
+    answer: textIn('*/*'),
+    handle({ params: { file }, response }) {
       if (!ASSET_NAME.test(file)) throw noSuchFile();
       return sendFile(response, file);
-    });
-}
+    },
+  }),
+  route('GET', '/admin/explore/:list', {
+    summary: "Read a page of a user's list through nginx, and time it",
+    access: 'admin',
+    params: {
+      list,
+      user: parsed('an id or a screen name', parseUser).describe('An id or a screen name.'),
+      count: count(20, 200),
+      from: cursor.meta({ pattern: ID_PATTERN }).optional().describe("The last page's next."),
+    },
+    answer: json(Explored),
+    handle: ({ params }, sources: Sources) => explore(sources, { ...params }),
+  }),
+];

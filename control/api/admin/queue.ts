@@ -1,29 +1,43 @@
-import { Router } from 'express';
 import type { Broker } from '../../delivery/broker/broker.js';
-import type { Engine } from '../../engine.js';
-import { sendJson } from '../http/respond.js';
+import type { Queue } from '../../delivery/fanout/queue.js';
+import type { Hub } from '../../delivery/hub/hub.js';
 import { hubCounts } from '../../delivery/hub/reports.js';
+import { json } from '../routing/answers.js';
+import { route, type Method } from '../routing/route.js';
+import * as shapes from './shapes.js';
 
-export function queueRoutes({ queue, hub }: Engine, broker?: Broker): Router {
-  async function report(): Promise<object> {
-    const fanout = await queue.report();
-    const counts = await hubCounts(hub.context.pool);
-    return { ...fanout, dead: counts.dead, hub: counts, broker: await broker?.report() };
-  }
-
-  const router = Router().get('/admin/queue', async (_request, response) => {
-    sendJson(response, await report());
-  });
-  const actions = {
-    pause: () => queue.setPaused(true),
-    resume: () => queue.setPaused(false),
-    retry: () => Promise.all([queue.retry(), hub.retry()]),
-  };
-  for (const [name, action] of Object.entries(actions)) {
-    router.post(`/admin/queue/${name}`, async (_request, response) => {
-      await action();
-      sendJson(response, await report());
-    });
-  }
-  return router;
+export interface Queues {
+  queue: Queue;
+  hub: Hub;
+  broker?: Broker;
 }
+
+/** Each answers with how the queues stand afterwards. */
+const queueRoute = (
+  method: Method,
+  path: string,
+  summary: string,
+  act?: (queues: Queues) => Promise<unknown>,
+) =>
+  route(method, path, {
+    summary,
+    access: 'admin',
+    answer: json(shapes.Queue),
+    async handle(_call, queues: Queues) {
+      await act?.(queues);
+      const fanout = await queues.queue.report();
+      const hub = await hubCounts(queues.hub.context.pool);
+      return { ...fanout, dead: hub.dead, hub, broker: await queues.broker?.report() };
+    },
+  });
+
+export const queueRoutes = [
+  queueRoute('GET', '/admin/queue', 'Fan-out and deliveries'),
+  queueRoute('POST', '/admin/queue/pause', 'Hold fan-out', ({ queue }) => queue.setPaused(true)),
+  queueRoute('POST', '/admin/queue/resume', 'Resume fan-out', ({ queue }) =>
+    queue.setPaused(false),
+  ),
+  queueRoute('POST', '/admin/queue/retry', 'Retry failed work at once', ({ queue, hub }) =>
+    Promise.all([queue.retry(), hub.retry()]),
+  ),
+];

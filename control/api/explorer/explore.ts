@@ -7,15 +7,14 @@ import type { Watchdog } from '../../store/sql/watchdog.js';
 import { createdMs } from '../../social/posts/post.js';
 import { noSuchName } from '../../social/users/names.js';
 import { Viewer } from '../../social/visibility/viewer.js';
+import type * as shapes from '../admin/shapes.js';
 import { askNginx } from './ask-nginx.js';
 
 export const LISTS = ['followers', 'home'] as const;
 
 type List = (typeof LISTS)[number];
 
-export const isExplorable = (name: string): name is List => LISTS.some((list) => list === name);
-
-export interface Question {
+interface Question {
   list: List;
   /** An id, or a screen name. */
   user: bigint | string;
@@ -24,21 +23,14 @@ export interface Question {
   from?: bigint;
 }
 
-interface Sources {
+export interface Sources {
   settings: Settings;
   watchdog: Watchdog;
   users: Users;
   posts: PostCache;
 }
 
-interface Entry {
-  id: string;
-  screenName?: string | null;
-  name?: string | null;
-  author?: string;
-  text?: string;
-  createdAt?: string;
-}
+type Entry = z.infer<typeof shapes.Entry>;
 
 const id = z.string().regex(/^\d{1,19}$/);
 const idPage = z.object({
@@ -97,7 +89,7 @@ async function describe(sources: Sources, list: List, ids: string[]): Promise<En
   return ids.map((id) => known.find((entry) => entry.id === id) ?? { id });
 }
 
-export async function explore(sources: Sources, question: Question): Promise<object> {
+export async function explore(sources: Sources, question: Question) {
   const user = await idOf(sources, question.user);
   const { body, ...answer } = await askNginx(sources.settings, user, pathOf(question, user));
   const page = answer.status === 200 ? parsed(idPage, body) : undefined;

@@ -3,13 +3,8 @@ import { publicRoutes } from '../public/table.js';
 import type { Route } from '../routing/route.js';
 import { jsonSchemaOf, type JsonSchema } from '../routing/shapes.js';
 import { pathsOf, type Describe } from './operations.js';
-import { accountOperations } from './accounts.js';
-import { adminSchemas } from './admin-schemas.js';
-import { adminOperations } from './admin.js';
-import { exportOperations } from './export.js';
 import { graphOperations } from './graph.js';
 import { expand, failures, type Operations } from './operation.js';
-import { pageOperations } from './page.js';
 import { postOperations } from './posts.js';
 import { publicSchemas } from './public-schemas.js';
 
@@ -63,13 +58,9 @@ const documentOf = (
     ...pathsOf(publicRoutes, 'public', describe),
     ...pathsOf(adminRoutes, 'admin', describe),
     ...listedPaths({ ...graphOperations, ...postOperations }, false),
-    ...listedPaths(
-      { ...adminOperations, ...exportOperations, ...accountOperations, ...pageOperations },
-      true,
-    ),
   },
   components: {
-    schemas: { ...publicSchemas, ...adminSchemas, ...schemas },
+    schemas: { ...publicSchemas, ...schemas },
     responses: failures,
     securitySchemes,
   },

@@ -14,8 +14,8 @@ export interface Listing {
 const MOST_JOBS_SHOWN = 100;
 
 const text = (cell: Cell): string | null => cell?.toString() ?? null;
-const time = (cell: Cell): string | null =>
-  Number(cell) > 0 ? new Date(Number(cell)).toISOString() : null;
+const date = (cell: Cell): string => new Date(Number(cell)).toISOString();
+const time = (cell: Cell): string | null => (Number(cell) > 0 ? date(cell) : null);
 const paging = ({ before, count }: Listing): string =>
   `${before === undefined ? '' : `AND id < ${before}`} ORDER BY id DESC LIMIT ${count}`;
 
@@ -46,12 +46,13 @@ async function readSubscriptions(sql: Sql, rest: string, values: unknown[] = [])
       topic: withoutPassword(String(topic)),
       callback: withoutPassword(String(callback)),
       signature: text(signature),
-      expiresAt: time(expires),
+      expiresAt: date(expires),
       delivered: Number(delivered),
       failed: Number(failed),
       pending: Number(pending),
       dead: Number(dead),
-      last: at === null ? null : { at: time(at), status, error: text(error) },
+      last:
+        at === null ? null : { at: time(at), status: status as number | null, error: text(error) },
     };
   });
 }
@@ -69,7 +70,7 @@ export function listSubscriptions(sql: Sql, listing: Listing, topic?: string, ho
   );
 }
 
-export async function describeSubscription(sql: Sql, id: bigint): Promise<object | undefined> {
+export async function describeSubscription(sql: Sql, id: bigint) {
   const [subscription] = await readSubscriptions(sql, `AND id = ${id}`);
   if (!subscription) return undefined;
   const jobs = await sql.rows<Row>(
@@ -83,8 +84,8 @@ export async function describeSubscription(sql: Sql, id: bigint): Promise<object
   return {
     ...subscription,
     jobs: jobs.map(([dead, attempts, created, due, error]) => ({
-      state: dead ? 'dead' : 'pending',
-      attempts,
+      state: dead ? ('dead' as const) : ('pending' as const),
+      attempts: Number(attempts),
       createdAt: time(created),
       retryAt: dead ? null : time(due),
       error: text(error),
@@ -110,9 +111,9 @@ export async function listRequests(sql: Sql, listing: Listing) {
       topic: withoutPassword(topic),
       callback: withoutPassword(callback),
       reason,
-      createdAt: time(created),
+      createdAt: date(created),
       state: error ? 'failed' : finished ? 'done' : 'pending',
       error: text(error),
-    };
+    } as const;
   });
 }

@@ -45,13 +45,15 @@ export function parseKind(text: string): DataKind {
 
 const flag = z
   .stringbool({ truthy: ['true', 't', '1', ''], falsy: ['false', 'f', '0'] })
-  .default(false);
+  .default(false)
+  .meta({ type: 'boolean' });
 
-const querySchema = z.strictObject({
-  kind: z.string().default('follows'),
+export const importQuery = z.strictObject({
+  kind: z.string().default('follows').describe('Or users, blocks, mutes, posts, list:NAME.'),
   columns: z
     .string()
     .transform((text) => text.split(',').map((column) => column.trim()))
+    .meta({ type: 'array', items: { type: 'string' } })
     .optional(),
   time_column: z.string().min(1).optional(),
   date_order: z.enum(['dmy', 'mdy']).optional(),
@@ -59,6 +61,7 @@ const querySchema = z.strictObject({
   mirror: flag,
   owner: z
     .string()
+    .meta({ pattern: '^[0-9]{1,19}$' })
     .refine((text) => parseId(text) !== undefined, {
       error: 'expected an id from 0 to 2^63-1',
     })
@@ -78,7 +81,8 @@ const querySchema = z.strictObject({
   skip_lines: z
     .string()
     .regex(/^\d{1,9}$/, { error: 'expected a number' })
-    .default('0'),
+    .default('0')
+    .meta({ type: 'integer', minimum: 0, pattern: undefined, default: 0 }),
 });
 
 export interface ImportOptions {
@@ -130,7 +134,7 @@ export function parseQuery<T>(schema: z.ZodType<T>, query: unknown): T {
 
 /** Checks the query of POST /admin/import. */
 export function parseImportOptions(query: unknown): ImportOptions {
-  const given = parseQuery(querySchema, query);
+  const given = parseQuery(importQuery, query);
   const options = {
     kind: parseKind(given.kind),
     columns: given.columns,

@@ -27,7 +27,7 @@ import { findBreaches, renewBlock } from './blocks.js';
 import { agrees, recount, repairCount, type Checked } from './counts.js';
 import { judgeBlocks, judgePosts, judgeTimelines, type Judge } from './judges.js';
 
-interface Parts {
+export interface Parts {
   settings: Settings;
   database: Database;
   links: Links;

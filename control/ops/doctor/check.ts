@@ -1,6 +1,8 @@
+export const STATUSES = ['ok', 'warning', 'failed', 'skipped'] as const;
+
 export interface Check {
   name: string;
-  status: 'ok' | 'warning' | 'failed' | 'skipped';
+  status: (typeof STATUSES)[number];
   detail: string;
   remedy?: string;
 }

@@ -9,6 +9,7 @@ import type { Replica } from '../../store/sites/replica.js';
 import type { Database } from '../../store/sql/database.js';
 import type { Watchdog } from '../../store/sql/watchdog.js';
 import { messageOf } from '../../base/errors.js';
+import type { Metrics } from '../metrics/metrics.js';
 import type { ModuleCounts } from '../metrics/module-counts.js';
 import { addon } from '../../base/addon.js';
 import { SCHEMA_VERSION } from '../../store/sql/migrations/migrate.js';
@@ -28,13 +29,14 @@ import {
 import { judgeMixUp, siteChecks } from './site.js';
 
 export interface Examined {
+  settings: Settings;
   watchdog: Watchdog;
   database: Database;
   trust: Trust;
   siteRow: SiteRow;
   links: Links;
   queue: Queue;
-  module: ModuleCounts;
+  metrics: Metrics;
   replica?: Replica;
   broker?: Broker;
 }
@@ -103,8 +105,8 @@ function databaseChecks({ database, queue, trust, links }: Examined) {
   };
 }
 
-export async function examine(parts: Examined, settings: Settings): Promise<Diagnosis> {
-  const { watchdog, module, broker } = parts;
+export async function examine(parts: Examined): Promise<Diagnosis> {
+  const { settings, watchdog, metrics, broker } = parts;
   async function run(name: string, check: () => Promise<Finding | Check[]>): Promise<Check[]> {
     const found = await watchdog
       .guard(check)
@@ -134,6 +136,6 @@ export async function examine(parts: Examined, settings: Settings): Promise<Diag
     ...database,
     ...others.flat(),
     ...(broker ? await checkBroker(broker, settings.broker.drainQueue) : []),
-    ...checkModule(module, settings.trust.leaseMs),
+    ...checkModule(metrics.module, settings.trust.leaseMs),
   ]);
 }

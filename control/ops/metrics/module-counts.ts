@@ -1,9 +1,11 @@
 import { Counter, type Metric, type Registry } from 'prom-client';
 
 // The order and the bounds are those of nginx-module/ngx_http_skein_counts.h.
-const OUTCOMES = ['local', 'hit', 'stale', 'miss'];
+const OUTCOMES = ['local', 'hit', 'stale', 'miss'] as const;
 const BOUNDS = [0.000125, 0.0005, 0.002, 0.008, 0.032, 0.128, 0.512, '+Inf'];
 const REPORT = /^counts((?::\d{1,9}){16,})$/;
+
+type Pages = Record<(typeof OUTCOMES)[number], number>;
 
 const LATENCY = 'skein_module_memcached_duration_seconds';
 
@@ -49,9 +51,9 @@ export class ModuleCounts {
     return true;
   }
 
-  async pagesByOutcome(): Promise<Record<string, number>> {
+  async pagesByOutcome(): Promise<Pages> {
     const { values } = await this.pages.get();
-    return Object.fromEntries(values.map(({ labels, value }) => [String(labels.cache), value]));
+    return Object.fromEntries(values.map(({ labels, value }) => [labels.cache, value])) as Pages;
   }
 
   /** The cache formats of the modules that have polled lately. */

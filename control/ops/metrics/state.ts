@@ -3,13 +3,13 @@ import { Gauge, Registry } from 'prom-client';
 import type { Broker, BrokerReport } from '../../delivery/broker/broker.js';
 import { INTAKE_STATES } from '../../delivery/broker/intake.js';
 import type { Queue } from '../../delivery/fanout/queue.js';
+import type { Hub } from '../../delivery/hub/hub.js';
 import { hubCounts } from '../../delivery/hub/reports.js';
 import type { Streams } from '../../delivery/stream/streams.js';
 import { members } from '../../store/cache/nodes/state.js';
 import type { Trust } from '../../store/cache/trust.js';
 import type { Settler } from '../../store/log/settler.js';
 import type { Replica } from '../../store/sites/replica.js';
-import type { Sql } from '../../store/sql/pool.js';
 import type { Watchdog } from '../../store/sql/watchdog.js';
 
 export interface Gauged {
@@ -17,7 +17,7 @@ export interface Gauged {
   trust: Trust;
   settler: Settler;
   queue: Queue;
-  hubPool: Sql;
+  hub: Hub;
   streams: Streams;
   replica?: Replica;
   broker?: Broker;
@@ -43,7 +43,7 @@ export async function readState(parts: Gauged): Promise<Registry> {
   const [view, queue, hub, broker] = await Promise.all([
     ask(() => parts.trust.refresh()),
     ask(() => parts.queue.report()),
-    ask(() => hubCounts(parts.hubPool)),
+    ask(() => hubCounts(parts.hub.context.pool)),
     // It needs no database, so it shows the queue grow during an outage.
     parts.broker?.report(),
   ]);

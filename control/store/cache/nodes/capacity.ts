@@ -28,7 +28,7 @@ function figuresFrom(read: (name: keyof Figures) => number) {
 }
 
 async function nodeReport(links: Links, { name, address, status, weight, pools }: CacheNode) {
-  const pool = Object.entries(POOLS).find(([, mask]) => mask === pools)?.[0];
+  const pool = Object.entries(POOLS).find(([, mask]) => mask === pools)?.[0] as keyof typeof POOLS;
   const facts = { address: name, status, weight, pool };
   try {
     const stats = await links.to(address).stats();

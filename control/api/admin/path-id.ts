@@ -1,0 +1,13 @@
+import { parseId } from '../../store/lists/list.js';
+import { text } from '../routing/params.js';
+import { ID_PATTERN } from '../routing/shapes.js';
+
+/** An id in a path, with a refusal of its own for what is no id. */
+export const pathId = (refusal: () => Error) =>
+  text
+    .transform((given) => {
+      const id = parseId(given);
+      if (id === undefined) throw refusal();
+      return id;
+    })
+    .meta({ pattern: ID_PATTERN });

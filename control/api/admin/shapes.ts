@@ -1,0 +1,172 @@
+// The admin API's answers that several routes give, or that the commands or the page read.
+import { z } from 'zod';
+import { INTAKE_STATES } from '../../delivery/broker/intake.js';
+import { idText, whole } from '../routing/shapes.js';
+
+const time = z.iso.datetime().meta({ pattern: undefined });
+const error = z.string().nullable();
+
+export const anyObject = z.custom<object>(Boolean).meta({ type: 'object' });
+
+export const Job = z
+  .object({
+    id: z.string(),
+    type: z.string(),
+    state: z.enum(['running', 'done', 'failed']),
+    progress: anyObject,
+    result: anyObject.nullable(),
+    error,
+  })
+  .meta({ id: 'Job' });
+
+const figures = z
+  .object({
+    hitRate: z.number().nullable(),
+    hits: whole,
+    misses: whole,
+    evictions: whole,
+    items: whole,
+    usedBytes: whole,
+    limitBytes: whole,
+  })
+  .partial();
+
+export const CacheNode = figures.extend({
+  address: z.string(),
+  status: z.string(),
+  weight: whole,
+  pool: z.string(),
+  error: z.string().optional(),
+});
+
+const pool = figures.extend({
+  nodes: z.array(z.string()),
+  shared: z.boolean(),
+  neededBytes: whole,
+});
+
+export const Cache = z
+  .object({
+    replicas: whole,
+    nodes: z.array(CacheNode),
+    pools: z.object({ graph: pool, timelines: pool }),
+    advice: z.array(z.string()),
+    hottest: z.array(z.string()),
+  })
+  .meta({ id: 'Cache' });
+
+const broker = z.object({
+  state: z.enum(INTAKE_STATES),
+  queue: z.string().nullable(),
+  depth: whole.nullable(),
+  workers: whole.nullable(),
+  unreadable: whole.nullable(),
+});
+
+export const Queue = z
+  .object({
+    pending: whole,
+    lagSeconds: z.number(),
+    paused: z.boolean(),
+    watermark: idText,
+    worker: z.string().nullable(),
+    error,
+    dead: whole,
+    broker: broker.optional(),
+    hub: z.object({
+      pending: whole,
+      dead: whole,
+      behind: whole,
+      unverified: whole,
+      subscriptions: whole,
+    }),
+  })
+  .meta({ id: 'Queue' });
+
+const delivery = z.object({
+  state: z.enum(['pending', 'dead']),
+  attempts: whole,
+  createdAt: time.nullable(),
+  retryAt: time.nullable(),
+  error,
+});
+
+export const Subscription = z
+  .object({
+    id: idText,
+    topic: z.string(),
+    callback: z.string(),
+    signature: z.string().nullable(),
+    expiresAt: time,
+    delivered: whole,
+    failed: whole,
+    pending: whole,
+    dead: whole,
+    last: z.object({ at: time.nullable(), status: whole.nullable(), error }).nullable(),
+    jobs: z
+      .array(delivery)
+      .optional()
+      .describe('Only when one subscription is asked for, as is poll.'),
+    poll: z
+      .object({
+        lastAt: time.nullable(),
+        nextAt: time.nullable(),
+        intervalSeconds: z.number(),
+        error,
+      })
+      .optional(),
+  })
+  .meta({ id: 'Subscription' });
+
+export const HubRequest = z
+  .object({
+    id: idText,
+    mode: z.string(),
+    topic: z.string(),
+    callback: z.string(),
+    reason: z.string().optional(),
+    createdAt: time,
+    state: z.enum(['pending', 'done', 'failed']),
+    error,
+  })
+  .meta({ id: 'HubRequest' });
+
+export const DeadJob = z.object({
+  subscription: idText,
+  topic: z.string(),
+  callback: z.string(),
+  attempts: whole,
+  createdAt: time,
+  error,
+});
+
+export const Traffic = z.object({
+  uptimeSeconds: z.number(),
+  pages: z
+    .object({ local: whole, hit: whole, stale: whole, miss: whole })
+    .describe('Id pages asked of nginx, by who answered.'),
+  service: whole.describe('Requests to the public API that reached the service.'),
+});
+
+export const Entry = z.object({
+  id: idText,
+  screenName: z.string().nullish(),
+  name: z.string().nullish(),
+  author: z.string().optional(),
+  text: z.string().optional(),
+  createdAt: time.optional(),
+});
+
+export const Explored = z.object({
+  user: idText,
+  url: z.string(),
+  status: whole.describe("nginx's."),
+  cache: z.string().nullable().describe('X-Skein-Cache.'),
+  milliseconds: z.number(),
+  error,
+  entries: z.array(Entry),
+  total: whole.nullable(),
+  next: idText.nullable(),
+});
+
+export const Applied = z.object({ files: z.array(z.string()), changed: z.boolean() });
