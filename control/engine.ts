@@ -10,11 +10,11 @@ import { applySettings } from './store/cache/nodes/resolve.js';
 import type { SiteRow } from './store/cache/site.js';
 import type { Trust } from './store/cache/trust.js';
 import { wireCache } from './store/cache/wire.js';
-import { pruneLog } from './store/log/log.js';
-import { Settler, type Settle } from './store/log/settler.js';
+import { pruneLog } from './store/log/consumers.js';
+import { Settler } from './store/log/settler.js';
 import { startRoutine, type Routine } from './base/concurrency/routine.js';
 import { Inboxes } from './delivery/fanout/inboxes.js';
-import { sweepOwed } from './delivery/fanout/owed-sweeps.js';
+import { Sweeper } from './delivery/fanout/sweeps.js';
 import { Queue } from './delivery/fanout/queue.js';
 import { FanoutWorker } from './delivery/fanout/worker.js';
 import { FeedDates } from './delivery/syndication/dates.js';
@@ -79,6 +79,7 @@ export class Engine {
   readonly shed = { fullPosts: false, writes: false };
   private readonly monitor: Monitor;
   private readonly leftovers: Leftovers;
+  private readonly sweeper: Sweeper;
   private readonly fanout: FanoutWorker;
   /** Its own connections, so that no reader or writer waits behind a large delivery. */
   private readonly fanoutLinks: Links;
@@ -113,21 +114,21 @@ export class Engine {
     const dates = new FeedDates(database, cache);
     this.feeds = new Feeds(settings, this.timelines, this.profiles, dates);
 
-    const settle: Settle = async (view, entries) => {
-      await cache.settle(view, entries);
-      this.hub.notice(entries);
-    };
-    const settler = (this.settler = new Settler(database, trust, leaps, cache, settle, remote));
+    const settler = (this.settler = new Settler(database, trust, leaps, cache, remote));
     this.writer = new Writer(database.writes, settler, settings.timeline.pullAbove);
     this.edges = new Edges(database.reads, this.writer);
     this.users = new Users(database, settler);
     this.publisher = new Publisher(settings.timeline, database, trust, this.users, this.writer);
 
     const inboxes = new Inboxes(window, this.fanoutLinks);
-    this.fanout = new FanoutWorker(database, trust, leaps, cache, settler, inboxes, this.publisher);
+    this.sweeper = new Sweeper(database, trust, this.publisher);
+    this.fanout = new FanoutWorker(database, trust, leaps, cache, settler, inboxes, this.sweeper);
     this.queue = new Queue(database.upkeep, site.tables.state, trust);
     const guard = <T>(write: () => Promise<T>) => remote?.guard(write) ?? write();
-    this.hub = new Hub({ settings, site, guard, profiles: this.profiles, posts: this.posts, log });
+    this.hub = new Hub(
+      { settings, site, guard, profiles: this.profiles, posts: this.posts, log },
+      settler,
+    );
     this.jobs = new Jobs(log);
     this.accounts = new Accounts(
       database,
@@ -181,8 +182,7 @@ export class Engine {
 
   /** What is done once for all sites. */
   private startPrimaryDuties(): void {
-    const { database, trust, publisher } = this;
-    const { writes, site } = database;
+    const { writes, site } = this.database;
     this.hub.start();
     this.repeat('Resuming account jobs', () => this.accounts.resume(), RESUMING_PAUSE_MS);
     this.repeat('Indexing screen names', () => this.users.indexNames(), RESUMING_PAUSE_MS);
@@ -190,7 +190,7 @@ export class Engine {
     this.repeat('Pruning the change log', () => pruneLog(writes, site.tables), PRUNING_PAUSE_MS);
     this.repeat('Pruning erased follows', () => pruneErasedFollows(writes), PRUNING_PAUSE_MS);
     if (!this.settings.fanout.enabled) return;
-    this.repeat('Sweeping up after a leap', () => sweepOwed(database, trust, publisher));
+    this.repeat('Sweeping up after a leap', () => this.sweeper.sweepOwed());
   }
 
   private repeat(name: string, step: () => Promise<unknown>, pauseMs = UPKEEP_PAUSE_MS): void {

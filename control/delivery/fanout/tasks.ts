@@ -95,12 +95,7 @@ export class Tasks {
     }
     if (sweep.deleted.length > 0) this.sweeps.push(sweep);
     for (const [author, { events, holds }] of byAuthor) {
-      this.fresh.push({
-        author: BigInt(author),
-        records: recordsOf(events),
-        after: 0,
-        holds,
-      });
+      this.fresh.push({ author: BigInt(author), records: recordsOf(events), after: 0, holds });
     }
   }
 
@@ -117,11 +112,7 @@ export class Tasks {
     pieces.forEach(({ push }, index) => {
       const end = ends[index];
       if (end === undefined) release(push);
-      else
-        this.begun.push({
-          ...push,
-          after: end,
-        });
+      else this.begun.push({ ...push, after: end });
     });
   }
 }

@@ -3,10 +3,10 @@ import type { Cache } from '../../store/cache/cache.js';
 import type { Leaps } from '../../store/cache/leaps.js';
 import type { Trust } from '../../store/cache/trust.js';
 import type { View } from '../../store/cache/view.js';
-import { isPrunedPast, readLog } from '../../store/log/log.js';
+import { consume } from '../../store/log/consumers.js';
+import type { LogEntry } from '../../store/log/log.js';
 import type { Settler } from '../../store/log/settler.js';
 import { messageOf } from '../../base/errors.js';
-import type { Publisher } from '../../social/posts/publisher.js';
 import type { Database } from '../../store/sql/database.js';
 import type { Sql } from '../../store/sql/pool.js';
 import type { Site } from '../../store/sql/site.js';
@@ -14,10 +14,10 @@ import { readAudience } from './followers.js';
 import type { Inboxes } from './inboxes.js';
 import { Progress } from './progress.js';
 import { Shift } from './shift.js';
-import { release, Tasks, toSweep } from './tasks.js';
+import type { Sweeper } from './sweeps.js';
+import { Tasks, toSweep } from './tasks.js';
 
 const IDLE_MS = 100;
-const SWEEP_RETRY_MS = 1000;
 const BACK_OFF_MS = { first: 50, longest: 10_000 };
 /** Small turns start no closer than this, so that under load each takes in many posts. */
 const GATHER_MS = 15;
@@ -45,8 +45,6 @@ export class FanoutWorker {
   private readonly site: Site;
   private work: Work | undefined;
   private failure: Failure | undefined;
-  private sweeping: Promise<void> | undefined;
-  private sweepError: string | undefined;
 
   constructor(
     database: Database,
@@ -55,7 +53,7 @@ export class FanoutWorker {
     private readonly cache: Cache,
     private readonly settler: Settler,
     private readonly inboxes: Inboxes,
-    private readonly publisher: Publisher,
+    private readonly sweeper: Sweeper,
   ) {
     this.sql = database.fanout;
     this.site = database.site;
@@ -80,10 +78,11 @@ export class FanoutWorker {
     else if (view.queue.paused) await this.sweepAhead(work);
 
     const idle = held || (!tasks.hasPushes && progress.readSeq >= this.settler.position);
-    if (!(await this.shift.keep(progress.place, idle, this.failure?.message ?? this.sweepError)))
+    if (!(await this.shift.keep(progress.place, idle, this.failure?.message ?? this.sweeper.error)))
       this.work = undefined;
     if (held) await sleep(IDLE_MS);
-    else if (idle) await this.settler.passes(progress.readSeq, this.sweeping ? GATHER_MS : IDLE_MS);
+    else if (idle)
+      await this.settler.passes(progress.readSeq, this.sweeper.running ? GATHER_MS : IDLE_MS);
     const early = gatheredAt - performance.now();
     if (!tasks.hasPushes && early > 0) await sleep(early);
     if (this.failure) throw new Error(this.failure.message);
@@ -91,7 +90,7 @@ export class FanoutWorker {
 
   /** Lets another worker take over at once. */
   async stop(): Promise<void> {
-    await this.sweeping;
+    await this.sweeper.running;
     if (this.work) await this.shift.end().catch(() => undefined);
   }
 
@@ -102,7 +101,7 @@ export class FanoutWorker {
   private async attemptTurn(view: View, work: Work): Promise<void> {
     try {
       await this.admit(work);
-      this.startSweeping(work.tasks);
+      this.sweeper.start(work.tasks.sweeps);
       await this.push(work);
       this.failure = undefined;
     } catch (error) {
@@ -117,16 +116,13 @@ export class FanoutWorker {
   private async admit({ era, progress, tasks }: Work): Promise<void> {
     const through = this.settler.position;
     if (progress.readSeq >= through || !tasks.hasRoom || !this.settler.isIn(era)) return;
-    const { entries, end } = await readLog(this.sql, progress.readSeq, {
-      through,
-      withEvents: true,
-    });
+    const take = (entries: LogEntry[], end: number): void => {
+      tasks.admit(entries, progress);
+      progress.skipTo(end);
+    };
     // A lone site prunes only what it has delivered.
-    if (this.site.name !== undefined && (await isPrunedPast(this.sql, progress.readSeq))) {
-      return this.leapGap(era, progress);
-    }
-    tasks.admit(entries, progress);
-    progress.skipTo(end);
+    const overtaken = this.site.name === undefined ? undefined : () => this.leapGap(era, progress);
+    await consume(this.sql, { name: 'fanout', place: progress.readSeq, take, overtaken }, through);
   }
 
   private async leapGap(era: number, { readSeq }: Progress): Promise<void> {
@@ -150,31 +146,16 @@ export class FanoutWorker {
   /** A pause holds deliveries, but reposts are data, and go with their post all the same. */
   private async sweepAhead(work: Work): Promise<void> {
     const { era, progress, tasks } = work;
-    const [from, through] = [Math.max(work.sweptSeq, progress.readSeq), this.settler.position];
-    if (from < through && !this.site.hasReplica && this.settler.isIn(era)) {
-      const { entries, end } = await readLog(this.sql, from, { through, withEvents: true });
-      const deleted = toSweep(entries);
-      if (deleted.length > 0) tasks.sweeps.push({ deleted, holds: new Set() });
-      work.sweptSeq = end;
+    const place = Math.max(work.sweptSeq, progress.readSeq);
+    const through = this.settler.position;
+    if (place < through && !this.site.hasReplica && this.settler.isIn(era)) {
+      const take = (entries: LogEntry[], end: number): void => {
+        const deleted = toSweep(entries);
+        if (deleted.length > 0) tasks.sweeps.push({ deleted, holds: new Set() });
+        work.sweptSeq = end;
+      };
+      await consume(this.sql, { name: 'sweeps', place, take }, through);
     }
-    this.startSweeping(tasks);
-  }
-
-  /** Beside the turns, since a sweep's deletes wait behind other people's posts. */
-  private async sweep({ sweeps }: Tasks): Promise<void> {
-    for (let sweep; (sweep = sweeps[0]); sweeps.shift()) {
-      if (await this.publisher.sweepRepostsOf(sweep.deleted)) sweeps.push(sweep);
-      else release(sweep);
-    }
-  }
-
-  private startSweeping(tasks: Tasks): void {
-    if (this.sweeping || tasks.sweeps.length === 0) return;
-    this.sweeping = this.sweep(tasks)
-      .catch(async (error: unknown) => {
-        this.sweepError = messageOf(error);
-        await sleep(SWEEP_RETRY_MS);
-      })
-      .finally(() => (this.sweeping = this.sweepError = undefined));
+    this.sweeper.start(tasks.sweeps);
   }
 }

@@ -1,11 +1,11 @@
-import { readLog, type LogEntry } from '../../store/log/log.js';
+import { consume, consumeOnce } from '../../store/log/consumers.js';
+import type { LogEntry } from '../../store/log/log.js';
 import { slices } from '../../base/concurrency/batcher.js';
 import type { Sql } from '../../store/sql/pool.js';
 import { isOpenToAll } from '../../social/visibility/viewer.js';
 import type { HubContext } from './context.js';
 import { groupBy } from './grouping.js';
 import { enqueue, takesUpdates, type Update } from './jobs.js';
-import { exclusively, movePlace } from './state.js';
 
 const POSTS_PER_UPDATE = 50;
 const AUTHORS_PER_STATEMENT = 900;
@@ -35,23 +35,18 @@ async function updatesOf(sql: Sql, entries: LogEntry[], only?: string[]): Promis
 }
 
 /** Turns a stretch of the log into jobs, and moves the hub's place with them. Gives the place. */
-export function followLog({ pool, settings }: HubContext): Promise<number | undefined> {
-  return exclusively(pool, async (sql, place) => {
-    if (place === undefined) return undefined;
-    const [[seq] = []] = await sql.rows<[string]>('SELECT seq FROM log_head WHERE id = 1');
-    const through = Number(seq);
-    const { entries, end } = await readLog(sql, place, { through, withEvents: true });
+export const followLog = ({ pool, site, settings }: HubContext): Promise<number | undefined> =>
+  // Its place is in the row at which all changes to the hub's tables take turns.
+  consumeOnce(pool, site.tables, 'hub', async (sql, entries) => {
     if (isOpenToAll(settings)) await enqueue(sql, await updatesOf(sql, entries));
-    await movePlace(sql, end);
-    return end;
   });
-}
 
 /** Gives new subscriptions the posts that the hub passed while they were being verified. */
 export async function catchUp(sql: Sql, subscriptions: string[], since: number, place: number) {
-  for (let seq = since; seq < place;) {
-    const { entries, end } = await readLog(sql, seq, { through: place, withEvents: true });
+  const take = async (entries: LogEntry[], end: number): Promise<number> => {
     await enqueue(sql, await updatesOf(sql, entries, subscriptions));
-    seq = end;
-  }
+    return end;
+  };
+  for (let seq = since; seq < place;)
+    seq = await consume(sql, { name: 'hub', place: seq, take }, place);
 }

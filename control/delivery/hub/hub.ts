@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { LogEntry } from '../../store/log/log.js';
+import type { Settler } from '../../store/log/settler.js';
 import { startRoutine, type Routine } from '../../base/concurrency/routine.js';
 import { AddressPolicy } from '../../base/outbound/addresses.js';
 import { OutboundClient } from '../../base/outbound/client.js';
@@ -54,6 +54,7 @@ export class Hub {
 
   constructor(
     parts: Pick<HubContext, 'settings' | 'site' | 'guard' | 'profiles' | 'posts' | 'log'>,
+    settler: Settler,
   ) {
     const { mysql, hub } = parts.settings;
     const options = { connections: 4, isolation: 'READ COMMITTED', timeoutMs: 10_000 } as const;
@@ -73,6 +74,11 @@ export class Hub {
     this.poller = new Poller(context);
     this.verifier = new Verifier(context, this.poller);
     this.courier = new Courier(context);
+    // Spares new posts the wait for the next round.
+    settler.onAdvance((entries) => {
+      if (this.last?.place === undefined || !entries.some(({ change }) => change.events)) return;
+      context.wake(Math.max(0, this.followedAt + FOLLOWING_PAUSE_MS - performance.now()));
+    });
   }
 
   start(): void {
@@ -99,12 +105,6 @@ export class Hub {
     await Promise.all(
       Array.from(new Set([this.context.pool, this.primary]), (pool) => pool.close()),
     );
-  }
-
-  /** Spares new posts the wait for the next round. */
-  notice(entries: readonly LogEntry[]): void {
-    if (this.last?.place === undefined || !entries.some(({ change }) => change.events)) return;
-    this.context.wake(Math.max(0, this.followedAt + FOLLOWING_PAUSE_MS - performance.now()));
   }
 
   async ping(topics: readonly string[]): Promise<void> {

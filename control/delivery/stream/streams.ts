@@ -1,7 +1,12 @@
+import type { Logger } from 'pino';
+import type { Settings } from '../../base/settings/schema.js';
+import type { PostCache } from '../../social/posts/post-cache.js';
+import type { Trust } from '../../store/cache/trust.js';
+import type { Settler } from '../../store/log/settler.js';
+import type { Database } from '../../store/sql/database.js';
 import { readLogMarks } from '../../store/log/log.js';
 import { Batcher } from '../../base/concurrency/batcher.js';
 import { startRoutine } from '../../base/concurrency/routine.js';
-import type { Engine } from '../../engine.js';
 import { ApiError, unavailable } from '../../base/errors.js';
 import { Viewer } from '../../social/visibility/viewer.js';
 import { Connection, type Client } from './connection.js';
@@ -11,7 +16,14 @@ import { Tail } from './tail.js';
 
 const TENDING_MS = 250;
 
-type Parts = Pick<Engine, 'settings' | 'log' | 'database' | 'trust' | 'settler' | 'posts'>;
+interface Parts {
+  settings: Pick<Settings, 'stream'>;
+  log: Logger;
+  database: Pick<Database, 'reads'>;
+  trust: Trust;
+  settler: Settler;
+  posts: PostCache;
+}
 
 type Start = Place & { era: number };
 

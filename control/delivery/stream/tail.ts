@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Trust } from '../../store/cache/trust.js';
-import { isPrunedPast, readLog, readLogMarks } from '../../store/log/log.js';
+import { consume } from '../../store/log/consumers.js';
+import { readLogMarks, type LogEntry } from '../../store/log/log.js';
 import type { Settler } from '../../store/log/settler.js';
 import { readWithheld } from '../../store/lists/withheld.js';
 import type { SqlPool } from '../../store/sql/pool.js';
@@ -56,10 +57,13 @@ export class Tail {
     if (queue.paused) return this.hold();
     if (logHead <= this.place.seq) return settler.passes(settled, POLL_MS);
 
-    const range = { through: logHead, withEvents: true };
-    const { entries, end } = await readLog(pool, this.place.seq, range);
     // After a long pause, or on a replica that catches up, pruning can overtake the tail.
-    if (await isPrunedPast(pool, this.place.seq)) return this.startAgain(era);
+    const overtaken = () => this.startAgain(era);
+    const { place, take } = this;
+    await consume(pool, { name: 'streams', place: place.seq, take, overtaken }, logHead);
+  }
+
+  private readonly take = (entries: LogEntry[], end: number): void => {
     for (const { seq, change } of entries) {
       for (const stream of this.parts.byReader.get(change.withheld ?? '') ?? []) {
         if (stream.seq < seq) stream.end();
@@ -69,7 +73,7 @@ export class Tail {
       }
     }
     this.place = { seq: end, lastId: BigInt(entries.at(-1)?.change.lastId ?? this.place.lastId) };
-  }
+  };
 
   /** A pause holds the log back, but a suspension or an erasure must not wait for it. */
   private async hold(): Promise<void> {

@@ -1,4 +1,5 @@
 // Every table is either in a snapshot or left out of it. A test fails on one that is neither.
+import { slowestPlaceSql } from '../../store/log/consumers.js';
 import type { Sql } from '../../store/sql/pool.js';
 import type { Site } from '../../store/sql/site.js';
 
@@ -37,15 +38,10 @@ export const IN_SNAPSHOT = new Map<string, TablePlan>([
 
 /** The entries whose work is still owed: reposts of a deleted post to remove, and subscribers to tell. */
 function owedEntries({ tables, hasReplica }: Site): string {
-  const ofSite = (value: string) =>
-    `(SELECT ${value} FROM ${tables.state} s, hub_state h WHERE s.id = 1 AND h.id = 1)`;
   // Only the site that holds the primary knows how far it has swept.
-  const swept = hasReplica ? '0' : 'COALESCE(s.unswept_seq, s.delivered_seq)';
-  const passed = 'LEAST(s.delivered_seq, COALESCE(h.seq, s.delivered_seq))';
-  return (
-    `has_events = 1 AND seq > ${ofSite(`LEAST(${swept}, ${passed})`)} ` +
-    `AND (seq > ${ofSite(passed)} OR body LIKE '%"delete"%')`
-  );
+  const swept = hasReplica ? '0' : slowestPlaceSql(tables, ['settler']);
+  const passed = slowestPlaceSql(tables, ['settler', 'sweeps']);
+  return `has_events = 1 AND seq > ${swept} AND (seq > ${passed} OR body LIKE '%"delete"%')`;
 }
 
 /** Where a site finds a snapshot's table. */

@@ -1,6 +1,5 @@
 import type { EdgeFact } from '../lists/kinds.js';
 import type { Sql } from '../sql/pool.js';
-import { MAIN_TABLES } from '../sql/site.js';
 
 export type ListChange = [kind: string, owner: string, version: number, ...blocks: number[]];
 
@@ -49,7 +48,6 @@ export interface LogEntry {
 
 const READ_BYTES = 4_000_000;
 const READ_ENTRIES = 500;
-const PRUNED_AT_ONCE = 5000;
 export const KEPT_MS = 3_600_000;
 
 export async function readLogMarks(sql: Sql, lock = ''): Promise<LogMarks> {
@@ -61,20 +59,27 @@ export async function readLogMarks(sql: Sql, lock = ''): Promise<LogMarks> {
 
 export const lockLog = (sql: Sql): Promise<LogMarks> => readLogMarks(sql, 'FOR UPDATE');
 
-async function insertEntry(sql: Sql, seq: number, change: Change): Promise<LogEntry> {
+async function insertEntry(
+  sql: Sql,
+  seq: number,
+  change: Change,
+  body = JSON.stringify(change),
+): Promise<LogEntry> {
   await sql.run('INSERT INTO change_log (seq, created_ms, has_events, body) VALUES (?, ?, ?, ?)', [
     seq,
     Date.now(),
     change.events !== undefined,
-    JSON.stringify(change),
+    body,
   ]);
   return { seq, change };
 }
 
 /** The lock on the head lasts until the commit, so log numbers are dense and in commit order. */
 export async function appendToLog(sql: Sql, change: Change): Promise<LogEntry> {
+  // Before the lock, which every writer waits for.
+  const body = JSON.stringify(change);
   const drawn = await sql.run('UPDATE log_head SET seq = LAST_INSERT_ID(seq + 1) WHERE id = 1');
-  return insertEntry(sql, drawn.insertId, change);
+  return insertEntry(sql, drawn.insertId, change, body);
 }
 
 /** `head` is what `lockLog` gave. */
@@ -91,11 +96,12 @@ export async function appendWithEvents(
   return insertEntry(sql, seq, { ...change, lastId: String(lastId), eventTotal });
 }
 
-/** A bounded stretch of the entries after `seq`, and the log number at which it ends. */
+/** For `consume`: a bounded stretch of the entries after `seq`, and the log number at its end. */
 export async function readLog(
   sql: Sql,
   seq: number,
-  { through, withEvents = false }: { through: number; withEvents?: boolean },
+  through: number,
+  withEvents: boolean,
 ): Promise<{ entries: LogEntry[]; end: number }> {
   const where = `WHERE seq > ? AND seq <= ? ${withEvents ? 'AND has_events = 1' : ''} ORDER BY seq`;
   const sizes = await sql.rows<[string, unknown]>(
@@ -122,17 +128,4 @@ export async function readLog(
 export async function isPrunedPast(sql: Sql, seq: number): Promise<boolean> {
   const [row] = await sql.rows<[string | null]>('SELECT MIN(seq) FROM change_log');
   return Number(row?.[0] ?? Infinity) > seq + 1;
-}
-
-/** Removes a bounded number of entries that are old, and that this site has no use for. */
-export async function pruneLog(sql: Sql, tables = MAIN_TABLES): Promise<void> {
-  const [row] = await sql.rows<[string | null]>(
-    'SELECT MAX(seq) FROM (SELECT seq, created_ms FROM change_log ORDER BY seq LIMIT ?) oldest ' +
-      'WHERE created_ms < ? AND ' +
-      'seq <= (SELECT LEAST(settled_seq, delivered_seq, COALESCE(unswept_seq, settled_seq)) ' +
-      `FROM ${tables.state} WHERE id = 1) AND ` +
-      'seq <= COALESCE((SELECT h.seq FROM hub_state h WHERE id = 1), seq)',
-    [PRUNED_AT_ONCE, Date.now() - KEPT_MS],
-  );
-  if (row?.[0]) await sql.run('DELETE FROM change_log WHERE seq <= ?', [Number(row[0])]);
 }

@@ -5,10 +5,8 @@ import type { Trust } from '../cache/trust.js';
 import { Batcher } from '../../base/concurrency/batcher.js';
 import { unavailable } from '../../base/errors.js';
 import type { Database } from '../sql/database.js';
-import { readLog, type LogEntry } from './log.js';
-
-/** Brings the view's nodes up to the changes. Safe to repeat. */
-export type Settle = (view: View, entries: LogEntry[]) => Promise<void>;
+import { consume } from './consumers.js';
+import type { LogEntry } from './log.js';
 
 /** What stands between a commit and its entry, at a site that reads a replica. */
 export interface Replication {
@@ -27,7 +25,7 @@ export class Settler {
   private era = -1;
   /** Until this resolves, a reader may still use the cache that the era's leap has dropped. */
   private landing: Promise<void> | undefined;
-  private readonly waiters = new Set<() => void>();
+  private readonly listeners = new Set<(entries: readonly LogEntry[]) => void>();
   private readonly ownEntries = new Map<number, LogEntry>();
   private readonly rounds: Batcher<number, undefined>;
 
@@ -36,7 +34,6 @@ export class Settler {
     private readonly trust: Trust,
     private readonly leaps: Leaps,
     private readonly cache: Cache,
-    private readonly settle: Settle,
     private readonly replication?: Replication,
   ) {
     this.rounds = new Batcher<number, undefined>(
@@ -99,17 +96,26 @@ export class Settler {
     await this.settleHere(head ?? (await this.trust.refresh()).logHead);
   }
 
+  /**
+   * Wakes a consumer whenever more is settled: with the entries, unless another process settled
+   * them. Gives a function that ends it.
+   */
+  onAdvance(listener: (entries: readonly LogEntry[]) => void): () => void {
+    this.listeners.add(listener);
+    return () => this.listeners.delete(listener);
+  }
+
   /** Resolves once more than `seq` is settled, or after the time. */
   async passes(seq: number, timeoutMs: number): Promise<void> {
     if (this.settled > seq) return;
     await new Promise<void>((resolve) => {
       const wake = (): void => {
         clearTimeout(timer);
-        this.waiters.delete(wake);
+        stopListening();
         resolve();
       };
       const timer = setTimeout(wake, timeoutMs);
-      this.waiters.add(wake);
+      const stopListening = this.onAdvance(wake);
     });
   }
 
@@ -160,10 +166,10 @@ export class Settler {
       const seen = { era };
       await this.cache.writeThrough(async (view) => {
         // The entries may be of a lost history, which must not reach the new generations.
-        if ((seen.era = view.era) === era) await this.settle(view, entries);
+        if ((seen.era = view.era) === era) await this.cache.settle(view, entries);
       });
       if (seen.era !== era) await this.look();
-      else if (this.era === era) this.moveTo(last.seq);
+      else if (this.era === era) this.moveTo(last.seq, entries);
       return true;
     }
 
@@ -183,12 +189,12 @@ export class Settler {
       entries.push(entry);
     }
     if (entries.length > 0) return entries;
-    const stretch = await readLog(this.database.upkeep, from, { through });
-    return stretch.entries.filter(({ seq }, index) => seq === from + index + 1);
+    const take = (read: LogEntry[]) => read.filter(({ seq }, index) => seq === from + index + 1);
+    return consume(this.database.upkeep, { name: 'settler', place: from, take }, through);
   }
 
-  private moveTo(seq: number): void {
-    if (seq > this.settled) for (const wake of this.waiters) wake();
+  private moveTo(seq: number, entries: readonly LogEntry[] = []): void {
+    if (seq > this.settled) for (const wake of this.listeners) wake(entries);
     this.settled = Math.max(this.settled, seq);
     for (const own of this.ownEntries.keys()) if (own <= seq) this.ownEntries.delete(own);
   }

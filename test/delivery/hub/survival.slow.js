@@ -1,5 +1,5 @@
 import t from 'tap';
-import { pruneLog } from '../../../dist/store/log/log.js';
+import { pruneLog } from '../../../dist/store/log/consumers.js';
 import { SqlPool } from '../../../dist/store/sql/pool.js';
 import { fits } from '../../harness/assert.js';
 import { startSecondService } from '../../harness/more-processes.js';
