@@ -6,10 +6,15 @@ import t from 'tap';
 import { Child } from '../../dist/cli/stack/child.js';
 import { stackPaths } from '../../dist/cli/stack/directory.js';
 import { createSocketFolder, prepareMysql, socketPath } from '../../dist/cli/stack/mysql.js';
+import { recordsOf } from '../../dist/social/timelines/records.js';
+import { listen } from '../delivery/stream/listener.js';
 import { fits } from '../harness/assert.js';
 import { copyEmptyDatabase, SMALL_MYSQL } from '../harness/empty-database.js';
+import { followersOf, whenWarm } from '../harness/graph.js';
+import { memcachedKeys } from '../harness/memcached.js';
+import { drained, HOME, queueOf, resumeQueue } from '../harness/posts.js';
 import { scratchDirectory } from '../harness/scratch.js';
-import { freePort, startStack } from '../harness/stack.js';
+import { freePort, startStack, until } from '../harness/stack.js';
 import { answerOf } from './calls.js';
 import { SETTINGS } from './world.js';
 
@@ -35,6 +40,11 @@ async function directoryWith(dump) {
   return paths.root;
 }
 
+async function isCached(stack, bytes) {
+  const values = await stack.cache(`get ${(await memcachedKeys(stack.memcached[0])).join(' ')}`);
+  return Buffer.from(values, 'latin1').includes(bytes);
+}
+
 for (const release of RELEASES) {
   const read = (file) => readFileSync(join(import.meta.dirname, release, file), 'utf8');
 
@@ -48,6 +58,33 @@ for (const release of RELEASES) {
   t.test(`the database of ${release} answers as it did`, async (t) => {
     const dir = await directoryWith(read('database.sql'));
     await replay(t, await startStack(t, { dir, set: SETTINGS }));
+  });
+
+  // A home that is read only afterwards is built from SQL, and so shows nothing of delivery.
+  t.test(`what ${release} left undelivered reaches cached homes and streams`, async (t) => {
+    const dir = await directoryWith(read('database.sql'));
+    const stack = await startStack(t, { dir, set: SETTINGS });
+    await stack.sql('UPDATE change_log SET created_ms = 1');
+    const log = () => stack.sql('SELECT body FROM change_log ORDER BY seq');
+    await until(async () => (await log()).length === 2, 'all that was delivered to be pruned');
+    const events = (await log()).flatMap(({ body }) => JSON.parse(body).events);
+    const [posted, deleted] = events;
+    fits(t, await queueOf(stack), { paused: true, pending: events.length });
+
+    const ends = [posted, deleted];
+    const audiences = await Promise.all(ends.map(({ author }) => followersOf(stack, author)));
+    // Several, since a delivery now and then trims an inbox, which folds its records in.
+    for (const as of audiences.flat()) await whenWarm(stack, HOME, { as, query: { count: 1 } });
+    const pushed = () => Promise.all(ends.map((event) => isCached(stack, recordsOf([event]))));
+    const [reader, other] = await Promise.all(ends.map(({ author }) => listen(t, stack, author)));
+    t.strictSame([await pushed(), reader.posts, other.deletes], [[false, false], [], []]);
+
+    await resumeQueue(stack);
+    await drained(stack);
+    t.strictSame(await pushed(), [true, true]);
+    await reader.receives(posted.id);
+    await until(() => other.deletes.includes(deleted.id), 'the delete to be streamed');
+    await until(async () => (await log()).length === 0, 'the rest to be pruned');
   });
 
   t.test(`the snapshot of ${release} answers as it did`, async (t) => {
