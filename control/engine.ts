@@ -1,6 +1,6 @@
 import type { Logger } from 'pino';
 import { Accounts } from './maintenance/accounts/accounts.js';
-import { pruneErasedFollows } from './social/graph/former-followers.js';
+import { pruneErasedFollows } from './social/visibility/former-followers.js';
 import type { Cache } from './store/cache/cache.js';
 import type { Cluster } from './store/cache/nodes/cluster.js';
 import type { Leftovers } from './store/cache/nodes/leftovers.js';

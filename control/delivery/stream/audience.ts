@@ -1,4 +1,4 @@
-import { readFormerFollowers } from '../../social/graph/former-followers.js';
+import { readFormerFollowers } from '../../social/visibility/former-followers.js';
 import type { PostEvent } from '../../store/log/log.js';
 import { slices } from '../../base/concurrency/batcher.js';
 import { readAuthors } from '../../social/posts/authors.js';

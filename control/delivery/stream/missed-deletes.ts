@@ -1,4 +1,4 @@
-import { readFormerFollowers } from '../../social/graph/former-followers.js';
+import { readFormerFollowers } from '../../social/visibility/former-followers.js';
 import type { Change, PostEvent } from '../../store/log/log.js';
 import type { Sql } from '../../store/sql/pool.js';
 import { readHeard } from '../../social/visibility/home.js';

@@ -1,6 +1,6 @@
 // An entry is hidden exactly while its id is withheld, whatever its owner's state. So the two sides
 // of an edge go and come back independently.
-import { keepErasedFollows } from '../../social/graph/former-followers.js';
+import { keepErasedFollows } from '../../social/visibility/former-followers.js';
 import { saveAndLog } from '../../store/lists/commit.js';
 import type { Drafts } from '../../store/lists/draft.js';
 import { KINDS, type KindRow } from '../../store/lists/kinds.js';
