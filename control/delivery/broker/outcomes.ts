@@ -2,9 +2,9 @@ import type { Outcome } from '../../store/log/commit.js';
 import { slices } from '../../base/concurrency/batcher.js';
 import { ApiError } from '../../base/errors.js';
 import type { Sql } from '../../store/sql/pool.js';
+import { IDS_PER_STATEMENT } from '../../store/sql/limits.js';
 import { TICKET_LIFE_MS } from './ticket.js';
 
-const TICKETS_PER_STATEMENT = 900;
 const PRUNED_AT_ONCE = 20_000;
 
 /** The ids of a ticket's posts, in order, or its refusal. */
@@ -26,7 +26,7 @@ export async function readOutcome(sql: Sql, ticket: string): Promise<PostOutcome
 /** Those of the tickets that have an outcome. */
 export async function readDecided(sql: Sql, tickets: readonly string[]): Promise<Set<string>> {
   const decided = new Set<string>();
-  for (const slice of slices(tickets, TICKETS_PER_STATEMENT)) {
+  for (const slice of slices(tickets, IDS_PER_STATEMENT)) {
     const rows = await sql.rows<[Buffer]>(
       'SELECT ticket FROM post_outcomes FORCE INDEX (PRIMARY) WHERE ticket IN (?)',
       [slice.map(binary)],

@@ -3,12 +3,12 @@ import type { LogEntry } from '../../store/log/log.js';
 import { slices } from '../../base/concurrency/batcher.js';
 import type { Sql } from '../../store/sql/pool.js';
 import { isOpenToAll } from '../../social/visibility/viewer.js';
+import { IDS_PER_STATEMENT } from '../../store/sql/limits.js';
 import type { HubContext } from './context.js';
 import { groupBy } from './grouping.js';
 import { enqueue, takesUpdates, type Update } from './jobs.js';
 
 const POSTS_PER_UPDATE = 50;
-const AUTHORS_PER_STATEMENT = 900;
 
 async function updatesOf(sql: Sql, entries: LogEntry[], only?: string[]): Promise<Update[]> {
   const posts = entries.flatMap(({ seq, change: { events = [] } }) =>
@@ -17,7 +17,7 @@ async function updatesOf(sql: Sql, entries: LogEntry[], only?: string[]): Promis
   const byAuthor = groupBy(posts, ({ author }) => author);
   const before = (entries[0]?.seq ?? 0) - 1;
   const updates: Update[] = [];
-  for (const authors of slices([...byAuthor.keys()], AUTHORS_PER_STATEMENT)) {
+  for (const authors of slices([...byAuthor.keys()], IDS_PER_STATEMENT)) {
     const rows = await sql.rows<[id: string, author: string, since: string]>(
       `SELECT id, author, GREATEST(since_seq, ${before}) AS since FROM hub_subscriptions s ` +
         `WHERE author IN (${authors.join()}) AND ${takesUpdates(Date.now())}` +

@@ -1,6 +1,6 @@
-import { isWithheld } from '../../store/lists/withheld.js';
 import type { Settings } from '../../base/settings/schema.js';
 import type { Sql } from '../../store/sql/pool.js';
+import { hasFeed } from '../../social/visibility/accounts.js';
 import { catchUp } from './follow.js';
 import { finishRequest, insertRequest, type HubRequest } from './requests.js';
 import { movePlace } from './state.js';
@@ -106,7 +106,7 @@ export class Registrar {
     const { mode, topic, callback, secret, algorithm, leaseSeconds = 0 } = request;
     if (mode === 'denied') return undefined;
     // The account may have been erased while the callback was being asked.
-    if (author !== undefined && (await isWithheld(sql, author))) return NO_SUCH_USER;
+    if (author !== undefined && !(await hasFeed(sql, author))) return NO_SUCH_USER;
     const [[id, expiresMs, formerAuthor] = []] = await sql.rows<[string, string, string | null]>(
       'SELECT id, expires_ms, author FROM hub_subscriptions WHERE pair_key = ?',
       [pairKey(request)],

@@ -2,10 +2,10 @@ import { randomBytes } from 'node:crypto';
 import { messageOf } from '../../base/errors.js';
 import { parseTopic } from '../syndication/urls.js';
 import { parseId } from '../../store/lists/list.js';
-import { isWithheld } from '../../store/lists/withheld.js';
 import { isSuccess } from '../../base/outbound/client.js';
 import { parseScreenName } from '../../social/users/names.js';
 import { readIdsByName } from '../../social/users/users.js';
+import { hasFeed } from '../../social/visibility/accounts.js';
 import type { HubContext } from './context.js';
 import { Flights } from './flights.js';
 import type { Poller } from './poller.js';
@@ -66,7 +66,7 @@ export class Verifier {
       return { error, denied: error !== undefined };
     }
     const author = await this.authorOf(own.user);
-    const unknown = author === undefined || (await isWithheld(this.context.pool, author));
+    const unknown = author === undefined || !(await hasFeed(this.context.pool, author));
     return unknown ? { error: NO_SUCH_USER, denied: true } : { author };
   }
 

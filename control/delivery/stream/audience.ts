@@ -4,9 +4,8 @@ import { slices } from '../../base/concurrency/batcher.js';
 import { readAuthors } from '../../social/posts/authors.js';
 import type { Sql } from '../../store/sql/pool.js';
 import { fromOtherHomes, fromOwnHome, type Parties } from '../../social/visibility/home.js';
+import { IDS_PER_STATEMENT } from '../../store/sql/limits.js';
 
-/** From 1,000, MariaDB turns an IN list into a table. */
-const PROBES_PER_SELECT = 900;
 const SELECTS_PER_STATEMENT = 50;
 /** Their ids must fit group_concat_max_len. */
 const MOST_SCANNED = 40_000;
@@ -36,7 +35,7 @@ export async function readAudiences(
     if (followers === 0) return [];
     if (followers <= Math.min(readers.size, MOST_SCANNED)) return [''];
     return (probes ??= Array.from(
-      slices([...readers.keys()], PROBES_PER_SELECT),
+      slices([...readers.keys()], IDS_PER_STATEMENT),
       (ids) => ` AND f.id IN (${ids.join()})`,
     ));
   };

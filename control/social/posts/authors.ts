@@ -2,6 +2,7 @@ import { slices } from '../../base/concurrency/batcher.js';
 import { InnerKind, Kind } from '../../store/lists/list.js';
 import type { Sql } from '../../store/sql/pool.js';
 import type { Account } from '../visibility/accounts.js';
+import { IDS_PER_STATEMENT } from '../../store/sql/limits.js';
 
 export interface Author extends Account {
   followers: number;
@@ -16,7 +17,7 @@ export async function readAuthors(sql: Sql, ids: readonly bigint[]): Promise<Map
   const authors = new Map(
     ids.map((id): [bigint, Author] => [id, { id, followers: 0, posts: 0, version: 0 }]),
   );
-  for (const slice of slices([...authors.keys()], 900)) {
+  for (const slice of slices([...authors.keys()], IDS_PER_STATEMENT)) {
     const rows = await sql.rows<[string, Buffer | null, string | null, string]>(
       'SELECT owner, kind, size, version FROM lists FORCE INDEX (PRIMARY) ' +
         `WHERE owner IN (${slice.join()}) AND kind IN ('${Kind.followers}', '${InnerKind.outbox}') ` +

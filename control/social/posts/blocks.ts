@@ -2,9 +2,9 @@
 // against any repost: that one either finds the bar, or is found here.
 import { slices } from '../../base/concurrency/batcher.js';
 import { RANGES_PER_STATEMENT } from '../../store/lists/queries.js';
-import { readWithheld } from '../../store/lists/withheld.js';
 import type { Sql } from '../../store/sql/pool.js';
 import type { Write } from '../writes/write.js';
+import { readShownAccounts } from '../visibility/accounts.js';
 import { TimelineKind } from './post.js';
 import { REPOSTS_AT_ONCE } from './queries.js';
 import { removePosts, type PostRef } from './remove.js';
@@ -64,11 +64,9 @@ export const endReposts = (pairs: readonly Pair[]): Write<number> =>
 const endSomeReposts = (pairs: readonly Pair[]): Write<number> =>
   removeFound(async (sql) => {
     const users = pairs.flatMap(({ source, target }) => [source, target]);
-    const withheld = await readWithheld(sql, users);
-    const active = pairs.filter(
-      ({ source, target }) => !withheld.has(source) && !withheld.has(target),
-    );
-    return readRepostsBetween(sql, active, REPOSTS_AT_ONCE);
+    const active = new Set(await readShownAccounts(sql, users));
+    const able = pairs.filter(({ source, target }) => active.has(source) && active.has(target));
+    return readRepostsBetween(sql, able, REPOSTS_AT_ONCE);
   });
 
 /**

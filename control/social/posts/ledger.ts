@@ -101,7 +101,7 @@ export class Ledger {
   }
 
   /** Throws a 403 if one of these authors is suspended or erased. */
-  refuseWithheld(authors: readonly bigint[]): void {
+  mustBeActive(authors: readonly bigint[]): void {
     for (const id of authors) mustBeActive(this.authors.get(id) ?? { id });
   }
 

@@ -1,5 +1,6 @@
 import { slices } from '../../base/concurrency/batcher.js';
 import { nameKey } from '../users/names.js';
+import { IDS_PER_STATEMENT } from '../../store/sql/limits.js';
 
 const MOST_MENTIONS = 50;
 /** These two bound the work on one text, and the names that it has looked up. */
@@ -75,7 +76,7 @@ export async function findMentions(
 ): Promise<bigint[][]> {
   const named = texts.map(mentionsIn);
   const ids = new Map<string, bigint | undefined>();
-  for (const names of slices([...new Set(named.flat(2))], 900)) {
+  for (const names of slices([...new Set(named.flat(2))], IDS_PER_STATEMENT)) {
     for (const [index, id] of (await idsByName(names)).entries()) ids.set(names[index] ?? '', id);
   }
   const userOf = (readings: string[]) =>

@@ -89,7 +89,7 @@ export function publishPosts(submissions: readonly Submission[]): Write<Post[]> 
     externalIds: contents.flatMap(({ externalId }) => externalId ?? []),
     keys: submissions.flatMap(({ keyed }) => keyed ?? []),
     apply({ ledger }) {
-      ledger.refuseWithheld(authors);
+      ledger.mustBeActive(authors);
       check(ledger, submissions);
       return submissions.map((submission) => publish(ledger, submission));
     },

@@ -13,7 +13,7 @@ export function removePosts(
     authors: posts.map(({ author }) => author).concat(parties),
     posts: posts.map(({ id }) => id),
     apply({ ledger }) {
-      ledger.refuseWithheld(parties);
+      ledger.mustBeActive(parties);
       for (const { id } of posts) {
         const live = ledger.post(id);
         if (live) ledger.remove(live);

@@ -13,7 +13,7 @@ export function repost(author: bigint, original: Post): Write<Post> {
     reposts: [ref],
     shown: [showing],
     apply({ ledger }) {
-      ledger.refuseWithheld([author, original.author]);
+      ledger.mustBeActive([author, original.author]);
       if (!ledger.post(original.id)) throw noSuchPost();
       const earlier = ledger.repost(ref);
       if (earlier) return earlier;
@@ -30,7 +30,7 @@ export function undoRepost(author: bigint, original: Post): Write<void> {
     authors: [author, original.author],
     reposts: [ref],
     apply({ ledger }) {
-      ledger.refuseWithheld([author, original.author]);
+      ledger.mustBeActive([author, original.author]);
       const earlier = ledger.repost(ref);
       if (earlier) ledger.remove(earlier);
     },

@@ -1,10 +1,9 @@
 import { slices } from '../../base/concurrency/batcher.js';
 import { unavailable } from '../../base/errors.js';
 import type { Sql } from '../../store/sql/pool.js';
+import { IDS_PER_STATEMENT } from '../../store/sql/limits.js';
 import { looksOf, type Looks } from './looks.js';
 
-/** From 1,000, MariaDB turns an IN list into a table. */
-const VALUES_PER_LIST = 900;
 const INDEXED_AT_ONCE = 500;
 
 const UNINDEXED = 'users FORCE INDEX (by_look) WHERE look = 0';
@@ -40,7 +39,7 @@ export async function readHolders(
   wanted: readonly string[],
 ): Promise<Holder[]> {
   const holders = new Map<string, Holder>();
-  for (const slice of slices([...new Set(wanted)], VALUES_PER_LIST)) {
+  for (const slice of slices([...new Set(wanted)], IDS_PER_STATEMENT)) {
     // A temporary table may be named only once in a statement.
     for (const column of ['look', 'lower_look']) {
       const rows = await sql.rows<[string, string, ...Looks]>(

@@ -9,6 +9,7 @@ import type { Database } from '../../store/sql/database.js';
 import { mustBeShown, shownAccountsSql, type Account } from '../visibility/accounts.js';
 import { errnoOf } from '../../store/sql/failures.js';
 import type { Sql } from '../../store/sql/pool.js';
+import { IDS_PER_STATEMENT } from '../../store/sql/limits.js';
 import { indexSomeNames, readAlike } from './look-alikes.js';
 import { areAlike, describeInvisible, looksOf } from './looks.js';
 import { nameKey } from './names.js';
@@ -74,7 +75,7 @@ export class Users {
     {
       name: 'user lookups',
       concurrency: 2,
-      size: 900,
+      size: IDS_PER_STATEMENT,
       backlog: 100_000,
       weigh: (ids) => ids.length,
     },

@@ -26,6 +26,10 @@ export const readAccount = async (sql: Sql, id: bigint): Promise<Account> => ({
   withheld: (await readWithheld(sql, [id])).has(id),
 });
 
+/** Whether the hub may offer this user's feed. */
+export const hasFeed = async (sql: Sql, id: bigint): Promise<boolean> =>
+  isShownAccount(await readAccount(sql, id));
+
 /** For a reader: throws a 404. */
 export function mustBeShown(account: Account): void {
   if (!isShownAccount(account)) throw withheldFromReads(account.id);

@@ -1,8 +1,9 @@
 // A stream is owed the deletes of an author whom its reader followed until the author was withheld.
 import { slices } from '../../base/concurrency/batcher.js';
 import { Kind } from '../../store/lists/list.js';
-import { IDS_PER_STATEMENT, readWithheld } from '../../store/lists/withheld.js';
+import { readWithheld } from '../../store/lists/withheld.js';
 import type { Sql } from '../../store/sql/pool.js';
+import { IDS_PER_STATEMENT } from '../../store/sql/limits.js';
 
 const PRUNED_AT_ONCE = 5000;
 

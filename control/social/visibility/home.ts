@@ -5,6 +5,7 @@ import { slices } from '../../base/concurrency/batcher.js';
 import { InnerKind, Kind, type ListRef } from '../../store/lists/list.js';
 import type { Sql } from '../../store/sql/pool.js';
 import { TimelineKind } from '../posts/post.js';
+import { IDS_PER_STATEMENT } from '../../store/sql/limits.js';
 import { readShownAccounts } from './accounts.js';
 
 /** A reader hides those whom they mute, block or are blocked by. */
@@ -12,9 +13,6 @@ const HIDING_KINDS = [Kind.mutes, Kind.bars];
 
 /** A change to one of a user's lists of these kinds changes that user's home. */
 export const CIRCLE_KINDS: readonly string[] = [Kind.friends, ...HIDING_KINDS];
-
-/** From 1,000, MariaDB turns an IN list into a table. */
-const AUTHORS_PER_STATEMENT = 900;
 
 /** The people who shape a reader's home. Nobody hidden is pushed or pulled. */
 export interface Circle {
@@ -112,7 +110,7 @@ export const fromOwnHome = (parties: Parties): string =>
 /** The reader, and those of the authors whose own posts belong in the reader's home. */
 export async function readHeard(sql: Sql, reader: string, authors: string[]): Promise<string[]> {
   const heard = [reader];
-  for (const slice of slices([...new Set(authors)], AUTHORS_PER_STATEMENT)) {
+  for (const slice of slices([...new Set(authors)], IDS_PER_STATEMENT)) {
     const rows = await sql.rows<[string]>(
       `SELECT f.id FROM entries f FORCE INDEX (by_id) ${unlessHidden(reader, { author: 'f.id' })} ` +
         `AND f.owner = ${reader} AND f.kind = '${Kind.friends}' AND f.id IN (${slice.join()})`,

@@ -1,9 +1,7 @@
 import { slices } from '../../base/concurrency/batcher.js';
 import { forbidden, notFound, type ApiError } from '../../base/errors.js';
 import type { Sql } from '../sql/pool.js';
-
-/** From 1,000, MariaDB turns an IN list into a table. */
-export const IDS_PER_STATEMENT = 900;
+import { IDS_PER_STATEMENT } from '../sql/limits.js';
 
 /**
  * Those of the ids that are suspended or erased, or on their way there or back. The answer holds
@@ -19,9 +17,6 @@ export async function readWithheld(sql: Sql, ids: Iterable<bigint>): Promise<Set
   }
   return withheld;
 }
-
-export const isWithheld = async (sql: Sql, id: bigint): Promise<boolean> =>
-  (await readWithheld(sql, [id])).size > 0;
 
 export const withheldFromWrites = (id: bigint): ApiError =>
   forbidden(`User ${id} is suspended or erased.`, 64);

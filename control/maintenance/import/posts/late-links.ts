@@ -15,6 +15,7 @@ import {
 } from '../../../social/posts/post.js';
 import { readByExternalId, readPosts } from '../../../social/posts/queries.js';
 import type { Sql, SqlPool } from '../../../store/sql/pool.js';
+import { isShownPost } from '../../../social/visibility/posts.js';
 import { msOf, type PostRow } from './read.js';
 
 interface Link {
@@ -61,12 +62,12 @@ async function findLinks(sql: Sql, rows: readonly PostRow[]): Promise<Link[]> {
   for (const row of rows) {
     const parent = byExternalId.get(row.replyTo) ?? byId.get(row.replyToSkeinId);
     // A later post has only inherited the external id.
-    if (!parent || parent.withheld || createdMs(parent.id) > msOf(row)) continue;
+    if (!isShownPost(parent) || createdMs(parent.id) > msOf(row)) continue;
     const twin = (replyTo?: bigint) => byContent.get(contentOf(row, msOf(row), replyTo))?.shift();
     const reply = isNameless(row)
       ? (twin(parent.id) ?? twin())
       : (byExternalId.get(row.externalId) ?? byId.get(row.skeinId));
-    if (!reply || reply.withheld || reply.author !== row.author) continue;
+    if (!isShownPost(reply) || reply.author !== row.author) continue;
     const isPlain = (reply.replyTo ?? reply.originalId) === undefined;
     if (isPlain && reply.id !== parent.id) links.set(reply.id, { reply, parent });
   }
