@@ -16,26 +16,6 @@ const range = z.union([z.ipv4(), z.ipv6(), z.cidrv4(), z.cidrv6()]);
 export const isRange = (text: string): boolean =>
   /^[\da-f.:/]+$/i.test(text) && range.safeParse(text).success;
 
-export const pathPrefix = z.string().refine(isPrefix, { error: `expected ${PREFIX_RULE}` });
-
-export const rateLimitSettings = {
-  perSecond: z.int().min(0).max(1_000_000).default(0),
-  burst: z.int().min(0).max(1_000_000).optional(),
-  exemptAddresses: z
-    .array(z.string().refine(isRange, { error: 'expected an IP address or a CIDR range' }))
-    .default([]),
-};
-
-export const corsSettings = {
-  origins: z
-    .array(
-      z
-        .string()
-        .refine((text) => text === '*' || isOrigin(text), { error: `expected ${ORIGIN_RULE}` }),
-    )
-    .default([]),
-};
-
 /** nginx and the service both send these, and must agree. */
 export const CORS_HEADERS = {
   always: {

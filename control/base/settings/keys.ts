@@ -27,7 +27,10 @@ export const settingKeys = [...types.keys()];
 
 export const isSetting = (key: string) => types.has(key);
 
-export const isSection = (key: string) => settingKeys.some((each) => each.startsWith(`${key}.`));
+export const keysUnder = (section: string) =>
+  settingKeys.filter((key) => key.startsWith(`${section}.`));
+
+export const isSection = (key: string) => keysUnder(key).length > 0;
 
 export const variableFor = (key: string) =>
   `SKEIN_${key.replace(/([a-z\d])([A-Z])/g, '$1_$2').replaceAll('.', '_')}`.toUpperCase();
@@ -39,11 +42,9 @@ export const similarKey = (name: string) =>
   settingKeys.find((key) => letters(key) === letters(name));
 
 /** Text from a variable or a flag as the setting's type; unchanged, to be refused, if it is not. */
-export const fromText = (key: string, text: string) => coerce(types.get(key) ?? {}, text);
-
-function coerce(type: JsonSchema, text: string): unknown {
+export function fromText(key: string, text: string): unknown {
   const word = text.trim();
-  switch (type.type) {
+  switch (types.get(key)?.type) {
     case 'integer':
     case 'number':
       return /^-?\d+(\.\d+)?$/.test(word) ? Number(word) : text;
@@ -51,11 +52,7 @@ function coerce(type: JsonSchema, text: string): unknown {
       if (/^(true|yes|on|1)$/i.test(word)) return true;
       return /^(false|no|off|0)$/i.test(word) ? false : text;
     case 'array':
-      return word
-        .split(',')
-        .map((item) => item.trim())
-        .filter((item) => item !== '')
-        .map((item) => coerce(type.items as JsonSchema, item));
+      return word.split(/\s*,\s*/).filter((item) => item !== '');
     default:
       return text;
   }

@@ -1,17 +1,17 @@
+import setPath from 'es-toolkit/compat/set';
 import { urlOf } from './address.js';
 import { readSettingsFile, type Assignment } from './file.js';
 import {
   fromText,
   isSection,
   isSetting,
-  settingKeys,
+  keysUnder,
   SettingsError,
   similarKey,
   variableFor,
 } from './keys.js';
-import { settingsSchema, type Settings } from './schema.js';
+import { settingsSchema, siteProblems, type Settings } from './schema.js';
 import { readSecretFiles, refuseBothForms } from './secret-files.js';
-import { siteProblems } from './site.js';
 
 export type { Assignment };
 
@@ -47,7 +47,9 @@ export function resolveSettings(given: Assignment[]): Settings {
   const assignments = readSecretFiles(given);
   const known = new Map(assignments.filter(({ key }) => isSetting(key)).map((a) => [a.key, a]));
   const problems = assignments.filter(({ key }) => !isSetting(key)).map(describeUnknown);
-  const result = settingsSchema.safeParse(nest(known.values()));
+  const nested = {};
+  for (const { key, value } of known.values()) setPath(nested, key, value);
+  const result = settingsSchema.safeParse(nested);
   for (const { path, message } of result.error?.issues ?? []) {
     const key = path.filter((step) => typeof step === 'string').join('.');
     const origin = known.get(key)?.origin;
@@ -78,22 +80,9 @@ function fromFlag(flag: string): Assignment {
 }
 
 function describeUnknown({ key, origin }: Assignment): string {
-  const under = (section: string) => settingKeys.filter((each) => each.startsWith(`${section}.`));
-  if (isSection(key)) return `${origin}: ${key} is a section, of ${under(key).join(', ')}`;
+  if (isSection(key)) return `${origin}: ${key} is a section, of ${keysUnder(key).join(', ')}`;
   const similar = similarKey(key);
-  const candidates = similar ? [similar] : under(key.split('.')[0] ?? '');
+  const candidates = similar ? [similar] : keysUnder(key.split('.')[0] ?? '');
   const hint = candidates.length > 0 ? ` (did you mean ${candidates.join(', ')}?)` : '';
   return `${origin}: unknown setting ${key}${hint}`;
-}
-
-function nest(assignments: Iterable<Assignment>): unknown {
-  type Section = Record<string, unknown>;
-  const root: Section = {};
-  for (const { key, value } of assignments) {
-    const steps = key.split('.');
-    const name = steps.pop() as string;
-    const section = steps.reduce((parent, step) => (parent[step] ??= {}) as Section, root);
-    section[name] = value;
-  }
-  return root;
 }

@@ -1,29 +1,41 @@
+// Every setting, with its type and its default. docs/running/settings.md has a line for each.
+import { join } from 'node:path';
 import { z } from 'zod';
-import { brokerSettings } from './broker.js';
+import { parseRange } from '../outbound/addresses.js';
 import { CACHE_NODE_RULE, MOST_CACHE_NODES, parseCacheNode } from './cache-node.js';
 import { databaseHosts } from './database-hosts.js';
-import { corsSettings, pathPrefix, rateLimitSettings } from './gateway.js';
-import { hubSettings } from './hub.js';
-import { replicaSettings, siteSettings } from './site.js';
+import { isOrigin, isPrefix, isRange, ORIGIN_RULE, PREFIX_RULE } from './gateway.js';
 
-const port = z.int().min(0).max(65535);
-const cacheNode = z
-  .string()
-  .refine((text) => parseCacheNode(text), { error: `expected ${CACHE_NODE_RULE}` });
-const publicUrl = z
-  .string()
-  .refine((text) => /^https?:\/\/[^\s?#@]+$/i.test(text) && URL.canParse(text), {
-    error: 'expected an http or https URL with no query, such as https://example.org',
-  })
-  .transform((text) => new URL(text).href.replace(/\/+$/, ''));
+const DAY_SECONDS = 86_400;
+const RANGE_RULE = 'an IP address or a CIDR range';
+
+/** Text that passes the test. `rule` tells the user what would. */
+const textThat = (passes: (text: string) => unknown, rule: string) =>
+  z.string().refine(passes, { error: `expected ${rule}` });
+const textLike = (pattern: RegExp, rule: string) => textThat((text) => pattern.test(text), rule);
+const urlLike = (pattern: RegExp, rule: string) =>
+  textThat((text) => pattern.test(text) && URL.canParse(text), rule);
+
 const section = <Shape extends z.ZodRawShape>(shape: Shape) => {
   const object = z.strictObject(shape);
   return object.prefault({} as z.input<typeof object>);
 };
+const port = z.int().min(0).max(65535);
 const listener = (defaultPort: number) => ({
   host: z.string().min(1).default('127.0.0.1'),
   port: port.default(defaultPort),
 });
+const count = (usual: number, most = 1e9) => z.int().min(1).max(most).default(usual);
+const pollSeconds = (usual: number) => z.number().min(0.05).max(1e6).default(usual);
+const cacheNode = textThat(parseCacheNode, CACHE_NODE_RULE);
+const publicUrl = urlLike(
+  /^https?:\/\/[^\s?#@]+$/i,
+  'an http or https URL with no query, such as https://example.org',
+).transform((text) => new URL(text).href.replace(/\/+$/, ''));
+const queueName = textLike(
+  /^(?!amq\.)[\w.-]{1,64}$/,
+  'up to 64 letters, digits, -, _ and ., not starting with amq.',
+);
 
 // The module reads it from a file, and drops a final line break there.
 const secret = z
@@ -31,26 +43,28 @@ const secret = z
   .min(16)
   .max(1024)
   .regex(/[^\r\n]$/, { error: 'must not end in a line break' });
-const file = z.string().min(1).optional();
+const optionalText = z.string().min(1).optional();
+
+function usualStateDir(): string {
+  const { STATE_DIRECTORY, XDG_STATE_HOME, HOME = '/' } = process.env;
+  return STATE_DIRECTORY || join(XDG_STATE_HOME || join(HOME, '.local/state'), 'skein');
+}
 
 export const settingsSchema = z.strictObject({
   // Loading replaces each secret's `File` setting by the secret itself.
   secret,
-  secretFile: file,
+  secretFile: optionalText,
   secondarySecret: secret.optional(),
-  secondarySecretFile: file,
+  secondarySecretFile: optionalText,
   // Empty stands for nginx's address, which loading puts in its place.
   publicUrl: publicUrl.default(''),
   reads: z.enum(['public', 'token', 'owner']).default('owner'),
   writes: z.enum(['token', 'service']).default('service'),
   auth: section({
-    audience: z
-      .string()
-      .regex(/^[ -~]{1,255}$/, { error: 'expected 1 to 255 printable ASCII characters' })
-      .default('skein'),
+    audience: textLike(/^[ -~]{1,255}$/, '1 to 255 printable ASCII characters').default('skein'),
   }),
   api: section(listener(8081)),
-  admin: section({ ...listener(8082), token: z.string().min(16), tokenFile: file }),
+  admin: section({ ...listener(8082), token: z.string().min(16), tokenFile: optionalText }),
   trust: section({ ...listener(8083), leaseMs: z.int().min(200).max(60_000).default(1000) }),
   mysql: section({
     host: z.string().default('127.0.0.1'),
@@ -59,18 +73,46 @@ export const settingsSchema = z.strictObject({
     socket: z.string().optional(),
     user: z.string().default('skein'),
     password: z.string().default(''),
-    passwordFile: file,
+    passwordFile: optionalText,
     tls: z.boolean().default(false),
-    tlsCaFile: file,
-    tlsCertFile: file,
-    tlsKeyFile: file,
-    publicKeyFile: file,
+    tlsCaFile: optionalText,
+    tlsCertFile: optionalText,
+    tlsKeyFile: optionalText,
+    publicKeyFile: optionalText,
     database: z.string().default('skein'),
     readConnections: z.int().min(1).max(256).default(8),
   }),
-  replica: section(replicaSettings),
-  site: section(siteSettings),
-  broker: section(brokerSettings),
+  // A site has a replica if the host or the socket is set. The rest defaults to `mysql`'s.
+  replica: section({
+    host: optionalText,
+    port: z.int().min(1).max(65535).default(3306),
+    socket: optionalText,
+    user: optionalText,
+    password: z.string().optional(),
+    passwordFile: optionalText,
+  }),
+  site: section({
+    name: textLike(/^[a-z\d_]{1,24}$/, '1 to 24 of a-z, 0-9 and _').optional(),
+    database: textLike(/^[\w-]{1,64}$/, '1 to 64 letters, digits, _ and -').optional(),
+    maxLagSeconds: z.number().min(0.1).default(30),
+    writeWaitMs: z.int().min(1).max(9000).default(3000),
+  }),
+  broker: section({
+    url: urlLike(
+      /^amqps?:\/\/[^\s/]\S*$/i,
+      'an amqp or amqps URL, such as amqp://USER:PASSWORD@HOST/VHOST',
+    ).optional(),
+    urlFile: optionalText,
+    queue: queueName.default('skein.posts'),
+    drainQueue: queueName
+      .refine((name) => !/\.[\da-f]{32}(\.unreadable)?$/.test(name), {
+        error: "expected an old queue's name: this one belongs to the database whose id is in it",
+      })
+      .optional(),
+    stateDir: z.string().min(1).default(usualStateDir),
+    maxQueueMb: z.int().min(1).max(1_000_000).default(1024),
+    consume: z.boolean().default(true),
+  }),
   cache: section({
     nodes: z.array(cacheNode).min(1).max(MOST_CACHE_NODES).default(['127.0.0.1:11211']),
     replicas: z.int().min(1).max(3).default(1),
@@ -93,21 +135,48 @@ export const settingsSchema = z.strictObject({
     maxPerUser: z.int().min(1).default(20),
     heartbeatSeconds: z.int().min(1).max(300).default(15),
   }),
-  hub: section(hubSettings),
-  rateLimit: section(rateLimitSettings),
-  cors: section(corsSettings),
+  hub: section({
+    external: z.boolean().default(false),
+    allowAddresses: z.array(textThat(parseRange, RANGE_RULE)).default([]),
+    signature: z.enum(['sha1', 'sha256', 'sha384', 'sha512']).default('sha256'),
+    leaseSeconds: count(10 * DAY_SECONDS),
+    minLeaseSeconds: count(1),
+    maxLeaseSeconds: count(30 * DAY_SECONDS),
+    attempts: count(20, 1000),
+    retryDelayMs: count(500),
+    maxRetryDelayMs: count(3_600_000),
+    minPollSeconds: pollSeconds(60),
+    maxPollSeconds: pollSeconds(900),
+    timeoutMs: count(10_000),
+    // Escaped, a body must still fit the 16 MiB of a default max_allowed_packet.
+    maxBodyBytes: count(2 * 1024 * 1024, 7 * 1024 * 1024),
+    maxPerTopic: count(10_000),
+    maxPerHost: count(10_000),
+    maxUnverified: count(10_000),
+    maxUnverifiedPerHost: count(2000),
+    connections: count(5000),
+    connectionsPerHost: count(2000),
+  }),
+  rateLimit: section({
+    perSecond: z.int().min(0).max(1_000_000).default(0),
+    burst: z.int().min(0).max(1_000_000).optional(),
+    exemptAddresses: z.array(textThat(isRange, RANGE_RULE)).default([]),
+  }),
+  cors: section({
+    origins: z.array(textThat((text) => text === '*' || isOrigin(text), ORIGIN_RULE)).default([]),
+  }),
   nginx: section({
     ...listener(8080),
     workers: z.int().min(1).max(256).default(1),
     runDir: z.string().min(1).default('/var/lib/skein'),
     secretFile: z.string().min(1).default('/etc/skein/secret'),
     secondarySecretFile: z.string().min(1).default('/etc/skein/secondary-secret'),
-    modulePath: z.string().min(1).optional(),
-    prefix: pathPrefix.default(''),
-    binary: file,
-    configFile: file,
-    pidFile: file,
-    snippetDir: file,
+    modulePath: optionalText,
+    prefix: textThat(isPrefix, PREFIX_RULE).default(''),
+    binary: optionalText,
+    configFile: optionalText,
+    pidFile: optionalText,
+    snippetDir: optionalText,
   }),
   log: section({
     level: z.enum(['debug', 'info', 'warn', 'error', 'silent']).default('info'),
@@ -115,3 +184,18 @@ export const settingsSchema = z.strictObject({
 });
 
 export type Settings = z.infer<typeof settingsSchema>;
+
+/** The faults that lie between settings. */
+export function siteProblems({ mysql, site, replica }: Settings): string[] {
+  const hasReplica = (replica.host ?? replica.socket) !== undefined;
+  const faults: [found: boolean, problem: string][] = [
+    [hasReplica && !site.name, 'site.name is required for a site that has a replica'],
+    [site.database !== undefined && !site.name, 'site.database needs site.name'],
+    [site.database === mysql.database, 'site.database must differ from mysql.database'],
+    [
+      !hasReplica && (replica.user ?? replica.password) !== undefined,
+      'replica.user and replica.password need replica.host or replica.socket',
+    ],
+  ];
+  return faults.filter(([found]) => found).map(([, problem]) => problem);
+}
