@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
-import { mkdirSync, readFileSync, renameSync, statSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import writeFileAtomic from 'write-file-atomic';
 import { claim } from './claim.js';
 
 export interface SiteInfo {
@@ -56,10 +57,8 @@ export const sitePaths = (stack: StackPaths, site: number) =>
   site === 1 ? stack : stackPaths(join(stack.otherSites, `${site}`));
 
 /** Mode 600, and by rename, so that a reader never sees half a file. */
-export function writePrivate(file: string, text: string): void {
-  writeFileSync(`${file}.new`, text, { mode: 0o600, flush: true });
-  renameSync(`${file}.new`, file);
-}
+export const writePrivate = (file: string, text: string) =>
+  writeFileAtomic.sync(file, text, { mode: 0o600 });
 
 export const writeJson = (file: string, value: unknown) =>
   writePrivate(file, `${JSON.stringify(value, null, 2)}\n`);

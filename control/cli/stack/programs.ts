@@ -1,6 +1,6 @@
-import { accessSync, constants } from 'node:fs';
 import { delimiter, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { sync as isexe } from 'isexe';
 
 // Servers live in folders that an ordinary user's PATH leaves out.
 const SERVER_FOLDERS = ['/usr/local/sbin', '/usr/sbin', '/usr/libexec'];
@@ -10,14 +10,7 @@ export const packageFile = (path: string) =>
 
 export const isRoot = () => process.getuid?.() === 0;
 
-export function isExecutable(file: string): boolean {
-  try {
-    accessSync(file, constants.X_OK);
-    return true;
-  } catch {
-    return false;
-  }
-}
+export const isExecutable = (file: string) => isexe(file, { ignoreErrors: true });
 
 /** The first of the names in the first folder that has any, so that PATH decides. */
 export function findProgram(names: string[], debianPackage: string): string {

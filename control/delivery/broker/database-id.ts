@@ -1,7 +1,8 @@
 import { createHash } from 'node:crypto';
-import { mkdir, readFile, rename, writeFile } from 'node:fs/promises';
+import { mkdir, readFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { Logger } from 'pino';
+import writeFileAtomic from 'write-file-atomic';
 import type { Settings } from '../../base/settings/schema.js';
 import { isUnavailable } from '../../store/sql/patience.js';
 import type { Sql } from '../../store/sql/pool.js';
@@ -53,13 +54,8 @@ export class KnownDatabase {
       const queue = queueOf(this.settings.broker, former);
       this.log.error(`The database was replaced. Posts for the former one stay in ${queue}`);
     }
-    if (this.keepsNote && noted !== this.id) await this.save(this.id);
-  }
-
-  private async save(id: string): Promise<void> {
-    const draft = `${this.note}.${process.pid}`;
+    if (!this.keepsNote || noted === this.id) return;
     await mkdir(dirname(this.note), { recursive: true });
-    await writeFile(draft, id, { flush: true });
-    await rename(draft, this.note);
+    await writeFileAtomic(this.note, this.id);
   }
 }
