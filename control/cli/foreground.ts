@@ -1,8 +1,9 @@
+import { once } from 'node:events';
 import type { Command } from 'commander';
 import type { Running } from '../service.js';
 import type { Settings } from '../base/settings/schema.js';
 import { repeated } from './arguments.js';
-import { stopSignal, whenAborted } from './stop-signal.js';
+import { stopSignal } from './stop-signal.js';
 
 export interface SettingsOptions {
   config?: string;
@@ -21,7 +22,7 @@ export async function runInForeground(
 ): Promise<void> {
   const { loadSettings } = await import('../base/settings/load.js');
   const running = await start(loadSettings({ file: config, env: process.env, set }));
-  const stopped = whenAborted(stopSignal(['SIGINT', 'SIGTERM']));
+  const stopped = once(stopSignal(['SIGINT', 'SIGTERM']), 'abort');
   try {
     await Promise.race([stopped, running.starting?.then(() => stopped) ?? stopped]);
   } finally {

@@ -14,9 +14,3 @@ export function stopSignal(names: NodeJS.Signals[]): AbortSignal {
   }
   return controller.signal;
 }
-
-export const whenAborted = (signal: AbortSignal) =>
-  new Promise<void>((resolve) => {
-    if (signal.aborted) resolve();
-    else signal.addEventListener('abort', () => resolve());
-  });

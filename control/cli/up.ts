@@ -1,22 +1,22 @@
+import { once } from 'node:events';
 import { Command } from 'commander';
 import type { Site } from './stack/site.js';
 import type { StackInfo } from './stack/directory.js';
-import { integerFrom, repeated } from './arguments.js';
-import { stopSignal, whenAborted } from './stop-signal.js';
+import { integerFrom } from './arguments.js';
+import { withSettingsOptions, type SettingsOptions } from './foreground.js';
+import { stopSignal } from './stop-signal.js';
 import { DEFAULT_DIR } from './target.js';
 
-interface UpOptions {
+interface UpOptions extends SettingsOptions {
   dir: string;
   port?: number;
   empty?: boolean;
   cacheNodes: number;
   sites: number;
-  config?: string;
-  set?: string[];
 }
 
 export function upCommand(): Command {
-  return new Command('up')
+  const command = new Command('up')
     .description('run a private MariaDB, memcached, control service and nginx, on loopback')
     .option('--dir <directory>', 'where the data lasts', DEFAULT_DIR)
     .option(
@@ -31,10 +31,8 @@ export function upCommand(): Command {
       'sites to run, each on its own replica and port',
       integerFrom(1, 16),
       1,
-    )
-    .option('--config <file>', 'a settings file')
-    .option('--set <key=value>', 'override a setting (may be repeated)', repeated)
-    .action(up);
+    );
+  return withSettingsOptions(command).action(up);
 }
 
 async function up(options: UpOptions): Promise<void> {
@@ -65,9 +63,9 @@ async function up(options: UpOptions): Promise<void> {
     if (signal.aborted) return;
     throw error;
   }
-  const exampleUser = stack.state.hasDemo ? String(DEMO_STAR) : '1';
+  const exampleUser = stack.state.hasDemo ? DEMO_STAR : '1';
   console.log(welcome(stack.info, stack.sites[0] as Site, options.dir, exampleUser));
-  await whenAborted(signal);
+  if (!signal.aborted) await once(signal, 'abort');
   console.log('Stopping.');
   await stack.stop();
 }

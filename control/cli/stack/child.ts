@@ -1,6 +1,7 @@
 import { spawn } from 'node:child_process';
 import { closeSync, openSync, readFileSync, statSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { pause } from '../../base/concurrency/time.js';
 import { endGroup, signalGroup } from './process-group.js';
 
 export interface ChildSpec {
@@ -18,9 +19,9 @@ export interface ChildSpec {
   stopSeconds: number;
 }
 
-export interface ChildObserver {
-  spawned(): void;
-  died(message: string): void;
+interface ChildObserver {
+  spawned: () => void;
+  died?: (message: string) => void;
 }
 
 const PROBE_INTERVAL_MS = 20;
@@ -109,10 +110,10 @@ export class Child {
       const born = Date.now();
       const how = await this.ended;
       if (signal.aborted) return;
-      this.observer?.died(`${this.spec.name} ${how}; restarting it (see ${this.spec.log})`);
+      this.observer?.died?.(`${this.spec.name} ${how}; restarting it (see ${this.spec.log})`);
       if (Date.now() - born > STABLE_MS) delay = 0;
       delay = Math.min(Math.max(delay * 2, FIRST_RESTART_MS), SLOWEST_RESTART_MS);
-      await sleep(delay, undefined, { signal }).catch(() => undefined);
+      await pause(delay, signal);
       if (signal.aborted) return;
       try {
         this.spawn();

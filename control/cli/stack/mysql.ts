@@ -13,10 +13,9 @@ const run = promisify(execFile);
 /** A socket's path ends at 107 bytes, and MySQL adds `.lock` to it. */
 const LONGEST_FOLDER = 85;
 
-export interface MysqlSizes {
-  bufferPoolMb: number;
-  redoLogMb: number;
-}
+export const DEFAULT_MYSQL_SIZES = { bufferPoolMb: 1024, redoLogMb: 256 };
+
+export type MysqlSizes = typeof DEFAULT_MYSQL_SIZES;
 
 /**
  * The folder for the server's socket and temporary files. It is the run folder if that has a
@@ -57,7 +56,7 @@ export async function findServer() {
 export async function prepareMysql(
   paths: StackPaths,
   database: string,
-  sizes: MysqlSizes,
+  sizes = DEFAULT_MYSQL_SIZES,
   role = ['--skip-networking', '--skip-log-bin'],
 ): Promise<ChildSpec> {
   const { server, isMariadb } = await findServer();

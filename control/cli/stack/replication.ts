@@ -1,5 +1,6 @@
 // The databases of a stack of several sites: one primary, and a replica for each other site.
 import { existsSync } from 'node:fs';
+import { pause } from '../../base/concurrency/time.js';
 import { grantReader, lockOpenAccounts, renewReplicator } from './accounts.js';
 import { binlogOptions, hasBinlog, removeBinlog, trimBinlog, type BinlogSize } from './binlog.js';
 import type { ChildSpec } from './child.js';
@@ -15,16 +16,18 @@ import {
 } from './mysql.js';
 import { freePort } from './ports.js';
 import { adoptCopy, copyPrimary, discardReplicasAbove, replicationFault } from './replica.js';
+import type { Supervisor } from './supervisor.js';
 
 const TEND_MS = 2000;
 
-export interface ReplicationOptions {
+interface ReplicationOptions {
   paths: StackPaths;
   database: string;
-  sizes: MysqlSizes;
+  sizes?: MysqlSizes;
   binlog: BinlogSize;
-  /** Runs a server only for as long as `work` takes. */
-  runBriefly<T>(spec: ChildSpec, work: () => Promise<T>): Promise<T>;
+  supervisor: Supervisor;
+  /** Abandons the start. */
+  signal?: AbortSignal;
 }
 
 /** A replica that can no longer follow. Once it is discarded, the next start copies it anew. */
@@ -98,9 +101,9 @@ export class Replication {
   }
 
   /** Points a running replica at the primary, and resolves once it has all that the primary has. */
-  async follow(site: number, port: number, signal?: AbortSignal): Promise<void> {
+  async follow(site: number, port: number): Promise<void> {
     const { dialect, siteDatabase } = this;
-    const { paths: primary, database } = this.options;
+    const { paths: primary, database, signal } = this.options;
     const paths = sitePaths(primary, site);
     const password = (this.password ??= await asRoot(primary, renewReplicator));
     const position = await asRoot(primary, (sql) => dialect.position(sql));
@@ -118,11 +121,11 @@ export class Replication {
     });
   }
 
-  /** Keeps the binary log to its size, and tells once of each replica lost. Returns how to stop. */
-  keepTending(sites: number, lost: (error: ReplicaLost) => void): () => void {
+  /** Until the signal, keeps the binary log to its size, and tells once of each replica lost. */
+  async tend(sites: number, until: AbortSignal, lost: (error: ReplicaLost) => void): Promise<void> {
     const { paths, binlog } = this.options;
     const told = new Set<number>();
-    const tend = async () => {
+    const round = async () => {
       await asRoot(paths, (sql) => trimBinlog(sql, binlog));
       for (let site = 2; site <= sites; site++) {
         const fault = await asRoot(sitePaths(paths, site), replicationFault);
@@ -131,12 +134,11 @@ export class Replication {
         lost(new ReplicaLost(site, fault));
       }
     };
-    let round: Promise<unknown> | undefined;
-    const timer = setInterval(() => {
+    while (!until.aborted) {
       // A server that is down is reported and restarted by its supervisor.
-      round ??= Promise.allSettled([tend()]).then(() => (round = undefined));
-    }, TEND_MS);
-    return () => clearInterval(timer);
+      await round().catch(() => undefined);
+      await pause(TEND_MS, until);
+    }
   }
 
   private preparePrimary(network: string[]): Promise<ChildSpec> {
@@ -149,6 +151,7 @@ export class Replication {
   /** With nobody else connected. The primary has recovered and stopped cleanly afterwards. */
   private async withPrimaryAlone<T>(work: (sql: Sql) => Promise<T>): Promise<T> {
     const spec = await this.preparePrimary(['--skip-networking']);
-    return this.options.runBriefly(spec, () => asRoot(this.options.paths, work));
+    const { paths, supervisor, signal } = this.options;
+    return supervisor.runBriefly(spec, () => asRoot(paths, work), signal);
   }
 }

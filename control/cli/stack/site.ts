@@ -1,4 +1,4 @@
-import { setTimeout as sleep } from 'node:timers/promises';
+import { within } from '../../base/concurrency/time.js';
 import { addressOf, urlOf } from '../../base/settings/address.js';
 import { parseCacheNode } from '../../base/settings/cache-node.js';
 import type { Settings } from '../../base/settings/schema.js';
@@ -62,7 +62,7 @@ export class Site {
     const { mysql, memcached, control, nginx } = this.children;
     // nginx waits for its open streams, which end only when the service stops.
     const nginxStopped = nginx.stop();
-    await Promise.race([nginxStopped, sleep(HEAD_START_MS, undefined, { ref: false })]);
+    await within(HEAD_START_MS, nginxStopped);
     for (const child of [control, ...memcached, mysql]) await child.stop();
     await nginxStopped;
   }

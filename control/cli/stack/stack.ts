@@ -1,6 +1,6 @@
 import { mkdirSync, rmSync } from 'node:fs';
 import { DEFAULT_BINLOG_SIZE, hasBinlog, type BinlogSize } from './binlog.js';
-import { Child, type ChildSpec } from './child.js';
+import type { ChildSpec } from './child.js';
 import {
   claimDirectory,
   newState,
@@ -12,7 +12,7 @@ import {
   type StackPaths,
   type StackState,
 } from './directory.js';
-import { endLeftovers, recordChildren } from './leftovers.js';
+import { endLeftovers } from './leftovers.js';
 import { keepLogsBounded } from './logs.js';
 import {
   createSocketFolder,
@@ -25,6 +25,7 @@ import { planStack, type Plan, type Wishes } from './plan.js';
 import { discardReplica } from './replica.js';
 import { ReplicaLost, Replication } from './replication.js';
 import { Site } from './site.js';
+import { Supervisor } from './supervisor.js';
 
 /** The service of another site writes to the socket, and its replica reads from the port. */
 interface PrimaryAddress {
@@ -46,18 +47,14 @@ export interface StackOptions extends Wishes {
   signal?: AbortSignal;
 }
 
-export const DEFAULT_MYSQL_SIZES = { bufferPoolMb: 1024, redoLogMb: 256 };
-
 /** The servers of one site or several, kept running in one directory. */
 export class Stack {
   readonly paths: StackPaths;
   state!: StackState;
   /** The first holds the primary. */
   readonly sites: Site[] = [];
-  private readonly everyChild: Child[] = [];
-  private stopTending?: () => void;
-  private stopBoundingLogs?: () => void;
-  private announced = false;
+  private readonly supervisor: Supervisor;
+  private readonly stopping = new AbortController();
   private stopped?: Promise<void>;
 
   private constructor(
@@ -65,6 +62,7 @@ export class Stack {
     private readonly releaseDirectory: () => void,
   ) {
     this.paths = stackPaths(options.dir);
+    this.supervisor = new Supervisor(this.paths, options.report);
   }
 
   /** Resolves once every server answers. If one cannot, nothing is left running. */
@@ -105,23 +103,22 @@ export class Stack {
       createSocketFolder(site);
     }
     await (others.length === 0 ? this.startAlone(first) : this.startReplicated(first, others));
-    const logs = this.everyChild.map(({ spec }) => spec.log);
-    this.stopBoundingLogs = keepLogsBounded(logs, options.report);
+    const logs = Array.from(this.supervisor.children, ({ spec }) => spec.log);
+    void keepLogsBounded(logs, this.stopping.signal, options.report);
     this.announce();
-    this.announced = true;
+    this.supervisor.onSpawn = () => this.announce();
   }
 
   private async startAlone(plan: Plan): Promise<void> {
     const { paths } = this;
+    if (hasBinlog(paths)) await (await this.planReplication(plan)).dissolve();
     const { database } = plan.settings.mysql;
-    if (hasBinlog(paths)) await (await this.planReplication(database)).dissolve();
-    const sizes = this.options.mysqlSizes ?? DEFAULT_MYSQL_SIZES;
-    await this.startFirst(plan, await prepareMysql(paths, database, sizes));
+    await this.startFirst(plan, await prepareMysql(paths, database, this.options.mysqlSizes));
   }
 
   private async startReplicated(first: Plan, others: Plan[]): Promise<void> {
     const { route, signal, report } = this.options;
-    const replication = await this.planReplication(first.settings.mysql.database);
+    const replication = await this.planReplication(first);
     await replication.seed(others.length + 1);
     await this.startFirst(first, await replication.prepare(1));
     const primary = { socket: socketPath(this.paths), port: replication.port };
@@ -130,9 +127,9 @@ export class Stack {
       const { socket, port } = (await route?.(primary, number)) ?? primary;
       plan.settings.mysql.socket = socket;
       const site = this.addSite(plan, await replication.prepare(number));
-      await site.start(signal, () => replication.follow(number, port, signal));
+      await site.start(signal, () => replication.follow(number, port));
     }
-    this.stopTending = replication.keepTending(this.sites.length, ({ message }) =>
+    void replication.tend(this.sites.length, this.stopping.signal, ({ message }) =>
       report?.(`${message}; the next start copies it anew`),
     );
   }
@@ -146,35 +143,20 @@ export class Stack {
     writeJson(this.paths.state, this.state);
   }
 
-  private planReplication(database: string): Promise<Replication> {
-    const { mysqlSizes: sizes = DEFAULT_MYSQL_SIZES, binlog = DEFAULT_BINLOG_SIZE } = this.options;
-    const runBriefly = async <T>(spec: ChildSpec, work: () => Promise<T>) => {
-      const child = this.adopt(spec);
-      try {
-        await child.start(this.options.signal);
-        return await work();
-      } finally {
-        await child.stop();
-        this.everyChild.pop();
-      }
-    };
-    return Replication.plan({ paths: this.paths, database, sizes, binlog, runBriefly });
+  private planReplication({ settings }: Plan): Promise<Replication> {
+    const { paths, supervisor } = this;
+    const { mysqlSizes: sizes, binlog = DEFAULT_BINLOG_SIZE, signal } = this.options;
+    const { database } = settings.mysql;
+    return Replication.plan({ paths, database, sizes, binlog, supervisor, signal });
   }
 
   private addSite(plan: Plan, mysql: ChildSpec): Site {
     const suffix = this.sites.length > 0 ? ` of site ${this.sites.length + 1}` : '';
-    const site = new Site(plan, mysql, (spec) => this.adopt({ ...spec, name: spec.name + suffix }));
+    const site = new Site(plan, mysql, (spec) =>
+      this.supervisor.adopt({ ...spec, name: spec.name + suffix }),
+    );
     this.sites.push(site);
     return site;
-  }
-
-  private adopt(spec: ChildSpec): Child {
-    const child = new Child(spec, {
-      spawned: () => this.recordPids(),
-      died: (message) => this.options.report?.(message),
-    });
-    this.everyChild.push(child);
-    return child;
   }
 
   private infoAt({ info, settings }: Site): StackInfo {
@@ -187,21 +169,9 @@ export class Stack {
     for (const site of this.sites.toReversed()) writeJson(site.paths.info, this.infoAt(site));
   }
 
-  private recordPids(): void {
-    const pids = this.everyChild.map(({ pid }) => pid);
-    try {
-      recordChildren(this.paths, pids);
-      if (this.announced) this.announce();
-    } catch (error) {
-      // A full disk is no reason to stop supervising.
-      this.options.report?.(`could not record the servers' pids: ${(error as Error).message}`);
-    }
-  }
-
   private async shutDown(): Promise<void> {
-    this.announced = false;
-    this.stopTending?.();
-    this.stopBoundingLogs?.();
+    this.supervisor.onSpawn = undefined;
+    this.stopping.abort();
     const [first, ...others] = this.sites;
     // Their last writes need the primary.
     await Promise.all(others.map((site) => site.stop()));
@@ -217,7 +187,7 @@ export class Stack {
 
   /** For an exit that gives no time to stop in order. Commits are durable, so nothing is lost. */
   private readonly abandon = (): void => {
-    for (const child of this.everyChild) child.kill();
+    for (const child of this.supervisor.children) child.kill();
     this.removeTraces();
   };
 
