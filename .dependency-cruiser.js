@@ -15,7 +15,7 @@ export default {
       rule(
         'only-downward',
         { path: within([group]) },
-        { path: '^control/', pathNot: within(DOWNWARD.slice(index)) },
+        { path: '^control/', pathNot: within([...DOWNWARD.slice(index), 'client']) },
       ),
     ),
     rule('stands-apart', { path: `^control/${APART}/` }, { pathNot: '^control/$1/|/chartist/' }),

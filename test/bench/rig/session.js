@@ -1,5 +1,5 @@
 import { Child } from '../../../dist/cli/stack/child.js';
-import { DEFAULT_MYSQL_SIZES } from '../../../dist/cli/stack/stack.js';
+import { DEFAULT_MYSQL_SIZES } from '../../../dist/cli/stack/mysql.js';
 import { startStack } from '../../harness/stack.js';
 
 const children = [];
