@@ -23,7 +23,7 @@ import type { Database } from '../../store/sql/database.js';
 import { SqlPool } from '../../store/sql/pool.js';
 import type { Settings } from '../../base/settings/schema.js';
 import { inboxKey, outboxKey } from '../../social/timelines/sources.js';
-import { findBreaches, renewBlock } from './blocks.js';
+import { findBreaches, renewBlock } from './breaches.js';
 import { agrees, recount, repairCount, type Checked } from './counts.js';
 import { judgeBlocks, judgePosts, judgeTimelines, type Judge } from './judges.js';
 
