@@ -101,7 +101,7 @@ export const hideFrom = listPhase(holders, async (turn, kind, owners) => {
 /** Puts the account back in others' lists, at its old positions. */
 export const returnTo = listPhase(formerHolders, async ({ sql, account }, kind, owners) => {
   const locks = owners.map((owner) => ({ kind, owner }));
-  const drafts = await lockLists(sql, { probes: [], locks });
+  const drafts = await lockLists(sql, { locks });
   // Read again under the locks: an owner may just have been erased.
   const where = naming(account, kind, owners);
   const from = `FROM hidden_entries FORCE INDEX (PRIMARY) WHERE ${where}`;

@@ -58,7 +58,7 @@ export async function saveStanding(sql: Sql, id: bigint, standing: Standing): Pr
  */
 export async function changeState(sql: Sql, id: bigint, state: State): Promise<LogEntry> {
   const locks = CLOSED_KINDS.map(({ letter }) => ({ kind: letter, owner: id }));
-  const { all } = await lockLists(sql, { probes: [], locks });
+  const { all } = await lockLists(sql, { locks });
   // Locks the profile's row, and leaves none where there was none.
   await sql.run(`INSERT INTO users (id) VALUES (${id}) ON DUPLICATE KEY UPDATE id = id`);
   await sql.run(`DELETE FROM users WHERE id = ${id} AND screen_name IS NULL AND name IS NULL`);

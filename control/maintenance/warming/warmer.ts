@@ -2,8 +2,14 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { ApiError } from '../../base/errors.js';
 import type { Job, JobControl, Jobs } from '../../base/jobs/jobs.js';
 import type { ListCache } from '../../store/lists/list-cache.js';
-import { InnerKind, isPagedKind, listName, MAX_ID, type ListRef } from '../../store/lists/list.js';
-import { readLongestLists } from '../../store/lists/queries.js';
+import {
+  InnerKind,
+  isPagedKind,
+  Kind,
+  listName,
+  MAX_ID,
+  type ListRef,
+} from '../../store/lists/list.js';
 import type { Sql } from '../../store/sql/pool.js';
 import type { Timelines } from '../../social/timelines/timelines.js';
 import type { HotLists } from './hot-lists.js';
@@ -19,6 +25,16 @@ const REWARMED_LISTS = 5000;
 /** Rebuilding an inbox costs SQL far more than reading a block. */
 const VALUES_PER_HOME = 10;
 const NEWEST = { sinceId: 0n, maxId: MAX_ID, count: 1, without: 0 };
+
+/** Scans the table of lists, so it is for background work only. */
+async function readLongestLists(sql: Sql, count: number): Promise<ListRef[]> {
+  const unpaged = [InnerKind.outbox, ...Object.values(Kind)].filter((kind) => !isPagedKind(kind));
+  const rows = await sql.rows<[string, Buffer]>(
+    'SELECT owner, kind FROM lists WHERE size > 0 AND kind NOT IN (?) ORDER BY size DESC LIMIT ?',
+    [unpaged, count],
+  );
+  return rows.map(([owner, kind]) => ({ owner: BigInt(owner), kind: kind.toString('latin1') }));
+}
 
 /** Fills the cache ahead of its readers, one list at a time and at a bounded rate. */
 export class Warmer {

@@ -110,14 +110,14 @@ export class ListDraft implements ListRef {
 /** All the lists of one transaction. */
 export class Drafts {
   readonly facts: Fact[] = [];
-  private readonly byList = new ListMap<ListDraft>();
+  private readonly locked: ListMap<ListDraft>;
 
-  /** `peeked` has the ids that were found in lists which are not locked. */
+  /** `all` are locked. `read` also has the lists that were only peeked at. */
   constructor(
     readonly all: readonly ListDraft[],
-    private readonly peeked: ListMap<Set<bigint>>,
+    private readonly read: ListMap<ListDraft>,
   ) {
-    for (const draft of all) this.byList.set(draft, draft);
+    this.locked = ListMap.of(all);
   }
 
   get changed(): ListDraft[] {
@@ -131,7 +131,7 @@ export class Drafts {
 
   /** For an entry that was probed or peeked at. */
   holds(entry: EntryRef): boolean {
-    return (this.byList.get(entry) ?? this.peeked.get(entry))?.has(entry.id) ?? false;
+    return this.read.get(entry)?.has(entry.id) ?? false;
   }
 
   /** Throws a 403 if the owner of one of these locked lists is suspended or erased. */
@@ -142,7 +142,7 @@ export class Drafts {
   }
 
   list(list: ListRef): ListDraft {
-    const draft = this.byList.get(list);
+    const draft = this.locked.get(list);
     if (!draft) throw new Error(`${listName(list)} is not locked`);
     return draft;
   }

@@ -26,7 +26,10 @@ interface Row<Name, Fact> {
 
 const BETWEEN_USERS = { ownerIsUser: true, idsAreUsers: true } as const;
 
-/** Account jobs go through the rows in order and store their place, so a new row goes last. */
+/**
+ * Account jobs go through the rows in order and store their place, so a new row goes last. Its
+ * names take a hyphen, which no application's list can have.
+ */
 const ROWS = {
   followers: { letter: 'F', ...BETWEEN_USERS, opposite: 'friends', readers: 'setting' },
   friends: {

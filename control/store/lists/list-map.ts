@@ -4,6 +4,13 @@ import type { ListRef } from './list.js';
 export class ListMap<Value> {
   private readonly byKind = new Map<string, Map<bigint, Value>>();
 
+  /** Each under its own list. Of several with the same list, the last stays. */
+  static of<List extends ListRef>(lists: readonly List[]): ListMap<List> {
+    const map = new ListMap<List>();
+    for (const list of lists) map.set(list, list);
+    return map;
+  }
+
   get({ kind, owner }: ListRef): Value | undefined {
     return this.byKind.get(kind)?.get(owner);
   }

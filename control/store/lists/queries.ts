@@ -5,9 +5,6 @@ import { ListMap } from './list-map.js';
 import { rowOfKind } from './kinds.js';
 import {
   EMPTY_LIST,
-  InnerKind,
-  isPagedKind,
-  Kind,
   listCondition,
   listName,
   quotedKind,
@@ -24,32 +21,14 @@ export interface Stretch extends ListRef {
   high: number;
 }
 
-type ListColumns = [owner: string, kind: Buffer];
-
-const rowName = ([owner, kind]: [...ListColumns, ...unknown[]]): string =>
-  `${kind.toString('latin1')}:${owner}`;
-
-/** A key as SQL text: a condition on all its columns but one, and that column's value. */
-type Key = [shared: string, value: bigint];
-
-/** Runs `select` over many keys, a bounded number at a time. IN is far cheaper to plan than OR. */
-async function selectKeys<Row extends unknown[]>(
-  sql: Sql,
-  select: string,
-  column: string,
-  keys: Key[],
-): Promise<Row[]> {
-  const results: Row[][] = [];
-  for (const slice of slices(keys, RANGES_PER_STATEMENT)) {
-    const groups = new Map<string, string>();
-    for (const [shared, value] of slice) {
-      const earlier = groups.get(shared);
-      groups.set(shared, earlier ? `${earlier},${value}` : String(value));
-    }
-    const conditions = [...groups].map(([shared, all]) => `${shared} AND ${column} IN (${all})`);
-    results.push(await sql.rows<Row>(`${select} WHERE ${conditions.join(' OR ')}`));
+/** SQL for any of these keys, each a condition and the `column`'s value. IN is far cheaper to plan than OR. */
+function anyOf(column: string, keys: readonly [shared: string, value: bigint][]): string {
+  const groups = new Map<string, string>();
+  for (const [shared, value] of keys) {
+    const earlier = groups.get(shared);
+    groups.set(shared, earlier ? `${earlier},${value}` : String(value));
   }
-  return results.flat();
+  return Array.from(groups, ([shared, all]) => `${shared} AND ${column} IN (${all})`).join(' OR ');
 }
 
 /** A list's summary, marked if its owner is suspended or erased. */
@@ -66,20 +45,17 @@ function withheldColumn(lists: readonly ListRef[]): string {
 }
 
 function summariesQuery(lists: readonly ListRef[], more: string) {
-  const owners = new Map<string, string>();
-  for (const { kind, owner } of lists) {
-    const earlier = owners.get(kind);
-    owners.set(kind, earlier ? `${earlier},${owner}` : String(owner));
-  }
-  const kinds = [...owners.keys()];
-  const conditions = [...owners].map(
-    ([kind, all]) => `kind=${quotedKind(kind)} AND owner IN (${all})`,
+  const kinds = [...new Set(lists.map(({ kind }) => kind))];
+  const conditions = new Map(kinds.map((kind) => [kind, `kind=${quotedKind(kind)}`]));
+  const where = anyOf(
+    'owner',
+    lists.map(({ kind, owner }) => [conditions.get(kind) as string, owner]),
   );
   // One text costs the driver far less than a row for each list.
   const query =
     `SELECT GROUP_CONCAT(CONCAT_WS(' ', FIELD(kind, ${kinds.map(quotedKind).join()}), owner, ` +
     `version, size, oldest_pos, newest_pos, next_pos)) AS summaries${more} ` +
-    `FROM lists FORCE INDEX (PRIMARY) WHERE ${conditions.join(' OR ')}`;
+    `FROM lists FORCE INDEX (PRIMARY) WHERE ${where}`;
   return { query, kinds };
 }
 
@@ -133,13 +109,19 @@ export async function readPositions(
   sql: Sql,
   entries: readonly EntryRef[],
 ): Promise<(number | undefined)[]> {
-  const rows = await selectKeys<[...ListColumns, string, string]>(
-    sql,
-    'SELECT owner, kind, id, pos FROM entries FORCE INDEX (by_id)',
-    'id',
-    entries.map((entry) => [listCondition(entry), entry.id]),
-  );
-  const found = new Map(rows.map((row) => [`${rowName(row)}:${row[2]}`, Number(row[3])]));
+  const found = new Map<string, number>();
+  for (const slice of slices(entries, RANGES_PER_STATEMENT)) {
+    const where = anyOf(
+      'id',
+      slice.map((entry) => [listCondition(entry), entry.id]),
+    );
+    const rows = await sql.rows<[string, Buffer, string, string]>(
+      `SELECT owner, kind, id, pos FROM entries FORCE INDEX (by_id) WHERE ${where}`,
+    );
+    for (const [owner, kind, id, position] of rows) {
+      found.set(`${kind.toString('latin1')}:${owner}:${id}`, Number(position));
+    }
+  }
   return entries.map((entry) => found.get(`${listName(entry)}:${entry.id}`));
 }
 
@@ -185,13 +167,4 @@ export async function readReach(
       `ORDER BY pos ${reach.upward ? 'ASC' : 'DESC'} LIMIT ${count}`,
   );
   return toEntries(reach.upward ? rows : rows.reverse());
-}
-
-/** Scans the table of lists, so it is for background work only. */
-export async function readLongestLists(sql: Sql, count: number): Promise<ListRef[]> {
-  const rows = await sql.rows<ListColumns>(
-    'SELECT owner, kind FROM lists WHERE size > 0 AND kind NOT IN (?) ORDER BY size DESC LIMIT ?',
-    [[InnerKind.outbox, ...Object.values(Kind).filter((kind) => !isPagedKind(kind))], count],
-  );
-  return rows.map(([owner, kind]) => ({ owner: BigInt(owner), kind: kind.toString('latin1') }));
 }

@@ -5,12 +5,7 @@ import type { Sql } from '../sql/pool.js';
 import { Drafts, ListDraft } from './draft.js';
 import { ListMap } from './list-map.js';
 import { listCondition, listValues, type EntryRef, type ListRef } from './list.js';
-import {
-  RANGES_PER_STATEMENT,
-  readOwnedSummaries,
-  readPositions,
-  readSummaries,
-} from './queries.js';
+import { RANGES_PER_STATEMENT, readOwnedSummaries, readPositions } from './queries.js';
 
 const ROWS_PER_STATEMENT = 10_000;
 export const ENTRY_COLUMNS = 'owner, kind, pos, id, created_ms';
@@ -46,59 +41,33 @@ export function takeLocks(sql: Sql, lists: readonly ListRef[]): Promise<void> {
 
 export interface Claims {
   /** Entries to ask about, add or remove. Their lists are locked. */
-  probes: readonly EntryRef[];
+  probes?: readonly EntryRef[];
   /** Further lists to lock. */
   locks?: readonly ListRef[];
   /** Entries only to ask about, which the other locks keep from changing. */
   peeks?: readonly EntryRef[];
 }
 
-async function peek(sql: Sql, entries: readonly EntryRef[]): Promise<ListMap<Set<bigint>>> {
-  const distinct = new ListMap<ListRef>();
-  for (const entry of entries) distinct.set(entry, entry);
-  const lists = distinct.values();
-  const found = new ListMap<Set<bigint>>();
-  (await readSummaries(sql, lists)).forEach(({ count }, index) => {
-    if (count > 0) found.set(lists[index] as ListRef, new Set());
-  });
-  const uncertain = entries.filter((entry) => found.get(entry));
-  const positions = await readPositions(sql, uncertain);
-  uncertain.forEach((entry, index) => {
-    if (positions[index] !== undefined) found.get(entry)?.add(entry.id);
-  });
-  return found;
-}
-
 /** Locks the lists, then reads them and finds the entries asked about. */
 export async function lockLists(
   sql: Sql,
-  { probes, locks = [], peeks = [] }: Claims,
+  { probes = [], locks = [], peeks = [] }: Claims,
 ): Promise<Drafts> {
-  const distinct = new ListMap<ListRef>();
-  for (const list of locks) distinct.set(list, list);
-  for (const list of probes) distinct.set(list, list);
-  const lists = distinct.values().sort(inLockOrder);
-  await takeLocks(sql, lists);
+  const claimed = ListMap.of([...locks, ...probes]);
+  const locked = claimed.values().sort(inLockOrder);
+  await takeLocks(sql, locked);
+  const lists = locked.concat(ListMap.of(peeks.filter((entry) => !claimed.get(entry))).values());
   const summaries = await readOwnedSummaries(sql, lists);
-  const drafts = new Drafts(
-    lists.map((list, index) => new ListDraft(list, summaries[index] as Summary)),
-    await peek(
-      sql,
-      peeks.filter((entry) => !distinct.get(entry)),
-    ),
-  );
+  const drafts = lists.map((list, index) => new ListDraft(list, summaries[index] as Summary));
 
-  const asked = probes.concat(peeks.filter((entry) => distinct.get(entry)));
-  const uncertain = asked.filter((probe) => {
-    const draft = drafts.list(probe);
-    draft.learn(probe.id, undefined);
-    return draft.summary.count > 0;
-  });
+  const byList = ListMap.of(drafts);
+  const draftOf = (entry: EntryRef) => byList.get(entry) as ListDraft;
+  const asked = probes.concat(peeks);
+  for (const entry of asked) draftOf(entry).learn(entry.id, undefined);
+  const uncertain = asked.filter((entry) => draftOf(entry).summary.count > 0);
   const positions = await readPositions(sql, uncertain);
-  uncertain.forEach((probe, index) => {
-    drafts.list(probe).learn(probe.id, positions[index]);
-  });
-  return drafts;
+  uncertain.forEach((entry, index) => draftOf(entry).learn(entry.id, positions[index]));
+  return new Drafts(drafts.slice(0, locked.length), byList);
 }
 
 async function deleteEntries(sql: Sql, drafts: readonly ListDraft[]): Promise<void> {

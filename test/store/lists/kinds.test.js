@@ -3,7 +3,7 @@ import t from 'tap';
 import { KIND_ROWS, KINDS } from '../../../dist/store/lists/kinds.js';
 import { InnerKind, isPagedKind } from '../../../dist/store/lists/list.js';
 
-const snakeCase = (name) => name.replace(/[A-Z]/g, '_$&').toUpperCase();
+const snakeCase = (name) => name.replace(/-|(?=[A-Z])/g, '_').toUpperCase();
 
 t.test('the letters are those of native/sk_key.h', async (t) => {
   const header = await readFile(new URL('../../../native/sk_key.h', import.meta.url), 'utf8');
