@@ -1,4 +1,4 @@
-import { changeEdges } from '../../social/graph/edges.js';
+import { changeEdges, type Edges } from '../../social/graph/edges.js';
 import { PARTED_KINDS, ruleOf } from '../../social/graph/rules.js';
 import type { EdgeChange } from '../../store/lists/edges.js';
 import { KINDS } from '../../store/lists/kinds.js';
@@ -7,12 +7,16 @@ import { Kind } from '../../store/lists/list.js';
 import { TimelineKind } from '../../social/posts/post.js';
 import type { Sql } from '../../store/sql/pool.js';
 import { shownAccountsSql } from '../../social/visibility/accounts.js';
+import { scanTable } from '../export/scan.js';
+import type { Run } from './run.js';
 
-/** A block, and what it should have ended. */
-export interface Breach {
-  block: EdgeChange;
-  faults: string[];
-}
+const BLOCKERS = {
+  table: 'lists',
+  key: ['owner'],
+  columns: ['owner'],
+  where: `kind = '${Kind.blocks}'`,
+  rowsAtOnce: 200,
+};
 
 const holds =
   (kind: string) =>
@@ -33,8 +37,7 @@ const TIES = [
 ]);
 
 /** Among the blocks that these users made. One statement, so a block in flight is seen whole. */
-export async function findBreaches(sql: Sql, blockers: readonly bigint[]): Promise<Breach[]> {
-  if (blockers.length === 0) return [];
+async function findBreaches(sql: Sql, blockers: readonly string[]) {
   const ties = TIES.map(({ exists }) => exists);
   const rows = await sql.rows<[string, string, ...unknown[]]>(
     `SELECT b.owner, b.id, ${ties.join()} FROM entries b ` +
@@ -45,7 +48,7 @@ export async function findBreaches(sql: Sql, blockers: readonly bigint[]): Promi
       `AND ${shownAccountsSql('b.owner', 'b.id')}`,
   );
   return rows.map(([source, target, ...found]) => ({
-    block: { action: 'create', source: BigInt(source), target: BigInt(target) },
+    block: { action: 'create', source: BigInt(source), target: BigInt(target) } as const,
     faults: TIES.filter((_, index) => Number(found[index])).map(({ verb, byBlocker }) => {
       const [user, other] = byBlocker ? [source, target] : [target, source];
       return `user ${user} ${verb}s user ${other} across a block`;
@@ -54,11 +57,22 @@ export async function findBreaches(sql: Sql, blockers: readonly bigint[]): Promi
 }
 
 /** Makes the block again, unless it has been undone. */
-export function renewBlock(block: EdgeChange): Write<boolean[]> {
+function renewBlock(block: EdgeChange): Write<boolean[]> {
   const write = changeEdges(KINDS.blocks, [block]);
   const entry = { kind: Kind.blocks, owner: block.source, id: block.target };
   return {
     ...write,
     apply: (transaction) => (transaction.drafts.holds(entry) ? write.apply(transaction) : []),
   };
+}
+
+/** Looks for what a block should have ended. */
+export async function checkBreaches(run: Run, edges: Edges): Promise<void> {
+  for await (const blockers of scanTable<[string]>(run.pool, BLOCKERS)) {
+    run.control.signal.throwIfAborted();
+    for (const { block, faults } of await findBreaches(run.pool, blockers.flat())) {
+      const mend = () => edges.change(KINDS.blocks, [block], renewBlock(block));
+      await run.found('acrossBlocks', faults, mend);
+    }
+  }
 }

@@ -1,5 +1,5 @@
 import { appendToLog, lockLog, type LogEntry } from '../../store/log/log.js';
-import { InnerKind, listCondition, type ListRef } from '../../store/lists/list.js';
+import { InnerKind, listCondition, listName, type ListRef } from '../../store/lists/list.js';
 import { readSummaries } from '../../store/lists/queries.js';
 import type { Summary } from '../../base/addon.js';
 import type { Sql, SqlPool } from '../../store/sql/pool.js';
@@ -16,6 +16,10 @@ export const agrees = ({ summary, tally }: Checked): boolean =>
   summary.count === tally.count &&
   summary.oldest === tally.oldest &&
   summary.newest === tally.newest;
+
+export const describe = ({ list, summary, tally }: Checked): string =>
+  `list ${listName(list)} counts ${summary.count} (positions ${summary.oldest} to ${summary.newest}), ` +
+  `but has ${tally.count} (${tally.oldest} to ${tally.newest})`;
 
 /** Each list's row beside a count of its entries. Run it in a snapshot, or with the lists locked. */
 export async function recount(sql: Sql, lists: readonly ListRef[]): Promise<Checked[]> {
