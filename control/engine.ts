@@ -38,6 +38,8 @@ import { ProfileCache } from './social/users/profile-cache.js';
 import { Users } from './social/users/users.js';
 import { Importer } from './maintenance/import/importer.js';
 import { HotLists } from './maintenance/warming/hot-lists.js';
+import { ValueChecker } from './maintenance/verify/values.js';
+import { Verifier } from './maintenance/verify/verify.js';
 import { Warmer } from './maintenance/warming/warmer.js';
 
 const UPKEEP_PAUSE_MS = 200;
@@ -74,6 +76,7 @@ export class Engine {
   readonly importer: Importer;
   readonly hot: HotLists;
   readonly warmer: Warmer;
+  readonly verifier: Verifier;
   readonly watchdog = new Watchdog();
   /** What an operator has switched off in this process. */
   readonly shed = { fullPosts: false, writes: false };
@@ -141,6 +144,8 @@ export class Engine {
     this.importer = new Importer(settings, settler, this.queue, trust);
     this.hot = new HotLists(database.upkeep, site.tables.hotLists);
     this.warmer = new Warmer(database.reads, this.jobs, this.hot, this.lists, this.timelines);
+    const values = new ValueChecker(this.links, trust, settler, this.queue);
+    this.verifier = new Verifier(database, settler, this.lists, this.edges, values);
   }
 
   async start({ logPauseMs = UPKEEP_PAUSE_MS } = {}): Promise<void> {

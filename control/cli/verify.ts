@@ -1,5 +1,5 @@
 import { Command } from 'commander';
-import type { Findings } from '../maintenance/verify/verify.js';
+import type { Findings } from '../maintenance/verify/run.js';
 import { AdminClient } from './admin-client.js';
 import { printResult, withTargetOptions, type TargetOptions } from './target.js';
 

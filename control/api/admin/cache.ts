@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { invalid, messageOf } from '../../base/errors.js';
 import type { Jobs } from '../../base/jobs/jobs.js';
 import type { Settings } from '../../base/settings/schema.js';
-import { verify, type Parts as Verified } from '../../maintenance/verify/verify.js';
+import type { Verifier } from '../../maintenance/verify/verify.js';
 import type { HotLists } from '../../maintenance/warming/hot-lists.js';
 import { FIRST_PAGE, type Warmer } from '../../maintenance/warming/warmer.js';
 import { estimateNeeds } from '../../ops/memory-needs.js';
@@ -125,7 +125,7 @@ export const cacheRoutes = [
     access: 'admin',
     params: { repair: flag.prefault(false) },
     answer: startedJob,
-    handle: ({ params: { repair } }, parts: Verified & { jobs: Jobs }) =>
-      parts.jobs.start('verify', (control) => verify(parts, repair, control)),
+    handle: ({ params: { repair } }, { jobs, verifier }: { jobs: Jobs; verifier: Verifier }) =>
+      jobs.start('verify', (control) => verifier.verify(repair, control)),
   }),
 ];
