@@ -2,7 +2,7 @@
 const DOWNWARD = 'cli service.ts engine.ts api ops maintenance delivery social store base'.split(
   ' ',
 );
-// These run in a browser as well, where the only package is the one that the admin port serves.
+// These run in a browser as well.
 const APART = '(client|dashboard)';
 
 const within = (groups) => `^control/(${groups.join('|')})(/|$)`;
@@ -18,7 +18,12 @@ export default {
         { path: '^control/', pathNot: within([...DOWNWARD.slice(index), 'client']) },
       ),
     ),
-    rule('stands-apart', { path: `^control/${APART}/` }, { pathNot: '^control/$1/|/chartist/' }),
+    rule('stands-apart', { path: '^control/client/' }, { pathNot: '^control/client/' }),
+    rule(
+      'loads-only-what-is-served',
+      { path: '^control/dashboard/' },
+      { pathNot: '^control/dashboard/|/chartist/', dependencyTypesNot: ['type-only'] },
+    ),
     rule('in-no-group', { pathNot: within([...DOWNWARD, APART]) }, {}),
   ],
   options: { tsPreCompilationDeps: true, doNotFollow: { path: '^(?!control/)' } },

@@ -4,22 +4,17 @@ import { request, type IncomingMessage } from 'node:http';
 import type { Readable } from 'node:stream';
 import { text as readText } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { z } from 'zod';
+import type * as shapes from '../api/admin/shapes.js';
 import { targetAccess, type TargetOptions } from './target.js';
 
-export { printResult, withTargetOptions, type TargetOptions } from './target.js';
+export type Answer<Name extends keyof typeof shapes> = z.infer<(typeof shapes)[Name]>;
 
-export interface Job<Result = unknown, Progress = unknown> {
-  id: string | number;
-  type: string;
-  state: 'running' | 'done' | 'failed';
-  progress: Progress;
-  result: Result;
-  error?: string | { message: string } | null;
-}
+/** Each type of job has its own progress and result. */
+export type Job<Result, Progress> = Answer<'Job'> & { progress: Progress; result: Result };
 
-export interface AdminRequest {
+interface AdminRequest {
   query?: Record<string, string | number | boolean | undefined>;
-  headers?: Record<string, string>;
   json?: unknown;
   /** Sent as it is read, with no time limit. */
   body?: Readable;
@@ -64,17 +59,13 @@ export class AdminClient {
   }
 
   /** Posts to a route that answers with a job, and waits for that job's result. */
-  async runJob<Result, Progress = unknown>(
-    path: string,
-    options: AdminRequest,
-    onProgress?: (progress: Progress) => void,
-  ): Promise<Result> {
-    const { job } = await this.json<{ job: Job<Result, Progress> }>('POST', path, options);
-    return this.watchJob(job, onProgress);
+  async runJob<Result>(path: string, json: object): Promise<Result> {
+    const { job } = await this.json<{ job: Job<Result, unknown> }>('POST', path, { json });
+    return this.watchJob(job);
   }
 
   /** The job's result once it is done. A failed job throws its error. */
-  async watchJob<Result, Progress = unknown>(
+  async watchJob<Result, Progress>(
     job: Job<Result, Progress>,
     onProgress?: (progress: Progress) => void,
   ): Promise<Result> {
@@ -84,8 +75,7 @@ export class AdminClient {
       job = await this.json('GET', `/admin/jobs/${encodeURIComponent(job.id)}`);
     }
     if (job.state === 'done') return job.result;
-    const cause = typeof job.error === 'string' ? job.error : job.error?.message;
-    throw new Error(cause ?? `the ${job.type} job failed`);
+    throw new Error(job.error ?? `the ${job.type} job failed`);
   }
 
   private async *bodyOf(reply: IncomingMessage): AsyncGenerator<Buffer> {
@@ -99,7 +89,7 @@ export class AdminClient {
   private send<T>(
     method: string,
     path: string,
-    { query = {}, headers, json, body }: AdminRequest,
+    { query = {}, json, body }: AdminRequest,
     onReply: (reply: IncomingMessage) => Promise<T>,
   ): Promise<T> {
     const url = new URL(path, this.url);
@@ -115,7 +105,6 @@ export class AdminClient {
         connection: 'keep-alive',
         ...(json !== undefined && { 'content-type': 'application/json' }),
         ...(body && { 'content-type': 'application/octet-stream' }),
-        ...headers,
       },
     });
     return new Promise<T>((resolve, reject) => {

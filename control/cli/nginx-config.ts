@@ -1,5 +1,5 @@
 import { Command, Option } from 'commander';
-import { AdminClient } from './admin-client.js';
+import { AdminClient, type Answer } from './admin-client.js';
 import { printResult, withTargetOptions, type TargetOptions } from './target.js';
 
 interface NginxConfigOptions extends TargetOptions {
@@ -28,7 +28,7 @@ export function nginxConfigCommand(): Command {
   return withTargetOptions(command).action(async (options: NginxConfigOptions) => {
     const admin = await AdminClient.connect(options);
     if (options.apply) {
-      const applied = await admin.json<{ files: string[] }>('POST', '/admin/nginx/apply');
+      const applied = await admin.json<Answer<'Applied'>>('POST', '/admin/nginx/apply');
       printResult(options, applied, `nginx has reloaded ${applied.files.join(' and ')}.`);
       return;
     }

@@ -12,7 +12,7 @@ export function verifyCommand(): Command {
 
 async function verify(options: TargetOptions & { repair?: boolean }): Promise<void> {
   const admin = await AdminClient.connect(options);
-  const found = await admin.runJob<Findings>('/admin/verify', { json: { repair: options.repair } });
+  const found = await admin.runJob<Findings>('/admin/verify', { repair: options.repair });
   const wrong = found.wrongCounts + found.wrongValues + found.acrossBlocks;
   const lines = [
     ...found.examples,

@@ -14,7 +14,6 @@ interface WarmOptions extends TargetOptions {
   rate?: number;
 }
 
-const DEFAULT_TOP = 1000;
 const positive = integerFrom(1, Number.MAX_SAFE_INTEGER);
 
 export function warmCommand(): Command {
@@ -23,7 +22,7 @@ export function warmCommand(): Command {
     .argument('[lists...]', 'lists as KIND:OWNER_ID, such as followers:42', addList)
     .option(
       '--top <count>',
-      `the hottest lists (default: ${DEFAULT_TOP}, when none is named)`,
+      'the hottest lists (default: 1000, when none is named)',
       integerFrom(1, 100_000),
     )
     .option('--depth <ids>', 'ids to load of each (default: all if named, else 5000)', positive)
@@ -42,9 +41,9 @@ function addList(text: string, earlier: ListName[] = []): ListName[] {
 async function warm(lists: ListName[], options: WarmOptions): Promise<void> {
   if (lists.length > 0 && options.top) throw new Error('give either lists or --top, not both');
   const admin = await AdminClient.connect(options);
-  const { top = DEFAULT_TOP, depth, rate } = options;
+  const { top, depth, rate } = options;
   const json = { ...(lists.length > 0 ? { lists } : { top }), depth, rate };
-  const result = await admin.runJob<Record<string, number>>('/admin/cache/warm', { json });
+  const result = await admin.runJob<Record<string, number>>('/admin/cache/warm', json);
   const figures = Object.entries(result).map(([name, count]) => `${name}: ${count}`);
   printResult(options, result, `Warmed. ${figures.join(', ')}`);
 }

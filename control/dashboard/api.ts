@@ -1,3 +1,9 @@
+import type { z } from 'zod';
+// As compiled, so that this project checks against the service's shapes and does not emit them.
+import type * as shapes from '../../dist/api/admin/shapes.js';
+
+export type Answer<Name extends keyof typeof shapes> = z.infer<(typeof shapes)[Name]>;
+
 const TIMEOUT_MS = 15_000;
 
 /** `status` is 0 if no answer came. */

@@ -1,28 +1,11 @@
-import type { Api } from './api.js';
+import type { Answer, Api } from './api.js';
 import { badge, element, find, prose, show, table, type Content } from './dom.js';
 import { figure, moment, NO_VALUE } from './format.js';
 import { Pager } from './pager.js';
 import { fill, latestOnly } from './refresh.js';
 
-interface Entry {
-  id: string;
-  screenName?: string | null;
-  name?: string | null;
-  author?: string;
-  text?: string;
-  createdAt?: string;
-}
-
-interface Answer {
-  url: string;
-  status: number;
-  cache: string | null;
-  milliseconds: number;
-  error: string | null;
-  entries: Entry[];
-  total: number | null;
-  next: string | null;
-}
+type Entry = Answer<'Entry'>;
+type Explored = Answer<'Explored'>;
 
 const PAGE_SIZE = 10;
 
@@ -33,7 +16,7 @@ const WHO: Record<string, string> = {
   miss: 'The control service answered',
 };
 
-function verdict({ url, status, cache, milliseconds, error }: Answer): Content[] {
+function verdict({ url, status, cache, milliseconds, error }: Explored): Content[] {
   const time = element('strong', '', `${milliseconds.toFixed(1)}\u00a0ms`);
   const tone = cache === 'local' || cache === 'hit' ? 'good' : 'warn';
   const words =
@@ -69,7 +52,7 @@ export function startExplorer(api: Api): void {
   async function load(): Promise<void> {
     const query = new URLSearchParams({ user, count: String(PAGE_SIZE) });
     if (pager.from) query.set('from', pager.from);
-    const answer = await latest(api.json<Answer>(`explore/${list}?${query}`)).catch(clear);
+    const answer = await latest(api.json<Explored>(`explore/${list}?${query}`)).catch(clear);
     if (!answer) return;
     show(find('#explorer .answer'), ...verdict(answer));
     show(find('#explorer .rows'), answer.error === null ? entriesTable(list, answer.entries) : '');

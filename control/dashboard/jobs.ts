@@ -1,22 +1,14 @@
-import type { Api } from './api.js';
+import type { Answer, Api } from './api.js';
 import { badge, element, find, prose, show, table, type Content } from './dom.js';
 import { figure } from './format.js';
 import { keepFilled } from './refresh.js';
 
-type Facts = Record<string, unknown>;
-
-interface Job {
-  type: string;
-  state: 'running' | 'done' | 'failed';
-  progress: Facts;
-  result: Facts | null;
-  error: string | null;
-}
+type Job = Answer<'Job'>;
 
 const TONES = { running: 'warn', done: 'good', failed: 'bad' } as const;
 
 /** Each type of job has its own facts: `{ wrongValues: 2 }` reads "wrong values 2". */
-function inWords(facts: Facts): string {
+function inWords(facts: object): string {
   const phrases = Object.entries(facts).flatMap(([key, value]) => {
     const name = key.replace(/[A-Z]/g, ' $&').replaceAll('_', ' ').toLowerCase();
     if (typeof value === 'number') return `${name} ${figure(value)}`;
@@ -25,9 +17,9 @@ function inWords(facts: Facts): string {
   return phrases.join(', ');
 }
 
-function running(progress: Facts): Content {
+function running(progress: object): Content {
   // An import counts `done` of `total`, and warming `lists` `of` so many.
-  const { lists, of, done = lists, total = of } = progress;
+  const { lists, of, done = lists, total = of } = progress as Record<string, unknown>;
   const known = typeof done === 'number' && typeof total === 'number' && total > 0;
   const bar = element('progress', '');
   bar.ariaLabel = 'Progress';

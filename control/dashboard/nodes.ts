@@ -1,18 +1,9 @@
-import type { Api } from './api.js';
+import type { Answer, Api } from './api.js';
 import { badge, element, find, prose, show, table, type Content } from './dom.js';
 import { figure, megabytes, NO_VALUE, percent } from './format.js';
 import { keepFilled } from './refresh.js';
 
-type CacheNode = { address: string; status: string; pool: string } & (
-  | { error: string }
-  | {
-      hitRate: number | null;
-      items: number;
-      evictions: number;
-      usedBytes: number;
-      limitBytes: number;
-    }
-);
+type CacheNode = Answer<'CacheNode'>;
 
 const HEADS = ['Node', 'State', 'Pool', 'Memory', 'Hits', 'Items', 'Evicted'];
 
@@ -23,13 +14,15 @@ function row(node: CacheNode): Content[] {
     badge(status === 'in' ? 'good' : 'bad', status),
     pool,
   ];
-  if ('error' in node) return [...facts, prose(node.error, 'bad'), NO_VALUE, NO_VALUE, NO_VALUE];
+  if (node.error !== undefined)
+    return [...facts, prose(node.error, 'bad'), NO_VALUE, NO_VALUE, NO_VALUE];
+  const { usedBytes = 0, limitBytes = 0, hitRate = null, items = 0, evictions = 0 } = node;
   return [
     ...facts,
-    `${megabytes(node.usedBytes)} of ${megabytes(node.limitBytes)} MB`,
-    node.hitRate === null ? NO_VALUE : percent(node.hitRate),
-    figure(node.items),
-    figure(node.evictions),
+    `${megabytes(usedBytes)} of ${megabytes(limitBytes)} MB`,
+    hitRate === null ? NO_VALUE : percent(hitRate),
+    figure(items),
+    figure(evictions),
   ];
 }
 

@@ -1,26 +1,12 @@
 // The queue's lag, and the work that has failed.
-import type { Api } from './api.js';
+import type { Answer, Api } from './api.js';
 import { badge, element, find, prose, show, table } from './dom.js';
 import { duration, figure, moment } from './format.js';
 import { startPlot } from './plot.js';
 import { every, fill } from './refresh.js';
 
-interface Queue {
-  pending: number;
-  lagSeconds: number;
-  paused: boolean;
-  error: string | null;
-  dead: number;
-  hub: { pending: number };
-}
-
-interface DeadJob {
-  topic: string;
-  callback: string;
-  attempts: number;
-  createdAt: string;
-  error: string | null;
-}
+type Queue = Answer<'Queue'>;
+type DeadJob = Answer<'DeadJob'>;
 
 const deadRow = ({ topic, callback, attempts, createdAt, error }: DeadJob) => [
   element(

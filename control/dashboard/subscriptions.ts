@@ -1,27 +1,12 @@
-import type { Api } from './api.js';
+import type { Answer, Api } from './api.js';
 import { find, prose, show, table, type Content } from './dom.js';
 import { figure, moment, NO_VALUE } from './format.js';
 import { Pager } from './pager.js';
 import { fill, keepFilled, latestOnly } from './refresh.js';
 
-interface Subscription {
-  topic: string;
-  callback: string;
-  expiresAt: string;
-  delivered: number;
-  pending: number;
-  dead: number;
-  last: { status: number | null; error: string | null } | null;
-}
-
-interface Page {
-  subscriptions: Subscription[];
-  next: string | null;
-}
-
 const HEADS = ['Topic', 'Callback', 'Delivered', 'Pending', 'Dead', 'Last result', 'Expires'];
 
-const row = ({ topic, callback, last, ...rest }: Subscription): Content[] => [
+const row = ({ topic, callback, last, ...rest }: Answer<'Subscription'>): Content[] => [
   prose(topic),
   prose(callback),
   ...[rest.delivered, rest.pending, rest.dead].map(figure),
@@ -35,7 +20,9 @@ export function watchSubscriptions(api: Api): void {
 
   async function load(): Promise<void> {
     const before = pager.from ? `&before=${pager.from}` : '';
-    const page = await latest(api.json<Page>(`hub/subscriptions?count=10${before}`));
+    const page = await latest(
+      api.json<Answer<'Subscriptions'>>(`hub/subscriptions?count=10${before}`),
+    );
     if (!page) return;
     const none = before ? 'No more.' : 'Nobody subscribes to a feed.';
     show(find('#subscriptions .rows'), table(HEADS, page.subscriptions.map(row), none));

@@ -1,14 +1,10 @@
-import type { Api } from './api.js';
+import type { Answer, Api } from './api.js';
 import { find, show } from './dom.js';
 import { duration, figure, percent } from './format.js';
 import { startPlot } from './plot.js';
 import { every } from './refresh.js';
 
-interface Traffic {
-  uptimeSeconds: number;
-  pages: { local: number; hit: number; stale: number; miss: number };
-  service: number;
-}
+type Traffic = Answer<'Traffic'>;
 
 const TIMEOUT_MS = 4000;
 const LONGEST_STEP_SECONDS = 10;

@@ -13,7 +13,7 @@ import { id, parsed, text } from '../routing/params.js';
 import { route } from '../routing/route.js';
 import { idText } from '../routing/shapes.js';
 import { pathId } from './path-id.js';
-import { DeadJob, HubRequest, Subscription } from './shapes.js';
+import { DeadJob, HubRequest, Subscription, Subscriptions } from './shapes.js';
 
 const PAGE = 100;
 const LARGEST_PAGE = 1000;
@@ -40,7 +40,7 @@ export const hubRoutes = [
     summary: 'Subscriptions, newest first',
     access: 'admin',
     params: { ...listing, topic: url.optional(), host: text.optional() },
-    answer: json(z.object({ subscriptions: z.array(Subscription), next: idText.nullable() })),
+    answer: json(Subscriptions),
     async handle({ params: { count, before, topic, host } }, { hub }: { hub: Hub }) {
       const { pool } = hub.context;
       const subscriptions = await listSubscriptions(pool, { before, count }, topic, host);

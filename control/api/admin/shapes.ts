@@ -118,6 +118,11 @@ export const Subscription = z
   })
   .meta({ id: 'Subscription' });
 
+export const Subscriptions = z.object({
+  subscriptions: z.array(Subscription),
+  next: idText.nullable(),
+});
+
 export const HubRequest = z
   .object({
     id: idText,
