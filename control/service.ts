@@ -10,7 +10,8 @@ import { Engine } from './engine.js';
 import { messageOf } from './base/errors.js';
 import { createPublicApp } from './api/public/app.js';
 import { observe } from './api/http/observe.js';
-import { createStreams } from './api/public/stream.js';
+import { renderEvents } from './api/public/stream.js';
+import { Streams } from './delivery/stream/streams.js';
 import { createHttpServer } from './api/http/server.js';
 import { LogOutput } from './ops/metrics/log-output.js';
 import { Metrics } from './ops/metrics/metrics.js';
@@ -70,10 +71,10 @@ async function drain(server: Server): Promise<void> {
 export async function startService(settings: Settings): Promise<Running> {
   const log = createLog(settings);
   const engine = new Engine(settings, log);
-  const streams = createStreams(engine);
+  const streams = new Streams(engine, renderEvents(engine.users));
   const broker = createBroker(engine);
   const metrics = new Metrics({ ...engine, streams, broker });
-  const api = createHttpServer(createPublicApp(engine, streams, broker), 300_000);
+  const api = createHttpServer(createPublicApp({ ...engine, streams, broker }), 300_000);
   // No time limit: an import's upload may be of any size.
   const admin = createHttpServer(createAdminApp({ ...engine, metrics, broker }), 0);
   observe(api, 'api', metrics, log);

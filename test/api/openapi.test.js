@@ -6,7 +6,6 @@ import { createAdminApp } from '../../dist/api/admin/app.js';
 import { issueTicket } from '../../dist/delivery/broker/ticket.js';
 import { Engine } from '../../dist/engine.js';
 import { createPublicApp } from '../../dist/api/public/app.js';
-import { createStreams } from '../../dist/api/public/stream.js';
 import {
   feedOf,
   quiet,
@@ -49,7 +48,7 @@ function routesOf({ stack: layers }, prefix = '') {
 t.test('it describes every route, and no other', async (t) => {
   const engine = new Engine(stack.settings, pino({ level: 'silent' }));
   t.teardown(() => engine.stop());
-  const apps = [createPublicApp(engine, createStreams(engine)), createAdminApp(engine)];
+  const apps = [createPublicApp(engine), createAdminApp(engine)];
   for (const [index, app] of apps.entries()) {
     const served = routesOf(app.router);
     const described = operations

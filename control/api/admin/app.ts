@@ -1,13 +1,13 @@
 import { createHash, timingSafeEqual } from 'node:crypto';
 import { Router, type Express, type RequestHandler } from 'express';
 import type { Logger } from 'pino';
-import { ApiError, unavailable } from '../../base/errors.js';
+import { ApiError } from '../../base/errors.js';
 import type { Broker } from '../../delivery/broker/broker.js';
 import { noToken } from '../../social/visibility/viewer.js';
-import { plainExpress } from '../public/app.js';
 import { bearerToken, type Access } from '../http/caller.js';
 import { receiveBody } from '../http/request.js';
-import { refuseUnknownRoute, sendErrors } from '../http/respond.js';
+import { refuseUnknownRoute, sendErrors, stillStarting } from '../http/respond.js';
+import { plainExpress } from '../http/server.js';
 import { givenBy } from '../routing/given.js';
 import { mount } from '../routing/mount.js';
 import type { PartsOf, Route } from '../routing/route.js';
@@ -36,9 +36,7 @@ export function createAdminApp(
 ): Express {
   /** With a broker, the service listens before its engine has started. */
   function mustHaveStarted(): void {
-    if (parts.broker?.engineStarted === false) {
-      throw unavailable('The service is starting, and waits for its database.');
-    }
+    if (parts.broker?.engineStarted === false) throw stillStarting();
   }
 
   function routerFor(access: Access): Router {

@@ -56,30 +56,18 @@ export class Caller extends Viewer {
   }
 
   mustHave(access: Access): void {
-    if (access === 'reader') this.mustBeAdmitted();
-    else if (access === 'token') this.mustHaveToken();
-    else if (access === 'user' || access === 'stream') this.self();
-    else if (access === 'writer') this.writer();
-    else if (access === 'service') this.mustBeService();
-  }
-
-  mustHaveToken(): void {
+    if (access === 'none' || access === 'admin') return;
+    if (access === 'reader') return this.mustBeAdmitted();
     if (this.role === 'anyone') throw noToken();
-  }
-
-  mustBeService(): void {
-    this.mustHaveToken();
-    if (this.role !== 'service') throw forbidden('This needs a service token.');
+    const forService =
+      access === 'service' || (access === 'writer' && this.policy.writes === 'service');
+    if (forService && !this.isService) throw forbidden('This needs a service token.');
+    if (access !== 'token' && access !== 'service') this.self();
   }
 
   self(): bigint {
     if (this.role === 'anyone') throw noToken();
     if (this.user === undefined) throw missing('The X-Skein-User header');
     return this.user;
-  }
-
-  writer(): bigint {
-    if (this.policy.writes === 'service') this.mustBeService();
-    return this.self();
   }
 }

@@ -2,7 +2,6 @@ import { promisify } from 'node:util';
 import express, { type Request } from 'express';
 import { invalid } from '../../base/errors.js';
 import { isObject, MOST_NAMES, parseJson } from './json.js';
-import { Params } from './params.js';
 
 export const BODY_LIMIT = 1024 * 1024;
 
@@ -31,11 +30,4 @@ export function bodyEntries(request: Request, mostValues: number): Iterable<[str
   }
   // URLSearchParams would join the text anew at each plus sign.
   return new URLSearchParams(body.split('+').join(' '));
-}
-
-/** Parsing holds the event loop for as long as the values are many: bound them for a stranger. */
-export function paramsOf(request: Request, mostValues = Infinity): Params {
-  const mark = request.url.indexOf('?');
-  const query = new URLSearchParams(mark < 0 ? '' : request.url.slice(mark));
-  return new Params([...query, ...bodyEntries(request, mostValues)]);
 }

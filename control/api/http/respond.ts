@@ -1,6 +1,6 @@
 import type { ErrorRequestHandler, Request, RequestHandler, Response } from 'express';
 import type { Logger } from 'pino';
-import { ApiError, messageOf, notFound } from '../../base/errors.js';
+import { ApiError, invalid, messageOf, notFound, unavailable } from '../../base/errors.js';
 import type { RenderedPage } from '../../base/addon.js';
 import { cacheControlOf, PERSONAL } from './caching.js';
 import { toJson } from './json.js';
@@ -45,15 +45,24 @@ const escapeXml = (text: string): string =>
     .replace(/[\p{Cc}\p{Cs}\ufffe\uffff]/gu, '\ufffd')
     .replace(/[<>&]/g, (character) => `&#${String(character.charCodeAt(0))};`);
 
-function toApiError(error: unknown): ApiError {
+/** Logs the cause, and gives what the caller is told in its place. */
+export function reportInternal(error: unknown, response: Response, log: Logger): ApiError {
+  const { path } = response.req;
+  log.error({ err: error, requestId: requestIdOf(response), path }, 'A request failed');
+  return new ApiError(500, 131, "Internal error; the service's log has the cause.");
+}
+
+export const stillStarting = (): ApiError =>
+  unavailable('The service is starting, and waits for its database.');
+
+function toApiError(error: unknown): ApiError | undefined {
   if (error instanceof ApiError) return error;
   // Express and its body parser mark what is the client's fault.
   const { status } = error as { status?: number };
   if (status === 413) {
     return new ApiError(413, 44, `The body is larger than ${BODY_LIMIT} bytes.`);
   }
-  if (status !== undefined && status < 500) return new ApiError(400, 44, `${messageOf(error)}.`);
-  return new ApiError(500, 131, "Internal error; the service's log has the cause.");
+  return status !== undefined && status < 500 ? invalid(`${messageOf(error)}.`) : undefined;
 }
 
 export const refuseUnknownRoute: RequestHandler = (request) => {
@@ -66,11 +75,7 @@ export function sendErrors(log: Logger): ErrorRequestHandler {
       next(error);
       return;
     }
-    const { status, code, message } = toApiError(error);
-    if (status === 500) {
-      const requestId = requestIdOf(response);
-      log.error({ err: error, requestId, path: request.path }, 'A request failed');
-    }
+    const { status, code, message } = toApiError(error) ?? reportInternal(error, response, log);
     if (status === 401) response.setHeader('WWW-Authenticate', 'Bearer');
     if (status === 429 || status === 503) response.setHeader('Retry-After', '1');
     if (formatOf(request) === 'json') {

@@ -1,8 +1,11 @@
 import { createServer, IncomingMessage, ServerResponse, type Server } from 'node:http';
-import type { Express } from 'express';
+import express, { type Express } from 'express';
 
 /** Longer than nginx keeps an idle connection, so that nginx is always the one to close it. */
 const KEEP_ALIVE_MS = 120_000;
+
+export const plainExpress = (): Express =>
+  express().disable('x-powered-by').disable('etag').set('query parser', false);
 
 export function createHttpServer(app: Express, requestTimeout: number): Server {
   // Express swaps the prototype of every request and response, which slows all later use of them.

@@ -1,20 +1,24 @@
 import type { Settings } from '../../base/settings/schema.js';
+import { STREAM_PATH } from '../public/stream.js';
+import { publicRoutes } from '../public/table.js';
+import { endpointsOf } from '../routing/route.js';
 import { corsDirectives } from './cors.js';
 import { rateLimitRules } from './rate-limit.js';
 import { NO_LOGS, refusalDirectives } from './refusals.js';
 import { block, literalPattern, prefixText } from './syntax.js';
 
-const MODULE_ROUTES = {
-  '/1.1/followers/ids': 'skein_list followers;',
-  '/followers/ids': 'skein_list followers;',
-  '/1.1/friends/ids': 'skein_list friends;',
-  '/friends/ids': 'skein_list friends;',
-  '/1.1/idlists/': 'skein_list idlist;',
-  '/1.1/blocks/ids': 'skein_list blocks;',
-  '/1.1/mutes/users/ids': 'skein_list mutes;',
-  '/1.1/statuses/home_timeline/ids': 'skein_timeline home;',
-  '/1.1/statuses/user_timeline/ids': 'skein_timeline user;',
-};
+/** The module's directives, by the start of the paths that each serves. */
+function moduleLocations(): [string, string][] {
+  const starts = new Map<string, string>();
+  for (const { path, route } of endpointsOf(publicRoutes)) {
+    const start = path.replace(/:.*|\.\w+$/, '');
+    const covered = [...starts].some(
+      ([other, one]) => one === route.module && start.startsWith(other),
+    );
+    if (route.module && !covered) starts.set(start, route.module);
+  }
+  return [...starts];
+}
 
 const PROXY_PASS = 'proxy_pass http://skein_service;';
 
@@ -70,18 +74,15 @@ export function serverDirectives(settings: Settings, role: 'owner' | 'guest'): s
 
   const streamSeconds = 30 + 2 * settings.stream.heartbeatSeconds;
   // The service ignores letter case in paths.
-  const stream = block(
-    `location ~* ^${literalPattern(`${prefix}/1.1/statuses/home_timeline/stream`)}`,
-    [
-      ...NO_LOGS,
-      ...refusals.streamPages,
-      'proxy_buffering off;',
-      `proxy_read_timeout ${streamSeconds}s;`,
-      `send_timeout ${streamSeconds}s;`,
-      ...entry,
-      PROXY_PASS,
-    ],
-  );
+  const stream = block(`location ~* ^${literalPattern(prefix + STREAM_PATH)}`, [
+    ...NO_LOGS,
+    ...refusals.streamPages,
+    'proxy_buffering off;',
+    `proxy_read_timeout ${streamSeconds}s;`,
+    `send_timeout ${streamSeconds}s;`,
+    ...entry,
+    PROXY_PASS,
+  ]);
   const serviceLocations =
     role === 'guest' && !prefix
       ? [proxied(under('/1.1/'), stream), proxied(under('/feeds/')), proxied('location = /hub')]
@@ -91,8 +92,8 @@ export function serverDirectives(settings: Settings, role: 'owner' | 'guest'): s
   return [
     asOwner([...common, ...proxying, fallback]),
     asOwner(block('location = /hello', ['ngx_hello_module;', 'hello 1234;'])),
-    ...Object.entries(MODULE_ROUTES).map(([path, handler]) =>
-      block(under(path), [...asGuest([fallback]), ...entry, handler]),
+    ...moduleLocations().map(([path, directive]) =>
+      block(under(path), [...asGuest([fallback]), ...entry, `${directive};`]),
     ),
     ...serviceLocations,
     // Otherwise nginx would look for a file, and log the URL with any token in it.

@@ -1,12 +1,9 @@
 import { z } from 'zod';
 import { publicRoutes } from '../public/table.js';
+import { JSON_TYPE, type Content } from '../routing/answers.js';
 import type { Route } from '../routing/route.js';
-import { jsonSchemaOf, type JsonSchema } from '../routing/shapes.js';
-import { pathsOf, type Describe } from './operations.js';
-import { graphOperations } from './graph.js';
-import { expand, failures, type Operations } from './operation.js';
-import { postOperations } from './posts.js';
-import { publicSchemas } from './public-schemas.js';
+import { errorList, jsonSchemaOf, type JsonSchema } from '../routing/shapes.js';
+import { pathsOf, responseOf, type Describe } from './operations.js';
 
 const jwt = { type: 'http', scheme: 'bearer', bearerFormat: 'JWT' };
 
@@ -23,59 +20,54 @@ const securitySchemes = {
   adminToken: { type: 'http', scheme: 'bearer', description: 'The setting admin.token.' },
 };
 
-function listedPaths(operations: Operations, admin: boolean): object {
-  const paths: Record<string, Record<string, unknown>> = {};
-  for (const [route, operation] of Object.entries(operations)) {
-    const [verb = '', path = ''] = route.split(' ');
-    const method = verb.toLowerCase();
-    // A relative server is the one that gave out the description.
-    paths[path] ??= admin ? { servers: [{ url: '/', description: 'The admin port' }] } : {};
-    paths[path][method] = expand(method, path, operation, admin);
-  }
-  return paths;
-}
+const Errors = z.object({ errors: errorList }).meta({ id: 'Errors' });
+const XmlErrors = z
+  .object({ error: z.string().describe('The message. Its attribute "code" has the code.') })
+  .meta({ id: 'XmlErrors', xml: { name: 'errors' } });
 
-const documentOf = (
-  publicUrl: string,
-  adminRoutes: readonly Route[],
-  describe: Describe,
-  schemas: object,
-): object => ({
-  openapi: '3.1.0',
-  info: {
-    title: 'Skein',
-    version: '1.1',
-    description:
-      'Follow graphs, timelines and id lists. Ids run from 0 to 2^63-1. ' +
-      'What is shown as a JSON body may also be sent as a form or in the query.',
-  },
-  servers: [{ url: publicUrl, description: 'The public API' }],
-  tags: [
-    { name: 'public', description: 'Served by nginx.' },
-    { name: 'admin', description: 'On a port of its own.' },
-  ],
-  paths: {
-    ...pathsOf(publicRoutes, 'public', describe),
-    ...pathsOf(adminRoutes, 'admin', describe),
-    ...listedPaths({ ...graphOperations, ...postOperations }, false),
-  },
-  components: {
-    schemas: { ...publicSchemas, ...schemas },
-    responses: failures,
-    securitySchemes,
-  },
-});
+const FAILURE =
+  'A refusal or a failure, whose message names the cause: 400 a bad parameter, 401 no valid ' +
+  'token, 403 not allowed, 404 not found, 409 a conflict, 413 too large, 429 and 503 try again ' +
+  'after the seconds in Retry-After.';
 
-export function describeApis(publicUrl: string, adminRoutes: readonly Route[] = []): object {
+/** The admin table has the route that gives this out, so it is passed in. */
+export function describeApis(publicUrl: string, adminRoutes: readonly Route[]): object {
   const schemas = {};
   const describe: Describe = (shape) => {
-    // Wrapped, so that a named shape is referred to even at the top.
     const text = JSON.stringify(jsonSchemaOf(z.array(shape)));
-    const { items, $defs } = JSON.parse(
-      text.replaceAll('#/$defs/', '#/components/schemas/'),
-    ) as JsonSchema;
-    Object.assign(schemas, $defs);
-    return items as JsonSchema;
+    const wrapped = JSON.parse(text.replaceAll('#/$defs/', '#/components/schemas/')) as JsonSchema;
+    Object.assign(schemas, wrapped.$defs);
+    // In an array, a named shape is referred to even if it is the whole.
+    return wrapped.items as JsonSchema;
   };
-  return documentOf(publicUrl, adminRoutes, describe, schemas);
+  const failure = (content: Content) =>
+    responseOf({ description: FAILURE, headers: ['Retry-After'], content }, 'default', describe);
+
+  return {
+    openapi: '3.1.0',
+    info: {
+      title: 'Skein',
+      version: '1.1',
+      description:
+        'Follow graphs, timelines and id lists. Ids run from 0 to 2^63-1. ' +
+        'What is shown as a JSON body may also be sent as a form or in the query.',
+    },
+    servers: [{ url: publicUrl, description: 'The public API' }],
+    tags: [
+      { name: 'public', description: 'Served by nginx.' },
+      { name: 'admin', description: 'On a port of its own.' },
+    ],
+    paths: {
+      ...pathsOf(publicRoutes, 'public', describe),
+      ...pathsOf(adminRoutes, 'admin', describe),
+    },
+    components: {
+      schemas,
+      responses: {
+        Failure: failure({ [JSON_TYPE]: Errors }),
+        XmlFailure: failure({ 'application/xml': XmlErrors }),
+      },
+      securitySchemes,
+    },
+  };
 }

@@ -3,6 +3,7 @@ import { z } from 'zod';
 import type { Access } from '../http/caller.js';
 import { JSON_TYPE, type Content, type Reply } from '../routing/answers.js';
 import type { Shape } from '../routing/given.js';
+import { listedOf } from '../routing/params.js';
 import { endpointsOf, type Method, type Route } from '../routing/route.js';
 import type { JsonSchema } from '../routing/shapes.js';
 
@@ -68,7 +69,7 @@ function operationOf(method: Method, path: string, routes: Route[], describe: De
   const inPath: Shape = {};
   for (const [, name = ''] of path.matchAll(/:(\w+)/g)) inPath[name] = params[name] ?? z.string();
   const rest = Object.fromEntries(
-    Object.entries(params).filter(([name, shape]) => !inPath[name] && !shape.meta()?.unlisted),
+    Object.entries(listedOf(params)).filter(([name]) => !inPath[name]),
   );
   const hasBody = method === 'POST' || method === 'PUT';
   const inBody = hasBody && !body && Object.keys(rest).length > 0 ? z.object(rest) : undefined;

@@ -1,89 +1,87 @@
-import express, { type Express, type Request } from 'express';
+// What the public port does with a request before its route has it.
+import type { Express, Request } from 'express';
+import type { Logger } from 'pino';
+import { invalid, unavailable } from '../../base/errors.js';
+import type { Settings } from '../../base/settings/schema.js';
 import type { Broker } from '../../delivery/broker/broker.js';
-import type { Engine } from '../../engine.js';
-import type { Streams } from '../../delivery/stream/streams.js';
+import type { Watchdog } from '../../store/sql/watchdog.js';
 import { keepPrivate } from '../http/caching.js';
-import { Caller } from '../http/caller.js';
+import { bearerToken, Caller } from '../http/caller.js';
 import { allowOrigins } from '../http/cors.js';
-import { publicRoutes } from './table.js';
-import { givenBy } from '../routing/given.js';
-import { mount } from '../routing/mount.js';
-import { paramsOf, readBody, receiveBody } from '../http/request.js';
-import { refuseUnknownRoute, sendErrors, sendJson, sendPage } from '../http/respond.js';
-import type { Call } from '../http/route.js';
-import { blockRoutes } from './blocks.js';
-import { FEED_PATH, serveFeed } from './feeds.js';
-import { followListRoutes } from './follow-lists.js';
-import { friendshipRoutes } from './friendships.js';
-import { hubRouter } from './hub.js';
-import { idListRoutes } from '../http/routes/idlists.js';
-import { outcomeRoute, queuedPostRouter } from './queued-posts.js';
-import { statusRoutes } from './statuses.js';
-import { STREAM_PATH, streamHandler } from './stream.js';
-import { timelineRoutes } from './timelines.js';
-import { userRoutes } from './users.js';
-import { refuseShed } from '../http/shedding.js';
-import { refuseUntil } from '../http/starting.js';
+import { readBody, receiveBody } from '../http/request.js';
+import { refuseUnknownRoute, sendErrors, stillStarting } from '../http/respond.js';
+import { plainExpress } from '../http/server.js';
 import { TokenVerifier } from '../http/tokens.js';
+import { givenBy, parsedAs } from '../routing/given.js';
+import { mount, type Port } from '../routing/mount.js';
+import { text } from '../routing/params.js';
+import type { PartsOf, Route } from '../routing/route.js';
+import { refuseHubMethod } from './hub.js';
+import { publicRoutes } from './table.js';
 
-export const routes = [
-  ...statusRoutes,
-  outcomeRoute,
-  ...timelineRoutes,
-  ...friendshipRoutes,
-  ...followListRoutes,
-  ...idListRoutes,
-  ...userRoutes,
-  ...blockRoutes,
-];
+interface Parts {
+  settings: Settings;
+  log: Logger;
+  watchdog: Watchdog;
+  /** What an operator has switched off. */
+  shed: { writes: boolean; fullPosts: boolean };
+  /** With one, the service listens before its engine has started. */
+  broker?: Broker;
+}
 
 /** In a JSON body. A post's data has room for 2,048; only a service's batches need more. */
 const MOST_USER_VALUES = 5000;
 
-export const plainExpress = (): Express =>
-  express().disable('x-powered-by').disable('etag').set('query parser', false);
+const QUERY_TOKEN = { access_token: text.optional() };
 
-export function createPublicApp(engine: Engine, streams: Streams, broker?: Broker): Express {
-  const tokens = new TokenVerifier(engine.settings);
-
-  async function callOf(request: Request): Promise<Call> {
-    const caller = await Caller.of(request, tokens, engine.settings);
-    const params = paramsOf(request, caller.isService ? Infinity : MOST_USER_VALUES);
-    for (const name of ['page', 'offset']) {
-      if (params.has(name)) params.refuse(name, 'is not supported: page with cursor or max_id');
-    }
-    return { engine, caller, params, request };
+function refuseShed({ methods, access, fullPosts }: Route, shed: Parts['shed']): void {
+  // A lookup may be a POST as well as a GET, and the hub has a switch of its own.
+  if (shed.writes && !methods.includes('GET') && access !== 'none') {
+    throw unavailable('Writes are switched off to shed load. Send this again later.');
   }
+  if (shed.fullPosts && fullPosts) {
+    throw unavailable('Full posts are switched off to shed load. Pages of ids are still served.');
+  }
+}
+
+/** An EventSource cannot set a header. */
+function adoptQueryToken(request: Request): void {
+  const token = parsedAs(QUERY_TOKEN, givenBy(request)).access_token;
+  if (token !== undefined && bearerToken(request) === undefined) {
+    request.headers.authorization = `Bearer ${encodeURIComponent(token)}`;
+  }
+}
+
+export function createPublicApp(parts: Parts & PartsOf<typeof publicRoutes>): Express {
+  const { settings, log, watchdog, shed, broker } = parts;
+  const tokens = new TokenVerifier(settings);
+
+  function refuseWhileStarting(): void {
+    if (broker?.engineStarted === false) throw stillStarting();
+  }
+
+  const enter: Port['enter'] = async (route, request, response) => {
+    if (!route.whileStarting) refuseWhileStarting();
+    refuseShed(route, shed);
+    if (!route.body) await receiveBody(request, response);
+    if (route.access === 'none') return { given: givenBy(request) };
+    if (route.access === 'stream') adoptQueryToken(request);
+    const caller = await Caller.of(request, tokens, settings);
+    const given = givenBy(request, caller.isService ? Infinity : MOST_USER_VALUES);
+    for (const name of ['page', 'offset']) {
+      if (given.has(name)) throw invalid(`${name} is not supported: page with cursor or max_id.`);
+    }
+    return { caller, given };
+  };
 
   const app = plainExpress().use(keepPrivate);
-  const { origins } = engine.settings.cors;
-  if (origins.length > 0) app.use(allowOrigins(origins));
-  if (broker)
-    app.use(
-      queuedPostRouter(engine, broker, callOf),
-      refuseUntil(() => broker.engineStarted),
-    );
-  app.use('/hub', hubRouter(engine)).use(refuseShed(engine));
-  // It reads its parameters before it knows the caller, so it is given no body.
-  app.get(STREAM_PATH, streamHandler(streams, callOf));
-  mount(app, publicRoutes, engine, {
-    async enter(_route, request, response) {
-      await receiveBody(request, response);
-      const { caller } = await callOf(request);
-      return { caller, given: givenBy(request) };
-    },
-    guard: (work) => engine.watchdog.guard(work),
-  });
-  app.use(readBody);
-  for (const route of routes) {
-    app[route.method](route.paths, async (request, response) => {
-      const call = await callOf(request);
-      const { watchdog } = engine;
-      if ('page' in route)
-        sendPage(request, response, await watchdog.guard(() => route.page(call)));
-      else sendJson(response, await watchdog.guard(() => route.json(call)));
-    });
-  }
-  app.get(FEED_PATH, serveFeed(engine));
-  return app.use(refuseUnknownRoute, sendErrors(engine.log));
+  if (settings.cors.origins.length > 0) app.use(allowOrigins(settings.cors.origins));
+  mount(app, publicRoutes, parts, { enter, guard: (work) => watchdog.guard(work) });
+  return app
+    .use((_request, _response, next) => {
+      refuseWhileStarting();
+      next();
+    })
+    .all('/hub', refuseHubMethod)
+    .use(readBody, refuseUnknownRoute, sendErrors(log));
 }

@@ -1,24 +1,17 @@
 import { KINDS } from '../../store/lists/kinds.js';
-import { callerOnly, namedUser } from './named-users.js';
-import { inBothFormats, listPage } from './list-pages.js';
-import { getPage, postJson } from '../http/route.js';
-import { userJson } from './user-json.js';
+import { edgeRoutes } from './edges.js';
+import { inBothFormats, listPageRoute } from './list-pages.js';
 
-const SUBJECTS = [
-  { stem: '/1.1/blocks', kind: KINDS.blocks, state: 'blocking' },
-  { stem: '/1.1/mutes/users', kind: KINDS.mutes, state: 'muting' },
+export const blockRoutes = [
+  ...edgeRoutes(KINDS.blocks, '/1.1/blocks', 'blocking'),
+  listPageRoute(KINDS.blocks, inBothFormats('/1.1/blocks/ids'), {
+    summary: 'Those whom the caller blocks',
+    module: 'skein_list blocks',
+  }),
+
+  ...edgeRoutes(KINDS.mutes, '/1.1/mutes/users', 'muting'),
+  listPageRoute(KINDS.mutes, inBothFormats('/1.1/mutes/users/ids'), {
+    summary: 'Those whom the caller mutes',
+    module: 'skein_list mutes',
+  }),
 ];
-
-export const blockRoutes = SUBJECTS.flatMap(({ stem, kind, state }) => [
-  getPage(inBothFormats(`${stem}/ids`), async (call) =>
-    listPage(call, { kind: kind.letter, owner: await callerOnly(call) }),
-  ),
-  ...(['create', 'destroy'] as const).map((action) =>
-    postJson(`${stem}/${action}.json`, async (call) => {
-      const source = call.caller.writer();
-      const target = call.params.need('user_id', await namedUser(call));
-      await call.engine.edges.change(kind, [{ action, source, target }]);
-      return { ...userJson(await call.engine.users.loadOne(target)), [state]: action === 'create' };
-    }),
-  ),
-]);

@@ -1,18 +1,25 @@
-import type { Request, RequestHandler } from 'express';
-import type { Engine } from '../../engine.js';
+import type { Request } from 'express';
+import { z } from 'zod';
 import { forbidden } from '../../base/errors.js';
+import type { Settings } from '../../base/settings/schema.js';
 import type { FeedDate } from '../../delivery/syndication/dates.js';
+import type { Feeds } from '../../delivery/syndication/feeds.js';
 import { renderFeed } from '../../delivery/syndication/render.js';
-import { feedUrl, linkHeader, type FeedFormat } from '../../delivery/syndication/urls.js';
+import { feedUrl, linkHeader } from '../../delivery/syndication/urls.js';
 import { nameKey, noSuchName } from '../../social/users/names.js';
-import { parsePathUser } from './named-users.js';
-import { hasEtag } from '../http/respond.js';
+import type { ProfileCache } from '../../social/users/profile-cache.js';
 import { isOpenToAll } from '../../social/visibility/viewer.js';
+import type { Watchdog } from '../../store/sql/watchdog.js';
+import { hasEtag } from '../http/respond.js';
+import { withEtag } from '../routing/answers.js';
+import { route } from '../routing/route.js';
+import { userInPath } from './named-users.js';
 
-export const FEED_PATH = /^\/feeds\/(?<user>[^/]+)\.(?<format>atom|rss)$/;
+type Parts = { settings: Settings; feeds: Feeds; profiles: ProfileCache; watchdog: Watchdog };
 
-async function readFeed({ feeds, profiles }: Engine, text: string) {
-  const user = parsePathUser(text);
+const formatOf = (path: string) => (path.endsWith('.atom') ? 'atom' : 'rss');
+
+async function readFeed({ feeds, profiles }: Parts, user: bigint | string) {
   if (typeof user === 'bigint') return feeds.read(user, String(user));
   const id = await profiles.idByName(user);
   if (id === undefined) throw noSuchName(user);
@@ -29,19 +36,30 @@ function isUnchanged(request: Request, etag: string, { seconds, own }: FeedDate)
 const httpDate = ({ seconds, own }: FeedDate): string =>
   new Date((own ? seconds : seconds - 1) * 1000).toUTCString();
 
-export function serveFeed(engine: Engine): RequestHandler {
-  const { publicUrl } = engine.settings;
-  return async (request, response) => {
-    if (!isOpenToAll(engine.settings))
-      throw forbidden('Feeds need the setting reads to be public.');
-    const { user, format } = request.params as { user: string; format: FeedFormat };
-    const { content, digest, date } = await engine.watchdog.guard(() => readFeed(engine, user));
-    const selfUrl = feedUrl(publicUrl, user, format);
+export const feedRoute = route('GET', ['/feeds/:user.atom', '/feeds/:user.rss'], {
+  summary: "A user's newest posts as a feed, if reads are public",
+  access: 'none',
+  params: { user: userInPath },
+  headers: { 'If-Modified-Since': z.string().optional() },
+  body: {},
+  answer: { replies: (path) => withEtag({ [`application/${formatOf(path)}+xml`]: z.string() }) },
+  fullPosts: true,
+  label: '/feeds/:user.:format',
+  // A feed's URL is a topic of the hub, so it has one spelling. The router would take others.
+  only: ({ path }) => /^\/feeds\/.*\.(atom|rss)$/.test(path),
+  async handle({ params, request, response }, parts: Parts) {
+    const { settings, watchdog } = parts;
+    if (!isOpenToAll(settings)) throw forbidden('Feeds need the setting reads to be public.');
+    const { content, digest, date } = await watchdog.guard(async () =>
+      readFeed(parts, params.user),
+    );
+    const format = formatOf(request.path);
+    const selfUrl = feedUrl(settings.publicUrl, String(request.params.user), format);
     const headers = {
       'Cache-Control': 'no-cache',
       ETag: `"${digest}-${format}"`,
       'Last-Modified': httpDate(date),
-      Link: linkHeader(publicUrl, selfUrl),
+      Link: linkHeader(settings.publicUrl, selfUrl),
     };
     if (isUnchanged(request, headers.ETag, date)) {
       response.writeHead(304, headers).end();
@@ -55,5 +73,5 @@ export function serveFeed(engine: Engine): RequestHandler {
       'X-Content-Type-Options': 'nosniff',
     });
     response.end(body);
-  };
-}
+  },
+});

@@ -1,96 +1,109 @@
-import type { EdgeChange } from '../../store/lists/edges.js';
-import { KINDS } from '../../store/lists/kinds.js';
+import { z } from 'zod';
 import { readConnections, type Connection } from '../../social/graph/relationships.js';
-import type { User } from '../../social/users/users.js';
-import { namedUser, namedUsers } from './named-users.js';
-import type { Params } from '../http/params.js';
-import { getJson, postJson, type Call, type Route } from '../http/route.js';
-import { userIdentity, userJson } from './user-json.js';
+import type { User, Users } from '../../social/users/users.js';
+import { KINDS } from '../../store/lists/kinds.js';
+import type { Database } from '../../store/sql/database.js';
+import { parseTime } from '../http/time.js';
+import { json } from '../routing/answers.js';
+import { need } from '../routing/given.js';
+import { choice, id, objects, parsed } from '../routing/params.js';
+import { route } from '../routing/route.js';
+import { ACTIONS, edgeRoutes, RelatedUserJson, type EdgeParts } from './edges.js';
+import { findUsers, idOfUser, namedUsers, screenName } from './named-users.js';
+import { IdentityJson, identityJson, userJson } from './user-json.js';
+
+type Parts = { users: Users; database: Database };
 
 const BATCH_LIMIT = 1000;
-const ACTIONS = ['create', 'destroy'] as const;
 
-async function applyChanges({ engine }: Call, changes: EdgeChange[]): Promise<object[]> {
-  if (changes.length > 0) await engine.edges.change(KINDS.friends, changes);
-  const targets = await engine.users.load(changes.map(({ target }) => target));
-  return targets.map((target, index) => ({
-    ...userJson(target),
-    following: changes[index]?.action === 'create',
-  }));
-}
+const change = {
+  action: choice(ACTIONS),
+  source_id: id,
+  target_id: id,
+  created_at: parsed('an ISO 8601 time with its zone, or a Unix time', parseTime)
+    .optional()
+    .describe("ISO 8601 with a zone, Twitter's form, or Unix time."),
+};
 
-const changeRoute = (action: EdgeChange['action']): Route =>
-  postJson(`/1.1/friendships/${action}.json`, async (call) => {
-    const source = call.caller.writer();
-    const target = call.params.need('user_id', await namedUser(call));
-    return (await applyChanges(call, [{ action, source, target }]))[0];
-  });
-
-const readChange = (item: Params): EdgeChange => ({
-  action: item.need('action', item.choice('action', ACTIONS)),
-  source: item.need('source_id', item.id('source_id')),
-  target: item.need('target_id', item.id('target_id')),
-  createdMs: item.time('created_at'),
+const Side = IdentityJson.extend({ following: z.boolean(), followed_by: z.boolean() });
+const OwnSide = Side.extend({ blocking: z.boolean().nullable(), muting: z.boolean().nullable() });
+const Relationship = z.object({ source: OwnSide, target: Side }).meta({ id: 'Relationship' });
+const Connections = IdentityJson.extend({ connections: z.array(z.string()) }).meta({
+  id: 'Connections',
 });
 
-async function batch(call: Call): Promise<object> {
-  call.caller.mustBeService();
-  const items = call.params.need('changes', call.params.objects('changes', BATCH_LIMIT));
-  return { results: await applyChanges(call, items.map(readChange)) };
-}
-
-async function show(call: Call): Promise<object> {
-  const { caller, engine, params } = call;
-  caller.mustBeAdmitted();
-  const named = await namedUser(call, 'source_id', 'source_screen_name');
-  const sourceId = params.need('source_id', named ?? caller.user);
-  const targetId = params.need(
-    'target_id',
-    await namedUser(call, 'target_id', 'target_screen_name'),
-  );
-  caller.mustRead('setting', sourceId, targetId);
-
-  const [source, target] = (await engine.users.loadShown([sourceId, targetId])) as [User, User];
-  const [connections = []] = await readConnections(engine.database.reads, sourceId, [targetId]);
-  const has = (connection: Connection): boolean => connections.includes(connection);
-  // Blocks and mutes are only ever the caller's own to see.
-  const own = (connection: Connection): boolean | null =>
-    caller.user === sourceId ? has(connection) : null;
-  return {
-    relationship: {
-      source: {
-        ...userIdentity(source),
-        following: has('following'),
-        followed_by: has('followed_by'),
-        blocking: own('blocking'),
-        muting: own('muting'),
-      },
-      target: {
-        ...userIdentity(target),
-        following: has('followed_by'),
-        followed_by: has('following'),
-      },
-    },
-  };
-}
-
-async function lookup(call: Call): Promise<object> {
-  const source = call.caller.self();
-  const [users] = await Promise.all([namedUsers(call), call.engine.users.loadShown([source])]);
-  const connections = await readConnections(
-    call.engine.database.reads,
-    source,
-    users.map(({ id }) => id),
-  );
-  return users.map((user, index) => ({
-    ...userIdentity(user),
-    connections: connections[index]?.length ? connections[index] : ['none'],
-  }));
-}
-
 export const friendshipRoutes = [
-  ...ACTIONS.map(changeRoute),
-  postJson('/1.1/friendships/batch.json', batch),
-  getJson('/1.1/friendships/show.json', show),
-  getJson('/1.1/friendships/lookup.json', lookup),
+  ...edgeRoutes(KINDS.friends, '/1.1/friendships', 'following'),
+
+  route('POST', '/1.1/friendships/batch.json', {
+    summary: 'Follow and unfollow in order, all or nothing',
+    access: 'service',
+    params: { changes: objects('changes', change, BATCH_LIMIT) },
+    answer: json(z.object({ results: z.array(RelatedUserJson) })),
+    async handle({ params }, { users, edges }: EdgeParts) {
+      const changes = params.changes.map((item) => ({
+        action: item.action,
+        source: item.source_id,
+        target: item.target_id,
+        createdMs: item.created_at,
+      }));
+      if (changes.length > 0) await edges.change(KINDS.friends, changes);
+      const targets = await users.load(changes.map(({ target }) => target));
+      const results = targets.map((target, index) => ({
+        ...userJson(target),
+        following: changes[index]?.action === 'create',
+      }));
+      return { results };
+    },
+  }),
+
+  route('GET', '/1.1/friendships/show.json', {
+    summary: 'How two users are related',
+    access: 'reader',
+    params: {
+      source_id: id.optional(),
+      source_screen_name: screenName.optional(),
+      target_id: id.optional(),
+      target_screen_name: screenName.optional(),
+    },
+    answer: json(z.object({ relationship: Relationship })),
+    async handle({ params, caller }, { users, database }: Parts) {
+      const from = params.source_id ?? params.source_screen_name ?? caller.user;
+      const sourceId = await idOfUser(users, need('source_id', from));
+      const to = params.target_id ?? params.target_screen_name;
+      const targetId = await idOfUser(users, need('target_id', to));
+      caller.mustRead('setting', sourceId, targetId);
+
+      const [source, target] = (await users.loadShown([sourceId, targetId])) as [User, User];
+      const [connections = []] = await readConnections(database.reads, sourceId, [targetId]);
+      const has = (connection: Connection) => connections.includes(connection);
+      // Blocks and mutes are only ever the caller's own to see.
+      const own = (connection: Connection) => (caller.user === sourceId ? has(connection) : null);
+      const [following, followed_by] = [has('following'), has('followed_by')];
+      const barriers = { blocking: own('blocking'), muting: own('muting') };
+      return {
+        relationship: {
+          source: { ...identityJson(source), following, followed_by, ...barriers },
+          target: { ...identityJson(target), following: followed_by, followed_by: following },
+        },
+      };
+    },
+  }),
+
+  route('GET', '/1.1/friendships/lookup.json', {
+    summary: "The caller's connections to several users",
+    access: 'user',
+    params: namedUsers,
+    answer: json(z.array(Connections)),
+    async handle({ params, caller }, { users, database }: Parts) {
+      const source = caller.self();
+      const [targets] = await Promise.all([findUsers(users, params), users.loadShown([source])]);
+      const ids = targets.map((target) => target.id);
+      const connections = await readConnections(database.reads, source, ids);
+      return targets.map((target, index) => ({
+        ...identityJson(target),
+        connections: connections[index]?.length ? connections[index] : ['none'],
+      }));
+    },
+  }),
 ];

@@ -5,9 +5,17 @@ import { editIdList } from '../../social/graph/id-lists.js';
 import { isApplicationKind } from '../../store/lists/kinds.js';
 import type { Writer } from '../../social/writes/writer.js';
 import { json } from '../routing/answers.js';
-import { id, list, text } from '../routing/params.js';
+import { choice, id, list, text } from '../routing/params.js';
 import { route } from '../routing/route.js';
 import { idNumber, idText, whole } from '../routing/shapes.js';
+import {
+  idPage,
+  inBothFormats,
+  pageQuery,
+  paging,
+  readPage,
+  type ListParts,
+} from './list-pages.js';
 
 const EDIT_LIMIT = 1000;
 
@@ -25,7 +33,6 @@ const editRoute = (action: 'add' | 'remove', outcome: string, summary: string) =
   route('POST', `/1.1/idlists/:kind/${action}.json`, {
     summary,
     access: 'service',
-    shedBy: 'writes',
     params: { ...namedList, id: list(id, EDIT_LIMIT).refine((ids) => ids.length > 0, 'is empty') },
     answer: json(
       z.object({
@@ -45,6 +52,17 @@ const editRoute = (action: 'add' | 'remove', outcome: string, summary: string) =
   });
 
 export const idListRoutes = [
+  route('GET', inBothFormats('/1.1/idlists/:kind/ids'), {
+    summary: "An application's own list",
+    access: 'service',
+    params: { ...namedList, order: choice(['asc', 'desc']).optional(), ...paging },
+    answer: idPage,
+    module: 'skein_list idlist',
+    handle(call, parts: ListParts) {
+      const { kind, owner_id: owner, order } = call.params;
+      return readPage(parts, { kind, owner }, pageQuery(call, order === 'asc'));
+    },
+  }),
   editRoute('add', 'added', 'Add ids to a list, the last as newest'),
   editRoute('remove', 'removed', 'Remove ids from a list'),
 ];

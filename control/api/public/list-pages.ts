@@ -1,28 +1,86 @@
-import type { ListRef } from '../../store/lists/list.js';
+// What the routes that page a list by cursor share.
+import { z } from 'zod';
 import type { PageQuery, RenderedPage } from '../../base/addon.js';
+import type { HotLists } from '../../maintenance/warming/hot-lists.js';
+import type { Users } from '../../social/users/users.js';
+import type { KindRow } from '../../store/lists/kinds.js';
+import type { ListCache } from '../../store/lists/list-cache.js';
+import type { ListRef } from '../../store/lists/list.js';
 import { formatOf } from '../http/respond.js';
-import type { Call } from '../http/route.js';
+import { page } from '../routing/answers.js';
+import { count, cursor, flag } from '../routing/params.js';
+import { route, type Call, type Route } from '../routing/route.js';
+import { idNumber, idText, whole } from '../routing/shapes.js';
+import { findOwner, READ_BY } from './named-users.js';
+
+export type ListParts = { lists: ListCache; hot: HotLists; users: Users };
 
 const LARGEST_PAGE = 5000;
 
-export function pageQuery({ params, request }: Call, oldestFirst = false): PageQuery {
-  const strings = params.flag('stringify_ids');
-  return {
-    cursor: params.cursor('cursor') ?? -1n,
-    count: params.count('count', LARGEST_PAGE) ?? LARGEST_PAGE,
-    oldestFirst,
-    style: formatOf(request) === 'xml' ? 'xml' : strings ? 'strings' : 'numbers',
-  };
+export const paging = {
+  cursor: cursor.prefault('-1').describe("A page's next_cursor or previous_cursor."),
+  count: count(LARGEST_PAGE, LARGEST_PAGE),
+  stringify_ids: flag.optional(),
+};
+
+const cursorText = z.string().meta({ pattern: '^-?[0-9]+$' });
+
+export const idPage = page(
+  z
+    .object({
+      ids: z.array(z.union([idNumber, idText])).describe('Strings with stringify_ids.'),
+      next_cursor: whole.describe('0 at the end.'),
+      next_cursor_str: cursorText,
+      previous_cursor: whole,
+      previous_cursor_str: cursorText,
+      total_count: whole,
+    })
+    .meta({ id: 'IdPage' }),
+  z
+    .object({
+      ids: z.array(idText.meta({ xml: { name: 'id' } })).meta({ xml: { wrapped: true } }),
+      next_cursor: whole,
+      previous_cursor: whole,
+    })
+    .meta({ id: 'XmlIdPage', xml: { name: 'id_list' } }),
+);
+
+export const inBothFormats = (...stems: string[]): string[] =>
+  stems.flatMap((stem) => [`${stem}.json`, `${stem}.xml`]);
+
+export function pageQuery(
+  { params, request }: Call<typeof paging>,
+  oldestFirst = false,
+): PageQuery {
+  const jsonStyle = params.stringify_ids ? 'strings' : 'numbers';
+  const style = formatOf(request) === 'xml' ? 'xml' : jsonStyle;
+  return { cursor: params.cursor, count: params.count, oldestFirst, style };
 }
 
-export const inBothFormats = (stem: string): string[] => [`${stem}.json`, `${stem}.xml`];
-
-export async function listPage(
-  call: Call,
+export function readPage(
+  { lists, hot }: ListParts,
   list: ListRef,
-  oldestFirst = false,
+  query: PageQuery,
 ): Promise<RenderedPage> {
-  const query = pageQuery(call, oldestFirst);
-  call.engine.hot.note(list);
-  return call.engine.lists.page(list, query);
+  hot.note(list);
+  return lists.page(list, query);
+}
+
+/** A user's list of this kind, for those whom the kind's row admits. */
+export function listPageRoute(
+  { name, letter, readers }: KindRow,
+  paths: string[],
+  about: Pick<Route, 'summary' | 'module'>,
+) {
+  if (readers === 'nobody') throw new Error(`Nobody may page ${name}`);
+  return route('GET', paths, {
+    ...about,
+    access: READ_BY[readers].access,
+    params: { ...READ_BY[readers].params, ...paging },
+    answer: idPage,
+    async handle(call, parts: ListParts) {
+      const owner = await findOwner(parts.users, call, readers);
+      return readPage(parts, { kind: letter, owner }, pageQuery(call));
+    },
+  });
 }

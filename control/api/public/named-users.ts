@@ -1,79 +1,88 @@
+// The ways in which a request names users.
 import { invalid } from '../../base/errors.js';
-import { parseId } from '../../store/lists/list.js';
 import { noSuchName, parseScreenName, SCREEN_NAME_RULE } from '../../social/users/names.js';
-import type { User } from '../../social/users/users.js';
+import type { User, Users } from '../../social/users/users.js';
 import { isShownAccount } from '../../social/visibility/accounts.js';
-import type { Call } from '../http/route.js';
+import type { Readers } from '../../social/visibility/viewer.js';
+import { parseId } from '../../store/lists/list.js';
+import { need, type Parsed } from '../routing/given.js';
+import { id, list, parsed, text, unlisted } from '../routing/params.js';
+import type { Call } from '../routing/route.js';
 
 export const LOOKUP_LIMIT = 100;
 
-async function idByName({ engine }: Call, screenName: string): Promise<bigint> {
-  const [id] = await engine.users.idsByName([screenName]);
-  if (id === undefined) throw noSuchName(screenName);
-  return id;
-}
+export const screenName = parsed(SCREEN_NAME_RULE, parseScreenName);
 
-/** The user given by id or, failing that, by name. */
-export async function namedUser(
-  call: Call,
-  idParam = 'user_id',
-  nameParam = 'screen_name',
-): Promise<bigint | undefined> {
-  const id = call.params.id(idParam);
-  if (id !== undefined) return id;
-  const screenName = call.params.parsed(nameParam, SCREEN_NAME_RULE, parseScreenName);
-  return screenName === undefined ? undefined : idByName(call, screenName);
-}
+export const namedUser = {
+  user_id: id.optional(),
+  screen_name: screenName
+    .optional()
+    .describe('In place of user_id. A read that names nobody means the caller.'),
+};
 
-export const namedUserOrCaller = async (call: Call): Promise<bigint> =>
-  call.params.need('user_id', (await namedUser(call)) ?? call.caller.user);
+export const namedUsers = {
+  user_id: list(id, LOOKUP_LIMIT).optional(),
+  screen_name: list(text, LOOKUP_LIMIT).optional(),
+};
 
-/** The user named, or else the caller, provided that the caller may read that user's lists. */
-export async function readableUser(call: Call, find = namedUserOrCaller): Promise<bigint> {
-  call.caller.mustBeAdmitted();
-  const user = await find(call);
-  call.caller.mustRead('setting', user);
-  return user;
-}
-
-/** For what is only ever the caller's own. */
-export async function callerOnly(call: Call): Promise<bigint> {
-  const self = call.caller.self();
-  call.caller.mustRead('owner', (await namedUser(call)) ?? self);
-  return self;
-}
+/** The access and the parameters of a route that reads one user's list or timeline. */
+export const READ_BY = {
+  setting: { access: 'reader', params: namedUser },
+  // To name another user is refused, not ignored.
+  owner: { access: 'user', params: unlisted(namedUser) },
+  service: { access: 'service', params: namedUser },
+} as const;
 
 /** An id, or else a screen name. */
-export function parsePathUser(text: string): bigint | string {
-  if (/^\d+$/.test(text)) {
-    const id = parseId(text);
-    if (id === undefined) throw invalid('The id in the path is above 2^63-1.');
-    return id;
-  }
-  const screenName = parseScreenName(text);
-  if (screenName === undefined) throw invalid(`A name in the path must be ${SCREEN_NAME_RULE}.`);
-  return screenName;
+export const userInPath = text
+  .transform((given): bigint | string => {
+    const isId = /^\d+$/.test(given);
+    const user = isId ? parseId(given) : parseScreenName(given);
+    if (user !== undefined) return user;
+    throw invalid(
+      isId
+        ? 'The id in the path is above 2^63-1.'
+        : `A name in the path must be ${SCREEN_NAME_RULE}.`,
+    );
+  })
+  .describe('A screen name, or if all digits an id.');
+
+export async function idOfUser(users: Users, user: bigint | string): Promise<bigint> {
+  if (typeof user === 'bigint') return user;
+  const [found] = await users.idsByName([user]);
+  if (found === undefined) throw noSuchName(user);
+  return found;
 }
 
-export async function userInPath(call: Call, text: string): Promise<bigint> {
-  const user = parsePathUser(text);
-  return typeof user === 'bigint' ? user : idByName(call, user);
+/** The user given by id or, failing that, by name, or else `otherwise`. */
+export const findUser = (users: Users, params: Parsed<typeof namedUser>, otherwise?: bigint) =>
+  idOfUser(users, need('user_id', params.user_id ?? params.screen_name ?? otherwise));
+
+/** The user named, or else the caller, provided that the caller is one of that user's `readers`. */
+export async function findOwner(
+  users: Users,
+  { params, caller }: Call<typeof namedUser>,
+  readers: Readers,
+): Promise<bigint> {
+  const owner = await findUser(users, params, caller.user);
+  caller.mustRead(readers, owner);
+  return owner;
+}
+
+function checkedName(name: string): string {
+  const checked = parseScreenName(name);
+  if (checked === undefined) throw invalid(`screen_name must be ${SCREEN_NAME_RULE}.`);
+  return checked;
 }
 
 /** For lookups: each user once, and unknown names and withheld accounts left out. */
-export async function namedUsers({ engine, params }: Call): Promise<User[]> {
-  const ids = params.ids('user_id', LOOKUP_LIMIT);
-  const names = params.texts('screen_name', LOOKUP_LIMIT);
-  params.need('user_id', ids ?? names);
+export async function findUsers(users: Users, params: Parsed<typeof namedUsers>): Promise<User[]> {
+  const { user_id: ids, screen_name: names } = params;
+  need('user_id', ids ?? names);
   if ((ids?.length ?? 0) + (names?.length ?? 0) > LOOKUP_LIMIT) {
-    throw invalid(`A lookup takes at most ${String(LOOKUP_LIMIT)} users.`);
+    throw invalid(`A lookup takes at most ${LOOKUP_LIMIT} users.`);
   }
-  const named = await engine.users.idsByName(
-    (names ?? []).map(
-      (name) =>
-        parseScreenName(name) ?? params.refuse('screen_name', `must be ${SCREEN_NAME_RULE}`),
-    ),
-  );
-  const distinct = new Set([...(ids ?? []), ...named.flatMap((id) => id ?? [])]);
-  return (await engine.users.load([...distinct])).filter(isShownAccount);
+  const named = await users.idsByName((names ?? []).map(checkedName));
+  const distinct = new Set([...(ids ?? []), ...named.flatMap((one) => one ?? [])]);
+  return (await users.load([...distinct])).filter(isShownAccount);
 }

@@ -1,60 +1,104 @@
 // What can be checked of a new post with no SQL.
-import { invalid } from '../../base/errors.js';
+import { z } from 'zod';
+import { invalid, missing } from '../../base/errors.js';
 import { LARGEST_DATA, LONGEST_TEXT, textAsStored } from '../../social/posts/post.js';
 import { LARGEST_BATCH, type PostRequest } from '../../social/posts/publisher.js';
 import { parseJson, toJson } from '../http/json.js';
-import type { Params } from '../http/params.js';
-import type { Call } from '../http/route.js';
+import type { Parsed } from '../routing/given.js';
+import {
+  anything,
+  id,
+  objects,
+  parsed,
+  refuse,
+  text,
+  textUpTo,
+  unlisted,
+} from '../routing/params.js';
+import type { Call } from '../routing/route.js';
+import { mode } from './status-json.js';
 
 const LONGEST_KEY = 255;
-
-/** A string is JSON text, as it must be in a form. */
-function readData(params: Params): string | undefined {
-  const value = params.raw('data');
-  if (value === undefined) return undefined;
-  const text = typeof value === 'string' ? value : toJson(value);
-  if (Buffer.byteLength(text) > LARGEST_DATA)
-    params.refuse('data', `is larger than ${LARGEST_DATA} bytes`);
-  parseJson(text, 'data');
-  return text;
-}
+const KEY_LENGTH = { minLength: 1, maxLength: LONGEST_KEY };
 
 /** Mastodon's parameter. Skein has no public listing for `unlisted` to keep a post out of. */
-export function refusePrivacy(params: Params): void {
-  params.parsed('visibility', 'public or unlisted, since Skein has no private posts', (text) =>
-    ['public', 'unlisted', ''].find((open) => open === text),
-  );
-}
+export const privacy = {
+  visibility: parsed('public or unlisted, since Skein has no private posts', (given) =>
+    ['public', 'unlisted', ''].find((open) => open === given),
+  )
+    .optional()
+    .describe('public or unlisted. Any other is refused: no post is private.'),
+};
 
-function readPost(params: Params, author: bigint, idempotencyKey: string | undefined): PostRequest {
+/** Reading the parameter is what checks it. */
+export const refusePrivacy = (params: Parsed<typeof privacy>): void => void params.visibility;
+
+const data = anything.transform((value, context) => {
+  const json = typeof value === 'string' ? value : toJson(value);
+  if (Buffer.byteLength(json) > LARGEST_DATA) {
+    return refuse(context, `is larger than ${LARGEST_DATA} bytes`);
+  }
+  parseJson(json, 'data');
+  return json;
+});
+
+const newPost = {
+  status: textUpTo(LONGEST_TEXT).optional().describe('Needed unless there is an external_id.'),
+  in_reply_to_status_id: id.optional(),
+  ...privacy,
+  external_id: id.optional(),
+  data: data
+    .optional()
+    .describe("The application's own JSON, up to 4 KiB. A string is read as JSON text."),
+};
+
+const batchItem = { user_id: id, ...newPost, idempotency_key: text.meta(KEY_LENGTH).optional() };
+
+/** What the route that stores a post and the one that queues it have in common. */
+export const UPDATE = {
+  summary: 'Post',
+  access: 'writer',
+  params: { ...newPost, ...mode },
+  headers: { 'Idempotency-Key': z.string().meta(KEY_LENGTH).optional() },
+} as const;
+
+export const BATCH = {
+  summary: 'Post for several users, all or nothing',
+  access: 'service',
+  params: { posts: objects('posts', batchItem, LARGEST_BATCH), ...unlisted(privacy), ...mode },
+} as const;
+
+/** `place` is that of a batch's item, for a message. */
+function readPost(
+  params: Parsed<typeof newPost>,
+  author: bigint,
+  idempotencyKey: string | undefined,
+  place = '',
+): PostRequest {
   refusePrivacy(params);
-  const externalId = params.id('external_id');
-  const text = params.text('status', LONGEST_TEXT) ?? '';
-  if (externalId === undefined) params.need('status', text || undefined);
+  const { external_id: externalId, status = '' } = params;
+  if (externalId === undefined && status === '') throw missing(`${place}status`);
   if (idempotencyKey === '' || (idempotencyKey?.length ?? 0) > LONGEST_KEY) {
     throw invalid(`An idempotency key must be 1 to ${LONGEST_KEY} characters.`);
   }
   return {
     author,
-    text: textAsStored(text),
-    data: readData(params),
+    text: textAsStored(status),
+    data: params.data,
     externalId,
-    replyTo: params.id('in_reply_to_status_id'),
+    replyTo: params.in_reply_to_status_id,
     idempotencyKey,
   };
 }
 
-export function readUpdate({ caller, params, request }: Call): PostRequest {
-  const post = readPost(params, caller.writer(), request.get('idempotency-key'));
+export function readUpdate({ caller, params, request }: Call<typeof UPDATE.params>): PostRequest {
+  const post = readPost(params, caller.self(), request.get('idempotency-key'));
   return caller.readsOwnOnly ? { ...post, readsOwnOnly: true } : post;
 }
 
-export function readBatch({ caller, params }: Call): PostRequest[] {
-  caller.mustBeService();
+export function readBatch({ params }: Call<typeof BATCH.params>): PostRequest[] {
   refusePrivacy(params);
-  return params
-    .need('posts', params.objects('posts', LARGEST_BATCH))
-    .map((item) =>
-      readPost(item, item.need('user_id', item.id('user_id')), item.text('idempotency_key')),
-    );
+  return params.posts.map((item, index) =>
+    readPost(item, item.user_id, item.idempotency_key, `posts[${index}].`),
+  );
 }

@@ -1,43 +1,37 @@
-import type { Request, RequestHandler, Response } from 'express';
+import type { Response } from 'express';
 import { decodeJwt } from 'jose';
-import type { Engine } from '../../engine.js';
+import { z } from 'zod';
 import { ApiError, invalid } from '../../base/errors.js';
-import { parseId } from '../../store/lists/list.js';
 import { RETRY_FRAME } from '../../delivery/stream/events.js';
-import { Streams } from '../../delivery/stream/streams.js';
+import type { Streams } from '../../delivery/stream/streams.js';
+import type { Status } from '../../social/posts/post.js';
+import type { Users } from '../../social/users/users.js';
+import { parseId } from '../../store/lists/list.js';
+import type { Watchdog } from '../../store/sql/watchdog.js';
 import { bearerToken } from '../http/caller.js';
 import { toJson } from '../http/json.js';
-import { callerOnly } from './named-users.js';
-import { Params } from '../http/params.js';
 import { requestIdOf } from '../http/request-id.js';
-import { paramsOf } from '../http/request.js';
-import type { Call } from '../http/route.js';
+import { written } from '../routing/answers.js';
+import { id } from '../routing/params.js';
+import { route } from '../routing/route.js';
+import { idText } from '../routing/shapes.js';
+import { findOwner, READ_BY } from './named-users.js';
 import { statusesJson } from './status-json.js';
+
+type Parts = { streams: Streams; users: Users; watchdog: Watchdog };
 
 export const STREAM_PATH = '/1.1/statuses/home_timeline/stream';
 
 const EVENT_STREAM = 'text/event-stream';
 
-export const createStreams = (engine: Engine): Streams =>
-  new Streams(engine, async (statuses) =>
-    (await statusesJson({ engine, params: new Params([]) }, statuses)).map(toJson),
-  );
+/** The text of each status's event. */
+export const renderEvents = (users: Users) => async (statuses: readonly Status[]) =>
+  (await statusesJson(users, statuses)).map(toJson);
 
-/** An EventSource cannot set a header. */
-function adoptQueryToken(request: Request): void {
-  const token = paramsOf(request).text('access_token');
-  if (token !== undefined && bearerToken(request) === undefined) {
-    request.headers.authorization = `Bearer ${encodeURIComponent(token)}`;
-  }
-}
-
-/** The header wins: a client that reconnects repeats its first URL. */
-function resumptionOf({ request, params }: Call): bigint | undefined {
-  const header = request.get('last-event-id');
-  if (!header) return params.id('since_id');
-  const id = parseId(header);
-  if (id === undefined) throw invalid('Last-Event-ID must be an id from 0 to 2^63-1.');
-  return id;
+function lastEventId(header: string): bigint {
+  const last = parseId(header);
+  if (last === undefined) throw invalid('Last-Event-ID must be an id from 0 to 2^63-1.');
+  return last;
 }
 
 function sendHead(response: Response): Response {
@@ -51,19 +45,31 @@ function sendHead(response: Response): Response {
   });
 }
 
-export const streamHandler =
-  (streams: Streams, callOf: (request: Request) => Promise<Call>): RequestHandler =>
-  async (request, response) => {
-    adoptQueryToken(request);
-    const call = await callOf(request);
-    const reader = String(await callerOnly(call));
-    const sinceId = resumptionOf(call);
+export const streamRoute = route('GET', STREAM_PATH, {
+  summary: "The caller's home as server-sent events",
+  access: 'stream',
+  params: { ...READ_BY.owner.params, since_id: id.optional() },
+  headers: { 'Last-Event-ID': idText.optional().describe('Overrides since_id.') },
+  // Its parameters are read before its caller is known, so it is given no body.
+  body: {},
+  answer: written({
+    200: {
+      description: 'Events: "ready" with since_id, "message" with a Status, and "delete".',
+      content: { [EVENT_STREAM]: z.string() },
+    },
+  }),
+  async handle(call, { streams, users, watchdog }: Parts) {
+    const { params, request, response } = call;
+    const reader = String(await findOwner(users, call, 'owner'));
+    // The header wins: a client that reconnects repeats its first URL.
+    const header = request.get('last-event-id');
+    const sinceId = header ? lastEventId(header) : params.since_id;
     const expiresMs = (decodeJwt(bearerToken(request) ?? '').exp ?? 0) * 1000;
     let start;
     try {
-      start = await call.engine.watchdog.guard(async () => {
+      start = await watchdog.guard(async () => {
         const place = await streams.start();
-        await call.engine.users.loadShown([BigInt(reader)]);
+        await users.loadShown([BigInt(reader)]);
         return place;
       });
     } catch (error) {
@@ -78,4 +84,5 @@ export const streamHandler =
     const client = { reader, sink: response, expiresMs, requestId: requestIdOf(response) };
     if (request.method === 'HEAD') response.end();
     else streams.open(client, start, sinceId);
-  };
+  },
+});

@@ -1,14 +1,30 @@
+// Twitter's user objects.
+import { z } from 'zod';
 import type { User } from '../../social/users/users.js';
+import { idText, ownId, whole } from '../routing/shapes.js';
 
-export const userIdentity = (user: User): object => ({
+export const IdentityJson = z.object({
+  id: ownId,
+  id_str: idText,
+  screen_name: z.string().nullable(),
+  name: z.string().nullable(),
+});
+
+export const UserJson = IdentityJson.extend({
+  followers_count: whole,
+  friends_count: whole,
+  statuses_count: whole,
+}).meta({ id: 'User' });
+
+export const identityJson = (user: User): z.infer<typeof IdentityJson> => ({
   id: user.id,
   id_str: String(user.id),
   screen_name: user.screenName,
   name: user.name,
 });
 
-// Written out: spreading `userIdentity` costs a page of statuses a twentieth of its time.
-export const userJson = (user: User): object => ({
+// Written out: spreading `identityJson` costs a page of statuses a twentieth of its time.
+export const userJson = (user: User): z.infer<typeof UserJson> => ({
   id: user.id,
   id_str: String(user.id),
   screen_name: user.screenName,

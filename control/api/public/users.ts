@@ -1,33 +1,46 @@
-import { LONGEST_NAME, parseScreenName, SCREEN_NAME_RULE } from '../../social/users/names.js';
-import type { User } from '../../social/users/users.js';
-import { namedUserOrCaller, namedUsers } from './named-users.js';
-import { getJson, postJson, type Call } from '../http/route.js';
-import { userJson } from './user-json.js';
+import { z } from 'zod';
+import { LONGEST_NAME } from '../../social/users/names.js';
+import type { User, Users } from '../../social/users/users.js';
+import { json } from '../routing/answers.js';
+import { need } from '../routing/given.js';
+import { textUpTo } from '../routing/params.js';
+import { route } from '../routing/route.js';
+import { findUser, findUsers, namedUser, namedUsers, screenName } from './named-users.js';
+import { UserJson, userJson } from './user-json.js';
 
-async function show(call: Call): Promise<object> {
-  call.caller.mustBeAdmitted();
-  const [user] = await call.engine.users.loadShown([await namedUserOrCaller(call)]);
-  return userJson(user as User);
-}
-
-async function lookup(call: Call): Promise<object> {
-  call.caller.mustBeAdmitted();
-  return (await namedUsers(call)).map(userJson);
-}
-
-async function updateProfile({ caller, engine, params }: Call): Promise<object> {
-  const id = caller.writer();
-  const screenName = params.parsed('screen_name', SCREEN_NAME_RULE, parseScreenName);
-  const name = params.text('name', LONGEST_NAME);
-  params.need('screen_name or name', screenName ?? name);
-  await engine.users.updateProfile(id, { screenName, name });
-  return userJson(await engine.users.loadOne(id));
-}
+type Parts = { users: Users };
 
 export const userRoutes = [
-  getJson('/1.1/users/show.json', show),
-  getJson('/1.1/users/lookup.json', lookup),
+  route('GET', '/1.1/users/show.json', {
+    summary: 'One user',
+    access: 'reader',
+    params: namedUser,
+    answer: json(UserJson),
+    async handle({ params, caller }, { users }: Parts) {
+      const [user] = await users.loadShown([await findUser(users, params, caller.user)]);
+      return userJson(user as User);
+    },
+  }),
+
   // Twitter's clients send long lookups as POST.
-  postJson('/1.1/users/lookup.json', lookup),
-  postJson('/1.1/account/update_profile.json', updateProfile),
+  route(['GET', 'POST'], '/1.1/users/lookup.json', {
+    summary: 'Several users',
+    access: 'reader',
+    params: namedUsers,
+    answer: json(z.array(UserJson)),
+    handle: async ({ params }, { users }: Parts) => (await findUsers(users, params)).map(userJson),
+  }),
+
+  route('POST', '/1.1/account/update_profile.json', {
+    summary: "Set the caller's names",
+    access: 'writer',
+    params: { screen_name: screenName.optional(), name: textUpTo(LONGEST_NAME).optional() },
+    answer: json(UserJson),
+    async handle({ params, caller }, { users }: Parts) {
+      const profile = { screenName: params.screen_name, name: params.name };
+      need('screen_name or name', profile.screenName ?? profile.name);
+      await users.updateProfile(caller.self(), profile);
+      return userJson(await users.loadOne(caller.self()));
+    },
+  }),
 ];

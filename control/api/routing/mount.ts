@@ -17,17 +17,21 @@ export interface Entry {
 }
 
 function handlerOf<Parts>(route: Route<Parts>, parts: Parts, port: Port): RequestHandler {
-  const { access, answer, only, readFirst, params: declared = {} } = route;
+  const { access, answer, only, params: declared = {} } = route;
   const guard = answer.send && port.guard;
   return async (request, response, next) => {
     if (only && !only(request, parts)) return next();
     response.locals.route = route.label ?? route.paths[0];
     const { given, caller = Caller.nobody } = await port.enter(route, request, response);
-    const params = parsedAs(declared, given);
+    const call = { params: parsedAs(declared, given), caller, request, response };
     const handle = async () => {
-      if (readFirst) void params[readFirst];
-      caller.mustHave(access);
-      return await route.handle({ params, caller, request, response }, parts);
+      try {
+        caller.mustHave(access);
+      } catch (refusal) {
+        await route.beforeRefusal?.(call, parts);
+        throw refusal;
+      }
+      return route.handle(call, parts);
     };
     const value = await (guard ? guard(handle) : handle());
     answer.send?.(response, value);

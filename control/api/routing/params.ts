@@ -31,6 +31,15 @@ export function refuse(context: z.RefinementCtx, rule: string): never {
   return z.NEVER;
 }
 
+/** Heeded, but left out of OpenAPI and the client, since giving them can only bring a refusal. */
+export const unlisted = <Params extends Shape>(params: Params) =>
+  Object.fromEntries(
+    Object.entries(params).map(([name, type]) => [name, type.meta({ unlisted: true })]),
+  ) as Params;
+
+export const listedOf = (params: Shape = {}): Shape =>
+  Object.fromEntries(Object.entries(params).filter(([, type]) => !type.meta()?.unlisted));
+
 /** As it came: a string, or any JSON value. */
 export const anything = z.custom<unknown>((value) => value !== undefined);
 

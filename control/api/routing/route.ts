@@ -13,13 +13,11 @@ export interface Call<Params extends Shape = Record<never, never>> {
   response: Response;
 }
 
-interface Declaration<Params extends Shape, Value, Parts> {
+export interface Declaration<Params extends Shape, Value, Parts> {
   summary: string;
   access: Access;
   /** From the path where it has `:name`, else from the query, a form or a JSON body alike. */
   params?: Params;
-  /** A parameter whose fault is reported ahead of a lack of access. */
-  readFirst?: keyof NoInfer<Params> & string;
   /** Those that the handler reads from the request. */
   headers?: Shape;
   /** The body holds no parameters, and is left unread: these are what the handler takes. */
@@ -27,14 +25,16 @@ interface Declaration<Params extends Shape, Value, Parts> {
   answer: Answer<Value>;
   /** The directive by which the C module serves it from a warm cache. */
   module?: `skein_${'list' | 'timeline'} ${string}`;
-  /** The operator's switch that refuses it. Every writer's route is shed by `writes`. */
-  shedBy?: 'writes' | 'fullPosts';
+  /** Refused while the operator sheds `fullPosts`. The switch `writes` goes by the method. */
+  fullPosts?: boolean;
   /** Served before the database has answered. */
   whileStarting?: boolean;
   /** Its name in metrics and logs, if not its first path. */
   label?: string;
   /** Other requests pass on to the next route that matches. */
   only?: (request: Request, parts: Parts) => boolean;
+  /** Runs if access is refused. A fault that it throws is reported instead. */
+  beforeRefusal?: (call: Call<Params>, parts: Parts) => unknown;
   /** `parts` names what it uses of the service. */
   handle: (call: Call<Params>, parts: Parts) => NoInfer<Value> | Promise<NoInfer<Value>>;
 }

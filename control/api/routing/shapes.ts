@@ -7,7 +7,9 @@ export const ID_PATTERN = '^[0-9]{1,19}$';
 
 export const idText = z.string().meta({ pattern: ID_PATTERN });
 export const idNumber = z.custom<bigint>().meta({ type: 'integer', format: 'int64', minimum: 0 });
+export const ownId = idNumber.describe('JavaScript rounds it past 2^53: read id_str.');
 export const whole = z.number().meta({ type: 'integer' });
+export const errorList = z.array(z.object({ code: whole, message: z.string() }));
 
 /** Named shapes are referred to, and gathered in `$defs`. Objects stay open, free to grow. */
 export function jsonSchemaOf(shape: z.ZodType): JsonSchema {
