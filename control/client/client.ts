@@ -1,14 +1,16 @@
-import { exact, exactStatus } from './exact.js';
 import { ENTRY_PAGING, Listing, STATUS_PAGING, type Paging } from './listing.js';
 import { outcomeOf, RESPOND_ASYNC, type Outcome } from './outcome.js';
 import { poll, type PollOptions } from './poller.js';
 import { call, type ClientOptions } from './transport.js';
 import type {
+  Connections,
   CursorQuery,
   FollowChange,
   Id,
   IdPage,
   NewPost,
+  Relationship,
+  Routes,
   Status,
   StatusPage,
   StatusRef,
@@ -23,6 +25,11 @@ type Ids = Listing<IdPage, string>;
 type Statuses = Listing<StatusPage, Status>;
 type Entries = Listing<TimelineIdPage, TimelineEntry>;
 
+/** The routes whose answer is of this type. */
+type Giving<Answer> = {
+  [Name in keyof Routes]: Routes[Name]['answer'] extends Answer ? Name : never;
+}[keyof Routes];
+
 const DEFAULT_TIMELINE_PAGE = 20;
 const LARGEST_TIMELINE_PAGE = 200;
 
@@ -31,16 +38,18 @@ const CURSOR_PAGING: Paging<IdPage, string> = {
   next: (page) => (page.next_cursor === '0' ? null : page.next_cursor),
 };
 
-const userParams = (user?: UserRef) =>
-  typeof user === 'object' ? { screen_name: user.screen_name } : { user_id: user };
+const idOf = (user?: UserRef) => (typeof user === 'object' ? undefined : user);
+const nameOf = (user?: UserRef) => (typeof user === 'object' ? user.screen_name : undefined);
+const userParams = (user?: UserRef) => ({ user_id: idOf(user), screen_name: nameOf(user) });
 
 const statusParams = (status: StatusRef) =>
   typeof status === 'object' ? { external_id: status.external_id } : { id: status };
 
 /** As text, since the API would read a bare string as JSON text. */
-const withDataAsText = (post: NewPost) => ({ ...post, data: JSON.stringify(post.data) });
-
-const listRoute = (kind: string, action: string) => `idlists/${encodeURIComponent(kind)}/${action}`;
+const withDataAsText = <Post extends NewPost>(post: Post) => ({
+  ...post,
+  data: JSON.stringify(post.data),
+});
 
 /** The public API. Where a user is optional, the default is the caller. */
 export class SkeinClient {
@@ -57,90 +66,117 @@ export class SkeinClient {
     return new SkeinClient({ ...this.#options, ...options });
   }
 
-  async user(user?: UserRef): Promise<User> {
-    return exact(await this.#get('users/show', userParams(user)));
+  /** Any route of the API, as in `call('GET users/show', { user_id: '7' })`. */
+  call<Name extends keyof Routes>(
+    route: Name,
+    params: Routes[Name]['params'],
+    headers?: Record<string, string>,
+  ): Promise<Routes[Name]['answer']> {
+    return call(this.#options, route, params, headers) as Promise<Routes[Name]['answer']>;
+  }
+
+  user(user?: UserRef): Promise<User> {
+    return this.call('GET users/show', userParams(user));
   }
 
   /** Up to 100. */
-  async users(ids: Id[]): Promise<User[]> {
-    const users = (await this.#post('users/lookup', { user_id: ids })) as unknown[];
-    return users.map(exact<User>);
+  users(ids: Id[]): Promise<User[]> {
+    return this.call('POST users/lookup', { user_id: ids });
   }
 
-  async updateProfile(profile: { screen_name?: string; name?: string }): Promise<User> {
-    return exact(await this.#post('account/update_profile', profile));
+  updateProfile(profile: { screen_name?: string; name?: string }): Promise<User> {
+    return this.call('POST account/update_profile', profile);
   }
 
   follow(user: UserRef): Promise<User> {
-    return this.#relate('friendships/create', user);
+    return this.call('POST friendships/create', userParams(user));
   }
 
   unfollow(user: UserRef): Promise<User> {
-    return this.#relate('friendships/destroy', user);
+    return this.call('POST friendships/destroy', userParams(user));
   }
 
   /** Up to 1,000, all or nothing. Gives the targets. Needs a service token. */
   async changeFollows(changes: FollowChange[]): Promise<User[]> {
-    return (await this.#batch('friendships/batch', { changes })).map(exact<User>);
+    return (await this.call('POST friendships/batch', { changes })).results;
+  }
+
+  /** How the source stands to the target. */
+  async relationship(target: UserRef, source?: UserRef): Promise<Relationship> {
+    const from = { source_id: idOf(source), source_screen_name: nameOf(source) };
+    const to = { target_id: idOf(target), target_screen_name: nameOf(target) };
+    return (await this.call('GET friendships/show', { ...from, ...to })).relationship;
+  }
+
+  /** The caller's connections to up to 100 users. */
+  connections(ids: Id[]): Promise<Connections[]> {
+    return this.call('GET friendships/lookup', { user_id: ids });
   }
 
   block(user: UserRef): Promise<User> {
-    return this.#relate('blocks/create', user);
+    return this.call('POST blocks/create', userParams(user));
   }
 
   unblock(user: UserRef): Promise<User> {
-    return this.#relate('blocks/destroy', user);
+    return this.call('POST blocks/destroy', userParams(user));
   }
 
   mute(user: UserRef): Promise<User> {
-    return this.#relate('mutes/users/create', user);
+    return this.call('POST mutes/users/create', userParams(user));
   }
 
   unmute(user: UserRef): Promise<User> {
-    return this.#relate('mutes/users/destroy', user);
+    return this.call('POST mutes/users/destroy', userParams(user));
   }
 
   followers(user?: UserRef, query?: CursorQuery): Ids {
-    return this.#ids('followers/ids', { ...query, ...userParams(user) });
+    return this.#ids('GET followers/ids', { ...query, ...userParams(user) });
   }
 
   /** Those whom the user follows. */
   friends(user?: UserRef, query?: CursorQuery): Ids {
-    return this.#ids('friends/ids', { ...query, ...userParams(user) });
+    return this.#ids('GET friends/ids', { ...query, ...userParams(user) });
+  }
+
+  /** The user's followers whom the caller follows. */
+  knownFollowers(user: UserRef, query?: CursorQuery): Ids {
+    return this.#ids('GET followers/known_ids', { ...query, ...userParams(user) });
+  }
+
+  /** Those whom the user follows, and who follow back. */
+  mutuals(user?: UserRef, query?: CursorQuery): Ids {
+    return this.#ids('GET friends/mutual_ids', { ...query, ...userParams(user) });
   }
 
   blocks(query?: CursorQuery): Ids {
-    return this.#ids('blocks/ids', { ...query });
+    return this.#ids('GET blocks/ids', { ...query });
   }
 
   mutes(query?: CursorQuery): Ids {
-    return this.#ids('mutes/users/ids', { ...query });
+    return this.#ids('GET mutes/users/ids', { ...query });
   }
 
   /** An application's own list. These three need a service token. */
   list(kind: string, owner: Id, query?: CursorQuery & { order?: 'asc' | 'desc' }): Ids {
-    return this.#ids(listRoute(kind, 'ids'), { ...query, owner_id: owner });
+    return this.#ids('GET idlists/:kind/ids', { ...query, kind, owner_id: owner });
   }
 
   /** Up to 1,000; the last is newest. */
-  async addToList(kind: string, owner: Id, ids: Id[]) {
-    const reply = await this.#post(listRoute(kind, 'add'), { owner_id: owner, id: ids });
-    return exact<{ added: number; total_count: number }>(reply);
+  addToList(kind: string, owner: Id, ids: Id[]) {
+    return this.call('POST idlists/:kind/add', { kind, owner_id: owner, id: ids });
   }
 
-  async removeFromList(kind: string, owner: Id, ids: Id[]) {
-    const reply = await this.#post(listRoute(kind, 'remove'), { owner_id: owner, id: ids });
-    return exact<{ removed: number; total_count: number }>(reply);
+  removeFromList(kind: string, owner: Id, ids: Id[]) {
+    return this.call('POST idlists/:kind/remove', { kind, owner_id: owner, id: ids });
   }
 
   async post(post: string | NewPost): Promise<Status> {
-    return exactStatus(await this.#update(post));
+    return this.#update(post);
   }
 
   /** Up to 1,000, all or nothing. Needs a service token. */
   async postMany(posts: (NewPost & { user_id: Id })[]): Promise<Status[]> {
-    const results = await this.#batch('statuses/batch', { posts: posts.map(withDataAsText) });
-    return results.map(exactStatus);
+    return (await this.call('POST statuses/batch', { posts: posts.map(withDataAsText) })).results;
   }
 
   /** Pending once the service's broker has it. Where there is no broker, it is posted at once. */
@@ -151,32 +187,32 @@ export class SkeinClient {
   /** As `postMany`, through the broker. */
   async queuePosts(posts: (NewPost & { user_id: Id })[]): Promise<Outcome> {
     const params = { posts: posts.map(withDataAsText) };
-    return outcomeOf(await call(this.#options, 'POST', 'statuses/batch', params, RESPOND_ASYNC));
+    return outcomeOf(await this.call('POST statuses/batch', params, RESPOND_ASYNC));
   }
 
   async outcome(ticket: string): Promise<Outcome> {
-    return outcomeOf(await this.#get(`statuses/outcome/${encodeURIComponent(ticket)}`, {}));
+    return outcomeOf(await this.call('GET statuses/outcome/:ticket', { ticket }));
   }
 
-  async status(status: StatusRef): Promise<Status> {
-    return exactStatus(await this.#get('statuses/show', statusParams(status)));
+  status(status: StatusRef): Promise<Status> {
+    return this.call('GET statuses/show', statusParams(status));
   }
 
   /** Up to 100. Leaves out what it cannot show. */
-  async statuses(ids: Id[]): Promise<Status[]> {
-    return ((await this.#post('statuses/lookup', { id: ids })) as unknown[]).map(exactStatus);
+  statuses(ids: Id[]): Promise<Status[]> {
+    return this.call('POST statuses/lookup', { id: ids });
   }
 
-  async deletePost(status: StatusRef): Promise<Status> {
-    return exactStatus(await this.#post('statuses/destroy', statusParams(status)));
+  deletePost(status: StatusRef): Promise<Status> {
+    return this.call('POST statuses/destroy', statusParams(status));
   }
 
-  async repost(status: StatusRef): Promise<Status> {
-    return exactStatus(await this.#post('statuses/retweet', statusParams(status)));
+  repost(status: StatusRef): Promise<Status> {
+    return this.call('POST statuses/retweet', statusParams(status));
   }
 
-  async undoRepost(status: StatusRef): Promise<Status> {
-    return exactStatus(await this.#post('statuses/unretweet', statusParams(status)));
+  undoRepost(status: StatusRef): Promise<Status> {
+    return this.call('POST statuses/unretweet', statusParams(status));
   }
 
   home(query?: TimelineQuery): Statuses {
@@ -224,49 +260,31 @@ export class SkeinClient {
     return poll({ ...paging, readIds, read }, { ...options, signal });
   }
 
-  #get(route: string, params: object): Promise<unknown> {
-    return call(this.#options, 'GET', route, params);
-  }
-
-  #post(route: string, params: object): Promise<unknown> {
-    return call(this.#options, 'POST', route, params);
-  }
-
-  #update(post: string | NewPost, headers: Record<string, string> = {}): Promise<unknown> {
+  #update(post: string | NewPost, headers: Record<string, string> = {}): Promise<Status> {
     const { idempotency_key: key, ...params } = withDataAsText(
       typeof post === 'string' ? { status: post } : post,
     );
     const keyed = key === undefined ? headers : { ...headers, 'Idempotency-Key': key };
-    return call(this.#options, 'POST', 'statuses/update', params, keyed);
+    return this.call('POST statuses/update', params, keyed);
   }
 
-  async #batch(route: string, params: object): Promise<unknown[]> {
-    return ((await this.#post(route, params)) as { results: unknown[] }).results;
-  }
-
-  async #relate(route: string, user: UserRef): Promise<User> {
-    return exact(await this.#post(route, userParams(user)));
-  }
-
-  #ids<Query extends CursorQuery>(route: string, query: Query): Ids {
-    return new Listing(CURSOR_PAGING, async (cursor = query.cursor) =>
-      exact<IdPage>(await this.#get(route, { ...query, cursor, stringify_ids: true })),
+  #ids<Query extends CursorQuery>(route: Giving<IdPage>, query: Query): Ids {
+    return new Listing(CURSOR_PAGING, (cursor = query.cursor) =>
+      this.call(route, { ...query, cursor, stringify_ids: true }),
     );
   }
 
-  #entries(type: string, query: TimelineQuery): Entries {
-    return new Listing(ENTRY_PAGING, async (place) => {
-      const params = { ...query, max_id: place ?? query.max_id };
-      return (await this.#get(`statuses/${type}_timeline/ids`, params)) as TimelineIdPage;
-    });
+  #entries(type: 'home' | 'user', query: TimelineQuery): Entries {
+    return new Listing(ENTRY_PAGING, (place) =>
+      this.call(`GET statuses/${type}_timeline/ids`, { ...query, max_id: place ?? query.max_id }),
+    );
   }
 
-  #statuses(type: string, query: TimelineQuery): Statuses {
+  #statuses(type: 'home' | 'user' | 'mentions', query: TimelineQuery): Statuses {
     const count = Math.min(query.count ?? DEFAULT_TIMELINE_PAGE, LARGEST_TIMELINE_PAGE);
     return new Listing(STATUS_PAGING, async (place) => {
       const params = { ...query, count, max_id: place ?? query.max_id };
-      const reply = (await this.#get(`statuses/${type}_timeline`, params)) as unknown[];
-      const statuses = reply.map(exactStatus);
+      const statuses = await this.call(`GET statuses/${type}_timeline`, params);
       // A page is full unless it is the last.
       const below = BigInt(statuses[count - 1]?.id ?? 0) - 1n;
       return { statuses, next_max_id: below > BigInt(query.since_id ?? 0) ? String(below) : null };

@@ -1,5 +1,4 @@
 import { SkeinError } from './error.js';
-import { exactStatus } from './exact.js';
 import type { Status } from './types.js';
 
 export const RESPOND_ASYNC = { Prefer: 'respond-async' };
@@ -14,9 +13,9 @@ export type Outcome =
 type Reply =
   | { state: 'pending'; ticket: string }
   | { state: 'refused'; http_status: number; errors: [{ code: number; message: string }] }
-  | { state: 'posted'; ids: string[]; status?: unknown; results?: unknown[] }
+  | { state: 'posted'; ids: string[]; status?: Status | null; results?: (Status | null)[] }
   // From a service with no broker: a status, or a batch's results.
-  | { state?: undefined; results?: unknown[] };
+  | { state?: undefined; results?: Status[] };
 
 export function outcomeOf(body: unknown): Outcome {
   const reply = body as Reply;
@@ -27,14 +26,10 @@ export function outcomeOf(body: unknown): Outcome {
       const [{ code, message }] = reply.errors;
       return { state: 'refused', error: new SkeinError(message, reply.http_status, { code }) };
     }
-    case 'posted': {
-      const statuses = (reply.results ?? [reply.status]).map((one) =>
-        one ? exactStatus(one) : null,
-      );
-      return { state: 'posted', ids: reply.ids, statuses };
-    }
+    case 'posted':
+      return { state: 'posted', ids: reply.ids, statuses: reply.results ?? [reply.status ?? null] };
     default: {
-      const statuses = (reply.results ?? [reply]).map(exactStatus);
+      const statuses = reply.results ?? [body as Status];
       return { state: 'posted', ids: statuses.map(({ id }) => id), statuses };
     }
   }

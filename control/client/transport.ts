@@ -1,5 +1,6 @@
 import { SkeinError } from './error.js';
-import type { Id } from './types.js';
+import { makeExact } from './exact.js';
+import type { Id, Routes } from './routes.js';
 
 export interface ClientOptions {
   /** Where nginx serves the API, with any path prefix. */
@@ -27,7 +28,13 @@ function sendable(name: string, value: unknown): unknown {
 
 function queryOf(params: object): string {
   const given = Object.entries(params).filter(([, value]) => value !== undefined);
-  const pairs = given.map(([name, value]) => [name, String(sendable(name, value))]);
+  const pairs = given.map(([name, value]) => [
+    name,
+    [value]
+      .flat()
+      .map((one) => String(sendable(name, one)))
+      .join(),
+  ]);
   return new URLSearchParams(pairs).toString();
 }
 
@@ -44,6 +51,7 @@ function readReply({ ok, status, headers }: Response, text: string): unknown {
   } catch {
     // A proxy's page: reported below, with its status.
   }
+  makeExact(body);
   if (ok && body) return body;
   const { code, message = `The answer (HTTP ${status}) is not one of Skein's.` } =
     body?.errors?.[0] ?? {};
@@ -74,14 +82,20 @@ async function exchange(options: ClientOptions, url: string, init: RequestInit):
   return readReply(response, text);
 }
 
-/** Calls `/1.1/ROUTE.json`, and gives the parsed reply. */
+/** Gives the parsed reply. A parameter that the route's path names goes there. */
 export async function call(
   options: ClientOptions,
-  method: 'GET' | 'POST',
-  route: string,
-  params: object,
+  route: keyof Routes,
+  given: object,
   extraHeaders: Record<string, string> = {},
 ): Promise<unknown> {
+  const [method, pattern = ''] = route.split(' ');
+  const params: Record<string, unknown> = { ...given };
+  const path = pattern.replace(/:(\w+)/g, (_all, name: string) => {
+    const value = sendable(name, params[name]);
+    delete params[name];
+    return encodeURIComponent(String(value));
+  });
   const { actingFor } = options;
   const token = typeof options.token === 'function' ? await options.token() : options.token;
   const headers = new Headers(extraHeaders);
@@ -89,7 +103,7 @@ export async function call(
   if (actingFor !== undefined) {
     headers.set('X-Skein-User', String(sendable('actingFor', actingFor)));
   }
-  const url = `${options.url.replace(/\/$/, '')}/1.1/${route}.json`;
+  const url = `${options.url.replace(/\/$/, '')}/1.1/${path}.json`;
   if (method === 'GET') return exchange(options, `${url}?${queryOf(params)}`, { headers });
   headers.set('Content-Type', 'application/json');
   return exchange(options, url, { method, headers, body: JSON.stringify(params, sendable) });

@@ -1,28 +1,17 @@
-/** Never a number, which would be rounded past 2^53. Replies always give strings. */
-export type Id = string | bigint;
+import type { Id, Routes, Status } from './routes.js';
+
+export type {
+  Connections,
+  Id,
+  IdPage,
+  Relationship,
+  Routes,
+  Status,
+  TimelinePage as TimelineIdPage,
+  User,
+} from './routes.js';
 
 export type UserRef = Id | { screen_name: string };
-
-export interface User {
-  id: string;
-  screen_name: string | null;
-  name: string | null;
-  followers_count: number;
-  friends_count: number;
-  statuses_count: number;
-}
-
-export interface Status {
-  id: string;
-  created_at: string;
-  text: string;
-  user: User;
-  in_reply_to_status_id: string | null;
-  in_reply_to_user_id: string | null;
-  external_id?: string;
-  data?: unknown;
-  retweeted_status?: Status;
-}
 
 export type StatusRef = Id | { external_id: Id };
 
@@ -36,25 +25,12 @@ export interface NewPost {
   idempotency_key?: string;
 }
 
-export interface FollowChange {
-  action: 'create' | 'destroy';
-  source_id: Id;
-  target_id: Id;
-  created_at?: string;
-}
+export type FollowChange = Routes['POST friendships/batch']['params']['changes'][number];
 
 export interface CursorQuery {
   cursor?: string;
   /** The size of a page, not a limit on the whole. */
   count?: number;
-}
-
-export interface IdPage {
-  ids: string[];
-  /** `'0'` at the end. */
-  next_cursor: string;
-  previous_cursor: string;
-  total_count: number;
 }
 
 export interface TimelineFilter {
@@ -73,14 +49,6 @@ export interface StatusPage {
   statuses: Status[];
   /** Null at the end. */
   next_max_id: string | null;
-}
-
-export interface TimelineIdPage {
-  ids: string[];
-  external_ids?: (string | null)[];
-  /** Null at the end. */
-  next_max_id: string | null;
-  poll_since_id: string;
 }
 
 export interface TimelineEntry {

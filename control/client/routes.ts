@@ -1,0 +1,120 @@
+// Made from control/api/public/table.ts by `npm run routes`. Do not edit.
+
+/** Never a number, which would be rounded past 2^53. Replies always give strings. */
+export type Id = string | bigint;
+
+export interface Outcome {
+  ticket: string;
+  url: string;
+  state: 'pending' | 'posted' | 'refused';
+  ids?: string[];
+  status?: Status | null;
+  results?: Array<Status | null>;
+  http_status?: number;
+  errors?: Array<{ code: number; message: string }>;
+}
+
+export interface Status {
+  id: string;
+  created_at: string;
+  text: string;
+  full_text?: string;
+  user: User;
+  in_reply_to_status_id: string | null;
+  in_reply_to_user_id: string | null;
+  external_id?: string;
+  data?: unknown;
+  retweeted_status?: Status;
+}
+
+export interface User {
+  id: string;
+  screen_name: string | null;
+  name: string | null;
+  followers_count: number;
+  friends_count: number;
+  statuses_count: number;
+}
+
+export interface RelatedUser {
+  id: string;
+  screen_name: string | null;
+  name: string | null;
+  followers_count: number;
+  friends_count: number;
+  statuses_count: number;
+  following?: boolean;
+  blocking?: boolean;
+  muting?: boolean;
+}
+
+export interface Relationship {
+  source: { id: string; screen_name: string | null; name: string | null; following: boolean; followed_by: boolean; blocking: boolean | null; muting: boolean | null };
+  target: { id: string; screen_name: string | null; name: string | null; following: boolean; followed_by: boolean };
+}
+
+export interface Connections {
+  id: string;
+  screen_name: string | null;
+  name: string | null;
+  connections: string[];
+}
+
+export interface IdPage {
+  ids: string[];
+  next_cursor: string;
+  previous_cursor: string;
+  total_count: number;
+}
+
+export interface TimelinePage {
+  ids: string[];
+  external_ids?: Array<string | null>;
+  next_max_id: string | null;
+  poll_since_id: string;
+}
+
+export interface Routes {
+  'GET statuses/outcome/:ticket': { params: { ticket: string; tweet_mode?: string }; answer: Outcome };
+  'POST statuses/update': { params: { status?: string; in_reply_to_status_id?: Id; visibility?: string; external_id?: Id; data?: unknown; tweet_mode?: string }; answer: Status };
+  'POST statuses/batch': { params: { posts: Array<{ user_id: Id; status?: string; in_reply_to_status_id?: Id; visibility?: string; external_id?: Id; data?: unknown; idempotency_key?: string }>; tweet_mode?: string }; answer: { results: Status[] } };
+  'GET statuses/lookup': { params: { id?: Id[]; external_id?: Id[]; tweet_mode?: string }; answer: Status[] };
+  'POST statuses/lookup': { params: { id?: Id[]; external_id?: Id[]; tweet_mode?: string }; answer: Status[] };
+  'GET statuses/show': { params: { id?: Id; external_id?: Id; tweet_mode?: string }; answer: Status };
+  'GET statuses/show/:id': { params: { id: Id; tweet_mode?: string }; answer: Status };
+  'POST statuses/destroy': { params: { id?: Id; external_id?: Id; tweet_mode?: string }; answer: Status };
+  'POST statuses/destroy/:id': { params: { id: Id; tweet_mode?: string }; answer: Status };
+  'POST statuses/retweet': { params: { id?: Id; external_id?: Id; tweet_mode?: string }; answer: Status };
+  'POST statuses/retweet/:id': { params: { id: Id; tweet_mode?: string }; answer: Status };
+  'POST statuses/unretweet': { params: { id?: Id; external_id?: Id; tweet_mode?: string }; answer: Status };
+  'POST statuses/unretweet/:id': { params: { id: Id; tweet_mode?: string }; answer: Status };
+  'POST friendships/create': { params: { user_id?: Id; screen_name?: string }; answer: RelatedUser };
+  'POST friendships/destroy': { params: { user_id?: Id; screen_name?: string }; answer: RelatedUser };
+  'POST friendships/batch': { params: { changes: Array<{ action: 'create' | 'destroy'; source_id: Id; target_id: Id; created_at?: string }> }; answer: { results: RelatedUser[] } };
+  'GET friendships/show': { params: { source_id?: Id; source_screen_name?: string; target_id?: Id; target_screen_name?: string }; answer: { relationship: Relationship } };
+  'GET friendships/lookup': { params: { user_id?: Id[]; screen_name?: string[] }; answer: Connections[] };
+  'GET followers/ids': { params: { user_id?: Id; screen_name?: string; cursor?: string; count?: number; stringify_ids: true }; answer: IdPage };
+  'GET followers/ids/:user': { params: { user: string; cursor?: string; count?: number; stringify_ids: true }; answer: IdPage };
+  'GET friends/ids': { params: { user_id?: Id; screen_name?: string; cursor?: string; count?: number; stringify_ids: true }; answer: IdPage };
+  'GET friends/ids/:user': { params: { user: string; cursor?: string; count?: number; stringify_ids: true }; answer: IdPage };
+  'GET followers/known_ids': { params: { user_id?: Id; screen_name?: string; cursor?: string; count?: number; stringify_ids: true }; answer: IdPage };
+  'GET friends/mutual_ids': { params: { user_id?: Id; screen_name?: string; cursor?: string; count?: number; stringify_ids: true }; answer: IdPage };
+  'GET idlists/:kind/ids': { params: { kind: string; owner_id: Id; order?: 'asc' | 'desc'; cursor?: string; count?: number; stringify_ids: true }; answer: IdPage };
+  'POST idlists/:kind/add': { params: { kind: string; owner_id: Id; id: Id[] }; answer: { kind: string; owner_id: string; added: number; total_count: number } };
+  'POST idlists/:kind/remove': { params: { kind: string; owner_id: Id; id: Id[] }; answer: { kind: string; owner_id: string; removed: number; total_count: number } };
+  'POST blocks/create': { params: { user_id?: Id; screen_name?: string }; answer: RelatedUser };
+  'POST blocks/destroy': { params: { user_id?: Id; screen_name?: string }; answer: RelatedUser };
+  'GET blocks/ids': { params: { cursor?: string; count?: number; stringify_ids: true }; answer: IdPage };
+  'POST mutes/users/create': { params: { user_id?: Id; screen_name?: string }; answer: RelatedUser };
+  'POST mutes/users/destroy': { params: { user_id?: Id; screen_name?: string }; answer: RelatedUser };
+  'GET mutes/users/ids': { params: { cursor?: string; count?: number; stringify_ids: true }; answer: IdPage };
+  'GET statuses/home_timeline': { params: { count?: number; since_id?: Id; max_id?: Id; exclude_replies?: boolean; include_rts?: boolean; tweet_mode?: string }; answer: Status[] };
+  'GET statuses/user_timeline': { params: { user_id?: Id; screen_name?: string; count?: number; since_id?: Id; max_id?: Id; exclude_replies?: boolean; include_rts?: boolean; tweet_mode?: string }; answer: Status[] };
+  'GET statuses/mentions_timeline': { params: { count?: number; since_id?: Id; max_id?: Id; exclude_replies?: boolean; include_rts?: boolean; tweet_mode?: string }; answer: Status[] };
+  'GET statuses/home_timeline/ids': { params: { count?: number; since_id?: Id; max_id?: Id; exclude_replies?: boolean; include_rts?: boolean }; answer: TimelinePage };
+  'GET statuses/user_timeline/ids': { params: { user_id?: Id; screen_name?: string; count?: number; since_id?: Id; max_id?: Id; exclude_replies?: boolean; include_rts?: boolean }; answer: TimelinePage };
+  'GET users/show': { params: { user_id?: Id; screen_name?: string }; answer: User };
+  'GET users/lookup': { params: { user_id?: Id[]; screen_name?: string[] }; answer: User[] };
+  'POST users/lookup': { params: { user_id?: Id[]; screen_name?: string[] }; answer: User[] };
+  'POST account/update_profile': { params: { screen_name?: string; name?: string }; answer: User };
+}
