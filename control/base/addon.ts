@@ -52,7 +52,7 @@ export interface TimelineQuery {
 /** Id, external id, origin and flags of each post, newest first; see native/sk_timeline.h. */
 export type TimelinePosts = BigUint64Array;
 
-export interface TimelineBase {
+interface TimelineBase {
   version: number;
   floor: bigint;
   stamp: bigint;

@@ -1,6 +1,6 @@
 import { ApiError, unavailable } from '../errors.js';
 
-export interface BatcherLimits<In> {
+interface BatcherLimits<In> {
   /** Names the work in the 503 given once `backlog` is exceeded. */
   name: string;
   concurrency?: number;
@@ -82,9 +82,7 @@ export class Batcher<In, Out> {
   private async answer(batch: Waiter<In, Out>[]): Promise<void> {
     try {
       const results = await this.run(batch.map((waiter) => waiter.item));
-      batch.forEach((waiter, index) => {
-        waiter.resolve(results[index] as Out);
-      });
+      batch.forEach((waiter, index) => waiter.resolve(results[index] as Out));
     } catch (error) {
       if (this.limits.atomic && batch.length > 1 && !(error instanceof ApiError)) {
         for (const half of halves(batch)) await this.answer(half);

@@ -1,6 +1,7 @@
 import { connect } from 'node:net';
 import { promisify } from 'node:util';
 import { deflateRawSync, inflateRaw } from 'node:zlib';
+import { hostAndPort } from './protocol.js';
 
 const SILENCE_MS = 10_000;
 
@@ -25,8 +26,7 @@ export async function* dumpKeys(address: string, signal: AbortSignal): AsyncGene
 
 /** In pieces, compressed to about ten bytes a key. Only the text protocol can ask for them. */
 async function fetchKeys(address: string, signal: AbortSignal): Promise<Buffer[]> {
-  const { hostname, port } = new URL(`tcp://${address}`);
-  const socket = connect({ host: hostname.replace(/^\[|\]$/g, ''), port: Number(port) });
+  const socket = connect(hostAndPort(address));
   const failure = (cause: string) => new Error(`memcached at ${address}: ${cause}`);
   const stop = () => socket.destroy(failure('the listing of its keys was given up'));
   signal.addEventListener('abort', stop);

@@ -1,6 +1,6 @@
 import memjs, { type Response } from 'memjs';
 import { messageOf } from '../../../base/errors.js';
-import { encode, Opcode, type Command } from './protocol.js';
+import { encode, hostAndPort, Opcode, type Command } from './protocol.js';
 
 export interface Reply {
   status: number;
@@ -45,26 +45,15 @@ export class Link {
     readonly address: string,
     timeoutMs: number,
   ) {
-    const colon = address.lastIndexOf(':');
-    const host = address.slice(0, colon).replace(/^\[|\]$/g, '');
-    this.server = new memjs.Server(host, Number(address.slice(colon + 1)), '', '', {
-      conntimeout: 0,
-    });
+    const { host, port } = hostAndPort(address);
+    this.server = new memjs.Server(host, port, '', '', { conntimeout: 0 });
     // memjs takes credentials from the environment.
     this.server.username = undefined;
-    this.server.respond = (response) => {
-      this.receive(response);
-    };
-    this.server.error = (error) => {
-      this.fail(error);
-    };
+    this.server.respond = (response) => this.receive(response);
+    this.server.error = (error) => this.fail(error);
     this.server.sock(false, () => undefined);
-    this.server._socket?.setNoDelay().once('close', () => {
-      this.fail('the connection was closed');
-    });
-    this.deadline = setTimeout(() => {
-      this.checkDeadline();
-    }, timeoutMs).unref();
+    this.server._socket?.setNoDelay().once('close', () => this.fail('the connection was closed'));
+    this.deadline = setTimeout(() => this.checkDeadline(), timeoutMs).unref();
     this.requireCas();
   }
 

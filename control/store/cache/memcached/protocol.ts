@@ -47,3 +47,10 @@ export function encode(commands: readonly Command[]): Buffer {
   });
   return out;
 }
+
+/** Of `HOST:PORT`, in which an IPv6 address has brackets. */
+export function hostAndPort(address: string): { host: string; port: number } {
+  const colon = address.lastIndexOf(':');
+  const host = address.slice(0, colon).replace(/^\[|\]$/g, '');
+  return { host, port: Number(address.slice(colon + 1)) };
+}

@@ -1,16 +1,18 @@
 import { lookup } from 'node:dns/promises';
 import { invalid, messageOf } from '../../../base/errors.js';
 import { CACHE_NODE_RULE, parseCacheNode, POOLS } from '../../../base/settings/cache-node.js';
+import { hostAndPort } from '../memcached/protocol.js';
 import type { Cluster } from './cluster.js';
 import { fingerprint, withSettings, type CacheSettings, type NodeSpec } from './state.js';
 
 export async function resolveAddress(name: string): Promise<string> {
-  const colon = name.lastIndexOf(':');
-  const found = await lookup(name.slice(0, colon).replace(/^\[|\]$/g, ''), { all: true });
+  const found = await lookup(hostAndPort(name).host, { all: true });
   // Sorted, so that every process picks the same address of a name that has several.
   const [first] = found.sort((a, b) => a.family - b.family || a.address.localeCompare(b.address));
   if (!first) throw new Error('it has no address');
-  return (first.family === 6 ? `[${first.address}]` : first.address) + name.slice(colon);
+  return (
+    (first.family === 6 ? `[${first.address}]` : first.address) + name.slice(name.lastIndexOf(':'))
+  );
 }
 
 export async function resolveNodes(texts: readonly string[]): Promise<NodeSpec[]> {
