@@ -1,7 +1,7 @@
+import { limitAsync } from 'es-toolkit/promise';
 import type { Leftovers } from '../../store/cache/nodes/leftovers.js';
 import type { LogEntry } from '../../store/log/log.js';
 import type { Settler } from '../../store/log/settler.js';
-import { Batcher } from '../../base/concurrency/batcher.js';
 import { ApiError } from '../../base/errors.js';
 import type { Queue } from '../../delivery/fanout/queue.js';
 import type { Job, JobControl, Jobs } from '../../base/jobs/jobs.js';
@@ -39,9 +39,10 @@ async function begin(sql: Sql, id: bigint, action: Action): Promise<Step> {
  */
 export class Accounts {
   /** One turn at a time, which leaves the pool's other connections to writers. */
-  private readonly turns = new Batcher<() => Promise<Step>, Step>(
-    (turns) => Promise.all(turns.map((turn) => turn())),
-    { name: 'account changes', size: 1, backlog: Infinity },
+  private readonly commit = limitAsync(
+    (work: (sql: Sql) => Promise<Step>) =>
+      this.settler.observe(() => this.database.writes.transaction(work)),
+    1,
   );
 
   private readonly running = new Set<{ id: bigint }>();
@@ -117,9 +118,5 @@ export class Accounts {
     const phase = next ? name : (plan[index + 1]?.[0] ?? 'ending');
     await saveStanding(sql, account, { state: during, phase, place: next });
     return { state: during, phase, entry };
-  }
-
-  private commit(work: (sql: Sql) => Promise<Step>): Promise<Step> {
-    return this.turns.add(() => this.settler.observe(() => this.database.writes.transaction(work)));
   }
 }

@@ -1,6 +1,7 @@
 import { appendToLog, lockLog, type LogEntry } from '../../store/log/log.js';
 import { InnerKind, listCondition, listName, type ListRef } from '../../store/lists/list.js';
 import { readSummaries } from '../../store/lists/queries.js';
+import { writeSummaries } from '../../store/lists/store.js';
 import type { Summary } from '../../base/addon.js';
 import type { Sql, SqlPool } from '../../store/sql/pool.js';
 
@@ -47,11 +48,8 @@ export function repairCount(pool: SqlPool, list: ListRef): Promise<LogEntry> {
     await sql.rows(`SELECT 1 FROM lists WHERE ${listCondition(list)} FOR UPDATE`);
     const [{ summary, tally }] = (await recount(sql, [list])) as [Checked];
     const version = summary.version + 1;
-    await sql.run(
-      'UPDATE lists SET version = ?, size = ?, oldest_pos = ?, newest_pos = ?, next_pos = ? ' +
-        `WHERE ${listCondition(list)}`,
-      [version, tally.count, tally.oldest, tally.newest, Math.max(summary.next, tally.newest + 1)],
-    );
+    const next = Math.max(summary.next, tally.newest + 1);
+    await writeSummaries(sql, [{ summary: { ...tally, version, next } }], () => list);
     return appendToLog(sql, { lists: [[list.kind, String(list.owner), version]] });
   });
 }

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { uniqBy } from 'es-toolkit/array';
 import { ApiError } from '../../base/errors.js';
 import type { Job, JobControl, Jobs } from '../../base/jobs/jobs.js';
 import type { ListCache } from '../../store/lists/list-cache.js';
@@ -58,8 +59,7 @@ export class Warmer {
     return this.jobs.start('warm', async (control) => {
       const hottest = this.hot.top(count);
       const longest = hottest.length < count ? await readLongestLists(this.sql, count) : [];
-      const distinct = new Map([...hottest, ...longest].map((list) => [listName(list), list]));
-      return this.warm([...distinct.values()].slice(0, count), pace, control);
+      return this.warm(uniqBy([...hottest, ...longest], listName).slice(0, count), pace, control);
     });
   }
 
