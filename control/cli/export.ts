@@ -1,6 +1,7 @@
 import { pipeline } from 'node:stream/promises';
 import { Command, Option } from 'commander';
 import { FORMATS } from '../maintenance/export/formats.js';
+import { KIND_NAMES } from '../maintenance/export/data-kind.js';
 import { AdminClient } from './admin-client.js';
 import { saveFile } from './save-file.js';
 import { printResult, withTargetOptions, type TargetOptions } from './target.js';
@@ -14,7 +15,7 @@ export function exportCommand(): Command {
   const command = new Command('export')
     .description('write a snapshot of everything, or one kind of data as CSV or JSON Lines')
     .argument('[file]', 'gzipped if its name ends in .gz; - is standard output', '-')
-    .option('--kind <kind>', 'follows, users, blocks, mutes, posts or list:NAME')
+    .option('--kind <kind>', `${KIND_NAMES} or list:NAME`)
     .addOption(
       new Option(
         '--format <format>',

@@ -1,60 +1,44 @@
+import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
-import type { DiffLine, DiffSummary } from '../maintenance/import/report.js';
+import type { DiffLine } from '../maintenance/import/report.js';
+import { splitLines } from '../maintenance/import/text/lines.js';
 import type { TargetOptions } from './target.js';
 
 /** 1 is any command's failure. */
 const EXIT_DIFFERENT = 2;
 
-type Side = 'missing' | 'extra';
-
-interface Printer {
-  start: string;
-  pair(side: Side, ids: string[]): string;
-  end(summary: DiffSummary): string;
+function asText(line: DiffLine): string {
+  if (!('summary' in line)) return `${Object.entries(line).flat(2).join(' ')}\n`;
+  const { kind, same, missing, extra, withheld } = line.summary;
+  const skipped = withheld ? `, ${withheld} skipped for a suspended or erased user` : '';
+  return `Compared ${kind}: ${same} the same, ${missing} missing, ${extra} extra${skipped}.\n`;
 }
 
-const textPrinter = (): Printer => ({
-  start: '',
-  pair: (side, ids) => `${side} ${ids.join(' ')}\n`,
-  end({ kind, same, missing, extra, withheld }) {
-    const skipped = withheld ? `, ${withheld} skipped for a suspended or erased user` : '';
-    return `Compared ${kind}: ${same} the same, ${missing} missing, ${extra} extra${skipped}.\n`;
-  },
-});
-
-/** One JSON object, printed as it arrives. The missing pairs all come first. */
-function jsonPrinter(): Printer {
-  const toExtra = '],"extra":[';
-  let last: Side | undefined;
-  return {
-    start: '{"missing":[',
-    pair(side, ids) {
-      const before = side === last ? ',' : side === 'extra' ? toExtra : '';
-      last = side;
-      return before + JSON.stringify(ids);
-    },
-    end: (summary) => `${last === 'extra' ? '' : toExtra}],"summary":${JSON.stringify(summary)}}\n`,
-  };
+/** A piece of one JSON object, which is printed as it arrives. The missing pairs all come first. */
+function asJson(line: DiffLine, last: DiffLine | undefined): string {
+  const comma = last ? ',' : '';
+  if ('missing' in line) return comma + JSON.stringify(line.missing);
+  const toExtra = last && 'extra' in last ? undefined : '],"extra":[';
+  if ('extra' in line) return (toExtra ?? comma) + JSON.stringify(line.extra);
+  return `${toExtra ?? ''}],"summary":${JSON.stringify(line.summary)}}\n`;
 }
 
 /** Prints the reply of POST /admin/import/diff, and sets the exit status. */
 export async function printDiff(reply: AsyncIterable<Buffer>, { json }: TargetOptions) {
-  const printer = json ? jsonPrinter() : textPrinter();
-  function print(line: DiffLine): string {
-    if ('missing' in line) return printer.pair('missing', line.missing);
-    if ('extra' in line) return printer.pair('extra', line.extra);
-    if (line.summary.missing + line.summary.extra > 0) process.exitCode = EXIT_DIFFERENT;
-    return printer.end(line.summary);
+  let last: DiffLine | undefined;
+  function print(text: string): string {
+    const line = JSON.parse(text) as DiffLine;
+    if ('summary' in line && line.summary.missing + line.summary.extra > 0) {
+      process.exitCode = EXIT_DIFFERENT;
+    }
+    const piece = json ? asJson(line, last) : asText(line);
+    last = line;
+    return piece;
   }
   async function* printed() {
-    yield printer.start;
-    const decoder = new TextDecoder();
-    let rest = '';
-    for await (const chunk of reply) {
-      const lines = (rest + decoder.decode(chunk, { stream: true })).split('\n');
-      rest = lines.pop() ?? '';
-      yield lines.map((line) => print(JSON.parse(line) as DiffLine)).join('');
-    }
+    if (json) yield '{"missing":[';
+    const text = Readable.from(reply, { objectMode: false }).setEncoding('utf8');
+    for await (const { lines } of splitLines(text, 0, Infinity)) yield lines.map(print).join('');
   }
   await pipeline(printed, process.stdout, { end: false });
 }

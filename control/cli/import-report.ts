@@ -1,6 +1,6 @@
 // What `skein import` prints.
 import { quote } from '../maintenance/import/input-error.js';
-import type { Progress, Restored, Summary } from '../maintenance/import/report.js';
+import type { Progress, Result, Summary } from '../maintenance/import/report.js';
 
 const LOG_INTERVAL_MS = 5000;
 
@@ -67,7 +67,7 @@ function describeSummary({ read_as: reading, ...summary }: Summary): string {
   );
 }
 
-export const describeResult = (result: Summary | Restored): string =>
+export const describeResult = (result: Result): string =>
   'tables' in result
     ? `Restored a snapshot of ${figure(result.rows)} rows.`
     : describeSummary(result);

@@ -30,7 +30,7 @@ function choiceOf(request: Request) {
   if (!kind && given.format === 'csv') {
     throw invalid('A snapshot is always JSON Lines. For CSV, name a kind, such as follows.');
   }
-  return { kind, format: given.format ?? (kind?.type === 'posts' ? 'jsonl' : 'csv') };
+  return { kind, format: given.format ?? (kind === 'posts' ? 'jsonl' : 'csv') };
 }
 
 export const exportRoute = route('GET', '/admin/export', {

@@ -1,20 +1,21 @@
-// A follow has a place in two lists, and its time need not agree with either. Some order of all
-// follows keeps both, since they were made in one: a topological sort finds it.
-import { Kind } from '../../store/lists/list.js';
+// An edge has a place in two lists, and its time need not agree with either. Some order of all
+// edges keeps both, since they were made in one: a topological sort finds it.
+import type { KindRow } from '../../store/lists/kinds.js';
+import { quotedKind } from '../../store/lists/list.js';
 import type { Sql } from '../../store/sql/pool.js';
-import { shownAccountsSql } from '../../social/visibility/accounts.js';
+import { shownPairSql } from './data-kind.js';
 import { RecordFile } from './record-file.js';
 import { scanKind } from './scan.js';
 
 export type TimedPair = [from: string, to: string, createdMs: number];
 
-/** Of a record. The records are the entries of the friends lists, by owner and position. */
+/** Of a record. The records are the entries of the first side, by owner and position. */
 const Field = {
-  follower: 0,
+  owner: 0,
   position: 1,
-  followed: 2,
+  id: 2,
   createdMs: 3,
-  /** The next of the followed user's followers, counted from 1; else LAST; 0 if it is not shown. */
+  /** The next in the opposite list, counted from 1; else LAST; 0 if it is not shown. */
   next: 4,
   /** How many of its two predecessors are still to come. */
   waits: 5,
@@ -22,18 +23,14 @@ const Field = {
 
 const LAST = -1n;
 const PAIRS_AT_ONCE = 2000;
-const POSITION_AMONG_FRIENDS =
-  '(SELECT g.pos FROM entries g FORCE INDEX (by_id) ' +
-  `WHERE g.owner = e.id AND g.kind = '${Kind.friends}' AND g.id = e.owner ` +
-  `AND ${shownAccountsSql('g.owner', 'g.id')})`;
 
-class FollowGraph {
+class EdgeGraph {
   readonly records = new RecordFile(Object.keys(Field).length);
   private count = 0;
 
-  async readFriends(sql: Sql): Promise<void> {
+  async readEntries(sql: Sql, kind: KindRow): Promise<void> {
     let lastOwner: string | undefined;
-    for await (const rows of scanKind(sql, Kind.friends, 'e.created_ms')) {
+    for await (const rows of scanKind(sql, kind.letter, 'e.created_ms')) {
       for (const row of rows) {
         const record = this.count++;
         row.forEach((value, field) => this.records.set(record, field, BigInt(value ?? 0)));
@@ -43,12 +40,15 @@ class FollowGraph {
     }
   }
 
-  async linkFollowers(sql: Sql): Promise<void> {
+  async linkOpposites(sql: Sql, kind: KindRow, opposite: KindRow): Promise<void> {
+    const firstPosition =
+      '(SELECT g.pos FROM entries g FORCE INDEX (by_id) WHERE g.owner = e.id ' +
+      `AND g.kind = ${quotedKind(kind.letter)} AND g.id = e.owner AND ${shownPairSql(kind, 'g')})`;
     let last: { owner: string; record: number } | undefined;
-    for await (const rows of scanKind(sql, Kind.followers, POSITION_AMONG_FRIENDS)) {
-      for (const [owner, , follower, position] of rows) {
+    for await (const rows of scanKind(sql, opposite.letter, firstPosition)) {
+      for (const [owner, , id, position] of rows) {
         if (position === null) continue;
-        const record = this.find(BigInt(follower), BigInt(position));
+        const record = this.find(BigInt(id), BigInt(position));
         this.records.set(record, Field.next, LAST);
         if (last?.owner === owner) {
           this.records.set(last.record, Field.next, BigInt(record + 1));
@@ -59,7 +59,7 @@ class FollowGraph {
     }
   }
 
-  *inOrder(): Generator<TimedPair[]> {
+  *inOrder(sides: string): Generator<TimedPair[]> {
     const pairs: TimedPair[] = [];
     let done = 0;
     for (let reached = 0; reached < this.count; reached++) {
@@ -74,20 +74,20 @@ class FollowGraph {
       }
       if (reached % (100 * PAIRS_AT_ONCE) === 0) yield pairs.splice(0);
     }
-    if (done < this.count) throw new Error('The followers and friends lists disagree in order.');
+    if (done < this.count) throw new Error(`The ${sides} lists disagree in order.`);
     yield pairs;
   }
 
   private pairAt(record: number): TimedPair {
     const get = (field: number) => this.records.get(record, field);
-    return [String(get(Field.follower)), String(get(Field.followed)), Number(get(Field.createdMs))];
+    return [String(get(Field.owner)), String(get(Field.id)), Number(get(Field.createdMs))];
   }
 
   private successors(record: number): number[] {
-    const followerAt = (at: number) => this.records.get(at, Field.follower);
+    const ownerAt = (at: number) => this.records.get(at, Field.owner);
     const next = Number(this.records.get(record, Field.next));
     const found = next > 0 ? [next - 1] : [];
-    if (record + 1 < this.count && followerAt(record + 1) === followerAt(record)) {
+    if (record + 1 < this.count && ownerAt(record + 1) === ownerAt(record)) {
       found.push(record + 1);
     }
     return found;
@@ -99,12 +99,12 @@ class FollowGraph {
     return waits;
   }
 
-  private find(follower: bigint, position: bigint): number {
+  private find(owner: bigint, position: bigint): number {
     let [low, high] = [0, this.count - 1];
     while (low < high) {
       const middle = Math.floor((low + high) / 2);
       const ahead =
-        this.records.get(middle, Field.follower) - follower ||
+        this.records.get(middle, Field.owner) - owner ||
         this.records.get(middle, Field.position) - position;
       if (ahead < 0n) low = middle + 1;
       else high = middle;
@@ -113,13 +113,13 @@ class FollowGraph {
   }
 }
 
-/** All follows, in an order that gives every followers list and every friends list its own. */
-export async function* followsInOrder(sql: Sql): AsyncGenerator<TimedPair[]> {
-  const graph = new FollowGraph();
+/** All edges of a kind, in an order that gives every list of either side its own. */
+export async function* edgesInOrder(sql: Sql, kind: KindRow, opposite: KindRow) {
+  const graph = new EdgeGraph();
   try {
-    await graph.readFriends(sql);
-    await graph.linkFollowers(sql);
-    yield* graph.inOrder();
+    await graph.readEntries(sql, kind);
+    await graph.linkOpposites(sql, kind, opposite);
+    yield* graph.inOrder(`${opposite.name} and ${kind.name}`);
   } finally {
     graph.records.close();
   }

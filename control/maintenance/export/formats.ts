@@ -1,10 +1,10 @@
 import { ESCAPED_COLUMN, escapeFormula } from './formulas.js';
-import type { Emit } from './long-read.js';
+import { jsonLines, type Emit } from './long-read.js';
 import type { Cell, Sheet } from './sheets.js';
 
 export const FORMATS = ['csv', 'jsonl'] as const;
 
-export type Format = (typeof FORMATS)[number];
+type Format = (typeof FORMATS)[number];
 
 /** Only what looks like an id, a time or a plain name goes bare. */
 function csvCell(cell: Cell): string {
@@ -19,14 +19,12 @@ function escapedCsvLine(cells: Cell[]): string {
   return csvLine([...escaped, escaped.some((cell, at) => cell !== cells[at]) ? 1 : 0]);
 }
 
-export async function writeSheet(
-  { header, holdsText, batches }: Sheet,
-  format: Format,
-  emit: Emit,
-) {
-  const jsonLine = (cells: Cell[]): string =>
-    `${JSON.stringify(Object.fromEntries(header.map((name, at) => [name, cells[at]])))}\n`;
-  const lineOf = format === 'jsonl' ? jsonLine : holdsText ? escapedCsvLine : csvLine;
+export async function writeSheet(sheet: Sheet, format: Format, emit: Emit): Promise<void> {
+  const { header, holdsText, batches } = sheet;
+  const objectOf = (row: Cell[]) => Object.fromEntries(header.map((name, at) => [name, row[at]]));
+  const lineOf = holdsText ? escapedCsvLine : csvLine;
   if (format === 'csv') await emit(csvLine(holdsText ? [...header, ESCAPED_COLUMN] : header));
-  for await (const rows of batches) await emit(rows.map(lineOf).join(''));
+  for await (const rows of batches) {
+    await emit(format === 'csv' ? rows.map(lineOf).join('') : jsonLines(rows.map(objectOf)));
+  }
 }

@@ -1,9 +1,11 @@
 // One kind of data as a plain table, under names that import knows.
 import { createdMs } from '../../social/posts/post.js';
-import type { Sql } from '../../store/sql/pool.js';
 import { shownAccountsSql } from '../../social/visibility/accounts.js';
-import { listKindOf, type DataKind, type PairKind } from './data-kind.js';
-import { followsInOrder, type TimedPair } from './follow-order.js';
+import { shownPostSql } from '../../social/visibility/posts.js';
+import { KINDS } from '../../store/lists/kinds.js';
+import type { Sql } from '../../store/sql/pool.js';
+import { shownPairSql, type DataKind, type PairKind } from './data-kind.js';
+import { edgesInOrder, type TimedPair } from './follow-order.js';
 import { scanKind, scanTable } from './scan.js';
 
 export type Cell = string | number | null;
@@ -15,25 +17,19 @@ export interface Sheet {
   batches: AsyncIterable<Cell[][]>;
 }
 
-const PAIR_NAMES = {
-  follows: ['follower_id', 'followed_id'],
-  blocks: ['blocker_id', 'blocked_id'],
-  mutes: ['muter_id', 'muted_id'],
-  list: ['owner_id', 'id'],
-};
-
 const isoTime = (ms: number): string => new Date(ms).toISOString();
 
 async function* pairsByOwner(sql: Sql, kind: PairKind): AsyncGenerator<TimedPair[]> {
-  const shown = kind.type === 'list' ? 'TRUE' : shownAccountsSql('e.owner', 'e.id');
-  for await (const rows of scanKind(sql, listKindOf(kind), `IF(${shown}, e.created_ms, NULL)`)) {
+  const timeIfShown = `IF(${shownPairSql(kind, 'e')}, e.created_ms, NULL)`;
+  for await (const rows of scanKind(sql, kind.letter, timeIfShown)) {
     yield rows.flatMap(([owner, , id, ms]) => (ms === null ? [] : [[owner, id, Number(ms)]]));
   }
 }
 
 async function* pairRows(sql: Sql, kind: PairKind): AsyncGenerator<Cell[][]> {
   let order = 0;
-  for await (const pairs of kind.type === 'follows' ? followsInOrder(sql) : pairsByOwner(sql, kind))
+  const opposite = kind.opposite && KINDS[kind.opposite];
+  for await (const pairs of opposite ? edgesInOrder(sql, kind, opposite) : pairsByOwner(sql, kind))
     yield pairs.map(([from, to, ms]) => [from, to, isoTime(ms), ++order]);
 }
 
@@ -66,7 +62,7 @@ async function* postRows(sql: Sql): AsyncGenerator<Cell[][]> {
     table: 'posts',
     key: ['id'],
     columns: Object.values(POST_COLUMNS),
-    where: `deleted = 0 AND ${shownAccountsSql('t.author')}`,
+    where: `deleted = 0 AND ${shownPostSql('t')}`,
     rowsAtOnce: 500,
   })) {
     yield rows.map((row) => [isoTime(createdMs(BigInt(row[0]))), ...row]);
@@ -74,15 +70,11 @@ async function* postRows(sql: Sql): AsyncGenerator<Cell[][]> {
 }
 
 export function sheetOf(sql: Sql, kind: DataKind): Sheet {
-  if (kind.type === 'users')
-    return { header: USER_COLUMNS, holdsText: true, batches: userRows(sql) };
-  if (kind.type === 'posts') {
-    return {
-      header: ['created_at', ...Object.keys(POST_COLUMNS)],
-      holdsText: true,
-      batches: postRows(sql),
-    };
+  if (kind === 'users') return { header: USER_COLUMNS, holdsText: true, batches: userRows(sql) };
+  if (kind === 'posts') {
+    const header = ['created_at', ...Object.keys(POST_COLUMNS)];
+    return { header, holdsText: true, batches: postRows(sql) };
   }
-  const header = [...PAIR_NAMES[kind.type], 'created_at', 'list_order'];
-  return { header, batches: pairRows(sql, kind) };
+  const ids = kind.file.roles.map((role) => (role === 'id' ? role : `${role}_id`));
+  return { header: [...ids, 'created_at', 'list_order'], batches: pairRows(sql, kind) };
 }

@@ -3,15 +3,13 @@ import { createHash } from 'node:crypto';
 import { SCHEMA_VERSION } from '../../store/sql/migrations/migrate.js';
 import type { Sql } from '../../store/sql/pool.js';
 import type { Site } from '../../store/sql/site.js';
-import type { Emit } from './long-read.js';
+import { jsonLines, type Emit } from './long-read.js';
 import { scanTable } from './scan.js';
 import { describeTable, IN_SNAPSHOT, quoted, sourceAt } from './tables.js';
 
 export const SNAPSHOT_FORMAT = 1;
 
 type Stored = string | number | Buffer | null;
-
-const lineOf = (value: unknown): string => `${JSON.stringify(value)}\n`;
 
 const encode = (value: Stored): string | null =>
   Buffer.isBuffer(value) ? value.toString('latin1') : value === null ? null : String(value);
@@ -27,25 +25,24 @@ async function refuseNewerSchema(sql: Sql): Promise<void> {
 export async function writeSnapshot(sql: Sql, site: Site, emit: Emit): Promise<void> {
   await refuseNewerSchema(sql);
   const digest = createHash('sha256');
-  const emitDigested: Emit = (text) => {
+  const write = (...values: unknown[]) => {
+    const text = jsonLines(values);
     digest.update(text);
     return emit(text);
   };
-  await emitDigested(
-    lineOf({ skein_snapshot: SNAPSHOT_FORMAT, schema: SCHEMA_VERSION, created_at: new Date() }),
-  );
+  await write({ skein_snapshot: SNAPSHOT_FORMAT, schema: SCHEMA_VERSION, created_at: new Date() });
   const counts: Record<string, number> = {};
   for (const [table, plan] of IN_SNAPSHOT) {
     const { columns, key } = await describeTable(sql, table);
-    await emitDigested(lineOf({ table, columns }));
+    await write({ table, columns });
     const names = columns.map(({ name }) => quoted(name));
     const scan = { ...plan, ...sourceAt(site, table), key: key.map(quoted), columns: names };
     let count = 0;
     for await (const rows of scanTable<Stored[]>(sql, scan)) {
       count += rows.length;
-      await emitDigested(rows.map((row) => lineOf(row.map(encode))).join(''));
+      await write(...rows.map((row) => row.map(encode)));
     }
     counts[table] = count;
   }
-  await emit(lineOf({ end: true, rows: counts, sha256: digest.digest('hex') }));
+  await emit(jsonLines([{ end: true, rows: counts, sha256: digest.digest('hex') }]));
 }

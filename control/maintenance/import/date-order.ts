@@ -6,7 +6,7 @@ import { orderShownBy, UnclearDateOrder, type DateOrder } from './text/times.js'
 import type { ByteSource } from './text/unpack.js';
 
 async function* timesIn(file: ByteSource, options: ImportOptions) {
-  if (options.kind.type === 'posts') {
+  if (options.kind === 'posts') {
     for await (const { values } of (await openPosts(file, options)).records) yield [values.time];
   } else {
     const { layout, batches } = await openRecords(file, options);

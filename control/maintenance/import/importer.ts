@@ -9,13 +9,7 @@ import type { JobControl } from '../../base/jobs/jobs.js';
 import type { TempFile } from '../../base/jobs/temp-file.js';
 import type { Settings } from '../../base/settings/schema.js';
 import type { ImportOptions } from './options.js';
-import {
-  NOTHING_WRITTEN,
-  RUN_AGAIN,
-  type Progress,
-  type Restored,
-  type Summary,
-} from './report.js';
+import { NOTHING_WRITTEN, RUN_AGAIN, type Progress, type Result } from './report.js';
 import type { WorkerInput, WorkerMessage } from './worker.js';
 
 // Left to itself, V8 lets garbage grow with the machine's memory.
@@ -46,7 +40,7 @@ export class Importer {
   ) {}
 
   /** Resolves once all is readable. Closes the file. */
-  run(file: TempFile, options: ImportOptions, job: JobControl): Promise<Summary | Restored> {
+  run(file: TempFile, options: ImportOptions, job: JobControl): Promise<Result> {
     let progress: Progress = { phase: 'waiting' };
     const report = (now: Progress) => job.report((progress = now));
     report(progress);
@@ -66,7 +60,7 @@ export class Importer {
     workerData: WorkerInput,
     report: (progress: Progress) => void,
     signal: AbortSignal,
-  ): Promise<Summary | Restored> {
+  ): Promise<Result> {
     signal.throwIfAborted();
     report({ phase: 'checking', rows: 0 });
     limitHeapGrowth(true);
@@ -90,7 +84,7 @@ export class Importer {
           // log to be settled up to their own entry.
           worker.postMessage('next');
           await this.settler.settleThrough(message.committed, signal);
-          if (workerData.options.kind.type === 'posts') {
+          if (workerData.options.kind === 'posts') {
             await this.queue.whenDelivered(message.committed, signal);
           }
         }

@@ -1,24 +1,23 @@
 import { z } from 'zod';
-import type { DataKind } from '../export/data-kind.js';
-import { isApplicationKind } from '../../store/lists/kinds.js';
+import { applicationKind, isApplicationKind } from '../../store/lists/kinds.js';
 import { parseId } from '../../store/lists/list.js';
+import {
+  DATA_KINDS,
+  isFollows,
+  isIdList,
+  isPairs,
+  KIND_NAMES,
+  nameOf,
+} from '../export/data-kind.js';
+import type { DataKind, PairKind } from '../export/data-kind.js';
 import { InputError, quote } from './input-error.js';
 import { isEncoding } from './text/decode.js';
-import { DIALECTS, isDatabase, type Dialect } from './text/dialect.js';
+import { DIALECTS, isDatabase } from './text/dialect.js';
 
-const BUILT_IN_KINDS = ['follows', 'users', 'blocks', 'mutes', 'posts'] as const;
 // A slip such as `--kind followers` must not quietly fill an id list of that name.
 const NEAR_MISSES = [
-  'follow',
-  'followers',
-  'following',
-  'friends',
-  'user',
-  'block',
-  'mute',
-  'post',
-  'statuses',
-  'tweets',
+  ...DATA_KINDS.map((kind) => nameOf(kind).replace(/s$/, '')),
+  ...['followers', 'following', 'friends', 'statuses', 'tweets'],
 ];
 const SEPARATOR_NAMES = new Map([
   ['tab', '\t'],
@@ -29,17 +28,16 @@ const SEPARATOR_NAMES = new Map([
 ]);
 
 export function parseKind(text: string): DataKind {
-  const type = BUILT_IN_KINDS.find((kind) => kind === text);
-  if (type) return { type };
-  const kinds = BUILT_IN_KINDS.join(', ');
+  const builtIn = DATA_KINDS.find((kind) => nameOf(kind) === text);
+  if (builtIn) return builtIn;
   const cure = `for an id list of that name, use --kind list:${text}`;
   if (NEAR_MISSES.includes(text)) {
-    throw new InputError(`kind ${text} is unclear: use one of ${kinds}; ${cure}`);
+    throw new InputError(`kind ${text} is unclear: use one of ${KIND_NAMES}; ${cure}`);
   }
   const name = text.replace(/^list:/, '');
-  if (isApplicationKind(name)) return { type: 'list', name };
+  if (isApplicationKind(name)) return applicationKind(name) as PairKind;
   throw new InputError(
-    `kind ${quote(text)} is not ${kinds} or a list's name (1 to 32 of a-z and _)`,
+    `kind ${quote(text)} is not ${KIND_NAMES} or a list's name (1 to 32 of a-z and _)`,
   );
 }
 
@@ -49,12 +47,17 @@ const flag = z
   .meta({ type: 'boolean' });
 
 export const importQuery = z.strictObject({
-  kind: z.string().default('follows').describe('Or users, blocks, mutes, posts, list:NAME.'),
+  kind: z
+    .string()
+    .default('follows')
+    .describe(`Or ${KIND_NAMES.replace('follows, ', '')}, list:NAME.`),
+  /** Header names or 1-based numbers, in the order of the kind's fields. */
   columns: z
     .string()
     .transform((text) => text.split(',').map((column) => column.trim()))
     .meta({ type: 'array', items: { type: 'string' } })
     .optional(),
+  /** A header name, a 1-based number, or `none`. */
   time_column: z.string().min(1).optional(),
   date_order: z.enum(['dmy', 'mdy']).optional(),
   reverse: flag,
@@ -62,9 +65,8 @@ export const importQuery = z.strictObject({
   owner: z
     .string()
     .meta({ pattern: '^[0-9]{1,19}$' })
-    .refine((text) => parseId(text) !== undefined, {
-      error: 'expected an id from 0 to 2^63-1',
-    })
+    .refine((text) => parseId(text) !== undefined, 'expected an id from 0 to 2^63-1')
+    .transform(BigInt)
     .optional(),
   separator: z
     .string()
@@ -76,42 +78,40 @@ export const importQuery = z.strictObject({
   dialect: z.enum(DIALECTS).optional(),
   encoding: z
     .string()
-    .refine(isEncoding, { error: 'unknown encoding; convert the file to UTF-8 with iconv' })
+    .refine(isEncoding, 'unknown encoding; convert the file to UTF-8 with iconv')
     .optional(),
   skip_lines: z
     .string()
-    .regex(/^\d{1,9}$/, { error: 'expected a number' })
+    .regex(/^\d{1,9}$/, 'expected a number')
     .default('0')
     .meta({ type: 'integer', minimum: 0, pattern: undefined, default: 0 }),
 });
 
-export interface ImportOptions {
-  kind: DataKind;
-  /** Header names or 1-based numbers, in the order of the kind's fields. */
-  columns: string[] | undefined;
-  /** A header name, a 1-based number, or `none`. */
-  timeColumn: string | undefined;
-  dateOrder: 'dmy' | 'mdy' | undefined;
-  reverse: boolean;
-  mirror: boolean;
-  owner: bigint | undefined;
-  separator: string | undefined;
-  dialect: Dialect | undefined;
-  encoding: string | undefined;
-  skipLines: number;
-}
+type Query = z.output<typeof importQuery>;
+
+const optionsOf = ({ kind, separator, time_column, date_order, skip_lines, ...others }: Query) => ({
+  ...others,
+  kind: parseKind(kind),
+  separator: separator ?? (isDatabase(others.dialect) ? '\t' : undefined),
+  timeColumn: time_column,
+  dateOrder: date_order,
+  skipLines: Number(skip_lines),
+});
+
+export type ImportOptions = ReturnType<typeof optionsOf>;
 
 function refuseMisplaced({ kind, ...options }: ImportOptions): void {
   const misplaced = {
-    owner: options.owner !== undefined && kind.type !== 'list',
-    mirror: options.mirror && kind.type !== 'follows',
-    reverse: options.reverse && (kind.type === 'users' || kind.type === 'posts'),
-    'time-column': options.timeColumn !== undefined && kind.type === 'users',
+    owner: options.owner !== undefined && !isIdList(kind),
+    mirror: options.mirror && !isFollows(kind),
+    reverse: options.reverse && !isPairs(kind),
+    'time-column': options.timeColumn !== undefined && kind === 'users',
   };
+  const [type] = nameOf(kind).split(':');
   for (const [name, wrong] of Object.entries(misplaced)) {
-    if (wrong) throw new InputError(`--${name} does not apply to an import of kind ${kind.type}`);
+    if (wrong) throw new InputError(`--${name} does not apply to an import of kind ${type}`);
   }
-  if (kind.type === 'posts' && options.timeColumn === 'none') {
+  if (kind === 'posts' && options.timeColumn === 'none') {
     throw new InputError('--time-column none does not apply to posts, which need their times');
   }
   if (isDatabase(options.dialect) && options.separator !== '\t') {
@@ -134,20 +134,7 @@ export function parseQuery<T>(schema: z.ZodType<T>, query: unknown): T {
 
 /** Checks the query of POST /admin/import. */
 export function parseImportOptions(query: unknown): ImportOptions {
-  const given = parseQuery(importQuery, query);
-  const options = {
-    kind: parseKind(given.kind),
-    columns: given.columns,
-    timeColumn: given.time_column,
-    dateOrder: given.date_order,
-    reverse: given.reverse,
-    mirror: given.mirror,
-    owner: given.owner === undefined ? undefined : BigInt(given.owner),
-    separator: given.separator ?? (isDatabase(given.dialect) ? '\t' : undefined),
-    dialect: given.dialect,
-    encoding: given.encoding,
-    skipLines: Number(given.skip_lines),
-  };
+  const options = optionsOf(parseQuery(importQuery, query));
   refuseMisplaced(options);
   return options;
 }

@@ -1,5 +1,4 @@
-import type { Skipped } from './columns/hidden.js';
-import type { Reading } from './columns/reading.js';
+import { nameOf, type DataKind } from '../export/data-kind.js';
 
 /** The message of a failed import ends in one of these. */
 export const NOTHING_WRITTEN = 'Nothing was written.';
@@ -10,6 +9,27 @@ export type Progress =
   | { phase: 'waiting' }
   | { phase: 'checking'; rows: number }
   | { phase: 'loading'; done: number; total: number };
+
+/** How the file was understood. Columns count from 1. */
+export interface Reading {
+  encoding: string;
+  /** Empty for JSON, whose keys stand in `header`. */
+  separator: string;
+  header: string[] | null;
+  columns: Record<string, number>;
+  /** The names of the columns that play no part, or their numbers where there is no header. */
+  unread: string[];
+  mirrored: boolean;
+}
+
+/** Rows of the file that are not imported, by the reason. */
+export type Skipped = Partial<Record<'deleted' | 'private' | 'unnamed', number>>;
+
+/** What a reader notes of a file. It is complete once the rows have been read. */
+export interface Notes {
+  reading: Reading;
+  skipped: Skipped;
+}
 
 export interface Counts {
   /** Rows of data in the file. A mirrored row, or one that brings an original, counts twice below. */
@@ -31,10 +51,13 @@ export interface Counts {
   kept_names?: number;
 }
 
-export interface Summary extends Counts, Skipped {
-  kind: string;
-  read_as: Reading;
+/** `counts` knows only of the rows that the reader handed on. */
+export function summarize<T extends { rows: number }>(kind: DataKind, notes: Notes, counts: T) {
+  const rows = Object.values(notes.skipped).reduce((sum, count) => sum + count, counts.rows);
+  return { kind: nameOf(kind), ...counts, rows, ...notes.skipped, read_as: notes.reading };
 }
+
+export type Summary = ReturnType<typeof summarize<Counts>>;
 
 export interface Restored {
   kind: 'snapshot';
@@ -42,17 +65,11 @@ export interface Restored {
   tables: Record<string, number>;
 }
 
-export interface DiffSummary extends Pick<
-  Summary,
-  'kind' | 'rows' | 'self_loops' | 'deleted' | 'read_as'
-> {
-  same: number;
-  /** In the file alone. */
-  missing: number;
-  /** In Skein alone. */
-  extra: number;
-  withheld: number;
-}
+export type Result = Summary | Restored;
+
+/** `missing` pairs are in the file alone, and `extra` ones in Skein alone. */
+export type DiffSummary = Omit<Summary, 'added' | 'existing'> &
+  Record<'same' | 'missing' | 'extra' | 'withheld', number>;
 
 export type DiffLine = { missing: string[] } | { extra: string[] } | { summary: DiffSummary };
 

@@ -1,3 +1,4 @@
+import TinyQueue from 'tinyqueue';
 import { TempFile } from '../../base/jobs/temp-file.js';
 
 /** A follower and the followed, or a list's owner and an id; the time is in microseconds. */
@@ -16,40 +17,18 @@ interface Run {
   count: number;
 }
 
-interface Head {
-  pair: Pair;
-  run: number;
-  rest: Iterator<Pair, void>;
-}
-
-const precedes = (a: Head, b: Head) => (a.pair.time - b.pair.time || a.run - b.run) < 0;
-
-function siftDown(heap: Head[], head: Head): void {
-  let at = 0;
-  for (;;) {
-    const [left, right] = [heap[2 * at + 1], heap[2 * at + 2]];
-    const child = left && right && precedes(right, left) ? right : left;
-    if (!child || precedes(head, child)) break;
-    heap[at] = child;
-    at = 2 * at + (child === left ? 1 : 2);
-  }
-  heap[at] = head;
-}
-
+/** Of equal times, the earlier run's goes first. */
 function* merge(runs: Iterator<Pair, void>[]): Generator<Pair, void> {
-  const heap = runs
-    .flatMap((rest, run) => {
-      const first = rest.next();
-      return first.done ? [] : [{ pair: first.value, run, rest }];
-    })
-    .sort((a, b) => (precedes(a, b) ? -1 : 1));
-  for (let head = heap[0]; head; head = heap[0]) {
-    yield head.pair;
-    const next = head.rest.next();
-    if (!next.done) head.pair = next.value;
-    const moved = next.done ? heap.pop() : head;
-    if (moved && heap.length > 0) siftDown(heap, moved);
-  }
+  const heads = new TinyQueue<{ pair: Pair; run: number }>(
+    [],
+    (a, b) => a.pair.time - b.pair.time || a.run - b.run,
+  );
+  const advance = (run: number) => {
+    const pair = runs[run]?.next().value;
+    if (pair) heads.push({ pair, run });
+  };
+  runs.forEach((_, run) => advance(run));
+  for (let head; (head = heads.pop()); advance(head.run)) yield head.pair;
 }
 
 /** Keeps any number of pairs on disk, and gives them back by time, ties in order of arrival. */
@@ -83,7 +62,7 @@ export class PairSpool {
     if (this.#held === this.runPairs) this.#writeRun();
   }
 
-  sorted(): Iterable<Pair> {
+  sorted(): Generator<Pair, void> {
     this.#writeRun();
     const runs = this.#inOrder ? [{ start: 0, count: this.count }] : this.#runs;
     const step = Math.max(16, Math.min(4096, Math.floor(MERGE_BUFFER_PAIRS / runs.length)));

@@ -6,7 +6,7 @@ import type { Settings } from '../../base/settings/schema.js';
 import { SqlPool } from '../../store/sql/pool.js';
 import { importFile } from './import-file.js';
 import type { ImportOptions } from './options.js';
-import type { Progress, Restored, Summary } from './report.js';
+import type { Progress, Result } from './report.js';
 import { isSnapshot } from './snapshot/read.js';
 
 export interface WorkerInput {
@@ -17,8 +17,7 @@ export interface WorkerInput {
 }
 
 /** `committed` is answered, with any message, when the next chunk may start. */
-export type WorkerMessage =
-  { progress: Progress } | { committed: number } | { summary: Summary | Restored };
+export type WorkerMessage = { progress: Progress } | { committed: number } | { summary: Result };
 
 const port = parentPort as MessagePort;
 const send = (message: WorkerMessage) => port.postMessage(message);

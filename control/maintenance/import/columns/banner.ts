@@ -1,9 +1,9 @@
 import { InputError, quote } from '../input-error.js';
-import type { Row } from '../text/table.js';
+import type { Row } from '../text/lines.js';
 import { isCommentRow } from './header.js';
 
 /** What the first line of a Matrix Market or KONECT file declares. */
-export interface Banner {
+interface Banner {
   /** Whether the file is in one of the two formats. */
   isGraph: boolean;
   symmetric: boolean;

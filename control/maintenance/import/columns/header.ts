@@ -1,12 +1,12 @@
 import { InputError, quote } from '../input-error.js';
 import type { ImportOptions } from '../options.js';
 import { looksNumeric } from '../text/ids.js';
-import { isComment } from '../text/lines.js';
+import { isComment, type Row } from '../text/lines.js';
 import { BLANKS } from '../text/separator.js';
-import type { Row } from '../text/table.js';
-import { foldName, type Shape } from './shape.js';
+import { foldName } from './names.js';
+import type { Shape } from './shapes.js';
 
-export interface Top {
+interface Top {
   header: Row | undefined;
   /** The index of the first row of data, well-formed or not. */
   start: number;

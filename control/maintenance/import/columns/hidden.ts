@@ -1,19 +1,12 @@
 // Columns by which an application hides a row. Skein would show it, so the row is skipped.
 import { InputError, quote } from '../input-error.js';
+import type { Skipped } from '../report.js';
 import { isNull } from '../text/dialect.js';
-import { foldName } from './shape.js';
-
-type Reason = 'deleted' | 'private';
-
-/** Rows of the file that are not imported, by the reason. */
-export type Skipped = Partial<Record<Reason | 'unnamed', number>>;
-
-export const countOf = (skipped: Skipped): number =>
-  Object.values(skipped).reduce((sum, count) => sum + count, 0);
+import { foldName } from './names.js';
 
 interface Rule {
   names: RegExp;
-  reason: Reason;
+  reason: 'deleted' | 'private';
   /** The values, tried in this order. One that is neither is refused, with `expected`. */
   shows: RegExp;
   hides: RegExp;

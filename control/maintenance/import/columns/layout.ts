@@ -1,8 +1,10 @@
+import { isFollows } from '../../export/data-kind.js';
 import { InputError, quote } from '../input-error.js';
 import type { ImportOptions } from '../options.js';
-import type { Row } from '../text/table.js';
+import type { Row } from '../text/lines.js';
 import { filledWidth } from './header.js';
-import { columnsNamed, foldName, type Shape } from './shape.js';
+import { columnsNamed, foldName } from './names.js';
+import type { Shape } from './shapes.js';
 
 export interface Layout {
   /** Each field's column, from 0; -1 if the file lacks it. */
@@ -12,9 +14,6 @@ export interface Layout {
   orderColumn: number | undefined;
   /** Gephi's `Type`, which says of each edge whether it goes both ways. */
   typeColumn: number | undefined;
-  /** The fewest and the most cells a row may have. */
-  minWidth: number;
-  maxWidth: number;
 }
 
 const TIME =
@@ -94,24 +93,30 @@ export function planLayout(
   if (new Set(used).size < used.length) throw new InputError('one column is chosen for two fields');
 
   const [order] = columnsNamed(foldedNames(header), /^listorder$/);
-  const orderColumn = shape.timed && !options.timeColumn ? order : undefined;
   const [type] = columnsNamed(foldedNames(header), /^(?:edge)?type$/);
-  const typeColumn = options.kind.type === 'follows' ? type : undefined;
-  const layout = {
+  return {
     columns,
     timeColumn: time,
-    orderColumn,
-    typeColumn,
-    minWidth: 0,
-    maxWidth: Infinity,
+    orderColumn: shape.timed && !options.timeColumn ? order : undefined,
+    typeColumn: isFollows(options.kind) ? type : undefined,
   };
-  if (header) return { ...layout, maxWidth: header.cells.length };
-  if (options.columns || !first) return layout;
-  // Uneven rows are an adjacency list, a stray separator or a lost cell.
-  const optional = shape.fields.length > shape.required;
-  return {
-    ...layout,
-    minWidth: optional ? 0 : filledWidth(first.cells),
-    maxWidth: Math.max(first.cells.length, shape.fields.length),
+}
+
+export function checkWidthByHeader({ cells, line }: Row, width: number): void {
+  if (cells.length <= width || filledWidth(cells) <= width) return;
+  const found = `found ${filledWidth(cells)} columns where the header has ${width}`;
+  throw new InputError(`${found}; quote a value that holds the separator`, line);
+}
+
+/** With no header, uneven rows are an adjacency list, a stray separator or a lost cell. */
+export function widthCheckByRow(first: Row, { fields, required }: Shape) {
+  const fewest = fields.length > required ? 0 : filledWidth(first.cells);
+  const most = Math.max(first.cells.length, fields.length);
+  return ({ cells, line }: Row): void => {
+    const tooWide = cells.length > most && filledWidth(cells) > most;
+    if (!tooWide && cells.length >= fewest) return;
+    const found = `found ${filledWidth(cells)} column${filledWidth(cells) === 1 ? '' : 's'}`;
+    const cause = `${found} where the first row has ${tooWide ? most : fewest}`;
+    throw new InputError(`${cause}; if rows are meant to differ, pass --columns`, line);
   };
 }

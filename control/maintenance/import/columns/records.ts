@@ -1,61 +1,26 @@
+import { isFollows } from '../../export/data-kind.js';
 import { InputError } from '../input-error.js';
 import type { ImportOptions } from '../options.js';
-import { csvRows, unescaper } from '../text/csv-rows.js';
+import type { Skipped } from '../report.js';
+import { csvRows } from '../text/csv-rows.js';
 import { databaseRows, isDatabase, isNull, isQuotedAsCsv } from '../text/dialect.js';
-import { openJsonTable } from '../text/json-table.js';
-import { openTable, tableOf, type Row, type Table } from '../text/table.js';
+import { jsonRows } from '../text/json-objects.js';
+import type { Row } from '../text/lines.js';
+import { openTable, tableOf, type Table } from '../text/table.js';
 import { openText, type TextFile } from '../text/text-file.js';
 import type { ByteSource } from '../text/unpack.js';
 import { readBanner } from './banner.js';
-import { filledWidth, findTop, isCommentRow } from './header.js';
-import { hidingColumns, type Skipped } from './hidden.js';
-import { planLayout, type Layout } from './layout.js';
-import { unreadColumns, type Reading } from './reading.js';
-import { foldName, type Shape } from './shape.js';
-import { shapeOf } from './shapes.js';
+import { findTop, isCommentRow } from './header.js';
+import { hidingColumns } from './hidden.js';
+import { checkWidthByHeader, planLayout, widthCheckByRow, type Layout } from './layout.js';
+import { foldName, repeatsHeader, unescaper, unreadColumns } from './names.js';
+import { shapeOf, type Shape } from './shapes.js';
 
-export interface Records {
-  reading: Reading;
-  layout: Layout;
-  /** Set if nothing but their order says what the columns are. */
-  isBare: boolean;
-  /** Complete once the batches have been read. */
-  skipped: Skipped;
-  /** The rows of data alone. Their cells are yet to be parsed. */
-  batches: AsyncIterable<Row[]>;
-}
-
-function checkWidth({ cells, line }: Row, { minWidth, maxWidth }: Layout, header?: Row): void {
-  const tooWide = cells.length > maxWidth && filledWidth(cells) > maxWidth;
-  if (!tooWide && cells.length >= minWidth) return;
-  const found = `found ${filledWidth(cells)} column${filledWidth(cells) === 1 ? '' : 's'}`;
-  throw new InputError(
-    header
-      ? `${found} where the header has ${maxWidth}; quote a value that holds the separator`
-      : `${found} where the first row has ${tooWide ? maxWidth : minWidth}; ` +
-          'if rows are meant to differ, pass --columns',
-    line,
-  );
-}
-
-function dataFilter(layout: Layout, header: Row | undefined, idColumns: number[]) {
-  // In a first column of free text, "#1 fan" is a value.
-  const isValue = ({ cells }: Row) =>
-    !idColumns.includes(0) &&
-    cells.length === header?.cells.length &&
-    idColumns.every((column) => /^\d+$/.test(cells[column] ?? ''));
-  // Files joined end to end repeat their header.
-  const isHeader = ({ cells }: Row) => header?.cells.every((name, i) => name === cells[i]);
-  return (row: Row): boolean => {
-    if ((isCommentRow(row) && !isValue(row)) || isHeader(row)) return false;
-    checkWidth(row, layout, header);
-    return true;
-  };
-}
+export type Records = Awaited<ReturnType<typeof openRecords>>;
 
 function readTable(file: TextFile, shape: Shape, options: ImportOptions): Promise<Table> {
   const { skipLines, dialect } = options;
-  if (file.isJson) return openJsonTable(file.text(), skipLines);
+  if (file.isJson) return tableOf(jsonRows(file.text(), skipLines), '');
   const lines = file.lines(skipLines);
   if (file.isExport) return tableOf(csvRows(lines, ','), ',');
   if (isDatabase(dialect)) return tableOf(databaseRows(lines, dialect), '\t');
@@ -86,8 +51,11 @@ function describeColumns(
   };
 }
 
-/** Takes a file as far as rows of cells whose meaning is known. */
-export async function openRecords(bytes: ByteSource, options: ImportOptions): Promise<Records> {
+/**
+ * Takes a file as far as `batches` of its rows of data, whose cells are yet to be parsed.
+ * `skipped` is complete once they have been read.
+ */
+export async function openRecords(bytes: ByteSource, options: ImportOptions) {
   const shape = shapeOf(options);
   const file = await openText(bytes, options);
   const { encoding, isJson: json } = file;
@@ -104,10 +72,23 @@ export async function openRecords(bytes: ByteSource, options: ImportOptions): Pr
   const first = top.find((row) => !isCommentRow(row));
   const layout = planLayout(header, first, shape, options);
   const [plain, text] = [layout.columns.slice(0, shape.ids), layout.columns.slice(shape.ids)];
-  const isData = dataFilter(layout, header, plain);
   const names = header?.cells ?? [];
   const hiding = hidingColumns(names, [...layout.columns, layout.timeColumn ?? -1], false);
   const skipped: Skipped = {};
+  const checkWidth = first && !options.columns ? widthCheckByRow(first, shape) : undefined;
+
+  // In a first column of free text, "#1 fan" is a value.
+  const isValue = ({ cells }: Row) =>
+    !plain.includes(0) &&
+    cells.length === names.length &&
+    plain.every((column) => /^\d+$/.test(cells[column] ?? ''));
+  function isData(row: Row): boolean {
+    if (isCommentRow(row) && !isValue(row)) return false;
+    if (header && repeatsHeader(row.cells, names)) return false;
+    if (header) checkWidthByHeader(row, names.length);
+    else checkWidth?.(row);
+    return true;
+  }
   const isShown = ({ cells, line }: Row) => !hiding.skips((column) => cells[column], line, skipped);
 
   const escapes = unescaper(names);
@@ -145,12 +126,11 @@ export async function openRecords(bytes: ByteSource, options: ImportOptions): Pr
     }
   }
 
-  const described = describeColumns(layout, shape, header, first, [
-    ...hiding.columns,
-    escapes.column,
-  ]);
-  const mirrored = options.mirror || (symmetric && options.kind.type === 'follows');
+  const alsoRead = [...hiding.columns, escapes.column];
+  const described = describeColumns(layout, shape, header, first, alsoRead);
+  const mirrored = options.mirror || (symmetric && isFollows(options.kind));
   const reading = { encoding, separator, header: header?.cells ?? null, ...described, mirrored };
+  // Nothing but their order says what the columns are.
   const isBare = !header && !options.columns && !isGraph;
-  return { reading, layout, isBare, skipped, batches: batches() };
+  return { reading, shape, layout, isBare, skipped, batches: batches() };
 }

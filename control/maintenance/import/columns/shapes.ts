@@ -1,5 +1,22 @@
+import { isIdList, isPairs, type PairKind } from '../../export/data-kind.js';
 import type { ImportOptions } from '../options.js';
-import { bestColumn, columnsNamed, type Shape } from './shape.js';
+import { bestColumn, columnsNamed, foldName } from './names.js';
+
+/** What a kind of import wants from a table. */
+export interface Shape {
+  /** The fields, in the order of a file without a header and of --columns. */
+  fields: string[];
+  /** How many of the first fields hold ids. */
+  ids: number;
+  /** How many of the first fields a file must have. */
+  required: number;
+  /** Whether rows may carry a time. */
+  timed: boolean;
+  /** Whether a file with no header may have columns beyond the fields. */
+  extraColumns: boolean;
+  /** Gives each field's column (-1 if absent), or nothing unless the header is clear. */
+  match(names: string[]): number[] | undefined;
+}
 
 const party = (words: string) => new RegExp(`^(?:${words})(?:user|node|account)?(?:id|idstr)?$`);
 
@@ -14,43 +31,41 @@ const clear = (columns: number[]) =>
     ? columns
     : undefined;
 
-/** One user's tie to another. The names for the second come best first. */
-function edgeShape(fields: string[], sourceWords: string, ...targetWords: string[]): Shape {
-  function match(names: string[]): number[] | undefined {
-    const source = bestColumn(names, party(sourceWords));
-    const target = bestColumn(names, ...targetWords.map(party));
+/** Other words for a role. Those of a later entry count only if no column has an earlier one. */
+const SYNONYMS: Record<string, string[]> = {
+  follower: ['fan|subscriber'],
+  followed: ['leader', 'following|follows|friend'],
+};
+
+function namesOfRole(role: string, usual: string): RegExp[] {
+  const [best, ...others] = SYNONYMS[role] ?? [];
+  return [[foldName(role), usual, best].filter(Boolean).join('|'), ...others].map(party);
+}
+
+const pairShape = ({ file }: PairKind, match: Shape['match']): Shape => {
+  return { fields: [...file.roles], ids: 2, required: 2, timed: true, extraColumns: true, match };
+};
+
+/** From "blocker" and "blocked" come "blocked by" and "blockee" too. */
+function edgeShape(kind: PairKind): Shape {
+  const [actor, object] = kind.file.roles;
+  const sourceNames = namesOfRole(actor, `${SOURCE}|${foldName(object)}by`);
+  const targetNames = namesOfRole(object, `${TARGET}|${foldName(object).replace(/ed$/, 'ee')}`);
+  return pairShape(kind, (names) => {
+    const source = bestColumn(names, ...sourceNames);
+    const target = bestColumn(names, ...targetNames);
     if (source === -1 && target === -1) {
       return clear([bestColumn(names, numbered(1)), bestColumn(names, numbered(2))]);
     }
     // In "user_id,follower_id" the column with a role gives the other its own.
     const other = bestColumn(names, SOMEONE);
     return clear([source === -1 ? other : source, target === -1 ? other : target]);
-  }
-  return { fields, ids: 2, required: 2, timed: true, extraColumns: true, match };
+  });
 }
-
-const follows = edgeShape(
-  ['follower', 'followed'],
-  `${SOURCE}|follower|followedby|fan|subscriber`,
-  `${TARGET}|followee|followed|leader`,
-  'following|follows|friend',
-);
-const blocks = edgeShape(
-  ['blocker', 'blocked'],
-  `${SOURCE}|blocker|blockedby`,
-  `${TARGET}|blocked|blockee`,
-);
-const mutes = edgeShape(['muter', 'muted'], `${SOURCE}|muter|mutedby`, `${TARGET}|muted|mutee`);
 
 const OWNER = /^(?:list)?owner(?:id|idstr)?$/;
 const MEMBER = /^(?:item|member|entry)(?:id|idstr)?$/;
 const ID = /^id(?:s|str)?$/;
-
-const listEntries: Shape = {
-  ...follows,
-  fields: ['owner', 'id'],
-  match: (names) => clear([bestColumn(names, OWNER), bestColumn(names, MEMBER, ID)]),
-};
 
 const listOfOneOwner: Shape = {
   fields: ['id'],
@@ -83,8 +98,10 @@ const users: Shape = {
 };
 
 export function shapeOf({ kind, owner }: ImportOptions): Shape {
-  if (kind.type === 'list') return owner === undefined ? listEntries : listOfOneOwner;
-  if (kind.type === 'blocks') return blocks;
-  if (kind.type === 'mutes') return mutes;
-  return kind.type === 'users' ? users : follows;
+  if (!isPairs(kind)) return users;
+  if (!isIdList(kind)) return edgeShape(kind);
+  if (owner !== undefined) return listOfOneOwner;
+  return pairShape(kind, (names) =>
+    clear([bestColumn(names, OWNER), bestColumn(names, MEMBER, ID)]),
+  );
 }

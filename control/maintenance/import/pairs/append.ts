@@ -1,6 +1,7 @@
-// The bulk form of changes/commit.ts: it only appends, and keeps no object for an entry.
+// The bulk form of an edge's write: it only appends, and keeps no object for an entry.
 import { appendToLog, readLogMarks, type ListChange } from '../../../store/log/log.js';
-import { Kind, listValues } from '../../../store/lists/list.js';
+import { KINDS, type KindRow } from '../../../store/lists/kinds.js';
+import { listValues } from '../../../store/lists/list.js';
 import { readSummaries } from '../../../store/lists/queries.js';
 import {
   inLockOrder,
@@ -11,8 +12,7 @@ import {
 import type { Summary } from '../../../base/addon.js';
 import type { Sql, SqlPool } from '../../../store/sql/pool.js';
 import { eachRow, sharesOf, type Chunk, type Share } from './chunk.js';
-import type { ChunkResult, WriteChunk } from './load.js';
-import { Verdict, Verdicts } from './verdicts.js';
+import { judge, Verdict } from './verdicts.js';
 
 interface Growth {
   list: Share;
@@ -52,43 +52,37 @@ function* entryRows(growths: readonly Growth[], { createdMs }: Chunk, verdicts: 
  * Without `lockFirst`, a list's row is locked by the statement that updates it, which saves a visit.
  * Every change to a list moves the log, so what was read holds if the log has stood still.
  */
-async function append(
-  sql: Sql,
-  kind: string,
-  chunk: Chunk,
-  lockFirst: boolean,
-): Promise<ChunkResult> {
-  const follows = kind === Kind.friends;
-  // The two sides of a follow commit together, so the friends' side answers for both.
-  const own = sharesOf(kind, chunk.from, chunk.to);
-  const lists = follows ? own.concat(sharesOf(Kind.followers, chunk.to, chunk.from)) : own;
+async function append(sql: Sql, kind: KindRow, chunk: Chunk, lockFirst: boolean) {
+  // The two sides of an edge commit together, so the first answers for both.
+  const own = sharesOf(kind.letter, chunk.from, chunk.to);
+  const opposite = kind.opposite && KINDS[kind.opposite].letter;
+  const lists = own.concat(opposite ? sharesOf(opposite, chunk.to, chunk.from) : []);
   lists.sort(inLockOrder);
   if (lockFirst) await takeLocks(sql, lists);
   const { seq } = await readLogMarks(sql);
   const summaries = await readSummaries(sql, lists);
 
-  const verdicts = new Verdicts(sql, chunk.from.length);
-  verdicts.markRepeats(own);
-  const filled = lists.filter((list, index) => list.kind === kind && summaries[index]?.count);
-  await verdicts.markStored(filled, Verdict.existing);
-  if (follows) await verdicts.markBlocked(own);
-  if (follows) await verdicts.markWithheld(chunk);
+  const filled = lists.filter(
+    (list, index) => list.kind === kind.letter && summaries[index]?.count,
+  );
+  const verdicts = await judge(sql, kind, chunk, own, filled);
+  const count = (wanted: number) => verdicts.reduce((sum, one) => sum + Number(one === wanted), 0);
   const counts = {
-    added: verdicts.count(Verdict.add),
-    blocked: verdicts.count(Verdict.blocked),
-    withheld: verdicts.count(Verdict.withheld),
+    added: count(Verdict.add),
+    blocked: count(Verdict.blocked),
+    withheld: count(Verdict.withheld),
   };
 
   const growths = lists.flatMap(
-    (list, index) => grow(list, summaries[index] as Summary, verdicts.byRow) ?? [],
+    (list, index) => grow(list, summaries[index] as Summary, verdicts) ?? [],
   );
   await writeSummaries(sql, growths, ({ list }) => list);
   const head = await readLogMarks(sql);
   if (!lockFirst && head.seq !== seq) throw new Overtaken();
   if (growths.length === 0) return { ...counts, seq: head.seq };
 
-  const total = counts.added * (follows ? 2 : 1);
-  await insertEntries(sql, total, () => entryRows(growths, chunk, verdicts.byRow));
+  const total = counts.added * (opposite ? 2 : 1);
+  await insertEntries(sql, total, () => entryRows(growths, chunk, verdicts));
   const entry = await appendToLog(sql, {
     lists: growths.map(({ list, summary }): ListChange => [
       list.kind,
@@ -99,14 +93,12 @@ async function append(
   return { ...counts, seq: entry.seq, entry };
 }
 
-/** Adds to lists of one kind. With friends, it adds the followers' side too, and heeds blocks. */
-export function appendTo(pool: SqlPool, kind: string): WriteChunk {
-  return async (chunk, alone) => {
-    try {
-      return await pool.transaction((sql) => append(sql, kind, chunk, !alone));
-    } catch (error) {
-      if (!(error instanceof Overtaken)) throw error;
-      return pool.transaction((sql) => append(sql, kind, chunk, true));
-    }
-  };
+/** `alone` says that no other writer has been seen of late. */
+export async function appendChunk(pool: SqlPool, kind: KindRow, chunk: Chunk, alone: boolean) {
+  try {
+    return await pool.transaction((sql) => append(sql, kind, chunk, !alone));
+  } catch (error) {
+    if (!(error instanceof Overtaken)) throw error;
+    return pool.transaction((sql) => append(sql, kind, chunk, true));
+  }
 }

@@ -1,33 +1,20 @@
-import type { LogEntry } from '../../../store/log/log.js';
 import { importEdges } from '../../../social/graph/edges.js';
+import { ruleOf } from '../../../social/graph/rules.js';
 import type { EdgeChange } from '../../../store/lists/edges.js';
-import type { KindRow } from '../../../store/lists/kinds.js';
 import type { SqlPool } from '../../../store/sql/pool.js';
-import type { Observer } from '../report.js';
-import type { Pair, PairSpool } from '../spool.js';
+import { isFollows, isIdList, type PairKind } from '../../export/data-kind.js';
+import { openRecords } from '../columns/records.js';
+import { Loading } from '../loading.js';
+import type { ImportOptions } from '../options.js';
+import { summarize, type Observer, type Summary } from '../report.js';
+import type { Pair } from '../spool.js';
+import type { ByteSource } from '../text/unpack.js';
+import { appendChunk } from './append.js';
 import type { Chunk } from './chunk.js';
-import type { Pace } from '../pace.js';
+import { readPairs, spoolFor } from './read.js';
 
-export interface ChunkResult {
-  added: number;
-  blocked: number;
-  withheld: number;
-  seq: number;
-  entry?: LogEntry;
-}
-
-/** Commits a chunk. `alone` says that no other writer has been seen of late. */
-export type WriteChunk = (chunk: Chunk, alone: boolean) => Promise<ChunkResult>;
-
-/** Writes each pair as the API would. */
-export function changeWith(pool: SqlPool, kind: KindRow): WriteChunk {
-  return ({ from, to, createdMs }) => {
-    const changes = Array.from(from, (source, row): EdgeChange => {
-      return { action: 'create', source, target: to[row] as bigint, createdMs: createdMs[row] };
-    });
-    return importEdges(pool, kind, changes);
-  };
-}
+/** In pairs. A rule that reaches beyond its edge may touch eight lists. */
+const LARGEST_CHUNK = { appended: 400_000, plainEdges: 30_000, farReaching: 5000 };
 
 /** Memory goes with the lists that a chunk changes, here and in whoever settles it. */
 const LISTS_PER_CHUNK = 70_000;
@@ -52,29 +39,43 @@ function take(pairs: Iterator<Pair>, count: number, fixedMs: number | undefined)
   };
 }
 
-/**
- * Commits the pairs oldest first, a chunk at a time. What an interrupted run leaves is thus a
- * prefix, which the next run passes over, ending in the same order.
- */
-export async function loadPairs(
-  spool: PairSpool,
-  { timed, write, pace }: { timed: boolean; write: WriteChunk; pace: Pace },
+const changesOf = ({ from, to, createdMs }: Chunk) =>
+  Array.from(from, (source, row): EdgeChange => {
+    return { action: 'create', source, target: to[row] as bigint, createdMs: createdMs[row] };
+  });
+
+export async function importPairs(
+  file: ByteSource,
+  options: ImportOptions,
+  pool: SqlPool,
   observer: Observer,
-): Promise<Omit<ChunkResult, 'seq'>> {
-  const pairs = spool.sorted()[Symbol.iterator]();
-  const fixedMs = timed ? undefined : Date.now();
-  const total = spool.count;
-  const counts = { added: 0, blocked: 0, withheld: 0 };
-  observer.progress({ phase: 'loading', done: 0, total });
-  for (let done = 0; done < total;) {
-    const chunk = take(pairs, Math.min(pace.size, total - done), fixedMs);
-    const { added, blocked, withheld, seq } = await pace.time(() => write(chunk, pace.alone));
-    counts.added += added;
-    counts.blocked += blocked;
-    counts.withheld += withheld;
-    done += chunk.from.length;
-    observer.progress({ phase: 'loading', done, total });
-    await observer.committed(seq);
+): Promise<Summary> {
+  const kind = options.kind as PairKind;
+  const records = await openRecords(file, options);
+  const spool = spoolFor(records);
+  try {
+    const { rows, self_loops } = await readPairs(records, options, spool, (checked) =>
+      observer.progress({ phase: 'checking', rows: checked }),
+    );
+    // The largest imports have a way of their own. Any other kind is written as the API would.
+    const inBulk = isFollows(kind) || isIdList(kind);
+    const { probes, partedByBlock } = ruleOf(kind);
+    const largest = LARGEST_CHUNK[inBulk ? 'appended' : probes ? 'farReaching' : 'plainEdges'];
+    const pairs = spool.sorted();
+    const fixedMs = records.layout.timeColumn === undefined ? Date.now() : undefined;
+    const loading = new Loading(spool.count, largest, observer);
+    while (loading.room > 0) {
+      const chunk = take(pairs, loading.room, fixedMs);
+      await loading.commit(chunk.from.length, () =>
+        inBulk
+          ? appendChunk(pool, kind, chunk, loading.alone)
+          : importEdges(pool, kind, changesOf(chunk)),
+      );
+    }
+    const { added, existing, withheld, blocked } = loading.counts;
+    const skipped = { ...(withheld && { withheld }), ...(partedByBlock && { blocked }) };
+    return summarize(kind, records, { rows, added, existing, self_loops, ...skipped });
+  } finally {
+    spool.close();
   }
-  return counts;
 }

@@ -1,17 +1,12 @@
+import { isIdList, type PairKind } from '../../export/data-kind.js';
+import type { Records } from '../columns/records.js';
 import { InputError } from '../input-error.js';
 import type { ImportOptions } from '../options.js';
 import { PairSpool } from '../spool.js';
 import { idOfCell } from '../text/ids.js';
-import type { Row } from '../text/table.js';
+import type { Row } from '../text/lines.js';
 import { DISGUISED_DATE, parseTime, unclearTime } from '../text/times.js';
-import type { Records } from '../columns/records.js';
 import { RowIdCheck } from './row-ids.js';
-import { shapeOf } from '../columns/shapes.js';
-
-export interface PairCounts {
-  rows: number;
-  selfLoops: number;
-}
 
 const BOTH_WAYS = /^(?:undirected|mutual)$/i;
 
@@ -35,20 +30,19 @@ function orderCheck(column: number | undefined) {
 
 /** Checks every row of two ids into the spool. Rows with no time get 0. */
 export async function readPairs(
-  { layout, reading, isBare, batches }: Records,
-  options: ImportOptions,
+  { shape, layout, reading, isBare, batches }: Records,
+  { kind, owner, dateOrder }: ImportOptions,
   spool: Pick<PairSpool, 'add'>,
-  onProgress: (rows: number) => void,
-): Promise<PairCounts> {
-  const { kind, owner, dateOrder } = options;
-  const betweenUsers = kind.type !== 'list';
-  const [fromField = '', toField = ''] = betweenUsers
-    ? shapeOf(options).fields.map((field) => `${field} id`)
-    : ['owner', 'id'];
+  afterBatch: (rows: number) => unknown,
+) {
+  const { ownerIsUser, idsAreUsers, file } = kind as PairKind;
+  const [fromField = '', toField = ''] = file.roles.map((role) =>
+    isIdList(kind) ? role : `${role} id`,
+  );
   const [fromColumn = 0, toColumn = fromColumn] = layout.columns;
   const { timeColumn, typeColumn } = layout;
   const rowIds = isBare && timeColumn !== 2 && owner === undefined ? new RowIdCheck() : undefined;
-  const counts = { rows: 0, selfLoops: 0 };
+  const counts = { rows: 0, self_loops: 0 };
   const checkOrder = orderCheck(layout.orderColumn);
   // A mere counter may pass through such numbers, so only a whole column of them is refused.
   let disguised = timeColumn !== undefined;
@@ -63,8 +57,8 @@ export async function readPairs(
       const from = owner ?? idOfCell(cells[fromColumn], fromField, line);
       const to = idOfCell(cells[toColumn], toField, line);
       const time = timeColumn === undefined ? 0 : parseTime(cells[timeColumn], dateOrder, line);
-      if (betweenUsers && from === to) {
-        counts.selfLoops++;
+      if (ownerIsUser && idsAreUsers && from === to) {
+        counts.self_loops++;
         continue;
       }
       spool.add(from, to, time);
@@ -72,9 +66,9 @@ export async function readPairs(
       if (reading.mirrored || isMutual) spool.add(to, from, time);
     }
     counts.rows += rows.length;
-    onProgress(counts.rows);
+    await afterBatch(counts.rows);
   }
-  rowIds?.end(shapeOf(options).fields);
+  rowIds?.end(shape.fields);
   if (disguised && first) throw unclearTime(first.cells[timeColumn ?? 0] ?? '', first.line);
   return counts;
 }

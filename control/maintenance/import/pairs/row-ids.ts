@@ -1,5 +1,5 @@
 import { InputError } from '../input-error.js';
-import type { Row } from '../text/table.js';
+import type { Row } from '../text/lines.js';
 
 const LARGEST_WEIGHT = 10;
 /** 1973, in seconds. */

@@ -1,10 +1,12 @@
 import { parse } from 'csv-parse/sync';
-import { InputError, quote } from '../input-error.js';
 import { filledWidth } from '../columns/header.js';
-import { hidingColumns, type Skipped } from '../columns/hidden.js';
-import { unreadColumns, type Reading } from '../columns/reading.js';
+import { hidingColumns } from '../columns/hidden.js';
+import { checkWidthByHeader } from '../columns/layout.js';
+import { repeatsHeader, unescaper, unreadColumns } from '../columns/names.js';
+import { InputError, quote } from '../input-error.js';
 import type { ImportOptions } from '../options.js';
-import { csvRows, unescaper } from '../text/csv-rows.js';
+import type { Notes } from '../report.js';
+import { csvRows } from '../text/csv-rows.js';
 import { databaseRows, isDatabase, isNull, isQuotedAsCsv } from '../text/dialect.js';
 import type { Lines } from '../text/lines.js';
 import type { TextFile } from '../text/text-file.js';
@@ -68,30 +70,21 @@ async function rowsBelow(header: Header, file: TextFile, { dialect }: ImportOpti
 export async function* readCsv(
   file: TextFile,
   options: ImportOptions,
-  reading: Reading,
-  skipped: Skipped,
+  { reading, skipped }: Notes,
 ): AsyncGenerator<PostRecord> {
   const header = await findHeader(file.lines(options.skipLines), options);
   const { separator, names, places } = header;
-  const hiding = hidingColumns(names, Object.values(places), true);
+  const taken = Object.values(places);
+  const hiding = hidingColumns(names, taken, true);
   const escapes = unescaper(names);
-  const unread = unreadColumns(names, [
-    ...Object.values(places),
-    ...hiding.columns,
-    escapes.column,
-  ]);
+  const unread = unreadColumns(names, [...taken, ...hiding.columns, escapes.column]);
   if (places.text === -1) refuseLostText(unread[0], options);
   Object.assign(reading, { separator, header: names, columns: describePlaces(places), unread });
   for await (const rows of await rowsBelow(header, file, options)) {
     for (const { line, cells: written } of rows) {
       const cells = escapes.unescape(written);
-      // Files joined end to end repeat their header.
-      if (names.every((name, column) => name === cells[column])) continue;
-      if (cells.length === 1 && cells[0] === '```') continue;
-      if (filledWidth(cells) > filledWidth(names)) {
-        const found = `found ${filledWidth(cells)} columns where the header has ${filledWidth(names)}`;
-        throw new InputError(`${found}; quote a value that holds the separator`, line);
-      }
+      if (repeatsHeader(cells, names) || (cells.length === 1 && cells[0] === '```')) continue;
+      checkWidthByHeader({ line, cells }, filledWidth(names));
       if (hiding.skips((column) => cells[column], line, skipped)) continue;
       const values: PostRecord['values'] = {};
       for (const field of FIELDS) {

@@ -1,5 +1,5 @@
 import { InputError, quote } from '../input-error.js';
-import { bestColumn, foldName } from '../columns/shape.js';
+import { bestColumn, foldName } from '../columns/names.js';
 import type { ImportOptions } from '../options.js';
 
 /** After the time, in the order of --columns. */

@@ -1,10 +1,10 @@
 import { LosslessNumber, stringify } from 'lossless-json';
+import { hidingColumns } from '../columns/hidden.js';
+import { unreadColumns } from '../columns/names.js';
 import { InputError } from '../input-error.js';
-import { hidingColumns, type Skipped } from '../columns/hidden.js';
-import { unreadColumns, type Reading } from '../columns/reading.js';
 import type { ImportOptions } from '../options.js';
-import { jsonObjects, parseObject } from '../text/json-objects.js';
-import { cellOf } from '../text/json-table.js';
+import type { Notes, Reading, Skipped } from '../report.js';
+import { cellOf, jsonObjects, parseObject } from '../text/json-objects.js';
 import type { TextFile } from '../text/text-file.js';
 import {
   describePlaces,
@@ -51,8 +51,7 @@ function planKeys(keys: string[], line: number, options: ImportOptions, reading:
 export async function* readJson(
   file: TextFile,
   options: ImportOptions,
-  reading: Reading,
-  skipped: Skipped,
+  { reading, skipped }: Notes,
 ): AsyncGenerator<PostRecord> {
   reading.header = [];
   let plan: ReturnType<typeof planKeys> | undefined;

@@ -2,21 +2,20 @@
 // plain post. A later run over its row links it.
 import { appendToLog, lockLog } from '../../../store/log/log.js';
 import { slices } from '../../../base/concurrency/batcher.js';
-import { RANGES_PER_STATEMENT } from '../../../store/lists/queries.js';
 import { applyWrites } from '../../../social/writes/commit.js';
 import type { Write } from '../../../social/writes/write.js';
 import {
   createdMs,
-  firstIdAt,
   Flag,
   mentionedBy,
   TimelineKind,
   type Post,
 } from '../../../social/posts/post.js';
-import { readByExternalId, readPosts } from '../../../social/posts/queries.js';
+import { readPosts } from '../../../social/posts/queries.js';
 import type { Sql, SqlPool } from '../../../store/sql/pool.js';
 import { isShownPost } from '../../../social/visibility/posts.js';
 import { msOf, type PostRow } from './read.js';
+import { idsAt, idsIn, KnownPosts, selectFor } from './stored.js';
 
 interface Link {
   reply: Post;
@@ -25,31 +24,22 @@ interface Link {
 
 /** The live posts that rows with no id of their own may have become. */
 async function readOfSameTime(sql: Sql, rows: readonly PostRow[]): Promise<Post[]> {
-  const ranges = rows.map((row) => {
-    const [from, to] = [firstIdAt(msOf(row)), firstIdAt(msOf(row) + 1) - 1n];
-    return `owner = ${row.author} AND kind = '${TimelineKind.posts}' AND id BETWEEN ${from} AND ${to}`;
-  });
-  const ids: bigint[] = [];
-  for (const slice of slices([...new Set(ranges)], RANGES_PER_STATEMENT)) {
-    const found = await sql.rows<[string]>(
-      `SELECT id FROM timelines FORCE INDEX (PRIMARY) WHERE ${slice.join(' OR ')}`,
-    );
-    for (const [id] of found) ids.push(BigInt(id));
-  }
-  return readPosts(sql, ids);
+  const ids = await selectFor<[string]>(
+    sql,
+    rows.map(
+      (row) => `owner = ${row.author} AND kind = '${TimelineKind.posts}' AND ${idsAt(msOf(row))}`,
+    ),
+    (ranges) => `SELECT id FROM timelines FORCE INDEX (PRIMARY) WHERE ${ranges.join(' OR ')}`,
+  );
+  return readPosts(sql, ids.flat().map(BigInt));
 }
 
 const contentOf = ({ author, text, data }: Post | PostRow, ms: number, parent?: bigint): string =>
   JSON.stringify([String(author), ms, text, data, parent?.toString()]);
 
 async function findLinks(sql: Sql, rows: readonly PostRow[]): Promise<Link[]> {
-  const idsIn = (...fields: ('externalId' | 'replyTo' | 'skeinId' | 'replyToSkeinId')[]) => [
-    ...new Set(rows.flatMap((row) => fields.flatMap((field) => row[field] ?? []))),
-  ];
-  const external = await readByExternalId(sql, idsIn('externalId', 'replyTo'));
-  const byExternalId = new Map(external.map((post) => [post.externalId, post]));
-  const kept = await readPosts(sql, idsIn('skeinId', 'replyToSkeinId'));
-  const byId = new Map<bigint | undefined, Post>(kept.map((post) => [post.id, post]));
+  const externalIds = idsIn(rows, 'externalId', 'replyTo');
+  const known = await KnownPosts.read(sql, externalIds, idsIn(rows, 'skeinId', 'replyToSkeinId'));
   const isNameless = (row: PostRow) => (row.externalId ?? row.skeinId) === undefined;
   const byContent = new Map<string, Post[]>();
   for (const post of await readOfSameTime(sql, rows.filter(isNameless))) {
@@ -60,13 +50,13 @@ async function findLinks(sql: Sql, rows: readonly PostRow[]): Promise<Link[]> {
 
   const links = new Map<bigint, Link>();
   for (const row of rows) {
-    const parent = byExternalId.get(row.replyTo) ?? byId.get(row.replyToSkeinId);
+    const parent = known.find(row.replyTo, row.replyToSkeinId);
     // A later post has only inherited the external id.
     if (!isShownPost(parent) || createdMs(parent.id) > msOf(row)) continue;
     const twin = (replyTo?: bigint) => byContent.get(contentOf(row, msOf(row), replyTo))?.shift();
     const reply = isNameless(row)
       ? (twin(parent.id) ?? twin())
-      : (byExternalId.get(row.externalId) ?? byId.get(row.skeinId));
+      : known.find(row.externalId, row.skeinId);
     if (!isShownPost(reply) || reply.author !== row.author) continue;
     const isPlain = (reply.replyTo ?? reply.originalId) === undefined;
     if (isPlain && reply.id !== parent.id) links.set(reply.id, { reply, parent });

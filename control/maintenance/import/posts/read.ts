@@ -1,32 +1,40 @@
 import { parse } from 'lossless-json';
 import { createdMs, LARGEST_DATA, LONGEST_TEXT, textAsStored } from '../../../social/posts/post.js';
 import { InputError, quote } from '../input-error.js';
-import type { Skipped } from '../columns/hidden.js';
-import type { Reading } from '../columns/reading.js';
 import type { ImportOptions } from '../options.js';
+import type { Notes } from '../report.js';
 import { idOfCell } from '../text/ids.js';
 import { openText } from '../text/text-file.js';
 import { DISGUISED_DATE, parseTime, unclearTime } from '../text/times.js';
 import type { ByteSource } from '../text/unpack.js';
 import { readCsv } from './csv.js';
-import type { Field, PostRecord } from './fields.js';
+import type { PostRecord } from './fields.js';
 import { readJson } from './json.js';
 
-export interface PostRow {
+/**
+ * The ids that a row may have, and their fields. The first three are external ids. The others come
+ * from an export: the id that the post keeps, and those of the posts that it names.
+ */
+const ID_FIELDS = {
+  externalId: 'external_id',
+  replyTo: 'reply_to',
+  repostOf: 'repost_of',
+  skeinId: 'skein_id',
+  replyToSkeinId: 'reply_to_skein_id',
+  repostOfSkeinId: 'repost_of_skein_id',
+} as const;
+
+export type IdField = keyof typeof ID_FIELDS;
+
+export const ID_NAMES = Object.keys(ID_FIELDS) as IdField[];
+
+export interface PostRow extends Partial<Record<IdField, bigint>> {
   line: number;
   /** In microseconds. */
   time: number;
   author: bigint;
   text: string;
   data?: string;
-  externalId?: bigint;
-  /** Both are external ids. */
-  replyTo?: bigint;
-  repostOf?: bigint;
-  /** From an export: the id that the post keeps, and those of the posts that it names. */
-  skeinId?: bigint;
-  replyToSkeinId?: bigint;
-  repostOfSkeinId?: bigint;
   /** Set in an original that came inside a repost. */
   embedded?: boolean;
 }
@@ -68,26 +76,20 @@ function readData({ values: { data }, line }: PostRecord): string | undefined {
 
 function readPost(record: PostRecord, options: ImportOptions): PostRow {
   const { line, values } = record;
-  const optionalId = (field: Field) => {
-    const cell = values[field]?.trim() ?? '';
-    return NO_ID.test(cell) ? undefined : idOfCell(cell, field, line);
-  };
-  const post = {
+  const post: PostRow = {
     line,
     author: idOfCell(values.author?.trim(), 'author', line),
     time: readTime(record, options),
     text: textAsStored(values.text ?? ''),
     data: readData(record),
-    externalId: optionalId('external_id'),
-    replyTo: optionalId('reply_to'),
-    repostOf: optionalId('repost_of'),
-    skeinId: optionalId('skein_id'),
-    replyToSkeinId: optionalId('reply_to_skein_id'),
-    repostOfSkeinId: optionalId('repost_of_skein_id'),
     embedded: record.embedded,
   };
+  for (const name of ID_NAMES) {
+    const cell = values[ID_FIELDS[name]]?.trim() ?? '';
+    post[name] = NO_ID.test(cell) ? undefined : idOfCell(cell, ID_FIELDS[name], line);
+  }
   const { skeinId } = post;
-  if (skeinId === 0n || (skeinId && createdMs(skeinId) !== Math.floor(post.time / 1000))) {
+  if (skeinId === 0n || (skeinId && createdMs(skeinId) !== msOf(post))) {
     const cure = 'remove the three skein_id columns to have new ids drawn';
     throw new InputError(`skein_id ${skeinId} is not of the post's time; ${cure}`, line);
   }
@@ -103,23 +105,15 @@ function readPost(record: PostRecord, options: ImportOptions): PostRow {
   return post;
 }
 
-/** Read either `records` or `posts`. `reading` and `skipped` are complete once the posts have been read. */
+/** Read either `records` or `posts`. */
 export async function openPosts(bytes: ByteSource, options: ImportOptions) {
   const file = await openText(bytes, options);
-  const { encoding } = file;
-  const reading: Reading = {
-    encoding,
-    separator: '',
-    header: null,
-    columns: {},
-    unread: [],
-    mirrored: false,
-  };
-  const skipped: Skipped = {};
-  const records = (file.isJson ? readJson : readCsv)(file, options, reading, skipped);
+  const unknown = { separator: '', header: null, columns: {}, unread: [], mirrored: false };
+  const notes: Notes = { reading: { encoding: file.encoding, ...unknown }, skipped: {} };
+  const records = (file.isJson ? readJson : readCsv)(file, options, notes);
 
   async function* posts(): AsyncGenerator<PostRow> {
     for await (const record of records) yield readPost(record, options);
   }
-  return { reading, skipped, records, posts: posts() };
+  return { ...notes, records, posts: posts() };
 }

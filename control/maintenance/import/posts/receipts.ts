@@ -2,9 +2,9 @@
 // a deleted post back.
 import { createHash } from 'node:crypto';
 import { slices } from '../../../base/concurrency/batcher.js';
-import { RANGES_PER_STATEMENT } from '../../../store/lists/queries.js';
 import type { Sql } from '../../../store/sql/pool.js';
-import type { PostRow } from './read.js';
+import { msOf, type PostRow } from './read.js';
+import { selectFor } from './stored.js';
 
 const ROWS_PER_STATEMENT = 10_000;
 
@@ -28,8 +28,8 @@ export function receiptMaker(): (row: PostRow) => string {
   return (row) => {
     const byId = receiptById(row);
     if (byId) return byId;
-    const { author, time, text, data, replyTo, repostOf } = row;
-    const ms = Math.floor(time / 1000);
+    const { author, text, data, replyTo, repostOf } = row;
+    const ms = msOf(row);
     if (ms !== lastMs) twins.clear();
     lastMs = ms;
     // Identical rows are so many posts, told apart by their number.
@@ -41,14 +41,12 @@ export function receiptMaker(): (row: PostRow) => string {
 }
 
 export async function readReceipts(sql: Sql, receipts: readonly string[]): Promise<Set<string>> {
-  const found = new Set<string>();
-  for (const slice of slices(receipts, RANGES_PER_STATEMENT)) {
-    const rows = await sql.rows<[Buffer]>(
-      `SELECT receipt FROM imported_posts WHERE receipt IN (${slice.map((hex) => `x'${hex}'`).join()})`,
-    );
-    for (const [receipt] of rows) found.add(receipt.toString('hex'));
-  }
-  return found;
+  const rows = await selectFor<[Buffer]>(
+    sql,
+    receipts.map((hex) => `x'${hex}'`),
+    (some) => `SELECT receipt FROM imported_posts WHERE receipt IN (${some.join()})`,
+  );
+  return new Set(rows.map(([receipt]) => receipt.toString('hex')));
 }
 
 export async function saveReceipts(sql: Sql, receipts: readonly string[]): Promise<void> {

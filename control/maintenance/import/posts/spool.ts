@@ -2,7 +2,7 @@ import { TempFile } from '../../../base/jobs/temp-file.js';
 import { optionalId } from '../../../social/posts/post.js';
 import { InputError } from '../input-error.js';
 import { PairSpool } from '../spool.js';
-import type { PostRow } from './read.js';
+import { ID_NAMES, type PostRow } from './read.js';
 
 /** Half of the ids that a millisecond has. */
 const MOST_POSTS_AT_ONCE = 500_000;
@@ -10,22 +10,19 @@ const WRITE_BYTES = 1 << 18;
 /** A place is an offset above this many bits of length. */
 const LENGTH_BITS = 20n;
 
-type Optional = string | null;
-type Stored = [number, number, string, string, ...Optional[]];
+type Stored = [number, number, string, string, ...(string | null)[]];
 
 function encode(post: PostRow): Buffer {
-  const { line, time, author, text, data, externalId, replyTo, repostOf } = post;
-  const kept = [post.skeinId, post.replyToSkeinId, post.repostOfSkeinId];
-  const ids = [externalId, replyTo, repostOf, ...kept].map((id) => id?.toString());
+  const { line, time, author, text, data } = post;
+  const ids = ID_NAMES.map((name) => post[name]?.toString());
   return Buffer.from(JSON.stringify([line, time, String(author), text, data, ...ids]));
 }
 
 function decode(bytes: Buffer): PostRow {
   const [line, time, author, text, data, ...ids] = JSON.parse(bytes.toString()) as Stored;
-  const [externalId, replyTo, repostOf, skeinId, replyToSkeinId, repostOfSkeinId] =
-    ids.map(optionalId);
-  const post = { line, time, author: BigInt(author), text, data: data ?? undefined };
-  return { ...post, externalId, replyTo, repostOf, skeinId, replyToSkeinId, repostOfSkeinId };
+  const post: PostRow = { line, time, author: BigInt(author), text, data: data ?? undefined };
+  ID_NAMES.forEach((name, at) => (post[name] = optionalId(ids[at])));
+  return post;
 }
 
 /** Keeps any number of posts on disk, and gives them back by time, ties in order of arrival. */
@@ -90,16 +87,14 @@ export class PostSpool {
       if (earlier === undefined) continue;
       const [first, second] = [this.read(earlier), this.read(place)];
       if (encode({ ...first, line: second.line }).equals(encode(second))) continue;
-      throw new InputError(
-        `external id ${id} is another post's on line ${first.line}`,
-        second.line,
-      );
+      const cause = `external id ${id} is another post's on line ${first.line}`;
+      throw new InputError(cause, second.line);
     }
   }
 
   /** Copies of an original may differ, as when one is cut short: its own row wins, else the first. */
   private admitOriginals(): void {
-    const own = this.byExternalId.sorted()[Symbol.iterator]();
+    const own = this.byExternalId.sorted();
     const present = new Set<bigint>();
     let next = own.next();
     let near = -1;

@@ -5,11 +5,11 @@ import { SNAPSHOT_FORMAT } from '../../export/snapshot.js';
 import type { Column } from '../../export/tables.js';
 import { SCHEMA_VERSION } from '../../../store/sql/migrations/migrate.js';
 import { InputError } from '../input-error.js';
-import { decode, encodingOf, withLf } from '../text/decode.js';
+import { decodeFile, withLf } from '../text/decode.js';
 import { splitLines } from '../text/lines.js';
 import { firstBytes, unpack, type ByteSource } from '../text/unpack.js';
 
-export type SnapshotRow = (string | null)[];
+type SnapshotRow = (string | null)[];
 
 /** Some rows of a table. */
 export interface Piece {
@@ -20,6 +20,8 @@ export interface Piece {
 
 /** A hub's largest payload, with every byte escaped. */
 const LONGEST_LINE = 48 << 20;
+/** A piece is one statement. With the largest row on top, it fits a max_allowed_packet of 16 MB. */
+const PIECE_CHARACTERS = 300_000;
 const VALUE = { integer: /^-?\d{1,20}$/, bytes: /^[^\u0100-\uffff]*$/, text: /^/ };
 
 const headerSchema = z.object({ skein_snapshot: z.int().min(1), schema: z.int().min(1) });
@@ -77,66 +79,50 @@ const fits = (row: unknown[], columns: Column[]): row is SnapshotRow =>
     return value === null || (typeof value === 'string' && VALUE[type].test(value));
   });
 
-class SnapshotParser {
-  ended = false;
-  private readonly digest = createHash('sha256');
-  private readonly counts = new Map<string, number>();
-  private piece: Piece | undefined;
-
-  *parse(lines: string[], first: number): Generator<Piece> {
-    for (const [index, text] of lines.entries()) {
-      const line = first + index;
-      if (this.ended && text.trim() === '') continue;
-      if (this.ended) throw damaged('it goes on after its trailer', line);
-      const value = parseLine(text, line);
-      if (line === 1) checkHeader(value);
-      else if (Array.isArray(value)) this.addRow(value, line);
-      else {
-        yield* this.flush();
-        this.endSection(value, line);
-      }
-      this.digest.update(`${text}\n`);
-    }
-    yield* this.flush();
+function checkTrailer(value: unknown, counts: Map<string, number>, digest: string, line: number) {
+  const trailer = trailerSchema.safeParse(value).data;
+  if (!trailer) throw damaged('the line is no row, table or trailer', line);
+  for (const table of [...Object.keys(trailer.rows), ...counts.keys()]) {
+    const [found, promised] = [counts.get(table) ?? 0, trailer.rows[table] ?? 0];
+    if (found === promised) continue;
+    throw damaged(`${JSON.stringify(table)} has ${found} rows instead of ${promised}`, line);
   }
-
-  private *flush(): Generator<Piece> {
-    if (!this.piece) return;
-    const { table, rows } = this.piece;
-    this.counts.set(table, (this.counts.get(table) ?? 0) + rows.length);
-    yield { ...this.piece, rows: rows.splice(0) };
-  }
-
-  private addRow(row: unknown[], line: number): void {
-    if (this.piece && fits(row, this.piece.columns)) this.piece.rows.push(row);
-    else throw damaged("the row does not fit its table's columns", line);
-  }
-
-  private endSection(value: unknown, line: number): void {
-    const section = sectionSchema.safeParse(value).data;
-    this.piece = section && { ...section, rows: [] };
-    if (section) return;
-    const trailer = trailerSchema.safeParse(value).data;
-    if (!trailer) throw damaged('the line is no row, table or trailer', line);
-    for (const table of [...Object.keys(trailer.rows), ...this.counts.keys()]) {
-      const [found, promised] = [this.counts.get(table) ?? 0, trailer.rows[table] ?? 0];
-      if (found === promised) continue;
-      throw damaged(`${JSON.stringify(table)} has ${found} rows instead of ${promised}`, line);
-    }
-    if (this.digest.copy().digest('hex') !== trailer.sha256) {
-      throw damaged('its content does not match its SHA-256 digest', line);
-    }
-    this.ended = true;
-  }
+  if (digest !== trailer.sha256)
+    throw damaged('its content does not match its SHA-256 digest', line);
 }
 
 /** The pieces can be trusted only once the last has been read without an error. */
 export async function* readSnapshot(file: ByteSource): AsyncGenerator<Piece> {
-  const bytes = await unpack(file);
-  const text = withLf(decode(bytes, await encodingOf(bytes)));
-  const parser = new SnapshotParser();
-  for await (const { first, lines } of splitLines(text, 0, LONGEST_LINE)) {
-    yield* parser.parse(lines, first);
+  const { verbatim } = await decodeFile(file);
+  const digest = createHash('sha256');
+  const counts = new Map<string, number>();
+  let piece: Piece | undefined;
+  let [characters, ended] = [0, false];
+  for await (const { first, lines } of splitLines(withLf(verbatim()), 0, LONGEST_LINE)) {
+    for (const [index, text] of lines.entries()) {
+      const line = first + index;
+      if (ended && text.trim() === '') continue;
+      if (ended) throw damaged('it goes on after its trailer', line);
+      const value = parseLine(text, line);
+      if (piece && (!Array.isArray(value) || characters >= PIECE_CHARACTERS)) {
+        counts.set(piece.table, (counts.get(piece.table) ?? 0) + piece.rows.length);
+        yield { ...piece, rows: piece.rows.splice(0) };
+        characters = 0;
+      }
+      if (line === 1) {
+        checkHeader(value);
+      } else if (Array.isArray(value)) {
+        if (piece && fits(value, piece.columns)) piece.rows.push(value);
+        else throw damaged("the row does not fit its table's columns", line);
+      } else {
+        const section = sectionSchema.safeParse(value).data;
+        piece = section && { ...section, rows: [] };
+        ended = !section;
+        if (ended) checkTrailer(value, counts, digest.copy().digest('hex'), line);
+      }
+      characters += text.length;
+      digest.update(`${text}\n`);
+    }
   }
-  if (!parser.ended) throw new InputError('the snapshot is truncated: it has no trailer');
+  if (!ended) throw new InputError('the snapshot is truncated: it has no trailer');
 }

@@ -1,15 +1,15 @@
+import mysql from 'mysql2';
 import { drawHistory } from '../../../store/cache/history.js';
 import { readSite, saveCacheState } from '../../../store/cache/site.js';
 import { regenerated } from '../../../store/cache/nodes/state.js';
 import { lockLog } from '../../../store/log/log.js';
-import { describeTable, IN_SNAPSHOT, type Column } from '../../export/tables.js';
+import { describeTable, IN_SNAPSHOT, quoted, type Column } from '../../export/tables.js';
 import type { Sql, SqlPool } from '../../../store/sql/pool.js';
 import { MAIN_TABLES } from '../../../store/sql/site.js';
 import { InputError, quote } from '../input-error.js';
 import type { Observer, Restored } from '../report.js';
 import type { ByteSource } from '../text/unpack.js';
 import { readSnapshot, type Piece } from './read.js';
-import { statementsOf } from './statements.js';
 
 async function refuseUnlessEmpty(sql: Sql): Promise<void> {
   const refusal = (what: string) =>
@@ -50,6 +50,23 @@ async function check(file: ByteSource, sql: Sql, observer: Observer): Promise<Re
   return summary;
 }
 
+/** The reader has checked that an integer is only digits. */
+function literal(value: string | null | undefined, { type }: Column): string {
+  if (value == null) return 'NULL';
+  if (type === 'bytes') return `x'${Buffer.from(value, 'latin1').toString('hex')}'`;
+  return type === 'integer' ? value : mysql.escape(value);
+}
+
+/** The table and the columns must be known ones. */
+function insertion({ table, columns, rows }: Piece): string {
+  const names = columns.map(({ name }) => quoted(name));
+  const values = rows.map((row) => `(${columns.map((one, at) => literal(row[at], one)).join()})`);
+  const overwrite = IN_SNAPSHOT.get(table)?.only
+    ? `ON DUPLICATE KEY UPDATE ${names.map((name) => `${name} = VALUES(${name})`).join()}`
+    : '';
+  return `INSERT INTO ${table} (${names.join()}) VALUES ${values.join()} ${overwrite}`;
+}
+
 /**
  * In the restore's own transaction, so that no crash leaves cached empty lists in force. A site with
  * no name goes on from the restored place in the log. The others leap when they see the history.
@@ -81,9 +98,10 @@ export async function restoreSnapshot(
     await sql.run('DELETE FROM lists WHERE version = 0');
     let done = 0;
     observer.progress({ phase: 'loading', done, total: summary.rows });
-    for await (const { text, rows } of statementsOf(readSnapshot(file))) {
-      await sql.run(text);
-      observer.progress({ phase: 'loading', done: (done += rows), total: summary.rows });
+    for await (const piece of readSnapshot(file)) {
+      if (piece.rows.length > 0) await sql.run(insertion(piece));
+      done += piece.rows.length;
+      observer.progress({ phase: 'loading', done, total: summary.rows });
     }
     await dropCachedValues(sql);
   });

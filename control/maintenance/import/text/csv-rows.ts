@@ -1,48 +1,58 @@
-// Unlike a table of ids, this keeps a quoted cell as it is, and takes no row for a comment.
-import { CsvError, parse } from 'csv-parse';
-import { ESCAPED_COLUMN, unescapeFormula } from '../../export/formulas.js';
+import { CsvError, parse, type Options } from 'csv-parse';
 import { InputError } from '../input-error.js';
-import { foldName } from '../columns/shape.js';
-import { MAX_ROW_LENGTH, type Lines } from './lines.js';
-import type { Row } from './table.js';
+import { MAX_ROW_LENGTH, type Lines, type Row } from './lines.js';
 
-export async function* csvRows(source: AsyncIterable<Lines>, delimiter: string, quoted = true) {
-  const rows: Row[] = [];
-  let line = 0;
+/**
+ * Gives a function that hands csv-parse more lines, or with none the end of the file. Each record
+ * goes to `onRecord` with the number of its first line.
+ */
+export function csvFeed(
+  line: number,
+  options: Options,
+  onRecord: (record: string[], line: number) => void,
+  explain: (code: string) => string,
+) {
   const parser = parse({
-    delimiter,
+    ...options,
     record_delimiter: '\n',
-    quote: quoted && '"',
-    trim: true,
     relax_column_count: true,
     max_record_size: MAX_ROW_LENGTH,
-    on_record: (cells: string[]) => {
-      if (cells.some(Boolean)) rows.push({ line, cells });
-      line += cells.join('').split('\n').length;
+    on_record(record: string[]) {
+      onRecord(record, line);
+      line += record.join('').split('\n').length;
       return null;
     },
-  }).on('error', () => undefined);
-
-  async function* feed(send: (done: (error?: Error | null) => void) => void) {
-    const error = await new Promise<Error | null | undefined>(send);
-    yield rows.splice(0);
-    if (!error) return;
-    if (!(error instanceof CsvError)) throw error;
-    const cure = 'put a text that holds quotes in quotes, and double those inside';
-    throw new InputError(`the row is not valid CSV (${error.code}); ${cure}`, line);
-  }
-  for await (const { first, lines } of source) {
-    if (lines.length === 0) continue;
-    line ||= first;
-    yield* feed((done) => parser.write(`${lines.join('\n')}\n`, done));
-  }
-  yield* feed((done) => parser.end(done));
+  });
+  // Errors arrive through the callbacks of write and end.
+  parser.on('error', () => undefined);
+  return async (lines?: string[]): Promise<void> => {
+    const error = await new Promise<Error | null | void>((done) =>
+      lines ? parser.write(`${lines.join('\n')}\n`, done) : parser.end(done),
+    );
+    if (error) throw error instanceof CsvError ? new InputError(explain(error.code), line) : error;
+  };
 }
 
-/** Takes off the apostrophes that an export put before formulas. */
-export function unescaper(names: string[]) {
-  const column = names.findIndex((name) => foldName(name) === foldName(ESCAPED_COLUMN));
-  const unescape = (cells: string[]) =>
-    Number(cells[column] ?? 0) !== 0 ? cells.map(unescapeFormula) : cells;
-  return { column, unescape };
+/** Unlike a table of ids, this keeps a quoted cell as it is, and takes no row for a comment. */
+export async function* csvRows(source: AsyncIterable<Lines>, delimiter: string, quoted = true) {
+  const rows: Row[] = [];
+  const cure = 'put a text that holds quotes in quotes, and double those inside';
+  let feed: ReturnType<typeof csvFeed> | undefined;
+  try {
+    for await (const { first, lines } of source) {
+      if (lines.length === 0) continue;
+      feed ??= csvFeed(
+        first,
+        { delimiter, quote: quoted && '"', trim: true },
+        (cells, line) => cells.some(Boolean) && rows.push({ line, cells }),
+        (code) => `the row is not valid CSV (${code}); ${cure}`,
+      );
+      await feed(lines);
+      yield rows.splice(0);
+    }
+    await feed?.();
+  } finally {
+    // Even after a fault, since one of these rows may have an earlier one.
+    yield rows;
+  }
 }

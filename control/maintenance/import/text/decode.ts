@@ -1,5 +1,5 @@
 import { InputError } from '../input-error.js';
-import { firstBytes, type ByteSource } from './unpack.js';
+import { firstBytes, unpack, type ByteSource } from './unpack.js';
 
 const BYTE_ORDER_MARKS: [hex: string, encoding: string][] = [
   ['fffe', 'utf-16le'],
@@ -13,12 +13,6 @@ export function isEncoding(name: string): boolean {
   } catch {
     return false;
   }
-}
-
-/** A byte-order mark wins over `named`. */
-export async function encodingOf(source: ByteSource, named = 'utf-8'): Promise<string> {
-  const start = (await firstBytes(source)).toString('hex');
-  return BYTE_ORDER_MARKS.find(([hex]) => start.startsWith(hex))?.[1] ?? named;
 }
 
 const isBadBytes = (error: unknown): boolean =>
@@ -62,7 +56,7 @@ async function lineOfFault(source: ByteSource, encoding: string, goodChunks: num
 }
 
 /** Refuses bytes that are not valid, naming their line. */
-export async function* decode(source: ByteSource, encoding: string): AsyncGenerator<string> {
+async function* decode(source: ByteSource, encoding: string): AsyncGenerator<string> {
   let goodChunks = 0;
   try {
     for await (const text of strictText(source(), encoding)) {
@@ -77,4 +71,12 @@ export async function* decode(source: ByteSource, encoding: string): AsyncGenera
       await lineOfFault(source, encoding, goodChunks),
     );
   }
+}
+
+/** Each call of `verbatim` reads the text from its start. A byte-order mark wins over `named`. */
+export async function decodeFile(file: ByteSource, named = 'utf-8') {
+  const bytes = await unpack(file);
+  const start = (await firstBytes(bytes)).toString('hex');
+  const encoding = BYTE_ORDER_MARKS.find(([hex]) => start.startsWith(hex))?.[1] ?? named;
+  return { encoding, verbatim: () => decode(bytes, encoding) };
 }

@@ -1,12 +1,11 @@
 // Tab-separated text is written in two ways. Spreadsheets use CSV's quotes; `mysql -B` and
 // Postgres's COPY use backslashes, and leave quotes alone.
 import { InputError, quote } from '../input-error.js';
-import { MAX_ROW_LENGTH, type Lines } from './lines.js';
-import type { Row } from './table.js';
+import { MAX_ROW_LENGTH, type Lines, type Row } from './lines.js';
 
 export const DIALECTS = ['csv', 'mysql', 'postgres'] as const;
 
-export type Dialect = (typeof DIALECTS)[number];
+type Dialect = (typeof DIALECTS)[number];
 
 export const DIALECT_CURE =
   'pass --dialect mysql (mysql -B), postgres (COPY) or csv (a spreadsheet) to say which wrote the file';
@@ -62,7 +61,7 @@ export async function* databaseRows(source: AsyncIterable<Lines>, dialect: Diale
 }
 
 /** The columns that are read, from 0. */
-export interface ReadColumns {
+interface ReadColumns {
   /** Ids and times, around which no database puts quotes. */
   plain: number[];
   /** Users' text, and the one column of it where NULL could be a value. */

@@ -1,9 +1,11 @@
-import { parse } from 'lossless-json';
+import { parse, stringify } from 'lossless-json';
 import { messageOf } from '../../../base/errors.js';
 import { InputError, quote } from '../input-error.js';
-import { MAX_ROW_LENGTH } from './lines.js';
+import { inBatches, MAX_ROW_LENGTH, type Row } from './lines.js';
 
-export interface ObjectText {
+const ROWS_AT_ONCE = 1000;
+
+interface ObjectText {
   line: number;
   text: string;
 }
@@ -91,6 +93,27 @@ export function parseObject({ text, line }: ObjectText): Record<string, unknown>
     const at = /at position (\d+)$/.exec(cause)?.[1];
     const found = at ? `, before ${quote(text.slice(Number(at)))}` : '';
     throw new InputError(`the object is not valid JSON: ${cause}${found}`, line);
+  }
+}
+
+export const cellOf = (value: unknown): string =>
+  typeof value === 'string' ? value : value === null ? '' : (stringify(value) ?? '');
+
+/** Reads JSON objects as a table, whose header is the keys of the first objects. */
+export async function* jsonRows(text: AsyncIterable<string>, skip: number): AsyncGenerator<Row[]> {
+  async function* parsed() {
+    for await (const one of jsonObjects(text, skip)) yield [parseObject(one), one.line] as const;
+  }
+  let header: string[] | undefined;
+  for await (const objects of inBatches(parsed(), ROWS_AT_ONCE)) {
+    const keys = header ?? [...new Set(objects.flatMap(([object]) => Object.keys(object)))];
+    if (!header) yield [{ line: objects[0]?.[1] ?? 1, cells: (header = keys) }];
+    yield objects.map(([object, line]) => {
+      const late = Object.keys(object).find((key) => !keys.includes(key));
+      if (late === undefined) return { line, cells: keys.map((key) => cellOf(object[key])) };
+      const cure = 'give it in the first object too, if only as null';
+      throw new InputError(`the key ${quote(late)} is new here; ${cure}`, line);
+    });
   }
 }
 

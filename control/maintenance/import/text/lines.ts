@@ -8,6 +8,19 @@ export interface Lines {
   lines: string[];
 }
 
+export interface Row {
+  line: number;
+  /** Unquoted. A table of ids also trims them. */
+  cells: string[];
+}
+
+/** The last batch may be short. */
+export async function* inBatches<T>(items: AsyncIterable<T>, size: number): AsyncGenerator<T[]> {
+  const batch: T[] = [];
+  for await (const item of items) if (batch.push(item) === size) yield batch.splice(0);
+  if (batch.length > 0) yield batch;
+}
+
 /** Cuts text into batches of lines, leaving out the first `skip`. */
 export async function* splitLines(
   text: AsyncIterable<string>,

@@ -1,14 +1,8 @@
-import { CsvError, parse, type Parser } from 'csv-parse';
 import { InputError } from '../input-error.js';
+import { csvFeed } from './csv-rows.js';
 import { DIALECT_CURE } from './dialect.js';
-import { isComment, MAX_ROW_LENGTH, type Lines } from './lines.js';
+import { isComment, MAX_ROW_LENGTH, type Lines, type Row } from './lines.js';
 import { BLANKS, guessSeparator, splitPlain } from './separator.js';
-
-export interface Row {
-  line: number;
-  /** Unquoted. A table of ids also trims them. */
-  cells: string[];
-}
 
 export interface Table {
   separator: string;
@@ -19,87 +13,6 @@ export interface Table {
 
 const HEAD_LINES = 1000;
 const HEAD_CHARACTERS = 4 * MAX_ROW_LENGTH;
-
-/** Reads rows with csv-parse from the first quote on; until then a split gives the same, faster. */
-class RowReader {
-  #parser: Parser | undefined;
-  #rows: Row[] = [];
-  #line = 0;
-
-  constructor(private readonly separator: string) {}
-
-  async read({ first, lines }: Lines): Promise<Row[]> {
-    let index = 0;
-    if (!this.#parser) {
-      this.#line = first;
-      for (const line of lines) {
-        if (line.includes('"') && !isComment(line)) break;
-        this.#add(splitPlain(line, this.separator), 1);
-        index++;
-      }
-    }
-    if (index < lines.length) {
-      const parser = (this.#parser ??= this.#startParser());
-      await this.#feed((done) => parser.write(`${lines.slice(index).join('\n')}\n`, done));
-    }
-    return this.#rows.splice(0);
-  }
-
-  async end(): Promise<Row[]> {
-    const parser = this.#parser;
-    if (parser) await this.#feed((done) => parser.end(done));
-    return this.#rows.splice(0);
-  }
-
-  #add(cells: string[], lines: number): void {
-    if (cells.some(Boolean)) {
-      const whole = this.separator === BLANKS && cells.length > 2 ? rejoin(cells) : cells;
-      this.#rows.push({ line: this.#line, cells: whole });
-    }
-    this.#line += lines;
-  }
-
-  #startParser(): Parser {
-    const blanks = this.separator === BLANKS;
-    const parser = parse({
-      delimiter: blanks ? [' ', '\t'] : this.separator,
-      record_delimiter: '\n',
-      ltrim: !blanks,
-      relax_quotes: true,
-      relax_column_count: true,
-      max_record_size: MAX_ROW_LENGTH,
-      on_record: (record: string[]) => {
-        let lines = 1;
-        for (const cell of record) {
-          if (!cell.includes('\n')) continue;
-          // A stray quote has swallowed the rows up to the next one.
-          if (cell.startsWith('"')) throw this.#unclosed();
-          lines += cell.split('\n').length - 1;
-        }
-        // Blanks after a closing quote leave the quotes on the cell.
-        const cells = record.map((cell) => cell.replace(/^"([^"]*)"\s+$/, '$1').trim());
-        this.#add(blanks ? cells.filter(Boolean) : cells, lines);
-        return null;
-      },
-    });
-    // Errors arrive through the callbacks of write and end.
-    return parser.on('error', () => undefined);
-  }
-
-  async #feed(send: (done: (error?: Error | null) => void) => void): Promise<void> {
-    const error = await new Promise<Error | null | undefined>(send);
-    if (!error) return;
-    if (!(error instanceof CsvError)) throw error;
-    if (['CSV_QUOTE_NOT_CLOSED', 'CSV_MAX_RECORD_SIZE'].includes(error.code))
-      throw this.#unclosed();
-    throw new InputError(`the row is not valid CSV (${error.code})`, this.#line);
-  }
-
-  #unclosed(): InputError {
-    const cure = this.separator === '\t' ? `; if it is part of a value, ${DIALECT_CURE}` : '';
-    return new InputError(`a quote opens here and is not closed properly${cure}`, this.#line);
-  }
-}
 
 /** Where blanks separate cells, they also cut up "2024-01-31 09:30 +0100" and "# a remark". */
 function rejoin(cells: string[]): string[] {
@@ -114,6 +27,54 @@ function rejoin(cells: string[]): string[] {
     else whole.push(cell);
   }
   return whole;
+}
+
+/** csv-parse, as lenient as a table of ids allows. */
+function lenientFeed(
+  first: number,
+  separator: string,
+  add: (cells: string[], line: number) => void,
+) {
+  const blanks = separator === BLANKS;
+  const cure = separator === '\t' ? `; if it is part of a value, ${DIALECT_CURE}` : '';
+  const unclosed = `a quote opens here and is not closed properly${cure}`;
+  function onRecord(record: string[], line: number): void {
+    // A stray quote has swallowed the rows up to the next one.
+    if (record.some((cell) => cell.startsWith('"') && cell.includes('\n'))) {
+      throw new InputError(unclosed, line);
+    }
+    // Blanks after a closing quote leave the quotes on the cell.
+    const cells = record.map((cell) => cell.replace(/^"([^"]*)"\s+$/, '$1').trim());
+    add(blanks ? cells.filter(Boolean) : cells, line);
+  }
+  const delimiter = blanks ? [' ', '\t'] : separator;
+  return csvFeed(first, { delimiter, ltrim: !blanks, relax_quotes: true }, onRecord, (code) =>
+    /QUOTE_NOT_CLOSED|MAX_RECORD_SIZE/.test(code) ? unclosed : `the row is not valid CSV (${code})`,
+  );
+}
+
+/** Reads rows with csv-parse from the first quote on; until then a split gives the same, faster. */
+async function* rowsOf(top: Lines, rest: AsyncIterable<Lines>, separator: string) {
+  const rows: Row[] = [];
+  function add(cells: string[], line: number): void {
+    if (!cells.some(Boolean)) return;
+    rows.push({ line, cells: separator === BLANKS && cells.length > 2 ? rejoin(cells) : cells });
+  }
+  let feed: ReturnType<typeof csvFeed> | undefined;
+  for (const source of [[top], rest]) {
+    for await (const { first, lines } of source) {
+      for (const [index, text] of lines.entries()) {
+        if (feed || (text.includes('"') && !isComment(text))) {
+          await (feed ??= lenientFeed(first + index, separator, add))(lines.slice(index));
+          break;
+        }
+        add(splitPlain(text, separator), first + index);
+      }
+      yield rows.splice(0);
+    }
+  }
+  await feed?.();
+  yield rows;
 }
 
 async function readTop(source: AsyncIterator<Lines, void>): Promise<Lines> {
@@ -156,16 +117,8 @@ export async function openTable(
   if (declared) top.lines[0] = '';
   const separator =
     given ?? declared ?? guessSeparator(top.lines.slice(-HEAD_LINES), idsInRow, isHeader);
-  const reader = new RowReader(separator);
-  const head = await reader.read(top);
-
-  const next = await source.next();
-  // csv-parse holds the last row back until it knows that nothing follows.
-  const more = await (next.done ? reader.end() : reader.read(next.value));
-  async function* rest() {
-    if (next.done) return;
-    for await (const lines of source) yield await reader.read(lines);
-    yield await reader.end();
-  }
-  return { separator, head: head.concat(more), rest: rest() };
+  const rest = rowsOf(top, source, separator);
+  // csv-parse holds the top's last row back until it sees what follows.
+  const head = [await rest.next(), await rest.next()].flatMap(({ value }) => value ?? []);
+  return { separator, head, rest };
 }

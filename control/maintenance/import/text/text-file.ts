@@ -1,20 +1,13 @@
 import { ESCAPED_COLUMN } from '../../export/formulas.js';
 import type { ImportOptions } from '../options.js';
-import { decode, encodingOf, withLf } from './decode.js';
+import { decodeFile, withLf } from './decode.js';
 import { isDatabase } from './dialect.js';
 import { isJson } from './json-objects.js';
-import { refuseNul, splitLines, type Lines } from './lines.js';
+import { refuseNul, splitLines } from './lines.js';
 import { refuseOtherText } from './other-text.js';
-import { unpack, type ByteSource } from './unpack.js';
+import type { ByteSource } from './unpack.js';
 
-export interface TextFile {
-  encoding: string;
-  isJson: boolean;
-  /** A CSV export of users or posts, with the line ends that Skein gave it. */
-  isExport: boolean;
-  text(): AsyncIterable<string>;
-  lines(skip: number): AsyncGenerator<Lines, void>;
-}
+export type TextFile = Awaited<ReturnType<typeof openText>>;
 
 const TOP_LENGTH = 8192;
 
@@ -24,15 +17,14 @@ async function topOf(text: AsyncIterable<string>): Promise<string> {
   return top.slice(0, TOP_LENGTH);
 }
 
-export async function openText(file: ByteSource, options: ImportOptions): Promise<TextFile> {
-  const bytes = await unpack(file);
-  const encoding = await encodingOf(bytes, options.encoding);
-  const verbatim = () => decode(bytes, encoding);
+export async function openText(file: ByteSource, options: ImportOptions) {
+  const { encoding, verbatim } = await decodeFile(file, options.encoding);
   const text = () => withLf(verbatim());
   const top = await topOf(verbatim());
   if (options.skipLines === 0) refuseOtherText(top);
 
   const [firstLine = ''] = top.split('\n', 1);
+  // A CSV export of users or posts, with the line ends that Skein gave it.
   const isExport = firstLine.endsWith(`,${ESCAPED_COLUMN}`) && !firstLine.includes('\r');
   // Where a program ended the lines in LF, a CR or a NUL is part of somebody's text.
   const isVerbatim = isExport || (isDatabase(options.dialect) && !firstLine.endsWith('\r'));
@@ -41,7 +33,7 @@ export async function openText(file: ByteSource, options: ImportOptions): Promis
     isJson: await isJson(text(), options.skipLines),
     isExport,
     text,
-    lines: (skip) =>
+    lines: (skip: number) =>
       isVerbatim ? splitLines(verbatim(), skip) : refuseNul(splitLines(text(), skip)),
   };
 }
