@@ -138,3 +138,9 @@ t.test('a server that forbids LOAD DATA LOCAL takes the same rows', async (t) =>
   fits(t, (await job(followers.map((id) => `${id} 400\n`).join(''))).result, { added: 3000 });
   t.equal(await ids('followers', 400), followers.reverse().join(' '));
 });
+
+t.test('users may share a line, as in a JSON array with no breaks', async (t) => {
+  const users = [7001, 7002].map((id) => ({ id, screen_name: `inline${id}` }));
+  fits(t, await load(JSON.stringify(users), '--kind', 'users'), { rows: 2, added: 2 });
+  t.equal((await user({ user_id: 7002 })).screen_name, 'inline7002');
+});

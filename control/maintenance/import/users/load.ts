@@ -12,15 +12,20 @@ import { areAlike, describeInvisible, looksOf, type Looks } from '../../../socia
 import { nameKey } from '../../../social/users/names.js';
 import { isNameTaken } from '../../../social/users/users.js';
 import { InputError, quote } from '../input-error.js';
-import type { UserRow } from './read.js';
-import type { Counts, Observer } from '../report.js';
+import { openRecords } from '../columns/records.js';
+import { Loading, type Committed } from '../loading.js';
+import type { ImportOptions } from '../options.js';
+import { summarize, type Observer, type Summary } from '../report.js';
+import type { ByteSource } from '../text/unpack.js';
+import { readUsers, type UserRow } from './read.js';
 
 const CHUNK = 2000;
 const PLAIN_NAME = /^[\w-]+$/;
 
 // The server compares the names, so that a file of any size takes little memory here.
 const CREATE_STAGE = `CREATE TEMPORARY TABLE import_users (
-  line BIGINT NOT NULL PRIMARY KEY,
+  place BIGINT NOT NULL PRIMARY KEY,
+  line BIGINT NOT NULL,
   id BIGINT NOT NULL UNIQUE,
   name_key VARBINARY(768) NOT NULL UNIQUE,
   screen_name VARCHAR(64) NOT NULL,
@@ -31,29 +36,25 @@ const CREATE_STAGE = `CREATE TEMPORARY TABLE import_users (
   KEY by_lower_look (lower_look)
 ) ENGINE = InnoDB CHARACTER SET utf8mb4 COLLATE utf8mb4_bin`;
 
-/** An id's hold on a screen name, in the database or (with a line) earlier in the file. */
+/** An id's hold on a screen name, in the database or earlier in the file. */
 interface Claim {
   id: bigint;
   key: string;
-  line: number | undefined;
+  /** 0 in the database. */
+  line: number;
 }
 
-async function readClaims(
-  sql: Sql,
-  table: string,
-  line: string,
-  wanted: Claim[],
-): Promise<Claim[]> {
+async function readClaims(sql: Sql, table: string, line: string, wanted: Claim[]) {
   const select = `SELECT id, name_key, ${line} FROM ${table} WHERE name_key IS NOT NULL AND`;
-  type Row = [id: string, key: Buffer, line: string | null];
+  type Row = [id: string, key: Buffer, line: string];
   const rows = [
     ...(await sql.rows<Row>(`${select} id IN (${wanted.map(({ id }) => id).join()})`)),
     ...(await sql.rows<Row>(`${select} name_key IN (?)`, [wanted.map(({ key }) => key)])),
   ];
-  return rows.map(([id, key, at]) => ({
+  return rows.map(([id, key, at]): Claim => ({
     id: BigInt(id),
-    key: key.toString(),
-    line: at === null ? undefined : Number(at),
+    key: String(key),
+    line: Number(at),
   }));
 }
 
@@ -80,17 +81,27 @@ function refuseAlike(users: readonly (Holder & { line: number })[], holders: Hol
   }
 }
 
-/** Stages the users who have no screen name yet, and gives how many keep another. */
-async function stage(sql: Sql, rows: readonly UserRow[]): Promise<number> {
-  const wanted = rows.map((row) => ({ ...row, key: nameKey(row.screenName) }));
+/** How many users are staged, each at its place from 0, and how many are not, by the reason. */
+type Tally = Record<'staged' | 'kept' | 'withheld', number>;
+
+/** Stages the users who have no screen name yet. */
+async function stage(sql: Sql, rows: readonly UserRow[], tally: Tally): Promise<void> {
+  const withheld = await readWithheld(
+    sql,
+    rows.map(({ id }) => id),
+  );
+  const wanted = rows
+    .filter(({ id }) => !withheld.has(id))
+    .map((row) => ({ ...row, key: nameKey(row.screenName) }));
+  tally.withheld += rows.length - wanted.length;
+  if (wanted.length === 0) return;
   const claims = [
-    ...(await readClaims(sql, 'users', 'NULL', wanted)),
+    ...(await readClaims(sql, 'users', '0', wanted)),
     ...(await readClaims(sql, 'import_users', 'line', wanted)),
   ];
   const byId = new Map(claims.map((claim) => [claim.id, claim]));
   const byKey = new Map(claims.map((claim) => [claim.key, claim]));
   const fresh = [];
-  let kept = 0;
   for (const user of wanted) {
     const own = byId.get(user.id);
     const holder = byKey.get(user.key);
@@ -98,7 +109,7 @@ async function stage(sql: Sql, rows: readonly UserRow[]): Promise<number> {
     if (own?.line) {
       throw new InputError(`id ${user.id} has another screen name on line ${own.line}`, user.line);
     } else if (own) {
-      kept++;
+      tally.kept++;
     } else if (holder) {
       const where = holder.line ? ` on line ${holder.line}` : '';
       const cause = `screen name ${quote(user.screenName)} is taken by id ${holder.id}${where}`;
@@ -113,16 +124,16 @@ async function stage(sql: Sql, rows: readonly UserRow[]): Promise<number> {
       fresh.push({ ...user, looks: looksOf(user.screenName) });
     }
   }
-  if (fresh.length === 0) return kept;
+  if (fresh.length === 0) return;
   const looks = fresh.flatMap((user) => user.looks);
   refuseAlike(fresh, [
     ...(await readAlike(sql, looks)),
     ...(await readHolders(sql, 'import_users', looks)),
   ]);
-  await sql.run('INSERT INTO import_users VALUES ?', [
-    fresh.map((one) => [one.line, String(one.id), one.key, one.screenName, one.name, ...one.looks]),
-  ]);
-  return kept;
+  const values = fresh.map(({ line, id, key, screenName, name, looks }) => {
+    return [tally.staged++, line, String(id), key, screenName, name, ...looks];
+  });
+  await sql.run('INSERT INTO import_users VALUES ?', [values]);
 }
 
 /** Takes out those who were withheld after the check. Their rows in `users` must be locked. */
@@ -135,13 +146,13 @@ async function unstageWithheld(sql: Sql, ids: string[]): Promise<number> {
   return withheld.length;
 }
 
-async function copyLines(sql: Sql, range: string, ids: string[]) {
+async function copyNames(sql: Sql, range: string, ids: string[]) {
   // Ids go in alone, since an upsert would take a clash of names for a clash of ids.
   await sql.run(
     `INSERT INTO users (id) SELECT s.id FROM import_users s WHERE ${range} ` +
       'ON DUPLICATE KEY UPDATE users.id = users.id',
   );
-  const skipped = await unstageWithheld(sql, ids);
+  const withheld = await unstageWithheld(sql, ids);
   try {
     const { affectedRows } = await sql.run(
       'UPDATE import_users s STRAIGHT_JOIN users u ON u.id = s.id ' +
@@ -149,7 +160,7 @@ async function copyLines(sql: Sql, range: string, ids: string[]) {
         'u.look = s.look, u.lower_look = s.lower_look, ' +
         `u.name = COALESCE(u.name, s.name) WHERE ${range} AND u.screen_name IS NULL`,
     );
-    return { named: affectedRows, skipped };
+    return { added: affectedRows, withheld };
   } catch (cause) {
     if (!isNameTaken(cause)) throw cause;
     throw new Error('a screen name was taken after the file was checked', { cause });
@@ -169,31 +180,22 @@ async function checkAgain(sql: Sql, range: string): Promise<void> {
     looks,
   }));
   const ids = new Set(named.map(({ id }) => id));
-  const holders = await readAlike(
-    sql,
-    named.flatMap(({ looks }) => looks),
-  );
-  refuseAlike(
-    named,
-    holders.filter(({ id }) => !ids.has(id)),
-  );
+  const looks = named.flatMap((user) => user.looks);
+  const others = (await readAlike(sql, looks)).filter(({ id }) => !ids.has(id));
+  refuseAlike(named, others);
 }
 
 /** The stage lives on this connection, so the pool cannot lend the transaction. */
-async function commitLines(
-  sql: Sql,
-  first: number,
-): Promise<{ named: number; skipped: number; seq?: number }> {
-  const range = `s.line BETWEEN ${first} AND ${first + CHUNK - 1}`;
-  const ids = await sql.rows<[string]>(`SELECT s.id FROM import_users s WHERE ${range}`);
-  if (ids.length === 0) return { named: 0, skipped: 0 };
+async function commitPlaces(sql: Sql, first: number, count: number): Promise<Committed> {
+  const range = `s.place BETWEEN ${first} AND ${first + count - 1}`;
+  const ids = (await sql.rows<[string]>(`SELECT s.id FROM import_users s WHERE ${range}`)).flat();
   await sql.run('START TRANSACTION');
   try {
-    const copied = await copyLines(sql, range, ids.flat());
-    const { seq } = await appendToLog(sql, { lists: [], profiles: ids.flat() });
+    const copied = await copyNames(sql, range, ids);
+    const entry = await appendToLog(sql, { lists: [], profiles: ids });
     await checkAgain(sql, range);
     await sql.run('COMMIT');
-    return { ...copied, seq };
+    return { ...copied, seq: entry.seq, entry };
   } catch (error) {
     await sql.run('ROLLBACK').catch(() => undefined);
     throw error;
@@ -201,44 +203,31 @@ async function commitLines(
 }
 
 /** Names the users who have no screen name. One who has keeps it. */
-export function loadUsers(
+export async function importUsers(
+  file: ByteSource,
+  options: ImportOptions,
   pool: SqlPool,
-  batches: AsyncIterable<UserRow[]>,
   observer: Observer,
-): Promise<Counts> {
+): Promise<Summary> {
+  const records = await openRecords(file, options);
   return pool.session(async (sql) => {
     await sql.run(CREATE_STAGE);
-    while (await indexSomeNames(sql)) observer.progress({ phase: 'checking', rows: 0 });
-    let [rows, lines, kept, added, withheld] = [0, 0, 0, 0, 0];
-    for await (const batch of batches) {
-      for (const slice of slices(batch, CHUNK)) {
-        const barred = await readWithheld(
-          sql,
-          slice.map(({ id }) => id),
-        );
-        const allowed = slice.filter(({ id }) => !barred.has(id));
-        withheld += slice.length - allowed.length;
-        if (allowed.length > 0) kept += await stage(sql, allowed);
-      }
-      rows += batch.length;
-      lines = batch.at(-1)?.line ?? lines;
-      observer.progress({ phase: 'checking', rows });
+    let rows = 0;
+    while (await indexSomeNames(sql)) observer.progress({ phase: 'checking', rows });
+    const tally = { staged: 0, kept: 0, withheld: 0 };
+    for await (const batch of readUsers(records)) {
+      for (const slice of slices(batch, CHUNK)) await stage(sql, slice, tally);
+      observer.progress({ phase: 'checking', rows: (rows += batch.length) });
     }
-    for (let line = 1; line <= lines; line += CHUNK) {
-      observer.progress({ phase: 'loading', done: Math.floor((rows * line) / lines), total: rows });
-      const { named, skipped, seq } = await commitLines(sql, line);
-      added += named;
-      withheld += skipped;
-      if (seq !== undefined) await observer.committed(seq);
+    const loading = new Loading(tally.staged, CHUNK, observer);
+    while (loading.room > 0) {
+      const { done, room } = loading;
+      await loading.commit(room, () => commitPlaces(sql, done, room));
     }
-    const existing = rows - added - withheld;
-    return {
-      rows,
-      added,
-      existing,
-      self_loops: 0,
-      kept_names: kept,
-      ...(withheld && { withheld }),
-    };
+    const { added } = loading.counts;
+    const withheld = tally.withheld + loading.counts.withheld;
+    const counts = { rows, added, existing: rows - added - withheld, self_loops: 0 };
+    const others = { kept_names: tally.kept, ...(withheld && { withheld }) };
+    return summarize('users', records, { ...counts, ...others });
   });
 }
