@@ -2,7 +2,7 @@
 // rows, so a new kind is a row here, its rule in social/graph, and its routes.
 
 interface Row<Name, Fact> {
-  /** Stored, so it never changes. native/sk_key.h has the same for the kinds that are paged. */
+  /** Stored, so it never changes. native/sk_key.h has the same for those the module serves. */
   letter: string;
   /** If so, the list is closed while its owner is suspended, and emptied by an erasure. */
   ownerIsUser: boolean;
