@@ -3,7 +3,7 @@ import { listName, type EntryRef } from '../../store/lists/list.js';
 import { readPositions } from '../../store/lists/queries.js';
 import type { Sql } from '../../store/sql/pool.js';
 import { mustBeActive } from '../visibility/accounts.js';
-import { barsTo, isShownStatus } from '../visibility/posts.js';
+import { entriesToReach, isShownStatus, mustReach } from '../visibility/posts.js';
 import { readAuthors, type Author } from './authors.js';
 import { keyUseName, readKeyUses, type KeyedRequest, type KeyUse } from './idempotency.js';
 import { firstIdAt, Flag, mentionedBy, type Post, type PostContent, type Status } from './post.js';
@@ -20,7 +20,7 @@ export interface Wants {
   /** Those whose posts it may add or remove, and any whom it must find active. */
   authors: readonly bigint[];
   posts?: readonly bigint[];
-  /** Those of `posts` that it will ask `isShown` or `isBarred` about. */
+  /** Those of `posts` that it will ask `isShown` or `mustReach` about. */
   shown?: readonly Showing[];
   externalIds?: readonly bigint[];
   reposts?: readonly RepostRef[];
@@ -53,7 +53,7 @@ export class Ledger {
   private readonly externals = new Map<bigint, Post>();
   private readonly reposts = new Map<string, Post>();
   private readonly keyUses = new Map<string, KeyUse>();
-  private readonly bars = new Set<string>();
+  private entries = new Set<string>();
 
   constructor(
     public lastId: bigint,
@@ -78,11 +78,12 @@ export class Ledger {
     for (const post of await readReposts(sql, reposts)) this.index(post);
     const originals = shown.flatMap(({ id }) => this.post(id)?.originalId ?? []);
     for (const original of await readPosts(sql, originals)) this.index(original);
-    const bars = shown.flatMap((showing) => this.barsOf(showing));
-    const positions = await readPositions(sql, bars);
-    bars.forEach((bar, index) => {
-      if (positions[index] !== undefined) this.bars.add(entryName(bar));
+    const entries = shown.flatMap(({ id, user }) => {
+      const status = this.status(id);
+      return status ? entriesToReach(user, status) : [];
     });
+    const positions = await readPositions(sql, entries);
+    this.entries = new Set(entries.filter((_, at) => positions[at] !== undefined).map(entryName));
   }
 
   post = (id: bigint): Post | undefined => this.posts.get(id);
@@ -90,9 +91,9 @@ export class Ledger {
   repost = (ref: RepostRef): Post | undefined => this.reposts.get(repostName(ref));
   keyUse = (request: KeyedRequest): KeyUse | undefined => this.keyUses.get(keyUseName(request));
 
-  /** Whether a block stands between the user and the post's author, or its original's. */
-  isBarred(showing: Showing): boolean {
-    return this.barsOf(showing).some((bar) => this.bars.has(entryName(bar)));
+  /** Throws a 403 unless the user may answer or repost the post, which must be live. */
+  mustReach({ id, user }: Showing): void {
+    mustReach(user, this.status(id) as Status, (entry) => this.entries.has(entryName(entry)));
   }
 
   isShown(id: bigint): boolean {
@@ -155,11 +156,6 @@ export class Ledger {
     const post = this.post(id);
     if (post?.originalId === undefined) return post && { post };
     return { post, original: this.post(post.originalId) };
-  }
-
-  private barsOf({ id, user }: Showing): EntryRef[] {
-    const status = this.status(id);
-    return status ? barsTo(user, status) : [];
   }
 
   private add(written: Post, original: Post | undefined): Addition {

@@ -13,9 +13,6 @@ export interface Submission {
 
 export const noSuchPost = (): ApiError => notFound('No status was found with that id.', 144);
 
-export const acrossBlock = (): ApiError =>
-  forbidden('A block stands between you and the author.', 136);
-
 const conflict = (message: string): ApiError => new ApiError(409, 187, message);
 
 /** What an earlier request with the same key or external id made. */
@@ -33,7 +30,7 @@ function checkReply(ledger: Ledger, { content, readsOwnOnly }: Submission): void
   if (readsOwnOnly && ledger.post(replyTo)?.author !== author) {
     throw forbidden("A user's token reads, and so answers, only that user's own posts.");
   }
-  if (ledger.isBarred({ id: replyTo, user: author })) throw acrossBlock();
+  ledger.mustReach({ id: replyTo, user: author });
 }
 
 function check(ledger: Ledger, submissions: readonly Submission[]): void {

@@ -1,6 +1,6 @@
 import type { Write } from '../writes/write.js';
 import type { Post } from './post.js';
-import { acrossBlock, noSuchPost } from './publish.js';
+import { noSuchPost } from './publish.js';
 
 /** Gives the user's repost, old or new. */
 export function repost(author: bigint, original: Post): Write<Post> {
@@ -17,7 +17,7 @@ export function repost(author: bigint, original: Post): Write<Post> {
       if (!ledger.post(original.id)) throw noSuchPost();
       const earlier = ledger.repost(ref);
       if (earlier) return earlier;
-      if (ledger.isBarred(showing)) throw acrossBlock();
+      ledger.mustReach(showing);
       return ledger.publish({ ...ref, text: '', mentions: [] }, original);
     },
   };

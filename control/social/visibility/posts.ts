@@ -1,4 +1,5 @@
 // Which posts a viewer sees. This is the filter of every read of whole posts.
+import { forbidden } from '../../base/errors.js';
 import { Kind, type EntryRef } from '../../store/lists/list.js';
 import type { Post, Status } from '../posts/post.js';
 import { shownAccountsSql } from './accounts.js';
@@ -25,6 +26,13 @@ export function mustSee(viewer: Viewer, ...eitherOf: Post[]): void {
   viewer.mustRead('setting', ...eitherOf.map(({ author }) => author));
 }
 
-/** A user may not answer or repost a status while one of these entries exists. */
-export const barsTo = (user: bigint, { post, original = post }: Status): EntryRef[] =>
+/** What a transaction must have read for `mustReach`. */
+export const entriesToReach = (user: bigint, { post, original = post }: Status): EntryRef[] =>
   [...new Set([post.author, original.author])].map((id) => ({ kind: Kind.bars, owner: user, id }));
+
+/** For a write that answers or reposts a status: throws a 403. */
+export function mustReach(user: bigint, status: Status, exists: (entry: EntryRef) => boolean) {
+  if (entriesToReach(user, status).some(exists)) {
+    throw forbidden('A block stands between you and the author.', 136);
+  }
+}
