@@ -15,9 +15,9 @@ import {
   type LogMarks,
 } from '../../store/log/log.js';
 import type { Sql, SqlPool } from '../../store/sql/pool.js';
-import { Ledger } from '../posts/ledger.js';
+import { Ledger, type Wants } from '../posts/ledger.js';
 import { saveLedger } from '../posts/store.js';
-import { claimsLists, wantsLedger, type Transaction, type Write } from './write.js';
+import { wantsLedger, type Transaction, type Write } from './write.js';
 
 interface Options {
   /** Without it, no author changes between pushed and pulled. */
@@ -36,7 +36,20 @@ function changeOf({ drafts, ledger }: Transaction, imported: boolean): Change {
   return { lists: drafts.changed.map(listChangeOf).concat(outboxes), facts };
 }
 
-/** Applies the writes in order, those that need no ledger first, and ends with the log's entry. */
+/** Takes the log's lock, and loads what the writes want. Gives the log's head. */
+async function openLedger(
+  sql: Sql,
+  ledger: Ledger,
+  writes: readonly (Write<unknown> & Wants)[],
+): Promise<LogMarks> {
+  const head = await lockLog(sql);
+  ledger.lastId = head.lastId;
+  for (const write of writes) await write.prepare?.(sql);
+  await ledger.load(sql, writes);
+  return head;
+}
+
+/** Applies the writes in order, then their sequels, and ends with the log's entry. */
 export async function applyWrites<T>(
   sql: Sql,
   writes: readonly Write<T>[],
@@ -48,31 +61,23 @@ export async function applyWrites<T>(
     peeks: writes.flatMap((write) => write.peeks ?? []),
   });
   const ledger = new Ledger(0n, pullAbove);
+  const wanting = writes.filter(wantsLedger);
+  let head = wanting.length > 0 ? await openLedger(sql, ledger, wanting) : undefined;
+
   const deferred = new Map<(items: never[]) => Write<unknown>, unknown[]>();
   const defer: Transaction['defer'] = (sequel, item) => {
+    if (head) throw new Error('Nothing can be deferred once the ledger is open');
     if (!deferred.get(sequel)?.push(item)) deferred.set(sequel, [item]);
   };
   const transaction = { drafts, ledger, defer };
-  const apply = (write: Write<T>) => attempt(() => write.apply(transaction));
-  const early = writes.map((write) => (wantsLedger(write) ? undefined : apply(write)));
+  const outcomes = writes.map((write) => attempt(() => write.apply(transaction)));
+  await saveLists(sql, drafts.changed);
 
   const sequels = Array.from(deferred, ([sequel, items]) => sequel(items as never[]));
-  const late = [...writes, ...sequels].filter(wantsLedger<unknown>);
-  const listsAreFinal = !late.some(claimsLists);
-  if (listsAreFinal) await saveLists(sql, drafts.changed);
-
-  let head: LogMarks | undefined;
-  if (late.length > 0) {
-    head = await lockLog(sql);
-    ledger.lastId = head.lastId;
-    for (const write of late) await write.prepare?.(sql);
-    await ledger.load(sql, late);
-  }
-  const outcomes = writes.map((write, index): Outcome<T> => early[index] ?? apply(write));
+  if (sequels.length > 0) head = await openLedger(sql, ledger, sequels.filter(wantsLedger));
   for (const sequel of sequels) sequel.apply(transaction);
-  if (!listsAreFinal) await saveLists(sql, drafts.changed);
   await saveLedger(sql, ledger);
-  for (const write of late) await write.finish?.(sql);
+  for (const write of [...wanting, ...sequels]) await write.finish?.(sql);
 
   const { events, lastId } = ledger;
   const change = changeOf(transaction, imported);

@@ -10,7 +10,7 @@ export interface Transaction {
   /** The posts that were wanted. Empty for a write that names no `authors`. */
   ledger: Ledger;
   /**
-   * For a write to lists that has consequences for posts. They follow in the same transaction,
+   * For a write to lists alone that has consequences for posts. They follow in the same transaction,
    * once the lists are saved, as one write for all the items that were given with `sequel`.
    */
   defer: <Item>(sequel: (items: Item[]) => Write<unknown>, item: Item) => void;
@@ -32,9 +32,6 @@ export interface Write<T> extends Partial<Claims>, Partial<Wants> {
   /** With `authors`: further writes in the same transaction, once all are applied. */
   finish?(sql: Sql): Promise<void>;
 }
-
-export const claimsLists = ({ probes, locks, peeks }: Write<unknown>): boolean =>
-  (probes ?? locks ?? peeks) !== undefined;
 
 export const wantsLedger = <T>(write: Write<T>): write is Write<T> & Wants =>
   write.authors !== undefined;

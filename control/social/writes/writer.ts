@@ -4,7 +4,7 @@ import { valueOf, type Commit, type Outcome } from '../../store/log/commit.js';
 import type { Settler } from '../../store/log/settler.js';
 import type { SqlPool } from '../../store/sql/pool.js';
 import { applyWrites } from './commit.js';
-import { claimsLists, wantsLedger, type Write } from './write.js';
+import { wantsLedger, type Write } from './write.js';
 
 interface Committed {
   outcome: Outcome<unknown>;
@@ -17,12 +17,13 @@ const POST_LIMITS = { name: 'posts', size: 2000, backlog: 30_000 };
 const weigh = ({ probes = [], weight = 4 + probes.length }: Write<unknown>): number => weight;
 
 /**
- * The writes that arrive during one transaction share the next. They wait in three lanes, so that
- * a post never waits for a list's lock, nor a follow for the ledger.
+ * The writes that arrive during one transaction share the next. Those that need the same locks
+ * share a lane, so that a post never waits for a list, nor a follow for the ledger.
  */
 export class Writer {
   private readonly lists = this.lane(LIST_LIMITS);
   private readonly posts = this.lane(POST_LIMITS);
+  private readonly listsThenPosts = this.lane(LIST_LIMITS);
   private readonly both = this.lane(LIST_LIMITS);
 
   constructor(
@@ -40,8 +41,8 @@ export class Writer {
   }
 
   private laneOf(write: Write<unknown>) {
-    if (!claimsLists(write)) return this.posts;
-    return write.defers || wantsLedger(write) ? this.both : this.lists;
+    if (!wantsLedger(write)) return write.defers ? this.listsThenPosts : this.lists;
+    return (write.probes ?? write.locks ?? write.peeks) ? this.both : this.posts;
   }
 
   private lane(limits: typeof LIST_LIMITS): Batcher<Write<unknown>, Committed> {
