@@ -13,7 +13,7 @@ import { observe } from './api/http/observe.js';
 import { renderEvents } from './api/public/stream.js';
 import { Streams } from './delivery/stream/streams.js';
 import { createHttpServer } from './api/http/server.js';
-import { LogOutput } from './ops/metrics/log-output.js';
+import { LogOutput } from './ops/log.js';
 import { Metrics } from './ops/metrics/metrics.js';
 import { addressOf } from './base/settings/address.js';
 import type { Settings } from './base/settings/schema.js';
