@@ -1,4 +1,7 @@
 import { writeSync } from 'node:fs';
+import { pino, type Logger } from 'pino';
+import type { Settings } from '../base/settings/schema.js';
+import { logMovesTo } from '../store/sql/failover/moves.js';
 
 const MOST_WAITING_BYTES = 2 ** 20;
 const RETRY_MS = 100;
@@ -7,7 +10,7 @@ const RETRY_MS = 100;
  * Standard output as a log's destination that never waits and never throws. What a full disk or
  * pipe does not take is kept for later, up to a bound, and the lines past that are counted.
  */
-export class LogOutput {
+class LogOutput {
   // Node makes a pipe or a socket non-blocking when it first opens process.stdout.
   private readonly fd = process.stdout.fd;
   private readonly waiting: Buffer[] = [];
@@ -47,4 +50,12 @@ export class LogOutput {
     this.lost = 0;
     if (lost > 0) this.reportLost(lost);
   }
+}
+
+export function createLog(settings: Settings): Logger {
+  const output = new LogOutput((lost) => log.error({ lost }, 'Lines of this log were dropped'));
+  // A failed statement's text may hold a subscriber's secret, or a post.
+  const log: Logger = pino({ level: settings.log.level, redact: ['err.sql'] }, output);
+  logMovesTo(log);
+  return log;
 }

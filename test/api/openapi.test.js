@@ -4,7 +4,7 @@ import { pino } from 'pino';
 import t from 'tap';
 import { createAdminApp } from '../../dist/api/admin/app.js';
 import { issueTicket } from '../../dist/delivery/broker/ticket.js';
-import { Engine } from '../../dist/engine.js';
+import { createEngine } from '../../dist/engine.js';
 import { createPublicApp } from '../../dist/api/public/app.js';
 import {
   feedOf,
@@ -46,7 +46,7 @@ function routesOf({ stack: layers }, prefix = '') {
 }
 
 t.test('it describes every route, and no other', async (t) => {
-  const engine = new Engine(stack.settings, pino({ level: 'silent' }));
+  const engine = createEngine(stack.settings, pino({ level: 'silent' }));
   t.teardown(() => engine.stop());
   const apps = [createPublicApp(engine), createAdminApp(engine)];
   for (const [index, app] of apps.entries()) {

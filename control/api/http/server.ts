@@ -3,6 +3,7 @@ import express, { type Express } from 'express';
 
 /** Longer than nginx keeps an idle connection, so that nginx is always the one to close it. */
 const KEEP_ALIVE_MS = 120_000;
+const DRAIN_MS = 10_000;
 
 export const plainExpress = (): Express =>
   express().disable('x-powered-by').disable('etag').set('query parser', false);
@@ -24,4 +25,17 @@ export function createHttpServer(app: Express, requestTimeout: number): Server {
     },
     app,
   );
+}
+
+/** Lets the requests under way finish, for a while. */
+export async function drain(server: Server): Promise<void> {
+  const sweep = setInterval(() => {
+    server.closeIdleConnections();
+  }, 50);
+  const deadline = setTimeout(() => {
+    server.closeAllConnections();
+  }, DRAIN_MS);
+  await new Promise((resolve) => server.close(resolve));
+  clearInterval(sweep);
+  clearTimeout(deadline);
 }

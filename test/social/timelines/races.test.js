@@ -1,7 +1,7 @@
 // The stack runs no fan-out here: the tests deliver by hand, in the orders that races would.
 import { pino } from 'pino';
 import t from 'tap';
-import { Engine } from '../../../dist/engine.js';
+import { createEngine } from '../../../dist/engine.js';
 import { Inboxes } from '../../../dist/delivery/fanout/inboxes.js';
 import { recordsOf } from '../../../dist/social/timelines/records.js';
 import { inboxKey, inboxSource } from '../../../dist/social/timelines/sources.js';
@@ -21,7 +21,7 @@ const WINDOW = 4;
 const stack = await startStack(null, {
   set: { 'timeline.window': WINDOW, 'timeline.pullAbove': 2, 'fanout.enabled': false },
 });
-const engine = new Engine(stack.settings, pino({ level: 'silent' }));
+const engine = createEngine(stack.settings, pino({ level: 'silent' }));
 t.teardown(() => engine.stop().finally(() => stack.stop()));
 
 const options = (as) => ({ as, query: { count: WINDOW } });

@@ -1,6 +1,6 @@
 import { pino } from 'pino';
 import t from 'tap';
-import { Engine } from '../../../dist/engine.js';
+import { createEngine } from '../../../dist/engine.js';
 import { noSuchPost } from '../../../dist/social/posts/publish.js';
 import { KINDS } from '../../../dist/store/lists/kinds.js';
 import { fits } from '../../harness/assert.js';
@@ -9,7 +9,7 @@ import { homeOf, post } from '../../harness/posts.js';
 import { startStack, until } from '../../harness/stack.js';
 
 const stack = await startStack(null);
-const engine = new Engine(stack.settings, pino({ level: 'silent' }));
+const engine = createEngine(stack.settings, pino({ level: 'silent' }));
 t.teardown(() => engine.stop().finally(() => stack.stop()));
 await engine.settler.catchUp();
 
