@@ -55,7 +55,7 @@ t.test('it describes every route, and no other', async (t) => {
       .filter(({ admin }) => admin === (index === 1))
       .map(({ route }) => route);
     const outside = (routes, others) => routes.filter((route) => !others.includes(route));
-    t.strictSame(outside(served, described), [], 'no route is missing from control/api/openapi/');
+    t.strictSame(outside(served, described), [], 'no route is served from outside the tables');
     t.strictSame(outside(described, served), [], 'all that is described is served');
   }
 });

@@ -42,6 +42,29 @@ t.test('follows, with exact ids and cursors', async (t) => {
   t.strictSame(await idsOf(await service.users([ODD, 5n])), [ODD, '5']);
 });
 
+t.test('how users are related', async (t) => {
+  await as('40').follow(ODD);
+  await as(ODD).follow('40');
+  await as(ODD).follow('41');
+  await as('41').updateProfile({ screen_name: 'related' });
+  t.strictSame(await all(as('40').knownFollowers({ screen_name: 'related' })), [ODD]);
+  t.strictSame(await all(as('40').mutuals()), [ODD]);
+  fits(t, await as(ODD).relationship({ screen_name: 'related' }), {
+    source: { id: ODD, following: true, followed_by: false, blocking: false },
+    target: { id: '41', following: false, followed_by: true },
+  });
+  fits(t, await service.relationship(ODD, '41'), { source: { id: '41', blocking: null } });
+  fits(t, await as('40').connections([ODD, 41n]), [
+    { id: ODD, connections: ['following', 'followed_by'] },
+    { id: '41', connections: ['none'] },
+  ]);
+  await t.rejects(as('40').connections([2 ** 53]), /Pass ids as strings/);
+  fits(t, await service.call('GET friends/ids/:user', { user: '40', stringify_ids: true }), {
+    ids: [ODD],
+    next_cursor: '0',
+  });
+});
+
 t.test('blocks and mutes', async (t) => {
   const user = as('10');
   await user.block(ODD);

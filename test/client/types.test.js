@@ -14,6 +14,9 @@ for await (const id of client.followers(1n)) id satisfies string;
 for await (const post of client.pollHome({ since_id: '0' })) post satisfies Status;
 // @ts-expect-error A number is not an id.
 await client.follow(1);
+(await client.call('GET users/show', { user_id: 1n })).id satisfies string;
+// @ts-expect-error The route needs its ticket.
+await client.call('GET statuses/outcome/:ticket', {});
 `;
 
 t.test("the client and an application of it compile with a browser's types alone", async (t) => {
