@@ -148,3 +148,17 @@ t.test('mentions and replies', async (t) => {
   await act(stack, 51, `statuses/destroy/${reply.id_str}`);
   t.strictSame(await mentions(), []);
 });
+
+t.test('a bad tweet_mode is refused before anything is changed', async (t) => {
+  const id = await post(stack, 900);
+  const json = { status: 'never', tweet_mode: [] };
+  for (const [route, as] of [
+    ['update', 900],
+    [`destroy/${id}`, 900],
+    [`retweet/${id}`, 901],
+  ]) {
+    const reply = await stack.post(`/1.1/statuses/${route}.json`, { as, json });
+    t.strictSame(refusal(reply), [400, 44], route);
+  }
+  t.strictSame([(await postsOf(900)).ids, (await postsOf(901)).ids], [[id], []]);
+});

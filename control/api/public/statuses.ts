@@ -14,7 +14,7 @@ import type { Settler } from '../../store/log/settler.js';
 import type { Replica } from '../../store/sites/replica.js';
 import type { Database } from '../../store/sql/database.js';
 import { json } from '../routing/answers.js';
-import { need } from '../routing/given.js';
+import { need, type Parsed } from '../routing/given.js';
 import { id, list, text, unlisted } from '../routing/params.js';
 import { route, type Call, type Declaration, type Method } from '../routing/route.js';
 import { ID_PATTERN } from '../routing/shapes.js';
@@ -52,8 +52,9 @@ const onePost = (
       params,
       answer: json(StatusJson),
       async handle(call, parts) {
+        const { tweet_mode } = call.params;
         const status = await declaration.handle(call, parts);
-        const [shown] = await statusesJson(parts.users, [status], call.params.tweet_mode);
+        const [shown] = await statusesJson(parts.users, [status], tweet_mode);
         return shown as StatusJson;
       },
     }),
@@ -62,10 +63,10 @@ const onePost = (
 async function publish(
   { publisher, users }: Parts,
   requests: PostRequest[],
-  call: Call<typeof mode>,
+  { tweet_mode }: Parsed<typeof mode>,
 ) {
   const statuses = (await publisher.publish(requests)).map((post) => ({ post }));
-  return statusesJson(users, statuses, call.params.tweet_mode);
+  return statusesJson(users, statuses, tweet_mode);
 }
 
 async function idsByExternalId({ database }: Parts, externalIds: bigint[]): Promise<bigint[]> {
@@ -109,14 +110,14 @@ export const statusRoutes = [
     ...UPDATE,
     answer: json(StatusJson),
     handle: async (call, parts: Parts) =>
-      (await publish(parts, [readUpdate(call)], call))[0] as StatusJson,
+      (await publish(parts, [readUpdate(call)], call.params))[0] as StatusJson,
   }),
 
   route('POST', '/1.1/statuses/batch.json', {
     ...BATCH,
     answer: json(z.object({ results: z.array(StatusJson) })),
     handle: async (call, parts: Parts) => ({
-      results: await publish(parts, readBatch(call), call),
+      results: await publish(parts, readBatch(call), call.params),
     }),
   }),
 
