@@ -38,6 +38,8 @@ export function givenBy(request: Request, mostValues = Infinity): Given {
 
 function parse(schema: z.ZodType, name: string, value: unknown): unknown {
   if (value === REPEATED) throw invalid(`${name} is given more than once.`);
+  // Most parameters are absent, and a batch has thousands.
+  if (value === undefined && schema.type === 'optional') return undefined;
   const { data, error } = schema.safeParse(value);
   if (!error) return data;
   throw value === undefined ? missing(name) : invalid(`${name} ${error.issues[0]?.message}.`);
