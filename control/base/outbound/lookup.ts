@@ -2,6 +2,7 @@ import type { LookupAddress } from 'node:dns';
 import { Resolver } from 'node:dns/promises';
 import { readFile } from 'node:fs/promises';
 import { isIP, type LookupFunction } from 'node:net';
+import pMemoize from 'p-memoize';
 import { messageOf } from '../errors.js';
 import type { AddressPolicy } from './addresses.js';
 
@@ -31,8 +32,6 @@ export function guardedLookup(
   policy: AddressPolicy,
   resolver = new Resolver({ timeout: 2000, tries: 2 }),
 ): LookupFunction {
-  const underWay = new Map<string, Promise<LookupAddress[]>>();
-
   async function resolve(name: string): Promise<LookupAddress[]> {
     const listed = await fromHostsFile(name);
     const found = listed.length > 0 ? listed : await fromDns(resolver, name);
@@ -42,18 +41,15 @@ export function guardedLookup(
     return allowed.map((address) => ({ address, family: isIP(address) }));
   }
 
+  const resolveShared = pMemoize(resolve, { cache: false });
   return (name, options, callback) => {
-    const resolving = underWay.get(name) ?? resolve(name).finally(() => underWay.delete(name));
-    underWay.set(name, resolving);
-    resolving.then(
+    resolveShared(name).then(
       (addresses) => {
         const [{ address, family }] = addresses as [LookupAddress];
         if (options.all) callback(null, addresses);
         else callback(null, address, family);
       },
-      (error: unknown) => {
-        callback(error as Error, []);
-      },
+      (error: unknown) => callback(error as Error, []),
     );
   };
 }
