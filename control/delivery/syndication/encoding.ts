@@ -1,6 +1,6 @@
 import iconv from 'iconv-lite';
 
-export interface Decoded {
+interface Decoded {
   /** With its byte-order mark, if it has one. */
   text: string;
   /**
@@ -19,11 +19,6 @@ const MARKS = ['utf-32le', 'utf-32be', 'utf-16le', 'utf-16be', 'utf-8'].map((enc
 const CHARSET = /;\s*charset\s*=\s*["']?([\w.:-]+)/i;
 const DECLARATION = /^\s*<\?xml\s[^>]*encoding\s*=\s*["']([\w.:-]+)/;
 
-const DISAGREEMENT = 'The text and its bytes disagree.';
-
-const isNarrow = (encoding: string): boolean =>
-  iconv.encode('<?>', encoding).toString('latin1') === '<?>';
-
 /** What the document or its server declares, in the order of RFC 7303. */
 function encodingOf(body: Buffer, contentType: string): string {
   const marked = MARKS.find(({ mark }) => mark.equals(body.subarray(0, mark.length)));
@@ -32,38 +27,30 @@ function encodingOf(body: Buffer, contentType: string): string {
   return marked?.encoding ?? (CHARSET.exec(contentType) ?? DECLARATION.exec(head))?.[1] ?? 'utf-8';
 }
 
-/** No multi-byte character of these encodings holds the byte of a bracket. */
-function countBrackets(body: Buffer, text: string): Decoded['bytesOf'] {
-  const brackets = /[<>]/g;
-  let byte = -1;
-  return (index) => {
-    while (brackets.lastIndex <= index) {
-      const bracket = brackets.exec(text)?.[0];
-      byte = bracket ? body.indexOf(bracket.charCodeAt(0), byte + 1) : -1;
-      if (byte < 0) throw new Error(DISAGREEMENT);
-    }
-    return [byte, byte + 1];
-  };
-}
-
-function measure(body: Buffer, text: string, encoding: string): Decoded['bytesOf'] {
-  let [done, byte] = [0, 0];
-  return (index) => {
-    byte += iconv.encode(text.slice(done, index), encoding).length;
-    done = index;
-    const bracket = iconv.encode(text.charAt(index), encoding);
-    const end = byte + bracket.length;
-    if (!bracket.equals(body.subarray(byte, end))) throw new Error(DISAGREEMENT);
-    return [byte, end];
-  };
+/** The bracket's one form: its ASCII byte, which UTF-16 and UTF-32 pad with zeros. */
+function formOf(bracket: string, encoding: string): Buffer | undefined {
+  const form = iconv.encode(bracket, encoding);
+  return form.toString('latin1').replaceAll('\0', '') === bracket ? form : undefined;
 }
 
 /** The text serves only to find places in the bytes. Throws if the encoding is unknown. */
 export function decodeXml(body: Buffer, contentType: string): Decoded {
   const encoding = encodingOf(body, contentType);
   const text = iconv.decode(body, encoding, { stripBOM: false });
-  return {
-    text,
-    bytesOf: isNarrow(encoding) ? countBrackets(body, text) : measure(body, text, encoding),
-  };
+  const forms = new Map(['<', '>'].map((bracket) => [bracket, formOf(bracket, encoding)]));
+  const brackets = /[<>]/g;
+  let [start, end] = [0, 0];
+
+  // No other character holds a bracket's form at a code unit's start, so the two count alike.
+  function bytesOf(index: number): [number, number] {
+    while (brackets.lastIndex <= index) {
+      const form = forms.get(brackets.exec(text)?.[0] ?? '');
+      start = form ? body.indexOf(form, end) : -1;
+      while (form && start % form.length > 0) start = body.indexOf(form, start + 1);
+      if (!form || start < 0) throw new Error('The text and its bytes disagree.');
+      end = start + form.length;
+    }
+    return [start, end];
+  }
+  return { text, bytesOf };
 }
