@@ -1,7 +1,6 @@
 import { createHmac } from 'node:crypto';
 import { Batcher } from '../../base/concurrency/batcher.js';
-import { messageOf } from '../../base/errors.js';
-import { isSuccess } from '../../base/outbound/client.js';
+import { callBack } from './callback.js';
 import type { HubContext } from './context.js';
 import { Flights } from './flights.js';
 import { loadMessage, type Message } from './payloads.js';
@@ -25,27 +24,31 @@ type DueRow = [
   job: Buffer | string | null,
 ];
 
+type Signable = [algorithm: Buffer, secret: Buffer, body: Buffer];
+
+const sign = ([algorithm, secret, body]: Signable): string =>
+  `${algorithm.toString()}=${createHmac(algorithm.toString(), secret).update(body).digest('hex')}`;
+
+/** Of `hub_subscriptions s`. */
+const LIVE_JOBS = 'FROM hub_jobs j WHERE subscription = s.id AND dead = 0';
+
+const nextJob = (now: number): string =>
+  `${LIVE_JOBS} AND (j.due_ms <= ${now} OR attempts < ${ORDERED_ATTEMPTS}) ORDER BY payload LIMIT 1`;
+
 /** Delivers updates, one at a time to each subscription. */
 export class Courier {
   readonly flights: Flights<Result>;
   /** A few megabytes at a time: signing a large body for thousands at once would stall the process. */
-  private readonly signatures = new Batcher<
-    { method: string; secret: Buffer; body: Buffer },
-    string
-  >(
-    (batch) =>
-      Promise.resolve(
-        batch.map(
-          ({ method, secret, body }) =>
-            `${method}=${createHmac(method, secret).update(body).digest('hex')}`,
-        ),
-      ),
-    { name: 'signatures', size: 4_000_000, backlog: Infinity, weigh: ({ body }) => body.length },
+  private readonly signatures = new Batcher<Signable, string>(
+    (batch) => Promise.resolve(batch.map(sign)),
+    { name: 'signatures', size: 4_000_000, backlog: Infinity, weigh: ([, , body]) => body.length },
   );
 
   constructor(private readonly context: HubContext) {
-    const { connections, connectionsPerHost } = context.settings.hub;
-    this.flights = new Flights(context, connections, connectionsPerHost);
+    const { pool, settings } = context;
+    this.flights = new Flights(context, settings.hub, (results) =>
+      exclusively(pool, (sql) => recordResults(sql, settings.hub, results)),
+    );
   }
 
   async startDue(): Promise<void> {
@@ -80,35 +83,25 @@ export class Courier {
     if (more) context.wake();
   }
 
-  save(): Promise<void> {
-    const { pool, settings } = this.context;
-    return this.flights.save((results) =>
-      exclusively(pool, (sql) => recordResults(sql, settings.hub, results)),
-    );
-  }
-
   private readDue(now: number): Promise<DueRow[]> {
     const { keys, fullHosts, room } = this.flights;
     return this.context.pool.rows<DueRow>(
       'SELECT id, host, topic, callback, secret, algorithm, ' +
-        "(SELECT CONCAT_WS(' ', payload, attempts, j.due_ms) FROM hub_jobs j WHERE subscription = s.id " +
-        `AND dead = 0 AND (j.due_ms <= ${now} OR attempts < ${ORDERED_ATTEMPTS}) ORDER BY payload LIMIT 1) ` +
-        `AS job FROM hub_subscriptions s FORCE INDEX (by_due) WHERE due_ms <= ${now} AND expires_ms > ${now} ` +
+        `(SELECT CONCAT_WS(' ', payload, attempts, j.due_ms) ${nextJob(now)}) AS job ` +
+        `FROM hub_subscriptions s FORCE INDEX (by_due) WHERE due_ms <= ${now} AND expires_ms > ${now} ` +
         `AND (SELECT paused FROM ${this.context.site.tables.state} WHERE id = 1) = 0 ` +
-        `AND id NOT IN (${[0, ...keys].join()}) AND host NOT IN (?) ORDER BY due_ms LIMIT ?`,
-      [['', ...fullHosts], Math.min(room, STARTED_AT_ONCE)],
+        `AND id NOT IN (${keys.join()}) AND host NOT IN (?) ORDER BY due_ms LIMIT ?`,
+      [fullHosts, Math.min(room, STARTED_AT_ONCE)],
     );
   }
 
   /** Until the next back-off ends, unless a job has become ready since these were read. */
   private async rest(ids: string[], now: number): Promise<void> {
-    const jobs = 'FROM hub_jobs j WHERE subscription = s.id AND dead = 0';
     await exclusively(this.context.pool, (sql) =>
       sql.run(
         'UPDATE hub_subscriptions s SET due_ms = LEAST(' +
-          `(SELECT COALESCE(MIN(IF(j.due_ms > ${now}, j.due_ms, NULL)), MIN(j.due_ms)) ${jobs}), ` +
-          `COALESCE((SELECT j.due_ms ${jobs} AND (j.due_ms <= ${now} OR attempts < ${ORDERED_ATTEMPTS}) ` +
-          `ORDER BY payload LIMIT 1), expires_ms)) WHERE id IN (${ids.join()})`,
+          `(SELECT COALESCE(MIN(IF(j.due_ms > ${now}, j.due_ms, NULL)), MIN(j.due_ms)) ${LIVE_JOBS}), ` +
+          `COALESCE((SELECT j.due_ms ${nextJob(now)}), expires_ms)) WHERE id IN (${ids.join()})`,
       ),
     );
   }
@@ -117,21 +110,9 @@ export class Courier {
     const [, , , callback, secret, algorithm] = row;
     const { body, contentType, link } = message;
     const headers: Record<string, string> = { 'Content-Type': contentType, Link: link };
-    if (secret) {
-      headers['X-Hub-Signature'] = await this.signatures.add({
-        method: algorithm.toString(),
-        secret,
-        body,
-      });
-    }
-    try {
-      const { status } = await this.context.client.send(new URL(callback.toString()), {
-        body,
-        headers,
-      });
-      return isSuccess(status) ? { status } : { status, error: `The callback answered ${status}.` };
-    } catch (error) {
-      return { error: messageOf(error) };
-    }
+    if (secret) headers['X-Hub-Signature'] = await this.signatures.add([algorithm, secret, body]);
+    const { client } = this.context;
+    const { status, error } = await callBack(client, callback.toString(), { body, headers });
+    return { status, error };
   }
 }

@@ -23,7 +23,7 @@ export interface Fetched {
 const MOST_SEEN_BYTES = 3_000_000;
 
 export async function fetchTopic(
-  { client, settings }: HubContext,
+  { client, settings }: Pick<HubContext, 'client' | 'settings'>,
   url: string,
   known?: Version,
   pinged = false,

@@ -11,9 +11,9 @@ export class Flights<Outcome> {
   private lastError: unknown;
 
   constructor(
-    private readonly context: HubContext,
-    private readonly limit: number,
-    private readonly hostLimit: number,
+    private readonly context: Pick<HubContext, 'claimed' | 'wake' | 'log'>,
+    private readonly limits: { connections: number; connectionsPerHost: number },
+    private readonly record: (outcomes: Outcome[]) => Promise<void>,
   ) {}
 
   get size(): number {
@@ -21,21 +21,24 @@ export class Flights<Outcome> {
   }
 
   get room(): number {
-    return this.limit - this.size;
+    return this.limits.connections - this.size;
   }
 
+  /** These two are for SQL's NOT IN, which takes no empty list: the first item matches nothing. */
   get keys(): string[] {
-    return [...this.hostByKey.keys()];
+    return ['0', ...this.hostByKey.keys()];
   }
 
   get fullHosts(): string[] {
-    return [...this.countByHost].flatMap(([host, count]) => (count < this.hostLimit ? [] : host));
+    const { connectionsPerHost } = this.limits;
+    const full = [...this.countByHost].filter(([, count]) => count >= connectionsPerHost);
+    return ['', ...full.map(([host]) => host)];
   }
 
   /** Does nothing if the key is under way, a limit is reached, or the claim has lapsed. */
   start(key: string, host: string, work: () => Promise<Outcome>): void {
     const count = this.countByHost.get(host) ?? 0;
-    const full = this.room <= 0 || count >= this.hostLimit;
+    const full = this.room <= 0 || count >= this.limits.connectionsPerHost;
     if (full || this.hostByKey.has(key) || !this.context.claimed()) return;
     this.hostByKey.set(key, host);
     this.countByHost.set(host, count + 1);
@@ -54,11 +57,11 @@ export class Flights<Outcome> {
     );
   }
 
-  /** The outcomes are kept for the next call if `save` fails. */
-  async save(save: (outcomes: Outcome[]) => Promise<void>): Promise<void> {
+  /** The outcomes are kept for the next call if they cannot be recorded. */
+  async save(): Promise<void> {
     const batch = [...this.landed];
     if (batch.length === 0) return;
-    await save(batch.map(({ outcome }) => outcome));
+    await this.record(batch.map(({ outcome }) => outcome));
     this.landed.splice(0, batch.length);
     for (const { key } of batch) this.forget(key);
   }

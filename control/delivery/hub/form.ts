@@ -6,6 +6,8 @@ import type { HubContext } from './context.js';
 import type { HubRequest } from './requests.js';
 import { canonical, LONGEST_URL } from './urls.js';
 
+type Rules = Pick<HubContext, 'settings' | 'client'>;
+
 export type HubForm =
   | { request: HubRequest; waits: boolean }
   /** The external topics that a publisher says have changed. */
@@ -28,13 +30,13 @@ function checkedUrl(name: string, text: string | null): string {
   return text;
 }
 
-function checkAddress({ client }: HubContext, name: string, url: string): void {
+function checkAddress({ client }: Rules, name: string, url: string): void {
   const refusal = client.policy.literalRefusal(new URL(url));
   if (refusal) throw forbidden(`${name} is refused. ${refusal.message}`);
 }
 
 /** Whether the topic is someone else's. Throws if the hub may not serve it. */
-function checkTopic(context: HubContext, topic: string): boolean {
+function checkTopic(context: Rules, topic: string): boolean {
   const { settings } = context;
   const { publicUrl } = settings;
   if (!isOpenToAll(settings)) throw forbidden('The hub is closed unless reads is public.');
@@ -46,13 +48,13 @@ function checkTopic(context: HubContext, topic: string): boolean {
   return true;
 }
 
-function grantedLease({ settings: { hub } }: HubContext, asked: string): number {
+function grantedLease({ settings: { hub } }: Rules, asked: string): number {
   if (!/^\d*$/.test(asked)) throw invalid('hub.lease_seconds must be a positive whole number.');
   const seconds = Number(asked) || hub.leaseSeconds;
   return Math.min(Math.max(seconds, hub.minLeaseSeconds), hub.maxLeaseSeconds);
 }
 
-function readPublish(context: HubContext, form: URLSearchParams): HubForm {
+function readPublish(context: Rules, form: URLSearchParams): HubForm {
   const topics = ['hub.url', 'hub.url[]', 'hub.topic'].flatMap((name) =>
     form.getAll(name).map((text) => checkedUrl(name, text)),
   );
@@ -63,7 +65,7 @@ function readPublish(context: HubContext, form: URLSearchParams): HubForm {
 }
 
 /** Throws an ApiError for whatever can be refused without asking anyone. */
-export function readForm(context: HubContext, form: URLSearchParams): HubForm {
+export function readForm(context: Rules, form: URLSearchParams): HubForm {
   const mode = form.get('hub.mode');
   if (!mode) throw missing('hub.mode');
   if (mode === 'publish') return readPublish(context, form);

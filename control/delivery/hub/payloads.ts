@@ -6,11 +6,13 @@ import type { HubContext } from './context.js';
 import type { Content } from './jobs.js';
 import { canonical } from './urls.js';
 
+type Sources = Pick<HubContext, 'pool' | 'posts' | 'profiles' | 'settings'>;
+
 export interface Message extends Content {
   link: string;
 }
 
-async function contentOf(context: HubContext, payload: string, selfUrl: string) {
+async function contentOf(context: Sources, payload: string, selfUrl: string) {
   const { pool, posts, profiles } = context;
   const { publicUrl } = context.settings;
   const [[postIds, contentType, body] = []] = await pool.rows<(Buffer | null)[]>(
@@ -32,7 +34,7 @@ async function contentOf(context: HubContext, payload: string, selfUrl: string) 
 
 /** Posts are read now, so that none is sent once deleted. Undefined if nothing is left to send. */
 export async function loadMessage(
-  context: HubContext,
+  context: Sources,
   payload: string,
   topic: string,
 ): Promise<Message | undefined> {

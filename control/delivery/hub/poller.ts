@@ -1,4 +1,5 @@
-import { Batcher } from '../../base/concurrency/batcher.js';
+import pLimit from 'p-limit';
+import pMemoize from 'p-memoize';
 import { messageOf } from '../../base/errors.js';
 import { RefusedAddress } from '../../base/outbound/addresses.js';
 import type { Sql } from '../../store/sql/pool.js';
@@ -8,7 +9,7 @@ import { Flights } from './flights.js';
 import { enqueue, takesUpdates } from './jobs.js';
 import { exclusively } from './state.js';
 import { FETCH_GAP_MS, nextPollMs, shortestPollMs } from './topics.js';
-import { hostOf, topicKey } from './urls.js';
+import { canonical, hostOf, topicKey } from './urls.js';
 
 interface Poll extends Fetched {
   key: Buffer;
@@ -25,28 +26,21 @@ const MOST_FETCHES = 200;
 /** Fetches external topics, once for all their subscribers. */
 export class Poller {
   readonly flights: Flights<Poll>;
-  private readonly learning = new Map<string, Promise<string | undefined>>();
-  private readonly firstFetches = new Batcher<string, Fetched>(
-    (urls) => Promise.all(urls.map((url) => fetchTopic(this.context, url))),
-    { name: 'first fetches', size: 1, concurrency: MOST_FETCHES, backlog: Infinity },
-  );
-
-  constructor(private readonly context: HubContext) {
-    this.flights = new Flights(context, MOST_FETCHES, MOST_FETCHES);
-  }
-
   /**
    * Notes what a topic holds before its first subscriber is verified, so that whatever comes later
    * is news. Gives a reason if the subscription is to be denied.
    */
-  async learn(url: string): Promise<string | undefined> {
-    const name = topicKey(url).toString('hex');
-    let learning = this.learning.get(name);
-    if (!learning) {
-      learning = this.firstFetch(url).finally(() => this.learning.delete(name));
-      this.learning.set(name, learning);
-    }
-    return learning;
+  readonly learn = pMemoize((url: string) => this.firstFetch(url), {
+    cache: false,
+    cacheKey: ([url]) => canonical(url),
+  });
+  private readonly firstFetches = pLimit(MOST_FETCHES);
+
+  constructor(private readonly context: HubContext) {
+    const limits = { connections: MOST_FETCHES, connectionsPerHost: MOST_FETCHES };
+    this.flights = new Flights(context, limits, async (polls) => {
+      for (const poll of polls) await exclusively(context.pool, (sql) => this.record(sql, poll));
+    });
   }
 
   async startDue(): Promise<void> {
@@ -56,7 +50,7 @@ export class Poller {
       'SELECT topic_key, url, interval_ms, pings, fetched_ms, version FROM hub_topics t ' +
         'WHERE due_ms <= ? AND topic_key NOT IN (?) AND EXISTS (SELECT 1 FROM hub_subscriptions s ' +
         'WHERE s.topic_key = t.topic_key AND s.expires_ms > ?) ORDER BY due_ms LIMIT ?',
-      [now, ['', ...flights.keys].map((key) => Buffer.from(key, 'hex')), now, flights.room],
+      [now, flights.keys.map((key) => Buffer.from(key, 'hex')), now, flights.room],
     );
     for (const [key, url, interval, pings, fetched, version] of rows) {
       const poll = {
@@ -75,13 +69,6 @@ export class Poller {
     }
   }
 
-  save(): Promise<void> {
-    return this.flights.save(async (polls) => {
-      for (const poll of polls)
-        await exclusively(this.context.pool, (sql) => this.record(sql, poll));
-    });
-  }
-
   private async firstFetch(url: string): Promise<string | undefined> {
     const { pool, settings } = this.context;
     if (!settings.hub.external) return 'hub.external is off.';
@@ -90,7 +77,7 @@ export class Poller {
     if (rows.length > 0) return undefined;
     let version, error;
     try {
-      ({ version } = await this.firstFetches.add(url));
+      ({ version } = await this.firstFetches(() => fetchTopic(this.context, url)));
     } catch (failure) {
       if (failure instanceof RefusedAddress) return `The topic is refused. ${failure.message}`;
       error = messageOf(failure);
@@ -108,20 +95,10 @@ export class Poller {
     const intervalMs = nextPollMs(this.context.settings.hub, poll.intervalMs, news !== undefined);
     // A ping that came during the fetch asks for another. An outcome is recorded only once.
     const { affectedRows } = await sql.run(
-      'UPDATE hub_topics SET due_ms = IF(pings > ?, ?, ?), pings = pings - ?, interval_ms = ?, ' +
-        'fetched_ms = ?, version = COALESCE(?, version), error = ? WHERE topic_key = ? AND fetched_ms = ?',
-      [
-        pings,
-        now + FETCH_GAP_MS,
-        now + intervalMs,
-        pings,
-        intervalMs,
-        now,
-        JSON.stringify(poll.version),
-        error,
-        key,
-        poll.fetchedMs,
-      ],
+      `UPDATE hub_topics SET due_ms = IF(pings > ${pings}, ${now + FETCH_GAP_MS}, ${now + intervalMs}), ` +
+        `pings = pings - ${pings}, interval_ms = ${intervalMs}, fetched_ms = ${now}, ` +
+        'version = COALESCE(?, version), error = ? WHERE topic_key = ? AND fetched_ms = ?',
+      [JSON.stringify(poll.version), error, key, poll.fetchedMs],
     );
     if (affectedRows === 0 || !news) return;
     const rows = await sql.rows<[string]>(

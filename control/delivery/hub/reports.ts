@@ -117,3 +117,21 @@ export async function listRequests(sql: Sql, listing: Listing) {
     } as const;
   });
 }
+
+/** The newest deliveries that were given up. */
+export async function listDeadJobs(sql: Sql) {
+  const rows = await sql.rows<[string, Buffer, Buffer, number, string, Buffer | null]>(
+    'SELECT s.id, s.topic, s.callback, j.attempts, p.created_ms, j.error FROM ' +
+      `(SELECT * FROM hub_jobs WHERE dead = 1 ORDER BY payload DESC LIMIT ${MOST_JOBS_SHOWN}) j ` +
+      'JOIN hub_subscriptions s ON s.id = j.subscription JOIN hub_payloads p ON p.id = j.payload ' +
+      'ORDER BY p.id DESC, s.id',
+  );
+  return rows.map(([subscription, topic, callback, attempts, createdMs, error]) => ({
+    subscription: String(subscription),
+    topic: withoutPassword(String(topic)),
+    callback: withoutPassword(String(callback)),
+    attempts,
+    createdAt: new Date(Number(createdMs)).toISOString(),
+    error: text(error),
+  }));
+}

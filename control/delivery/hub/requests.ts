@@ -58,7 +58,7 @@ export class Intake {
   });
 
   constructor(
-    private readonly context: HubContext,
+    private readonly context: Pick<HubContext, 'settings' | 'guard' | 'wake'>,
     private readonly primary: SqlPool,
   ) {}
 

@@ -89,14 +89,8 @@ export class Registrar {
     }
     if (added.length === 0) return;
     const since = added.reduce((least, { sinceSeq }) => Math.min(least, sinceSeq), Infinity);
-    if (place === undefined) await movePlace(sql, since);
-    else
-      await catchUp(
-        sql,
-        added.map(({ id }) => id),
-        since,
-        place,
-      );
+    const ids = added.map(({ id }) => id);
+    await (place === undefined ? movePlace(sql, since) : catchUp(sql, ids, since, place));
   }
 
   /** Gives the reason if it cannot be done. */

@@ -2,10 +2,10 @@ import { randomBytes } from 'node:crypto';
 import { messageOf } from '../../base/errors.js';
 import { parseTopic } from '../syndication/urls.js';
 import { parseId } from '../../store/lists/list.js';
-import { isSuccess } from '../../base/outbound/client.js';
 import { parseScreenName } from '../../social/users/names.js';
 import { readIdsByName } from '../../social/users/users.js';
 import { hasFeed } from '../../social/visibility/accounts.js';
+import { callBack } from './callback.js';
 import type { HubContext } from './context.js';
 import { Flights } from './flights.js';
 import type { Poller } from './poller.js';
@@ -25,8 +25,10 @@ export class Verifier {
     private readonly context: HubContext,
     private readonly poller: Poller,
   ) {
-    const { connections, connectionsPerHost } = context.settings.hub;
-    this.flights = new Flights(context, connections, connectionsPerHost);
+    const { pool, settings } = context;
+    this.flights = new Flights(context, settings.hub, (verdicts) =>
+      exclusively(pool, (sql, place) => new Registrar(sql, settings.hub).apply(verdicts, place)),
+    );
   }
 
   async startDue(sinceSeq: number): Promise<void> {
@@ -35,8 +37,8 @@ export class Verifier {
       'SELECT id, pair_key, body FROM hub_requests ' +
         'WHERE finished = 0 AND pair_key NOT IN (?) AND host NOT IN (?) ORDER BY id LIMIT ?',
       [
-        ['', ...flights.keys].map((key) => Buffer.from(key, 'hex')),
-        ['', ...flights.fullHosts],
+        flights.keys.map((key) => Buffer.from(key, 'hex')),
+        flights.fullHosts,
         Math.min(flights.room, STARTED_AT_ONCE),
       ],
     );
@@ -50,13 +52,6 @@ export class Verifier {
       });
     }
     if (rows.length === STARTED_AT_ONCE) context.wake();
-  }
-
-  save(): Promise<void> {
-    const { pool, settings } = this.context;
-    return this.flights.save((verdicts) =>
-      exclusively(pool, (sql, place) => new Registrar(sql, settings.hub).apply(verdicts, place)),
-    );
   }
 
   private async validate(topic: string): Promise<Pick<Verdict, 'author' | 'error' | 'denied'>> {
@@ -88,10 +83,10 @@ export class Verifier {
       'hub.reason': request.reason,
     });
     const maxBytes = challenge === undefined ? undefined : LARGEST_ECHO;
-    const { status, body } = await this.context.client.send(url, { maxBytes });
-    if (!isSuccess(status)) return `The callback answered ${status}.`;
+    const { body, error } = await callBack(this.context.client, url, { maxBytes });
+    if (!body || challenge === undefined) return error;
     // Many subscribers print the challenge with a line break.
-    const echoed = challenge === undefined || body.toString().trim() === challenge;
+    const echoed = body.toString().trim() === challenge;
     return echoed ? undefined : 'The callback did not echo hub.challenge.';
   }
 }
