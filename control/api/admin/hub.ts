@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { notFound } from '../../base/errors.js';
-import { listDeadJobs } from '../../delivery/hub/dead-jobs.js';
 import type { Hub } from '../../delivery/hub/hub.js';
 import {
   describeSubscription,
+  listDeadJobs,
   listRequests,
   listSubscriptions,
 } from '../../delivery/hub/reports.js';

@@ -1,3 +1,4 @@
+import { groupBy } from 'es-toolkit/array/groupBy';
 import { consume, consumeOnce } from '../../store/log/consumers.js';
 import type { LogEntry } from '../../store/log/log.js';
 import { slices } from '../../base/concurrency/batcher.js';
@@ -5,7 +6,6 @@ import type { Sql } from '../../store/sql/pool.js';
 import { isOpenToAll } from '../../social/visibility/viewer.js';
 import { IDS_PER_STATEMENT } from '../../store/sql/limits.js';
 import type { HubContext } from './context.js';
-import { groupBy } from './grouping.js';
 import { enqueue, takesUpdates, type Update } from './jobs.js';
 
 const POSTS_PER_UPDATE = 50;
@@ -17,16 +17,16 @@ async function updatesOf(sql: Sql, entries: LogEntry[], only?: string[]): Promis
   const byAuthor = groupBy(posts, ({ author }) => author);
   const before = (entries[0]?.seq ?? 0) - 1;
   const updates: Update[] = [];
-  for (const authors of slices([...byAuthor.keys()], IDS_PER_STATEMENT)) {
+  for (const authors of slices(Object.keys(byAuthor), IDS_PER_STATEMENT)) {
     const rows = await sql.rows<[id: string, author: string, since: string]>(
       `SELECT id, author, GREATEST(since_seq, ${before}) AS since FROM hub_subscriptions s ` +
         `WHERE author IN (${authors.join()}) AND ${takesUpdates(Date.now())}` +
         (only ? ` AND id IN (${only.join()})` : ''),
     );
-    for (const alike of groupBy(rows, ([, author, since]) => `${author} ${since}`).values()) {
-      const [, author, since] = alike[0];
+    for (const alike of Object.values(groupBy(rows, ([, author, since]) => `${author} ${since}`))) {
+      const [, author = '', since] = alike[0] ?? [];
       const subscriptions = alike.map(([id]) => id);
-      const ids = byAuthor.get(author)?.flatMap(({ seq, id }) => (seq > Number(since) ? id : []));
+      const ids = byAuthor[author]?.flatMap(({ seq, id }) => (seq > Number(since) ? id : []));
       for (const postIds of slices(ids ?? [], POSTS_PER_UPDATE))
         updates.push({ subscriptions, postIds });
     }

@@ -138,7 +138,7 @@ export class Hub {
   }
 
   private async save(): Promise<void> {
-    for (const part of [this.verifier, this.poller, this.courier]) await part.save();
+    for (const { flights } of [this.verifier, this.poller, this.courier]) await flights.save();
   }
 
   private async round(): Promise<void> {
@@ -164,7 +164,7 @@ export class Hub {
     if (behind && ((await followLog(this.context)) ?? Infinity) < state.logHead)
       this.context.wake();
     // A subscriber who has just confirmed that it is leaving should get nothing more.
-    await this.verifier.save();
+    await this.verifier.flights.save();
     if (sending && (await this.claim.take()) && !this.shed) await this.courier.startDue();
   }
 }

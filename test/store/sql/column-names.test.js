@@ -1,8 +1,8 @@
 // The driver compiles a row parser for each new set of column names, so none may hold an id or a time.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { groupBy } from 'es-toolkit/array/groupBy';
 import t from 'tap';
-import { groupBy } from '../../../dist/delivery/hub/grouping.js';
 import { follow, unfollow } from '../../harness/graph.js';
 import { drained, post } from '../../harness/posts.js';
 import { scratchDirectory } from '../../harness/scratch.js';
@@ -28,7 +28,7 @@ t.test('the same work for other users, later, brings no new column name', async 
   t.ok(names.includes('pos'), 'the spy sees the queries');
   const alike = groupBy(names, (name) => name.replace(/(?<=\D)[\d,]*\d/g, 'N'));
   t.strictSame(
-    [...alike].flatMap(([shape, found]) => (found.length > 1 ? shape : [])),
+    Object.entries(alike).flatMap(([shape, found]) => (found.length > 1 ? shape : [])),
     [],
   );
 });
