@@ -1,5 +1,6 @@
+import { limitAsync } from 'es-toolkit/promise';
 import { isPrunedPast } from '../../store/log/log.js';
-import { Batcher, slices } from '../../base/concurrency/batcher.js';
+import { slices } from '../../base/concurrency/batcher.js';
 import { unavailable } from '../../base/errors.js';
 import type { Sql, SqlPool } from '../../store/sql/pool.js';
 import { seekEntries } from '../../social/timelines/seek.js';
@@ -14,10 +15,7 @@ const FRAMES_AT_ONCE = 50;
 /** Brings streams that are behind up to the tail, from SQL, as fast as their clients read. */
 export class Replay {
   /** A crowd that reconnects at once must leave the pool's other connections to the API. */
-  private readonly turns = new Batcher<() => Promise<unknown>, unknown>(
-    (reads) => Promise.all(reads.map((read) => read())),
-    { name: 'replays', concurrency: 2, size: 1, backlog: Infinity },
-  );
+  private readonly takeTurn = limitAsync((read: () => Promise<unknown>) => read(), 2);
 
   constructor(
     private readonly pool: SqlPool,
@@ -84,6 +82,6 @@ export class Replay {
   /** Undefined if the stream has closed by its turn. */
   private async inTurn<T>(stream: Connection, work: () => Promise<T>): Promise<T | undefined> {
     await stream.drained();
-    return (await this.turns.add(async () => (stream.closed ? undefined : work()))) as T;
+    return (await this.takeTurn(async () => (stream.closed ? undefined : work()))) as T;
   }
 }
