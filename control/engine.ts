@@ -24,6 +24,7 @@ import { PostCache } from './social/posts/post-cache.js';
 import { Publisher } from './social/posts/publisher.js';
 import { Timelines } from './social/timelines/timelines.js';
 import { ProfileCache } from './social/users/profile-cache.js';
+import { ProfileWriter } from './social/users/profile-writer.js';
 import { Users } from './social/users/users.js';
 import { pruneErasedFollows } from './social/visibility/former-followers.js';
 import { Writer } from './social/writes/writer.js';
@@ -69,9 +70,10 @@ function wireSocial(below: ReturnType<typeof wireStore>) {
   const profiles = new ProfileCache(database.reads, cache);
   const writer = new Writer(database.writes, settler, settings.timeline.pullAbove);
   const edges = new Edges(database.reads, writer);
-  const users = new Users(database, settler);
+  const users = new Users(database.reads);
+  const profileWriter = new ProfileWriter(database.writes, settler);
   const publisher = new Publisher(settings.timeline, database, trust, users, writer);
-  return { ...below, posts, timelines, profiles, writer, edges, users, publisher };
+  return { ...below, posts, timelines, profiles, writer, edges, users, profileWriter, publisher };
 }
 
 /** Undefined if none is set. */
@@ -149,7 +151,7 @@ export function createEngine(settings: Settings, log: Logger) {
     const { writes, site } = database;
     hub.start();
     repeat('Resuming account jobs', () => parts.accounts.resume(), RESUMING_PAUSE_MS);
-    repeat('Indexing screen names', () => parts.users.indexNames(), RESUMING_PAUSE_MS);
+    repeat('Indexing screen names', () => parts.profileWriter.indexNames(), RESUMING_PAUSE_MS);
     repeat('Pruning idempotency keys', () => pruneKeyUses(writes), PRUNING_PAUSE_MS);
     repeat('Pruning the change log', () => pruneLog(writes, site.tables), PRUNING_PAUSE_MS);
     repeat('Pruning erased follows', () => pruneErasedFollows(writes), PRUNING_PAUSE_MS);

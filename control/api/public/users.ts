@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { LONGEST_NAME } from '../../social/users/names.js';
+import type { ProfileWriter } from '../../social/users/profile-writer.js';
 import type { User, Users } from '../../social/users/users.js';
 import { json } from '../routing/answers.js';
 import { need } from '../routing/given.js';
@@ -8,7 +9,7 @@ import { route } from '../routing/route.js';
 import { findUser, findUsers, namedUser, namedUsers, screenName } from './named-users.js';
 import { UserJson, userJson } from './user-json.js';
 
-type Parts = { users: Users };
+type Parts = { users: Users; profileWriter: ProfileWriter };
 
 export const userRoutes = [
   route('GET', '/1.1/users/show.json', {
@@ -36,10 +37,10 @@ export const userRoutes = [
     access: 'writer',
     params: { screen_name: screenName.optional(), name: textUpTo(LONGEST_NAME).optional() },
     answer: json(UserJson),
-    async handle({ params, caller }, { users }: Parts) {
+    async handle({ params, caller }, { users, profileWriter }: Parts) {
       const profile = { screenName: params.screen_name, name: params.name };
       need('screen_name or name', profile.screenName ?? profile.name);
-      await users.updateProfile(caller.self(), profile);
+      await profileWriter.update(caller.self(), profile);
       return userJson(await users.loadOne(caller.self()));
     },
   }),

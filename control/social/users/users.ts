@@ -1,17 +1,8 @@
-import { appendToLog } from '../../store/log/log.js';
-import type { Settler } from '../../store/log/settler.js';
 import { Batcher } from '../../base/concurrency/batcher.js';
-import { Coalescer } from '../../base/concurrency/coalescer.js';
-import { ApiError, invalid } from '../../base/errors.js';
 import { InnerKind, Kind } from '../../store/lists/list.js';
-import { withheldFromWrites } from '../../store/lists/withheld.js';
-import type { Database } from '../../store/sql/database.js';
-import { mustBeShown, shownAccountsSql, type Account } from '../visibility/accounts.js';
-import { errnoOf } from '../../store/sql/failures.js';
-import type { Sql } from '../../store/sql/pool.js';
 import { IDS_PER_STATEMENT } from '../../store/sql/limits.js';
-import { indexSomeNames, readAlike } from './look-alikes.js';
-import { areAlike, describeInvisible, looksOf } from './looks.js';
+import type { Sql } from '../../store/sql/pool.js';
+import { mustBeShown, type Account } from '../visibility/accounts.js';
 import { nameKey } from './names.js';
 
 export interface Profile {
@@ -24,12 +15,6 @@ export interface User extends Account, Profile {
   friends: number;
   statuses: number;
 }
-
-const DUPLICATE_KEY = 1062;
-const INDEXING_MS = 2000;
-
-/** For the failure of a statement that sets screen names. */
-export const isNameTaken = (error: unknown): boolean => errnoOf(error) === DUPLICATE_KEY;
 
 const COUNTED: Record<string, 'followers' | 'friends' | 'statuses'> = {
   [Kind.followers]: 'followers',
@@ -52,22 +37,6 @@ export async function readIdsByName(
   return keys.map((key) => ids.get(key));
 }
 
-/** Needs the log's lock. A user keeps a name from before these rules, in any letter case. */
-async function refuseDeceptive(sql: Sql, id: bigint, screenName: string, before: string | null) {
-  const kept = before !== null && nameKey(before) === nameKey(screenName) ? before : undefined;
-  const invisible = describeInvisible(screenName);
-  if (invisible && kept === undefined) throw invalid(`screen_name ${invisible}.`);
-  const rivals = (await readAlike(sql, looksOf(screenName))).filter(
-    (holder) =>
-      holder.id !== id &&
-      areAlike(holder.screenName, screenName) &&
-      (kept === undefined || !areAlike(holder.screenName, kept)),
-  );
-  if (rivals.length > 0) {
-    throw new ApiError(409, 120, `The screen name ${screenName} looks like one that is taken.`);
-  }
-}
-
 /** Every id is a user: one that was never seen has no name and empty lists. */
 export class Users {
   private readonly reads = new Batcher<readonly bigint[], User[]>(
@@ -81,12 +50,7 @@ export class Users {
     },
   );
 
-  private readonly indexing = new Coalescer<boolean>();
-
-  constructor(
-    private readonly database: Database,
-    private readonly settler: Settler,
-  ) {}
+  constructor(private readonly sql: Sql) {}
 
   async load(ids: readonly bigint[]): Promise<User[]> {
     return ids.length > 0 ? this.reads.add(ids) : [];
@@ -104,53 +68,7 @@ export class Users {
   }
 
   idsByName(screenNames: readonly string[]): Promise<(bigint | undefined)[]> {
-    return readIdsByName(this.database.reads, screenNames);
-  }
-
-  /** Works for a bounded time at the names that an older Skein stored. Only for the primary. */
-  async indexNames(): Promise<void> {
-    const deadline = performance.now() + INDEXING_MS;
-    const step = () => this.indexing.run('', () => indexSomeNames(this.database.writes));
-    while ((await step()) && performance.now() < deadline);
-  }
-
-  /** Resolves once every later read at this site will see the change. */
-  async updateProfile(id: bigint, changes: { screenName?: string; name?: string }): Promise<void> {
-    const { screenName, name } = changes;
-    const naming =
-      screenName === undefined
-        ? [null, null, null, null]
-        : [screenName, Buffer.from(nameKey(screenName)), ...looksOf(screenName)];
-    const commit = async () => {
-      if (screenName !== undefined) await this.indexNames();
-      return this.database.writes.transaction(async (sql) => {
-        await sql.run(
-          `INSERT INTO users (id, look, lower_look) VALUES (${id}, NULL, NULL) ` +
-            'ON DUPLICATE KEY UPDATE id = id',
-        );
-        const [[before = null] = []] = await sql.rows<[string | null]>(
-          `SELECT screen_name FROM users WHERE id = ${id}`,
-        );
-        const { affectedRows } = await sql.run(
-          'UPDATE users SET screen_name = COALESCE(?, screen_name), ' +
-            'name_key = COALESCE(?, name_key), look = COALESCE(?, look), ' +
-            `lower_look = COALESCE(?, lower_look), name = COALESCE(?, name) WHERE id = ${id} ` +
-            `AND ${shownAccountsSql(String(id))}`,
-          [...naming, name],
-        );
-        if (affectedRows === 0) throw withheldFromWrites(id);
-        const entry = await appendToLog(sql, { lists: [], profiles: [String(id)] });
-        if (screenName !== undefined && screenName !== before) {
-          await refuseDeceptive(sql, id, screenName, before);
-        }
-        return { entry };
-      });
-    };
-    const { entry } = await this.settler.observe(commit).catch((error: unknown) => {
-      if (!isNameTaken(error)) throw error;
-      throw new ApiError(409, 120, `The screen name ${screenName ?? ''} is taken.`);
-    });
-    await this.settler.settleThrough(entry.seq);
+    return readIdsByName(this.sql, screenNames);
   }
 
   private async readAll(requests: (readonly bigint[])[]): Promise<User[][]> {
@@ -160,7 +78,7 @@ export class Users {
     }
     const ids = [...users.keys()].join();
     type Row = [id: string, kind: Buffer | null, size: string | null, string | null, string | null];
-    const rows = await this.database.reads.rows<Row>(
+    const rows = await this.sql.rows<Row>(
       `SELECT id, NULL, 0, screen_name, name FROM users WHERE id IN (${ids}) UNION ALL ` +
         `SELECT id, NULL, NULL, NULL, NULL FROM withheld_accounts WHERE id IN (${ids}) UNION ALL ` +
         `SELECT owner, kind, size, NULL, NULL FROM lists WHERE owner IN (${ids}) AND kind IN (?)`,

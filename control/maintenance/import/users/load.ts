@@ -10,7 +10,7 @@ import {
 } from '../../../social/users/look-alikes.js';
 import { areAlike, describeInvisible, looksOf, type Looks } from '../../../social/users/looks.js';
 import { nameKey } from '../../../social/users/names.js';
-import { isNameTaken } from '../../../social/users/users.js';
+import { isNameTaken } from '../../../social/users/profile-writer.js';
 import { InputError, quote } from '../input-error.js';
 import { openRecords } from '../columns/records.js';
 import { Loading, type Committed } from '../loading.js';

@@ -1,0 +1,95 @@
+import { Coalescer } from '../../base/concurrency/coalescer.js';
+import { ApiError, invalid } from '../../base/errors.js';
+import { withheldFromWrites } from '../../store/lists/withheld.js';
+import { appendToLog } from '../../store/log/log.js';
+import type { Settler } from '../../store/log/settler.js';
+import { errnoOf } from '../../store/sql/failures.js';
+import type { Sql, SqlPool } from '../../store/sql/pool.js';
+import { shownAccountsSql } from '../visibility/accounts.js';
+import { indexSomeNames, readAlike } from './look-alikes.js';
+import { areAlike, describeInvisible, looksOf } from './looks.js';
+import { nameKey } from './names.js';
+
+interface ProfileChange {
+  screenName?: string;
+  name?: string;
+}
+
+const DUPLICATE_KEY = 1062;
+const INDEXING_MS = 2000;
+
+/** For the failure of a statement that sets screen names. */
+export const isNameTaken = (error: unknown): boolean => errnoOf(error) === DUPLICATE_KEY;
+
+/** Needs the log's lock. A user keeps a name from before these rules, in any letter case. */
+async function refuseDeceptive(sql: Sql, id: bigint, screenName: string, before: string | null) {
+  const kept = before !== null && nameKey(before) === nameKey(screenName) ? before : undefined;
+  const invisible = describeInvisible(screenName);
+  if (invisible && kept === undefined) throw invalid(`screen_name ${invisible}.`);
+  const rivals = (await readAlike(sql, looksOf(screenName))).filter(
+    (holder) =>
+      holder.id !== id &&
+      areAlike(holder.screenName, screenName) &&
+      (kept === undefined || !areAlike(holder.screenName, kept)),
+  );
+  if (rivals.length > 0) {
+    throw new ApiError(409, 120, `The screen name ${screenName} looks like one that is taken.`);
+  }
+}
+
+async function saveProfile(sql: Sql, id: bigint, { screenName, name }: ProfileChange) {
+  const naming =
+    screenName === undefined
+      ? [null, null, null, null]
+      : [screenName, Buffer.from(nameKey(screenName)), ...looksOf(screenName)];
+  await sql.run(
+    `INSERT INTO users (id, look, lower_look) VALUES (${id}, NULL, NULL) ` +
+      'ON DUPLICATE KEY UPDATE id = id',
+  );
+  const [[before = null] = []] = await sql.rows<[string | null]>(
+    `SELECT screen_name FROM users WHERE id = ${id}`,
+  );
+  const { affectedRows } = await sql.run(
+    'UPDATE users SET screen_name = COALESCE(?, screen_name), ' +
+      'name_key = COALESCE(?, name_key), look = COALESCE(?, look), ' +
+      `lower_look = COALESCE(?, lower_look), name = COALESCE(?, name) WHERE id = ${id} ` +
+      `AND ${shownAccountsSql(String(id))}`,
+    [...naming, name],
+  );
+  if (affectedRows === 0) throw withheldFromWrites(id);
+  const entry = await appendToLog(sql, { lists: [], profiles: [String(id)] });
+  if (screenName !== undefined && screenName !== before) {
+    await refuseDeceptive(sql, id, screenName, before);
+  }
+  return { entry };
+}
+
+/** Changes users' names. */
+export class ProfileWriter {
+  private readonly indexing = new Coalescer<boolean>();
+
+  constructor(
+    private readonly pool: SqlPool,
+    private readonly settler: Settler,
+  ) {}
+
+  /** Works for a bounded time at the names that an older Skein stored. Only for the primary. */
+  async indexNames(): Promise<void> {
+    const deadline = performance.now() + INDEXING_MS;
+    const step = () => this.indexing.run('', () => indexSomeNames(this.pool));
+    while ((await step()) && performance.now() < deadline);
+  }
+
+  /** Resolves once every later read at this site will see the change. */
+  async update(id: bigint, change: ProfileChange): Promise<void> {
+    const commit = async () => {
+      if (change.screenName !== undefined) await this.indexNames();
+      return this.pool.transaction((sql) => saveProfile(sql, id, change));
+    };
+    const { entry } = await this.settler.observe(commit).catch((error: unknown) => {
+      if (!isNameTaken(error)) throw error;
+      throw new ApiError(409, 120, `The screen name ${change.screenName ?? ''} is taken.`);
+    });
+    await this.settler.settleThrough(entry.seq);
+  }
+}
