@@ -1,6 +1,6 @@
 // A request's parameters: as they were given, and as a route declares them.
 import type { Request } from 'express';
-import type { z } from 'zod';
+import { z } from 'zod';
 import { invalid, missing } from '../../base/errors.js';
 import { bodyEntries } from '../http/request.js';
 
@@ -36,11 +36,14 @@ export function givenBy(request: Request, mostValues = Infinity): Given {
   return given;
 }
 
+/** A batch has thousands of parameters, and compiling makes them several times cheaper. */
+const compiled = new WeakMap<z.ZodType, z.ZodType>();
+
 function parse(schema: z.ZodType, name: string, value: unknown): unknown {
   if (value === REPEATED) throw invalid(`${name} is given more than once.`);
-  // Most parameters are absent, and a batch has thousands.
-  if (value === undefined && schema.type === 'optional') return undefined;
-  const { data, error } = schema.safeParse(value);
+  let parser = compiled.get(schema);
+  if (!parser) compiled.set(schema, (parser = z.compile(schema)));
+  const { data, error } = parser.safeParse(value);
   if (!error) return data;
   throw value === undefined ? missing(name) : invalid(`${name} ${error.issues[0]?.message}.`);
 }
