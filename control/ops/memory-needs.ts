@@ -1,5 +1,5 @@
 import type { PoolName } from '../store/cache/nodes/capacity.js';
-import { InnerKind, Kind } from '../store/lists/list.js';
+import { InnerKind, isPagedKind, Kind } from '../store/lists/list.js';
 import { addon } from '../base/addon.js';
 import type { Sql } from '../store/sql/pool.js';
 
@@ -12,6 +12,7 @@ const TIMELINE_ENTRY_BYTES = 9;
 const RECORDS_BYTES = 4096;
 const POST_BYTES = VALUE_BYTES + 220;
 const SAMPLED_LISTS = 200_000;
+const UNPAGED = [InnerKind.outbox, ...Object.values(Kind).filter((kind) => !isPagedKind(kind))];
 
 /** The server's own estimate, which costs no scan. */
 async function rowsIn(sql: Sql, table: string): Promise<number> {
@@ -24,7 +25,7 @@ async function rowsIn(sql: Sql, table: string): Promise<number> {
 
 /** What each pool would take with every list, every reader's home and each author's newest posts. */
 export async function estimateNeeds(sql: Sql, window: number): Promise<Record<PoolName, number>> {
-  const paged = `kind NOT IN ('${InnerKind.outbox}', '${Kind.bars}')`;
+  const paged = `kind NOT IN ('${UNPAGED.join("', '")}')`;
   const posts = `kind = '${InnerKind.outbox}'`;
   const [sums = []] = await sql.rows(
     `SELECT COUNT(*), SUM(IF(${paged}, 1 + next_pos DIV ${addon.blockPositions}, 0)), ` +

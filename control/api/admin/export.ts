@@ -2,6 +2,7 @@ import type { Request } from 'express';
 import type { Logger } from 'pino';
 import { z } from 'zod';
 import { invalid } from '../../base/errors.js';
+import { KIND_NAMES } from '../../maintenance/export/data-kind.js';
 import { FORMATS, writeSheet } from '../../maintenance/export/formats.js';
 import { fixMoment, withLongSession } from '../../maintenance/export/long-read.js';
 import { sheetOf } from '../../maintenance/export/sheets.js';
@@ -17,10 +18,7 @@ import { JSON_LINES, sendStream } from './send-stream.js';
 const TYPES = { csv: 'text/csv; charset=utf-8', jsonl: JSON_LINES };
 
 const querySchema = z.strictObject({
-  kind: z
-    .string()
-    .optional()
-    .describe('follows, users, blocks, mutes, posts or list:NAME. Else a snapshot.'),
+  kind: z.string().optional().describe(`${KIND_NAMES} or list:NAME. Else a snapshot.`),
   format: z.enum(FORMATS).optional().describe('With kind: jsonl for posts by default, else csv.'),
 });
 
