@@ -118,7 +118,7 @@ export class FanoutWorker {
     if (progress.readSeq >= through || !tasks.hasRoom || !this.settler.isIn(era)) return;
     const take = (entries: LogEntry[], end: number): void => {
       tasks.admit(entries, progress);
-      progress.skipTo(end);
+      progress.readSeq = end;
     };
     // A lone site prunes only what it has delivered.
     const overtaken = this.site.name === undefined ? undefined : () => this.leapGap(era, progress);

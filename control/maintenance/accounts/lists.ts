@@ -1,11 +1,11 @@
 // An entry is hidden exactly while its id is withheld, whatever its owner's state. So the two sides
 // of an edge go and come back independently.
 import { keepErasedFollows } from '../../social/visibility/former-followers.js';
-import { saveAndLog } from '../../store/lists/commit.js';
+import { appendToLog } from '../../store/log/log.js';
 import type { Drafts } from '../../store/lists/draft.js';
 import { KINDS, type KindRow } from '../../store/lists/kinds.js';
 import { listCondition, MAX_ID, quotedKind, type EntryRef } from '../../store/lists/list.js';
-import { ENTRY_COLUMNS, lockLists } from '../../store/lists/store.js';
+import { ENTRY_COLUMNS, lockLists, saveLists } from '../../store/lists/store.js';
 import type { Sql } from '../../store/sql/pool.js';
 import { placeAt, selectIds, type Phase, type Place, type Turn } from './phase.js';
 
@@ -64,7 +64,11 @@ const listPhase =
   async (turn) => {
     const { ids, next } = await find(turn, kind);
     const drafts = ids.length > 0 ? await edit(turn, kind.letter, ids) : undefined;
-    return { next, entry: drafts && (await saveAndLog(turn.sql, drafts)) };
+    const changed = drafts?.changed ?? [];
+    if (changed.length === 0) return { next };
+    await saveLists(turn.sql, changed);
+    const lists = changed.map(({ change }) => change);
+    return { next, entry: await appendToLog(turn.sql, { lists }) };
   };
 
 const naming = (id: bigint, kind: string, owners: readonly bigint[]): string =>

@@ -151,7 +151,7 @@ const moveTraces =
 
     if (reposts.length === 0) return { next };
     const change = await recountAuthors(turn, reposts, to === HiddenKind ? -1 : 1);
-    return { next, entry: await appendWithEvents(sql, head, head.lastId, change) };
+    return { next, entry: await appendWithEvents(sql, head, change) };
   };
 
 export const hidePosts = moveTraces(TimelineKind, HiddenKind);
@@ -172,5 +172,5 @@ export async function purgePosts(turn: Turn): Promise<Advance> {
   const ids = [...own, ...reposts].map(({ id }) => id);
   await emptyPosts(sql, ids);
   const change = { ...(await recountAuthors(turn, counted, -1)), hiddenPosts: ids.map(String) };
-  return { next, entry: await appendWithEvents(sql, head, head.lastId, change) };
+  return { next, entry: await appendWithEvents(sql, head, change) };
 }

@@ -1,5 +1,4 @@
 import { appendWithEvents, lockLog, type LogEntry } from '../../store/log/log.js';
-import { listChangeOf } from '../../store/lists/commit.js';
 import { KIND_ROWS } from '../../store/lists/kinds.js';
 import { lockLists, saveLists } from '../../store/lists/store.js';
 import type { Sql } from '../../store/sql/pool.js';
@@ -68,8 +67,8 @@ export async function changeState(sql: Sql, id: bigint, state: State): Promise<L
   const head = await lockLog(sql);
   const outbox = await recountAuthors({ sql, account: id }, [{ owner: id, id: 0n }], 0);
   await saveStanding(sql, id, { state });
-  return appendWithEvents(sql, head, head.lastId, {
-    lists: [...all.map(listChangeOf), ...outbox.lists],
+  return appendWithEvents(sql, head, {
+    lists: [...all.map(({ change }) => change), ...outbox.lists],
     events: outbox.events,
     withheld: state === 'active' ? undefined : String(id),
   });

@@ -1,10 +1,9 @@
 // Locks are taken in one order: lists, and then the log. Every writer needs the log's lock, so it
 // is taken as late as the writes allow. It is also the only lock on posts: under it, ids are drawn
 // in commit order, and no other process can take an external id or a key.
-import { listChangeOf } from '../../store/lists/commit.js';
 import { InnerKind } from '../../store/lists/list.js';
 import { lockLists, saveLists } from '../../store/lists/store.js';
-import { attempt, valueOf, type Commit, type Outcome } from '../../store/log/commit.js';
+import { attempt, valueOf, type Outcome } from '../../store/log/commit.js';
 import {
   appendToLog,
   appendWithEvents,
@@ -12,12 +11,21 @@ import {
   readLogMarks,
   type Change,
   type ListChange,
+  type LogEntry,
   type LogMarks,
 } from '../../store/log/log.js';
 import type { Sql, SqlPool } from '../../store/sql/pool.js';
 import { Ledger, type Wants } from '../posts/ledger.js';
 import { saveLedger } from '../posts/store.js';
 import { wantsLedger, type Transaction, type Write } from './write.js';
+
+interface Commit<T> {
+  outcomes: Outcome<T>[];
+  /** The outcomes hold in the cache once it is settled through this log number. */
+  seq: number;
+  /** Absent when nothing changed. */
+  entry?: LogEntry;
+}
 
 interface Options {
   /** Without it, no author changes between pushed and pulled. */
@@ -33,7 +41,7 @@ function changeOf({ drafts, ledger }: Transaction, imported: boolean): Change {
     version,
   ]);
   const facts = imported || drafts.facts.length === 0 ? undefined : drafts.facts;
-  return { lists: drafts.changed.map(listChangeOf).concat(outboxes), facts };
+  return { lists: drafts.changed.map(({ change }) => change).concat(outboxes), facts };
 }
 
 /** Takes the log's lock, and loads what the writes want. Gives the log's head. */
@@ -85,7 +93,7 @@ export async function applyWrites<T>(
     return { outcomes, seq: (head ?? (await readLogMarks(sql))).seq };
   }
   const entry = await (head && events.length > 0
-    ? appendWithEvents(sql, head, lastId, { ...change, events })
+    ? appendWithEvents(sql, { ...head, lastId }, { ...change, events })
     : appendToLog(sql, change));
   return { outcomes, seq: entry.seq, entry };
 }

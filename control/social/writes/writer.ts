@@ -1,6 +1,6 @@
 import { Batcher } from '../../base/concurrency/batcher.js';
 import { ApiError, messageOf, unavailable } from '../../base/errors.js';
-import { valueOf, type Commit, type Outcome } from '../../store/log/commit.js';
+import { valueOf, type Outcome } from '../../store/log/commit.js';
 import type { Settler } from '../../store/log/settler.js';
 import type { SqlPool } from '../../store/sql/pool.js';
 import { applyWrites } from './commit.js';
@@ -51,11 +51,12 @@ export class Writer {
 
   private async commit(writes: Write<unknown>[]): Promise<Committed[]> {
     const { pool, pullAbove } = this;
-    const reached: { commit?: Commit<unknown> } = {};
+    const reached = { commit: false };
     try {
       const { outcomes, seq } = await this.settler.observe(async () => {
-        reached.commit = await pool.transaction((sql) => applyWrites(sql, writes, { pullAbove }));
-        return reached.commit;
+        const commit = await pool.transaction((sql) => applyWrites(sql, writes, { pullAbove }));
+        reached.commit = true;
+        return commit;
       });
       return outcomes.map((outcome) => ({ outcome, seq }));
     } catch (error) {

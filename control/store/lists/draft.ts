@@ -1,5 +1,5 @@
 import { addon } from '../../base/addon.js';
-import type { Fact } from '../log/log.js';
+import type { Fact, ListChange } from '../log/log.js';
 import type { EdgeFact } from './kinds.js';
 import { ListMap } from './list-map.js';
 import { listName, type EntryRef, type ListRef } from './list.js';
@@ -46,6 +46,11 @@ export class ListDraft implements ListRef {
     const blocks = new Set(this.removedPositions.concat(this.reinstated ?? []).map(blockOf));
     blocks.delete(blockOf(this.storedNext));
     return [...blocks];
+  }
+
+  /** For the log's entry. */
+  get change(): ListChange {
+    return [this.kind, String(this.owner), this.summary.version, ...this.changedBlocks];
   }
 
   learn(id: bigint, position: number | undefined): void {

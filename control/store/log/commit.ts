@@ -1,15 +1,6 @@
 import { ApiError } from '../../base/errors.js';
-import type { LogEntry } from './log.js';
 
 export type Outcome<T> = { value: T } | { refusal: ApiError };
-
-export interface Commit<T> {
-  outcomes: Outcome<T>[];
-  /** The outcomes hold in the cache once it is settled through this log number. */
-  seq: number;
-  /** Absent when nothing changed. */
-  entry?: LogEntry;
-}
 
 /** MySQL gives a bad string and a failed CHECK no SQLSTATE of their class. */
 const BAD_ROW_ERRORS = [1366, 3819];

@@ -82,13 +82,13 @@ export async function appendToLog(sql: Sql, change: Change): Promise<LogEntry> {
   return insertEntry(sql, drawn.insertId, change, body);
 }
 
-/** `head` is what `lockLog` gave. */
+/** `head` is what `lockLog` gave, with the highest id drawn since. */
 export async function appendWithEvents(
   sql: Sql,
   head: LogMarks,
-  lastId: bigint,
   change: Change & { events: PostEvent[] },
 ): Promise<LogEntry> {
+  const { lastId } = head;
   const [seq, eventTotal] = [head.seq + 1, head.events + change.events.length];
   await sql.run(
     `UPDATE log_head SET seq = ${seq}, last_id = ${lastId}, events = ${eventTotal} WHERE id = 1`,
