@@ -36,7 +36,7 @@ export function changeEdges(kind: KindRow, changes: readonly EdgeChange[]): Writ
     peeks: rule.partedByBlock
       ? creations.map(({ source, target }) => barEntry(source, target))
       : [],
-    defers: rule.defers,
+    defers: rule.accompany !== undefined,
     apply(transaction) {
       const { drafts } = transaction;
       drafts.refuseWithheld(probes);

@@ -16,9 +16,7 @@ interface Rule {
   clearWay?: typeof thinReposts;
   /** The entries that `accompany` asks about or changes. */
   probes?: (edge: Edge) => EntryRef[];
-  /** Whether `accompany` may call `defer`. */
-  defers?: boolean;
-  /** Further edits, made just before the edge's own. */
+  /** Further edits, made just before the edge's own. It may call `defer`. */
   accompany?(transaction: Transaction, change: EdgeChange, now: number): void;
 }
 
@@ -47,7 +45,6 @@ const blocks: Rule = {
     ...sidesOf(KINDS.bars, block),
     ...PARTED_KINDS.flatMap((kind) => bothWays(block).flatMap((edge) => sidesOf(kind, edge))),
   ],
-  defers: true,
   accompany({ drafts, defer }, block, now) {
     if (block.action === 'destroy') {
       if (!drafts.holds(blockInReturn(block))) applyEdge(drafts, KINDS.bars, block, now);

@@ -65,18 +65,13 @@ export class ListDraft implements ListRef {
   /** False if the id was there already. */
   add(id: bigint, createdMs: number): boolean {
     if (this.has(id)) return false;
-    this.learn(id, this.summary.next);
-    this.append(id, createdMs);
-    return true;
-  }
-
-  /** Adds an id that was not probed, because the caller knows that it is not there. */
-  append(id: bigint, createdMs: number): void {
     const position = this.summary.next++;
+    this.learn(id, position);
     this.added.push({ id, position, createdMs });
     if (this.summary.count++ === 0) this.summary.oldest = position;
     this.summary.newest = position;
     this.touch();
+    return true;
   }
 
   /** False if the id was not there. */
