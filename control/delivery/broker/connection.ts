@@ -1,6 +1,6 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { ChannelModel, ConfirmChannel } from 'amqplib';
 import type { Logger } from 'pino';
+import { within } from '../../base/concurrency/time.js';
 import { messageOf } from '../../base/errors.js';
 import { declareQueues, queueOf, type BrokerSettings } from './queues.js';
 
@@ -70,7 +70,7 @@ export class Connection {
     if (this.ended.aborted) return;
     // The channel first, or the connection's close would overtake its acknowledgements.
     const closing = this.channel.close().then(() => this.model.close());
-    await Promise.race([closing.catch(() => undefined), sleep(CLOSE_MS, 0, { ref: false })]);
+    await within(CLOSE_MS, closing).catch(() => undefined);
     this.destroy('it was closed');
   }
 }

@@ -1,5 +1,5 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
+import { pause } from '../../base/concurrency/time.js';
 import type { Publisher } from '../../social/posts/publisher.js';
 import type { Sql } from '../../store/sql/pool.js';
 import { Connection } from './connection.js';
@@ -59,7 +59,7 @@ export class Consumer {
       else if (!batch) await this.close();
     } catch (error) {
       await this.close();
-      await this.pause(IDLE_MS);
+      await pause(IDLE_MS, this.stopping);
       throw error;
     }
   }
@@ -107,7 +107,7 @@ export class Consumer {
 
   private async store(batch: Batch, connection: Connection): Promise<void> {
     const { publisher } = this.destination;
-    for (const deadline = performance.now() + PATIENCE_MS; ; await this.pause(RETRY_MS)) {
+    for (const deadline = performance.now() + PATIENCE_MS; ; await pause(RETRY_MS, this.stopping)) {
       this.checkCurrent(connection);
       try {
         await publisher.checkBacklog();
@@ -137,9 +137,5 @@ export class Consumer {
     // any time. But those with outcomes are at the head of a queue: past them, none is left.
     if (old.length > 0 || now - this.caughtUpAt < ACKNOWLEDGED_MS) return;
     await pruneOutcomes(this.destination.writes);
-  }
-
-  private pause(ms: number): Promise<void> {
-    return sleep(ms, undefined, { signal: this.stopping }).catch(() => undefined);
   }
 }

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
+import { joinable } from '../../base/concurrency/coalescer.js';
 import { unavailable, type ApiError } from '../../base/errors.js';
 import { Connection } from './connection.js';
 import type { KnownDatabase } from './database-id.js';
@@ -36,7 +37,6 @@ const inDoubt = (cause: keyof typeof CAUSES): ApiError =>
 /** Hands messages to the broker. It keeps none back for later, so a fault is a quick 503. */
 export class Intake {
   private connection?: Connection;
-  private connecting?: Promise<void>;
   private blocked = false;
   private fullUntil = 0;
   /** Each stays, even once its caller is answered, for as long as it may take up memory. */
@@ -58,9 +58,7 @@ export class Intake {
   }
 
   /** To be called again and again. It throws once for a connection that was lost. */
-  connect(): Promise<void> {
-    return (this.connecting ??= this.renew().finally(() => (this.connecting = undefined)));
-  }
+  readonly connect = joinable(() => this.renew());
 
   private async renew(): Promise<void> {
     const { id } = this.database;

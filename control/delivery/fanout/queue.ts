@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { sleepUntil } from '../../base/concurrency/time.js';
 import type { Trust } from '../../store/cache/trust.js';
 import type { Sql } from '../../store/sql/pool.js';
 
@@ -28,7 +29,7 @@ export class Queue {
     if (queue.pending === 0) {
       // "Nothing pending" should hold at nginx too, so give it the time to learn the watermark.
       const known = queue.watermarkSince + state.leaseMs / POLLS_PER_LEASE + POLL_SLACK_MS;
-      if (known > performance.now()) await sleep(known - performance.now());
+      await sleepUntil(known);
     }
     const [[oldestMs, error] = []] = await this.sql.rows<[string | null, Buffer | null]>(
       'SELECT (SELECT created_ms FROM change_log WHERE seq > ? AND has_events = 1 ' +
