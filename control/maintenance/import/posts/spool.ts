@@ -9,6 +9,8 @@ const MOST_POSTS_AT_ONCE = 500_000;
 const WRITE_BYTES = 1 << 18;
 /** A place is an offset above this many bits of length. */
 const LENGTH_BITS = 20n;
+/** Above any id. It marks that of an original which came inside a repost. */
+const EMBEDDED = 1n << 63n;
 
 type Stored = [number, number, string, string, ...(string | null)[]];
 
@@ -25,6 +27,13 @@ function decode(bytes: Buffer): PostRow {
   return post;
 }
 
+/** Rows with one external id must be copies of each other. */
+function refuseRival(first: PostRow, second: PostRow): void {
+  if (encode({ ...first, line: second.line }).equals(encode(second))) return;
+  const cause = `external id ${first.externalId} is another post's on line ${first.line}`;
+  throw new InputError(cause, second.line);
+}
+
 /** Keeps any number of posts on disk, and gives them back by time, ties in order of arrival. */
 export class PostSpool {
   /** The file's own. */
@@ -33,8 +42,6 @@ export class PostSpool {
   private readonly byTime = new PairSpool();
   /** Sorted by the id as a float, which brings equal ids together, among a few near ones. */
   private readonly byExternalId = new PairSpool();
-  /** Originals that came inside reposts. Sorted likewise. */
-  private readonly embedded = new PairSpool();
   private readonly unwritten: Buffer[] = [];
   private size = 0;
   private written = 0;
@@ -52,8 +59,8 @@ export class PostSpool {
       this.rows++;
     }
     if (post.externalId !== undefined) {
-      const index = post.embedded ? this.embedded : this.byExternalId;
-      index.add(place, post.externalId, Number(post.externalId));
+      const marked = post.externalId | (post.embedded ? EMBEDDED : 0n);
+      this.byExternalId.add(place, marked, Number(post.externalId));
     }
     this.unwritten.push(bytes);
     this.size += bytes.length;
@@ -63,8 +70,7 @@ export class PostSpool {
   /** Refuses what only the whole file shows. */
   finish(): void {
     this.flush();
-    this.refuseSharedIds();
-    this.admitOriginals();
+    this.settleExternalIds();
     this.refuseCrowds();
   }
 
@@ -73,42 +79,30 @@ export class PostSpool {
   }
 
   close(): void {
-    for (const file of [this.bodies, this.byTime, this.byExternalId, this.embedded]) file.close();
-  }
-
-  private refuseSharedIds(): void {
-    const places = new Map<bigint, bigint>();
-    let near = -1;
-    for (const { from: place, to: id, time } of this.byExternalId.sorted()) {
-      if (time !== near) places.clear();
-      near = time;
-      const earlier = places.get(id);
-      places.set(id, place);
-      if (earlier === undefined) continue;
-      const [first, second] = [this.read(earlier), this.read(place)];
-      if (encode({ ...first, line: second.line }).equals(encode(second))) continue;
-      const cause = `external id ${id} is another post's on line ${first.line}`;
-      throw new InputError(cause, second.line);
-    }
+    for (const file of [this.bodies, this.byTime, this.byExternalId]) file.close();
   }
 
   /** Copies of an original may differ, as when one is cut short: its own row wins, else the first. */
-  private admitOriginals(): void {
-    const own = this.byExternalId.sorted();
-    const present = new Set<bigint>();
-    let next = own.next();
-    let near = -1;
-    for (const { from: place, to: id, time } of this.embedded.sorted()) {
-      if (time !== near) present.clear();
-      near = time;
-      for (; !next.done && next.value.time <= near; next = own.next()) {
-        if (next.value.time === near) present.add(next.value.to);
+  private settleExternalIds(): void {
+    const places = new Map<bigint, bigint>();
+    const admitOriginals = () => {
+      for (const [id, place] of places) {
+        if (id < EMBEDDED || places.has(id - EMBEDDED)) continue;
+        // Just ahead of any repost of the same instant.
+        this.byTime.add(place, 0n, this.read(place).time - 0.5);
       }
-      if (present.has(id)) continue;
-      present.add(id);
-      // Just ahead of any repost of the same instant.
-      this.byTime.add(place, 0n, this.read(place).time - 0.5);
+      places.clear();
+    };
+    let near = -1;
+    for (const { from: place, to: id, time } of this.byExternalId.sorted()) {
+      if (time !== near) admitOriginals();
+      near = time;
+      const earlier = places.get(id);
+      if (earlier !== undefined && id >= EMBEDDED) continue;
+      if (earlier !== undefined) refuseRival(this.read(earlier), this.read(place));
+      places.set(id, place);
     }
+    admitOriginals();
   }
 
   private refuseCrowds(): void {

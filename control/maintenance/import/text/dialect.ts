@@ -25,16 +25,11 @@ const ESCAPES: Record<string, string> = {
   v: '\v',
 };
 const ESCAPE = /\\(.?)/gs;
+/** One that follows an even number of backslashes. */
+const BARE_TAB = /\t(?<=(?<!\\)(?:\\\\)*\t)/;
 
 function databaseCells(text: string, dialect: Dialect): string[] {
-  const cells = [];
-  let start = 0;
-  for (const { 0: found, index } of text.matchAll(/\\.|\t/gs)) {
-    if (found !== '\t') continue;
-    cells.push(text.slice(start, index));
-    start = index + 1;
-  }
-  return [...cells, text.slice(start)].map((cell) => {
+  return text.split(BARE_TAB).map((cell) => {
     if (dialect === 'mysql' ? isNull(cell) : cell === '\\N') return '';
     return cell.replace(ESCAPE, (_, letter: string) => ESCAPES[letter] ?? letter);
   });
