@@ -77,11 +77,10 @@ export function createPublicApp(parts: Parts & PartsOf<typeof publicRoutes>): Ex
   const app = plainExpress().use(keepPrivate);
   if (settings.cors.origins.length > 0) app.use(allowOrigins(settings.cors.origins));
   mount(app, publicRoutes, parts, { enter, guard: (work) => watchdog.guard(work) });
-  return app
-    .use((_request, _response, next) => {
-      refuseWhileStarting();
-      next();
-    })
-    .all('/hub', refuseHubMethod)
-    .use(readBody, refuseUnknownRoute, sendErrors(log));
+  app.use((_request, _response, next) => {
+    refuseWhileStarting();
+    next();
+  });
+  app.route('/hub').all(refuseHubMethod);
+  return app.use(readBody, refuseUnknownRoute, sendErrors(log));
 }
