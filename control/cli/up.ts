@@ -3,8 +3,7 @@ import { Command } from 'commander';
 import type { Site } from './stack/site.js';
 import type { StackInfo } from './stack/directory.js';
 import { integerFrom } from './arguments.js';
-import { withSettingsOptions, type SettingsOptions } from './foreground.js';
-import { stopSignal } from './stop-signal.js';
+import { stopSignal, withSettingsOptions, type SettingsOptions } from './foreground.js';
 import { DEFAULT_DIR } from './target.js';
 
 interface UpOptions extends SettingsOptions {

@@ -16,7 +16,7 @@ import { readSecretFiles, refuseBothForms } from './secret-files.js';
 export type { Assignment };
 
 /** Where a user gives settings. Each overrides those before it. */
-export interface SettingsSources {
+interface SettingsSources {
   file?: string;
   env?: NodeJS.ProcessEnv;
   /** `KEY=VALUE`, as given to `--set`. */

@@ -33,7 +33,7 @@ interface PrimaryAddress {
   port: number;
 }
 
-export interface StackOptions extends Wishes {
+interface StackOptions extends Wishes {
   dir: string;
   mysqlSizes?: MysqlSizes;
   binlog?: BinlogSize;

@@ -10,7 +10,7 @@ export const TICKET_LIFE_MS = 7 * 24 * 3_600_000;
 const [TIME_BYTES, ID_BYTES, BODY_BYTES, SIGNATURE_BYTES] = [6, 16, 24, 12];
 const BATCH = -1n;
 
-export interface Ticket {
+interface Ticket {
   /** In hex. It names the message and its outcome. */
   id: string;
   /** Absent for a batch. */

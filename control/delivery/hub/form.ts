@@ -8,7 +8,7 @@ import { canonical, LONGEST_URL } from './urls.js';
 
 type Rules = Pick<HubContext, 'settings' | 'client'>;
 
-export type HubForm =
+type HubForm =
   | { request: HubRequest; waits: boolean }
   /** The external topics that a publisher says have changed. */
   | { published: string[] };

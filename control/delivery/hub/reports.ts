@@ -59,15 +59,8 @@ async function readSubscriptions(sql: Sql, rest: string, values: unknown[] = [])
 
 export function listSubscriptions(sql: Sql, listing: Listing, topic?: string, host?: string) {
   const key = topic === undefined ? undefined : topicKey(topic);
-  const filters = Object.entries({ topic_key: key, host }).filter(
-    ([, value]) => value !== undefined,
-  );
-  const conditions = filters.map(([column]) => `AND ${column} = ? `).join('');
-  return readSubscriptions(
-    sql,
-    conditions + paging(listing),
-    filters.map(([, value]) => value),
-  );
+  const filters = 'AND (? IS NULL OR topic_key = ?) AND (? IS NULL OR host = ?)';
+  return readSubscriptions(sql, `${filters} ${paging(listing)}`, [key, key, host, host]);
 }
 
 export async function describeSubscription(sql: Sql, id: bigint) {

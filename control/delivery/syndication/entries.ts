@@ -1,6 +1,6 @@
 import { SaxesParser, type SaxesTagNS } from 'saxes';
 
-export interface FoundEntry {
+interface FoundEntry {
   /** The indexes of its first `<` and its last `>`. */
   first: number;
   last: number;

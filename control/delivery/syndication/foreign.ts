@@ -3,7 +3,7 @@ import { decodeXml } from './encoding.js';
 import { findEntries, MOST_ENTRIES } from './entries.js';
 
 /** A digest of each entry's content, by a digest of what identifies it. Newest first. */
-export type Seen = Map<string, string>;
+type Seen = Map<string, string>;
 
 interface Entry {
   start: number;

@@ -1,6 +1,6 @@
 export type FeedFormat = 'atom' | 'rss';
 
-export interface FeedRef {
+interface FeedRef {
   /** A name or an id, as in the path. */
   user: string;
   format: FeedFormat;
