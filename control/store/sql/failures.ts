@@ -43,7 +43,7 @@ export const isOutOfSpace = (error: unknown): boolean =>
 export const isOutage = (error: QueryError): boolean =>
   error.sqlState === undefined || error.fatal || OUTAGES.has(errnoOf(error)) || isOutOfSpace(error);
 
-/** The server has undone the whole transaction, which is so safe to repeat. */
+/** The server has undone the whole transaction, which is therefore safe to repeat. */
 export const isConflict = (error: unknown): boolean =>
   [DEADLOCK, RECORD_CHANGED].includes(errnoOf(error));
 

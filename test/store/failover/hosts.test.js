@@ -1,3 +1,6 @@
+import { generateKeyPairSync } from 'node:crypto';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import t from 'tap';
 import { parseDatabaseHost } from '../../../dist/base/settings/database-hosts.js';
 import { outage } from '../../../dist/store/sql/failures.js';
@@ -74,6 +77,23 @@ t.test('all pools follow a promotion, and do not go back', async (t) => {
   await pools[0].run('DO SLEEP(0.6)');
   t.strictSame(await Promise.all(pools.map(originOf)), [2, 2]);
 });
+
+t.test(
+  'a pool that opens after a PEM file is renewed joins the others on their host',
+  async (t) => {
+    const settings = { ...over(portA, portB), publicKeyFile: join(a.folder, 'renewed.pem') };
+    function renew() {
+      const { publicKey } = generateKeyPairSync('rsa', { modulusLength: 1024 });
+      writeFileSync(settings.publicKeyFile, publicKey.export({ type: 'spki', format: 'pem' }));
+    }
+    renew();
+    await a.root('SET GLOBAL read_only = 1');
+    t.equal(await originOf(poolOf(t, settings)), 2);
+    await a.root('SET GLOBAL read_only = 0');
+    renew();
+    t.equal(await originOf(poolOf(t, settings)), 2, 'not the former primary');
+  },
+);
 
 t.test('a transaction cut short runs again on the next host', async (t) => {
   const relay = await startRelay(t, portA);

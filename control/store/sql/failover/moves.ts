@@ -21,8 +21,9 @@ export class Guides<Settings, Guide extends { close(): void }> {
 
   constructor(private readonly create: new (settings: Settings, tellAll: Follower) => Guide) {}
 
-  follow(settings: Settings, follower: Follower): Following<Guide> {
-    const key = JSON.stringify(settings);
+  /** `sameness` is what pools must have in common to share a guide. */
+  follow(sameness: object, settings: Settings, follower: Follower): Following<Guide> {
+    const key = JSON.stringify(sameness);
     const { guide, followers } = this.open.get(key) ?? this.start(settings);
     this.open.set(key, { guide, followers: followers.add(follower) });
     const leave = (): void => {

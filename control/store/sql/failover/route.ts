@@ -28,7 +28,8 @@ export class Route {
   ) {
     const hosts = hostsOf(settings);
     this.firstHost = hosts[0] as Host;
-    if (hosts.length > 1) this.list = lists.follow(hosts, this.leaveHost);
+    // Not by the hosts: they hold the PEM files' text, which a renewal changes.
+    if (hosts.length > 1) this.list = lists.follow(settings, hosts, this.leaveHost);
   }
 
   async acquire(): Promise<{ session: Session; from: HostPool }> {
@@ -36,10 +37,10 @@ export class Route {
     if (pause) await pause;
     for (;;) {
       if (this.closed) throw outage('Pool is closed.');
-      this.endpoint ??= endpoints.follow(
-        this.list?.guide.current() ?? this.firstHost,
-        this.leaveServer,
-      );
+      if (!this.endpoint) {
+        const host = this.list?.guide.current() ?? this.firstHost;
+        this.endpoint = endpoints.follow(host, host, this.leaveServer);
+      }
       const from = (this.current ??= new HostPool(this.endpoint.guide, this.options));
       try {
         return { session: await from.acquire(), from };
