@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { mkdirSync, readFileSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import writeFileAtomic from 'write-file-atomic';
+import { writePrivate } from '../../base/private-file.js';
 import { claim } from './claim.js';
 
 export interface SiteInfo {
@@ -55,10 +55,6 @@ export function stackPaths(directory: string) {
 /** Sites count from 1. The first has the stack's directory, and each other a like one inside it. */
 export const sitePaths = (stack: StackPaths, site: number) =>
   site === 1 ? stack : stackPaths(join(stack.otherSites, `${site}`));
-
-/** Mode 600, and by rename, so that a reader never sees half a file. */
-export const writePrivate = (file: string, text: string) =>
-  writeFileAtomic.sync(file, text, { mode: 0o600 });
 
 export const writeJson = (file: string, value: unknown) =>
   writePrivate(file, `${JSON.stringify(value, null, 2)}\n`);

@@ -6,7 +6,8 @@ import { urlOf } from '../../base/settings/address.js';
 import { isSettingVariable } from '../../base/settings/load.js';
 import type { Settings } from '../../base/settings/schema.js';
 import type { ChildSpec } from './child.js';
-import { writeJson, writePrivate, type StackPaths } from './directory.js';
+import { writePrivate } from '../../base/private-file.js';
+import { writeJson, type StackPaths } from './directory.js';
 import { exchange } from './ports.js';
 import { findNginx, findProgram, isRoot, packageFile } from './programs.js';
 

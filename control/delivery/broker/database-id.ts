@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { mkdir, readFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { Logger } from 'pino';
-import writeFileAtomic from 'write-file-atomic';
+import { writePrivate } from '../../base/private-file.js';
 import type { Settings } from '../../base/settings/schema.js';
 import { isUnavailable } from '../../store/sql/patience.js';
 import type { Sql } from '../../store/sql/pool.js';
@@ -56,6 +56,6 @@ export class KnownDatabase {
     }
     if (!this.keepsNote || noted === this.id) return;
     await mkdir(dirname(this.note), { recursive: true });
-    await writeFileAtomic(this.note, this.id);
+    writePrivate(this.note, this.id);
   }
 }
