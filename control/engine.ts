@@ -19,14 +19,20 @@ import { Verifier } from './maintenance/verify/verify.js';
 import { HotLists } from './maintenance/warming/hot-lists.js';
 import { Warmer } from './maintenance/warming/warmer.js';
 import { Edges } from './social/graph/edges.js';
+import { Follows } from './social/graph/follows.js';
+import { Privacy } from './social/graph/privacy.js';
+import { Notifications } from './social/notifications/notifications.js';
+import { Notifier } from './social/notifications/notifier.js';
 import { pruneKeyUses } from './social/posts/idempotency.js';
 import { PostCache } from './social/posts/post-cache.js';
 import { Publisher } from './social/posts/publisher.js';
+import { Tallies } from './social/reactions/tallies.js';
 import { Timelines } from './social/timelines/timelines.js';
 import { ProfileCache } from './social/users/profile-cache.js';
 import { ProfileWriter } from './social/users/profile-writer.js';
 import { Users } from './social/users/users.js';
 import { pruneErasedFollows } from './social/visibility/former-followers.js';
+import { Sight } from './social/visibility/sight.js';
 import { Writer } from './social/writes/writer.js';
 import { Links } from './store/cache/memcached/link.js';
 import { applySettings } from './store/cache/nodes/resolve.js';
@@ -63,17 +69,35 @@ function wireStore(settings: Settings, log: Logger) {
   return { settings, log, database, ...tier, watchdog, replica, remote, settler, lists };
 }
 
-function wireSocial(below: ReturnType<typeof wireStore>) {
-  const { settings, database, trust, cache, settler } = below;
-  const posts = new PostCache(cache);
-  const timelines = new Timelines(settings.timeline.window, database.reads, trust, posts, cache);
-  const profiles = new ProfileCache(database.reads, cache);
+function wireReads(below: ReturnType<typeof wireStore>) {
+  const {
+    settings,
+    database: { reads },
+    trust,
+    cache,
+  } = below;
+  const profiles = new ProfileCache(reads, cache);
+  const sight = new Sight(reads, profiles, cache);
+  const posts = new PostCache(cache, sight);
+  const timelines = new Timelines(settings.timeline.window, reads, trust, posts, sight, cache);
+  const tallies = new Tallies(reads, settings.reactions.kinds);
+  return { ...below, profiles, sight, posts, timelines, tallies, users: new Users(reads) };
+}
+
+function wireSocial(below: ReturnType<typeof wireReads>) {
+  const { settings, database, trust, settler, users } = below;
   const writer = new Writer(database.writes, settler, settings.timeline.pullAbove);
-  const edges = new Edges(database.reads, writer);
-  const users = new Users(database.reads);
-  const profileWriter = new ProfileWriter(database.writes, settler);
-  const publisher = new Publisher(settings.timeline, database, trust, users, writer);
-  return { ...below, posts, timelines, profiles, writer, edges, users, profileWriter, publisher };
+  return {
+    ...below,
+    writer,
+    edges: new Edges(database.reads, writer),
+    follows: new Follows(writer),
+    privacy: new Privacy(database.writes, settler, writer),
+    profileWriter: new ProfileWriter(database.writes, settler),
+    publisher: new Publisher(settings.timeline, database, trust, users, writer),
+    notifier: new Notifier(database.notifier, settler),
+    notifications: new Notifications(database, settler, settings.reactions.kinds),
+  };
 }
 
 /** Undefined if none is set. */
@@ -105,9 +129,18 @@ function wireDelivery(below: ReturnType<typeof wireSocial>) {
 
 function wireMaintenance(below: ReturnType<typeof wireDelivery>) {
   const { settings, log, database, trust, links, leftovers, settler, lists } = below;
-  const { timelines, edges, queue, hub } = below;
+  const { timelines, edges, privacy, notifier, queue, hub } = below;
   const jobs = new Jobs(log);
-  const accounts = new Accounts(database, settler, queue, jobs, hub.primary, leftovers);
+  const accounts = new Accounts(
+    database,
+    settler,
+    queue,
+    jobs,
+    hub.primary,
+    leftovers,
+    privacy,
+    notifier,
+  );
   const importer = new Importer(settings, settler, queue, trust);
   const hot = new HotLists(database.upkeep, database.site.tables.hotLists);
   const warmer = new Warmer(database.reads, jobs, hot, lists, timelines);
@@ -117,7 +150,7 @@ function wireMaintenance(below: ReturnType<typeof wireDelivery>) {
 }
 
 export function createEngine(settings: Settings, log: Logger) {
-  const parts = wireMaintenance(wireDelivery(wireSocial(wireStore(settings, log))));
+  const parts = wireMaintenance(wireDelivery(wireSocial(wireReads(wireStore(settings, log)))));
   const { database, replica, settler, hot, hub } = parts;
   const routines: Routine[] = [];
 
@@ -151,17 +184,20 @@ export function createEngine(settings: Settings, log: Logger) {
     const { writes, site } = database;
     hub.start();
     repeat('Resuming account jobs', () => parts.accounts.resume(), RESUMING_PAUSE_MS);
+    repeat('Following changes of protection', () => parts.privacy.followAll(), RESUMING_PAUSE_MS);
     repeat('Indexing screen names', () => parts.profileWriter.indexNames(), RESUMING_PAUSE_MS);
     repeat('Pruning idempotency keys', () => pruneKeyUses(writes), PRUNING_PAUSE_MS);
     repeat('Pruning the change log', () => pruneLog(writes, site.tables), PRUNING_PAUSE_MS);
     repeat('Pruning erased follows', () => pruneErasedFollows(writes), PRUNING_PAUSE_MS);
     if (!settings.fanout.enabled) return;
+    repeat('Making notifications', () => parts.notifier.step(), 0);
     repeat('Sweeping up after a leap', () => parts.sweeper.sweepOwed());
   }
 
   async function stop(): Promise<void> {
     await parts.broker?.stop();
     parts.leftovers.stop();
+    parts.privacy.stop();
     await hub.stop();
     await Promise.all(routines.map((routine) => routine.stop()));
     await parts.jobs.stop();

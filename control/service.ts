@@ -28,7 +28,7 @@ export async function startService(settings: Settings): Promise<Running> {
   const log = createLog(settings);
   const engine = createEngine(settings, log);
   const { broker } = engine;
-  const streams = new Streams(engine, renderEvents(engine.users));
+  const streams = new Streams(engine, renderEvents(engine));
   const metrics = new Metrics({ ...engine, streams });
   const api = createHttpServer(createPublicApp({ ...engine, streams }), API_TIMEOUT_MS);
   // No time limit: an import's upload may be of any size.

@@ -3,7 +3,7 @@
 #define SK_AT_FORMAT   0
 #define SK_AT_TYPE     1
 #define SK_AT_WIDTH    2
-#define SK_AT_FLAGS    3
+#define SK_AT_GUARDS   3
 #define SK_AT_ENTRIES  4
 #define SK_AT_SPAN     6
 #define SK_AT_CHECKSUM 8
@@ -75,6 +75,7 @@ sk_block_pack_summary(uint8_t *out, const sk_key_t *key,
     }
 
     out[SK_AT_TYPE] = 'H';
+    out[SK_AT_GUARDS] = (uint8_t) summary->guards;
     sk_store16(out + SK_AT_SPAN, summary->next % SK_BLOCK_POSITIONS);
     sk_store64(out + SK_AT_LOW,
                summary->next - summary->next % SK_BLOCK_POSITIONS);
@@ -142,6 +143,7 @@ sk_block_open_summary(sk_block_t *block, const uint8_t *bytes)
     summary->oldest = sk_load64(bytes + SK_AT_OLDEST);
     summary->newest = sk_load64(bytes + SK_AT_NEWEST);
     summary->next = block->low + block->span;
+    summary->guards = bytes[SK_AT_GUARDS];
 
     if (block->span >= SK_BLOCK_POSITIONS || summary->count < block->entries) {
         return false;
@@ -178,7 +180,8 @@ sk_block_open(sk_block_t *block, const sk_key_t *key, const uint8_t *bytes,
 
     if (len < header || len > SK_BLOCK_MAX_BYTES
         || bytes[SK_AT_FORMAT] != SK_FORMAT
-        || bytes[SK_AT_TYPE] != (head ? 'H' : 'B') || bytes[SK_AT_FLAGS] != 0)
+        || bytes[SK_AT_TYPE] != (head ? 'H' : 'B')
+        || bytes[SK_AT_GUARDS] > (head ? SK_GUARDS : 0))
     {
         return false;
     }

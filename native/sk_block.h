@@ -3,10 +3,10 @@
  * [512n, 512n + 512), and exists once all those positions were given out. The
  * head holds the positions after the last block, and the list's summary.
  *
- *      0  u8   format (1)
+ *      0  u8   format (2)
  *      1  u8   type: 'H' head, 'B' block
  *      2  u8   width: bytes per id, 0 to 8
- *      3  u8   zero
+ *      3  u8   SK_GUARD_* bits in a head; zero in a block
  *      4  u16  entries
  *      6  u16  span: complete for the positions [low, low + span)
  *      8  u64  checksum of the key and of all the other bytes
@@ -26,7 +26,7 @@
 
 #include "sk_key.h"
 
-#define SK_FORMAT          1
+#define SK_FORMAT          2
 #define SK_BLOCK_POSITIONS 512
 #define SK_FIRST_POSITION  2
 #define SK_MAX_POSITION    ((1ULL << 53) - 1)
@@ -42,6 +42,7 @@ typedef struct {
     uint64_t oldest; /* live positions; both 0 in an empty list */
     uint64_t newest;
     uint64_t next; /* the first position not given out */
+    unsigned guards;
 } sk_summary_t;
 
 typedef struct {

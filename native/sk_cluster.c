@@ -120,7 +120,7 @@ sk_trust_parse(sk_trust_t *trust, const char *text, size_t len)
     sk_scan_t scan = sk_scan_of(text, len);
     unsigned  lease;
 
-    if (!sk_scan_word(&scan, "skein 2 ")
+    if (!sk_scan_word(&scan, "skein 3 ")
         || !scan_count(&scan, " ", SK_MAX_LEASE_MS, &lease)
         || !scan_id(&scan, "\n", &trust->watermark)
         || !scan_policy(&scan, &trust->policy))

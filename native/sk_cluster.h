@@ -1,7 +1,7 @@
 /*
  * The trust state, as the control service hands it out, and the ring it makes.
  *
- *     skein 2 LEASE_MS WATERMARK\n
+ *     skein 3 LEASE_MS WATERMARK\n
  *     reads public|token|owner\n
  *     stale SECONDS\n
  *     audience TEXT\n
@@ -23,7 +23,7 @@
 
 #include "sk_key.h"
 
-#define SK_TRUST_KEY    "skein:trust/v2"
+#define SK_TRUST_KEY    "skein:trust/v3"
 #define SK_AUDIENCE_MAX 255
 #define SK_MAX_NODES    64
 #define SK_MAX_REPLICAS 3

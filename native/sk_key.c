@@ -46,3 +46,19 @@ sk_kind_is_application(const char *kind, size_t len)
 
     return len > 0 && len <= SK_KIND_MAX;
 }
+
+bool
+sk_kind_is_built_in(const char *kind, size_t len)
+{
+    size_t i;
+
+    for (i = 1; i < len; i++) {
+        if ((kind[i] < '0' || kind[i] > '9')
+            && !sk_kind_is_application(&kind[i], 1))
+        {
+            return false;
+        }
+    }
+
+    return len > 0 && len <= SK_KIND_MAX && kind[0] >= 'A' && kind[0] <= 'Z';
+}

@@ -5,7 +5,8 @@
  *
  * The generation, in hex, comes from the node the value is placed on
  * (sk_cluster.h). The built-in kinds are capital letters and an application's
- * are [a-z_]{1,32}, so the two cannot meet.
+ * are [a-z_]{1,32}, so the two cannot meet. A reaction's name follows its
+ * letter.
  */
 
 #ifndef SK_KEY_H
@@ -25,6 +26,12 @@
 #define SK_KIND_PROFILE   "U"
 #define SK_KIND_HOLDER    "N"
 #define SK_KIND_FEED_DATE "D"
+#define SK_KIND_BLOCKERS  "V"
+
+/* What a head or an outbox says of its owner, for deciding who may read it. */
+#define SK_GUARD_PROTECTED 1 /* for the owner and the followers alone */
+#define SK_GUARD_BLOCKER   2 /* has blocked somebody, at any time */
+#define SK_GUARDS          3
 
 #define SK_KIND_MAX 32
 #define SK_KEY_MAX  96
@@ -53,5 +60,6 @@ sk_key_is(const sk_key_t *key, const char *built_in_kind)
 }
 
 bool sk_kind_is_application(const char *kind, size_t len);
+bool sk_kind_is_built_in(const char *kind, size_t len);
 
 #endif /* SK_KEY_H */

@@ -192,6 +192,36 @@ sk_merger_take(sk_merger_t *merger, sk_post_t *posts, unsigned most)
     return n;
 }
 
+/* Walks the whole range, so it leaves one that is too long to SQL. */
+static sk_merge_e
+sk_merger_take_oldest(sk_merger_t *merger, sk_merged_t *merged, unsigned most)
+{
+    sk_post_t ring[SK_MERGE_MAX_COUNT];
+    uint64_t  last = SK_NONE;
+    sk_post_t post;
+    unsigned  i, n = 0, walked = 0;
+
+    while (sk_merger_pop(merger, &post)) {
+        if (++walked > SK_MAX_WINDOW) {
+            return SK_MERGE_OUTBOX_TOO_SHALLOW;
+        }
+
+        if (post.id < last && sk_merger_shows(merger, &post)) {
+            ring[n++ % most] = post;
+        }
+
+        last = post.id < last ? post.id : last;
+    }
+
+    merged->count = n < most ? n : most;
+
+    for (i = 0; i < merged->count; i++) {
+        merged->posts[i] = ring[(n - merged->count + i) % most];
+    }
+
+    return SK_MERGE_DONE;
+}
+
 sk_merge_e
 sk_merge(sk_merged_t *merged, const sk_merge_query_t *query,
          const sk_timeline_t *inbox, const sk_timeline_t *const *outboxes,
@@ -218,6 +248,13 @@ sk_merge(sk_merged_t *merged, const sk_merge_query_t *query,
 
     for (i = 0; i < n; i++) {
         sk_merger_add(&merger, outboxes[i]);
+    }
+
+    if (query->oldest) {
+        merged->count = 0;
+        return if_short == SK_MERGE_DONE
+                   ? sk_merger_take_oldest(&merger, merged, query->count)
+                   : if_short;
     }
 
     merged->count = sk_merger_take(&merger, merged->posts, query->count + 1);

@@ -1,7 +1,8 @@
 /*
  * Makes a page of a timeline from cached values, with no I/O. A home is the
  * reader's inbox, the reader's own outbox, and the outbox of each author that
- * sk_timeline_pulled names. A user timeline is one outbox, and no inbox.
+ * sk_timeline_pulled names. A user timeline is one outbox, with the viewer's
+ * blockers, if any, in the inbox's place.
  */
 
 #ifndef SK_MERGE_H
@@ -18,6 +19,7 @@ typedef struct {
     uint64_t max_id;   /* inclusive; SK_MAX_ID for none */
     unsigned count;    /* 1 to SK_MERGE_MAX_COUNT */
     unsigned without;  /* SK_POST_* flags whose entries are left out */
+    bool     oldest;   /* the oldest entries in range, still newest first */
 } sk_merge_query_t;
 
 typedef struct {

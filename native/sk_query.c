@@ -18,7 +18,8 @@ enum {
     SINCE_ID = 1 << 7,
     MAX_ID = 1 << 8,
     EXCLUDE_REPLIES = 1 << 9,
-    INCLUDE_RTS = 1 << 10
+    INCLUDE_RTS = 1 << 10,
+    MIN_ID = 1 << 11
 };
 
 static bool
@@ -175,6 +176,10 @@ read_timeline_parameter(sk_query_t *query, sk_scan_t name, sk_scan_t value)
         return read_id(value, &query->since_id) ? SINCE_ID : REFUSED;
     }
 
+    if (sk_scan_is(name, "min_id")) {
+        return read_id(value, &query->min_id) ? MIN_ID : REFUSED;
+    }
+
     if (sk_scan_is(name, "max_id")) {
         return read_id(value, &query->max_id) ? MAX_ID : REFUSED;
     }
@@ -203,6 +208,7 @@ sk_query_parse(sk_query_t *query, sk_query_e type, const char *text, size_t len)
         .count = list ? SK_PAGE_MAX_COUNT : SK_MERGE_DEFAULT_COUNT,
         .owner_id = SK_NO_ID,
         .cursor = -1,
+        .min_id = SK_NO_ID,
         .max_id = SK_MAX_ID,
         .include_rts = true};
 

@@ -34,6 +34,7 @@ typedef struct {
 
     /* A timeline's. */
     uint64_t since_id;
+    uint64_t min_id; /* or SK_NO_ID */
     uint64_t max_id;
     bool     exclude_replies;
     bool     include_rts;

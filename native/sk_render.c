@@ -117,5 +117,5 @@ sk_render_etag(char *out, const sk_page_query_t *query, const sk_frame_t *frame)
                         frame->total,
                         (uint64_t) query->style * 2 + query->oldest_first};
 
-    return sk_render_hash_etag(out, sk_hash(facts, sizeof(facts), SK_FORMAT));
+    return sk_render_hash_etag(out, sk_hash(facts, sizeof(facts), 1));
 }

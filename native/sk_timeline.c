@@ -1,10 +1,11 @@
 #include "sk_timeline.h"
 
-#define SK_TIMELINE_FORMAT 1
+#define SK_TIMELINE_FORMAT 2
 
 #define SK_AT_FORMAT   0
 #define SK_AT_TYPE     1
 #define SK_AT_BITS     2
+#define SK_AT_GUARDS   3
 #define SK_AT_ENTRIES  4
 #define SK_AT_CHECKSUM 8
 #define SK_AT_VERSION  16
@@ -43,7 +44,8 @@ sk_timeline_within_limits(const sk_timeline_facts_t *facts)
 {
     return facts->entries <= SK_MAX_WINDOW + 1
            && facts->pulled_count <= SK_MAX_PULLED
-           && facts->hidden_count <= SK_MAX_HIDDEN;
+           && facts->hidden_count <= SK_MAX_HIDDEN
+           && facts->guards <= SK_GUARDS;
 }
 
 static uint8_t *
@@ -79,6 +81,7 @@ sk_timeline_pack_header(uint8_t *out, const sk_timeline_facts_t *facts,
     out[SK_AT_FORMAT] = SK_TIMELINE_FORMAT;
     out[SK_AT_TYPE] = 'T';
     out[SK_AT_BITS] = (uint8_t) bits;
+    out[SK_AT_GUARDS] = (uint8_t) facts->guards;
     sk_store16(out + SK_AT_ENTRIES, (uint16_t) facts->entries);
     sk_store64(out + SK_AT_VERSION, facts->version);
     sk_store64(out + SK_AT_FLOOR, facts->floor);
@@ -156,6 +159,7 @@ sk_timeline_open_facts(sk_timeline_facts_t *facts, const uint8_t *bytes)
     facts->pulled_count = sk_load16(bytes + SK_AT_PULLED);
     facts->hidden_count = sk_load16(bytes + SK_AT_HIDDEN);
     facts->crowded = (bytes[SK_AT_BITS] & SK_TIMELINE_CROWDED) != 0;
+    facts->guards = bytes[SK_AT_GUARDS];
     memcpy(&facts->expires, bytes + SK_AT_EXPIRES, sizeof(facts->expires));
 }
 

@@ -2,10 +2,10 @@
  * A timeline's newest entries, as cached: an author's outbox, or a reader's
  * inbox. A base, which fan-out follows with any number of appended records.
  *
- *      0  u8   format (1)
+ *      0  u8   format (2)
  *      1  u8   type: 'T'
  *      2  u8   SK_TIMELINE_* bits
- *      3  u8   zero
+ *      3  u8   SK_GUARD_* bits in an outbox; else zero
  *      4  u16  entries
  *      6  u16  zero
  *      8  u64  checksum of the key and of the base's other bytes
@@ -21,6 +21,8 @@
  *
  * A record: u32 checksum, u8 sk_event_e, u8 flags, u16 zero, then u64 id,
  * external id, origin and author. Records come in any order, and may repeat.
+ *
+ * A viewer's blockers are an inbox with nothing in it but hidden users.
  */
 
 #ifndef SK_TIMELINE_H
@@ -76,6 +78,7 @@ typedef struct {
     unsigned pulled_count;
     unsigned hidden_count;
     bool     crowded;
+    unsigned guards;
 } sk_timeline_facts_t;
 
 /* A view of validated bytes, which must outlive it and not move. */

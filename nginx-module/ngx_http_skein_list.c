@@ -2,6 +2,7 @@
 
 #include "ngx_http_skein_answer.h"
 #include "ngx_http_skein_body.h"
+#include "ngx_http_skein_gate.h"
 
 /* One round is usual. Past this many, a keyset query is the quicker way. */
 #define MAX_ROUNDS 12
@@ -9,6 +10,7 @@
 typedef struct {
     ngx_http_skein_fetch_t  fetch; /* first: the handler is given it */
     ngx_http_skein_slot_t  *head;
+    ngx_http_skein_gate_t   gate;
     sk_page_query_t         query;
     ngx_uint_t              rounds;
     uint64_t                missing; /* the block that stopped the last seek */
@@ -86,6 +88,16 @@ ngx_http_skein_list_ask_ahead(ngx_http_skein_list_t *list, sk_wanted_t wanted)
     }
 }
 
+static ngx_int_t
+ngx_http_skein_list_pass(ngx_http_skein_list_t *list)
+{
+    const sk_block_t *head = ngx_http_skein_block_of(list->head->value);
+
+    return ngx_http_skein_gate_pass(&list->gate, &list->fetch,
+                                    list->head->key.owner, head->summary.guards,
+                                    false);
+}
+
 /* Sends for the likely blocks beside the head, to save a round trip. */
 static void
 ngx_http_skein_list_predict(ngx_http_skein_list_t *list)
@@ -97,6 +109,10 @@ ngx_http_skein_list_predict(ngx_http_skein_list_t *list)
 
     if (list->head->value == NULL) {
         ngx_http_skein_list_ask_ahead(list, sk_page_guess(&list->query));
+        return;
+    }
+
+    if (ngx_http_skein_list_pass(list) == NGX_DECLINED) {
         return;
     }
 
@@ -155,6 +171,10 @@ ngx_http_skein_list_advance(ngx_http_skein_list_t *list, sk_page_t *page)
                                                               : NGX_DECLINED;
     }
 
+    if (ngx_http_skein_list_pass(list) == NGX_DECLINED) {
+        return NGX_DECLINED;
+    }
+
     ngx_http_skein_fetch_doubt(&list->fetch, list->head->value);
 
     /* Blocks that are vouched for are at hand as soon as they are asked for. */
@@ -195,7 +215,8 @@ ngx_http_skein_list_fetched(ngx_http_skein_fetch_t *fetch)
 
 ngx_int_t
 ngx_http_skein_list_serve(ngx_http_request_t *r, const sk_key_t *head,
-                          const sk_page_query_t *query)
+                          const sk_page_query_t         *query,
+                          const ngx_http_skein_caller_t *caller)
 {
     ngx_http_skein_list_t      *list;
     ngx_http_skein_main_conf_t *mcf;
@@ -215,6 +236,7 @@ ngx_http_skein_list_serve(ngx_http_request_t *r, const sk_key_t *head,
     ngx_http_skein_trust_sample(&mcf->cache.trust, head);
 
     list->query = *query;
+    list->gate.caller = *caller;
     list->head = ngx_http_skein_fetch_add(&list->fetch, head,
                                           &ngx_http_skein_block_format);
 

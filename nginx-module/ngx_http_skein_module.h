@@ -5,7 +5,7 @@
  *       │       (auth: who is asking)
  *     list      which head and blocks hold the page?
  *     timeline  or: which inbox and outboxes?
- *       │ ▲
+ *       │ ▲     (gate: is the owner's page open to this viewer?)
  *     fetch     trust: which nodes? ── local: kept? ── link: memcached
  *       │
  *     body      a list page's bytes (a timeline's come from sk_merge)

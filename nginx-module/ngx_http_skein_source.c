@@ -204,7 +204,7 @@ ngx_http_skein_source_list(ngx_http_request_t *r, const sk_key_t *head,
                  : asked->query.stringify_ids ? SK_STYLE_JSON_STRINGS
                                               : SK_STYLE_JSON};
 
-    return ngx_http_skein_list_serve(r, head, &query);
+    return ngx_http_skein_list_serve(r, head, &query, &asked->caller);
 }
 
 static ngx_int_t
@@ -218,8 +218,16 @@ ngx_http_skein_source_timeline(ngx_http_request_t *r, const sk_key_t *key,
         .without = (asked->query.exclude_replies ? SK_POST_REPLY : 0)
                    | (asked->query.include_rts ? 0 : SK_POST_REPOST)};
 
-    return asked->route.xml ? ngx_http_skein_hand_over(r)
-                            : ngx_http_skein_timeline_serve(r, key, &query);
+    if (asked->route.xml) {
+        return ngx_http_skein_hand_over(r);
+    }
+
+    if (asked->query.min_id != SK_NO_ID) {
+        query.since_id = ngx_max(query.since_id, asked->query.min_id);
+        query.oldest = true;
+    }
+
+    return ngx_http_skein_timeline_serve(r, key, &query, &asked->caller);
 }
 
 static ngx_int_t

@@ -1,6 +1,7 @@
 #include "ngx_http_skein_timeline.h"
 
 #include "ngx_http_skein_answer.h"
+#include "ngx_http_skein_gate.h"
 
 /* What is worked out once for each value. Only an inbox pulls. */
 typedef struct {
@@ -15,6 +16,7 @@ typedef struct {
     ngx_http_skein_slot_t  *own; /* the owner's outbox */
     ngx_http_skein_slot_t **pulled; /* outboxes, by ascending author */
     ngx_uint_t              pulled_count;
+    ngx_http_skein_gate_t   gate; /* of a user timeline */
     sk_merge_query_t        query;
     ngx_http_skein_answer_t answer;
     ngx_chain_t             link;
@@ -125,6 +127,16 @@ ngx_http_skein_timeline_pull(ngx_http_skein_timeline_t  *tl,
     return true;
 }
 
+static bool
+ngx_http_skein_timeline_pass(ngx_http_skein_timeline_t *tl)
+{
+    const sk_timeline_t *own = &ngx_http_skein_box_in(tl->own)->timeline;
+
+    return ngx_http_skein_gate_pass(&tl->gate, &tl->fetch, tl->own->key.owner,
+                                    own->facts.guards, own->origins != NULL)
+           != NGX_DECLINED;
+}
+
 /* Asks for all that the page is known to need. False if SQL must answer. */
 static bool
 ngx_http_skein_timeline_gather(ngx_http_skein_timeline_t *tl)
@@ -133,15 +145,16 @@ ngx_http_skein_timeline_gather(ngx_http_skein_timeline_t *tl)
         return false;
     }
 
+    /* A value on its way may come with the kept one, which is only a guess. */
     if (tl->inbox == NULL) {
-        return true;
+        return tl->own->value == NULL || ngx_http_skein_timeline_pass(tl)
+               || tl->own->pending;
     }
 
     if (!ngx_http_skein_timeline_ask(tl->inbox)) {
         return false;
     }
 
-    /* An inbox on its way may come with the kept one, which is only a guess. */
     return tl->inbox->value == NULL
            || ngx_http_skein_timeline_pull(tl, ngx_http_skein_box_in(tl->inbox))
            || tl->inbox->pending;
@@ -152,7 +165,7 @@ ngx_http_skein_timeline_merge(const ngx_http_skein_timeline_t *tl,
                               sk_merged_t                     *merged)
 {
     unsigned             i;
-    const sk_timeline_t *inbox = NULL, *outboxes[SK_MAX_OUTBOXES];
+    const sk_timeline_t *inbox = tl->gate.blockers, *outboxes[SK_MAX_OUTBOXES];
 
     if (tl->inbox != NULL) {
         inbox = &ngx_http_skein_box_in(tl->inbox)->timeline;
@@ -222,7 +235,8 @@ ngx_http_skein_timeline_fetched(ngx_http_skein_fetch_t *fetch)
 
 ngx_int_t
 ngx_http_skein_timeline_serve(ngx_http_request_t *r, const sk_key_t *key,
-                              const sk_merge_query_t *query)
+                              const sk_merge_query_t        *query,
+                              const ngx_http_skein_caller_t *caller)
 {
     bool                        home = sk_key_is(key, SK_KIND_INBOX);
     ngx_http_skein_timeline_t  *tl;
@@ -243,6 +257,7 @@ ngx_http_skein_timeline_serve(ngx_http_request_t *r, const sk_key_t *key,
     ngx_http_skein_trust_sample(&mcf->cache.trust, key);
 
     tl->query = *query;
+    tl->gate.caller = *caller;
     tl->own = ngx_http_skein_timeline_add(tl, SK_KIND_OUTBOX, key->owner);
 
     if (home) {

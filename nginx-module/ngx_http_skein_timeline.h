@@ -11,6 +11,7 @@
  */
 ngx_int_t ngx_http_skein_timeline_serve(ngx_http_request_t     *r,
                                         const sk_key_t         *key,
-                                        const sk_merge_query_t *query);
+                                        const sk_merge_query_t *query,
+                                        const ngx_http_skein_caller_t *caller);
 
 #endif /* NGX_HTTP_SKEIN_TIMELINE_H */

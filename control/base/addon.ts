@@ -16,6 +16,8 @@ export interface Summary {
   newest: number;
   /** The first position not given out. */
   next: number;
+  /** `Guard` bits. None, if absent. */
+  guards?: number;
 }
 
 /** Position, id, position, id, and so on, oldest first. */
@@ -47,6 +49,8 @@ export interface TimelineQuery {
   count: number;
   /** Entries with any of these flags are left out. */
   without: number;
+  /** For the oldest entries in the range, and no more than the count. Still newest first. */
+  oldest?: boolean;
 }
 
 /** Id, external id, origin and flags of each post, newest first; see native/sk_timeline.h. */
@@ -57,6 +61,7 @@ interface TimelineBase {
   floor: bigint;
   stamp: bigint;
   expires: number;
+  guards?: number;
   posts: TimelinePosts;
   pulled: BigUint64Array;
   hidden: BigUint64Array;

@@ -12,6 +12,7 @@ import type {
   Relationship,
   Routes,
   Status,
+  StatusId,
   StatusPage,
   StatusRef,
   TimelineEntry,
@@ -203,7 +204,7 @@ export class SkeinClient {
     return this.call('POST statuses/lookup', { id: ids });
   }
 
-  deletePost(status: StatusRef): Promise<Status> {
+  deletePost(status: StatusRef): Promise<Status | StatusId> {
     return this.call('POST statuses/destroy', statusParams(status));
   }
 
@@ -211,7 +212,7 @@ export class SkeinClient {
     return this.call('POST statuses/retweet', statusParams(status));
   }
 
-  undoRepost(status: StatusRef): Promise<Status> {
+  undoRepost(status: StatusRef): Promise<Status | StatusId> {
     return this.call('POST statuses/unretweet', statusParams(status));
   }
 

@@ -22,6 +22,13 @@ export interface Status {
   user: User;
   in_reply_to_status_id: string | null;
   in_reply_to_user_id: string | null;
+  favorite_count: number;
+  retweet_count: number;
+  reply_count: number;
+  favorited: boolean;
+  retweeted: boolean;
+  reactions?: {  };
+  own_reactions?: string[];
   external_id?: string;
   data?: unknown;
   retweeted_status?: Status;
@@ -34,6 +41,12 @@ export interface User {
   followers_count: number;
   friends_count: number;
   statuses_count: number;
+  protected: boolean;
+  data?: unknown;
+}
+
+export interface StatusId {
+  id: string;
 }
 
 export interface RelatedUser {
@@ -43,7 +56,10 @@ export interface RelatedUser {
   followers_count: number;
   friends_count: number;
   statuses_count: number;
+  protected: boolean;
+  data?: unknown;
   following?: boolean;
+  follow_request_sent?: boolean;
   blocking?: boolean;
   muting?: boolean;
 }
@@ -74,6 +90,25 @@ export interface TimelinePage {
   poll_since_id: string;
 }
 
+export interface NotificationPage {
+  groups: NotificationGroup[];
+  unread_count: number;
+}
+
+export interface NotificationGroup {
+  key: string;
+  type: string;
+  count: number;
+  users: User[];
+  status?: Status;
+  position: string;
+  unread: boolean;
+}
+
+export interface UnreadCount {
+  unread_count: number;
+}
+
 export interface Routes {
   'GET statuses/outcome/:ticket': { params: { ticket: string; tweet_mode?: string }; answer: Outcome };
   'POST statuses/update': { params: { status?: string; in_reply_to_status_id?: Id; visibility?: string; external_id?: Id; data?: unknown; tweet_mode?: string }; answer: Status };
@@ -82,17 +117,22 @@ export interface Routes {
   'POST statuses/lookup': { params: { id?: Id[]; external_id?: Id[]; tweet_mode?: string }; answer: Status[] };
   'GET statuses/show': { params: { id?: Id; external_id?: Id; tweet_mode?: string }; answer: Status };
   'GET statuses/show/:id': { params: { id: Id; tweet_mode?: string }; answer: Status };
-  'POST statuses/destroy': { params: { id?: Id; external_id?: Id; tweet_mode?: string }; answer: Status };
-  'POST statuses/destroy/:id': { params: { id: Id; tweet_mode?: string }; answer: Status };
+  'POST statuses/destroy': { params: { id?: Id; external_id?: Id; tweet_mode?: string }; answer: Status | StatusId };
+  'POST statuses/destroy/:id': { params: { id: Id; tweet_mode?: string }; answer: Status | StatusId };
   'POST statuses/retweet': { params: { id?: Id; external_id?: Id; tweet_mode?: string }; answer: Status };
   'POST statuses/retweet/:id': { params: { id: Id; tweet_mode?: string }; answer: Status };
-  'POST statuses/unretweet': { params: { id?: Id; external_id?: Id; tweet_mode?: string }; answer: Status };
-  'POST statuses/unretweet/:id': { params: { id: Id; tweet_mode?: string }; answer: Status };
+  'POST statuses/unretweet': { params: { id?: Id; external_id?: Id; tweet_mode?: string }; answer: Status | StatusId };
+  'POST statuses/unretweet/:id': { params: { id: Id; tweet_mode?: string }; answer: Status | StatusId };
   'POST friendships/create': { params: { user_id?: Id; screen_name?: string }; answer: RelatedUser };
   'POST friendships/destroy': { params: { user_id?: Id; screen_name?: string }; answer: RelatedUser };
   'POST friendships/batch': { params: { changes: Array<{ action: 'create' | 'destroy'; source_id: Id; target_id: Id; created_at?: string }> }; answer: { results: RelatedUser[] } };
   'GET friendships/show': { params: { source_id?: Id; source_screen_name?: string; target_id?: Id; target_screen_name?: string }; answer: { relationship: Relationship } };
   'GET friendships/lookup': { params: { user_id?: Id[]; screen_name?: string[] }; answer: Connections[] };
+  'GET friendships/incoming': { params: { cursor?: string; count?: number; stringify_ids: true }; answer: IdPage };
+  'GET friendships/outgoing': { params: { cursor?: string; count?: number; stringify_ids: true }; answer: IdPage };
+  'POST friendships/accept': { params: { user_id?: Id; screen_name?: string }; answer: User };
+  'POST friendships/deny': { params: { user_id?: Id; screen_name?: string }; answer: User };
+  'POST followers/destroy': { params: { user_id?: Id; screen_name?: string }; answer: User };
   'GET followers/ids': { params: { user_id?: Id; screen_name?: string; cursor?: string; count?: number; stringify_ids: true }; answer: IdPage };
   'GET followers/ids/:user': { params: { user: string; cursor?: string; count?: number; stringify_ids: true }; answer: IdPage };
   'GET friends/ids': { params: { user_id?: Id; screen_name?: string; cursor?: string; count?: number; stringify_ids: true }; answer: IdPage };
@@ -100,6 +140,7 @@ export interface Routes {
   'GET followers/known_ids': { params: { user_id?: Id; screen_name?: string; cursor?: string; count?: number; stringify_ids: true }; answer: IdPage };
   'GET friends/mutual_ids': { params: { user_id?: Id; screen_name?: string; cursor?: string; count?: number; stringify_ids: true }; answer: IdPage };
   'GET idlists/:kind/ids': { params: { kind: string; owner_id: Id; order?: 'asc' | 'desc'; cursor?: string; count?: number; stringify_ids: true }; answer: IdPage };
+  'GET idlists/:kind/lookup': { params: { kind: string; owner_id: Id[]; id?: Id }; answer: { lists: Array<{ owner_id: string; total_count: number; contains?: boolean }> } };
   'POST idlists/:kind/add': { params: { kind: string; owner_id: Id; id: Id[] }; answer: { kind: string; owner_id: string; added: number; total_count: number } };
   'POST idlists/:kind/remove': { params: { kind: string; owner_id: Id; id: Id[] }; answer: { kind: string; owner_id: string; removed: number; total_count: number } };
   'POST blocks/create': { params: { user_id?: Id; screen_name?: string }; answer: RelatedUser };
@@ -108,13 +149,27 @@ export interface Routes {
   'POST mutes/users/create': { params: { user_id?: Id; screen_name?: string }; answer: RelatedUser };
   'POST mutes/users/destroy': { params: { user_id?: Id; screen_name?: string }; answer: RelatedUser };
   'GET mutes/users/ids': { params: { cursor?: string; count?: number; stringify_ids: true }; answer: IdPage };
-  'GET statuses/home_timeline': { params: { count?: number; since_id?: Id; max_id?: Id; exclude_replies?: boolean; include_rts?: boolean; tweet_mode?: string }; answer: Status[] };
-  'GET statuses/user_timeline': { params: { user_id?: Id; screen_name?: string; count?: number; since_id?: Id; max_id?: Id; exclude_replies?: boolean; include_rts?: boolean; tweet_mode?: string }; answer: Status[] };
-  'GET statuses/mentions_timeline': { params: { count?: number; since_id?: Id; max_id?: Id; exclude_replies?: boolean; include_rts?: boolean; tweet_mode?: string }; answer: Status[] };
-  'GET statuses/home_timeline/ids': { params: { count?: number; since_id?: Id; max_id?: Id; exclude_replies?: boolean; include_rts?: boolean }; answer: TimelinePage };
-  'GET statuses/user_timeline/ids': { params: { user_id?: Id; screen_name?: string; count?: number; since_id?: Id; max_id?: Id; exclude_replies?: boolean; include_rts?: boolean }; answer: TimelinePage };
+  'GET statuses/home_timeline': { params: { count?: number; since_id?: Id; max_id?: Id; min_id?: Id; exclude_replies?: boolean; include_rts?: boolean; tweet_mode?: string }; answer: Status[] };
+  'GET statuses/home_timeline/ids': { params: { count?: number; since_id?: Id; max_id?: Id; min_id?: Id; exclude_replies?: boolean; include_rts?: boolean }; answer: TimelinePage };
+  'GET statuses/user_timeline': { params: { user_id?: Id; screen_name?: string; count?: number; since_id?: Id; max_id?: Id; min_id?: Id; exclude_replies?: boolean; include_rts?: boolean; tweet_mode?: string }; answer: Status[] };
+  'GET statuses/user_timeline/ids': { params: { user_id?: Id; screen_name?: string; count?: number; since_id?: Id; max_id?: Id; min_id?: Id; exclude_replies?: boolean; include_rts?: boolean }; answer: TimelinePage };
+  'GET statuses/mentions_timeline': { params: { count?: number; since_id?: Id; max_id?: Id; min_id?: Id; exclude_replies?: boolean; include_rts?: boolean; tweet_mode?: string }; answer: Status[] };
+  'GET statuses/mentions_timeline/ids': { params: { count?: number; since_id?: Id; max_id?: Id; min_id?: Id; exclude_replies?: boolean; include_rts?: boolean }; answer: TimelinePage };
+  'GET statuses/replies': { params: { id?: Id; external_id?: Id; count?: number; since_id?: Id; max_id?: Id; min_id?: Id; exclude_replies?: boolean; include_rts?: boolean; tweet_mode?: string }; answer: Status[] };
+  'GET statuses/replies/ids': { params: { id?: Id; external_id?: Id; count?: number; since_id?: Id; max_id?: Id; min_id?: Id; exclude_replies?: boolean; include_rts?: boolean }; answer: TimelinePage };
+  'GET statuses/conversation': { params: { id?: Id; external_id?: Id; count?: number; since_id?: Id; max_id?: Id; min_id?: Id; exclude_replies?: boolean; include_rts?: boolean; tweet_mode?: string }; answer: Status[] };
+  'GET statuses/conversation/ids': { params: { id?: Id; external_id?: Id; count?: number; since_id?: Id; max_id?: Id; min_id?: Id; exclude_replies?: boolean; include_rts?: boolean }; answer: TimelinePage };
+  'POST favorites/create': { params: { id?: Id; external_id?: Id; kind?: string; tweet_mode?: string }; answer: Status };
+  'POST favorites/destroy': { params: { id?: Id; external_id?: Id; kind?: string; tweet_mode?: string }; answer: Status | StatusId };
+  'GET favorites/list': { params: { user_id?: Id; screen_name?: string; kind?: string; count?: number; since_id?: Id; max_id?: Id; min_id?: Id; exclude_replies?: boolean; include_rts?: boolean; tweet_mode?: string }; answer: Status[] };
+  'GET favorites/list/ids': { params: { user_id?: Id; screen_name?: string; kind?: string; count?: number; since_id?: Id; max_id?: Id; min_id?: Id; exclude_replies?: boolean; include_rts?: boolean }; answer: TimelinePage };
+  'GET statuses/favoriters/ids': { params: { id?: Id; external_id?: Id; kind?: string; cursor?: string; count?: number; stringify_ids: true }; answer: IdPage };
+  'GET statuses/retweeters/ids': { params: { id?: Id; external_id?: Id; cursor?: string; count?: number; stringify_ids: true }; answer: IdPage };
+  'GET notifications/list': { params: { count?: number; cursor?: string; types?: string[]; tweet_mode?: string }; answer: NotificationPage };
+  'GET notifications/unread': { params: {  }; answer: UnreadCount };
+  'POST notifications/mark': { params: { position: Id }; answer: UnreadCount };
   'GET users/show': { params: { user_id?: Id; screen_name?: string }; answer: User };
   'GET users/lookup': { params: { user_id?: Id[]; screen_name?: string[] }; answer: User[] };
   'POST users/lookup': { params: { user_id?: Id[]; screen_name?: string[] }; answer: User[] };
-  'POST account/update_profile': { params: { screen_name?: string; name?: string }; answer: User };
+  'POST account/update_profile': { params: { screen_name?: string; name?: string; protected?: boolean; data?: unknown }; answer: User };
 }

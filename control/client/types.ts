@@ -7,6 +7,7 @@ export type {
   Relationship,
   Routes,
   Status,
+  StatusId,
   TimelinePage as TimelineIdPage,
   User,
 } from './routes.js';

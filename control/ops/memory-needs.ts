@@ -1,5 +1,5 @@
 import type { PoolName } from '../store/cache/nodes/capacity.js';
-import { InnerKind, isPagedKind, Kind } from '../store/lists/list.js';
+import { InnerKind, Kind, PAGED_KIND_SQL } from '../store/lists/list.js';
 import { addon } from '../base/addon.js';
 import type { Sql } from '../store/sql/pool.js';
 
@@ -12,7 +12,6 @@ const TIMELINE_ENTRY_BYTES = 9;
 const RECORDS_BYTES = 4096;
 const POST_BYTES = VALUE_BYTES + 220;
 const SAMPLED_LISTS = 200_000;
-const UNPAGED = [InnerKind.outbox, ...Object.values(Kind).filter((kind) => !isPagedKind(kind))];
 
 /** The server's own estimate, which costs no scan. */
 async function rowsIn(sql: Sql, table: string): Promise<number> {
@@ -25,13 +24,13 @@ async function rowsIn(sql: Sql, table: string): Promise<number> {
 
 /** What each pool would take with every list, every reader's home and each author's newest posts. */
 export async function estimateNeeds(sql: Sql, window: number): Promise<Record<PoolName, number>> {
-  const paged = `kind NOT IN ('${UNPAGED.join("', '")}')`;
+  const paged = PAGED_KIND_SQL;
   const posts = `kind = '${InnerKind.outbox}'`;
   const [sums = []] = await sql.rows(
     `SELECT COUNT(*), SUM(IF(${paged}, 1 + next_pos DIV ${addon.blockPositions}, 0)), ` +
-      `SUM(IF(${paged}, size, 0)), SUM(kind = '${Kind.friends}' AND size > 0), ` +
-      `SUM(IF(kind = '${Kind.friends}', size, 0)), SUM(${posts}), SUM(IF(${posts}, LEAST(size, ${window}), 0)) ` +
-      `FROM (SELECT kind, size, next_pos FROM lists LIMIT ${SAMPLED_LISTS}) sample`,
+      `SUM(IF(${paged}, total, 0)), SUM(kind = '${Kind.friends}' AND total > 0), ` +
+      `SUM(IF(kind = '${Kind.friends}', total, 0)), SUM(${posts}), SUM(IF(${posts}, LEAST(total, ${window}), 0)) ` +
+      `FROM (SELECT kind, total, next_pos FROM lists LIMIT ${SAMPLED_LISTS}) sample`,
   );
   const sampled = Number(sums[0]);
   const scale = sampled < SAMPLED_LISTS ? 1 : Math.max(1, (await rowsIn(sql, 'lists')) / sampled);

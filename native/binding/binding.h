@@ -63,6 +63,14 @@ class Reader {
     return u64(field(object, name));
   }
 
+  // 0 if the object has none.
+  unsigned guards(Value object) {
+    Value value = field(object, "guards");
+    uint64_t bits = value->IsUndefined() ? 0 : u64(value);
+    if (bits > SK_GUARDS) fail("unknown guards");
+    return unsigned(bits);
+  }
+
   int64_t i64(Value value) {
     bool exact = false;
     int64_t number =
@@ -100,8 +108,8 @@ class Key {
     Value block = reader.field(value, "block");
     key = {*kind_, size_t(kind_.length()), reader.u64(value, "owner"),
            block->IsUndefined() ? SK_HEAD : reader.u64(block)};
-    bool builtIn = key.kind_len == 1 && *key.kind >= 'A' && *key.kind <= 'Z';
-    if (!builtIn && !sk_kind_is_application(key.kind, key.kind_len)) {
+    if (!sk_kind_is_built_in(key.kind, key.kind_len) &&
+        !sk_kind_is_application(key.kind, key.kind_len)) {
       reader.fail("not a list kind");
     }
   }

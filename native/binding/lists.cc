@@ -11,7 +11,7 @@ using Blocks = std::map<uint64_t, sk_block_t>;
 sk_summary_t readSummary(Reader &reader, Value value) {
   return {reader.u64(value, "version"), reader.u64(value, "count"),
           reader.u64(value, "oldest"), reader.u64(value, "newest"),
-          reader.u64(value, "next")};
+          reader.u64(value, "next"), reader.guards(value)};
 }
 
 sk_page_query_t readQuery(Reader &reader, Value value) {

@@ -16,7 +16,8 @@ sk_merge_query_t readQuery(Reader &reader, Value value) {
   uint64_t count = reader.u64(value, "count");
   if (count < 1 || count > SK_MERGE_MAX_COUNT) reader.fail("bad page size");
   return {reader.u64(value, "sinceId"), reader.u64(value, "maxId"),
-          unsigned(count), unsigned(reader.u64(value, "without"))};
+          unsigned(count), unsigned(reader.u64(value, "without")),
+          reader.field(value, "oldest")->IsTrue()};
 }
 
 bool open(Reader &reader, Value key, Value bytes, sk_timeline_t *timeline) {
@@ -51,7 +52,8 @@ void packTimeline(Arguments info) {
                                crowded ? 0 : unsigned(posts.size),
                                crowded ? 0 : unsigned(pulled.size),
                                crowded ? 0 : unsigned(hidden.size),
-                               crowded};
+                               crowded,
+                               reader.guards(base)};
   if (!reader.ok) return;
 
   Scratch out(new uint8_t[SK_TIMELINE_MAX_BYTES]);
@@ -104,6 +106,7 @@ void unpackTimeline(Arguments info) {
   auto result = Nan::New<v8::Object>();
   set(result, "floor", v8::BigInt::NewFromUnsigned(isolate, facts.floor));
   set(result, "stamp", v8::BigInt::NewFromUnsigned(isolate, facts.stamp));
+  set(result, "guards", number(facts.guards));
   set(result, "posts",
       u64Array(posts.data(), posts.size() * sizeof(sk_post_t) / 8));
   set(result, "pulled", u64Array(timeline.pulled, facts.pulled_count));
@@ -145,7 +148,7 @@ void mergeTimelines(Arguments info) {
       return reader.fail("not a valid timeline");
     }
     Key name(reader, key);
-    if (sk_key_is(&name.key, SK_KIND_INBOX)) {
+    if (!sk_key_is(&name.key, SK_KIND_OUTBOX)) {
       inbox = &timelines[i];
     } else {
       outboxes.push_back(&timelines[i]);

@@ -192,7 +192,7 @@ t.test('a module of an older protocol is given no node to read', async (t) => {
   const poll = (key) => exchange(stack.settings.trust, `get ${key}\r\n`);
   const counts = `counts:${addon.format}${':0'.repeat(15)}`;
   contains(t, await poll(`skein:trust/${counts}`), /\nskein 1 \d+ 0\nreplicas 1\nnode .* out\n\r/);
-  contains(t, await poll(`skein:trust/v2/${counts}`), 'reads owner\nstale 0\naudience skein\n');
+  contains(t, await poll(`skein:trust/v3/${counts}`), 'reads owner\nstale 0\naudience skein\n');
 });
 
 t.test('doubtful tokens are left to the service', async (t) => {

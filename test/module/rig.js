@@ -55,7 +55,7 @@ class Rig {
     }
     this.policy = { reads, stale: cache?.maxStaleSeconds ?? 0, audience: 'skein' };
     const state = () =>
-      `skein 2 ${this.leaseMs} ${this.watermark}\n${this.#policy()}${this.#cluster()}`;
+      `skein 3 ${this.leaseMs} ${this.watermark}\n${this.#policy()}${this.#cluster()}`;
     this.controls = [];
     while (this.controls.length < controls) this.controls.push(await startControl(t, state));
     this.serve = echo;

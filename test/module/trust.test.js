@@ -28,7 +28,7 @@ t.test('a worker that was never trusted, or cannot read the state, hands over', 
   const rig = await startRig(t, { leaseMs: 500 });
   await rig.store(list);
   const [old] = rig.nginx.workers();
-  rig.controls[0].reply = (text) => text.replace('skein 2', 'skein 3');
+  rig.controls[0].reply = (text) => text.replace('skein 3', 'skein 4');
   rig.nginx.signal('SIGHUP');
   await until(() => !rig.nginx.workers().includes(old), 'the reload');
   rig.http.close();

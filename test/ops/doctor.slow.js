@@ -38,7 +38,7 @@ t.test('faults are named with their remedies, and fail the command', async (t) =
 
 t.test('a module of another format', async (t) => {
   await until(async () => {
-    await exchange(stack.settings.trust, `get skein:trust/v2/counts:99${':0'.repeat(15)}\r\n`);
+    await exchange(stack.settings.trust, `get skein:trust/v3/counts:99${':0'.repeat(15)}\r\n`);
     return /format 99/.test((await stack.admin.get('/admin/doctor')).text);
   });
   t.match((await whenFound('cache-format', 'failed')).remedy, /Build nginx/);

@@ -66,6 +66,7 @@ const broker = z.object({
 export const Queue = z
   .object({
     pending: whole,
+    notifications: whole.describe('The part of pending that is for notifications.'),
     lagSeconds: z.number(),
     paused: z.boolean(),
     watermark: idText,

@@ -1,4 +1,4 @@
-// The routes by which one user makes or ends an edge to another: a follow, a block, a mute.
+// The routes by which one user makes or ends an edge to another, such as a block or a mute.
 import { z } from 'zod';
 import type { Edges } from '../../social/graph/edges.js';
 import type { Users } from '../../social/users/users.js';
@@ -8,12 +8,13 @@ import { route } from '../routing/route.js';
 import { findUser, namedUser } from './named-users.js';
 import { UserJson, userJson } from './user-json.js';
 
-export type EdgeParts = { users: Users; edges: Edges };
+type EdgeParts = { users: Users; edges: Edges };
 
 export const ACTIONS = ['create', 'destroy'] as const;
 
 const STATES = {
   following: z.boolean().optional(),
+  follow_request_sent: z.boolean().optional(),
   blocking: z.boolean().optional(),
   muting: z.boolean().optional(),
 };

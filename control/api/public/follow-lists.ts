@@ -1,9 +1,10 @@
 import type { Users } from '../../social/users/users.js';
-import { intersectionPage } from '../../store/lists/intersection.js';
+import type { Sight } from '../../social/visibility/sight.js';
+import { intersectionPage, type Intersection } from '../../store/lists/intersection.js';
 import { KINDS } from '../../store/lists/kinds.js';
 import { Kind, type ListRef } from '../../store/lists/list.js';
 import type { Database } from '../../store/sql/database.js';
-import { route } from '../routing/route.js';
+import { route, type Call } from '../routing/route.js';
 import {
   idPage,
   inBothFormats,
@@ -15,12 +16,25 @@ import {
 } from './list-pages.js';
 import { findOwner, idOfUser, namedUser, userInPath } from './named-users.js';
 
-type Parts = { users: Users; database: Database };
+type Parts = { users: Users; database: Database; sight: Sight };
 
 const followers = (owner: bigint): ListRef => ({ kind: Kind.followers, owner });
 const friends = (owner: bigint): ListRef => ({ kind: Kind.friends, owner });
 
 const alsoUnversioned = (stem: string) => inBothFormats(`/1.1${stem}`, stem);
+
+/** The first of the lists is the user's whom the caller must see. Also asked first, since the read is costly. */
+async function intersect(
+  call: Call<typeof paging>,
+  { database, sight }: Parts,
+  lists: Intersection,
+) {
+  const { caller } = call;
+  await sight.mustSee(caller, lists[0].owner);
+  const rendered = await intersectionPage(database, lists, pageQuery(call), caller.user);
+  await sight.mustSee(caller, lists[0].owner);
+  return rendered;
+}
 
 function sideRoutes(name: 'followers' | 'friends', summary: string) {
   const about = { summary, module: `skein_list ${name}` } as const;
@@ -34,7 +48,7 @@ function sideRoutes(name: 'followers' | 'friends', summary: string) {
       async handle(call, parts: ListParts) {
         const owner = await idOfUser(parts.users, call.params.user);
         call.caller.mustRead('setting', owner);
-        return readPage(parts, { kind: Kind[name], owner }, pageQuery(call));
+        return readPage(parts, { kind: Kind[name], owner }, pageQuery(call), call.caller);
       },
     }),
   ];
@@ -53,9 +67,9 @@ export const followListRoutes = [
       call.caller.mustBeAdmitted();
       await findOwner(users, call, 'setting');
     },
-    async handle(call, { users, database }: Parts) {
-      const [user, self] = [await findOwner(users, call, 'setting'), call.caller.self()];
-      return intersectionPage(database, [followers(user), friends(self)], pageQuery(call), self);
+    async handle(call, parts: Parts) {
+      const user = await findOwner(parts.users, call, 'setting');
+      return intersect(call, parts, [followers(user), friends(call.caller.self())]);
     },
   }),
 
@@ -64,10 +78,9 @@ export const followListRoutes = [
     access: 'reader',
     params: { ...namedUser, ...paging },
     answer: idPage,
-    async handle(call, { users, database }: Parts) {
-      const user = await findOwner(users, call, 'setting');
-      const query = pageQuery(call);
-      return intersectionPage(database, [friends(user), followers(user)], query, call.caller.user);
+    async handle(call, parts: Parts) {
+      const user = await findOwner(parts.users, call, 'setting');
+      return intersect(call, parts, [friends(user), followers(user)]);
     },
   }),
 ];

@@ -1,18 +1,19 @@
 import { z } from 'zod';
+import type { Follows } from '../../social/graph/follows.js';
 import { readConnections, type Connection } from '../../social/graph/relationships.js';
 import type { User, Users } from '../../social/users/users.js';
-import { KINDS } from '../../store/lists/kinds.js';
+import type { Sight } from '../../social/visibility/sight.js';
 import type { Database } from '../../store/sql/database.js';
 import { parseTime } from '../http/time.js';
 import { json } from '../routing/answers.js';
 import { need } from '../routing/given.js';
 import { choice, id, objects, parsed } from '../routing/params.js';
 import { route } from '../routing/route.js';
-import { ACTIONS, edgeRoutes, RelatedUserJson, type EdgeParts } from './edges.js';
-import { findUsers, idOfUser, namedUsers, screenName } from './named-users.js';
+import { ACTIONS, RelatedUserJson } from './edges.js';
+import { findUser, findUsers, idOfUser, namedUser, namedUsers, screenName } from './named-users.js';
 import { IdentityJson, identityJson, userJson } from './user-json.js';
 
-type Parts = { users: Users; database: Database };
+type Parts = { users: Users; database: Database; follows: Follows; sight: Sight };
 
 const BATCH_LIMIT = 1000;
 
@@ -33,21 +34,35 @@ const Connections = IdentityJson.extend({ connections: z.array(z.string()) }).me
 });
 
 export const friendshipRoutes = [
-  ...edgeRoutes(KINDS.friends, '/1.1/friendships', 'following'),
+  ...ACTIONS.map((action) =>
+    route('POST', `/1.1/friendships/${action}.json`, {
+      summary:
+        action === 'create' ? 'Follow a user, or ask to' : 'Stop following a user, or asking to',
+      access: 'writer',
+      params: namedUser,
+      answer: json(RelatedUserJson),
+      async handle({ params, caller }, { users, follows }: Parts) {
+        const target = await findUser(users, params);
+        const asked = await follows.ask({ action, source: caller.self(), target });
+        const state = { following: action === 'create' && !asked, follow_request_sent: asked };
+        return Object.assign(userJson(await users.loadOne(target)), state);
+      },
+    }),
+  ),
 
   route('POST', '/1.1/friendships/batch.json', {
     summary: 'Follow and unfollow in order, all or nothing',
     access: 'service',
     params: { changes: objects('changes', change, BATCH_LIMIT) },
     answer: json(z.object({ results: z.array(RelatedUserJson) })),
-    async handle({ params }, { users, edges }: EdgeParts) {
+    async handle({ params }, { users, follows }: Parts) {
       const changes = params.changes.map((item) => ({
         action: item.action,
         source: item.source_id,
         target: item.target_id,
         createdMs: item.created_at,
       }));
-      if (changes.length > 0) await edges.change(KINDS.friends, changes);
+      if (changes.length > 0) await follows.change(changes);
       const targets = await users.load(changes.map(({ target }) => target));
       const results = targets.map((target, index) => ({
         ...userJson(target),
@@ -67,7 +82,7 @@ export const friendshipRoutes = [
       target_screen_name: screenName.optional(),
     },
     answer: json(z.object({ relationship: Relationship })),
-    async handle({ params, caller }, { users, database }: Parts) {
+    async handle({ params, caller }, { users, database, sight }: Parts) {
       const from = params.source_id ?? params.source_screen_name ?? caller.user;
       const sourceId = await idOfUser(users, need('source_id', from));
       const to = params.target_id ?? params.target_screen_name;
@@ -76,6 +91,7 @@ export const friendshipRoutes = [
 
       const [source, target] = (await users.loadShown([sourceId, targetId])) as [User, User];
       const [connections = []] = await readConnections(database.reads, sourceId, [targetId]);
+      await sight.mustSee(caller, sourceId, targetId);
       const has = (connection: Connection) => connections.includes(connection);
       // Blocks and mutes are only ever the caller's own to see.
       const own = (connection: Connection) => (caller.user === sourceId ? has(connection) : null);

@@ -3,6 +3,8 @@ import { z } from 'zod';
 import { invalid } from '../../base/errors.js';
 import { editIdList } from '../../social/graph/id-lists.js';
 import { isApplicationKind } from '../../store/lists/kinds.js';
+import { readPositions, readSummaries } from '../../store/lists/queries.js';
+import type { Database } from '../../store/sql/database.js';
 import type { Writer } from '../../social/writes/writer.js';
 import { json } from '../routing/answers.js';
 import { choice, id, list, text } from '../routing/params.js';
@@ -16,6 +18,7 @@ import {
   readPage,
   type ListParts,
 } from './list-pages.js';
+import { LOOKUP_LIMIT } from './named-users.js';
 
 const EDIT_LIMIT = 1000;
 
@@ -60,7 +63,37 @@ export const idListRoutes = [
     module: 'skein_list idlist',
     handle(call, parts: ListParts) {
       const { kind, owner_id: owner, order } = call.params;
-      return readPage(parts, { kind, owner }, pageQuery(call, order === 'asc'));
+      return readPage(parts, { kind, owner }, pageQuery(call, order === 'asc'), call.caller);
+    },
+  }),
+  route('GET', '/1.1/idlists/:kind/lookup.json', {
+    summary: 'The lengths of several lists, and whether each has an id',
+    access: 'service',
+    params: { kind: namedList.kind, owner_id: list(id, LOOKUP_LIMIT), id: id.optional() },
+    answer: json(
+      z.object({
+        lists: z.array(
+          z.object({ owner_id: idText, total_count: whole, contains: z.boolean().optional() }),
+        ),
+      }),
+    ),
+    handle(
+      { params: { kind, owner_id: owners, id: member } },
+      { database }: { database: Database },
+    ) {
+      const lists = [...new Set(owners)].map((owner) => ({ kind, owner }));
+      return database.reads.snapshot(async (sql) => {
+        const summaries = await readSummaries(sql, lists);
+        const entries = member === undefined ? [] : lists.map((one) => ({ ...one, id: member }));
+        const positions = await readPositions(sql, entries);
+        return {
+          lists: lists.map(({ owner }, at) => ({
+            owner_id: String(owner),
+            total_count: summaries[at]?.count ?? 0,
+            contains: member === undefined ? undefined : positions[at] !== undefined,
+          })),
+        };
+      });
     },
   }),
   editRoute('add', 'added', 'Add ids to a list, the last as newest'),

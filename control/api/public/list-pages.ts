@@ -3,9 +3,12 @@ import { z } from 'zod';
 import type { PageQuery, RenderedPage } from '../../base/addon.js';
 import type { HotLists } from '../../maintenance/warming/hot-lists.js';
 import type { Users } from '../../social/users/users.js';
+import type { Sight } from '../../social/visibility/sight.js';
+import type { Viewer } from '../../social/visibility/viewer.js';
 import type { KindRow } from '../../store/lists/kinds.js';
 import type { ListCache } from '../../store/lists/list-cache.js';
 import type { ListRef } from '../../store/lists/list.js';
+import { GUARDED_KINDS } from '../../store/lists/queries.js';
 import { formatOf } from '../http/respond.js';
 import { page } from '../routing/answers.js';
 import { count, cursor, flag } from '../routing/params.js';
@@ -13,7 +16,7 @@ import { route, type Call, type Route } from '../routing/route.js';
 import { idNumber, idText, whole } from '../routing/shapes.js';
 import { findOwner, READ_BY } from './named-users.js';
 
-export type ListParts = { lists: ListCache; hot: HotLists; users: Users };
+export type ListParts = { lists: ListCache; hot: HotLists; users: Users; sight: Sight };
 
 const LARGEST_PAGE = 5000;
 
@@ -57,13 +60,16 @@ export function pageQuery(
   return { cursor: params.cursor, count: params.count, oldestFirst, style };
 }
 
-export function readPage(
-  { lists, hot }: ListParts,
+export async function readPage(
+  { lists, hot, sight }: ListParts,
   list: ListRef,
   query: PageQuery,
+  viewer: Viewer,
 ): Promise<RenderedPage> {
   hot.note(list);
-  return lists.page(list, query);
+  const rendered = await lists.page(list, query);
+  if (GUARDED_KINDS.includes(list.kind)) await sight.mustSee(viewer, list.owner);
+  return rendered;
 }
 
 /** A user's list of this kind, for those whom the kind's row admits. */
@@ -80,7 +86,7 @@ export function listPageRoute(
     answer: idPage,
     async handle(call, parts: ListParts) {
       const owner = await findOwner(parts.users, call, readers);
-      return readPage(parts, { kind: letter, owner }, pageQuery(call));
+      return readPage(parts, { kind: letter, owner }, pageQuery(call), call.caller);
     },
   });
 }

@@ -3,18 +3,8 @@ import { z } from 'zod';
 import { invalid, missing } from '../../base/errors.js';
 import { LARGEST_DATA, LONGEST_TEXT, textAsStored } from '../../social/posts/post.js';
 import { LARGEST_BATCH, type PostRequest } from '../../social/posts/publisher.js';
-import { parseJson, toJson } from '../http/json.js';
 import type { Parsed } from '../routing/given.js';
-import {
-  anything,
-  id,
-  objects,
-  parsed,
-  refuse,
-  text,
-  textUpTo,
-  unlisted,
-} from '../routing/params.js';
+import { id, objects, ownJson, parsed, text, textUpTo, unlisted } from '../routing/params.js';
 import type { Call } from '../routing/route.js';
 import { mode } from './status-json.js';
 
@@ -33,21 +23,12 @@ export const privacy = {
 /** Reading the parameter is what checks it. */
 export const refusePrivacy = (params: Parsed<typeof privacy>): void => void params.visibility;
 
-const data = anything.transform((value, context) => {
-  const json = typeof value === 'string' ? value : toJson(value);
-  if (Buffer.byteLength(json) > LARGEST_DATA) {
-    return refuse(context, `is larger than ${LARGEST_DATA} bytes`);
-  }
-  parseJson(json, 'data');
-  return json;
-});
-
 const newPost = {
   status: textUpTo(LONGEST_TEXT).optional().describe('Needed unless there is an external_id.'),
   in_reply_to_status_id: id.optional(),
   ...privacy,
   external_id: id.optional(),
-  data: data
+  data: ownJson(LARGEST_DATA)
     .optional()
     .describe("The application's own JSON, up to 4 KiB. A string is read as JSON text."),
 };

@@ -7,7 +7,6 @@ import { readOutcome } from '../../delivery/broker/outcomes.js';
 import { issueTicket, readTicket } from '../../delivery/broker/ticket.js';
 import type { PostCache } from '../../social/posts/post-cache.js';
 import type { PostRequest } from '../../social/posts/publisher.js';
-import type { Users } from '../../social/users/users.js';
 import type { Trust } from '../../store/cache/trust.js';
 import type { Settler } from '../../store/log/settler.js';
 import type { Database } from '../../store/sql/database.js';
@@ -17,17 +16,16 @@ import { text } from '../routing/params.js';
 import { route, type Call } from '../routing/route.js';
 import { errorList, idText, whole } from '../routing/shapes.js';
 import { BATCH, readBatch, readUpdate, UPDATE } from './new-posts.js';
-import { mode, statusesJson, StatusJson } from './status-json.js';
+import { mode, statusesJson, StatusJson, type StatusParts } from './status-json.js';
 
 type IntakeParts = { settings: Settings; broker?: Broker };
 
-export interface OutcomeParts {
+export interface OutcomeParts extends StatusParts {
   settings: Settings;
   database: Database;
   trust: Trust;
   settler: Settler;
   posts: PostCache;
-  users: Users;
 }
 
 const OUTCOMES = '/1.1/statuses/outcome';
@@ -106,7 +104,7 @@ export const queuedPostRoutes = [
     params: { ticket: text, ...mode },
     answer: json(Outcome),
     async handle({ params, caller }, parts: OutcomeParts): Promise<z.infer<typeof Outcome>> {
-      const { settings, database, trust, settler, posts, users } = parts;
+      const { settings, database, trust, settler, posts } = parts;
       const ticket = readTicket(settings, params.ticket);
       if (!ticket) throw notFound('That ticket was never issued, or has expired.');
       if (ticket.author === undefined || ticket.author !== caller.user) caller.mustHave('service');
@@ -122,7 +120,7 @@ export const queuedPostRoutes = [
       await settler.settleHere((await trust.refresh()).logHead);
       const ids = found.value;
       const live = await posts.statuses([...new Set(ids)], caller);
-      const rendered = await statusesJson(users, live, params.tweet_mode);
+      const rendered = await statusesJson(parts, live, caller, params.tweet_mode);
       const byId = new Map(rendered.map((status) => [status.id, status]));
       const results = ids.map((id) => byId.get(id) ?? null);
       const shown = ticket.author === undefined ? { results } : { status: results[0] };

@@ -1,11 +1,16 @@
 // Twitter's status objects.
 import { z } from 'zod';
-import { createdMs, type Post, type Status } from '../../social/posts/post.js';
+import { LIKE } from '../../base/settings/reactions.js';
+import { createdMs, rootOf, type Status } from '../../social/posts/post.js';
+import { reactorsKind } from '../../social/reactions/reactions.js';
+import { NO_TALLY, type Tallies } from '../../social/reactions/tallies.js';
 import type { User, Users } from '../../social/users/users.js';
+import type { Viewer } from '../../social/visibility/viewer.js';
+import { Kind, REPLY_COUNT } from '../../store/lists/list.js';
 import { RawJson } from '../http/json.js';
 import { twitterTime } from '../http/time.js';
 import { text } from '../routing/params.js';
-import { idNumber, idText, ownId } from '../routing/shapes.js';
+import { idNumber, idText, ownId, whole } from '../routing/shapes.js';
 import { UserJson, userJson } from './user-json.js';
 
 export const mode = { tweet_mode: text.optional().describe('"extended" adds full_text.') };
@@ -22,6 +27,14 @@ export const StatusJson = z
     in_reply_to_status_id_str: idText.nullable(),
     in_reply_to_user_id: idNumber.nullable(),
     in_reply_to_user_id_str: idText.nullable(),
+    conversation_id_str: idText.describe("The root of the post's thread."),
+    favorite_count: whole,
+    retweet_count: whole,
+    reply_count: whole.describe('Direct replies.'),
+    favorited: z.boolean(),
+    retweeted: z.boolean(),
+    reactions: z.record(z.string(), whole).optional().describe('The counts of further kinds.'),
+    own_reactions: z.array(z.string()).optional(),
     external_id: idText.optional(),
     data: z.unknown().optional().describe("The application's own JSON."),
     get retweeted_status() {
@@ -32,23 +45,45 @@ export const StatusJson = z
 
 export type StatusJson = z.infer<typeof StatusJson>;
 
-/** Their users are loaded in one batch. */
-export async function statusesJson(
-  users: Users,
-  statuses: readonly Status[],
-  tweetMode?: string,
-): Promise<StatusJson[]> {
-  const authors = statuses.flatMap(({ post, original }) => [
-    post.author,
-    (original ?? post).author,
-  ]);
-  const loaded = await users.load([...new Set(authors)]);
-  const byId = new Map(loaded.map((user) => [user.id, user]));
+export type StatusParts = { users: Users; tallies: Tallies };
 
-  function statusJson(post: Post, original?: Post): StatusJson {
+const LIKERS = reactorsKind(LIKE).letter;
+const REPOSTERS = Kind['post-reposters'];
+
+/**
+ * Loads all that the statuses show besides their posts, in a fixed number of round trips. `marked`
+ * then gives the readers who have a flag in a status, which is the same for all others.
+ */
+export async function prepareStatuses(
+  { users, tallies }: StatusParts,
+  statuses: readonly Status[],
+  readersOf: (status: Status) => readonly bigint[],
+  tweetMode?: string,
+) {
+  const authors = new Set<bigint>();
+  const readers = new Map<bigint, readonly bigint[]>();
+  for (const status of statuses) {
+    const { post, original = post } = status;
+    authors.add(post.author).add(original.author);
+    if (!post.isNew && post !== original) readers.set(post.id, []);
+    if (original.isNew) continue;
+    readers.set(original.id, [
+      ...new Set([...(readers.get(original.id) ?? []), ...readersOf(status)]),
+    ]);
+  }
+  const [loaded, counted] = await Promise.all([users.load([...authors]), tallies.load(readers)]);
+  const byId = new Map(loaded.map((user) => [user.id, user]));
+  const further = tallies.reactions
+    .slice(1)
+    .map((name) => [name, reactorsKind(name).letter] as const);
+
+  function render({ post, original }: Status, reader?: bigint): StatusJson {
     const source = original && (byId.get(original.author)?.screenName ?? original.author);
     const shown = original ? `RT @${source}: ${original.text}` : post.text;
-    return {
+    // Reactions to a repost go to its original.
+    const { counts, marks } = counted.get((original ?? post).id) ?? NO_TALLY;
+    const own = (reader === undefined ? undefined : marks.get(reader)) ?? [];
+    const json: StatusJson = {
       id: post.id,
       id_str: String(post.id),
       created_at: twitterTime(createdMs(post.id)),
@@ -59,10 +94,38 @@ export async function statusesJson(
       in_reply_to_status_id_str: post.replyTo?.toString() ?? null,
       in_reply_to_user_id: post.replyToUser ?? null,
       in_reply_to_user_id_str: post.replyToUser?.toString() ?? null,
+      conversation_id_str: String(rootOf(post)),
+      favorite_count: counts.get(LIKERS) ?? 0,
+      retweet_count: counts.get(REPOSTERS) ?? 0,
+      reply_count: counted.get(post.id)?.counts.get(REPLY_COUNT) ?? 0,
+      favorited: own.includes(LIKERS),
+      retweeted: own.includes(REPOSTERS),
       external_id: post.externalId?.toString(),
       data: post.data === undefined ? undefined : new RawJson(post.data),
-      retweeted_status: original && statusJson(original),
+      retweeted_status: original && render({ post: original }, reader),
     };
+    if (further.length === 0) return json;
+    const used = further.filter(([, kind]) => counts.has(kind));
+    json.reactions = Object.fromEntries(
+      used.map(([name, kind]) => [name, counts.get(kind) as number]),
+    );
+    json.own_reactions = used.filter(([, kind]) => own.includes(kind)).map(([name]) => name);
+    return json;
   }
-  return statuses.map(({ post, original }) => statusJson(post, original));
+
+  const marked = ({ post, original = post }: Status) =>
+    (counted.get(original.id) ?? NO_TALLY).marks.keys();
+  return { render, marked };
+}
+
+/** The last step of a read. */
+export async function statusesJson(
+  parts: StatusParts,
+  statuses: readonly Status[],
+  { user }: Pick<Viewer, 'user'>,
+  tweetMode?: string,
+): Promise<StatusJson[]> {
+  const readers = user === undefined ? [] : [user];
+  const { render } = await prepareStatuses(parts, statuses, () => readers, tweetMode);
+  return statuses.map((status) => render(status, user));
 }

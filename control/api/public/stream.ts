@@ -2,9 +2,8 @@ import type { Response } from 'express';
 import { decodeJwt } from 'jose';
 import { z } from 'zod';
 import { ApiError, invalid } from '../../base/errors.js';
-import { RETRY_FRAME } from '../../delivery/stream/events.js';
+import { RETRY_FRAME, type Render } from '../../delivery/stream/events.js';
 import type { Streams } from '../../delivery/stream/streams.js';
-import type { Status } from '../../social/posts/post.js';
 import type { Users } from '../../social/users/users.js';
 import { parseId } from '../../store/lists/list.js';
 import type { Watchdog } from '../../store/sql/watchdog.js';
@@ -16,7 +15,8 @@ import { id } from '../routing/params.js';
 import { route } from '../routing/route.js';
 import { idText } from '../routing/shapes.js';
 import { findOwner, READ_BY } from './named-users.js';
-import { statusesJson } from './status-json.js';
+import { groupsJson, type NotificationParts } from './notifications.js';
+import { prepareStatuses } from './status-json.js';
 
 type Parts = { streams: Streams; users: Users; watchdog: Watchdog };
 
@@ -24,9 +24,27 @@ export const STREAM_PATH = '/1.1/statuses/home_timeline/stream';
 
 const EVENT_STREAM = 'text/event-stream';
 
-/** The text of each status's event. */
-export const renderEvents = (users: Users) => async (statuses: readonly Status[]) =>
-  (await statusesJson(users, statuses)).map(toJson);
+export const renderEvents = (parts: NotificationParts): Render => ({
+  async statuses(statuses, audiences) {
+    const { render, marked } = await prepareStatuses(
+      parts,
+      statuses,
+      ({ post }) => audiences.get(post.id)?.map(BigInt) ?? [],
+    );
+    return statuses.map((status) => {
+      const readers = [...marked(status)].map(String);
+      const audience = new Set(readers.length > 0 ? audiences.get(status.post.id) : []);
+      const own = readers
+        .filter((reader) => audience.has(reader))
+        .map((reader) => [reader, toJson(render(status, BigInt(reader)))] as const);
+      return { common: toJson(render(status)), own: new Map(own) };
+    });
+  },
+  async groups(reader, keys) {
+    const groups = await parts.notifications.named(reader, keys);
+    return (await groupsJson(parts, reader, groups)).map(toJson);
+  },
+});
 
 function lastEventId(header: string): bigint {
   const last = parseId(header);
@@ -54,7 +72,8 @@ export const streamRoute = route('GET', STREAM_PATH, {
   body: {},
   answer: written({
     200: {
-      description: 'Events: "ready" with since_id, "message" with a Status, and "delete".',
+      description:
+        'Events: "ready" with since_id, "message" with a Status, "delete", and "notification" with a NotificationGroup.',
       content: { [EVENT_STREAM]: z.string() },
     },
   }),

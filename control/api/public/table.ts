@@ -5,10 +5,13 @@ import { followListRoutes } from './follow-lists.js';
 import { friendshipRoutes } from './friendships.js';
 import { hubRoute } from './hub.js';
 import { idListRoutes } from './id-lists.js';
+import { notificationRoutes } from './notifications.js';
 import { queuedPostRoutes } from './queued-posts.js';
+import { reactionRoutes } from './reactions.js';
+import { requestRoutes } from './requests.js';
 import { statusRoutes } from './statuses.js';
 import { streamRoute } from './stream.js';
-import { timelineRoutes } from './timelines.js';
+import { threadRoutes, userTimelineRoutes } from './timelines.js';
 import { userRoutes } from './users.js';
 
 /** They are tried in order. */
@@ -16,10 +19,14 @@ export const publicRoutes = [
   ...queuedPostRoutes,
   ...statusRoutes,
   ...friendshipRoutes,
+  ...requestRoutes,
   ...followListRoutes,
   ...idListRoutes,
   ...blockRoutes,
-  ...timelineRoutes,
+  ...userTimelineRoutes,
+  ...threadRoutes,
+  ...reactionRoutes,
+  ...notificationRoutes,
   ...userRoutes,
   streamRoute,
   feedRoute,

@@ -1,89 +1,65 @@
-import { z } from 'zod';
-import type { TimelineQuery } from '../../base/addon.js';
 import type { HotLists } from '../../maintenance/warming/hot-lists.js';
-import { Flag } from '../../social/posts/post.js';
+import { rootOf } from '../../social/posts/post.js';
+import { noSuchPost } from '../../social/posts/publish.js';
+import { hasConversation } from '../../social/timelines/selections.js';
 import { inboxKey, outboxKey } from '../../social/timelines/sources.js';
-import type { TimelineRef, Timelines } from '../../social/timelines/timelines.js';
-import type { Users } from '../../social/users/users.js';
-import type { Readers } from '../../social/visibility/viewer.js';
-import { MAX_ID } from '../../store/lists/list.js';
-import { json, page } from '../routing/answers.js';
-import type { Parsed } from '../routing/given.js';
-import { count, flag, id } from '../routing/params.js';
-import { route, type Call } from '../routing/route.js';
-import { idText } from '../routing/shapes.js';
-import { findOwner, READ_BY, type namedUser } from './named-users.js';
-import { mode, statusesJson, StatusJson } from './status-json.js';
+import { lookForStatus, namedPost, statusToRead, type PostParts } from './named-posts.js';
+import { findOwner, READ_BY } from './named-users.js';
+import { timelineRoutes, type TimelineParts } from './timeline-pages.js';
 
-type Parts = { timelines: Timelines; users: Users; hot: HotLists };
-type Type = TimelineRef['type'];
+const OF_USERS = [
+  { type: 'home', readers: 'owner', summary: "The caller's home", keyOf: inboxKey },
+  { type: 'user', readers: 'setting', summary: "A user's posts", keyOf: outboxKey },
+  {
+    type: 'mentions',
+    readers: 'owner',
+    summary: 'Posts that mention the caller',
+    keyOf: undefined,
+  },
+] as const;
 
-const TYPES: Record<Type, { readers: Readers; summary: string }> = {
-  home: { readers: 'owner', summary: "The caller's home" },
-  user: { readers: 'setting', summary: "A user's posts" },
-  mentions: { readers: 'owner', summary: 'Posts that mention the caller' },
-};
-
-const range = {
-  count: count(20, 200),
-  since_id: id.optional().describe('Exclusive.'),
-  max_id: id.optional().describe('Inclusive.'),
-  exclude_replies: flag.optional(),
-  include_rts: flag.prefault(true),
-};
-
-const TimelinePage = z
-  .object({
-    ids: z.array(idText),
-    external_ids: z.array(idText.nullable()).optional().describe('Parallel to ids.'),
-    next_max_id: idText.nullable().describe("The next page's max_id, or null at the end."),
-    poll_since_id: idText.describe('No new post will arrive at or below it.'),
-  })
-  .meta({ id: 'TimelinePage' });
-
-const queryOf = (params: Parsed<typeof range>): TimelineQuery => ({
-  count: params.count,
-  sinceId: params.since_id ?? 0n,
-  maxId: params.max_id ?? MAX_ID,
-  without: (params.exclude_replies ? Flag.reply : 0) | (params.include_rts ? 0 : Flag.repost),
-});
-
-async function findTimeline(type: Type, call: Call<typeof namedUser>, { users, hot }: Parts) {
-  const owner = await findOwner(users, call, TYPES[type].readers);
-  if (type !== 'mentions') hot.note(type === 'home' ? inboxKey(owner) : outboxKey(owner));
-  return { type, owner };
-}
-
-function statusesRoute(type: Type) {
-  const { summary, readers } = TYPES[type];
-  return route('GET', `/1.1/statuses/${type}_timeline.json`, {
+export const userTimelineRoutes = OF_USERS.flatMap(({ type, readers, summary, keyOf }) =>
+  timelineRoutes(`/1.1/statuses/${type}_timeline`, {
     summary,
-    access: READ_BY[readers].access,
-    params: { ...READ_BY[readers].params, ...range, ...mode },
-    answer: json(z.array(StatusJson)),
-    fullPosts: true,
-    async handle(call, parts: Parts) {
-      const timeline = await findTimeline(type, call, parts);
-      const statuses = await parts.timelines.statuses(timeline, queryOf(call.params), call.caller);
-      return statusesJson(parts.users, statuses, call.params.tweet_mode);
+    ...READ_BY[readers],
+    module: keyOf && `skein_timeline ${type}`,
+    async find(call, { users, hot }: TimelineParts & { hot: HotLists }) {
+      const owner = await findOwner(users, call, readers);
+      if (keyOf) hot.note(keyOf(owner));
+      return { type, owner };
     },
-  });
-}
+  }),
+);
 
-function idsRoute(type: Type) {
-  const { summary, readers } = TYPES[type];
-  return route('GET', `/1.1/statuses/${type}_timeline/ids.json`, {
-    summary: `${summary}, as ids`,
-    access: READ_BY[readers].access,
-    params: { ...READ_BY[readers].params, ...range },
-    answer: page(TimelinePage),
-    module: `skein_timeline ${type}`,
-    handle: async (call, parts: Parts) =>
-      parts.timelines.page(await findTimeline(type, call, parts), queryOf(call.params)),
-  });
-}
+export const threadRoutes = [
+  ...timelineRoutes('/1.1/statuses/replies', {
+    summary: 'The direct replies to a post',
+    access: 'reader',
+    params: namedPost,
+    async find(call, parts: TimelineParts & PostParts) {
+      call.caller.mustReadOthers();
+      return { type: 'replies', owner: (await statusToRead(call, parts)).post.id };
+    },
+  }),
 
-export const timelineRoutes = [
-  ...(['home', 'user', 'mentions'] as const).map(statusesRoute),
-  ...(['home', 'user'] as const).map(idsRoute),
+  ...timelineRoutes('/1.1/statuses/conversation', {
+    summary: 'The whole thread that a post is in',
+    access: 'reader',
+    params: namedPost,
+    async find(call, parts: TimelineParts & PostParts) {
+      const { caller, params } = call;
+      caller.mustReadOthers();
+      const status = await lookForStatus(call, parts);
+      if (status) await parts.sight.mustSeeStatus(caller, status);
+      // Replies go on naming a root that is gone.
+      const owner = status ? rootOf(status.post) : params.id;
+      if (
+        owner === undefined ||
+        (!status && !(await hasConversation(parts.database.reads, owner)))
+      ) {
+        throw noSuchPost();
+      }
+      return { type: 'conversation', owner };
+    },
+  }),
 ];

@@ -1,6 +1,7 @@
 // Twitter's user objects.
 import { z } from 'zod';
 import type { User } from '../../social/users/users.js';
+import { RawJson } from '../http/json.js';
 import { idText, ownId, whole } from '../routing/shapes.js';
 
 export const IdentityJson = z.object({
@@ -14,6 +15,8 @@ export const UserJson = IdentityJson.extend({
   followers_count: whole,
   friends_count: whole,
   statuses_count: whole,
+  protected: z.boolean(),
+  data: z.unknown().optional().describe("The application's own JSON."),
 }).meta({ id: 'User' });
 
 export const identityJson = (user: User): z.infer<typeof IdentityJson> => ({
@@ -32,4 +35,6 @@ export const userJson = (user: User): z.infer<typeof UserJson> => ({
   followers_count: user.followers,
   friends_count: user.friends,
   statuses_count: user.statuses,
+  protected: user.protected,
+  data: user.data === undefined ? undefined : new RawJson(user.data),
 });

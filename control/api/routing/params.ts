@@ -4,7 +4,7 @@ import { LosslessNumber } from 'lossless-json';
 import { z } from 'zod';
 import { invalid } from '../../base/errors.js';
 import { parseId } from '../../store/lists/list.js';
-import { isObject, parseJson } from '../http/json.js';
+import { isObject, parseJson, toJson } from '../http/json.js';
 import { givenIn, parsedAs, type Shape } from './given.js';
 import { ID_PATTERN, jsonSchemaOf } from './shapes.js';
 
@@ -42,6 +42,16 @@ export const listedOf = (params: Shape = {}): Shape =>
 
 /** As it came: a string, or any JSON value. */
 export const anything = z.custom<unknown>((value) => value !== undefined);
+
+/** The application's own `data`, as JSON text. A string is read as such text. */
+export const ownJson = (mostBytes: number) =>
+  anything.transform((value, context) => {
+    const json = typeof value === 'string' ? value : toJson(value);
+    if (Buffer.byteLength(json) > mostBytes)
+      return refuse(context, `is larger than ${mostBytes} bytes`);
+    parseJson(json, 'data');
+    return json;
+  });
 
 /** `parse` gives undefined for a text that breaks the rule. */
 export const parsed = <T>(rule: string, parse: (text: string) => T | undefined) =>

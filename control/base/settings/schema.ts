@@ -5,6 +5,7 @@ import { parseRange } from '../outbound/addresses.js';
 import { CACHE_NODE_RULE, MOST_CACHE_NODES, parseCacheNode } from './cache-node.js';
 import { databaseHosts } from './database-hosts.js';
 import { isOrigin, isPrefix, isRange, ORIGIN_RULE, PREFIX_RULE } from './gateway.js';
+import { reactionKinds } from './reactions.js';
 
 const DAY_SECONDS = 86_400;
 const RANGE_RULE = 'an IP address or a CIDR range';
@@ -127,6 +128,7 @@ export const settingsSchema = z.strictObject({
     pullAbove: z.int().min(0).default(10_000),
     maxBacklog: z.int().min(1).default(500_000),
   }),
+  reactions: section({ kinds: reactionKinds }),
   fanout: section({
     enabled: z.boolean().default(true),
   }),

@@ -1,10 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { sleepUntil } from '../../base/concurrency/time.js';
+import { readNotifierBacklog } from '../../social/notifications/notifier.js';
 import type { Trust } from '../../store/cache/trust.js';
 import type { Sql } from '../../store/sql/pool.js';
 
 export interface QueueReport {
   pending: number;
+  /** The part of `pending` that is the notifier's. */
+  notifications: number;
   lagSeconds: number;
   paused: boolean;
   watermark: string;
@@ -26,7 +29,9 @@ export class Queue {
 
   async report(): Promise<QueueReport> {
     const { queue, state } = await this.trust.refresh();
-    if (queue.pending === 0) {
+    // Second, since fan-out's sweeps give the notifier work.
+    const notifier = await readNotifierBacklog(this.sql);
+    if (queue.pending + notifier.pending === 0) {
       // "Nothing pending" should hold at nginx too, so give it the time to learn the watermark.
       const known = queue.watermarkSince + state.leaseMs / POLLS_PER_LEASE + POLL_SLACK_MS;
       await sleepUntil(known);
@@ -36,9 +41,12 @@ export class Queue {
         `ORDER BY seq LIMIT 1) AS oldest, worker_error FROM ${this.table} WHERE id = 1`,
       [queue.deliveredSeq],
     );
-    const lagMs = queue.pending > 0 && oldestMs ? Date.now() - Number(oldestMs) : 0;
+    const now = Date.now();
+    const fanoutMs = queue.pending > 0 && oldestMs ? Number(oldestMs) : now;
+    const lagMs = now - Math.min(fanoutMs, notifier.oldestMs ?? now);
     return {
-      pending: queue.pending,
+      pending: queue.pending + notifier.pending,
+      notifications: notifier.pending,
       lagSeconds: Math.max(0, lagMs) / 1000,
       paused: queue.paused,
       watermark: String(queue.watermark),

@@ -1,5 +1,5 @@
 // A delete takes only the first few thousand reposts with it. The log tells of it, and the others
-// are swept up from there, at the site that holds the primary.
+// and its reactions are swept up from there, at the site that holds the primary.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../base/errors.js';
 import type { Publisher } from '../../social/posts/publisher.js';
@@ -20,7 +20,7 @@ export class Sweeper {
   constructor(
     private readonly database: Database,
     private readonly trust: Trust,
-    private readonly publisher: Pick<Publisher, 'sweepRepostsOf'>,
+    private readonly publisher: Pick<Publisher, 'sweepAfter'>,
   ) {}
 
   /** Takes the sweeps in turn, until the list is empty. */
@@ -36,7 +36,7 @@ export class Sweeper {
 
   private async run(sweeps: Sweep[]): Promise<void> {
     for (let sweep; (sweep = sweeps[0]); sweeps.shift()) {
-      if (await this.publisher.sweepRepostsOf(sweep.deleted)) sweeps.push(sweep);
+      if (await this.publisher.sweepAfter(sweep.deleted)) sweeps.push(sweep);
       else release(sweep);
     }
   }
@@ -57,7 +57,7 @@ export class Sweeper {
       const deleted = toSweep(entries);
       while (deleted.length > 0) {
         const posts = deleted.slice(0, POSTS_AT_ONCE);
-        if (!(await publisher.sweepRepostsOf(posts))) deleted.splice(0, POSTS_AT_ONCE);
+        if (!(await publisher.sweepAfter(posts))) deleted.splice(0, POSTS_AT_ONCE);
       }
       await sql.run(
         `UPDATE ${site.tables.state} SET unswept_seq = ? WHERE id = 1 AND era = ? AND unswept_seq = ?`,

@@ -45,6 +45,12 @@ export class Connection {
     return true;
   }
 
+  /** No replay has notifications, so one is sent even during a replay, unless the client is far behind. */
+  notify(frame: string): void {
+    if (this.client.sink.writableLength >= 2 * BUFFER_BYTES) this.end();
+    else this.write(frame);
+  }
+
   write(frame: Buffer | string, postId?: bigint): void {
     const now = Date.now();
     if (now >= this.client.expiresMs) this.end();

@@ -1,4 +1,6 @@
 import type { PostEvent } from '../../store/log/log.js';
+import type { GroupKey } from '../../social/notifications/notices.js';
+import type { Viewer } from '../../social/visibility/viewer.js';
 import type { Status } from '../../social/posts/post.js';
 
 /** A point in the change log, and the highest post id drawn by then. */
@@ -12,11 +14,27 @@ export interface LoggedEvent extends PostEvent {
   seq: number;
 }
 
-/** Gives each status's JSON text. */
-export type RenderStatuses = (statuses: readonly Status[]) => Promise<string[]>;
+/** A post as most of its readers get it, and as those do who have reacted to it or reposted it. */
+export interface Renderings<T> {
+  common: T;
+  own: Map<string, T>;
+}
 
-/** Gives the server-sent events of those posts that are still live, by id and in order. */
-export type LoadFrames = (ids: readonly bigint[]) => Promise<Map<bigint, Buffer>>;
+/** Posts by id and in order, each with its readers. */
+export type Audiences = ReadonlyMap<bigint, readonly string[]>;
+
+/** Gives JSON texts. */
+export interface Render {
+  statuses(statuses: readonly Status[], audiences: Audiences): Promise<Renderings<string>[]>;
+  /** Those of a reader's groups that are still shown. */
+  groups(reader: bigint, keys: readonly GroupKey[]): Promise<string[]>;
+}
+
+/** Gives the server-sent events of those posts that the viewer still sees, by id and in order. */
+export type LoadFrames = (
+  audiences: Audiences,
+  viewer: Viewer,
+) => Promise<Map<bigint, Renderings<Buffer>>>;
 
 export const RETRY_FRAME = 'retry: 1000\n\n';
 
@@ -27,9 +45,13 @@ export const readyFrame = (id: bigint): string =>
 export const heartbeatFrame = (id?: bigint): string =>
   id === undefined ? ': heartbeat\n\n' : `: heartbeat\nid: ${id}\n\n`;
 
-/** A post's `data` is the application's own text, where a line break can only be white space. */
+/** A post's or a user's `data` is the application's own text, where a line break can only be white space. */
+const dataLine = (json: string): string => `data: ${json.replace(/[\r\n]/g, ' ')}\n\n`;
+
 export const postFrame = (id: bigint, json: string): Buffer =>
-  Buffer.from(`id: ${id}\ndata: ${json.replace(/[\r\n]/g, ' ')}\n\n`);
+  Buffer.from(`id: ${id}\n${dataLine(json)}`);
+
+export const notificationFrame = (json: string): string => `event: notification\n${dataLine(json)}`;
 
 export const deleteFrame = ({ id, author }: PostEvent): Buffer =>
   Buffer.from(

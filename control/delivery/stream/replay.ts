@@ -5,6 +5,7 @@ import { unavailable } from '../../base/errors.js';
 import type { Sql, SqlPool } from '../../store/sql/pool.js';
 import { seekEntries } from '../../social/timelines/seek.js';
 import { readHome } from '../../social/visibility/home.js';
+import { Viewer } from '../../social/visibility/viewer.js';
 import type { Connection } from './connection.js';
 import { deleteFrame, type LoadFrames, type Place } from './events.js';
 import { findSeqBefore, readDeletes } from './missed-deletes.js';
@@ -66,8 +67,10 @@ export class Replay {
       );
       const ids = entries?.map(({ id }) => id) ?? [];
       for (const slice of slices(ids, FRAMES_AT_ONCE)) {
-        for (const [id, frame] of (await this.inTurn(stream, () => this.loadFrames(slice))) ?? []) {
-          stream.write(frame, id);
+        const audiences = new Map(slice.map((id) => [id, [stream.client.reader]]));
+        const load = () => this.loadFrames(audiences, Viewer.recipient(reader));
+        for (const [id, { common, own }] of (await this.inTurn(stream, load)) ?? []) {
+          stream.write(own.get(stream.client.reader) ?? common, id);
           await stream.drained();
         }
       }

@@ -1,6 +1,7 @@
 import type { Logger } from 'pino';
 import type { Settings } from '../../base/settings/schema.js';
 import type { PostCache } from '../../social/posts/post-cache.js';
+import type { Status } from '../../social/posts/post.js';
 import type { Trust } from '../../store/cache/trust.js';
 import type { Settler } from '../../store/log/settler.js';
 import type { Database } from '../../store/sql/database.js';
@@ -8,9 +9,8 @@ import { readLogMarks } from '../../store/log/log.js';
 import { Batcher } from '../../base/concurrency/batcher.js';
 import { startRoutine } from '../../base/concurrency/routine.js';
 import { ApiError, unavailable } from '../../base/errors.js';
-import { Viewer } from '../../social/visibility/viewer.js';
 import { Connection, type Client } from './connection.js';
-import { postFrame, readyFrame, type Place, type RenderStatuses } from './events.js';
+import { postFrame, readyFrame, type LoadFrames, type Place, type Render } from './events.js';
 import { Replay } from './replay.js';
 import { Tail } from './tail.js';
 
@@ -41,7 +41,7 @@ export class Streams {
 
   constructor(
     private readonly parts: Parts,
-    private readonly render: RenderStatuses,
+    private readonly render: Render,
   ) {
     this.replay = new Replay(parts.database.reads, this.loadFrames);
   }
@@ -92,10 +92,16 @@ export class Streams {
     for (const stream of this.all) stream.end();
   }
 
-  private readonly loadFrames = async (ids: readonly bigint[]): Promise<Map<bigint, Buffer>> => {
-    const statuses = await this.parts.posts.statuses(ids, Viewer.service);
-    const texts = await this.render(statuses);
-    return new Map(statuses.map(({ post: { id } }, n) => [id, postFrame(id, texts[n] as string)]));
+  private readonly loadFrames: LoadFrames = async (audiences, viewer) => {
+    const statuses = await this.parts.posts.statuses([...audiences.keys()], viewer);
+    const texts = await this.render.statuses(statuses, audiences);
+    return new Map(
+      texts.map(({ common, own }, index) => {
+        const { id } = (statuses[index] as Status).post;
+        const frames = Array.from(own, ([reader, text]) => [reader, postFrame(id, text)] as const);
+        return [id, { common: postFrame(id, common), own: new Map(frames) }];
+      }),
+    );
   };
 
   private async readStart(): Promise<Start> {
@@ -107,11 +113,19 @@ export class Streams {
 
   private follow(start: Start) {
     const { database, trust, settler, settings, log } = this.parts;
-    const { byReader, loadFrames } = this;
+    const { byReader, loadFrames, render } = this;
     const onOverflow = (stream: Connection): void => {
       this.catchUp(stream, tail, stream.seq);
     };
-    const parts = { pool: database.reads, trust, settler, loadFrames, byReader, onOverflow };
+    const parts = {
+      pool: database.reads,
+      trust,
+      settler,
+      loadFrames,
+      render,
+      byReader,
+      onOverflow,
+    };
     const tail: Tail = new Tail(parts, start, start.era);
     const routine = startRoutine('Feeding the streams', 0, log, () => tail.step());
     const tending = setInterval(() => {

@@ -1,4 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { slices } from '../../base/concurrency/batcher.js';
+import { groupCondition, type GroupKey } from '../../social/notifications/notices.js';
+import { Viewer } from '../../social/visibility/viewer.js';
 import type { Trust } from '../../store/cache/trust.js';
 import { consume } from '../../store/log/consumers.js';
 import { readLogMarks, type LogEntry } from '../../store/log/log.js';
@@ -7,27 +10,39 @@ import { readWithheld } from '../../store/lists/withheld.js';
 import type { SqlPool } from '../../store/sql/pool.js';
 import { readAudiences } from './audience.js';
 import type { Connection } from './connection.js';
-import { deleteFrame, type LoadFrames, type LoggedEvent, type Place } from './events.js';
+import {
+  deleteFrame,
+  notificationFrame,
+  type LoadFrames,
+  type LoggedEvent,
+  type Place,
+  type Render,
+} from './events.js';
 
 /** How soon another process's post is seen. This process's own wake the tail at once. */
 const POLL_MS = 50;
 const PAUSED_POLL_MS = 250;
 const EVENTS_AT_ONCE = 200;
+const GROUPS_AT_ONCE = 100;
+const READERS_AT_ONCE = 4;
 
 export interface TailParts {
   pool: SqlPool;
   trust: Trust;
   settler: Settler;
   loadFrames: LoadFrames;
+  render: Pick<Render, 'groups'>;
   byReader: ReadonlyMap<string, readonly Connection[]>;
   onOverflow(stream: Connection): void;
 }
 
-/** Follows the change log, and offers its posts and deletes in order to this process's streams. */
+/** Follows the change log, and offers its posts, deletes and notifications to this process's streams. */
 export class Tail {
   /** Every post up to this id has been offered. */
   offeredId: bigint;
   private readonly pending: LoggedEvent[] = [];
+  /** For each reader, the groups that have new activity, and the last entry that said so. */
+  private readonly lifted = new Map<string, { seq: number; keys: Map<string, GroupKey> }>();
 
   constructor(
     private readonly parts: TailParts,
@@ -46,6 +61,21 @@ export class Tail {
       this.pending.splice(0, EVENTS_AT_ONCE);
     }
     this.offeredId = this.place.lastId;
+    for (const readers of slices([...this.lifted.keys()], READERS_AT_ONCE)) {
+      const outcomes = await Promise.allSettled(readers.map((reader) => this.notify(reader)));
+      for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason;
+    }
+  }
+
+  private async notify(reader: string): Promise<void> {
+    const { seq = 0, keys } = this.lifted.get(reader) ?? {};
+    for (const some of slices([...(keys?.values() ?? [])], GROUPS_AT_ONCE)) {
+      const frames = (await this.parts.render.groups(BigInt(reader), some)).map(notificationFrame);
+      for (const stream of this.parts.byReader.get(reader) ?? []) {
+        if (stream.seq < seq) for (const frame of frames) stream.notify(frame);
+      }
+    }
+    this.lifted.delete(reader);
   }
 
   private async read(): Promise<void> {
@@ -67,6 +97,12 @@ export class Tail {
     for (const { seq, change } of entries) {
       for (const stream of this.parts.byReader.get(change.withheld ?? '') ?? []) {
         if (stream.seq < seq) stream.end();
+      }
+      for (const [owner, type, subject] of change.notified ?? []) {
+        if (!this.parts.byReader.has(owner)) continue;
+        const keys = this.lifted.get(owner)?.keys ?? new Map<string, GroupKey>();
+        const key = { owner, type, subject };
+        this.lifted.set(owner, { seq, keys: keys.set(groupCondition(key), key) });
       }
       for (const event of change.events ?? []) {
         if (event.type === 'post' || event.type === 'delete') this.pending.push({ ...event, seq });
@@ -94,13 +130,18 @@ export class Tail {
   private async offer(events: LoggedEvent[]): Promise<void> {
     const { pool, byReader, loadFrames } = this.parts;
     const audiences = await readAudiences(pool, events, byReader);
-    const wanted = events.filter(({ type }, index) => type === 'post' && audiences[index]?.length);
-    const frames = await loadFrames(wanted.map(({ id }) => BigInt(id)));
+    const wanted = events.flatMap(({ type, id }, index) =>
+      type === 'post' && audiences[index]?.length ? [[BigInt(id), audiences[index]] as const] : [],
+    );
+    // The audiences were read after the posts were made, so they may see them.
+    const frames = await loadFrames(new Map(wanted), Viewer.service);
     events.forEach((event, index) => {
       const postId = event.type === 'post' ? BigInt(event.id) : undefined;
-      const frame = postId === undefined ? deleteFrame(event) : frames.get(postId);
-      if (!frame) return;
+      const found =
+        postId === undefined ? { common: deleteFrame(event), own: undefined } : frames.get(postId);
+      if (!found) return;
       for (const reader of audiences[index] ?? []) {
+        const frame = found.own?.get(reader) ?? found.common;
         for (const stream of byReader.get(reader) ?? []) {
           if (!stream.offer(event, postId, frame)) this.parts.onOverflow(stream);
         }

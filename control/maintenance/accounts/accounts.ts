@@ -7,6 +7,8 @@ import type { Queue } from '../../delivery/fanout/queue.js';
 import type { Job, JobControl, Jobs } from '../../base/jobs/jobs.js';
 import type { Database } from '../../store/sql/database.js';
 import type { Sql, SqlPool } from '../../store/sql/pool.js';
+import type { Privacy } from '../../social/graph/privacy.js';
+import type { Notifier } from '../../social/notifications/notifier.js';
 import { START } from './phase.js';
 import { actionDuring, ACTIONS, type Action } from './plans.js';
 import {
@@ -54,6 +56,8 @@ export class Accounts {
     private readonly jobs: Jobs,
     private readonly hubPool: SqlPool,
     private readonly leftovers: Leftovers,
+    private readonly privacy: Privacy,
+    private readonly notifier: Notifier,
   ) {}
 
   /** Resolves once the action is durable, and for a suspension or erasure, in force. */
@@ -95,8 +99,10 @@ export class Accounts {
         throw new ApiError(409, 64, `A later call took over: user ${id} is now ${state}.`);
       }
     }
+    if (action === 'restore') await this.privacy.followAll();
     // Another process may have taken the last turns. Others' reposts reach homes by fan-out.
     await this.settler.settleAll(signal);
+    await this.notifier.catchUp(id, this.settler.position, signal);
     await this.queue.whenDelivered(this.settler.position, signal);
     if (action === 'erase') await this.leftovers.whenSwept(signal);
     return { user, state: after };

@@ -1,13 +1,14 @@
 // An entry is hidden exactly while its id is withheld, whatever its owner's state. So the two sides
 // of an edge go and come back independently.
 import { keepErasedFollows } from '../../social/visibility/former-followers.js';
-import { appendToLog } from '../../store/log/log.js';
+import { appendToLog, lockLog } from '../../store/log/log.js';
 import type { Drafts } from '../../store/lists/draft.js';
-import { KINDS, type KindRow } from '../../store/lists/kinds.js';
+import { anyNameSql, KINDS, oppositeOf, withName, type KindRow } from '../../store/lists/kinds.js';
 import { listCondition, MAX_ID, quotedKind, type EntryRef } from '../../store/lists/list.js';
 import { ENTRY_COLUMNS, lockLists, saveLists } from '../../store/lists/store.js';
 import type { Sql } from '../../store/sql/pool.js';
 import { placeAt, selectIds, type Phase, type Place, type Turn } from './phase.js';
+import { readOwnIds } from './posts.js';
 
 const ENTRIES_PER_TURN = 500;
 const LISTS_SCANNED_PER_TURN = 20_000;
@@ -26,9 +27,21 @@ const ownIds: Finder = async ({ sql, account, place: [after] }, { letter }) => {
   return found(await selectIds(sql, `${both} ${limit}`));
 };
 
+/** The posts that a stretch of the account's own repeat. */
+const reposted: Finder = async (turn) => {
+  const own = await readOwnIds(turn, ENTRIES_PER_TURN);
+  const last = own.at(-1);
+  if (last === undefined) return { ids: [] };
+  const query = `SELECT original_id FROM posts WHERE id IN (${own.join()}) AND original_id IS NOT NULL`;
+  return { ids: await selectIds(turn.sql, query), next: placeAt(last + 1n) };
+};
+
 /** Those whose lists may hold the account. If none of its own tells, this asks every list. */
-const holders: Finder = async (turn, { letter, opposite, holdersIn = opposite }) => {
-  if (holdersIn) return ownIds(turn, KINDS[holdersIn]);
+const holders: Finder = async (turn, kind) => {
+  const { letter, holdersIn, ofPosts } = kind;
+  const telling = holdersIn ? KINDS[holdersIn] : oppositeOf(kind);
+  if (telling) return ownIds(turn, telling);
+  if (ofPosts) return reposted(turn, kind);
   const { sql, account, place } = turn;
   const [end] = await selectIds(
     sql,
@@ -58,10 +71,32 @@ const formerHolders: Finder = async ({ sql, account, place }, { letter }) =>
 /** Gives the lists that it has edited, which are then saved. */
 type Edit = (turn: Turn, kind: string, ids: bigint[]) => Promise<Drafts | undefined>;
 
+/** Runs the phase for each name that the account has used. A place's second number counts them. */
+const forEachName =
+  (kind: KindRow, phaseOf: (kind: KindRow) => Phase): Phase =>
+  async (turn) => {
+    const done = turn.place[1] + 1n;
+    const own = kind.ownerIsUser ? kind : (oppositeOf(kind) as KindRow);
+    // A refused write may leave a row of version 0 at any time.
+    const [[stored] = []] = await turn.sql.rows<[Buffer]>(
+      `SELECT kind FROM lists WHERE owner = ${turn.account} AND ${anyNameSql(own)} AND version > 0 ` +
+        `ORDER BY kind LIMIT 1 OFFSET ${done}`,
+    );
+    if (!stored) return {};
+    const { next, entry } = await phaseOf(withName(kind, stored.toString('latin1', 1)))(turn);
+    return { entry, next: next ? [next[0], done - 1n] : [-1n, done] };
+  };
+
 const listPhase =
   (find: Finder, edit: Edit) =>
   (kind: KindRow): Phase =>
+    kind.named ? forEachName(kind, phaseOfOne(find, edit)) : phaseOfOne(find, edit)(kind);
+
+const phaseOfOne =
+  (find: Finder, edit: Edit) =>
+  (kind: KindRow): Phase =>
   async (turn) => {
+    if (kind.ofPosts) await lockLog(turn.sql);
     const { ids, next } = await find(turn, kind);
     const drafts = ids.length > 0 ? await edit(turn, kind.letter, ids) : undefined;
     const changed = drafts?.changed ?? [];

@@ -1,11 +1,15 @@
-import { appendToLog } from '../../store/log/log.js';
+import { lockNotifier } from '../../social/notifications/notifier.js';
+import { owePrivacy } from '../../social/users/protection.js';
+import { protectedSql } from '../../social/visibility/barriers.js';
+import { Kind } from '../../store/lists/list.js';
+import { appendToLog, lockLog } from '../../store/log/log.js';
 import { exclusively } from '../../delivery/hub/state.js';
 import { revokeSomeOf } from '../../delivery/hub/subscriptions.js';
 import { KIND_ROWS, KINDS, type KindRow } from '../../store/lists/kinds.js';
-import { HiddenKind, TimelineKind } from '../../social/posts/post.js';
+import { HiddenKind, optionalId, TimelineKind } from '../../social/posts/post.js';
 import { emptyOwn, hideFrom, purgeFrom, removeFrom, returnTo } from './lists.js';
-import { START, type Phase } from './phase.js';
-import { evictPosts, hidePosts, purgePosts, returnPosts } from './posts.js';
+import { placeAt, START, type Phase } from './phase.js';
+import { evictPosts, hidePosts, purgePosts, purgeReactionsTo, returnPosts } from './posts.js';
 
 const ROWS_PER_TURN = 2000;
 
@@ -28,6 +32,27 @@ const purgeRows =
     );
     return affectedRows === ROWS_PER_TURN ? { next: START } : {};
   };
+
+/** The notifier adds none once it has seen the account's state, and this waits for its turn to end. */
+const purgeNotices =
+  (table: string): Phase =>
+  async (turn) => {
+    await lockNotifier(turn.sql);
+    return purgeRows(`${table} WHERE owner`)(turn);
+  };
+
+/** An account that went public meanwhile has yet to accept this one's request. */
+const renewRequests: Phase = async ({ sql, account, place }) => {
+  const rows = await sql.rows<[string, unknown]>(
+    `SELECT r.id, ${protectedSql('r.id')} FROM entries r FORCE INDEX (by_id) WHERE r.owner = ${account} ` +
+      `AND r.kind = '${Kind['outgoing-requests']}' AND r.id > ${place[0]} ORDER BY r.id LIMIT ${ROWS_PER_TURN}`,
+  );
+  const next = placeAt(optionalId(rows[ROWS_PER_TURN - 1]?.[0]));
+  const open = rows.filter(([, isProtected]) => !Number(isProtected)).map(([id]) => BigInt(id));
+  if (open.length === 0) return { next };
+  await owePrivacy(sql, open, (await lockLog(sql)).seq + 1);
+  return { next, entry: await appendToLog(sql, { lists: [] }) };
+};
 
 type Plan = [name: string, phase: Phase][];
 
@@ -54,6 +79,7 @@ const RETURNING: Plan = [
   ...forEach(SHIELDS, 'returning to', returnTo).reverse(),
   ['returning posts', returnPosts],
   ...forEach(TIES, 'returning to', returnTo).reverse(),
+  ['renewing requests', renewRequests],
 ];
 
 function erasing(kind: KindRow): Plan {
@@ -66,6 +92,7 @@ function erasing(kind: KindRow): Plan {
 
 const PURGING: Plan = [
   ['erasing the profile', purgeProfile],
+  ['erasing reactions to posts', purgeReactionsTo],
   ['erasing posts', purgePosts],
   ...KIND_ROWS.flatMap(erasing),
   [
@@ -77,6 +104,10 @@ const PURGING: Plan = [
   ['erasing idempotency keys', purgeRows('idempotency_keys WHERE owner')],
   ['erasing the fan-out mode', purgeRows('pulled_authors WHERE id')],
   ['erasing subscriptions', purgeSubscriptions],
+  ['erasing notifications', purgeNotices('notices')],
+  ['erasing groups of notifications', purgeNotices('notice_groups')],
+  ['erasing the mark', purgeRows('notice_marks WHERE owner')],
+  ['erasing what privacy owed', purgeRows('owed_privacy WHERE id')],
 ];
 
 /**

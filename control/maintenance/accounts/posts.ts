@@ -1,20 +1,22 @@
 // An account's own timeline stays as it is: nobody follows the account, and nobody may read it.
-// What is hidden is its traces in others' timelines, which are mentions and reposts.
-import {
-  appendToLog,
-  appendWithEvents,
-  lockLog,
-  type ListChange,
-  type PostEvent,
-} from '../../store/log/log.js';
-import { slices } from '../../base/concurrency/batcher.js';
-import { InnerKind } from '../../store/lists/list.js';
-import { RANGES_PER_STATEMENT } from '../../store/lists/queries.js';
-import { readAuthors, saveAuthors, type Author } from '../../social/posts/authors.js';
-import { HiddenKind, TimelineKind, type Post } from '../../social/posts/post.js';
+// What is hidden is its traces in others' timelines, which are mentions, replies and reposts.
+import { recountAuthors } from '../../social/posts/authors.js';
+import { HiddenKind, TimelineKind } from '../../social/posts/post.js';
 import { readPosts } from '../../social/posts/queries.js';
+import { saveReposters } from '../../social/posts/reposters.js';
+import {
+  countReplies,
+  deleteRows,
+  moveRows,
+  readPresent,
+  TRACE_NAMES,
+  tracesIn,
+} from '../../social/posts/rows.js';
 import { emptyPosts } from '../../social/posts/store.js';
-import type { Sql } from '../../store/sql/pool.js';
+import { readSomeReactionsTo, removeReactions } from '../../social/reactions/reactions.js';
+import { protectedSql } from '../../social/visibility/barriers.js';
+import { applyWrites } from '../../social/writes/commit.js';
+import { appendToLog, appendWithEvents, lockLog } from '../../store/log/log.js';
 import { selectIds, type Advance, type Phase, type Place, type Turn } from './phase.js';
 
 /** Small, since a turn holds the log's lock, which every writer needs. */
@@ -22,15 +24,9 @@ const POSTS_PER_TURN = 100;
 const REPOSTS_PER_TURN = 300;
 const EVICTIONS_PER_TURN = 500;
 
-/** A row of `timelines`, less its kind. */
-interface Row {
-  owner: bigint;
-  id: bigint;
-}
-
 type Kinds = typeof TimelineKind | typeof HiddenKind;
 
-function readOwnIds({ sql, account, place: [first] }: Turn, count: number) {
+export function readOwnIds({ sql, account, place: [first] }: Turn, count: number) {
   const limit = `ORDER BY id LIMIT ${count}`;
   const selects = [TimelineKind.posts, HiddenKind.posts].map(
     (kind) =>
@@ -63,7 +59,10 @@ async function readStretch(turn: Turn) {
     'SELECT original_id, author, id FROM posts FORCE INDEX (by_original) ' +
       `WHERE ${unseen.join(' OR ')} ORDER BY original_id, author LIMIT ${REPOSTS_PER_TURN}`,
   );
-  const reposts = found.map(([, owner, id]): Row => ({ owner: BigInt(owner), id: BigInt(id) }));
+  const reposts = found.map(([original, user, id]) => {
+    const owner = BigInt(user);
+    return { owner, author: owner, id: BigInt(id), originalId: BigInt(original) };
+  });
   let next: Place = [(ids.at(-1) as bigint) + 1n, -1n];
   const cut = found[REPOSTS_PER_TURN - 1];
   if (cut) {
@@ -73,89 +72,48 @@ async function readStretch(turn: Turn) {
   return { posts: await readPosts(sql, ids), reposts, next };
 }
 
-const mentionRows = (posts: readonly Post[]): Row[] =>
-  posts.flatMap(({ id, mentions }) => mentions.map((owner) => ({ owner, id })));
-
-const conditions = (kind: string, rows: readonly Row[]): string[] =>
-  Array.from(slices(rows, RANGES_PER_STATEMENT), (slice) =>
-    slice
-      .map(({ owner, id }) => `owner = ${owner} AND kind = '${kind}' AND id = ${id}`)
-      .join(' OR '),
-  );
-
-async function readPresent(sql: Sql, kind: string, rows: readonly Row[]): Promise<Row[]> {
-  const present: Row[] = [];
-  for (const where of conditions(kind, rows)) {
-    const found = await sql.rows<[string, string]>(
-      `SELECT owner, id FROM timelines FORCE INDEX (PRIMARY) WHERE ${where}`,
-    );
-    present.push(...found.map(([owner, id]) => ({ owner: BigInt(owner), id: BigInt(id) })));
-  }
-  return present;
-}
-
-async function moveRows(sql: Sql, from: string, to: string, rows: readonly Row[]): Promise<void> {
-  for (const where of conditions(from, rows)) {
-    await sql.run(`UPDATE timelines FORCE INDEX (PRIMARY) SET kind = '${to}' WHERE ${where}`);
-  }
-}
-
-async function deleteRows(sql: Sql, kind: string, rows: readonly Row[]): Promise<void> {
-  for (const where of conditions(kind, rows)) {
-    await sql.run(`DELETE t FROM timelines t FORCE INDEX (PRIMARY) WHERE ${where}`);
-  }
-}
-
-/**
- * Changes each owner's count of posts by `each` for every row, and has their outboxes rebuilt, with
- * the inboxes that the rows may be in. Those of the account's own followers are dropped as their
- * lists of friends change. Needs the log's lock.
- */
-export async function recountAuthors(
-  { sql, account }: Pick<Turn, 'sql' | 'account'>,
-  rows: readonly Row[],
-  each: number,
-) {
-  const authors = await readAuthors(
+/** The inboxes of the account's own followers are dropped as their lists of friends change. */
+const recount = ({ sql, account }: Turn, rows: { owner: bigint; id: bigint }[], each: number) =>
+  recountAuthors(
     sql,
-    rows.map(({ owner }) => owner),
+    rows.map((row) => (row.owner === account ? { owner: account } : row)),
+    each,
   );
-  const pushed = new Set<bigint>();
-  for (const { owner, id } of rows) {
-    const author = authors.get(owner) as Author;
-    author.posts += each;
-    if (owner !== account && id <= (author.pulledSince ?? id)) pushed.add(owner);
-  }
-  const lists: ListChange[] = [];
-  const events: PostEvent[] = [];
-  for (const author of authors.values()) {
-    const push = pushed.has(author.id);
-    lists.push([InnerKind.outbox, String(author.id), ++author.version]);
-    events.push({ type: 'rebuild', author: String(author.id), id: '0', flags: 0, push });
-  }
-  if (authors.size > 0) await saveAuthors(sql, [...authors.values()]);
-  return { lists, events };
-}
 
 const moveTraces =
   (from: Kinds, to: Kinds): Phase =>
   async (turn) => {
-    const { sql } = turn;
+    const { sql, account } = turn;
+    const each = to === HiddenKind ? -1 : 1;
     const head = await lockLog(sql);
     const stretch = await readStretch(turn);
     if (!stretch) return {};
     const { posts, next } = stretch;
-    const reposts = await readPresent(sql, from.posts, stretch.reposts);
-    await moveRows(sql, from.mentions, to.mentions, mentionRows(posts));
-    await moveRows(sql, from.posts, to.posts, reposts);
+    for (const trace of TRACE_NAMES) {
+      const moved = await moveRows(sql, from[trace], to[trace], tracesIn(trace, posts));
+      if (trace === 'replies') await countReplies(sql, moved, each);
+    }
+    const [[isProtected] = []] = await sql.rows(`SELECT ${protectedSql(account)} AS protected`);
+    if (to === TimelineKind && Number(isProtected)) return { next };
 
+    const reposts = await moveRows(sql, from.posts, to.posts, stretch.reposts);
     if (reposts.length === 0) return { next };
-    const change = await recountAuthors(turn, reposts, to === HiddenKind ? -1 : 1);
-    return { next, entry: await appendWithEvents(sql, head, change) };
+    return { next, entry: await appendWithEvents(sql, head, await recount(turn, reposts, each)) };
   };
 
 export const hidePosts = moveTraces(TimelineKind, HiddenKind);
 export const returnPosts = moveTraces(HiddenKind, TimelineKind);
+
+/** Removes others' reactions to the account's posts. */
+export async function purgeReactionsTo(turn: Turn): Promise<Advance> {
+  const ids = await readOwnIds(turn, EVICTIONS_PER_TURN);
+  const last = ids.at(-1);
+  if (last === undefined) return {};
+  const reactions = await readSomeReactionsTo(turn.sql, ids);
+  if (reactions.length === 0) return { next: [last + 1n, -1n] };
+  const { entry } = await applyWrites(turn.sql, [removeReactions(reactions)], { imported: true });
+  return { entry, next: turn.place };
+}
 
 /** Deletes the posts and their traces, which must have been hidden. */
 export async function purgePosts(turn: Turn): Promise<Advance> {
@@ -168,9 +126,11 @@ export async function purgePosts(turn: Turn): Promise<Advance> {
   const counted = await readPresent(sql, TimelineKind.posts, own);
   await deleteRows(sql, TimelineKind.posts, counted);
   await deleteRows(sql, HiddenKind.posts, [...own, ...reposts]);
-  await deleteRows(sql, HiddenKind.mentions, mentionRows(posts));
+  for (const trace of TRACE_NAMES) await deleteRows(sql, HiddenKind[trace], tracesIn(trace, posts));
+  const reposters = await saveReposters(sql, [], reposts);
   const ids = [...own, ...reposts].map(({ id }) => id);
   await emptyPosts(sql, ids);
-  const change = { ...(await recountAuthors(turn, counted, -1)), hiddenPosts: ids.map(String) };
+  const { lists, events } = await recount(turn, counted, -1);
+  const change = { lists: [...lists, ...reposters], events, hiddenPosts: ids.map(String) };
   return { next, entry: await appendWithEvents(sql, head, change) };
 }

@@ -1,12 +1,15 @@
+import { recountAuthors } from '../../social/posts/authors.js';
 import { appendWithEvents, lockLog, type LogEntry } from '../../store/log/log.js';
 import { KIND_ROWS } from '../../store/lists/kinds.js';
 import { lockLists, saveLists } from '../../store/lists/store.js';
 import type { Sql } from '../../store/sql/pool.js';
 import { START, type Place } from './phase.js';
 import { ACTION_NAMES, ACTIONS, type State } from './plans.js';
-import { recountAuthors } from './posts.js';
 
-const CLOSED_KINDS = KIND_ROWS.filter((kind) => kind.ownerIsUser && !kind.outlastsSuspension);
+/** A reaction checks its user under the log's lock instead. */
+const CLOSED_KINDS = KIND_ROWS.filter(
+  (kind) => kind.ownerIsUser && !kind.outlastsSuspension && !kind.named,
+);
 
 /** An account's row in `withheld_accounts`. */
 export interface Standing {
@@ -60,16 +63,19 @@ export async function changeState(sql: Sql, id: bigint, state: State): Promise<L
   const { all } = await lockLists(sql, { locks });
   // Locks the profile's row, and leaves none where there was none.
   await sql.run(`INSERT INTO users (id) VALUES (${id}) ON DUPLICATE KEY UPDATE id = id`);
-  await sql.run(`DELETE FROM users WHERE id = ${id} AND screen_name IS NULL AND name IS NULL`);
+  await sql.run(
+    `DELETE FROM users WHERE id = ${id} AND COALESCE(screen_name, name, data) IS NULL AND NOT protected`,
+  );
   for (const draft of all) draft.touch();
   await saveLists(sql, all);
 
   const head = await lockLog(sql);
-  const outbox = await recountAuthors({ sql, account: id }, [{ owner: id, id: 0n }], 0);
+  const outbox = await recountAuthors(sql, [{ owner: id }], 0);
   await saveStanding(sql, id, { state });
   return appendWithEvents(sql, head, {
     lists: [...all.map(({ change }) => change), ...outbox.lists],
     events: outbox.events,
+    standings: [String(id)],
     withheld: state === 'active' ? undefined : String(id),
   });
 }

@@ -13,7 +13,7 @@ export interface TablePlan {
 }
 
 export const IN_SNAPSHOT = new Map<string, TablePlan>([
-  ['log_head', { only: ['id', 'seq', 'last_id', 'events'] }],
+  ['log_head', { only: ['id', 'seq', 'last_id', 'event_total'] }],
   // A write that changes nothing leaves a row of version 0.
   ['lists', { where: 'version > 0' }],
   ['entries', {}],
@@ -26,22 +26,31 @@ export const IN_SNAPSHOT = new Map<string, TablePlan>([
   ['idempotency_keys', {}],
   ['imported_posts', {}],
   ['post_outcomes', {}],
-  ['change_log', { rowsAtOnce: 8, where: 'has_events = 1' }],
+  ['change_log', { rowsAtOnce: 8, where: '(has_events = 1 OR notable = 1)' }],
+  ['owed_privacy', {}],
+  ['notices', {}],
+  ['notice_groups', {}],
+  ['notice_reviews', {}],
+  ['notice_marks', {}],
   ['hub_subscriptions', { rowsAtOnce: 500 }],
   ['hub_topics', { rowsAtOnce: 50 }],
   ['hub_payloads', { rowsAtOnce: 8 }],
   ['hub_jobs', {}],
   // Last, so that a restore holds their locks only briefly.
+  ['notifier_state', { only: ['id', 'seq', 'last_pos'] }],
   ['hub_state', { only: ['id', 'seq', 'last_payload'] }],
   ['site_state', { only: ['id', 'delivered_seq', 'delivered_events', 'watermark'] }],
 ]);
 
-/** The entries whose work is still owed: reposts of a deleted post to remove, and subscribers to tell. */
+/** The entries whose work is still owed: what outlived a deleted post to remove, and users and subscribers to tell. */
 function owedEntries({ tables, hasReplica }: Site): string {
   // Only the site that holds the primary knows how far it has swept.
-  const swept = hasReplica ? '0' : slowestPlaceSql(tables, ['settler']);
-  const passed = slowestPlaceSql(tables, ['settler', 'sweeps']);
-  return `has_events = 1 AND seq > ${swept} AND (seq > ${passed} OR body LIKE '%"delete"%')`;
+  const swept = hasReplica ? '0' : slowestPlaceSql(tables, ['settler', 'notifier']);
+  const passed = slowestPlaceSql(tables, ['settler', 'notifier', 'sweeps']);
+  return (
+    `(has_events = 1 AND seq > ${swept} AND (seq > ${passed} OR body LIKE '%"delete"%') ` +
+    'OR notable = 1 AND seq > (SELECT n.seq FROM notifier_state n WHERE n.id = 1))'
+  );
 }
 
 /** Where a site finds a snapshot's table. */

@@ -1,5 +1,6 @@
 import { appendToLog, lockLog, type LogEntry } from '../../store/log/log.js';
-import { InnerKind, listCondition, listName, type ListRef } from '../../store/lists/list.js';
+import { rowOfKind } from '../../store/lists/kinds.js';
+import { listCondition, listName, type ListRef } from '../../store/lists/list.js';
 import { readSummaries } from '../../store/lists/queries.js';
 import { writeSummaries } from '../../store/lists/store.js';
 import type { Summary } from '../../base/addon.js';
@@ -12,6 +13,9 @@ export interface Checked {
   summary: Summary;
   tally: Tally;
 }
+
+/** An outbox, or a post's replies. */
+const countsPosts = ({ kind }: ListRef): boolean => rowOfKind(kind) === undefined;
 
 export const agrees = ({ summary, tally }: Checked): boolean =>
   summary.count === tally.count &&
@@ -26,7 +30,7 @@ export const describe = ({ list, summary, tally }: Checked): string =>
 export async function recount(sql: Sql, lists: readonly ListRef[]): Promise<Checked[]> {
   const summaries = await readSummaries(sql, lists);
   const selects = lists.map((list, index) =>
-    list.kind === InnerKind.outbox
+    countsPosts(list)
       ? `SELECT ${index}, COUNT(*), 0, 0 FROM timelines WHERE ${listCondition(list)}`
       : `SELECT ${index}, COUNT(*), MIN(pos), MAX(pos) FROM entries WHERE ${listCondition(list)}`,
   );
@@ -44,7 +48,7 @@ export async function recount(sql: Sql, lists: readonly ListRef[]): Promise<Chec
 /** A write like any other: under the list's lock, and through the log. */
 export function repairCount(pool: SqlPool, list: ListRef): Promise<LogEntry> {
   return pool.transaction(async (sql) => {
-    if (list.kind === InnerKind.outbox) await lockLog(sql);
+    if (countsPosts(list) || rowOfKind(list.kind)?.ofPosts) await lockLog(sql);
     await sql.rows(`SELECT 1 FROM lists WHERE ${listCondition(list)} FOR UPDATE`);
     const [{ summary, tally }] = (await recount(sql, [list])) as [Checked];
     const version = summary.version + 1;

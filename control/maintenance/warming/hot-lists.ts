@@ -1,4 +1,4 @@
-import { listName, parseId, type ListRef } from '../../store/lists/list.js';
+import { isKind, listName, parseId, type ListRef } from '../../store/lists/list.js';
 import type { Sql } from '../../store/sql/pool.js';
 
 const MOST_TRACKED = 20_000;
@@ -6,9 +6,9 @@ const MOST_SAVED = 5000;
 
 /** Undefined unless the text is what `listName` gives. */
 function parseListName(name: string): ListRef | undefined {
-  const [, kind, digits = ''] = /^([A-Z]|[a-z_]{1,32}):(\d+)$/.exec(name) ?? [];
+  const [, kind = '', digits = ''] = /^(\w+):(\d+)$/.exec(name) ?? [];
   const owner = parseId(digits);
-  return kind === undefined || owner === undefined ? undefined : { kind, owner };
+  return !isKind(kind) || owner === undefined ? undefined : { kind, owner };
 }
 
 /** The lists and timelines that are read most: by this service's own reads, and nginx's samples. */

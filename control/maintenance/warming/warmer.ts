@@ -6,13 +6,14 @@ import type { ListCache } from '../../store/lists/list-cache.js';
 import {
   InnerKind,
   isPagedKind,
-  Kind,
   listName,
   MAX_ID,
+  PAGED_KIND_SQL,
   type ListRef,
 } from '../../store/lists/list.js';
 import type { Sql } from '../../store/sql/pool.js';
 import type { Timelines } from '../../social/timelines/timelines.js';
+import { Viewer } from '../../social/visibility/viewer.js';
 import type { HotLists } from './hot-lists.js';
 
 export interface Pace {
@@ -29,10 +30,9 @@ const NEWEST = { sinceId: 0n, maxId: MAX_ID, count: 1, without: 0 };
 
 /** Scans the table of lists, so it is for background work only. */
 async function readLongestLists(sql: Sql, count: number): Promise<ListRef[]> {
-  const unpaged = [InnerKind.outbox, ...Object.values(Kind)].filter((kind) => !isPagedKind(kind));
   const rows = await sql.rows<[string, Buffer]>(
-    'SELECT owner, kind FROM lists WHERE size > 0 AND kind NOT IN (?) ORDER BY size DESC LIMIT ?',
-    [unpaged, count],
+    `SELECT owner, kind FROM lists WHERE total > 0 AND ${PAGED_KIND_SQL} ORDER BY total DESC LIMIT ?`,
+    [count],
   );
   return rows.map(([owner, kind]) => ({ owner: BigInt(owner), kind: kind.toString('latin1') }));
 }
@@ -105,7 +105,11 @@ export class Warmer {
     }
     const home = list.kind === InnerKind.inbox;
     try {
-      await this.timelines.page({ type: home ? 'home' : 'user', owner: list.owner }, NEWEST);
+      await this.timelines.page(
+        { type: home ? 'home' : 'user', owner: list.owner },
+        NEWEST,
+        Viewer.service,
+      );
     } catch (error) {
       if (error instanceof ApiError && error.status === 404) return;
       throw error;

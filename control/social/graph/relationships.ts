@@ -13,6 +13,8 @@ const entriesBetween = (source: bigint, target: bigint) =>
   ({
     following: { kind: Kind.friends, owner: source, id: target },
     followed_by: { kind: Kind.followers, owner: source, id: target },
+    following_requested: { kind: Kind['outgoing-requests'], owner: source, id: target },
+    following_received: { kind: Kind['incoming-requests'], owner: source, id: target },
     blocking: { kind: Kind.blocks, owner: source, id: target },
     muting: { kind: Kind.mutes, owner: source, id: target },
   }) satisfies Record<string, EntryRef>;

@@ -1,8 +1,9 @@
 // What a kind's edges need besides their two sides. A kind that needs nothing has no rule.
 import { applyEdge, sidesOf, type Edge, type EdgeChange } from '../../store/lists/edges.js';
 import { KIND_ROWS, KINDS, type KindName, type KindRow } from '../../store/lists/kinds.js';
-import { Kind, type EntryRef } from '../../store/lists/list.js';
-import { endReposts, thinReposts } from '../posts/blocks.js';
+import { EMPTY_LIST, Kind, type EntryRef } from '../../store/lists/list.js';
+import { GUARDED_KINDS } from '../../store/lists/queries.js';
+import { endReposts, guardOutboxes, thinReposts } from '../posts/blocks.js';
 import type { Transaction } from '../writes/write.js';
 
 interface Rule {
@@ -46,7 +47,12 @@ const blocks: Rule = {
     ...PARTED_KINDS.flatMap((kind) => bothWays(block).flatMap((edge) => sidesOf(kind, edge))),
   ],
   accompany({ drafts, defer }, block, now) {
-    if (block.action === 'destroy') {
+    const { action, source, target } = block;
+    const own = drafts.list({ kind: Kind.blocks, owner: source });
+    // The target's cached blockers follow its bars, which a block in return leaves as they are.
+    if (own.has(target) === (action === 'destroy'))
+      drafts.list({ kind: Kind.bars, owner: target }).touch();
+    if (action === 'destroy') {
       if (!drafts.holds(blockInReturn(block))) applyEdge(drafts, KINDS.bars, block, now);
       return;
     }
@@ -56,11 +62,16 @@ const blocks: Rule = {
     }
     applyEdge(drafts, KINDS.bars, block, now);
     defer(endReposts, block);
+    if (own.summary.next > EMPTY_LIST.next) return;
+    // From a user's first block on, the module asks who reads that user's pages.
+    for (const kind of GUARDED_KINDS) drafts.list({ kind, owner: source }).touch();
+    defer(guardOutboxes, source);
   },
 };
 
 const RULES: Partial<Record<KindName, Rule>> = {
   friends: { verb: 'follow', selfCode: 158, partedByBlock: true },
+  'outgoing-requests': { verb: 'request', partedByBlock: true },
   blocks,
   mutes: { verb: 'mute', selfCode: 271 },
 };

@@ -1,5 +1,6 @@
 import { slices } from '../../base/concurrency/batcher.js';
 import { InnerKind, Kind } from '../../store/lists/list.js';
+import type { ListChange, PostEvent } from '../../store/log/log.js';
 import type { Sql } from '../../store/sql/pool.js';
 import type { Account } from '../visibility/accounts.js';
 import { IDS_PER_STATEMENT } from '../../store/sql/limits.js';
@@ -19,7 +20,7 @@ export async function readAuthors(sql: Sql, ids: readonly bigint[]): Promise<Map
   );
   for (const slice of slices([...authors.keys()], IDS_PER_STATEMENT)) {
     const rows = await sql.rows<[string, Buffer | null, string | null, string]>(
-      'SELECT owner, kind, size, version FROM lists FORCE INDEX (PRIMARY) ' +
+      'SELECT owner, kind, total, version FROM lists FORCE INDEX (PRIMARY) ' +
         `WHERE owner IN (${slice.join()}) AND kind IN ('${Kind.followers}', '${InnerKind.outbox}') ` +
         `UNION ALL SELECT id, NULL, since_id, 0 FROM pulled_authors WHERE id IN (${slice.join()}) ` +
         `UNION ALL SELECT id, NULL, NULL, 0 FROM withheld_accounts WHERE id IN (${slice.join()})`,
@@ -40,8 +41,8 @@ export async function saveAuthors(sql: Sql, authors: readonly Author[]): Promise
     (one) => `(${one.id},'${InnerKind.outbox}',${one.version},${one.posts})`,
   );
   await sql.run(
-    `INSERT INTO lists (owner, kind, version, size) VALUES ${rows.join()} ` +
-      'ON DUPLICATE KEY UPDATE version = VALUES(version), size = VALUES(size)',
+    `INSERT INTO lists (owner, kind, version, total) VALUES ${rows.join()} ` +
+      'ON DUPLICATE KEY UPDATE version = VALUES(version), total = VALUES(total)',
   );
 }
 
@@ -51,4 +52,34 @@ export async function saveMode(sql: Sql, { id, pulledSince }: Author): Promise<v
       ? `DELETE FROM pulled_authors WHERE id = ${id}`
       : `INSERT INTO pulled_authors (id, since_id) VALUES (${id}, ${pulledSince})`,
   );
+}
+
+/**
+ * Changes each owner's count of posts by `each` for every row, and has their outboxes rebuilt, with
+ * the inboxes that the rows may be in. An id of undefined is in no inbox. Needs the log's lock.
+ */
+export async function recountAuthors(
+  sql: Sql,
+  rows: readonly { owner: bigint; id?: bigint }[],
+  each: number,
+) {
+  const authors = await readAuthors(
+    sql,
+    rows.map(({ owner }) => owner),
+  );
+  const pushed = new Set<bigint>();
+  for (const { owner, id } of rows) {
+    const author = authors.get(owner) as Author;
+    author.posts += each;
+    if (id !== undefined && id <= (author.pulledSince ?? id)) pushed.add(owner);
+  }
+  const lists: ListChange[] = [];
+  const events: PostEvent[] = [];
+  for (const author of authors.values()) {
+    const push = pushed.has(author.id);
+    lists.push([InnerKind.outbox, String(author.id), ++author.version]);
+    events.push({ type: 'rebuild', author: String(author.id), id: '0', flags: 0, push });
+  }
+  if (authors.size > 0) await saveAuthors(sql, [...authors.values()]);
+  return { lists, events };
 }

@@ -5,7 +5,7 @@ import { RANGES_PER_STATEMENT } from '../../store/lists/queries.js';
 import type { Sql } from '../../store/sql/pool.js';
 import type { Write } from '../writes/write.js';
 import { readShownAccounts } from '../visibility/accounts.js';
-import { TimelineKind } from './post.js';
+import { HiddenKind, TimelineKind } from './post.js';
 import { REPOSTS_AT_ONCE } from './queries.js';
 import { removePosts, type PostRef } from './remove.js';
 
@@ -19,9 +19,10 @@ async function readRepostsBetween(
   pairs: readonly Pair[],
   most = Infinity,
 ): Promise<PostRef[]> {
+  const kinds = `kind IN ('${TimelineKind.posts}', '${HiddenKind.posts}')`;
   const ranges = pairs.flatMap(({ source, target }) => [
-    `origin = ${source} AND owner = ${target} AND kind = '${TimelineKind.posts}'`,
-    `origin = ${target} AND owner = ${source} AND kind = '${TimelineKind.posts}'`,
+    `origin = ${source} AND owner = ${target} AND ${kinds}`,
+    `origin = ${target} AND owner = ${source} AND ${kinds}`,
   ]);
   const reposts: PostRef[] = [];
   for (const slice of slices([...new Set(ranges)], RANGES_PER_STATEMENT)) {
@@ -59,6 +60,12 @@ function removeFound(find: (sql: Sql) => Promise<PostRef[]>): Write<number> {
 /** The sequel of blocks. */
 export const endReposts = (pairs: readonly Pair[]): Write<number> =>
   removeFound((sql) => readRepostsBetween(sql, pairs));
+
+/** The sequel of a user's first block: the outbox has a new guard. */
+export const guardOutboxes = (authors: readonly bigint[]): Write<void> => ({
+  authors,
+  apply: ({ ledger }) => authors.forEach((author) => ledger.outdate(author)),
+});
 
 /** A piece of the reposts between those of the pairs who can block each other. */
 const endSomeReposts = (pairs: readonly Pair[]): Write<number> =>

@@ -9,7 +9,7 @@ import { keyUseName, readKeyUses, type KeyedRequest, type KeyUse } from './idemp
 import { firstIdAt, Flag, mentionedBy, type Post, type PostContent, type Status } from './post.js';
 import { readByExternalId, readPosts, readReposts, repostName, type RepostRef } from './queries.js';
 
-/** A post, and a user who would answer or repost it. */
+/** A post, and a user who would answer it, repost it or react to it. */
 interface Showing {
   id: bigint;
   user: bigint;
@@ -39,6 +39,12 @@ export interface Addition {
 const PUSH_AGAIN_SHARE = 0.9;
 
 const entryName = (entry: EntryRef): string => `${listName(entry)}:${entry.id}`;
+
+const tidingsOf = ({ mentions, replyToUser, originalId }: Post): Partial<PostEvent> => ({
+  mentions: mentions.length > 0 ? mentions.map(String) : undefined,
+  replyToUser: replyToUser?.toString(),
+  original: originalId?.toString(),
+});
 
 /** The posts that a transaction knows of, and its edits in memory. Read under the log's lock. */
 export class Ledger {
@@ -73,7 +79,7 @@ export class Ledger {
       this.keyUses.set(keyUseName(use), use);
       ids.push(use.postId);
     }
-    for (const post of await readPosts(sql, ids)) this.index(post);
+    for (const post of await readPosts(sql, [...new Set(ids)])) this.index(post);
     for (const post of await readByExternalId(sql, externalIds)) this.index(post);
     for (const post of await readReposts(sql, reposts)) this.index(post);
     const originals = shown.flatMap(({ id }) => this.post(id)?.originalId ?? []);
@@ -91,7 +97,7 @@ export class Ledger {
   repost = (ref: RepostRef): Post | undefined => this.reposts.get(repostName(ref));
   keyUse = (request: KeyedRequest): KeyUse | undefined => this.keyUses.get(keyUseName(request));
 
-  /** Throws a 403 unless the user may answer or repost the post, which must be live. */
+  /** Throws a 403 unless the user may answer, repost or react to the post, which must be live. */
   mustReach({ id, user }: Showing): void {
     mustReach(user, this.status(id) as Status, (entry) => this.entries.has(entryName(entry)));
   }
@@ -124,8 +130,9 @@ export class Ledger {
       origin: origin?.toString(),
       flags,
       push: author.pulledSince === undefined,
+      ...tidingsOf(post),
     });
-    return post;
+    return { ...post, isNew: true };
   }
 
   /** Adds one author's posts under ids of the past, which no inbox can take as news. */
@@ -138,7 +145,7 @@ export class Ledger {
 
   remove(post: Post): void {
     const author = this.edit(post.author);
-    author.posts--;
+    if (!post.hidden) author.posts--;
     this.posts.delete(post.id);
     if (post.externalId !== undefined) this.externals.delete(post.externalId);
     if (post.originalId !== undefined) this.reposts.delete(repostName(post));
@@ -149,7 +156,14 @@ export class Ledger {
       id: String(post.id),
       flags: post.originalId === undefined ? 0 : Flag.repost,
       push: author.pulledSince === undefined || post.id <= author.pulledSince,
+      ...tidingsOf(post),
     });
+  }
+
+  /** Has the author's outbox read again, for what it says of its owner. */
+  outdate(id: bigint): void {
+    this.edit(id);
+    this.events.push({ type: 'rebuild', author: String(id), id: '0', flags: 0, push: false });
   }
 
   private status(id: bigint): Status | undefined {
@@ -166,7 +180,7 @@ export class Ledger {
       origin: original?.author,
       flags: original ? Flag.repost : post.replyTo === undefined ? 0 : Flag.reply,
     };
-    (this.authors.get(post.author) as Author).posts++;
+    if (!post.hidden) (this.authors.get(post.author) as Author).posts++;
     this.index(post);
     this.added.push(addition);
     return addition;

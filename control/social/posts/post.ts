@@ -7,6 +7,8 @@ export interface PostContent {
   externalId?: bigint;
   replyTo?: bigint;
   replyToUser?: bigint;
+  /** The root of its thread. Absent in the root. */
+  conversationId?: bigint;
   /** Set in a repost, which has no text of its own. */
   originalId?: bigint;
   mentions: bigint[];
@@ -16,6 +18,12 @@ export interface Post extends PostContent {
   id: bigint;
   /** Set, in a post read past the cache, if its author is suspended or erased. */
   withheld?: boolean;
+  /** Likewise, if its author is protected. */
+  protected?: boolean;
+  /** Likewise, in a repost whose row in `timelines` is of the hidden kind. */
+  hidden?: boolean;
+  /** Set by the write that made it, so nobody has yet reacted to it. */
+  isNew?: boolean;
 }
 
 /** A post, and the one it repeats if it is a repost. */
@@ -33,11 +41,13 @@ export function mentionedBy({ author, replyToUser = author, mentions }: PostCont
 /** The same bits as in native/sk_timeline.h. */
 export const Flag = { reply: 1, repost: 2 } as const;
 
-/** The kinds of the `timelines` table. */
-export const TimelineKind = { posts: 'P', mentions: 'M' } as const;
+/** The kinds of the `timelines` table. The last two have a post as their owner. */
+export const TimelineKind = { posts: 'P', mentions: 'M', replies: 'R', conversation: 'C' } as const;
 
-/** Their rows go under these kinds while their origin is withheld. */
-export const HiddenKind = { posts: 'p', mentions: 'm' } as const;
+/** Their rows go under these kinds while their origin is withheld; a repost's also while it is protected. */
+export const HiddenKind = { posts: 'p', mentions: 'm', replies: 'r', conversation: 'c' } as const;
+
+export const rootOf = ({ id, conversationId = id }: Post): bigint => conversationId;
 
 export const LONGEST_TEXT = 5000;
 export const LARGEST_DATA = 4096;

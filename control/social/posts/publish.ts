@@ -2,7 +2,7 @@ import { ApiError, forbidden, notFound } from '../../base/errors.js';
 import type { Write } from '../writes/write.js';
 import { keyUseName, type KeyedRequest } from './idempotency.js';
 import type { Ledger } from './ledger.js';
-import type { Post, PostContent } from './post.js';
+import { rootOf, type Post, type PostContent } from './post.js';
 
 export interface Submission {
   content: PostContent;
@@ -62,8 +62,8 @@ function check(ledger: Ledger, submissions: readonly Submission[]): void {
 function publish(ledger: Ledger, submission: Submission): Post {
   const { content, keyed } = submission;
   const parent = content.replyTo === undefined ? undefined : ledger.post(content.replyTo);
-  const post =
-    earlierPost(ledger, submission) ?? ledger.publish({ ...content, replyToUser: parent?.author });
+  const thread = parent && { replyToUser: parent.author, conversationId: rootOf(parent) };
+  const post = earlierPost(ledger, submission) ?? ledger.publish({ ...content, ...thread });
   if (keyed && !ledger.keyUse(keyed)) ledger.useKey(keyed, post);
   return post;
 }

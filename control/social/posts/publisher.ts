@@ -2,6 +2,7 @@ import type { Trust } from '../../store/cache/trust.js';
 import { unavailable } from '../../base/errors.js';
 import type { Settings } from '../../base/settings/schema.js';
 import type { Database } from '../../store/sql/database.js';
+import { readSomeReactionsTo, removeReactions } from '../reactions/reactions.js';
 import type { Users } from '../users/users.js';
 import type { Write } from '../writes/write.js';
 import type { Writer } from '../writes/writer.js';
@@ -72,11 +73,19 @@ export class Publisher {
   }
 
   /** Deletes some reposts of deleted posts. False once none was left. */
-  async sweepRepostsOf(deleted: readonly bigint[]): Promise<boolean> {
+  private async sweepRepostsOf(deleted: readonly bigint[]): Promise<boolean> {
     const reposts = await readSomeRepostsOf(this.database.reads, deleted);
     if (reposts.length > 0)
       await this.writer.submit(removePosts(reposts.slice(0, REPOSTS_AT_ONCE)));
     return reposts.length > 0;
+  }
+
+  /** Removes some of what outlived these deleted posts. False once nothing was left. */
+  async sweepAfter(deleted: readonly bigint[]): Promise<boolean> {
+    if (await this.sweepRepostsOf(deleted)) return true;
+    const reactions = await readSomeReactionsTo(this.database.reads, deleted);
+    if (reactions.length > 0) await this.writer.submit(removeReactions(reactions));
+    return reactions.length > 0;
   }
 
   async checkBacklog(): Promise<void> {

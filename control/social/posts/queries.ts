@@ -2,13 +2,14 @@ import { slices } from '../../base/concurrency/batcher.js';
 import { RANGES_PER_STATEMENT } from '../../store/lists/queries.js';
 import type { Sql } from '../../store/sql/pool.js';
 import { shownPostSql } from '../visibility/posts.js';
-import { optionalId, type Post } from './post.js';
+import { protectedSql } from '../visibility/barriers.js';
+import { HiddenKind, optionalId, type Post } from './post.js';
 
 /** For one transaction. */
 export const REPOSTS_AT_ONCE = 500;
 
 export const POST_COLUMNS =
-  'id, author, text, data, external_id, reply_to, reply_to_user, original_id, mentions';
+  'id, author, text, data, external_id, reply_to, reply_to_user, original_id, mentions, conversation_id';
 
 type Optional = string | null;
 
@@ -22,10 +23,12 @@ export type PostRow = [
   replyToUser: Optional,
   originalId: Optional,
   mentions: Optional,
+  conversationId: Optional,
 ];
 
 export function postFromRow(row: PostRow): Post {
-  const [id, author, text, data, externalId, replyTo, replyToUser, originalId, mentions] = row;
+  const [id, author, text, data, externalId, replyTo, replyToUser, originalId, mentions, root] =
+    row;
   return {
     id: BigInt(id),
     author: BigInt(author),
@@ -36,6 +39,7 @@ export function postFromRow(row: PostRow): Post {
     replyToUser: optionalId(replyToUser),
     originalId: optionalId(originalId),
     mentions: mentions?.split(',').map(BigInt) ?? [],
+    conversationId: optionalId(root),
   };
 }
 
@@ -49,7 +53,12 @@ export const postToRow = (post: Post): PostRow => [
   post.replyToUser?.toString() ?? null,
   post.originalId?.toString() ?? null,
   post.mentions.join() || null,
+  post.conversationId?.toString() ?? null,
 ];
+
+const IS_HIDDEN_REPOST =
+  'CASE WHEN original_id IS NOT NULL THEN (SELECT 1 FROM timelines t FORCE INDEX (PRIMARY) ' +
+  `WHERE t.owner = posts.author AND t.kind = '${HiddenKind.posts}' AND t.id = posts.id) END`;
 
 async function selectLive<T>(
   sql: Sql,
@@ -60,13 +69,16 @@ async function selectLive<T>(
 ): Promise<Post[]> {
   const posts: Post[] = [];
   for (const slice of slices(keys, RANGES_PER_STATEMENT)) {
-    const rows = await sql.rows<[shown: unknown, ...PostRow]>(
-      `SELECT ${shownPostSql('posts')}, ${POST_COLUMNS} FROM posts FORCE INDEX (${index}) ` +
+    const rows = await sql.rows<[shown: unknown, closed: unknown, hidden: unknown, ...PostRow]>(
+      `SELECT ${shownPostSql('posts')}, ${protectedSql('posts.author')}, ${IS_HIDDEN_REPOST}, ` +
+        `${POST_COLUMNS} FROM posts FORCE INDEX (${index}) ` +
         `WHERE (${condition(slice)}) AND deleted = 0 ${limit}`,
     );
-    for (const [shown, ...row] of rows) {
+    for (const [shown, closed, hidden, ...row] of rows) {
       const post = postFromRow(row);
       if (!Number(shown)) post.withheld = true;
+      if (Number(closed)) post.protected = true;
+      if (Number(hidden)) post.hidden = true;
       posts.push(post);
     }
   }

@@ -1,3 +1,4 @@
+import { forbidden } from '../../base/errors.js';
 import type { Write } from '../writes/write.js';
 import type { Post } from './post.js';
 import { noSuchPost } from './publish.js';
@@ -15,10 +16,11 @@ export function repost(author: bigint, original: Post): Write<Post> {
     apply({ ledger }) {
       ledger.mustBeActive([author, original.author]);
       if (!ledger.post(original.id)) throw noSuchPost();
-      const earlier = ledger.repost(ref);
-      if (earlier) return earlier;
       ledger.mustReach(showing);
-      return ledger.publish({ ...ref, text: '', mentions: [] }, original);
+      if (ledger.post(original.id)?.protected) {
+        throw forbidden("A protected account's posts cannot be reposted.", 179);
+      }
+      return ledger.repost(ref) ?? ledger.publish({ ...ref, text: '', mentions: [] }, original);
     },
   };
 }

@@ -2,7 +2,6 @@ import { slices } from '../../base/concurrency/batcher.js';
 import type { TimelinePosts } from '../../base/addon.js';
 import { optionalId } from '../posts/post.js';
 import type { Sql } from '../../store/sql/pool.js';
-import type { Selection } from '../visibility/home.js';
 
 export interface TimelineEntry {
   id: bigint;
@@ -10,6 +9,26 @@ export interface TimelineEntry {
   origin?: bigint;
   flags: number;
 }
+
+/** Some stored timelines, and which of their entries a reader is given. */
+export interface Selection {
+  kind: string;
+  owners: readonly bigint[];
+  keeps?: (entry: TimelineEntry) => boolean;
+  /** SQL that a row `t` must meet. */
+  where?: string;
+  /** If the rows `t` are not those of `timelines`: SQL for them, and for the rest of an entry. */
+  rows?: typeof STORED;
+  /** Entries that belong to the timeline with no row in it. */
+  further?: readonly TimelineEntry[];
+}
+
+const STORED = {
+  from: 'timelines t FORCE INDEX (PRIMARY)',
+  external: 't.external_id',
+  origin: 't.origin',
+  flags: 't.flags',
+};
 
 interface Range {
   /** Exclusive. */
@@ -54,21 +73,31 @@ function endBelow(range: Range, id: bigint): void {
 }
 
 /** Reads up to `step` more entries of each source, and moves it past them. */
-async function advance(sql: Sql, kind: string, seek: Seek, sources: Source[], step: number) {
+async function advance(
+  sql: Sql,
+  selection: Selection,
+  seek: Seek,
+  sources: Source[],
+  step: number,
+) {
   const entries: TimelineEntry[] = [];
-  const filter = seek.without ? `AND flags & ${seek.without} = 0` : '';
-  const order = `ORDER BY id ${seek.oldestFirst ? 'ASC' : 'DESC'} LIMIT ${step}`;
+  const { kind, where, rows: stored = STORED } = selection;
+  const filter =
+    (seek.without ? `AND ${stored.flags} & ${seek.without} = 0 ` : '') +
+    (where ? `AND ${where}` : '');
+  const columns = `t.id, ${stored.external}, ${stored.origin}, ${stored.flags}`;
+  const order = `ORDER BY t.id ${seek.oldestFirst ? 'ASC' : 'DESC'} LIMIT ${step}`;
   for (const slice of slices(sources, SEEKS_PER_STATEMENT)) {
     // A join or a correlated subquery would scan from each author's newest post, at any depth.
     const selects = slice.map((source, index) => {
       source.rows = 0;
       return (
-        `(SELECT ${index}, id, external_id, origin, flags FROM timelines FORCE INDEX (PRIMARY) ` +
-        `WHERE owner = ${source.owner} AND kind = '${kind}' AND id > ${source.sinceId} ` +
-        `AND id <= ${source.maxId} ${filter} ${order})`
+        `(SELECT ${index}, ${columns} FROM ${stored.from} ` +
+        `WHERE t.owner = ${source.owner} AND t.kind = '${kind}' AND t.id > ${source.sinceId} ` +
+        `AND t.id <= ${source.maxId} ${filter} ${order})`
       );
     });
-    type Row = [source: number, string, string | null, string | null, number];
+    type Row = [source: number, string, string | null, string | null, flags: unknown];
     const rows = await sql.rows<Row>(selects.join(' UNION ALL '));
     for (const [index, text, external, origin, flags] of rows) {
       const source = slice[index] as Source;
@@ -76,7 +105,12 @@ async function advance(sql: Sql, kind: string, seek: Seek, sources: Source[], st
       source.rows++;
       if (seek.oldestFirst) startAbove(source, id);
       else endBelow(source, id);
-      entries.push({ id, external: optionalId(external), origin: optionalId(origin), flags });
+      entries.push({
+        id,
+        external: optionalId(external),
+        origin: optionalId(origin),
+        flags: Number(flags),
+      });
     }
   }
   return entries;
@@ -89,15 +123,17 @@ async function advance(sql: Sql, kind: string, seek: Seek, sources: Source[], st
 export async function seekEntries(sql: Sql, from: Selection, seek: Seek): Promise<TimelineEntry[]> {
   const { sinceId, maxId, limit, oldestFirst = false } = seek;
   let sources = from.owners.map((owner) => ({ owner, sinceId, maxId, rows: 0 }));
-  let best: TimelineEntry[] = [];
+  let best = (from.further ?? []).filter(
+    ({ id, flags }) => id > sinceId && id <= maxId && !(flags & (seek.without ?? 0)),
+  );
   let step = Math.min(limit, Math.ceil((2 * limit) / sources.length));
   for (;;) {
     sources = sources.filter((source) => source.maxId > source.sinceId);
     if (sources.length === 0) return best;
 
-    const found = await advance(sql, from.kind, seek, sources, step);
+    const found = await advance(sql, from, seek, sources, step);
     best = best
-      .concat(found.filter(from.keeps))
+      .concat(from.keeps ? found.filter(from.keeps) : found)
       .sort((a, b) => (a.id < b.id === oldestFirst ? -1 : 1))
       .slice(0, limit);
     sources = sources.filter((source) => source.rows === step);

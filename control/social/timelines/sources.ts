@@ -1,7 +1,7 @@
 import type { Source } from '../../store/cache/source.js';
 import { readLogMarks } from '../../store/log/log.js';
 import { InnerKind, MAX_ID } from '../../store/lists/list.js';
-import { readOwnedSummaries } from '../../store/lists/queries.js';
+import { readGuardedSummaries } from '../../store/lists/queries.js';
 import { addon, type CacheKey } from '../../base/addon.js';
 import type { Sql } from '../../store/sql/pool.js';
 import { isShownAccount, readShownAccounts } from '../visibility/accounts.js';
@@ -19,15 +19,14 @@ async function packBase(
   sql: Sql,
   key: CacheKey,
   { pushed, pulled, hidden }: Circle,
-  { window, version, stamp }: { window: number; version: number; stamp: bigint },
+  { window, ...facts }: { window: number; version: number; stamp: bigint; guards?: number },
 ): Promise<Buffer> {
   const seek = { sinceId: 0n, maxId: MAX_ID, limit: window + 1 };
   const entries = await seekEntries(sql, postsOf(pushed, hidden), seek);
   // An inbox's entries have passed its hidden users, so need no origin.
   if (key.kind === InnerKind.inbox) for (const entry of entries) entry.origin = undefined;
   return addon.packTimeline(key, {
-    version,
-    stamp,
+    ...facts,
     floor: (entries[window]?.id ?? 1n) - 1n,
     expires: Math.floor(Date.now() / 1000) + TTL_SECONDS,
     posts: toPosts(entries),
@@ -49,7 +48,7 @@ export const outboxSource = (window: number): Source => ({
     pool.snapshot(async (sql) => {
       const { lastId: stamp } = await readLogMarks(sql);
       const values: (Buffer | undefined)[] = [];
-      const summaries = await readOwnedSummaries(sql, keys);
+      const summaries = await readGuardedSummaries(sql, keys);
       for (const [index, summary] of summaries.entries()) {
         if (!isShownAccount(summary)) continue;
         const key = keys[index] as CacheKey;
@@ -57,6 +56,7 @@ export const outboxSource = (window: number): Source => ({
         values[index] = await packBase(sql, key, circle, {
           window,
           version: summary.version,
+          guards: summary.guards,
           stamp,
         });
       }

@@ -8,14 +8,14 @@ import { nameKey } from './names.js';
 import { readIdsByName, type Profile } from './users.js';
 
 type NameKey = CacheKey & { screenName: string };
-type Names = [screenName: string | null, name: string | null];
+type Names = [screenName: string | null, name: string | null, isProtected?: number | null];
 
 const profileKey = (id: bigint): CacheKey => ({ kind: InnerKind.profile, owner: id });
 
 /** A profile's version is the log number at which it was read. */
 async function readNames(sql: Sql, keys: readonly CacheKey[]) {
   const rows = await sql.rows<[seq: string, id: string | null, ...Names]>(
-    'SELECT h.seq, u.id, u.screen_name, u.name FROM log_head h LEFT JOIN users u ' +
+    'SELECT h.seq, u.id, u.screen_name, u.name, u.protected FROM log_head h LEFT JOIN users u ' +
       `ON u.id IN (${keys.map((key) => key.owner).join()}) WHERE h.id = 1`,
   );
   const found = new Map(rows.map(([, id, ...names]) => [id, names]));
@@ -34,7 +34,7 @@ async function readHolders(sql: Sql, keys: readonly NameKey[]) {
   return { values: (await readIdsByName(sql, names)).map((id) => id?.toString()) };
 }
 
-/** Users' names, and the user of a name, through the cache. */
+/** Users' names and protection, and the user of a name, through the cache. */
 export class ProfileCache {
   private readonly profiles: CachedJson<CacheKey, Names>;
   private readonly holders: CachedJson<NameKey, string | undefined>;
@@ -55,6 +55,11 @@ export class ProfileCache {
         return [id, { screenName, name }];
       }),
     );
+  }
+
+  async protectedAmong(ids: readonly bigint[]): Promise<Set<bigint>> {
+    const values = await this.profiles.get(ids.map(profileKey));
+    return new Set(ids.filter((_, index) => values[index]?.[2]));
   }
 
   /** The cached holder counts only while that user's profile, which the log keeps true, agrees. */

@@ -1,7 +1,6 @@
 import { Coalescer } from '../../base/concurrency/coalescer.js';
 import { ApiError, invalid } from '../../base/errors.js';
 import { withheldFromWrites } from '../../store/lists/withheld.js';
-import { appendToLog } from '../../store/log/log.js';
 import type { Settler } from '../../store/log/settler.js';
 import { errnoOf } from '../../store/sql/failures.js';
 import type { Sql, SqlPool } from '../../store/sql/pool.js';
@@ -9,11 +8,17 @@ import { shownAccountsSql } from '../visibility/accounts.js';
 import { indexSomeNames, readAlike } from './look-alikes.js';
 import { areAlike, describeInvisible, looksOf } from './looks.js';
 import { nameKey } from './names.js';
+import { lockProtection, logProtection } from './protection.js';
 
 interface ProfileChange {
   screenName?: string;
   name?: string;
+  protected?: boolean;
+  /** JSON text. `null` removes it. */
+  data?: string;
 }
+
+export const LARGEST_PROFILE_DATA = 1024;
 
 const DUPLICATE_KEY = 1062;
 const INDEXING_MS = 2000;
@@ -37,7 +42,9 @@ async function refuseDeceptive(sql: Sql, id: bigint, screenName: string, before:
   }
 }
 
-async function saveProfile(sql: Sql, id: bigint, { screenName, name }: ProfileChange) {
+async function saveProfile(sql: Sql, id: bigint, change: ProfileChange) {
+  const { screenName, name, data } = change;
+  const locked = await lockProtection(sql, change.protected === undefined ? [] : [id]);
   const naming =
     screenName === undefined
       ? [null, null, null, null]
@@ -46,25 +53,27 @@ async function saveProfile(sql: Sql, id: bigint, { screenName, name }: ProfileCh
     `INSERT INTO users (id, look, lower_look) VALUES (${id}, NULL, NULL) ` +
       'ON DUPLICATE KEY UPDATE id = id',
   );
-  const [[before = null] = []] = await sql.rows<[string | null]>(
-    `SELECT screen_name FROM users WHERE id = ${id}`,
+  const [[before = null, wasProtected] = []] = await sql.rows<[string | null, number]>(
+    `SELECT screen_name, protected FROM users WHERE id = ${id}`,
   );
   const { affectedRows } = await sql.run(
     'UPDATE users SET screen_name = COALESCE(?, screen_name), ' +
       'name_key = COALESCE(?, name_key), look = COALESCE(?, look), ' +
-      `lower_look = COALESCE(?, lower_look), name = COALESCE(?, name) WHERE id = ${id} ` +
+      `lower_look = COALESCE(?, lower_look), name = COALESCE(?, name), ` +
+      `protected = COALESCE(?, protected), data = NULLIF(COALESCE(?, data), 'null') WHERE id = ${id} ` +
       `AND ${shownAccountsSql(String(id))}`,
-    [...naming, name],
+    [...naming, name, change.protected, data],
   );
   if (affectedRows === 0) throw withheldFromWrites(id);
-  const entry = await appendToLog(sql, { lists: [], profiles: [String(id)] });
+  const flipped = change.protected === !wasProtected ? [id] : [];
+  const entry = await logProtection(sql, locked, flipped, { lists: [], profiles: [String(id)] });
   if (screenName !== undefined && screenName !== before) {
     await refuseDeceptive(sql, id, screenName, before);
   }
   return { entry };
 }
 
-/** Changes users' names. */
+/** Changes users' profiles. */
 export class ProfileWriter {
   private readonly indexing = new Coalescer<boolean>();
 

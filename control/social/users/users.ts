@@ -11,6 +11,9 @@ export interface Profile {
 }
 
 export interface User extends Account, Profile {
+  protected: boolean;
+  /** The application's own JSON, as text. */
+  data?: string;
   followers: number;
   friends: number;
   statuses: number;
@@ -74,22 +77,36 @@ export class Users {
   private async readAll(requests: (readonly bigint[])[]): Promise<User[][]> {
     const users = new Map<bigint, User>();
     for (const id of requests.flat()) {
-      users.set(id, { id, screenName: null, name: null, followers: 0, friends: 0, statuses: 0 });
+      users.set(id, {
+        id,
+        screenName: null,
+        name: null,
+        protected: false,
+        followers: 0,
+        friends: 0,
+        statuses: 0,
+      });
     }
     const ids = [...users.keys()].join();
-    type Row = [id: string, kind: Buffer | null, size: string | null, string | null, string | null];
+    type Row = [id: string, kind: Buffer | null, size: string | null, ...(string | null)[]];
     const rows = await this.sql.rows<Row>(
-      `SELECT id, NULL, 0, screen_name, name FROM users WHERE id IN (${ids}) UNION ALL ` +
-        `SELECT id, NULL, NULL, NULL, NULL FROM withheld_accounts WHERE id IN (${ids}) UNION ALL ` +
-        `SELECT owner, kind, size, NULL, NULL FROM lists WHERE owner IN (${ids}) AND kind IN (?)`,
+      `SELECT id, NULL, protected, screen_name, name, data FROM users WHERE id IN (${ids}) UNION ALL ` +
+        `SELECT id, NULL, NULL, NULL, NULL, NULL FROM withheld_accounts WHERE id IN (${ids}) UNION ALL ` +
+        `SELECT owner, kind, total, NULL, NULL, NULL FROM lists WHERE owner IN (${ids}) AND kind IN (?)`,
       [Object.keys(COUNTED)],
     );
-    for (const [id, kind, size, screenName, name] of rows) {
+    for (const [id, kind, size, screenName, name, data] of rows) {
       const user = users.get(BigInt(id)) as User;
       const counted = kind && COUNTED[kind.toString()];
       if (size === null) user.withheld = true;
       else if (counted) user[counted] = Number(size);
-      else Object.assign(user, { screenName, name });
+      else
+        Object.assign(user, {
+          screenName,
+          name,
+          protected: Number(size) === 1,
+          data: data ?? undefined,
+        });
     }
     return requests.map((request) => request.map((id) => users.get(id) as User));
   }

@@ -27,8 +27,10 @@ export const readAccount = async (sql: Sql, id: bigint): Promise<Account> => ({
 });
 
 /** Whether the hub may offer this user's feed. */
-export const hasFeed = async (sql: Sql, id: bigint): Promise<boolean> =>
-  isShownAccount(await readAccount(sql, id));
+export async function hasFeed(sql: Sql, id: bigint): Promise<boolean> {
+  const closed = await sql.rows(`SELECT 1 FROM users WHERE id = ${id} AND protected`);
+  return closed.length === 0 && isShownAccount(await readAccount(sql, id));
+}
 
 /** For a reader: throws a 404. */
 export function mustBeShown(account: Account): void {

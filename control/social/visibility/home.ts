@@ -5,6 +5,7 @@ import { slices } from '../../base/concurrency/batcher.js';
 import { InnerKind, Kind, type ListRef } from '../../store/lists/list.js';
 import type { Sql } from '../../store/sql/pool.js';
 import { TimelineKind } from '../posts/post.js';
+import type { Selection } from '../timelines/seek.js';
 import { IDS_PER_STATEMENT } from '../../store/sql/limits.js';
 import { readShownAccounts } from './accounts.js';
 
@@ -24,13 +25,6 @@ export interface Circle {
 
 export const NOBODY: Readonly<Circle> = { pushed: [], pulled: [], hidden: new Set() };
 
-/** Some stored timelines, and which of their entries a reader is given. */
-export interface Selection {
-  kind: string;
-  owners: readonly bigint[];
-  keeps: (entry: { origin?: bigint }) => boolean;
-}
-
 /** An entry's origin is the author of a repost's original, or of a mention. */
 export const postsOf = (owners: readonly bigint[], hidden?: ReadonlySet<bigint>): Selection => ({
   kind: TimelineKind.posts,
@@ -38,7 +32,7 @@ export const postsOf = (owners: readonly bigint[], hidden?: ReadonlySet<bigint>)
   keeps: ({ origin }) => origin === undefined || !hidden?.has(origin),
 });
 
-async function readHidden(sql: Sql, reader: bigint): Promise<Set<bigint>> {
+export async function readHidden(sql: Sql, reader: bigint): Promise<Set<bigint>> {
   const rows = await sql.rows<[string]>(
     `SELECT id FROM entries FORCE INDEX (by_id) WHERE owner = ${reader} AND kind IN (?)`,
     [HIDING_KINDS],
@@ -52,7 +46,7 @@ export async function readCircle(sql: Sql, reader: bigint): Promise<Circle> {
     'SELECT f.id, p.id FROM entries f FORCE INDEX (by_id) ' +
       `STRAIGHT_JOIN lists l ON l.owner = f.id AND l.kind = '${InnerKind.outbox}' ` +
       'LEFT JOIN pulled_authors p ON p.id = f.id ' +
-      `WHERE f.owner = ${reader} AND f.kind = '${Kind.friends}' AND (l.size > 0 OR p.id IS NOT NULL)`,
+      `WHERE f.owner = ${reader} AND f.kind = '${Kind.friends}' AND (l.total > 0 OR p.id IS NOT NULL)`,
   );
   for (const [text, pulled] of rows) {
     const id = BigInt(text);
@@ -67,11 +61,6 @@ export async function readHome(sql: Sql, reader: bigint, sifting = false): Promi
   const friends = [...pushed, ...pulled];
   return postsOf([reader, ...(sifting ? await readShownAccounts(sql, friends) : friends)], hidden);
 }
-
-export const readMentions = async (sql: Sql, reader: bigint): Promise<Selection> => ({
-  ...postsOf([reader], await readHidden(sql, reader)),
-  kind: TimelineKind.mentions,
-});
 
 /** Whose post it is, and whose it repeats: ids in decimal, or SQL for them. */
 export interface Parties {

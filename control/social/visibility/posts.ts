@@ -1,9 +1,9 @@
-// Which posts a viewer sees. This is the filter of every read of whole posts.
+// Which posts are shown to anybody, and which a write may name.
 import { forbidden } from '../../base/errors.js';
 import { Kind, type EntryRef } from '../../store/lists/list.js';
 import type { Post, Status } from '../posts/post.js';
 import { shownAccountsSql } from './accounts.js';
-import type { Viewer } from './viewer.js';
+import { Barrier, refusalAt } from './barriers.js';
 
 /** Whether a live post is shown to anybody. The cache holds no others. */
 export const isShownPost = (post: Post | undefined): post is Post =>
@@ -12,27 +12,31 @@ export const isShownPost = (post: Post | undefined): post is Post =>
 /** The same in SQL, of a row of `posts` under this name. */
 export const shownPostSql = (row: string): string => shownAccountsSql(`${row}.author`);
 
-/** A repost goes with its original. */
+/** A repost goes with its original, and is hidden while that is protected. */
 export const isShownStatus = ({ post, original }: Status): boolean =>
-  isShownPost(post) && (post.originalId === undefined || isShownPost(original));
+  isShownPost(post) &&
+  (post.originalId === undefined || (isShownPost(original) && !original.protected));
 
-export const visibleTo = (viewer: Viewer, statuses: readonly Status[]): Status[] =>
-  statuses.filter(
-    (status) => isShownStatus(status) && viewer.mayRead('setting', status.post.author),
-  );
-
-/** For a post that a request names, and that is shown to others: throws a 401 or a 403. */
-export function mustSee(viewer: Viewer, ...eitherOf: Post[]): void {
-  viewer.mustRead('setting', ...eitherOf.map(({ author }) => author));
-}
-
-/** What a transaction must have read for `mustReach`. */
-export const entriesToReach = (user: bigint, { post, original = post }: Status): EntryRef[] =>
+const bars = (user: bigint, { post, original = post }: Status): EntryRef[] =>
   [...new Set([post.author, original.author])].map((id) => ({ kind: Kind.bars, owner: user, id }));
 
-/** For a write that answers or reposts a status: throws a 403. */
+const neededFollows = (user: bigint, { post }: Status): EntryRef[] =>
+  post.protected && post.author !== user
+    ? [{ kind: Kind.followers, owner: post.author, id: user }]
+    : [];
+
+/** What a transaction must have read for `mustReach`. */
+export const entriesToReach = (user: bigint, status: Status): EntryRef[] => [
+  ...bars(user, status),
+  ...neededFollows(user, status),
+];
+
+/** For a write that names a status: throws a 403. Here a block counts whoever made it. */
 export function mustReach(user: bigint, status: Status, exists: (entry: EntryRef) => boolean) {
-  if (entriesToReach(user, status).some(exists)) {
-    throw forbidden('A block stands between you and the author.', 136);
+  if (bars(user, status).some(exists)) {
+    throw forbidden('A block stands between you and the author.', Barrier.blocked);
+  }
+  if (!neededFollows(user, status).every(exists)) {
+    throw refusalAt(Barrier.protected, status.post.author);
   }
 }

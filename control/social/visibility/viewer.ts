@@ -1,4 +1,4 @@
-// Who may read whose lists and posts. The module's form is in ngx_http_skein_source.c.
+// What the setting `reads` lets a token read. The module's form is in ngx_http_skein_source.c.
 import { ApiError, forbidden } from '../../base/errors.js';
 import type { Settings } from '../../base/settings/schema.js';
 
@@ -33,6 +33,16 @@ export class Viewer {
     readonly user?: bigint,
   ) {}
 
+  /** A user, of what is delivered to them. */
+  static recipient(user: bigint): Viewer {
+    return new Viewer('token', 'user', user);
+  }
+
+  /** A service that acts for nobody. */
+  get seesAll(): boolean {
+    return this.role === 'service' && this.user === undefined;
+  }
+
   get readsOwnOnly(): boolean {
     return this.reads === 'owner' && this.role !== 'service';
   }
@@ -55,6 +65,11 @@ export class Viewer {
   /** Whether `reads` lets this viewer ask for anything, so it goes before a name is looked up. */
   mustBeAdmitted(): void {
     if (!this.isAdmitted) throw noToken();
+  }
+
+  /** For a page that mixes authors. */
+  mustReadOthers(): void {
+    if (this.readsOwnOnly) throw forbidden(REFUSALS.setting);
   }
 
   /** Passes if the viewer may read what any one of the owners has. */

@@ -34,14 +34,20 @@ interface Options {
   imported?: boolean;
 }
 
-function changeOf({ drafts, ledger }: Transaction, imported: boolean): Change {
+function changeOf(
+  { drafts, ledger }: Transaction,
+  reposters: ListChange[],
+  imported: boolean,
+): Change {
   const outboxes = Array.from(ledger.changedAuthors, ({ id, version }): ListChange => [
     InnerKind.outbox,
     String(id),
     version,
   ]);
-  const facts = imported || drafts.facts.length === 0 ? undefined : drafts.facts;
-  return { lists: drafts.changed.map(({ change }) => change).concat(outboxes), facts };
+  const lists = drafts.changed.map(({ change }) => change).concat(reposters, outboxes);
+  // No reaction hides or shows another notification.
+  const facts = imported ? drafts.facts.filter(([, , , reaction]) => !reaction) : drafts.facts;
+  return facts.length === 0 ? { lists } : { lists, [imported ? 'imported' : 'facts']: facts };
 }
 
 /** Takes the log's lock, and loads what the writes want. Gives the log's head. */
@@ -84,11 +90,11 @@ export async function applyWrites<T>(
   const sequels = Array.from(deferred, ([sequel, items]) => sequel(items as never[]));
   if (sequels.length > 0) head = await openLedger(sql, ledger, sequels.filter(wantsLedger));
   for (const sequel of sequels) sequel.apply(transaction);
-  await saveLedger(sql, ledger);
+  const reposters = await saveLedger(sql, ledger);
   for (const write of [...wanting, ...sequels]) await write.finish?.(sql);
 
   const { events, lastId } = ledger;
-  const change = changeOf(transaction, imported);
+  const change = changeOf(transaction, reposters, imported);
   if (events.length + change.lists.length === 0) {
     return { outcomes, seq: (head ?? (await readLogMarks(sql))).seq };
   }

@@ -49,8 +49,8 @@ export async function readSite(sql: Sql, tables: SiteTables): Promise<SiteState>
     `SELECT ${tables.state === MAIN_TABLES.state ? 'NULL' : 's.name'}, ` +
       's.cache, s.worker, s.watermark, h.last_id, s.history, h.history, s.unswept_seq, ' +
       `@server, ${writtenMs('h.seq')}, ` +
-      `s.revision, s.era, s.settled_seq, h.seq, h.events, ${DRAWN_HERE}, ` +
-      'h.events - s.delivered_events, s.delivered_seq, s.paused, s.retries, s.worker_beats ' +
+      `s.revision, s.era, s.settled_seq, h.seq, h.event_total, ${DRAWN_HERE}, ` +
+      'h.event_total - s.delivered_events, s.delivered_seq, s.paused, s.retries, s.worker_beats ' +
       `FROM ${tables.state} s, log_head h WHERE s.id = 1 AND h.id = 1`,
   );
   if (!row) throw unavailable('The database has no site state. Restart the service.');

@@ -4,8 +4,8 @@ import type { Settings } from '../../base/settings/schema.js';
 import type { Trust } from './trust.js';
 
 /** The module adds its protocol's version, its counts, and samples of what it was asked for. */
-const POLL = /^get (skein:trust(\/v2)?((?:\/[\w:]+)*))$/;
-/** For a module of version 1. Given a state that it cannot read, it would keep serving by its last. */
+const POLL = /^get (skein:trust(\/v3)?((?:\/[\w:]+)*))$/;
+/** For an older module. Given a state that it cannot read, version 1 would keep serving by its last. */
 const NO_NODES = 'skein 1 1000 0\nreplicas 1\nnode none 127.0.0.1:1 1 3 0 out\n';
 const LONGEST_LINE = 256;
 const MOST_WAITING = 64;
@@ -22,7 +22,7 @@ interface Sources {
 async function stateText({ trust, settings }: Sources): Promise<string> {
   const { state, cluster, queue } = await trust.refresh();
   return [
-    `skein 2 ${state.leaseMs} ${queue.watermark}`,
+    `skein 3 ${state.leaseMs} ${queue.watermark}`,
     `reads ${settings.reads}`,
     `stale ${settings.cache.maxStaleSeconds}`,
     `audience ${settings.auth.audience}`,

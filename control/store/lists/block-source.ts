@@ -1,6 +1,6 @@
 import type { Source } from '../cache/source.js';
 import { addon, type CacheKey, type Entries, type Summary } from '../../base/addon.js';
-import { readOwnedSummaries, readStretches, type OwnedSummary, type Stretch } from './queries.js';
+import { readGuardedSummaries, readStretches, type OwnedSummary, type Stretch } from './queries.js';
 
 const { blockPositions } = addon;
 
@@ -27,7 +27,7 @@ export const blockSource: Source = {
 
   load: (pool, keys) =>
     pool.snapshot(async (sql) => {
-      const summaries = await readOwnedSummaries(sql, keys);
+      const summaries = await readGuardedSummaries(sql, keys);
       const wanted = keys.map((key, index) => ({ key, summary: summaries[index] as OwnedSummary }));
       const entries = await readStretches(
         sql,

@@ -125,8 +125,10 @@ export class Drafts {
   }
 
   /** Notes, for the log's entry, an act that has changed a list. */
-  record(type: EdgeFact, user: bigint, target: bigint): void {
-    this.facts.push([type, String(user), String(target)]);
+  record(type: EdgeFact, user: bigint, target: bigint, name: string): void {
+    const fact: Fact = [type, String(user), String(target)];
+    if (name !== '') fact.push(name);
+    this.facts.push(fact);
   }
 
   /** For an entry that was probed or peeked at. */

@@ -1,7 +1,7 @@
 // An edge from a source to a target is an entry in the source's list, and if its kind has an
 // opposite, one in the target's. Both change in one transaction.
 import type { Drafts } from './draft.js';
-import { KINDS, type KindRow } from './kinds.js';
+import { nameIn, oppositeOf, type KindRow } from './kinds.js';
 import type { EntryRef } from './list.js';
 
 export interface Edge {
@@ -16,9 +16,10 @@ export interface EdgeChange extends Edge {
 }
 
 /** The source's side comes first. */
-export function sidesOf({ letter, opposite }: KindRow, { source, target }: Edge): EntryRef[] {
-  const own = { kind: letter, owner: source, id: target };
-  return opposite ? [own, { kind: KINDS[opposite].letter, owner: target, id: source }] : [own];
+export function sidesOf(kind: KindRow, { source, target }: Edge): EntryRef[] {
+  const own = { kind: kind.letter, owner: source, id: target };
+  const opposite = oppositeOf(kind);
+  return opposite ? [own, { kind: opposite.letter, owner: target, id: source }] : [own];
 }
 
 /** Changes the sides, which must have been probed. If that changes anything, it is a fact. */
@@ -29,6 +30,6 @@ export function applyEdge(drafts: Drafts, kind: KindRow, change: EdgeChange, now
     const list = drafts.list(side);
     if (action === 'create' ? list.add(side.id, createdMs) : list.remove(side.id)) changed = true;
   }
-  if (changed && kind.facts) drafts.record(kind.facts[action], source, target);
+  if (changed && kind.facts) drafts.record(kind.facts[action], source, target, nameIn(kind));
   return changed;
 }

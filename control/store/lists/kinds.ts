@@ -18,6 +18,10 @@ interface Row<Name, Fact> {
   shields?: boolean;
   /** A suspension leaves it as it is. Only for a kind that nobody reads, and its own opposite. */
   outlastsSuspension?: boolean;
+  /** It stands for many kinds, each stored as the letter and a name: `like` makes `Llike`. */
+  named?: boolean;
+  /** It is made from posts, and like them changes only under the log's lock. */
+  ofPosts?: boolean;
   /** What the log calls the making and the ending of an edge. Only on the side of who acts. */
   facts?: Readonly<Record<'create' | 'destroy', Fact>>;
   /** Its name as `--kind` of import and export, and what a file calls the owner and the id. */
@@ -25,6 +29,7 @@ interface Row<Name, Fact> {
 }
 
 const BETWEEN_USERS = { ownerIsUser: true, idsAreUsers: true } as const;
+const USERS_OF_A_POST = { ownerIsUser: false, idsAreUsers: true, readers: 'setting' } as const;
 
 /**
  * Account jobs go through the rows in order and store their place, so a new row goes last. Its
@@ -65,6 +70,31 @@ const ROWS = {
     readers: 'nobody',
     outlastsSuspension: true,
   },
+  'incoming-requests': {
+    letter: 'Q',
+    ...BETWEEN_USERS,
+    opposite: 'outgoing-requests',
+    readers: 'owner',
+  },
+  'outgoing-requests': {
+    letter: 'O',
+    ...BETWEEN_USERS,
+    opposite: 'incoming-requests',
+    readers: 'owner',
+    facts: { create: 'request', destroy: 'unrequest' },
+  },
+  'post-reposters': { letter: 'T', ...USERS_OF_A_POST, ofPosts: true },
+  'post-reactors': { letter: 'L', ...USERS_OF_A_POST, opposite: 'post-reactions', named: true },
+  /** The posts that a user has reacted to. They are read as a timeline, by id. */
+  'post-reactions': {
+    letter: 'Y',
+    ownerIsUser: true,
+    idsAreUsers: false,
+    opposite: 'post-reactors',
+    readers: 'nobody',
+    named: true,
+    facts: { create: 'react', destroy: 'unreact' },
+  },
 } as const;
 
 export type KindName = keyof typeof ROWS;
@@ -98,6 +128,21 @@ export const applicationKind = (name: string): KindRow => ({
   file: { name: `list:${name}`, roles: ['owner', 'id'] },
 });
 
+/** One of the kinds that a `named` row stands for. With no name, the row itself. */
+export const withName = (row: KindRow, name: string): KindRow =>
+  name === '' ? row : { ...row, letter: row.letter.charAt(0) + name };
+
+export const nameIn = ({ letter }: KindRow): string => letter.slice(1);
+
+export const oppositeOf = (row: KindRow): KindRow | undefined =>
+  row.opposite && withName(KINDS[row.opposite], nameIn(row));
+
+/** SQL: the column `kind` is one of those that a `named` row stands for. */
+export const anyNameSql = ({ letter }: KindRow): string => `kind LIKE '${letter.charAt(0)}%'`;
+
 /** The row of a stored kind. Undefined for what is no list of ids, such as an outbox. */
-export const rowOfKind = (kind: string): KindRow | undefined =>
-  BY_LETTER.get(kind) ?? (isApplicationKind(kind) ? applicationKind(kind) : undefined);
+export function rowOfKind(kind: string): KindRow | undefined {
+  const row = BY_LETTER.get(kind.charAt(0));
+  if (row) return withName(row, kind.slice(1));
+  return isApplicationKind(kind) ? applicationKind(kind) : undefined;
+}

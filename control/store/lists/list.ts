@@ -23,10 +23,23 @@ export const InnerKind = {
   profile: 'U',
   nameHolder: 'N',
   feedDate: 'D',
+  blockers: 'V',
 } as const;
 
 export const isPagedKind = (kind: string): boolean =>
   (rowOfKind(kind)?.readers ?? 'nobody') !== 'nobody';
+
+/** A post's row in `lists` that counts its replies. They are in `timelines`, as an outbox's posts are. */
+export const REPLY_COUNT = 'R';
+
+/** SQL for `isPagedKind` of the column `kind`. */
+export const PAGED_KIND_SQL = `LEFT(kind, 1) NOT IN ('${[
+  InnerKind.outbox,
+  REPLY_COUNT,
+  ...Object.values(Kind),
+]
+  .filter((kind) => !isPagedKind(kind))
+  .join("', '")}')`;
 
 export const MAX_ID = 2n ** 63n - 1n;
 
@@ -61,8 +74,11 @@ export function parseId(text: string): bigint | undefined {
 
 export const listName = (list: ListRef): string => `${list.kind}:${list.owner}`;
 
+export const isKind = (text: string): boolean =>
+  /^(?:[A-Z][a-z\d_]{0,31}|[a-z_]{1,32})$/.test(text);
+
 export function quotedKind(kind: string): string {
-  if (!/^(?:[A-Z]|[a-z_]{1,32})$/.test(kind)) throw new Error(`Not a list kind: ${kind}`);
+  if (!isKind(kind)) throw new Error(`Not a list kind: ${kind}`);
   return `'${kind}'`;
 }
 

@@ -2,9 +2,11 @@ import { slices } from '../../base/concurrency/batcher.js';
 import type { Entries, Reach, Summary } from '../../base/addon.js';
 import type { Sql } from '../sql/pool.js';
 import { ListMap } from './list-map.js';
-import { rowOfKind } from './kinds.js';
+import { KIND_ROWS, rowOfKind } from './kinds.js';
 import {
   EMPTY_LIST,
+  InnerKind,
+  Kind,
   listCondition,
   listName,
   quotedKind,
@@ -31,17 +33,40 @@ function anyOf(column: string, keys: readonly [shared: string, value: bigint][])
   return Array.from(groups, ([shared, all]) => `${shared} AND ${column} IN (${all})`).join(' OR ');
 }
 
-/** A list's summary, marked if its owner is suspended or erased. */
+/** A list's summary, marked if its owner is suspended or erased, and with its owner's guards. */
 export type OwnedSummary = Summary & { withheld?: true };
+
+/** What a value tells the module of its owner. The same bits as in native/sk_key.h. */
+export const Guard = { protected: 1, blocker: 2 } as const;
+
+/** For each mark, SQL that ends in the column of the owners who have it. */
+const MARKS = {
+  withheld: 'GROUP_CONCAT(id) FROM withheld_accounts WHERE id',
+  protected: 'GROUP_CONCAT(id) FROM users FORCE INDEX (PRIMARY) WHERE protected AND id',
+  blocker:
+    'GROUP_CONCAT(owner) FROM lists FORCE INDEX (PRIMARY) ' +
+    `WHERE kind = '${Kind.blocks}' AND next_pos > ${EMPTY_LIST.next} AND owner`,
+};
+
+type Mark = keyof typeof MARKS;
 
 /** An outbox has no row, and is a user's. */
 const hasUserOwner = ({ kind }: ListRef): boolean => rowOfKind(kind)?.ownerIsUser ?? true;
 
-function withheldColumn(lists: readonly ListRef[]): string {
-  const owners = lists.filter(hasUserOwner).map(({ owner }) => owner);
-  return owners.length === 0
-    ? ''
-    : `, (SELECT GROUP_CONCAT(id) FROM withheld_accounts WHERE id IN (${owners.join()})) AS withheld`;
+/** The lists that others may read unless their owner is protected, or blocks them. */
+export const GUARDED_KINDS = KIND_ROWS.filter(
+  ({ ownerIsUser, readers }) => ownerIsUser && readers === 'setting',
+).map(({ letter }) => letter);
+
+const isGuarded = ({ kind }: ListRef): boolean =>
+  kind === InnerKind.outbox || GUARDED_KINDS.includes(kind);
+
+const takesMark = (mark: Mark) => (mark === 'withheld' ? hasUserOwner : isGuarded);
+
+function markColumn(lists: readonly ListRef[], mark: Mark): string {
+  const owners = new Set(lists.filter(takesMark(mark)).map(({ owner }) => owner));
+  const column = owners.size === 0 ? 'NULL' : `(SELECT ${MARKS[mark]} IN (${[...owners].join()}))`;
+  return `, ${column} AS is_${mark}`;
 }
 
 function summariesQuery(lists: readonly ListRef[], more: string) {
@@ -54,17 +79,20 @@ function summariesQuery(lists: readonly ListRef[], more: string) {
   // One text costs the driver far less than a row for each list.
   const query =
     `SELECT GROUP_CONCAT(CONCAT_WS(' ', FIELD(kind, ${kinds.map(quotedKind).join()}), owner, ` +
-    `version, size, oldest_pos, newest_pos, next_pos)) AS summaries${more} ` +
+    `version, total, oldest_pos, newest_pos, next_pos)) AS summaries${more} ` +
     `FROM lists FORCE INDEX (PRIMARY) WHERE ${where}`;
   return { query, kinds };
 }
 
-async function selectSummaries(sql: Sql, lists: readonly ListRef[], marking: boolean) {
+async function selectSummaries(sql: Sql, lists: readonly ListRef[], marks: readonly Mark[]) {
   const summaries: OwnedSummary[] = [];
   for (const slice of slices(lists, RANGES_PER_STATEMENT)) {
-    const { query, kinds } = summariesQuery(slice, marking ? withheldColumn(slice) : '');
-    const [[text, owners] = []] = await sql.rows<(string | Buffer | null)[]>(query);
-    const withheld = new Set(owners?.toString().split(',').map(BigInt));
+    const { query, kinds } = summariesQuery(
+      slice,
+      marks.map((mark) => markColumn(slice, mark)).join(''),
+    );
+    const [[text, ...columns] = []] = await sql.rows<(string | Buffer | null)[]>(query);
+    const marked = columns.map((owners) => new Set(owners?.toString().split(',').map(BigInt)));
     const found = new ListMap<Summary>();
     for (const row of text?.toString().split(',') ?? []) {
       const [kind, owner = '', version, count, oldest, newest, next] = row.split(' ');
@@ -81,7 +109,11 @@ async function selectSummaries(sql: Sql, lists: readonly ListRef[], marking: boo
     }
     for (const list of slice) {
       const summary: OwnedSummary = { ...(found.get(list) ?? EMPTY_LIST) };
-      if (withheld.has(list.owner) && hasUserOwner(list)) summary.withheld = true;
+      marks.forEach((mark, index) => {
+        if (!marked[index]?.has(list.owner) || !takesMark(mark)(list)) return;
+        if (mark === 'withheld') summary.withheld = true;
+        else summary.guards = (summary.guards ?? 0) | Guard[mark];
+      });
       summaries.push(summary);
     }
   }
@@ -90,15 +122,21 @@ async function selectSummaries(sql: Sql, lists: readonly ListRef[], marking: boo
 
 /** One summary for each list, in order. */
 export const readSummaries = (sql: Sql, lists: readonly ListRef[]): Promise<Summary[]> =>
-  selectSummaries(sql, lists, false);
+  selectSummaries(sql, lists, []);
 
-/** The same, and in the same statement whether each owner is withheld. */
+/** The same, and in the same statement whether each owner is withheld or protected. */
 export const readOwnedSummaries = (sql: Sql, lists: readonly ListRef[]): Promise<OwnedSummary[]> =>
-  selectSummaries(sql, lists, true);
+  selectSummaries(sql, lists, ['withheld', 'protected']);
+
+/** For the cache: with all of each owner's guards. */
+export const readGuardedSummaries = (
+  sql: Sql,
+  lists: readonly ListRef[],
+): Promise<OwnedSummary[]> => selectSummaries(sql, lists, ['withheld', 'protected', 'blocker']);
 
 /** For a reader: throws a 404 if an owner is withheld. */
 export async function readShownSummaries(sql: Sql, lists: readonly ListRef[]): Promise<Summary[]> {
-  const summaries = await readOwnedSummaries(sql, lists);
+  const summaries = await selectSummaries(sql, lists, ['withheld']);
   const withheld = lists.find((_, index) => summaries[index]?.withheld);
   if (withheld) throw withheldFromReads(withheld.owner);
   return summaries;

@@ -126,7 +126,7 @@ export function writeSummaries<Item extends { summary: Summary }>(
   items: readonly Item[],
   listOf: (item: Item) => ListRef,
 ): Promise<void> {
-  const columns = ['version', 'size', 'oldest_pos', 'newest_pos', 'next_pos'];
+  const columns = ['version', 'total', 'oldest_pos', 'newest_pos', 'next_pos'];
   return insertRows(
     sql,
     `INSERT INTO lists (owner, kind, ${columns.join()})`,

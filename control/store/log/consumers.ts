@@ -2,11 +2,17 @@
 // since pruning must also wait for a consumer that runs elsewhere, or is down.
 import type { Sql, SqlPool } from '../sql/pool.js';
 import { MAIN_TABLES, type SiteTables } from '../sql/site.js';
-import { isPrunedPast, KEPT_MS, readLog, readLogMarks, type LogEntry } from './log.js';
+import {
+  isPrunedPast,
+  KEPT_MS,
+  readLog,
+  readLogMarks,
+  type ENTRIES,
+  type LogEntry,
+} from './log.js';
 
 interface Declaration {
-  /** Every entry, or only those with events of posts. */
-  reads: 'all' | 'events';
+  reads: keyof typeof ENTRIES;
   /**
    * The column that has the last log number it is done with, in row 1 of the table; or NULL while
    * it needs no entry. Without one, its place is in memory, and pruning does not wait for it.
@@ -21,6 +27,7 @@ const CONSUMERS = {
   fanout: { reads: 'events', stored: ofSite('delivered_seq') },
   sweeps: { reads: 'events', stored: ofSite('unswept_seq') },
   hub: { reads: 'events', stored: { column: 'seq', table: () => 'hub_state' } },
+  notifier: { reads: 'notable', stored: { column: 'seq', table: () => 'notifier_state' } },
   streams: { reads: 'events', stored: undefined },
 } satisfies Record<string, Declaration>;
 
@@ -42,7 +49,7 @@ const PRUNED_AT_ONCE = 5000;
 /** Gives the consumer one bounded stretch of the log, up to `through` at most. */
 export async function consume<T>(sql: Sql, consumer: Consumer<T>, through: number): Promise<T> {
   const { name, place, overtaken } = consumer;
-  const { entries, end } = await readLog(sql, place, through, CONSUMERS[name].reads === 'events');
+  const { entries, end } = await readLog(sql, place, through, CONSUMERS[name].reads);
   // Pruning takes the oldest first, so it has taken nothing that follows an entry which was read.
   const mayHaveGap = entries[0]?.seq !== place + 1;
   if (overtaken && mayHaveGap && (await isPrunedPast(sql, place))) return overtaken();
@@ -66,8 +73,9 @@ export function consumeOnce(
     );
     if (place == null) return undefined;
     const takeAndMove = async (entries: LogEntry[], end: number): Promise<number> => {
-      await take(sql, entries);
+      // First, since `take` may end with the log's lock.
       await sql.run(`UPDATE ${table(tables)} SET ${column} = ? WHERE id = 1`, [end]);
+      await take(sql, entries);
       return end;
     };
     const { seq: head } = await readLogMarks(sql);

@@ -13,17 +13,30 @@ export interface PostEvent {
   flags: number;
   /** Whether the followers' inboxes need it. */
   push: boolean;
+  /** For notifications: whom the post mentions, whose post it answers, and which it repeats. */
+  mentions?: string[];
+  replyToUser?: string;
+  original?: string;
 }
 
 /** What a user did to a target. An act that changed nothing is no fact. */
-export type Fact = [type: EdgeFact, user: string, target: string];
+export type Fact = [type: EdgeFact, user: string, target: string, reaction?: string];
+
+/** A group of notifications. */
+export type GroupName = [owner: string, type: string, subject: string];
 
 /** What one transaction did. Stored as JSON, with ids as strings. */
 export interface Change {
   lists: ListChange[];
   /** In the order they happened. Imports and account jobs give none. */
   facts?: Fact[];
-  /** The users whose names changed. */
+  /** What an import did that may hide or show notifications. It makes no new ones. */
+  imported?: Fact[];
+  /** The accounts whose state or protection changed. */
+  standings?: string[];
+  /** The groups of notifications that have new activity. */
+  notified?: GroupName[];
+  /** The users whose profiles changed. */
   profiles?: string[];
   /** Posts that may be cached no longer. */
   hiddenPosts?: string[];
@@ -44,7 +57,16 @@ export interface LogMarks {
 export interface LogEntry {
   seq: number;
   change: Change;
+  createdMs: number;
 }
+
+/** The entries that a consumer reads, as SQL. */
+export const ENTRIES = { all: 'TRUE', events: 'has_events = 1', notable: 'notable = 1' } as const;
+
+/** Whether it bears on anybody's notifications. */
+const isNotable = ({ facts, imported, standings, events = [] }: Change): boolean =>
+  (facts ?? imported ?? standings) !== undefined ||
+  events.some(({ mentions, original }) => (mentions ?? original) !== undefined);
 
 const READ_BYTES = 4_000_000;
 const READ_ENTRIES = 500;
@@ -52,7 +74,7 @@ export const KEPT_MS = 3_600_000;
 
 export async function readLogMarks(sql: Sql, lock = ''): Promise<LogMarks> {
   const [[seq, lastId = '0', events] = []] = await sql.rows<string[]>(
-    `SELECT seq, last_id, events FROM log_head WHERE id = 1 ${lock}`,
+    `SELECT seq, last_id, event_total FROM log_head WHERE id = 1 ${lock}`,
   );
   return { seq: Number(seq), lastId: BigInt(lastId), events: Number(events) };
 }
@@ -65,13 +87,11 @@ async function insertEntry(
   change: Change,
   body = JSON.stringify(change),
 ): Promise<LogEntry> {
-  await sql.run('INSERT INTO change_log (seq, created_ms, has_events, body) VALUES (?, ?, ?, ?)', [
-    seq,
-    Date.now(),
-    change.events !== undefined,
-    body,
+  const createdMs = Date.now();
+  await sql.run('INSERT INTO change_log (seq, created_ms, has_events, notable, body) VALUES (?)', [
+    [seq, createdMs, change.events !== undefined, isNotable(change), body],
   ]);
-  return { seq, change };
+  return { seq, change, createdMs };
 }
 
 /** The lock on the head lasts until the commit, so log numbers are dense and in commit order. */
@@ -91,7 +111,7 @@ export async function appendWithEvents(
   const { lastId } = head;
   const [seq, eventTotal] = [head.seq + 1, head.events + change.events.length];
   await sql.run(
-    `UPDATE log_head SET seq = ${seq}, last_id = ${lastId}, events = ${eventTotal} WHERE id = 1`,
+    `UPDATE log_head SET seq = ${seq}, last_id = ${lastId}, event_total = ${eventTotal} WHERE id = 1`,
   );
   return insertEntry(sql, seq, { ...change, lastId: String(lastId), eventTotal });
 }
@@ -101,9 +121,9 @@ export async function readLog(
   sql: Sql,
   seq: number,
   through: number,
-  withEvents: boolean,
+  which: keyof typeof ENTRIES,
 ): Promise<{ entries: LogEntry[]; end: number }> {
-  const where = `WHERE seq > ? AND seq <= ? ${withEvents ? 'AND has_events = 1' : ''} ORDER BY seq`;
+  const where = `WHERE seq > ? AND seq <= ? AND ${ENTRIES[which]} ORDER BY seq`;
   const sizes = await sql.rows<[string, unknown]>(
     `SELECT seq, LENGTH(body) FROM change_log ${where} LIMIT ?`,
     [seq, through, READ_ENTRIES],
@@ -113,11 +133,12 @@ export async function readLog(
   const last =
     sizes.find(([, size]) => (bytes += Number(size)) > READ_BYTES) ?? sizes[READ_ENTRIES - 1];
   const end = last ? Number(last[0]) : through;
-  const rows = await sql.rows<[string, Buffer]>(`SELECT seq, body FROM change_log ${where}`, [
-    seq,
-    end,
-  ]);
-  const entries = rows.map(([number, body]) => ({
+  const rows = await sql.rows<[string, Buffer, string]>(
+    `SELECT seq, body, created_ms FROM change_log ${where}`,
+    [seq, end],
+  );
+  const entries = rows.map(([number, body, createdMs]) => ({
+    createdMs: Number(createdMs),
     seq: Number(number),
     change: JSON.parse(body.toString()) as Change,
   }));

@@ -5,8 +5,8 @@ import { findStuckCommit } from './room.js';
 import { siteOf, type Site } from './site.js';
 
 /**
- * Separate pools, so that a flood of misses starves neither writes nor trust. Only `writes` goes
- * to the primary from every site. The others go to the site's own server.
+ * Separate pools, so that a flood of misses starves neither writes nor trust. Only `writes` and
+ * `notifier` go to the primary from every site. The others go to the site's own server.
  */
 export class Database {
   readonly site: Site;
@@ -16,6 +16,8 @@ export class Database {
   /** The trust state, the change log and write-through: all that a writer waits for. */
   readonly upkeep: SqlPool;
   readonly fanout: SqlPool;
+  /** Its long transactions must not take a writer's connection. */
+  readonly notifier: SqlPool;
   /** For what a reader writes to the site's own tables. */
   readonly siteWrites: SqlPool;
 
@@ -29,6 +31,7 @@ export class Database {
     this.writes = new SqlPool(settings.mysql, writing);
     this.upkeep = new SqlPool(server, { connections: 4, isolation, timeoutMs: 3000 });
     this.fanout = new SqlPool(server, { connections: 2, isolation, timeoutMs: 10_000 });
+    this.notifier = new SqlPool(settings.mysql, { ...writing, connections: 1 });
     this.siteWrites = hasReplica ? new SqlPool(server, writing) : this.writes;
   }
 
@@ -46,6 +49,7 @@ export class Database {
   }
 
   private get pools(): SqlPool[] {
-    return [...new Set([this.reads, this.writes, this.upkeep, this.fanout, this.siteWrites])];
+    const { reads, writes, upkeep, fanout, notifier, siteWrites } = this;
+    return [...new Set([reads, writes, upkeep, fanout, notifier, siteWrites])];
   }
 }

@@ -23,6 +23,7 @@ export class Listener {
   posts = [];
   deletes = [];
   statuses = [];
+  notifications = [];
   heartbeats = 0;
 
   constructor(client, as, { since, claims } = {}) {
@@ -65,6 +66,7 @@ export class Listener {
     this.lastId = id ?? this.lastId;
     if (comment) this.heartbeats++;
     if (event === 'delete') this.deletes.push(JSON.parse(data).id_str);
+    if (event === 'notification') this.notifications.push(JSON.parse(data));
     if (event || !data) return;
     this.posts.push(id);
     this.statuses.push(JSON.parse(data));

@@ -53,10 +53,10 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 void
 make_seeds(void)
 {
-    fuzz_seed_text("skein 2 1000 0\nreads public\nstale 0\naudience skein\n"
+    fuzz_seed_text("skein 3 1000 0\nreads public\nstale 0\naudience skein\n"
                    "replicas 1\n"
                    "node a:1 127.0.0.1:1 1 3 5 in\n");
-    fuzz_seed_text("skein 2 200 9223372036854775807\n"
+    fuzz_seed_text("skein 3 200 9223372036854775807\n"
                    "reads owner\nstale 600\naudience a b\nreplicas 2\n"
                    "node a:1 127.0.0.1:1 2 1 5 in\n"
                    "node b:2 [::1]:2 1 2 6 out\n"

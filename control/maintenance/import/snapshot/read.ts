@@ -3,6 +3,7 @@ import { createHash } from 'node:crypto';
 import { z } from 'zod';
 import { SNAPSHOT_FORMAT } from '../../export/snapshot.js';
 import type { Column } from '../../export/tables.js';
+import { RENAMED_COLUMNS } from '../../../store/sql/migrations/012-reactions-and-notifications.js';
 import { SCHEMA_VERSION } from '../../../store/sql/migrations/migrate.js';
 import { InputError } from '../input-error.js';
 import { decodeFile, withLf } from '../text/decode.js';
@@ -13,6 +14,8 @@ type SnapshotRow = (string | null)[];
 
 /** Some rows of a table. */
 export interface Piece {
+  /** The version that wrote it. Its columns are named as they are now. */
+  schema: number;
   table: string;
   columns: Column[];
   rows: SnapshotRow[];
@@ -62,14 +65,23 @@ function parseLine(text: string, line: number): unknown {
   }
 }
 
-function checkHeader(value: unknown): void {
+/** Gives the schema's version. */
+function checkHeader(value: unknown): number {
   const { data } = headerSchema.safeParse(value);
   if (!data) throw damaged('the header names no format and schema', 1);
-  if (data.skein_snapshot <= SNAPSHOT_FORMAT && data.schema <= SCHEMA_VERSION) return;
+  if (data.skein_snapshot <= SNAPSHOT_FORMAT && data.schema <= SCHEMA_VERSION) return data.schema;
   throw new InputError(
     `the snapshot is from a newer Skein (format ${data.skein_snapshot}, schema ${data.schema}; ` +
       `this one has format ${SNAPSHOT_FORMAT}, schema ${SCHEMA_VERSION}). Upgrade Skein`,
   );
+}
+
+function renamed({ table, columns }: z.infer<typeof sectionSchema>): Column[] {
+  const renames = RENAMED_COLUMNS.filter((rename) => rename.table === table);
+  return columns.map(({ name, type }) => ({
+    name: renames.find(({ from }) => from === name)?.to ?? name,
+    type,
+  }));
 }
 
 const fits = (row: unknown[], columns: Column[]): row is SnapshotRow =>
@@ -97,7 +109,7 @@ export async function* readSnapshot(file: ByteSource): AsyncGenerator<Piece> {
   const digest = createHash('sha256');
   const counts = new Map<string, number>();
   let piece: Piece | undefined;
-  let [characters, ended] = [0, false];
+  let [characters, ended, schema] = [0, false, 0];
   for await (const { first, lines } of splitLines(withLf(verbatim()), 0, LONGEST_LINE)) {
     for (const [index, text] of lines.entries()) {
       const line = first + index;
@@ -110,13 +122,13 @@ export async function* readSnapshot(file: ByteSource): AsyncGenerator<Piece> {
         characters = 0;
       }
       if (line === 1) {
-        checkHeader(value);
+        schema = checkHeader(value);
       } else if (Array.isArray(value)) {
         if (piece && fits(value, piece.columns)) piece.rows.push(value);
         else throw damaged("the row does not fit its table's columns", line);
       } else {
         const section = sectionSchema.safeParse(value).data;
-        piece = section && { ...section, rows: [] };
+        piece = section && { schema, table: section.table, columns: renamed(section), rows: [] };
         ended = !section;
         if (ended) checkTrailer(value, counts, digest.copy().digest('hex'), line);
       }

@@ -1,5 +1,12 @@
 import type { Settings } from '../../../base/settings/schema.js';
-import { backOff, errnoOf, GALERA_ATTEMPTS, NO_SUCH_TABLE, wasInterrupted } from '../failures.js';
+import {
+  backOff,
+  errnoOf,
+  GALERA_ATTEMPTS,
+  isConflict,
+  NO_SUCH_TABLE,
+  wasInterrupted,
+} from '../failures.js';
 import { readGaleraNode } from '../connection/galera.js';
 import { lists } from './001-lists.js';
 import { posts } from './002-posts.js';
@@ -12,10 +19,13 @@ import { postOutcomes } from './008-post-outcomes.js';
 import { databaseId } from './009-database-id.js';
 import { looksAndErasedFollows } from './010-looks-and-erased-follows.js';
 import { repostsByOrigin } from './011-reposts-by-origin.js';
+import { reactionsAndNotifications } from './012-reactions-and-notifications.js';
 import { SqlPool, type Sql } from '../pool.js';
 
-/** DDL commits at once, so every statement must be safe to repeat after an interruption. */
-export const MIGRATIONS: readonly string[][] = [
+type Step = string | ((sql: Sql) => Promise<void>);
+
+/** DDL commits at once, so every step must be safe to repeat after an interruption. */
+export const MIGRATIONS: readonly Step[][] = [
   lists,
   posts,
   hotLists,
@@ -27,6 +37,7 @@ export const MIGRATIONS: readonly string[][] = [
   databaseId,
   looksAndErasedFollows,
   repostsByOrigin,
+  reactionsAndNotifications,
 ];
 
 export const SCHEMA_VERSION = MIGRATIONS.length;
@@ -66,9 +77,9 @@ async function upgrade(sql: Sql, migrations: typeof MIGRATIONS): Promise<Migrate
         `${migrations.length}. Upgrade Skein.`,
     );
   }
-  for (const [index, statements] of migrations.slice(from).entries()) {
-    for (const statement of statements) {
-      await sql.run(statement).catch((error: unknown) => {
+  for (const [index, steps] of migrations.slice(from).entries()) {
+    for (const step of steps) {
+      await (typeof step === 'string' ? sql.run(step) : step(sql)).catch((error: unknown) => {
         if (!ALREADY_DONE.has(errnoOf(error))) throw error;
       });
     }
@@ -93,8 +104,9 @@ export async function migrate(
         return await pool.session((sql) => upgrade(sql, migrations));
       } catch (error) {
         // On Galera another node's DDL interrupts ours. Elsewhere it is the operator's KILL.
-        if (!wasInterrupted(error) || !(await pool.session(readGaleraNode))) throw error;
-        await backOff((error as Error).cause, attempt, GALERA_ATTEMPTS);
+        const mayBeRival = wasInterrupted(error) || isConflict(error);
+        if (!mayBeRival || !(await pool.session(readGaleraNode))) throw error;
+        await backOff((error as Error).cause ?? error, attempt, GALERA_ATTEMPTS);
       }
     }
   } finally {

@@ -1,0 +1,111 @@
+// The ways in which a request names a post, and what the caller may then be shown of it.
+import { z } from 'zod';
+import { invalid } from '../../base/errors.js';
+import type { PostCache } from '../../social/posts/post-cache.js';
+import type { Post, Status } from '../../social/posts/post.js';
+import { noSuchPost } from '../../social/posts/publish.js';
+import { readByExternalId } from '../../social/posts/queries.js';
+import { mustBeActive } from '../../social/visibility/accounts.js';
+import type { Sight } from '../../social/visibility/sight.js';
+import type { Viewer } from '../../social/visibility/viewer.js';
+import type { Database } from '../../store/sql/database.js';
+import { need } from '../routing/given.js';
+import { id } from '../routing/params.js';
+import type { Call } from '../routing/route.js';
+import { idText, ownId } from '../routing/shapes.js';
+import { statusesJson, StatusJson, type StatusParts } from './status-json.js';
+
+export type PostParts = StatusParts & { posts: PostCache; sight: Sight; database: Database };
+
+export const namedPost = {
+  id: id.optional(),
+  external_id: id.optional().describe('In place of id.'),
+};
+
+/** `id` is null if the path has something that is no id. */
+export type PostCall = Pick<Call, 'caller'> & {
+  params: { id?: bigint | null; external_id?: bigint; tweet_mode?: string };
+};
+
+export async function idsByExternalId(
+  { database }: PostParts,
+  externalIds: bigint[],
+): Promise<bigint[]> {
+  const posts = await readByExternalId(database.reads, externalIds);
+  const ids = new Map(posts.map((post) => [post.externalId, post.id]));
+  return externalIds.flatMap((externalId) => ids.get(externalId) ?? []);
+}
+
+/** Whoever may see it. */
+export async function lookForStatus(
+  { params }: PostCall,
+  parts: PostParts,
+): Promise<Status | undefined> {
+  const { id: given, external_id: externalId } = params;
+  if (given === null) throw invalid('The id in the path must be from 0 to 2^63-1.');
+  if (given !== undefined && externalId !== undefined) {
+    throw invalid('Give an id or an external_id, not both.');
+  }
+  const ids =
+    externalId === undefined ? [need('id', given)] : await idsByExternalId(parts, [externalId]);
+  return (await parts.posts.unfiltered(ids))[0];
+}
+
+/** Throws unless the caller may see it. */
+export async function statusToRead(call: PostCall, parts: PostParts): Promise<Status> {
+  const status = await lookForStatus(call, parts);
+  if (!status) throw noSuchPost();
+  call.caller.mustRead('setting', status.post.author);
+  await parts.sight.mustSeeStatus(call.caller, status);
+  return status;
+}
+
+/** A withheld account's own posts are not found, but what it is told is that it may not write. */
+export async function statusToChange(call: PostCall, parts: PostParts): Promise<Status> {
+  try {
+    const status = await lookForStatus(call, parts);
+    if (!status) throw noSuchPost();
+    return status;
+  } catch (error) {
+    mustBeActive(await parts.users.loadOne(call.caller.self()));
+    throw error;
+  }
+}
+
+/** The post that a repost or a reaction goes to. The answer shows it, so the caller must see it. */
+export async function originalToActOn(call: PostCall, parts: PostParts): Promise<Post> {
+  const status = await statusToChange(call, parts);
+  const { post, original = post } = status;
+  call.caller.mustRead('setting', post.author, original.author);
+  await parts.sight.mustSeeStatus(call.caller, status);
+  return original;
+}
+
+export async function statusJson(
+  parts: StatusParts,
+  status: Status,
+  viewer: Viewer,
+  tweetMode?: string,
+) {
+  return (await statusesJson(parts, [status], viewer, tweetMode))[0] as StatusJson;
+}
+
+export const Undone = z.union([
+  StatusJson,
+  z.object({ id: ownId, id_str: idText }).meta({ id: 'StatusId' }),
+]);
+
+/** Answers an undoing, which took effect whether or not the caller may see what it `named`. */
+export async function undoneJson(
+  { caller, params }: PostCall,
+  parts: PostParts,
+  named: Status,
+  shown: Status,
+): Promise<z.infer<typeof Undone>> {
+  const { post, original = post } = named;
+  const isAdmitted = [post, original].some(({ author }) => caller.mayRead('setting', author));
+  const isVisible =
+    isAdmitted && (await parts.sight.visible(caller.asRecipient, [named])).length > 0;
+  if (isVisible) return statusJson(parts, shown, caller, params.tweet_mode);
+  return { id: post.id, id_str: String(post.id) };
+}

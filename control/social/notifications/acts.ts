@@ -1,0 +1,92 @@
+// What the log's entries mean for notifications.
+import { slices } from '../../base/concurrency/batcher.js';
+import type { Fact, LogEntry, PostEvent } from '../../store/log/log.js';
+import { IDS_PER_STATEMENT } from '../../store/sql/limits.js';
+import type { Sql } from '../../store/sql/pool.js';
+import { DAY_MS, isDaily, type NoticeKey } from './notices.js';
+import type { Scope } from './reviews.js';
+
+export interface Act extends NoticeKey {
+  /** False if it undoes the act. */
+  stands: boolean;
+}
+
+/** With no owner, it is for the author of its subject. */
+type Unaddressed = Omit<Act, 'owner'> & { owner?: string };
+
+function actsOfFact([type, actor, target, reaction]: Fact, day: string): Unaddressed[] {
+  const stands = !type.startsWith('un');
+  if (reaction) return [{ actor, type: reaction, subject: target, stands }];
+  const daily = { owner: target, actor, subject: day, stands };
+  if (type === 'follow' || type === 'unfollow') return [{ ...daily, type: 'follow' }];
+  return type === 'request' || type === 'unrequest' ? [{ ...daily, type: 'follow_request' }] : [];
+}
+
+function actsOfEvent(event: PostEvent): Unaddressed[] {
+  const { author: actor, id: subject, mentions = [], replyToUser, original } = event;
+  const stands = event.type === 'post';
+  if (original !== undefined) return [{ actor, type: 'repost', subject: original, stands }];
+  return mentions.map((owner) => {
+    return { owner, actor, type: owner === replyToUser ? 'reply' : 'mention', subject, stands };
+  });
+}
+
+function actsOfEntry({ change, createdMs }: LogEntry): Unaddressed[] {
+  const { facts = [], imported = [], events = [] } = change;
+  const day = String(Math.floor(createdMs / DAY_MS));
+  return [
+    ...facts.flatMap((fact) => actsOfFact(fact, day)),
+    ...imported.flatMap((fact) => actsOfFact(fact, day)).filter(({ stands }) => !stands),
+    ...events.flatMap(actsOfEvent),
+  ];
+}
+
+/** Of deleted posts too. */
+async function readPostAuthors(sql: Sql, posts: readonly string[]): Promise<Map<string, string>> {
+  const authors = new Map<string, string>();
+  for (const ids of slices([...new Set(posts)], IDS_PER_STATEMENT)) {
+    const rows = await sql.rows<[string, string]>(
+      `SELECT id, author FROM posts WHERE id IN (${ids.join()})`,
+    );
+    for (const [id, author] of rows) authors.set(id, author);
+  }
+  return authors;
+}
+
+/** SQL for the notice that an act replaces. That of a follow or a request may be of any day. */
+export const actCondition = ({ owner, actor, type, subject }: NoticeKey): string =>
+  `owner = ${owner} AND actor = ${actor} AND type = '${type}'` +
+  (isDaily(type) ? '' : ` AND subject = ${subject}`);
+
+/** The last of the acts on each notice, in order, less those on oneself. */
+export async function readActs(sql: Sql, entries: readonly LogEntry[]): Promise<Act[]> {
+  const all = entries.flatMap(actsOfEntry);
+  const authors = await readPostAuthors(
+    sql,
+    all.flatMap(({ owner, subject }) => (owner === undefined ? subject : [])),
+  );
+  const last = new Map<string, Act>();
+  for (const unaddressed of all) {
+    const owner = unaddressed.owner ?? authors.get(unaddressed.subject);
+    if (owner === undefined || owner === unaddressed.actor) continue;
+    const act = { ...unaddressed, owner };
+    const name = actCondition(act);
+    last.delete(name);
+    last.set(name, act);
+  }
+  return [...last.values()];
+}
+
+/** A follow matters since it opens a protected account's mentions. */
+function scopesOfFact([type, user, target]: Fact): Scope[] {
+  const heard = { owner: user, actor: target };
+  if (type === 'block' || type === 'unblock') return [heard, { owner: target, actor: user }];
+  return ['mute', 'unmute', 'follow', 'unfollow'].includes(type) ? [heard] : [];
+}
+
+/** The notices that the entries may have hidden, or brought back. */
+export const scopesOf = (entries: readonly LogEntry[]): Scope[] =>
+  entries.flatMap(({ change: { facts = [], imported = [], standings = [] } }) => [
+    ...[...facts, ...imported].flatMap(scopesOfFact),
+    ...standings.map((actor) => ({ actor })),
+  ]);

@@ -1,0 +1,154 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { slices } from '../../base/concurrency/batcher.js';
+import { RANGES_PER_STATEMENT } from '../../store/lists/queries.js';
+import { consumeOnce } from '../../store/log/consumers.js';
+import {
+  appendWithEvents,
+  ENTRIES,
+  lockLog,
+  type GroupName,
+  type LogEntry,
+} from '../../store/log/log.js';
+import type { Settler } from '../../store/log/settler.js';
+import type { Sql, SqlPool } from '../../store/sql/pool.js';
+import { MAIN_TABLES } from '../../store/sql/site.js';
+import { Verdict, verdictSql } from '../visibility/notices.js';
+import { actCondition, readActs, scopesOf, type Act } from './acts.js';
+import {
+  groupCondition,
+  NOTICE_COLUMNS,
+  noticeOf,
+  saveNotices,
+  type Notice,
+  type NoticeRow,
+} from './notices.js';
+import { queueReviews, reviewSome } from './reviews.js';
+
+const IDLE_MS = 200;
+/** Turns start no closer than this, so that under load each takes in many acts. */
+const GATHER_MS = 100;
+/** How often the place moves past entries that hold nothing for it. */
+const PASSING_MS = 1000;
+const MOST_COUNTED = 10_000;
+
+/** The entries and reviews that await the notifier, each counted up to a bound. */
+export async function readNotifierBacklog(sql: Sql) {
+  const waiting = `FROM change_log WHERE seq > (SELECT seq FROM notifier_state WHERE id = 1) AND ${ENTRIES.notable}`;
+  const [[entries, oldestMs, reviews, behind] = []] = await sql.rows(
+    `SELECT COUNT(*), MIN(created_ms), (SELECT COUNT(*) FROM (SELECT 1 FROM notice_reviews LIMIT ${MOST_COUNTED}) r), ` +
+      '(SELECT h.seq - n.seq FROM log_head h, notifier_state n WHERE h.id = 1 AND n.id = 1) ' +
+      `FROM (SELECT created_ms ${waiting} ORDER BY seq LIMIT ${MOST_COUNTED}) waiting`,
+  );
+  return {
+    pending: Number(entries) + Number(reviews),
+    oldestMs: Number(oldestMs) || undefined,
+    isAtHead: Number(behind) <= 0,
+  };
+}
+
+/** Its row is the lock under which notices, groups and reviews change. Gives the last position. */
+export async function lockNotifier(sql: Sql): Promise<number> {
+  const [[last] = []] = await sql.rows(
+    'SELECT last_pos FROM notifier_state WHERE id = 1 FOR UPDATE',
+  );
+  return Number(last);
+}
+
+async function readReplaced(sql: Sql, acts: readonly Act[]): Promise<Notice[]> {
+  const stored: Notice[] = [];
+  for (const slice of slices(acts, RANGES_PER_STATEMENT)) {
+    const rows = await sql.rows<NoticeRow>(
+      `SELECT ${NOTICE_COLUMNS} FROM notices n FORCE INDEX (PRIMARY) WHERE ${slice.map(actCondition).join(' OR ')}`,
+    );
+    stored.push(...rows.map(noticeOf));
+  }
+  return stored;
+}
+
+/** By the state of now. Whatever changes it later has a later entry, which brings a review. */
+async function judge(sql: Sql, acts: readonly Act[], lastPosition: number): Promise<Notice[]> {
+  const notices: Notice[] = [];
+  for (const slice of slices(acts, RANGES_PER_STATEMENT)) {
+    const rows = slice.map(
+      (act, at) => `${at}, ${act.owner}, ${act.actor}, '${act.type}', ${act.subject}`,
+    );
+    const [[text] = []] = await sql.rows<[Buffer | string]>(
+      `SELECT GROUP_CONCAT(${verdictSql('n')} ORDER BY at) AS verdicts FROM ` +
+        "(SELECT -1 AS at, 0 AS owner, 0 AS actor, '' AS type, 0 AS subject " +
+        `UNION ALL SELECT ${rows.join(' UNION ALL SELECT ')}) n WHERE at >= 0`,
+    );
+    for (const [at, verdict] of String(text).split(',').map(Number).entries()) {
+      if (verdict === Verdict.erased) continue;
+      const position = lastPosition + notices.length + 1;
+      notices.push({ ...(slice[at] as Act), position, shown: verdict === Verdict.shown });
+    }
+  }
+  return notices;
+}
+
+/** Gives the groups that have new activity. */
+async function take(sql: Sql, entries: readonly LogEntry[]): Promise<GroupName[]> {
+  const acts = await readActs(sql, entries);
+  const standing = acts.filter(({ stands }) => stands);
+  const added = await judge(sql, standing, standing.length > 0 ? await lockNotifier(sql) : 0);
+  await saveNotices(sql, await readReplaced(sql, acts), added);
+  const last = added.at(-1)?.position;
+  if (last) await sql.run(`UPDATE notifier_state SET last_pos = ${last} WHERE id = 1`);
+  await queueReviews(sql, scopesOf(entries));
+  await reviewSome(sql);
+  const lifted = new Map(
+    added.filter(({ shown }) => shown).map((one) => [groupCondition(one), one]),
+  );
+  return Array.from(lifted.values(), ({ owner, type, subject }) => [owner, type, subject]);
+}
+
+/** Consumes the log into notifications, on the primary, for every site. Any process may take a turn. */
+export class Notifier {
+  private seen = -1;
+  private turnedAt = -Infinity;
+
+  constructor(
+    private readonly primary: SqlPool,
+    private readonly settler: Settler,
+  ) {}
+
+  /** One turn, or a wait for work. */
+  async step(): Promise<void> {
+    await this.settler.passes(this.seen, IDLE_MS);
+    this.seen = this.settler.position;
+    const began = performance.now();
+    const { pending, isAtHead } = await readNotifierBacklog(this.primary);
+    if (pending > 0 || (!isAtHead && began - this.turnedAt > PASSING_MS)) await this.turn();
+    if (pending > 0) this.seen = -1;
+    const early = began + GATHER_MS - performance.now();
+    if (early > 0) await sleep(early);
+  }
+
+  /** Takes turns until the account's notices are as the log has them through `seq`. */
+  async catchUp(actor: bigint, seq: number, signal: AbortSignal): Promise<void> {
+    const reviews = `SELECT 1 FROM notice_reviews WHERE actor = ${actor} LIMIT 1`;
+    while ((await this.turn()) < seq || (await this.primary.rows(reviews)).length > 0) {
+      signal.throwIfAborted();
+    }
+    await this.settler.settleAll(signal);
+  }
+
+  /** Gives the new place. */
+  private async turn(): Promise<number> {
+    this.turnedAt = performance.now();
+    const { place = 0, entry } = await this.settler.observe(async () => {
+      const made: { entry?: LogEntry } = {};
+      const end = await consumeOnce(this.primary, MAIN_TABLES, 'notifier', async (sql, entries) => {
+        const notified = await take(sql, entries);
+        // For the streams of every process and site.
+        made.entry =
+          notified.length === 0
+            ? undefined
+            : await appendWithEvents(sql, await lockLog(sql), { lists: [], events: [], notified });
+      });
+      return { place: end, ...made };
+    });
+    if (entry) await this.settler.settleThrough(entry.seq);
+    return place;
+  }
+}

@@ -1,0 +1,37 @@
+import { Kind, listCondition, type EntryRef } from '../../store/lists/list.js';
+import { slices } from '../../base/concurrency/batcher.js';
+import { RANGES_PER_STATEMENT } from '../../store/lists/queries.js';
+import { lockLists, saveLists } from '../../store/lists/store.js';
+import type { ListChange } from '../../store/log/log.js';
+import type { Sql } from '../../store/sql/pool.js';
+import { createdMs, type Post } from './post.js';
+
+type Repost = Pick<Post, 'id' | 'author' | 'originalId'>;
+
+const entriesOf = (posts: readonly Repost[]): (EntryRef & { ms: number })[] =>
+  posts.flatMap(({ id, author, originalId: owner }) =>
+    owner === undefined
+      ? []
+      : { kind: Kind['post-reposters'], owner, id: author, ms: createdMs(id) },
+  );
+
+/** Brings the lists of reposters in line with those of the posts that are reposts. Needs the log's lock. */
+export async function saveReposters(
+  sql: Sql,
+  added: readonly Repost[],
+  removed: readonly Repost[],
+): Promise<ListChange[]> {
+  const [joining, leaving] = [entriesOf(added), entriesOf(removed)];
+  if (joining.length + leaving.length === 0) return [];
+  const drafts = await lockLists(sql, { probes: [...joining, ...leaving] });
+  const suspended = leaving.filter((entry) => !drafts.list(entry).remove(entry.id));
+  for (const slice of slices(suspended, RANGES_PER_STATEMENT)) {
+    const where = slice.map((entry) => `${listCondition(entry)} AND id = ${entry.id}`);
+    await sql.run(
+      `DELETE h FROM hidden_entries h FORCE INDEX (PRIMARY) WHERE ${where.join(' OR ')}`,
+    );
+  }
+  for (const entry of joining) drafts.list(entry).add(entry.id, entry.ms);
+  await saveLists(sql, drafts.changed);
+  return drafts.changed.map(({ change }) => change);
+}

@@ -1,0 +1,75 @@
+// Rows of `timelines`: which a post has, and the statements on them. All need the log's lock.
+import { slices } from '../../base/concurrency/batcher.js';
+import { REPLY_COUNT } from '../../store/lists/list.js';
+import { RANGES_PER_STATEMENT } from '../../store/lists/queries.js';
+import type { Sql } from '../../store/sql/pool.js';
+import type { Post, TimelineKind } from './post.js';
+
+/** A row, less its kind. */
+export interface Row {
+  owner: bigint;
+  id: bigint;
+}
+
+/** The timelines in which a post stands beside others' posts, with its author as the origin. */
+const TRACES = {
+  mentions: ({ mentions }: Post) => mentions,
+  replies: ({ replyTo }: Post) => (replyTo === undefined ? [] : [replyTo]),
+  conversation: ({ conversationId }: Post) =>
+    conversationId === undefined ? [] : [conversationId],
+} satisfies Partial<Record<keyof typeof TimelineKind, (post: Post) => bigint[]>>;
+
+type Trace = keyof typeof TRACES;
+
+export const TRACE_NAMES = Object.keys(TRACES) as Trace[];
+
+export const tracesIn = (trace: Trace, posts: readonly Post[]): Row[] =>
+  posts.flatMap((post) => TRACES[trace](post).map((owner) => ({ owner, id: post.id })));
+
+const conditions = (kind: string, rows: readonly Row[]): string[] =>
+  Array.from(slices(rows, RANGES_PER_STATEMENT), (slice) =>
+    slice
+      .map(({ owner, id }) => `owner = ${owner} AND kind = '${kind}' AND id = ${id}`)
+      .join(' OR '),
+  );
+
+export async function readPresent(sql: Sql, kind: string, rows: readonly Row[]): Promise<Row[]> {
+  const present: Row[] = [];
+  for (const where of conditions(kind, rows)) {
+    const found = await sql.rows<[string, string]>(
+      `SELECT owner, id FROM timelines FORCE INDEX (PRIMARY) WHERE ${where}`,
+    );
+    present.push(...found.map(([owner, id]) => ({ owner: BigInt(owner), id: BigInt(id) })));
+  }
+  return present;
+}
+
+/** Gives the rows that were there to move. */
+export async function moveRows(sql: Sql, from: string, to: string, rows: readonly Row[]) {
+  const present = await readPresent(sql, from, rows);
+  for (const where of conditions(from, present)) {
+    await sql.run(`UPDATE timelines FORCE INDEX (PRIMARY) SET kind = '${to}' WHERE ${where}`);
+  }
+  return present;
+}
+
+export async function deleteRows(sql: Sql, kind: string, rows: readonly Row[]): Promise<void> {
+  for (const where of conditions(kind, rows)) {
+    await sql.run(`DELETE t FROM timelines t FORCE INDEX (PRIMARY) WHERE ${where}`);
+  }
+}
+
+/** Changes each owner's count of replies by `each` for every row. */
+export async function countReplies(sql: Sql, rows: readonly Row[], each: 1 | -1): Promise<void> {
+  const changes = new Map<bigint, number>();
+  for (const { owner } of rows) changes.set(owner, (changes.get(owner) ?? 0) + each);
+  if (changes.size === 0) return;
+  const values = Array.from(
+    changes,
+    ([owner, change]) => `(${owner},'${REPLY_COUNT}',1,${change})`,
+  );
+  await sql.run(
+    `INSERT INTO lists (owner, kind, version, total) VALUES ${values.join()} ` +
+      'ON DUPLICATE KEY UPDATE version = version + 1, total = total + VALUES(total)',
+  );
+}

@@ -1,0 +1,69 @@
+// A reaction is an edge from a user to a post.
+import { slices } from '../../base/concurrency/batcher.js';
+import { applyEdge, sidesOf, type Edge, type EdgeChange } from '../../store/lists/edges.js';
+import { anyNameSql, KINDS, withName, type KindRow } from '../../store/lists/kinds.js';
+import { RANGES_PER_STATEMENT } from '../../store/lists/queries.js';
+import type { Sql } from '../../store/sql/pool.js';
+import { noSuchPost } from '../posts/publish.js';
+import type { Write } from '../writes/write.js';
+
+/** For one transaction. */
+const REACTIONS_AT_ONCE = 1000;
+
+/** The posts to which a user has reacted so. */
+export const reactionsKind = (name: string): KindRow => withName(KINDS['post-reactions'], name);
+
+/** The users who have reacted so to a post. */
+export const reactorsKind = (name: string): KindRow => withName(KINDS['post-reactors'], name);
+
+interface Reaction extends Edge {
+  name: string;
+}
+
+/** Under the log's lock, so that the post, its author's protection and any block stand as read. */
+export function changeReaction(name: string, change: EdgeChange): Write<boolean> {
+  const { action, source: user, target: id } = change;
+  const kind = reactionsKind(name);
+  const shown = action === 'create' ? [{ id, user }] : [];
+  return {
+    probes: sidesOf(kind, change),
+    authors: [user],
+    posts: shown.map((showing) => showing.id),
+    shown,
+    apply({ drafts, ledger }) {
+      ledger.mustBeActive([user]);
+      for (const showing of shown) {
+        if (!ledger.isShown(id)) throw noSuchPost();
+        ledger.mustReach(showing);
+      }
+      return applyEdge(drafts, kind, change, Date.now());
+    },
+  };
+}
+
+/** A bounded number of them, and none only if there is none. */
+export async function readSomeReactionsTo(sql: Sql, posts: readonly bigint[]): Promise<Reaction[]> {
+  for (const ids of slices(posts, RANGES_PER_STATEMENT)) {
+    const rows = await sql.rows<[string, Buffer, string]>(
+      `SELECT owner, kind, id FROM entries FORCE INDEX (PRIMARY) WHERE owner IN (${ids.join()}) ` +
+        `AND ${anyNameSql(KINDS['post-reactors'])} LIMIT ${REACTIONS_AT_ONCE}`,
+    );
+    if (rows.length === 0) continue;
+    return rows.map(([post, kind, user]) => ({
+      name: kind.toString('latin1', 1),
+      source: BigInt(user),
+      target: BigInt(post),
+    }));
+  }
+  return [];
+}
+
+/** For reactions to posts that are gone, whatever the state of their users. */
+export const removeReactions = (reactions: readonly Reaction[]): Write<void> => ({
+  probes: reactions.flatMap((reaction) => sidesOf(reactionsKind(reaction.name), reaction)),
+  apply({ drafts }) {
+    for (const { name, ...edge } of reactions) {
+      applyEdge(drafts, reactionsKind(name), { ...edge, action: 'destroy' }, 0);
+    }
+  },
+});

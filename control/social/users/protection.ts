@@ -1,0 +1,66 @@
+// Changing whether accounts are protected. What follows from it is in ../graph/privacy.ts.
+import type { Drafts } from '../../store/lists/draft.js';
+import { InnerKind, Kind } from '../../store/lists/list.js';
+import { GUARDED_KINDS } from '../../store/lists/queries.js';
+import { lockLists, saveLists } from '../../store/lists/store.js';
+import {
+  appendToLog,
+  appendWithEvents,
+  lockLog,
+  type Change,
+  type LogEntry,
+} from '../../store/log/log.js';
+import type { Sql } from '../../store/sql/pool.js';
+import { recountAuthors } from '../posts/authors.js';
+
+const guardedLists = (ids: readonly bigint[]) =>
+  ids.flatMap((owner) => GUARDED_KINDS.map((kind) => ({ kind, owner })));
+
+/** Goes before `protected` is read or set. A follow takes the same locks, and so sees it whole. */
+export const lockProtection = (sql: Sql, ids: readonly bigint[]): Promise<Drafts> =>
+  lockLists(sql, { locks: guardedLists(ids) });
+
+/**
+ * Ends a transaction in which `protected` has changed for the `flipped`, whose lists are in `locked`.
+ * The entry, which also has `change`, outdates every cached value that tells of their protection.
+ */
+export async function logProtection(
+  sql: Sql,
+  locked: Drafts,
+  flipped: readonly bigint[],
+  change: Change,
+): Promise<LogEntry> {
+  if (flipped.length === 0) return appendToLog(sql, change);
+  for (const list of guardedLists(flipped)) locked.list(list).touch();
+  await saveLists(sql, locked.changed);
+  const head = await lockLog(sql);
+  const owing = await sql.rows<[string]>(
+    `SELECT DISTINCT owner FROM lists WHERE owner IN (${flipped.join()}) AND total > 0 ` +
+      `AND kind IN ('${InnerKind.outbox}', '${Kind['incoming-requests']}')`,
+  );
+  await owePrivacy(
+    sql,
+    owing.map(([id]) => BigInt(id)),
+    head.seq + 1,
+  );
+  const { lists, events } = await recountAuthors(
+    sql,
+    flipped.map((owner) => ({ owner })),
+    0,
+  );
+  return appendWithEvents(sql, head, {
+    ...change,
+    lists: [...change.lists, ...locked.changed.map((draft) => draft.change), ...lists],
+    events,
+    standings: flipped.map(String),
+  });
+}
+
+/** Needs the log's lock. `seq` is the number of the transaction's entry. */
+export async function owePrivacy(sql: Sql, ids: readonly bigint[], seq: number): Promise<void> {
+  if (ids.length === 0) return;
+  await sql.run(
+    `INSERT INTO owed_privacy (id, seq) VALUES ${ids.map((id) => `(${id},${seq})`).join()} ` +
+      'ON DUPLICATE KEY UPDATE seq = VALUES(seq)',
+  );
+}

@@ -1,0 +1,28 @@
+// Which notifications their owner is shown, in SQL, of a row with a notice's four columns.
+import { Kind } from '../../store/lists/list.js';
+import { shownAccountsSql } from './accounts.js';
+import { holdsSql, protectedSql } from './barriers.js';
+
+export const subjectStandsSql = (row: string): string =>
+  `(${row}.type IN ('follow', 'follow_request') OR ` +
+  `(SELECT p.deleted FROM posts p WHERE p.id = ${row}.subject) <=> 0)`;
+
+/** It asks only the owner's own lists, which stay as they are while the owner is suspended. */
+export function actorIsHeardSql(row: string): string {
+  const [owner, actor] = [`${row}.owner`, `${row}.actor`];
+  return (
+    `(${shownAccountsSql(actor)} AND ${holdsSql(Kind.bars, owner, actor)} IS NULL ` +
+    `AND ${holdsSql(Kind.mutes, owner, actor)} IS NULL ` +
+    `AND (${row}.type NOT IN ('mention', 'reply') OR ${protectedSql(actor)} IS NOT TRUE ` +
+    `OR ${holdsSql(Kind.friends, owner, actor)} IS NOT NULL))`
+  );
+}
+
+const erasedSql = (id: string): string =>
+  `(SELECT w.state FROM withheld_accounts w WHERE w.id = ${id}) IN ('erasing', 'erased')`;
+
+export const Verdict = { hidden: 0, shown: 1, erased: 2 } as const;
+
+export const verdictSql = (row: string): string =>
+  `IF(${erasedSql(`${row}.actor`)} OR ${erasedSql(`${row}.owner`)}, ${Verdict.erased}, ` +
+  `${subjectStandsSql(row)} AND ${actorIsHeardSql(row)})`;

@@ -1,0 +1,43 @@
+import { succeeded } from './graph.js';
+import { act, drained } from './posts.js';
+
+/** Gets `/1.1/ROUTE.json`, and gives the JSON of a successful reply. */
+export const read = async (client, as, route, query) =>
+  succeeded(await client.get(`/1.1/${route}.json`, { as, query })).json;
+
+/** A reply's status, and its error code if it has one. */
+export const outcomeOf = ({ status, json }) =>
+  json?.errors ? [status, json.errors[0].code] : [status];
+
+export const tryRead = async (client, as, route, query) =>
+  outcomeOf(await client.get(`/1.1/${route}.json`, { as, query }));
+
+export const tryAct = async (client, as, route, form) =>
+  outcomeOf(await client.post(`/1.1/${route}.json`, { as, form }));
+
+export const idsOf = (objects) => objects.map(({ id_str }) => id_str);
+
+export const protect = (client, as, on = true) =>
+  act(client, as, 'account/update_profile', { protected: on });
+
+export const like = (client, as, id, kind) => act(client, as, 'favorites/create', { id, kind });
+
+export const unlike = (client, as, id, kind) => act(client, as, 'favorites/destroy', { id, kind });
+
+export const repost = async (client, as, id) =>
+  (await act(client, as, 'statuses/retweet', { id })).id_str;
+
+/** The ids of a first page, as strings. */
+export const pageOf = async (client, as, route, query) =>
+  (await read(client, as, route, { ...query, stringify_ids: true })).ids;
+
+/** A user's groups as [key, count, users], once the notifier has caught up. */
+export async function groupsOf(stack, as, query) {
+  await drained(stack);
+  const { groups } = await read(stack, as, 'notifications/list', query);
+  return groups.map(({ key, count, users }) => [
+    key.replace(/:\d{4}-\d\d-\d\d$/, ''),
+    count,
+    users.map(({ id }) => id),
+  ]);
+}
