@@ -29,6 +29,10 @@ function typeOf(schema: JsonSchema, idType: IdType): string {
   if (anyOf) return [...new Set(anyOf.map((one) => typeOf(one, idType)))].join(' | ');
   if (schema.enum) return schema.enum.map((value) => `'${value}'`).join(' | ');
   if (schema.pattern === ID_PATTERN || schema.format === 'int64') return idType;
+  if (type === 'object' && Object.keys(schema.properties ?? {}).length === 0) {
+    const value = schema.additionalProperties as JsonSchema | undefined;
+    return `Record<string, ${value ? typeOf(value, idType) : 'never'}>`;
+  }
   if (type === 'object') return `{ ${fieldsOf(schema, idType).join('; ')} }`;
   if (type !== 'array') return [type].flat().join(' | ').replace('integer', 'number');
   const item = typeOf(items as JsonSchema, idType);

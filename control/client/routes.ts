@@ -27,7 +27,7 @@ export interface Status {
   reply_count: number;
   favorited: boolean;
   retweeted: boolean;
-  reactions?: {  };
+  reactions?: Record<string, number>;
   own_reactions?: string[];
   external_id?: string;
   data?: unknown;
@@ -166,7 +166,7 @@ export interface Routes {
   'GET statuses/favoriters/ids': { params: { id?: Id; external_id?: Id; kind?: string; cursor?: string; count?: number; stringify_ids: true }; answer: IdPage };
   'GET statuses/retweeters/ids': { params: { id?: Id; external_id?: Id; cursor?: string; count?: number; stringify_ids: true }; answer: IdPage };
   'GET notifications/list': { params: { count?: number; cursor?: string; types?: string[]; tweet_mode?: string }; answer: NotificationPage };
-  'GET notifications/unread': { params: {  }; answer: UnreadCount };
+  'GET notifications/unread': { params: Record<string, never>; answer: UnreadCount };
   'POST notifications/mark': { params: { position: Id }; answer: UnreadCount };
   'GET users/show': { params: { user_id?: Id; screen_name?: string }; answer: User };
   'GET users/lookup': { params: { user_id?: Id[]; screen_name?: string[] }; answer: User[] };

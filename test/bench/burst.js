@@ -44,7 +44,7 @@ function sender(stack, each) {
 
 /** Each post is one event. Unlike COUNT(*), this takes no time from the database. */
 const storedCount = async (stack) =>
-  Number((await stack.sql('SELECT events FROM log_head'))[0].events);
+  Number((await stack.sql('SELECT event_total AS events FROM log_head'))[0].events);
 
 /** When the last post was stored. A direct post that was answered 503 may still be waiting for that. */
 async function whenStored(stack, quietMs) {

@@ -15,7 +15,7 @@ import { withStack } from './rig/session.js';
 
 const FINGERPRINT = `SELECT
   (SELECT SUM(CRC32(CONCAT_WS(',', owner, kind, pos, id))) FROM entries) AS entries,
-  (SELECT SUM(CRC32(CONCAT_WS(',', owner, kind, size, oldest_pos, newest_pos, next_pos)))
+  (SELECT SUM(CRC32(CONCAT_WS(',', owner, kind, total, oldest_pos, newest_pos, next_pos)))
     FROM lists) AS lists`;
 
 /** Writes the tables' final rows ahead of time: in the file's order, and sorted by primary key. */
@@ -55,7 +55,7 @@ async function loadBare(stack, folder, entries) {
   });
   const columns = {
     entries: 'owner, kind, pos, id, created_ms',
-    lists: 'owner, kind, version, size, oldest_pos, newest_pos, next_pos',
+    lists: 'owner, kind, version, total, oldest_pos, newest_pos, next_pos',
   };
   for (const [table, name] of Object.entries({ entries, lists: 'lists' })) {
     await sql.query({

@@ -31,7 +31,7 @@ async function loadGraph(stack, file) {
     [Kind.followers],
   );
   const sizes = await stack.sql(
-    `SELECT owner, size FROM lists WHERE kind = ?
+    `SELECT owner, total AS size FROM lists WHERE kind = ?
      AND owner IN (SELECT id FROM entries WHERE kind = ? AND owner IN (?))`,
     [Kind.followers, Kind.friends, sample.map(({ reader }) => BigInt(reader))],
   );

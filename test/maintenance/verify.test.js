@@ -42,7 +42,7 @@ t.test('wrong values and counts are found, and repaired on request', async (t) =
   );
 
   await stack.sql("UPDATE entries SET id = 7 WHERE owner = 1 AND kind = 'F' AND id = 100");
-  await stack.sql("UPDATE lists SET size = 9 WHERE owner = 2 AND kind = 'F'");
+  await stack.sql("UPDATE lists SET total = 9 WHERE owner = 2 AND kind = 'F'");
   await stack.sql(`UPDATE posts SET text = 'edited' WHERE id = ${ids[0]}`);
   await stack.sql(`DELETE FROM timelines WHERE id = ${ids[4]}`);
   const damaged = await verify();

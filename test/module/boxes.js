@@ -21,12 +21,14 @@ function hash(bytes, seed) {
 }
 
 export const inboxOf = (owner) => ({ kind: 'I', owner: BigInt(owner) });
+export const blockersOf = (owner) => ({ kind: 'V', owner: BigInt(owner) });
 export const outboxOf = (owner) => ({ kind: 'P', owner: BigInt(owner) });
 
 /** A base. Ids go newest first, and users in ascending order. */
-export function packBox(key, { ids = [], floor = 0, pulled = [], hidden = [], crowded } = {}) {
+export function packBox(key, facts = {}) {
+  const { ids = [], floor = 0, pulled = [], hidden = [], crowded, guards = 0 } = facts;
   const header = words([0, 0, 1, floor, 0, 0]);
-  header.set([1, 'T'.charCodeAt(0), crowded ? CROWDED : 0]);
+  header.set([2, 'T'.charCodeAt(0), crowded ? CROWDED : 0, guards]);
   header.writeUInt16LE(ids.length, 4);
   header.writeUInt16LE(pulled.length, 40);
   header.writeUInt16LE(hidden.length, 42);

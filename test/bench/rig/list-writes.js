@@ -22,7 +22,7 @@ export class ListWrites {
   /** How many entries the lists have gained and lost so far, together. */
   async committed() {
     const [{ added, size }] = await this.stack.sql(
-      `SELECT SUM(next_pos - ${FIRST_POSITION}) AS added, SUM(size) AS size FROM lists
+      `SELECT SUM(next_pos - ${FIRST_POSITION}) AS added, SUM(total) AS size FROM lists
        WHERE kind = '${Kind.followers}' AND owner IN (${this.lists.map(({ owner }) => owner)})`,
     );
     const loaded = this.lists.reduce((sum, list) => sum + list.size, 0);
@@ -61,7 +61,7 @@ export class ListWrites {
       follows.map(({ owner, id }) => [id, kind, pos, owner, 1_700_000_000_000]),
     ]);
     await stack.sql(
-      'INSERT INTO lists (owner, kind, version, size, oldest_pos, newest_pos, next_pos) VALUES ?',
+      'INSERT INTO lists (owner, kind, version, total, oldest_pos, newest_pos, next_pos) VALUES ?',
       [follows.map(({ id }) => [id, kind, 1, 1, pos, pos, pos + 1])],
     );
     return random.shuffled(follows);

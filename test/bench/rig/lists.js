@@ -26,7 +26,7 @@ async function insertList(sql, { owner, size, smallIds }) {
     );
   }
   await sql.query(
-    `INSERT INTO lists (owner, kind, version, size, oldest_pos, newest_pos, next_pos)
+    `INSERT INTO lists (owner, kind, version, total, oldest_pos, newest_pos, next_pos)
      VALUES (${list}, 1, ${size}, ${FIRST_POSITION}, ${newest}, ${newest + 1})`,
   );
 }

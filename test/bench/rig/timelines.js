@@ -34,7 +34,7 @@ export async function whenDelivered(stack) {
   const deadline = Date.now() + DELIVERY_TIMEOUT_MS;
   for (;;) {
     const [{ pending }] = await stack.sql(
-      'SELECT h.events - s.delivered_events AS pending FROM site_state s, log_head h',
+      'SELECT h.event_total - s.delivered_events AS pending FROM site_state s, log_head h',
     );
     if (Number(pending) === 0) return;
     if (Date.now() > deadline) throw new Error(`fan-out still has ${pending} events pending`);

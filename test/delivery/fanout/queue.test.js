@@ -22,7 +22,7 @@ const newest = async () => (await stack.get(HOME, { as: 1 })).json.ids[0];
 t.test('workers run as separate processes, and one takes over from another', async (t) => {
   const first = await post(stack, 2);
   await until(async () => (await queueOf(stack)).lagSeconds > 0);
-  fits(t, await queueOf(stack), { pending: 1, paused: false, worker: null });
+  fits(t, await queueOf(stack), { pending: 2, notifications: 1, paused: false, worker: null });
   t.equal(await newest(), undefined);
 
   const worker = await startWorker(t, stack);

@@ -1,5 +1,6 @@
 // The module serves a warm page to exactly those whom the service's rule lets read it.
 import t from 'tap';
+import { publicRoutes } from '../../../dist/api/public/table.js';
 import { Viewer } from '../../../dist/social/visibility/viewer.js';
 import { applicationKind, KIND_ROWS } from '../../../dist/store/lists/kinds.js';
 import { seededRandom } from '../../harness/random.js';
@@ -7,7 +8,10 @@ import { ModelList } from '../../module/model.js';
 import { startRig } from '../../module/rig.js';
 
 const random = seededRandom('readers');
-const kinds = [...KIND_ROWS, applicationKind('likes')].filter((row) => row.readers !== 'nobody');
+const served = KIND_ROWS.filter(({ name }) =>
+  publicRoutes.some(({ module }) => module === `skein_list ${name}`),
+);
+const kinds = [...served, applicationKind('likes')];
 
 /** Every sort of caller, and how each asks. */
 const callersOf = (owner, other) => [

@@ -181,7 +181,7 @@ t.test('pools on separate nodes, and the report on them', async (t) => {
         .filter((kind) => kind.length === 1),
     );
   t.strictSame([...(await kinds(graph))].sort(), ['F', 'G']);
-  t.strictSame([...(await kinds(timelines))].sort(), ['I', 'P', 'S']);
+  t.strictSame([...(await kinds(timelines))].sort(), ['I', 'P', 'S', 'U', 'V']);
 
   const { nodes, pools, advice } = (await stack.admin.get('/admin/cache')).json;
   fits(t, nodes, [

@@ -2,6 +2,7 @@ import t from 'tap';
 import { fits } from '../../harness/assert.js';
 import { follow, followersOf, range, succeeded, whenWarm } from '../../harness/graph.js';
 import { memcachedKeys } from '../../harness/memcached.js';
+import { drained } from '../../harness/posts.js';
 import { startStack, until } from '../../harness/stack.js';
 
 const stack = await startStack(t, { set: { 'nginx.workers': 2 } });
@@ -62,15 +63,18 @@ t.test('a restored backup makes the cache forget what came after it', async (t) 
 
 t.test('commits lost under a running service are forgotten too', async (t) => {
   await follow(stack, 10, 6);
+  await drained(stack);
+  const [{ seq }] = await stack.sql('SELECT seq FROM log_head');
   await follow(stack, 11, 6);
+  await drained(stack);
   t.strictSame(await warmIds(6), [11, 10]);
   stack.freeze('control');
   await stack.sql('DELETE FROM entries WHERE owner = 6 AND id = 11');
   await stack.sql(
-    'UPDATE lists SET version = 1, size = 1, newest_pos = 2, next_pos = 3 WHERE owner = 6',
+    'UPDATE lists SET version = 1, total = 1, newest_pos = 2, next_pos = 3 WHERE owner = 6',
   );
-  await stack.sql('DELETE FROM change_log ORDER BY seq DESC LIMIT 1');
-  await stack.sql('UPDATE log_head SET seq = seq - 1');
+  await stack.sql('DELETE FROM change_log WHERE seq > ?', [seq]);
+  await stack.sql('UPDATE log_head SET seq = ?', [seq]);
   const written = follow(stack, 12, 6);
   stack.thaw('control');
   await written;
@@ -80,8 +84,11 @@ t.test('commits lost under a running service are forgotten too', async (t) => {
 
 t.test('old settled entries leave the log', async (t) => {
   const size = async () => Number((await stack.sql('SELECT COUNT(*) n FROM change_log'))[0].n);
+  await drained(stack);
   await stack.sql('UPDATE change_log SET created_ms = 0');
   await follow(stack, 10, 7);
-  await until(async () => (await size()) === 1);
+  await drained(stack);
+  // The follow's entry, and that of its notification.
+  await until(async () => (await size()) === 2);
   t.strictSame(await warmIds(7), [10]);
 });

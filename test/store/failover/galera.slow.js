@@ -101,10 +101,10 @@ t.test('pools on different nodes', async (t) => {
     if (seen.length > 1) return;
     await pools[0].transaction(async (other) => {
       await other.run('UPDATE tally SET n = -2');
-      await other.run('UPDATE log_head SET events = events + 1');
+      await other.run('UPDATE log_head SET event_total = event_total + 1');
     });
     await second.read('SELECT 1 FROM tally', 'skein_trial');
-    await sql.run('UPDATE log_head SET events = events - 1');
+    await sql.run('UPDATE log_head SET event_total = event_total - 1');
   });
   t.strictSame(seen, [-1, -2], 'a transaction that another node overtakes reads again');
 });

@@ -25,7 +25,7 @@ for (const { owner, size } of [SMALL, LARGE]) {
      WHERE n < ${size} ORDER BY n`,
   );
   await stack.sql(
-    `INSERT INTO lists (owner, kind, version, size, oldest_pos, newest_pos, next_pos)
+    `INSERT INTO lists (owner, kind, version, total, oldest_pos, newest_pos, next_pos)
      VALUES (${owner}, 'F', 1, ${size}, 2, ${size + 1}, ${size + 2})`,
   );
 }

@@ -32,7 +32,7 @@ t.test('the two sides of an edge mirror each other', async (t) => {
 
 t.test('account jobs can find and lock every list that holds users', async (t) => {
   for (const kind of KIND_ROWS.filter(({ idsAreUsers }) => idsAreUsers)) {
-    t.equal(kind.ownerIsUser || kind.opposite !== undefined, true, kind.name);
+    t.equal(kind.ownerIsUser || kind.opposite !== undefined || kind.ofPosts, true, kind.name);
     if (kind.outlastsSuspension) t.strictSame([kind.opposite, kind.readers], [kind.name, 'nobody']);
   }
 });

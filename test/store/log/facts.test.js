@@ -1,13 +1,14 @@
 import t from 'tap';
 import { fits } from '../../harness/assert.js';
 import { changeFollows, follow, followersOf, range, unfollow } from '../../harness/graph.js';
-import { act, post } from '../../harness/posts.js';
+import { act, drained, post } from '../../harness/posts.js';
 import { startStack } from '../../harness/stack.js';
 
 const stack = await startStack(t);
 
 /** The entries that the work adds to the log. */
 async function entriesOf(work) {
+  await drained(stack);
   const [{ seq }] = await stack.sql('SELECT seq FROM log_head');
   await work();
   const rows = await stack.sql('SELECT body FROM change_log WHERE seq > ? ORDER BY seq', [seq]);
@@ -40,7 +41,10 @@ t.test('a block tells of the follows and reposts that it ends, in its own entry'
   const entries = await entriesOf(() => act(stack, 3, 'blocks/create', { user_id: 4 }));
   t.equal(entries.length, 1);
   t.strictSame(factsIn(entries), ['unfollow 3 4', 'unfollow 4 3', 'block 3 4']);
-  fits(t, entries[0].events, [{ type: 'delete', id: repost.id_str }]);
+  fits(t, entries[0].events, [
+    { type: 'delete', id: repost.id_str },
+    { type: 'rebuild', author: '3', push: false },
+  ]);
 });
 
 t.test('a batch gives its facts in order, and a refused one gives none', async (t) => {

@@ -1,8 +1,7 @@
 import { pino } from 'pino';
 import t from 'tap';
 import { Jobs } from '../../../dist/base/jobs/jobs.js';
-import { follow } from '../../harness/graph.js';
-import { drained, pauseQueue, post, resumeQueue } from '../../harness/posts.js';
+import { act, drained, pauseQueue, post, resumeQueue } from '../../harness/posts.js';
 import { startStack, until } from '../../harness/stack.js';
 
 const stack = await startStack(t);
@@ -14,11 +13,11 @@ const age = (table, hours, where) =>
 
 t.test('the change log keeps what is recent or undelivered', async (t) => {
   const logged = () => column('SELECT seq FROM change_log ORDER BY seq');
-  await follow(stack, 2, 1);
+  await act(stack, 2, 'mutes/users/create', { user_id: 1 });
   await until(async () => (await column('SELECT delivered_seq FROM site_state'))[0] === 1);
   await pauseQueue(stack);
   await post(stack, 1);
-  await follow(stack, 3, 1);
+  await act(stack, 3, 'mutes/users/create', { user_id: 1 });
   await age('change_log', 1.1, 'seq <= 2');
   await until(async () => (await logged())[0] > 1, 'pruning');
   t.strictSame(await logged(), [2, 3]);

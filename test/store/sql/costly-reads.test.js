@@ -2,6 +2,7 @@ import t from 'tap';
 import { CostlyReads } from '../../../dist/store/sql/costly-reads.js';
 import { failsWith, fits } from '../../harness/assert.js';
 import { changeFollows, followersOf, range } from '../../harness/graph.js';
+import { drained } from '../../harness/posts.js';
 import { startStack, until } from '../../harness/stack.js';
 
 const stack = await startStack(t, { set: { 'cache.warmRate': 0 } });
@@ -16,6 +17,7 @@ await changeFollows(stack, [...bothWays(1, range(100, 5001)), ...bothWays(2, [3]
 
 /** A lock stands in for lists that take long to read. */
 async function whileEntriesAreLocked(work) {
+  await drained(stack);
   const connection = await stack.sqlConnection();
   await connection.query('LOCK TABLES entries WRITE');
   try {
