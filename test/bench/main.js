@@ -7,6 +7,7 @@ const BENCHMARKS = [
   'writes',
   'depth',
   'follows',
+  'likes',
   'import',
   'home',
   'fanout',

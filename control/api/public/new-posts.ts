@@ -13,11 +13,11 @@ const KEY_LENGTH = { minLength: 1, maxLength: LONGEST_KEY };
 
 /** Mastodon's parameter. Skein has no public listing for `unlisted` to keep a post out of. */
 export const privacy = {
-  visibility: parsed('public or unlisted, since Skein has no private posts', (given) =>
+  visibility: parsed('public or unlisted, since a post is as open as its account', (given) =>
     ['public', 'unlisted', ''].find((open) => open === given),
   )
     .optional()
-    .describe('public or unlisted. Any other is refused: no post is private.'),
+    .describe('public or unlisted. Any other is refused: a post is as open as its account.'),
 };
 
 /** Reading the parameter is what checks it. */

@@ -1,9 +1,5 @@
 // The usual way to take a follow: one transaction that adds the edge and moves both counts.
-import express from 'express';
-import { createPool } from 'mysql2/promise';
-
-const [port, socketPath, database] = process.argv.slice(2);
-const pool = createPool({ socketPath, user: 'root', database, connectionLimit: 32 });
+import { serveTransactions } from './express-transactions.js';
 
 async function follow(connection, source, target) {
   const [{ affectedRows }] = await connection.execute(
@@ -25,22 +21,7 @@ async function follow(connection, source, target) {
   );
 }
 
-express()
-  .disable('x-powered-by')
-  .disable('etag')
-  .post('/peer/friendships/create.json', async (request, response) => {
-    const target = request.query.user_id;
-    const connection = await pool.getConnection();
-    try {
-      await connection.beginTransaction();
-      await follow(connection, request.get('x-skein-user'), target);
-      await connection.commit();
-    } catch (error) {
-      await connection.rollback();
-      throw error;
-    } finally {
-      connection.release();
-    }
-    response.json({ id_str: target, following: true });
-  })
-  .listen(Number(port), '127.0.0.1');
+serveTransactions('/peer/friendships/create.json', async (connection, user, { user_id }) => {
+  await follow(connection, user, user_id);
+  return { id_str: user_id, following: true };
+});

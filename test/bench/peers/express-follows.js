@@ -20,7 +20,7 @@ const SCHEMA = [
 export async function startExpressFollows(session) {
   return {
     ...(await startExpressWriter(session, 'express-follows-app.js', SCHEMA)),
-    route: '/peer/friendships/create.json',
+    route: '/peer/friendships/create.json?user_id=',
     countQuery: 'SELECT COUNT(*) AS count FROM peer.follows',
   };
 }
