@@ -1,10 +1,12 @@
 // Id pages with a user's token on every request, beside the same pages with none.
+// Then again once every list's owner has blocked somebody, so that the module must know the viewer.
 import { equal } from 'node:assert/strict';
 import { mintToken } from '../harness/http.js';
+import { act } from '../harness/posts.js';
 import { seededRandom } from '../harness/random.js';
 import { startSkeinNginx } from './rig/nginx.js';
 import { loadLists, randomPages, referenceBodies, WORKLOADS } from './rig/page-loads.js';
-import { compareBodies, driveReads } from './rig/reads.js';
+import { compareBodies, driveReads, warmReads } from './rig/reads.js';
 import { loadCells, loadHeadings, printReport, progress, ratio, whole } from './rig/report.js';
 import { interleave } from './rig/rounds.js';
 import { withStack } from './rig/session.js';
@@ -21,6 +23,7 @@ async function measure(stack, skein, { count, pages, tokens }, { rounds, seconds
     headers: { authorization: `Bearer ${tokens[at]}` },
   }));
   await compareBodies(skein, pages, distinct);
+  await warmReads(skein, signed);
   await compareBodies(skein, signed, bodies);
   const refused = await skein.http.get(pages[0].path, { token: mintToken('another secret', 1) });
   equal(refused.status, 401, 'tokens are not being checked');
@@ -50,15 +53,26 @@ export async function run({ rounds = 5, seconds = 1 } = {}) {
     const lists = await loadLists(stack, random);
     const skein = await startSkeinNginx(session);
     const tokens = Array.from({ length: TOKENS }, () => stack.token(random.id()));
-    for (const { count, urls } of WORKLOADS) {
-      progress(`pages of ${whole(count)}`);
-      const pages = randomPages(random, lists, { count, urls });
-      rows.push(...(await measure(stack, skein, { count, pages, tokens }, { rounds, seconds })));
+    for (const blocking of ['no', 'yes']) {
+      for (const { count, urls } of WORKLOADS) {
+        progress(`pages of ${whole(count)}`);
+        const pages = randomPages(random, lists, { count, urls });
+        const measured = await measure(stack, skein, { count, pages, tokens }, { rounds, seconds });
+        rows.push(...measured.map((row) => [blocking, ...row]));
+      }
+      for (const { owner } of lists) await act(stack, owner, 'blocks/create', { user_id: 1 });
     }
   });
   printReport({
     title: 'Tokens',
-    headings: ['ids', 'tokens', ...loadHeadings('pages'), 'rate / none', 'CPU / none'],
+    headings: [
+      'owner blocks',
+      'ids',
+      'tokens',
+      ...loadHeadings('pages'),
+      'rate / none',
+      'CPU / none',
+    ],
     rows,
     note: `Medians of ${rounds} turns of ${seconds} s, ${CONNECTIONS} connections.`,
   });
