@@ -14,10 +14,12 @@ import { FeedDates } from './delivery/syndication/dates.js';
 import { Feeds } from './delivery/syndication/feeds.js';
 import { Accounts } from './maintenance/accounts/accounts.js';
 import { Importer } from './maintenance/import/importer.js';
+import { Tagger } from './maintenance/tagging.js';
 import { ValueChecker } from './maintenance/verify/values.js';
 import { Verifier } from './maintenance/verify/verify.js';
 import { HotLists } from './maintenance/warming/hot-lists.js';
 import { Warmer } from './maintenance/warming/warmer.js';
+import { CuratedLists } from './social/curated/lists.js';
 import { Edges } from './social/graph/edges.js';
 import { Follows } from './social/graph/follows.js';
 import { Privacy } from './social/graph/privacy.js';
@@ -27,6 +29,7 @@ import { pruneKeyUses } from './social/posts/idempotency.js';
 import { PostCache } from './social/posts/post-cache.js';
 import { Publisher } from './social/posts/publisher.js';
 import { Tallies } from './social/reactions/tallies.js';
+import { Merges } from './social/timelines/merges.js';
 import { Timelines } from './social/timelines/timelines.js';
 import { ProfileCache } from './social/users/profile-cache.js';
 import { ProfileWriter } from './social/users/profile-writer.js';
@@ -79,18 +82,20 @@ function wireReads(below: ReturnType<typeof wireStore>) {
   const profiles = new ProfileCache(reads, cache);
   const sight = new Sight(reads, profiles, cache);
   const posts = new PostCache(cache, sight);
-  const timelines = new Timelines(settings.timeline.window, reads, trust, posts, sight, cache);
+  const merges = new Merges(settings.timeline.window, cache, sight, below.lists);
+  const timelines = new Timelines(reads, trust, merges, posts, sight);
   const tallies = new Tallies(reads, settings.reactions.kinds);
-  return { ...below, profiles, sight, posts, timelines, tallies, users: new Users(reads) };
+  return { ...below, profiles, sight, posts, merges, timelines, tallies, users: new Users(reads) };
 }
 
 function wireSocial(below: ReturnType<typeof wireReads>) {
-  const { settings, database, trust, settler, users } = below;
+  const { settings, database, trust, cache, settler, users, sight, merges } = below;
   const writer = new Writer(database.writes, settler, settings.timeline.pullAbove);
   return {
     ...below,
     writer,
     edges: new Edges(database.reads, writer),
+    curated: new CuratedLists(database, cache, settler, writer, sight, merges),
     follows: new Follows(writer),
     privacy: new Privacy(database.writes, settler, writer),
     profileWriter: new ProfileWriter(database.writes, settler),
@@ -146,7 +151,8 @@ function wireMaintenance(below: ReturnType<typeof wireDelivery>) {
   const warmer = new Warmer(database.reads, jobs, hot, lists, timelines);
   const values = new ValueChecker(links, trust, settler, queue);
   const verifier = new Verifier(database, settler, lists, edges, values);
-  return { ...below, jobs, accounts, importer, hot, warmer, verifier };
+  const tagger = new Tagger(database.writes, below.writer, settler, queue);
+  return { ...below, tagger, jobs, accounts, importer, hot, warmer, verifier };
 }
 
 export function createEngine(settings: Settings, log: Logger) {

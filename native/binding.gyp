@@ -7,6 +7,7 @@
         "binding/cluster.cc",
         "binding/lists.cc",
         "binding/timelines.cc",
+        "sk_filter.c",
         "sk_merge.c",
         "sk_timeline.c",
         "sk_block.c",

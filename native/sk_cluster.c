@@ -260,6 +260,7 @@ sk_key_pool(const sk_key_t *key)
                    || sk_key_is(key, SK_KIND_HOLDER)
                    || sk_key_is(key, SK_KIND_FEED_DATE)
                    || sk_key_is(key, SK_KIND_BLOCKERS)
+                   || sk_key_is(key, SK_KIND_HIDDEN)
                ? SK_POOL_TIMELINES
                : SK_POOL_GRAPH;
 }

@@ -19,14 +19,16 @@ typedef struct {
 } sk_source_t;
 
 typedef struct {
-    const sk_timeline_t *inbox; /* may be NULL */
-    uint64_t             above;
-    uint64_t             max_id;
-    unsigned             without;
-    unsigned             source_count;
-    sk_source_t          sources[SK_MAX_OUTBOXES + 1];
-    sk_sorted_t          posts;
-    sk_sorted_t          deletes;
+    const sk_merge_query_t     *query;
+    const sk_timeline_t        *inbox; /* may be NULL */
+    const sk_timeline_t *const *outboxes;
+    unsigned                    outbox_count;
+    uint64_t                    above;
+    bool                        undecided;
+    unsigned                    source_count;
+    sk_source_t                 sources[SK_MAX_OUTBOXES + 1];
+    sk_sorted_t                 posts;
+    sk_sorted_t                 deletes;
 } sk_merger_t;
 
 static uint64_t
@@ -62,7 +64,8 @@ sk_merger_sort_records(sk_merger_t *merger)
     for (i = inbox->record_count; i-- > 0;) {
         record = sk_timeline_record(inbox, i);
 
-        if (record.post.id <= merger->above || record.post.id > merger->max_id)
+        if (record.post.id <= merger->above
+            || record.post.id > merger->query->max_id)
         {
             continue;
         }
@@ -70,11 +73,7 @@ sk_merger_sort_records(sk_merger_t *merger)
         if (record.event == SK_EVENT_DELETE) {
             sk_sorted_insert(merger, &merger->deletes, i, record.post.id);
 
-        /* Up to its stamp the base knows better: it saw a later graph. */
-        } else if (record.event == SK_EVENT_POST
-                   && record.post.id > inbox->facts.stamp
-                   && !sk_timeline_hides(inbox, record.author))
-        {
+        } else if (sk_filter_admits(inbox, &record)) {
             sk_sorted_insert(merger, &merger->posts, i, record.post.id);
         }
     }
@@ -93,32 +92,22 @@ static void
 sk_merger_add(sk_merger_t *merger, const sk_timeline_t *timeline)
 {
     sk_source_t *source = &merger->sources[merger->source_count];
-    unsigned     low = 0, high = timeline->facts.entries, middle;
-
-    while (merger->max_id != SK_MAX_ID && low < high) {
-        middle = low + (high - low) / 2;
-
-        if (sk_column(timeline->ids, middle) > merger->max_id) {
-            low = middle + 1;
-
-        } else {
-            high = middle;
-        }
-    }
 
     source->timeline = timeline;
-    sk_source_move(source, low);
+    sk_source_move(source, sk_timeline_seek(timeline, merger->query->max_id));
     merger->source_count += source->id > merger->above;
 }
 
 static void
-sk_merger_start(sk_merger_t *merger, const sk_timeline_t *inbox, uint64_t above,
-                uint64_t max_id, unsigned without)
+sk_merger_start(sk_merger_t *merger, const sk_merge_query_t *query,
+                const sk_timeline_t *inbox, uint64_t above)
 {
+    merger->query = query;
     merger->inbox = inbox;
+    merger->outboxes = NULL;
+    merger->outbox_count = 0;
     merger->above = above;
-    merger->max_id = max_id;
-    merger->without = without;
+    merger->undecided = false;
     merger->source_count = 0;
     merger->posts.count = merger->posts.next = 0;
     merger->deletes.count = merger->deletes.next = 0;
@@ -164,16 +153,32 @@ sk_merger_pop(sk_merger_t *merger, sk_post_t *post)
 static bool
 sk_merger_shows(sk_merger_t *merger, const sk_post_t *post)
 {
-    sk_sorted_t *deletes = &merger->deletes;
+    const sk_merge_query_t *query = merger->query;
+    sk_sorted_t            *deletes = &merger->deletes;
+    sk_repeat_e             repeat;
 
     while (sk_sorted_id(merger, deletes, deletes->next) > post->id) {
         deletes->next++;
     }
 
-    return (post->flags & merger->without) == 0
-           && sk_sorted_id(merger, deletes, deletes->next) != post->id
-           && (merger->inbox == NULL || post->origin == SK_NONE
-               || !sk_timeline_hides(merger->inbox, post->origin));
+    if (sk_sorted_id(merger, deletes, deletes->next) == post->id
+        || !sk_filter_keeps(&query->filter, merger->inbox, post))
+    {
+        return false;
+    }
+
+    if (!query->collapse || !(post->flags & SK_POST_REPOST)
+        || merger->inbox == NULL)
+    {
+        return true;
+    }
+
+    repeat = sk_filter_repeat(&query->filter, post, merger->inbox,
+                              merger->outboxes, merger->outbox_count,
+                              query->watermark);
+    merger->undecided |= repeat == SK_UNDECIDED;
+
+    return repeat != SK_REPEATED;
 }
 
 static unsigned
@@ -203,7 +208,7 @@ sk_merger_take_oldest(sk_merger_t *merger, sk_merged_t *merged, unsigned most)
 
     while (sk_merger_pop(merger, &post)) {
         if (++walked > SK_MAX_WINDOW) {
-            return SK_MERGE_OUTBOX_TOO_SHALLOW;
+            return SK_MERGE_UNDECIDED;
         }
 
         if (post.id < last && sk_merger_shows(merger, &post)) {
@@ -219,7 +224,7 @@ sk_merger_take_oldest(sk_merger_t *merger, sk_merged_t *merged, unsigned most)
         merged->posts[i] = ring[(n - merged->count + i) % most];
     }
 
-    return SK_MERGE_DONE;
+    return merger->undecided ? SK_MERGE_UNDECIDED : SK_MERGE_DONE;
 }
 
 sk_merge_e
@@ -232,6 +237,12 @@ sk_merge(sk_merged_t *merged, const sk_merge_query_t *query,
     sk_merge_e  if_short = SK_MERGE_DONE;
     unsigned    i;
 
+    if (inbox != NULL && inbox->facts.sociable
+        && query->filter.replies == SK_REPLIES_FOLLOWED)
+    {
+        return SK_MERGE_UNDECIDED;
+    }
+
     if (inbox != NULL && inbox->facts.floor > above) {
         above = inbox->facts.floor;
         if_short = SK_MERGE_INBOX_TOO_SHALLOW;
@@ -240,11 +251,13 @@ sk_merge(sk_merged_t *merged, const sk_merge_query_t *query,
     for (i = 0; i < n; i++) {
         if (outboxes[i]->facts.floor > above) {
             above = outboxes[i]->facts.floor;
-            if_short = SK_MERGE_OUTBOX_TOO_SHALLOW;
+            if_short = SK_MERGE_UNDECIDED;
         }
     }
 
-    sk_merger_start(&merger, inbox, above, query->max_id, query->without);
+    sk_merger_start(&merger, query, inbox, above);
+    merger.outboxes = outboxes;
+    merger.outbox_count = n;
 
     for (i = 0; i < n; i++) {
         sk_merger_add(&merger, outboxes[i]);
@@ -258,6 +271,11 @@ sk_merge(sk_merged_t *merged, const sk_merge_query_t *query,
     }
 
     merged->count = sk_merger_take(&merger, merged->posts, query->count + 1);
+
+    if (merger.undecided) {
+        return SK_MERGE_UNDECIDED;
+    }
+
     return merged->count > query->count ? SK_MERGE_DONE : if_short;
 }
 
@@ -288,6 +306,7 @@ sk_merge_fold(uint8_t *out, const sk_key_t *key, const sk_timeline_t *timeline,
               uint64_t version, uint64_t stamp, unsigned window)
 {
     sk_timeline_facts_t facts = timeline->facts;
+    sk_merge_query_t    all = {.filter.replies = SK_REPLIES_UNHIDDEN};
     sk_merger_t         merger;
     sk_post_t          *posts;
     uint64_t            pulled[SK_MAX_PULLED];
@@ -306,7 +325,8 @@ sk_merge_fold(uint8_t *out, const sk_key_t *key, const sk_timeline_t *timeline,
     facts.crowded = pulled_count < 0;
     facts.pulled_count = facts.crowded ? 0 : (unsigned) pulled_count;
 
-    sk_merger_start(&merger, timeline, facts.floor, facts.stamp, 0);
+    all.max_id = facts.stamp;
+    sk_merger_start(&merger, &all, timeline, facts.floor);
     facts.entries = sk_merger_take(&merger, posts, window + 1);
 
     if (facts.entries > window) {
@@ -318,7 +338,8 @@ sk_merge_fold(uint8_t *out, const sk_key_t *key, const sk_timeline_t *timeline,
         posts[i].origin = SK_NONE;
     }
 
-    len = sk_timeline_pack(out, key, &facts, posts, pulled, timeline->hidden);
+    len = sk_timeline_pack(out, key, &facts, posts, pulled, timeline->hidden,
+                           timeline->followed);
     free(posts);
 
     return len == 0

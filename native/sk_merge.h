@@ -1,25 +1,27 @@
 /*
  * Makes a page of a timeline from cached values, with no I/O. A home is the
- * reader's inbox, the reader's own outbox, and the outbox of each author that
- * sk_timeline_pulled names. A user timeline is one outbox, with the viewer's
- * blockers, if any, in the inbox's place.
+ * reader's inbox, the reader's own outbox, and the outbox of each source that
+ * sk_timeline_pulled names. Any other timeline is outboxes alone, with the
+ * users whom its viewer is not shown, if any, in the inbox's place.
  */
 
 #ifndef SK_MERGE_H
 #define SK_MERGE_H
 
-#include "sk_timeline.h"
+#include "sk_filter.h"
 
 #define SK_MERGE_DEFAULT_COUNT 20
 #define SK_MERGE_MAX_COUNT     200
 #define SK_MAX_OUTBOXES        (SK_MAX_PULLED + 1)
 
 typedef struct {
-    uint64_t since_id; /* exclusive; 0 for none */
-    uint64_t max_id;   /* inclusive; SK_MAX_ID for none */
-    unsigned count;    /* 1 to SK_MERGE_MAX_COUNT */
-    unsigned without;  /* SK_POST_* flags whose entries are left out */
-    bool     oldest;   /* the oldest entries in range, still newest first */
+    uint64_t    since_id; /* exclusive; 0 for none */
+    uint64_t    max_id;   /* inclusive; SK_MAX_ID for none */
+    unsigned    count;    /* 1 to SK_MERGE_MAX_COUNT */
+    sk_filter_t filter;
+    bool        oldest;    /* the oldest entries in range, still newest first */
+    bool        collapse;  /* of a post and its reposts, only the oldest */
+    uint64_t    watermark; /* for `collapse`; read before the values were */
 } sk_merge_query_t;
 
 typedef struct {
@@ -27,11 +29,11 @@ typedef struct {
     sk_post_t posts[SK_MERGE_MAX_COUNT + 1];
 } sk_merged_t;
 
-/* Below the shallowest source's floor, only SQL knows. */
+/* Below the shallowest source's floor only SQL knows, as with any other doubt. */
 typedef enum {
     SK_MERGE_DONE,
     SK_MERGE_INBOX_TOO_SHALLOW,
-    SK_MERGE_OUTBOX_TOO_SHALLOW
+    SK_MERGE_UNDECIDED
 } sk_merge_e;
 
 /* `inbox` may be NULL. At most SK_MAX_OUTBOXES outboxes. */

@@ -19,7 +19,9 @@ enum {
     MAX_ID = 1 << 8,
     EXCLUDE_REPLIES = 1 << 9,
     INCLUDE_RTS = 1 << 10,
-    MIN_ID = 1 << 11
+    MIN_ID = 1 << 11,
+    REPLIES = 1 << 12,
+    COLLAPSE = 1 << 13
 };
 
 static bool
@@ -191,6 +193,16 @@ read_timeline_parameter(sk_query_t *query, sk_scan_t name, sk_scan_t value)
 
     if (sk_scan_is(name, "include_rts")) {
         return read_boolean(value, &query->include_rts) ? INCLUDE_RTS : REFUSED;
+    }
+
+    if (sk_scan_is(name, "replies")) {
+        query->followed_replies = sk_scan_is(value, "followed");
+        return query->followed_replies || sk_scan_is(value, "all") ? REPLIES
+                                                                   : REFUSED;
+    }
+
+    if (sk_scan_is(name, "collapse")) {
+        return read_boolean(value, &query->collapse) ? COLLAPSE : REFUSED;
     }
 
     return read_common_parameter(query, name, value);

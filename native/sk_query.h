@@ -38,6 +38,8 @@ typedef struct {
     uint64_t max_id;
     bool     exclude_replies;
     bool     include_rts;
+    bool     followed_replies;
+    bool     collapse;
 } sk_query_t;
 
 typedef enum { SK_TAG_ABSENT, SK_TAG_LISTED, SK_TAG_UNCLEAR } sk_tag_e;

@@ -215,11 +215,19 @@ ngx_http_skein_source_timeline(ngx_http_request_t *r, const sk_key_t *key,
         .since_id = asked->query.since_id,
         .max_id = asked->query.max_id,
         .count = asked->query.count,
-        .without = (asked->query.exclude_replies ? SK_POST_REPLY : 0)
-                   | (asked->query.include_rts ? 0 : SK_POST_REPOST)};
+        .filter.without = (asked->query.exclude_replies ? SK_POST_REPLY : 0)
+                          | (asked->query.include_rts ? 0 : SK_POST_REPOST)};
 
     if (asked->route.xml) {
         return ngx_http_skein_hand_over(r);
+    }
+
+    if (sk_key_is(key, SK_KIND_INBOX)) {
+        query.filter.reader = key->owner;
+        query.filter.replies = asked->query.followed_replies
+                                   ? SK_REPLIES_FOLLOWED
+                                   : SK_REPLIES_UNHIDDEN;
+        query.collapse = asked->query.collapse;
     }
 
     if (asked->query.min_id != SK_NO_ID) {

@@ -188,6 +188,8 @@ ngx_http_skein_timeline_send(ngx_http_skein_timeline_t *tl)
     sk_merged_t         merged;
     ngx_http_request_t *r = tl->fetch.request;
 
+    tl->query.watermark = tl->fetch.watermark;
+
     if (ngx_http_skein_timeline_merge(tl, &merged) != SK_MERGE_DONE) {
         return ngx_http_skein_give_up(&tl->fetch);
     }

@@ -41,6 +41,9 @@ export interface Reach {
   upward: boolean;
 }
 
+/** The replies that stay, by whom they answer: sk_replies_e in native/sk_filter.h. */
+export const Replies = { all: 0, unhidden: 1, followed: 2 } as const;
+
 export interface TimelineQuery {
   /** Exclusive. */
   sinceId: bigint;
@@ -51,9 +54,17 @@ export interface TimelineQuery {
   without: number;
   /** For the oldest entries in the range, and no more than the count. Still newest first. */
   oldest?: boolean;
+  /** One of `Replies`. All, if absent. */
+  replies?: number;
+  /** Whose home it is. */
+  reader?: bigint;
+  /** Of a post and its reposts, only the oldest entry. */
+  collapse?: boolean;
+  /** For `collapse`: the site's, read before the values were. */
+  watermark?: bigint;
 }
 
-/** Id, external id, origin and flags of each post, newest first; see native/sk_timeline.h. */
+/** Id, external id, origin, flags and link of each post, newest first; see native/sk_timeline.h. */
 export type TimelinePosts = BigUint64Array;
 
 interface TimelineBase {
@@ -65,6 +76,7 @@ interface TimelineBase {
   posts: TimelinePosts;
   pulled: BigUint64Array;
   hidden: BigUint64Array;
+  followed: BigUint64Array;
 }
 
 export interface Ring {
@@ -100,7 +112,7 @@ interface Addon {
   openTimeline(
     key: CacheKey,
     bytes: Buffer,
-  ): { version: number; expires: number; pulled?: BigUint64Array } | undefined;
+  ): { version: number; expires: number; guards: number; pulled?: BigUint64Array } | undefined;
   /** The base alone. Undefined unless it is valid, and not too crowded to merge. */
   unpackTimeline(
     key: CacheKey,
@@ -112,12 +124,12 @@ interface Addon {
     bytes: Buffer,
     fold: { version?: number; stamp: bigint; window: number },
   ): Buffer | undefined;
-  /** Up to one more post than the count, or which kind of value was too shallow to tell. */
+  /** Up to one more post than the count, or else that the inbox was too shallow, or that only SQL can tell. */
   mergeTimelines(
     query: TimelineQuery,
     keys: CacheKey[],
     values: Buffer[],
-  ): TimelinePosts | 'inbox' | 'outbox';
+  ): TimelinePosts | 'inbox' | 'undecided';
   renderTimeline(query: TimelineQuery, posts: TimelinePosts, watermark: bigint): RenderedPage;
 }
 

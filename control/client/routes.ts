@@ -29,6 +29,7 @@ export interface Status {
   retweeted: boolean;
   reactions?: Record<string, number>;
   own_reactions?: string[];
+  channels: string[];
   external_id?: string;
   data?: unknown;
   retweeted_status?: Status;
@@ -109,10 +110,48 @@ export interface UnreadCount {
   unread_count: number;
 }
 
+export interface Channel {
+  channel: string;
+  closed: boolean;
+  followers_count?: number;
+  statuses_count?: number;
+  following: boolean;
+}
+
+export interface ChannelPage {
+  channels: string[];
+  next_cursor: string;
+  previous_cursor: string;
+  total_count: number;
+}
+
+export interface List {
+  id: string;
+  name: string;
+  description: string;
+  mode: 'private' | 'public';
+  member_count: number;
+  created_at: string;
+  user: User;
+}
+
+export interface ListPage {
+  lists: List[];
+  next_cursor: string;
+  previous_cursor: string;
+}
+
+export interface UserPage {
+  users: User[];
+  next_cursor: string;
+  previous_cursor: string;
+  total_count: number;
+}
+
 export interface Routes {
   'GET statuses/outcome/:ticket': { params: { ticket: string; tweet_mode?: string }; answer: Outcome };
-  'POST statuses/update': { params: { status?: string; in_reply_to_status_id?: Id; visibility?: string; external_id?: Id; data?: unknown; tweet_mode?: string }; answer: Status };
-  'POST statuses/batch': { params: { posts: Array<{ user_id: Id; status?: string; in_reply_to_status_id?: Id; visibility?: string; external_id?: Id; data?: unknown; idempotency_key?: string }>; tweet_mode?: string }; answer: { results: Status[] } };
+  'POST statuses/update': { params: { status?: string; in_reply_to_status_id?: Id; visibility?: string; external_id?: Id; channels?: string[]; channels_only?: boolean; data?: unknown; tweet_mode?: string }; answer: Status };
+  'POST statuses/batch': { params: { posts: Array<{ user_id: Id; status?: string; in_reply_to_status_id?: Id; visibility?: string; external_id?: Id; channels?: string[]; channels_only?: boolean; data?: unknown; idempotency_key?: string }>; tweet_mode?: string }; answer: { results: Status[] } };
   'GET statuses/lookup': { params: { id?: Id[]; external_id?: Id[]; tweet_mode?: string }; answer: Status[] };
   'POST statuses/lookup': { params: { id?: Id[]; external_id?: Id[]; tweet_mode?: string }; answer: Status[] };
   'GET statuses/show': { params: { id?: Id; external_id?: Id; tweet_mode?: string }; answer: Status };
@@ -149,8 +188,8 @@ export interface Routes {
   'POST mutes/users/create': { params: { user_id?: Id; screen_name?: string }; answer: RelatedUser };
   'POST mutes/users/destroy': { params: { user_id?: Id; screen_name?: string }; answer: RelatedUser };
   'GET mutes/users/ids': { params: { cursor?: string; count?: number; stringify_ids: true }; answer: IdPage };
-  'GET statuses/home_timeline': { params: { count?: number; since_id?: Id; max_id?: Id; min_id?: Id; exclude_replies?: boolean; include_rts?: boolean; tweet_mode?: string }; answer: Status[] };
-  'GET statuses/home_timeline/ids': { params: { count?: number; since_id?: Id; max_id?: Id; min_id?: Id; exclude_replies?: boolean; include_rts?: boolean }; answer: TimelinePage };
+  'GET statuses/home_timeline': { params: { replies?: 'all' | 'followed'; collapse?: boolean; count?: number; since_id?: Id; max_id?: Id; min_id?: Id; exclude_replies?: boolean; include_rts?: boolean; tweet_mode?: string }; answer: Status[] };
+  'GET statuses/home_timeline/ids': { params: { replies?: 'all' | 'followed'; collapse?: boolean; count?: number; since_id?: Id; max_id?: Id; min_id?: Id; exclude_replies?: boolean; include_rts?: boolean }; answer: TimelinePage };
   'GET statuses/user_timeline': { params: { user_id?: Id; screen_name?: string; count?: number; since_id?: Id; max_id?: Id; min_id?: Id; exclude_replies?: boolean; include_rts?: boolean; tweet_mode?: string }; answer: Status[] };
   'GET statuses/user_timeline/ids': { params: { user_id?: Id; screen_name?: string; count?: number; since_id?: Id; max_id?: Id; min_id?: Id; exclude_replies?: boolean; include_rts?: boolean }; answer: TimelinePage };
   'GET statuses/mentions_timeline': { params: { count?: number; since_id?: Id; max_id?: Id; min_id?: Id; exclude_replies?: boolean; include_rts?: boolean; tweet_mode?: string }; answer: Status[] };
@@ -168,6 +207,26 @@ export interface Routes {
   'GET notifications/list': { params: { count?: number; cursor?: string; types?: string[]; tweet_mode?: string }; answer: NotificationPage };
   'GET notifications/unread': { params: Record<string, never>; answer: UnreadCount };
   'POST notifications/mark': { params: { position: Id }; answer: UnreadCount };
+  'GET channels/timeline': { params: { channel: string; count?: number; since_id?: Id; max_id?: Id; min_id?: Id; exclude_replies?: boolean; include_rts?: boolean; tweet_mode?: string }; answer: Status[] };
+  'GET channels/timeline/ids': { params: { channel: string; count?: number; since_id?: Id; max_id?: Id; min_id?: Id; exclude_replies?: boolean; include_rts?: boolean }; answer: TimelinePage };
+  'POST channels/follow': { params: { channel: string }; answer: Channel };
+  'POST channels/unfollow': { params: { channel: string }; answer: Channel };
+  'GET channels/followers/ids': { params: { channel: string; cursor?: string; count?: number; stringify_ids: true }; answer: IdPage };
+  'GET channels/following': { params: { cursor?: string; count?: number }; answer: ChannelPage };
+  'GET channels/show': { params: { channel: string }; answer: Channel };
+  'POST channels/update': { params: { channel: string; closed?: boolean }; answer: Channel };
+  'POST lists/create': { params: { name: string; description?: string; mode?: 'private' | 'public' }; answer: List };
+  'POST lists/update': { params: { list_id: Id; name?: string; description?: string; mode?: 'private' | 'public' }; answer: List };
+  'POST lists/destroy': { params: { list_id: Id }; answer: List };
+  'POST lists/members/create': { params: { list_id: Id; user_id?: Id; screen_name?: string }; answer: List };
+  'POST lists/members/create_all': { params: { list_id: Id; user_id?: Id[]; screen_name?: string[] }; answer: List };
+  'POST lists/members/destroy': { params: { list_id: Id; user_id?: Id; screen_name?: string }; answer: List };
+  'POST lists/members/destroy_all': { params: { list_id: Id; user_id?: Id[]; screen_name?: string[] }; answer: List };
+  'GET lists/show': { params: { list_id: Id }; answer: List };
+  'GET lists/ownerships': { params: { user_id?: Id; screen_name?: string; cursor?: string; count?: number }; answer: ListPage };
+  'GET lists/members': { params: { list_id: Id; cursor?: string; count?: number }; answer: UserPage };
+  'GET lists/statuses': { params: { list_id: Id; count?: number; since_id?: Id; max_id?: Id; min_id?: Id; exclude_replies?: boolean; include_rts?: boolean; tweet_mode?: string }; answer: Status[] };
+  'GET lists/statuses/ids': { params: { list_id: Id; count?: number; since_id?: Id; max_id?: Id; min_id?: Id; exclude_replies?: boolean; include_rts?: boolean }; answer: TimelinePage };
   'GET users/show': { params: { user_id?: Id; screen_name?: string }; answer: User };
   'GET users/lookup': { params: { user_id?: Id[]; screen_name?: string[] }; answer: User[] };
   'POST users/lookup': { params: { user_id?: Id[]; screen_name?: string[] }; answer: User[] };

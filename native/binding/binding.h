@@ -64,9 +64,21 @@ class Reader {
   }
 
   // 0 if the object has none.
+  uint64_t optional(Value object, const char *name) {
+    Value value = field(object, name);
+    return value->IsUndefined() ? 0 : u64(value);
+  }
+
+  // As a source, a channel is below 0.
+  uint64_t owner(Value value) {
+    bool exact = false;
+    int64_t number =
+        value->IsBigInt() ? value.As<v8::BigInt>()->Int64Value(&exact) : 0;
+    return exact ? uint64_t(number) : u64(value);
+  }
+
   unsigned guards(Value object) {
-    Value value = field(object, "guards");
-    uint64_t bits = value->IsUndefined() ? 0 : u64(value);
+    uint64_t bits = optional(object, "guards");
     if (bits > SK_GUARDS) fail("unknown guards");
     return unsigned(bits);
   }
@@ -106,7 +118,8 @@ class Key {
  public:
   Key(Reader &reader, Value value) : kind_(reader.field(value, "kind")) {
     Value block = reader.field(value, "block");
-    key = {*kind_, size_t(kind_.length()), reader.u64(value, "owner"),
+    key = {*kind_, size_t(kind_.length()),
+           reader.owner(reader.field(value, "owner")),
            block->IsUndefined() ? SK_HEAD : reader.u64(block)};
     if (!sk_kind_is_built_in(key.kind, key.kind_len) &&
         !sk_kind_is_application(key.kind, key.kind_len)) {

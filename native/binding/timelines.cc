@@ -15,9 +15,19 @@ using Scratch = std::unique_ptr<uint8_t[]>;
 sk_merge_query_t readQuery(Reader &reader, Value value) {
   uint64_t count = reader.u64(value, "count");
   if (count < 1 || count > SK_MERGE_MAX_COUNT) reader.fail("bad page size");
-  return {reader.u64(value, "sinceId"), reader.u64(value, "maxId"),
-          unsigned(count), unsigned(reader.u64(value, "without")),
-          reader.field(value, "oldest")->IsTrue()};
+  uint64_t replies = reader.optional(value, "replies");
+  if (replies > SK_REPLIES_FOLLOWED) {
+    reader.fail("unknown replies");
+    replies = SK_REPLIES_ALL;
+  }
+  return {reader.u64(value, "sinceId"),
+          reader.u64(value, "maxId"),
+          unsigned(count),
+          {unsigned(reader.u64(value, "without")), sk_replies_e(replies),
+           reader.optional(value, "reader")},
+          reader.field(value, "oldest")->IsTrue(),
+          reader.field(value, "collapse")->IsTrue(),
+          reader.optional(value, "watermark")};
 }
 
 bool open(Reader &reader, Value key, Value bytes, sk_timeline_t *timeline) {
@@ -44,6 +54,8 @@ void packTimeline(Arguments info) {
   auto posts = reader.span<sk_post_t>(reader.field(base, "posts"));
   auto pulled = reader.span<uint64_t>(reader.field(base, "pulled"));
   auto hidden = reader.span<uint64_t>(reader.field(base, "hidden"));
+  auto followed = reader.span<uint64_t>(reader.field(base, "followed"));
+  bool sociable = followed.size > SK_MAX_FOLLOWED;
   bool crowded = pulled.size > SK_MAX_PULLED || hidden.size > SK_MAX_HIDDEN;
   sk_timeline_facts_t facts = {reader.u64(base, "version"),
                                reader.u64(base, "floor"),
@@ -53,20 +65,22 @@ void packTimeline(Arguments info) {
                                crowded ? 0 : unsigned(pulled.size),
                                crowded ? 0 : unsigned(hidden.size),
                                crowded,
-                               reader.guards(base)};
+                               reader.guards(base),
+                               sociable ? 0 : unsigned(followed.size),
+                               sociable};
   if (!reader.ok) return;
 
   Scratch out(new uint8_t[SK_TIMELINE_MAX_BYTES]);
   size_t size = sk_timeline_pack(out.get(), &key.key, &facts, posts.data,
-                                 pulled.data, hidden.data);
+                                 pulled.data, hidden.data, followed.data);
   if (size == 0) return Nan::ThrowError("a timeline is unsorted or too long");
   info.GetReturnValue().Set(bytes(out.get(), size));
 }
 
 void packRecord(Arguments info) {
   Reader reader;
-  sk_record_t record = {sk_event_e(reader.u64(info[0])), reader.u64(info[1]),
-                        {}};
+  sk_record_t record = {
+      sk_event_e(reader.u64(info[0])), reader.owner(info[1]), {}};
   auto post = reader.span<sk_post_t>(info[2]);
   if (post.size != 1) return reader.fail("expected one post");
 
@@ -86,6 +100,7 @@ void openTimeline(Arguments info) {
   auto result = Nan::New<v8::Object>();
   set(result, "version", number(timeline.facts.version));
   set(result, "expires", number(timeline.facts.expires));
+  set(result, "guards", number(timeline.facts.guards));
   if (count >= 0) set(result, "pulled", u64Array(authors, size_t(count)));
   info.GetReturnValue().Set(result);
 }
@@ -111,6 +126,7 @@ void unpackTimeline(Arguments info) {
       u64Array(posts.data(), posts.size() * sizeof(sk_post_t) / 8));
   set(result, "pulled", u64Array(timeline.pulled, facts.pulled_count));
   set(result, "hidden", u64Array(timeline.hidden, facts.hidden_count));
+  set(result, "followed", u64Array(timeline.followed, facts.followed_count));
   info.GetReturnValue().Set(result);
 }
 
@@ -160,12 +176,12 @@ void mergeTimelines(Arguments info) {
   sk_merged_t merged;
   sk_merge_e outcome = sk_merge(&merged, &query, inbox, outboxes.data(),
                                 unsigned(outboxes.size()));
-  const char *shallow =
-      outcome == SK_MERGE_INBOX_TOO_SHALLOW ? "inbox" : "outbox";
+  const char *doubt =
+      outcome == SK_MERGE_INBOX_TOO_SHALLOW ? "inbox" : "undecided";
   info.GetReturnValue().Set(
       outcome == SK_MERGE_DONE
           ? u64Array(merged.posts, merged.count * sizeof(sk_post_t) / 8)
-          : text(shallow, shallow + strlen(shallow)));
+          : text(doubt, doubt + strlen(doubt)));
 }
 
 void renderTimeline(Arguments info) {

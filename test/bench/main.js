@@ -10,6 +10,7 @@ const BENCHMARKS = [
   'likes',
   'import',
   'home',
+  'channels',
   'fanout',
   'posts',
   'units',

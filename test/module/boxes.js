@@ -28,7 +28,7 @@ export const outboxOf = (owner) => ({ kind: 'P', owner: BigInt(owner) });
 export function packBox(key, facts = {}) {
   const { ids = [], floor = 0, pulled = [], hidden = [], crowded, guards = 0 } = facts;
   const header = words([0, 0, 1, floor, 0, 0]);
-  header.set([2, 'T'.charCodeAt(0), crowded ? CROWDED : 0, guards]);
+  header.set([3, 'T'.charCodeAt(0), crowded ? CROWDED : 0, guards]);
   header.writeUInt16LE(ids.length, 4);
   header.writeUInt16LE(pulled.length, 40);
   header.writeUInt16LE(hidden.length, 42);
@@ -41,7 +41,7 @@ export function packBox(key, facts = {}) {
 
 /** `event` is P (post), D (delete) or L (the author is pulled from now on). */
 export function packRecord(event, id, author) {
-  const bytes = words([0, id, NONE, NONE, author]);
+  const bytes = words([0, id, NONE, NONE, NONE, author]);
   bytes.write(event, 4);
   const checksum = hash(bytes.subarray(8), BigInt(bytes.readUInt32LE(4)));
   bytes.writeUInt32LE(Number(BigInt.asUintN(32, checksum)));

@@ -15,6 +15,7 @@ import { pageRoutes } from './page.js';
 import { queueRoutes } from './queue.js';
 import { anyObject } from './shapes.js';
 import { sheddingRoutes } from './shedding.js';
+import { taggingRoute } from './tagging.js';
 
 const description = route('GET', '/admin/openapi.json', {
   summary: 'This description',
@@ -36,5 +37,6 @@ export const adminRoutes = [
   ...nginxRoutes,
   ...sheddingRoutes,
   ...accountRoutes,
+  taggingRoute,
   ...pageRoutes,
 ];

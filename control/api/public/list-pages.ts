@@ -28,14 +28,19 @@ export const paging = {
 
 const cursorText = z.string().meta({ pattern: '^-?[0-9]+$' });
 
+/** For a page that shows more than ids. */
+export const cursors = {
+  next_cursor: whole.describe('0 at the end.'),
+  next_cursor_str: cursorText,
+  previous_cursor: whole,
+  previous_cursor_str: cursorText,
+};
+
 export const idPage = page(
   z
     .object({
       ids: z.array(z.union([idNumber, idText])).describe('Strings with stringify_ids.'),
-      next_cursor: whole.describe('0 at the end.'),
-      next_cursor_str: cursorText,
-      previous_cursor: whole,
-      previous_cursor_str: cursorText,
+      ...cursors,
       total_count: whole,
     })
     .meta({ id: 'IdPage' }),

@@ -1,11 +1,23 @@
 // What can be checked of a new post with no SQL.
 import { z } from 'zod';
 import { invalid, missing } from '../../base/errors.js';
+import { MOST_CHANNELS } from '../../social/channels/names.js';
 import { LARGEST_DATA, LONGEST_TEXT, textAsStored } from '../../social/posts/post.js';
 import { LARGEST_BATCH, type PostRequest } from '../../social/posts/publisher.js';
 import type { Parsed } from '../routing/given.js';
-import { id, objects, ownJson, parsed, text, textUpTo, unlisted } from '../routing/params.js';
+import {
+  flag,
+  id,
+  list,
+  objects,
+  ownJson,
+  parsed,
+  text,
+  textUpTo,
+  unlisted,
+} from '../routing/params.js';
 import type { Call } from '../routing/route.js';
+import { channel } from './named-channels.js';
 import { mode } from './status-json.js';
 
 const LONGEST_KEY = 255;
@@ -28,6 +40,10 @@ const newPost = {
   in_reply_to_status_id: id.optional(),
   ...privacy,
   external_id: id.optional(),
+  channels: list(channel, MOST_CHANNELS).optional(),
+  channels_only: flag
+    .optional()
+    .describe("Keeps it out of its author's timeline and followers' homes."),
   data: ownJson(LARGEST_DATA)
     .optional()
     .describe("The application's own JSON, up to 4 KiB. A string is read as JSON text."),
@@ -57,7 +73,7 @@ function readPost(
   place = '',
 ): PostRequest {
   refusePrivacy(params);
-  const { external_id: externalId, status = '' } = params;
+  const { external_id: externalId, status = '', channels } = params;
   if (externalId === undefined && status === '') throw missing(`${place}status`);
   if (idempotencyKey === '' || (idempotencyKey?.length ?? 0) > LONGEST_KEY) {
     throw invalid(`An idempotency key must be 1 to ${LONGEST_KEY} characters.`);
@@ -68,18 +84,23 @@ function readPost(
     data: params.data,
     externalId,
     replyTo: params.in_reply_to_status_id,
+    channels: channels?.length ? [...new Set(channels)] : undefined,
+    channelsOnly: params.channels_only ? true : undefined,
     idempotencyKey,
   };
 }
 
 export function readUpdate({ caller, params, request }: Call<typeof UPDATE.params>): PostRequest {
   const post = readPost(params, caller.self(), request.get('idempotency-key'));
-  return caller.readsOwnOnly ? { ...post, readsOwnOnly: true } : post;
+  return caller.readsOwnOnly
+    ? { ...post, readsOwnOnly: true }
+    : { ...post, byService: caller.isService };
 }
 
 export function readBatch({ params }: Call<typeof BATCH.params>): PostRequest[] {
   refusePrivacy(params);
-  return params.posts.map((item, index) =>
-    readPost(item, item.user_id, item.idempotency_key, `posts[${index}].`),
-  );
+  return params.posts.map((item, index) => ({
+    ...readPost(item, item.user_id, item.idempotency_key, `posts[${index}].`),
+    byService: true,
+  }));
 }

@@ -35,6 +35,7 @@ export const StatusJson = z
     retweeted: z.boolean(),
     reactions: z.record(z.string(), whole).optional().describe('The counts of further kinds.'),
     own_reactions: z.array(z.string()).optional(),
+    channels: z.array(z.string()),
     external_id: idText.optional(),
     data: z.unknown().optional().describe("The application's own JSON."),
     get retweeted_status() {
@@ -100,6 +101,7 @@ export async function prepareStatuses(
       reply_count: counted.get(post.id)?.counts.get(REPLY_COUNT) ?? 0,
       favorited: own.includes(LIKERS),
       retweeted: own.includes(REPOSTERS),
+      channels: post.channels ?? [],
       external_id: post.externalId?.toString(),
       data: post.data === undefined ? undefined : new RawJson(post.data),
       retweeted_status: original && render({ post: original }, reader),

@@ -1,5 +1,7 @@
 // Every public route. Reading the table needs no database: a handler gets its parts when called.
 import { blockRoutes } from './blocks.js';
+import { channelRoutes } from './channels.js';
+import { curatedListRoutes } from './curated-lists.js';
 import { feedRoute } from './feeds.js';
 import { followListRoutes } from './follow-lists.js';
 import { friendshipRoutes } from './friendships.js';
@@ -27,6 +29,8 @@ export const publicRoutes = [
   ...threadRoutes,
   ...reactionRoutes,
   ...notificationRoutes,
+  ...channelRoutes,
+  ...curatedListRoutes,
   ...userRoutes,
   streamRoute,
   feedRoute,

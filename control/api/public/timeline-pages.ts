@@ -20,6 +20,8 @@ interface Declaration<Params extends Shape, Parts> extends Pick<Route, 'summary'
   /** For the page of ids. */
   module?: Route['module'];
   find: (call: Call<Params>, parts: Parts) => Promise<TimelineRef>;
+  /** What its own parameters add to the query. */
+  options?: (params: Parsed<Params>) => Partial<TimelineQuery>;
 }
 
 const range = {
@@ -54,8 +56,12 @@ function queryOf(params: Parsed<typeof range>): TimelineQuery {
 /** A timeline's statuses, and its ids. */
 export function timelineRoutes<Params extends Shape, Parts extends TimelineParts>(
   stem: string,
-  { summary, access, params, module, find }: Declaration<Params, Parts>,
+  { summary, access, params, module, find, options }: Declaration<Params, Parts>,
 ): Route<Parts>[] {
+  const askedBy = (call: Call<Params> & Call<typeof range>): TimelineQuery => ({
+    ...queryOf(call.params),
+    ...options?.(call.params),
+  });
   return [
     route('GET', `${stem}.json`, {
       summary,
@@ -65,11 +71,7 @@ export function timelineRoutes<Params extends Shape, Parts extends TimelineParts
       fullPosts: true,
       async handle(call: Call<Params> & Call<typeof range & typeof mode>, parts: Parts) {
         const timeline = await find(call, parts);
-        const statuses = await parts.timelines.statuses(
-          timeline,
-          queryOf(call.params),
-          call.caller,
-        );
+        const statuses = await parts.timelines.statuses(timeline, askedBy(call), call.caller);
         return statusesJson(parts, statuses, call.caller, call.params.tweet_mode);
       },
     }),
@@ -80,7 +82,7 @@ export function timelineRoutes<Params extends Shape, Parts extends TimelineParts
       answer: page(TimelinePage),
       module,
       handle: async (call: Call<Params> & Call<typeof range>, parts: Parts) =>
-        parts.timelines.page(await find(call, parts), queryOf(call.params), call.caller),
+        parts.timelines.page(await find(call, parts), askedBy(call), call.caller),
     }),
   ];
 }

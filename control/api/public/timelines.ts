@@ -1,35 +1,61 @@
+import { Replies } from '../../base/addon.js';
 import type { HotLists } from '../../maintenance/warming/hot-lists.js';
 import { rootOf } from '../../social/posts/post.js';
 import { noSuchPost } from '../../social/posts/publish.js';
 import { hasConversation } from '../../social/timelines/selections.js';
 import { inboxKey, outboxKey } from '../../social/timelines/sources.js';
+import { choice, flag } from '../routing/params.js';
 import { lookForStatus, namedPost, statusToRead, type PostParts } from './named-posts.js';
 import { findOwner, READ_BY } from './named-users.js';
 import { timelineRoutes, type TimelineParts } from './timeline-pages.js';
 
-const OF_USERS = [
-  { type: 'home', readers: 'owner', summary: "The caller's home", keyOf: inboxKey },
-  { type: 'user', readers: 'setting', summary: "A user's posts", keyOf: outboxKey },
-  {
-    type: 'mentions',
-    readers: 'owner',
-    summary: 'Posts that mention the caller',
-    keyOf: undefined,
-  },
-] as const;
+type Parts = TimelineParts & { hot: HotLists };
 
-export const userTimelineRoutes = OF_USERS.flatMap(({ type, readers, summary, keyOf }) =>
-  timelineRoutes(`/1.1/statuses/${type}_timeline`, {
-    summary,
-    ...READ_BY[readers],
-    module: keyOf && `skein_timeline ${type}`,
-    async find(call, { users, hot }: TimelineParts & { hot: HotLists }) {
-      const owner = await findOwner(users, call, readers);
-      if (keyOf) hot.note(keyOf(owner));
-      return { type, owner };
+export const userTimelineRoutes = [
+  ...timelineRoutes('/1.1/statuses/home_timeline', {
+    summary: "The caller's home",
+    access: READ_BY.owner.access,
+    params: {
+      ...READ_BY.owner.params,
+      replies: choice(['all', 'followed'])
+        .optional()
+        .describe(
+          'followed leaves out replies, but to the reader, their own author or someone followed.',
+        ),
+      collapse: flag.optional().describe('Of a post and its reposts, only the oldest entry shows.'),
+    },
+    module: 'skein_timeline home',
+    options: ({ replies, collapse }) => ({
+      replies: replies === 'followed' ? Replies.followed : Replies.unhidden,
+      collapse,
+    }),
+    async find(call, { users, hot }: Parts) {
+      const owner = await findOwner(users, call, 'owner');
+      hot.note(inboxKey(owner));
+      return { type: 'home', owner };
     },
   }),
-);
+
+  ...timelineRoutes('/1.1/statuses/user_timeline', {
+    summary: "A user's posts",
+    ...READ_BY.setting,
+    module: 'skein_timeline user',
+    async find(call, { users, hot }: Parts) {
+      const owner = await findOwner(users, call, 'setting');
+      hot.note(outboxKey(owner));
+      return { type: 'user', owner };
+    },
+  }),
+
+  ...timelineRoutes('/1.1/statuses/mentions_timeline', {
+    summary: 'Posts that mention the caller',
+    ...READ_BY.owner,
+    find: async (call, { users }: Parts) => ({
+      type: 'mentions',
+      owner: await findOwner(users, call, 'owner'),
+    }),
+  }),
+];
 
 export const threadRoutes = [
   ...timelineRoutes('/1.1/statuses/replies', {

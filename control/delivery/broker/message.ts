@@ -2,10 +2,12 @@
 import { parse } from 'lossless-json';
 import { z } from 'zod';
 import { parseId } from '../../store/lists/list.js';
+import { MOST_CHANNELS, parseChannel } from '../../social/channels/names.js';
 import { LARGEST_DATA, LONGEST_TEXT } from '../../social/posts/post.js';
 import { LARGEST_BATCH, type PostRequest } from '../../social/posts/publisher.js';
 
-const VERSION = 2;
+/** A worker that knows only version 2 would drop a post's channels, and so make it public. */
+const VERSION = 3;
 
 /** One request's posts, to be stored all or none. */
 export interface Message {
@@ -42,6 +44,12 @@ const post = z.object({
   externalId: id.optional(),
   replyTo: id.optional(),
   idempotencyKey: z.string().optional(),
+  channels: z
+    .array(z.string().refine((name) => parseChannel(name) === name))
+    .max(MOST_CHANNELS)
+    .optional(),
+  channelsOnly: z.boolean().optional(),
+  byService: z.boolean().optional(),
   readsOwnOnly: z.boolean().optional(),
 });
 
@@ -53,7 +61,7 @@ const first = z.object({
 
 const format = z.discriminatedUnion('version', [
   first,
-  first.extend({ version: z.literal(VERSION), database: z.string() }),
+  first.extend({ version: z.literal([2, VERSION]), database: z.string() }),
 ]);
 
 export const encodeMessage = (message: Required<Message>): Buffer =>

@@ -35,6 +35,7 @@ function decide(messages: readonly Part[], heldSince: number, database: string):
     authors: parts.flatMap((part) => part.authors ?? []),
     posts: parts.flatMap((part) => part.posts ?? []),
     shown: parts.flatMap((part) => part.shown ?? []),
+    channels: parts.flatMap((part) => part.channels ?? []),
     externalIds: parts.flatMap((part) => part.externalIds ?? []),
     keys: parts.flatMap((part) => part.keys ?? []),
     async prepare(sql) {

@@ -1,4 +1,4 @@
-import type { LogEntry, PostEvent } from '../../store/log/log.js';
+import { byWay, type LogEntry, type PostEvent } from '../../store/log/log.js';
 import { Flag } from '../../social/posts/post.js';
 import { recordsOf } from '../../social/timelines/records.js';
 import type { Hold, Progress } from './progress.js';
@@ -7,7 +7,7 @@ interface Task {
   holds: Set<Hold>;
 }
 
-/** Brings some of one author's events to all the followers, a piece at a time. */
+/** Brings some of one source's events to all the followers, a piece at a time. */
 export interface Push extends Task {
   author: bigint;
   records: Buffer | undefined;
@@ -86,11 +86,12 @@ export class Tasks {
           sweep.deleted.push(BigInt(event.id));
           hold(sweep, held);
         }
-        if (!event.push) continue;
-        const task = byAuthor.get(event.author) ?? { events: [], holds: new Set<Hold>() };
-        byAuthor.set(event.author, task);
-        task.events.push(event);
-        hold(task, held);
+        for (const way of byWay(event).filter(({ push }) => push)) {
+          const task = byAuthor.get(way.author) ?? { events: [], holds: new Set<Hold>() };
+          byAuthor.set(way.author, task);
+          task.events.push(way);
+          hold(task, held);
+        }
       }
     }
     if (sweep.deleted.length > 0) this.sweeps.push(sweep);

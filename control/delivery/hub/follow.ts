@@ -12,7 +12,9 @@ const POSTS_PER_UPDATE = 50;
 
 async function updatesOf(sql: Sql, entries: LogEntry[], only?: string[]): Promise<Update[]> {
   const posts = entries.flatMap(({ seq, change: { events = [] } }) =>
-    events.filter(({ type }) => type === 'post').map(({ author, id }) => ({ seq, author, id })),
+    events
+      .filter(({ type, channelsOnly }) => type === 'post' && !channelsOnly)
+      .map(({ author, id }) => ({ seq, author, id })),
   );
   const byAuthor = groupBy(posts, ({ author }) => author);
   const before = (entries[0]?.seq ?? 0) - 1;

@@ -1,31 +1,27 @@
 import { readFormerFollowers } from '../../social/visibility/former-followers.js';
-import type { PostEvent } from '../../store/log/log.js';
+import { byWay, type PostEvent } from '../../store/log/log.js';
 import { slices } from '../../base/concurrency/batcher.js';
 import { readAuthors } from '../../social/posts/authors.js';
 import type { Sql } from '../../store/sql/pool.js';
-import { fromOtherHomes, fromOwnHome, type Parties } from '../../social/visibility/home.js';
+import { fromOtherHomes, fromOwnHome, partiesOf, type Way } from '../../social/visibility/home.js';
 import { IDS_PER_STATEMENT } from '../../store/sql/limits.js';
 
 const SELECTS_PER_STATEMENT = 50;
 /** Their ids must fit group_concat_max_len. */
 const MOST_SCANNED = 40_000;
 
-/** A reader may hold a repost from before its origin was hidden, so a delete goes by its author. */
-const sourceOf = (event: PostEvent): Parties =>
-  event.type === 'delete' ? { author: event.author } : event;
-
-const nameOf = ({ author, origin = '' }: Parties): string => `${author}:${origin}`;
+const nameOf = (way: Way): string => [way.author, ...partiesOf(way)].join();
 
 /**
  * For each event, the readers in whose homes it belongs now. Asking SQL means that a stream keeps
- * nothing of its reader's graph. An author costs the fewer of their followers and the readers.
+ * nothing of its reader's graph. A source costs the fewer of its followers and the readers.
  */
 export async function readAudiences(
   sql: Sql,
   events: readonly PostEvent[],
   readers: Pick<ReadonlySet<string>, 'has' | 'keys' | 'size'>,
 ): Promise<string[][]> {
-  const sources = [...new Map(events.map(sourceOf).map((one) => [nameOf(one), one])).values()];
+  const sources = [...new Map(events.flatMap(byWay).map((one) => [nameOf(one), one])).values()];
   const authors = await readAuthors(
     sql,
     sources.map(({ author }) => BigInt(author)),
@@ -51,7 +47,7 @@ export async function readAudiences(
   for (const slice of slices(selects, SELECTS_PER_STATEMENT)) {
     type Row = [source: number, readers: Buffer | string | null];
     for (const [index, ids] of await sql.rows<Row>(slice.join(' UNION ALL '))) {
-      const name = nameOf(sources[index] as Parties);
+      const name = nameOf(sources[index] as Way);
       const found = (ids?.toString().split(',') ?? []).filter((id) => readers.has(id));
       audiences.set(name, audiences.get(name)?.concat(found) ?? found);
     }
@@ -59,8 +55,9 @@ export async function readAudiences(
   const deleters = events.filter(({ type }) => type === 'delete').map(({ author }) => author);
   const former = await readFormerFollowers(sql, deleters, readers);
   return events.map((event) => {
-    const audience = audiences.get(nameOf(sourceOf(event))) ?? [];
-    const owed = event.type === 'delete' && former.get(event.author);
-    return owed ? [...new Set([...audience, ...owed])] : audience;
+    const all = byWay(event).map((way) => audiences.get(nameOf(way)) ?? []);
+    const owed = event.type === 'delete' && !event.channelsOnly && former.get(event.author);
+    if (owed) all.push(owed);
+    return all.length === 1 ? (all[0] as string[]) : [...new Set(all.flat())];
   });
 }

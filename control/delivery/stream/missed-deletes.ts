@@ -1,7 +1,6 @@
-import { readFormerFollowers } from '../../social/visibility/former-followers.js';
 import type { Change, PostEvent } from '../../store/log/log.js';
 import type { Sql } from '../../store/sql/pool.js';
-import { readHeard } from '../../social/visibility/home.js';
+import { readAudiences } from './audience.js';
 
 const SCANNED_AT_ONCE = 20_000;
 const ENTRIES_AT_ONCE = 50;
@@ -40,11 +39,9 @@ export async function readDeletes(
   const deletes = rows
     .flatMap(([, body]) => (JSON.parse(body.toString()) as Change).events ?? [])
     .filter(({ type }) => type === 'delete');
-  const authors = deletes.map(({ author }) => author);
-  const former = await readFormerFollowers(sql, authors, new Set([reader]));
-  const heard = new Set([...former.keys(), ...(await readHeard(sql, reader, authors))]);
+  const audiences = await readAudiences(sql, deletes, new Set([reader]));
   return {
-    deletes: deletes.filter(({ author }) => heard.has(author)),
+    deletes: deletes.filter((_, index) => audiences[index]?.length),
     end: Number(rows[ENTRIES_AT_ONCE - 1]?.[0] ?? scanned),
   };
 }

@@ -1,3 +1,5 @@
+import { destroyList, readEveryMember } from '../../social/curated/writes.js';
+import { applyWrites } from '../../social/writes/commit.js';
 import { lockNotifier } from '../../social/notifications/notifier.js';
 import { owePrivacy } from '../../social/users/protection.js';
 import { protectedSql } from '../../social/visibility/barriers.js';
@@ -8,7 +10,7 @@ import { revokeSomeOf } from '../../delivery/hub/subscriptions.js';
 import { KIND_ROWS, KINDS, type KindRow } from '../../store/lists/kinds.js';
 import { HiddenKind, optionalId, TimelineKind } from '../../social/posts/post.js';
 import { emptyOwn, hideFrom, purgeFrom, removeFrom, returnTo } from './lists.js';
-import { placeAt, START, type Phase } from './phase.js';
+import { placeAt, selectIds, START, type Phase } from './phase.js';
 import { evictPosts, hidePosts, purgePosts, purgeReactionsTo, returnPosts } from './posts.js';
 
 const ROWS_PER_TURN = 2000;
@@ -52,6 +54,18 @@ const renewRequests: Phase = async ({ sql, account, place }) => {
   if (open.length === 0) return { next };
   await owePrivacy(sql, open, (await lockLog(sql)).seq + 1);
   return { next, entry: await appendToLog(sql, { lists: [] }) };
+};
+
+const purgeCuratedLists: Phase = async ({ sql, account }) => {
+  const [id] = await selectIds(
+    sql,
+    `SELECT id FROM curated_lists WHERE owner = ${account} LIMIT 1`,
+  );
+  if (id === undefined) return {};
+  const { entry } = await applyWrites(sql, [destroyList(id, await readEveryMember(sql, id))], {
+    imported: true,
+  });
+  return { entry, next: START };
 };
 
 type Plan = [name: string, phase: Phase][];
@@ -106,6 +120,7 @@ const PURGING: Plan = [
   ['erasing subscriptions', purgeSubscriptions],
   ['erasing notifications', purgeNotices('notices')],
   ['erasing groups of notifications', purgeNotices('notice_groups')],
+  ['erasing curated lists', purgeCuratedLists],
   ['erasing the mark', purgeRows('notice_marks WHERE owner')],
   ['erasing what privacy owed', purgeRows('owed_privacy WHERE id')],
 ];

@@ -1,10 +1,12 @@
 // An account's own timeline stays as it is: nobody follows the account, and nobody may read it.
-// What is hidden is its traces in others' timelines, which are mentions, replies and reposts.
+// What is hidden is its traces in others' timelines, which are mentions, replies, reposts and
+// its posts in channels.
 import { recountAuthors } from '../../social/posts/authors.js';
-import { HiddenKind, TimelineKind } from '../../social/posts/post.js';
+import { CHANNELS_ONLY_KIND, HiddenKind, TimelineKind } from '../../social/posts/post.js';
 import { readPosts } from '../../social/posts/queries.js';
 import { saveReposters } from '../../social/posts/reposters.js';
 import {
+  channelRows,
   countReplies,
   deleteRows,
   moveRows,
@@ -28,7 +30,7 @@ type Kinds = typeof TimelineKind | typeof HiddenKind;
 
 export function readOwnIds({ sql, account, place: [first] }: Turn, count: number) {
   const limit = `ORDER BY id LIMIT ${count}`;
-  const selects = [TimelineKind.posts, HiddenKind.posts].map(
+  const selects = [TimelineKind.posts, HiddenKind.posts, CHANNELS_ONLY_KIND].map(
     (kind) =>
       '(SELECT id FROM timelines FORCE INDEX (PRIMARY) ' +
       `WHERE owner = ${account} AND kind = '${kind}' AND id >= ${first} ${limit})`,
@@ -94,11 +96,13 @@ const moveTraces =
       if (trace === 'replies') await countReplies(sql, moved, each);
     }
     const [[isProtected] = []] = await sql.rows(`SELECT ${protectedSql(account)} AS protected`);
-    if (to === TimelineKind && Number(isProtected)) return { next };
-
-    const reposts = await moveRows(sql, from.posts, to.posts, stretch.reposts);
-    if (reposts.length === 0) return { next };
-    return { next, entry: await appendWithEvents(sql, head, await recount(turn, reposts, each)) };
+    const rows =
+      to === TimelineKind && Number(isProtected)
+        ? channelRows(posts.filter(({ closedIn }) => closedIn !== undefined))
+        : [...stretch.reposts, ...channelRows(posts)];
+    const moved = await moveRows(sql, from.posts, to.posts, rows);
+    if (moved.length === 0) return { next };
+    return { next, entry: await appendWithEvents(sql, head, await recount(turn, moved, each)) };
   };
 
 export const hidePosts = moveTraces(TimelineKind, HiddenKind);
@@ -125,7 +129,8 @@ export async function purgePosts(turn: Turn): Promise<Advance> {
   const own = posts.map(({ id }) => ({ owner: account, id }));
   const counted = await readPresent(sql, TimelineKind.posts, own);
   await deleteRows(sql, TimelineKind.posts, counted);
-  await deleteRows(sql, HiddenKind.posts, [...own, ...reposts]);
+  await deleteRows(sql, HiddenKind.posts, [...own, ...reposts, ...channelRows(posts)]);
+  await deleteRows(sql, CHANNELS_ONLY_KIND, own);
   for (const trace of TRACE_NAMES) await deleteRows(sql, HiddenKind[trace], tracesIn(trace, posts));
   const reposters = await saveReposters(sql, [], reposts);
   const ids = [...own, ...reposts].map(({ id }) => id);

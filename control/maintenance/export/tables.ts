@@ -22,6 +22,8 @@ export const IN_SNAPSHOT = new Map<string, TablePlan>([
   ['hidden_entries', {}],
   ['posts', { rowsAtOnce: 500 }],
   ['timelines', {}],
+  ['channels', {}],
+  ['curated_lists', {}],
   ['pulled_authors', {}],
   ['idempotency_keys', {}],
   ['imported_posts', {}],

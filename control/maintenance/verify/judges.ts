@@ -1,11 +1,11 @@
 import type { Source } from '../../store/cache/source.js';
 import { blockSource } from '../../store/lists/block-source.js';
 import { InnerKind, MAX_ID } from '../../store/lists/list.js';
-import { addon, type CacheKey, type TimelinePosts } from '../../base/addon.js';
+import { addon, type CacheKey } from '../../base/addon.js';
 import { postSource } from '../../social/posts/post-source.js';
 import type { Sql, SqlPool } from '../../store/sql/pool.js';
 import { NOBODY, postsOf, readCircle } from '../../social/visibility/home.js';
-import { seekEntries, type TimelineEntry } from '../../social/timelines/seek.js';
+import { entriesOf, seekEntries, type TimelineEntry } from '../../social/timelines/seek.js';
 
 export interface Cached {
   key: CacheKey;
@@ -40,16 +40,8 @@ const byBytes =
 export const judgeBlocks = byBytes(blockSource, BLOCK_CONTENT);
 export const judgePosts = byBytes(postSource, 0);
 
-function heldEntries(posts: TimelinePosts): string[] {
-  const held = [];
-  for (let at = 0; at < posts.length; at += 4) {
-    held.push(`${posts[at]}:${BigInt.asIntN(64, posts[at + 1] ?? 0n)}:${posts[at + 3]}`);
-  }
-  return held;
-}
-
-const described = ({ id, external = -1n, flags }: TimelineEntry): string =>
-  `${id}:${external}:${flags}`;
+const described = ({ id, external, flags, link }: TimelineEntry): string =>
+  [id, external, flags, link].join();
 
 async function timelineAgrees(
   sql: Sql,
@@ -68,9 +60,9 @@ async function timelineAgrees(
   const maxId = isInbox ? base.stamp : MAX_ID;
   const seek = { sinceId: base.floor, maxId, limit: DEEPEST_WINDOW + 1 };
   const read = async (owners: bigint[]): Promise<string[]> =>
-    (await seekEntries(sql, postsOf(owners, circle.hidden), seek)).map(described);
+    (await seekEntries(sql, postsOf(owners, circle), seek)).map(described);
 
-  const held = new Set(heldEntries(base.posts));
+  const held = new Set(entriesOf(base.posts).map(described));
   const due = await read(circle.pushed);
   if (!due.every((entry) => held.delete(entry))) return false;
   // It may also hold what a pulled author posted while still pushed.

@@ -1,8 +1,8 @@
 // What follows from a change of `protected`, and is too long for its transaction: reposts of the
-// account are hidden or brought back, and going public accepts its requests.
+// account and its posts in open channels are hidden or brought back, and going public accepts its requests.
 import { Coalescer } from '../../base/concurrency/coalescer.js';
 import { unavailable } from '../../base/errors.js';
-import { Kind } from '../../store/lists/list.js';
+import { Kind, MAX_ID } from '../../store/lists/list.js';
 import { appendWithEvents, lockLog, type LogEntry } from '../../store/log/log.js';
 import type { Settler } from '../../store/log/settler.js';
 import type { Sql, SqlPool } from '../../store/sql/pool.js';
@@ -38,17 +38,18 @@ async function readDebt(sql: Sql, account: bigint): Promise<Debt | undefined> {
   return row && { account, seq: row[0], hides: Number(row[1]) === 1 };
 }
 
-/** The next reposts of this kind among the rows whose origin is the account. */
+/** The next reposts and channel entries of this kind among the rows whose origin is the account. */
 async function readReposts(sql: Sql, account: bigint, wanted: string, [owner, kind, id]: Place) {
-  const rows = await sql.rows<[string, Buffer, string]>(
-    `SELECT owner, kind, id FROM timelines FORCE INDEX (by_origin) WHERE origin = ${account} ` +
+  const rows = await sql.rows<[string, Buffer, string, closed: number | null]>(
+    'SELECT owner, kind, id, (SELECT c.closed FROM channels c WHERE c.id = -timelines.owner) ' +
+      `FROM timelines FORCE INDEX (by_origin) WHERE origin = ${account} ` +
       `AND (owner > ${owner} OR owner = ${owner} AND (kind > '${kind}' OR kind = '${kind}' AND id > ${id})) ` +
       `ORDER BY owner, kind, id LIMIT ${ROWS_SCANNED_PER_TURN}`,
   );
   const reposts: Row[] = [];
   for (const [at, row] of rows.entries()) {
     const next: Place = [row[0], row[1].toString(), row[2]];
-    if (next[1] === wanted) reposts.push({ owner: BigInt(row[0]), id: BigInt(row[2]) });
+    if (next[1] === wanted && !row[3]) reposts.push({ owner: BigInt(row[0]), id: BigInt(row[2]) });
     if (reposts.length === REPOSTS_PER_TURN || at === ROWS_SCANNED_PER_TURN - 1)
       return { reposts, next };
   }
@@ -105,7 +106,7 @@ export class Privacy {
   private async moveReposts(debt: Debt): Promise<boolean> {
     const { account, seq, hides } = debt;
     const [from, to] = hides ? [TimelineKind, HiddenKind] : [HiddenKind, TimelineKind];
-    for (let place: Place | undefined = ['-1', '', '-1']; place;) {
+    for (let place: Place | undefined = [String(-MAX_ID), '', '-1']; place;) {
       this.refuseIfStopped();
       const { reposts, next } = await readReposts(this.primary, account, from.posts, place);
       place = next;

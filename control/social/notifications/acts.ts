@@ -3,6 +3,7 @@ import { slices } from '../../base/concurrency/batcher.js';
 import type { Fact, LogEntry, PostEvent } from '../../store/log/log.js';
 import { IDS_PER_STATEMENT } from '../../store/sql/limits.js';
 import type { Sql } from '../../store/sql/pool.js';
+import { readChannels } from '../channels/store.js';
 import { DAY_MS, isDaily, type NoticeKey } from './notices.js';
 import type { Scope } from './reviews.js';
 
@@ -85,8 +86,21 @@ function scopesOfFact([type, user, target]: Fact): Scope[] {
 }
 
 /** The notices that the entries may have hidden, or brought back. */
-export const scopesOf = (entries: readonly LogEntry[]): Scope[] =>
-  entries.flatMap(({ change: { facts = [], imported = [], standings = [] } }) => [
-    ...[...facts, ...imported].flatMap(scopesOfFact),
-    ...standings.map((actor) => ({ actor })),
+export async function readScopes(sql: Sql, entries: readonly LogEntry[]): Promise<Scope[]> {
+  const facts = entries.flatMap(({ change }) => [
+    ...(change.facts ?? []),
+    ...(change.imported ?? []),
   ]);
+  const follows = facts.filter(([type]) => type === 'subscribe' || type === 'unsubscribe');
+  const channels = await readChannels(
+    sql,
+    follows.map(([, , channel]) => BigInt(channel)),
+  );
+  return [
+    ...facts.flatMap(scopesOfFact),
+    ...entries.flatMap(({ change: { standings = [] } }) => standings.map((actor) => ({ actor }))),
+    ...follows.flatMap(([, owner, channel]) =>
+      channels.get(BigInt(channel))?.closed ? { owner } : [],
+    ),
+  ];
+}

@@ -13,7 +13,7 @@ import type { Settler } from '../../store/log/settler.js';
 import type { Sql, SqlPool } from '../../store/sql/pool.js';
 import { MAIN_TABLES } from '../../store/sql/site.js';
 import { Verdict, verdictSql } from '../visibility/notices.js';
-import { actCondition, readActs, scopesOf, type Act } from './acts.js';
+import { actCondition, readActs, readScopes, type Act } from './acts.js';
 import {
   groupCondition,
   NOTICE_COLUMNS,
@@ -94,7 +94,7 @@ async function take(sql: Sql, entries: readonly LogEntry[]): Promise<GroupName[]
   await saveNotices(sql, await readReplaced(sql, acts), added);
   const last = added.at(-1)?.position;
   if (last) await sql.run(`UPDATE notifier_state SET last_pos = ${last} WHERE id = 1`);
-  await queueReviews(sql, scopesOf(entries));
+  await queueReviews(sql, await readScopes(sql, entries));
   await reviewSome(sql);
   const lifted = new Map(
     added.filter(({ shown }) => shown).map((one) => [groupCondition(one), one]),

@@ -6,9 +6,9 @@ import type { Sql } from '../../store/sql/pool.js';
 import { Verdict, verdictSql } from '../visibility/notices.js';
 import { NOTICE_COLUMNS, noticeOf, saveNotices, type Notice, type NoticeRow } from './notices.js';
 
-/** An actor's notices to one owner, or to all. */
+/** The notices of an actor to an owner. One of the two may be left open. */
 export interface Scope {
-  actor: string;
+  actor?: string;
   owner?: string;
 }
 
@@ -18,9 +18,11 @@ const NOTICES_PER_TURN = 2000;
 
 /** A review that is under way starts again. A pair with no notice, as most are, gets none. */
 export async function queueReviews(sql: Sql, scopes: readonly Scope[]): Promise<void> {
-  const reviews = scopes.flatMap(({ actor, owner }) => (owner ? [] : `(${actor},${ALL})`));
+  const reviews = scopes.flatMap(({ actor, owner }) =>
+    actor && owner ? [] : `(${actor ?? ALL},${owner ?? ALL})`,
+  );
   const pairs = scopes.flatMap(({ actor, owner }) =>
-    owner ? `owner = ${owner} AND actor = ${actor}` : [],
+    actor && owner ? `owner = ${owner} AND actor = ${actor}` : [],
   );
   for (const slice of slices([...new Set(pairs)], RANGES_PER_STATEMENT)) {
     const found = await sql.rows<[string, string]>(
@@ -33,15 +35,21 @@ export async function queueReviews(sql: Sql, scopes: readonly Scope[]): Promise<
   }
 }
 
-type Review = [actor: string, scope: string, owner: string, type: Buffer, subject: string];
+/** `last` is the owner of the last notice done; or its actor, in a review of all actors. */
+type Review = [actor: string, scope: string, last: string, type: Buffer, subject: string];
 
-async function readPiece(sql: Sql, [actor, scope, owner, type, subject]: Review, most: number) {
+async function readPiece(sql: Sql, [actor, scope, last, type, subject]: Review, most: number) {
+  const [index, other] = actor === ALL ? ['PRIMARY', 'actor'] : ['by_actor', 'owner'];
+  const within = [
+    actor === ALL ? [] : `actor = ${actor}`,
+    scope === ALL ? [] : `owner = ${scope}`,
+  ].flat();
   const ofType = `type = '${type.toString()}' AND subject > ${subject}`;
   const rows = await sql.rows<[verdict: unknown, ...NoticeRow]>(
-    `SELECT ${verdictSql('n')} AS verdict, ${NOTICE_COLUMNS} FROM notices n FORCE INDEX (by_actor) ` +
-      `WHERE actor = ${actor} ${scope === ALL ? '' : `AND owner = ${scope}`} AND (owner > ${owner} ` +
-      `OR owner = ${owner} AND (type > '${type.toString()}' OR ${ofType})) ` +
-      `ORDER BY owner, type, subject LIMIT ${most}`,
+    `SELECT ${verdictSql('n')} AS verdict, ${NOTICE_COLUMNS} FROM notices n FORCE INDEX (${index}) ` +
+      `WHERE ${within.join(' AND ')} AND (${other} > ${last} ` +
+      `OR ${other} = ${last} AND (type > '${type.toString()}' OR ${ofType})) ` +
+      `ORDER BY ${other}, type, subject LIMIT ${most}`,
   );
   return rows.map(([verdict, ...row]) => ({ verdict: Number(verdict), notice: noticeOf(row) }));
 }
@@ -68,7 +76,7 @@ export async function reviewSome(sql: Sql): Promise<void> {
     const where = `WHERE actor = ${review[0]} AND scope = ${review[1]}`;
     await sql.run(
       last
-        ? `UPDATE notice_reviews SET turns = turns + 1, owner = ${last.owner}, ` +
+        ? `UPDATE notice_reviews SET turns = turns + 1, owner = ${review[0] === ALL ? last.actor : last.owner}, ` +
             `type = '${last.type}', subject = ${last.subject} ${where}`
         : `DELETE FROM notice_reviews ${where}`,
     );

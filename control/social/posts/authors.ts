@@ -2,10 +2,13 @@ import { slices } from '../../base/concurrency/batcher.js';
 import { InnerKind, Kind } from '../../store/lists/list.js';
 import type { ListChange, PostEvent } from '../../store/log/log.js';
 import type { Sql } from '../../store/sql/pool.js';
+import { isChannelSource } from '../channels/names.js';
 import type { Account } from '../visibility/accounts.js';
 import { IDS_PER_STATEMENT } from '../../store/sql/limits.js';
 
+/** An author, or a channel as a source. */
 export interface Author extends Account {
+  protected?: boolean;
   followers: number;
   posts: number;
   /** Of the author's list of posts, which has a row in `lists` but no entries. */
@@ -19,17 +22,22 @@ export async function readAuthors(sql: Sql, ids: readonly bigint[]): Promise<Map
     ids.map((id): [bigint, Author] => [id, { id, followers: 0, posts: 0, version: 0 }]),
   );
   for (const slice of slices([...authors.keys()], IDS_PER_STATEMENT)) {
+    const channels = slice.filter(isChannelSource).map((source) => -source);
     const rows = await sql.rows<[string, Buffer | null, string | null, string]>(
       'SELECT owner, kind, total, version FROM lists FORCE INDEX (PRIMARY) ' +
         `WHERE owner IN (${slice.join()}) AND kind IN ('${Kind.followers}', '${InnerKind.outbox}') ` +
         `UNION ALL SELECT id, NULL, since_id, 0 FROM pulled_authors WHERE id IN (${slice.join()}) ` +
-        `UNION ALL SELECT id, NULL, NULL, 0 FROM withheld_accounts WHERE id IN (${slice.join()})`,
+        `UNION ALL SELECT id, NULL, NULL, 1 FROM users WHERE id IN (${slice.join()}) AND protected ` +
+        `UNION ALL SELECT id, NULL, NULL, 0 FROM withheld_accounts WHERE id IN (${slice.join()})` +
+        (channels.length === 0
+          ? ''
+          : ` UNION ALL SELECT -owner, kind, total, 0 FROM lists WHERE owner IN (${channels.join()}) AND kind = '${Kind['channel-followers']}'`),
     );
     for (const [id, kind, value, version] of rows) {
       const author = authors.get(BigInt(id)) as Author;
-      if (value === null) author.withheld = true;
+      if (value === null) author[Number(version) === 1 ? 'protected' : 'withheld'] = true;
       else if (kind === null) author.pulledSince = BigInt(value);
-      else if (kind.toString() === Kind.followers) author.followers = Number(value);
+      else if (kind.toString() !== InnerKind.outbox) author.followers = Number(value);
       else Object.assign(author, { posts: Number(value), version: Number(version) });
     }
   }

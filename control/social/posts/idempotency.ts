@@ -20,8 +20,9 @@ export interface KeyUse extends KeyedRequest {
 const hash = (text: string): string => createHash('sha256').update(text).digest('hex').slice(0, 32);
 
 export function keyedRequest(key: string, content: PostContent): KeyedRequest {
-  const { author, text, data, externalId, replyTo } = content;
+  const { author, text, data, externalId, replyTo, channels, channelsOnly } = content;
   const asked = [text, data, externalId?.toString(), replyTo?.toString()];
+  if (channels ?? channelsOnly) asked.push(JSON.stringify([channels, channelsOnly]));
   return { owner: author, key: hash(key), request: hash(JSON.stringify(asked)) };
 }
 

@@ -2,12 +2,26 @@ import type { PostEvent } from '../../store/log/log.js';
 import { listName, type EntryRef } from '../../store/lists/list.js';
 import { readPositions } from '../../store/lists/queries.js';
 import type { Sql } from '../../store/sql/pool.js';
+import { channelId, sourceOf } from '../channels/names.js';
+import { ChannelRegister } from '../channels/register.js';
+import { closedToOutsiders, membership } from '../channels/store.js';
 import { mustBeActive } from '../visibility/accounts.js';
 import { entriesToReach, isShownStatus, mustReach } from '../visibility/posts.js';
 import { readAuthors, type Author } from './authors.js';
 import { keyUseName, readKeyUses, type KeyedRequest, type KeyUse } from './idempotency.js';
-import { firstIdAt, Flag, mentionedBy, type Post, type PostContent, type Status } from './post.js';
+import {
+  firstIdAt,
+  flagsOf,
+  linkOf,
+  mentionedBy,
+  TimelineKind,
+  type Post,
+  type PostContent,
+  type Status,
+} from './post.js';
 import { readByExternalId, readPosts, readReposts, repostName, type RepostRef } from './queries.js';
+import { channelRows, isHiddenInChannels, readPresent } from './rows.js';
+import { Sources } from './sources.js';
 
 /** A post, and a user who would answer it, repost it or react to it. */
 interface Showing {
@@ -25,69 +39,104 @@ export interface Wants {
   externalIds?: readonly bigint[];
   reposts?: readonly RepostRef[];
   keys?: readonly KeyedRequest[];
+  /** Those that it names, each with the author who would post to it. */
+  channels?: readonly { name: string; author?: bigint }[];
+  /** Whether it may remove any of its `posts`. */
+  removes?: boolean;
 }
 
-/** A post, with what its timeline entry says of it. */
+/** A post, and the external id of its entries: a repost has its original's. */
 export interface Addition {
   post: Post;
   external?: bigint;
-  origin?: bigint;
-  flags: number;
 }
-
-/** A pulled author is pushed again only well below the threshold, since that rebuilds inboxes. */
-const PUSH_AGAIN_SHARE = 0.9;
 
 const entryName = (entry: EntryRef): string => `${listName(entry)}:${entry.id}`;
 
-const tidingsOf = ({ mentions, replyToUser, originalId }: Post): Partial<PostEvent> => ({
-  mentions: mentions.length > 0 ? mentions.map(String) : undefined,
-  replyToUser: replyToUser?.toString(),
-  original: originalId?.toString(),
-});
+/** Of a post that is made or deleted. Its entries were pushed unless their source was pulled by then. */
+function eventOf(
+  type: 'post' | 'delete',
+  post: Post,
+  author: Author,
+  channels: Author[],
+): PostEvent {
+  const { id, mentions } = post;
+  const isPushed = ({ pulledSince = id }: Author): boolean => id <= pulledSince;
+  return {
+    type,
+    author: String(author.id),
+    id: String(id),
+    origin: post.origin?.toString(),
+    flags: flagsOf(post),
+    link: linkOf(post)?.toString(),
+    push: isPushed(author),
+    channels:
+      channels.length > 0 ? channels.map((one) => [String(one.id), isPushed(one)]) : undefined,
+    channelsOnly: post.channelsOnly || post.hidden ? true : undefined,
+    mentions: mentions.length > 0 ? mentions.map(String) : undefined,
+    replyToUser: post.replyToUser?.toString(),
+    original: post.originalId?.toString(),
+  };
+}
 
 /** The posts that a transaction knows of, and its edits in memory. Read under the log's lock. */
 export class Ledger {
   readonly added: Addition[] = [];
   readonly removed: Post[] = [];
+  /** Stored posts that have been given channels. */
+  readonly tagged: Post[] = [];
   readonly newKeyUses: KeyUse[] = [];
   readonly events: PostEvent[] = [];
-  readonly changedAuthors = new Set<Author>();
-  readonly changedModes: Author[] = [];
-  private authors = new Map<bigint, Author>();
+  readonly channels = new ChannelRegister();
+  readonly sources: Sources;
   private readonly posts = new Map<bigint, Post>();
   private readonly externals = new Map<bigint, Post>();
   private readonly reposts = new Map<string, Post>();
   private readonly keyUses = new Map<string, KeyUse>();
   private entries = new Set<string>();
+  /** For posts that may be removed: the channels, as sources, in which each is not hidden. */
+  private readonly shownIn = new Map<bigint, bigint[]>();
 
   constructor(
     public lastId: bigint,
-    private readonly pullAbove: number | undefined,
-  ) {}
+    pullAbove: number | undefined,
+  ) {
+    this.sources = new Sources(pullAbove, this.events, () => this.drawId());
+  }
 
   async load(sql: Sql, wants: readonly Wants[]): Promise<void> {
-    const authors = wants.flatMap((one) => one.authors);
-    const keys = wants.flatMap((one) => one.keys ?? []);
-    const ids = wants.flatMap((one) => one.posts ?? []);
-    const externalIds = wants.flatMap((one) => one.externalIds ?? []);
-    const reposts = wants.flatMap((one) => one.reposts ?? []);
+    await this.loadPosts(sql, wants);
+    const named = wants.flatMap((one) => one.channels ?? []);
     const shown = wants.flatMap((one) => one.shown ?? []);
+    const doomed = wants.flatMap(({ removes, posts = [] }) => (removes ? posts : []));
+    const rows = channelRows([...new Set(doomed)].flatMap((id) => this.post(id) ?? []));
+    for (const { owner, id } of await readPresent(sql, TimelineKind.posts, rows))
+      this.noteShown(id, owner);
 
-    this.authors = await readAuthors(sql, authors);
-    for (const use of await readKeyUses(sql, keys)) {
-      this.keyUses.set(keyUseName(use), use);
-      ids.push(use.postId);
-    }
-    for (const post of await readPosts(sql, [...new Set(ids)])) this.index(post);
-    for (const post of await readByExternalId(sql, externalIds)) this.index(post);
-    for (const post of await readReposts(sql, reposts)) this.index(post);
-    const originals = shown.flatMap(({ id }) => this.post(id)?.originalId ?? []);
-    for (const original of await readPosts(sql, originals)) this.index(original);
-    const entries = shown.flatMap(({ id, user }) => {
-      const status = this.status(id);
-      return status ? entriesToReach(user, status) : [];
-    });
+    const closed = [...this.posts.values()].filter(({ closedIn }) => closedIn !== undefined);
+    const names = [
+      ...named.map(({ name }) => name),
+      ...closed.flatMap(({ channels = [] }) => channels),
+    ];
+    await this.channels.load(sql, names);
+    const sources = [
+      ...wants.flatMap((one) => one.authors),
+      ...names.map(sourceOf),
+      ...rows.map(({ owner }) => owner),
+    ];
+    this.sources.learn(await readAuthors(sql, sources));
+
+    const entries = [
+      ...shown.flatMap(({ id, user }) => {
+        const status = this.status(id);
+        return status ? entriesToReach(user, status) : [];
+      }),
+      ...named.flatMap(({ name, author }) =>
+        author !== undefined && this.channels.isClosed(name)
+          ? membership(channelId(name), author)
+          : [],
+      ),
+    ];
     const positions = await readPositions(sql, entries);
     this.entries = new Set(entries.filter((_, at) => positions[at] !== undefined).map(entryName));
   }
@@ -102,6 +151,14 @@ export class Ledger {
     mustReach(user, this.status(id) as Status, (entry) => this.entries.has(entryName(entry)));
   }
 
+  /** Throws a 403 unless the channel is open, or the author follows it. */
+  mustBeLetIn(name: string, author: bigint): void {
+    const isMember = this.entries.has(entryName(membership(channelId(name), author)));
+    if (this.channels.isClosed(name) && !isMember) throw closedToOutsiders(name);
+  }
+
+  postsIn = (channel: string): number => this.sources.find(sourceOf(channel))?.posts ?? 0;
+
   isShown(id: bigint): boolean {
     const status = this.status(id);
     return status !== undefined && isShownStatus(status);
@@ -109,7 +166,7 @@ export class Ledger {
 
   /** Throws a 403 if one of these authors is suspended or erased. */
   mustBeActive(authors: readonly bigint[]): void {
-    for (const id of authors) mustBeActive(this.authors.get(id) ?? { id });
+    for (const id of authors) mustBeActive(this.sources.find(id) ?? { id });
   }
 
   useKey(request: KeyedRequest, post: Post): void {
@@ -120,17 +177,13 @@ export class Ledger {
 
   /** `original` is the post that a repost repeats. */
   publish(content: PostContent, original?: Post): Post {
-    const author = this.edit(content.author);
-    const { post, external, origin, flags } = this.add({ ...content, id: this.drawId() }, original);
+    const unnumbered = this.asStored({ ...content, id: 0n }, original);
+    const author = this.enterOwn(unnumbered);
+    const channels = this.enterChannels(unnumbered);
+    const { post, external } = this.add({ ...unnumbered, id: this.drawId() }, original, channels);
     this.events.push({
-      type: 'post',
-      author: String(author.id),
-      id: String(post.id),
+      ...eventOf('post', post, author, channels),
       external: external?.toString(),
-      origin: origin?.toString(),
-      flags,
-      push: author.pulledSince === undefined,
-      ...tidingsOf(post),
     });
     return { ...post, isNew: true };
   }
@@ -138,32 +191,62 @@ export class Ledger {
   /** Adds one author's posts under ids of the past, which no inbox can take as news. */
   addHistory(authorId: bigint, posts: readonly { post: Post; original?: Post }[]): void {
     for (const { post } of posts) if (post.id > this.lastId) this.lastId = post.id;
-    const author = this.edit(authorId);
-    for (const { post, original } of posts) this.add(post, original);
-    this.announceRebuild(author);
+    const changed = new Set([this.sources.edit(authorId)]);
+    for (const { post: written, original } of posts) {
+      const post = this.asStored(written, original);
+      this.enterOwn(post);
+      const channels = this.enterChannels(post);
+      this.add(post, original, channels);
+      for (const channel of channels) changed.add(channel);
+    }
+    for (const source of changed) this.sources.rebuild(source);
+  }
+
+  /** Puts a stored post that is in no channel into some. */
+  tag(stored: Post, channels: string[]): void {
+    const post = { ...stored, channels };
+    this.index(post);
+    this.tagged.push(post);
+    for (const source of this.enterChannels(post)) {
+      this.noteShown(post.id, source.id);
+      this.sources.rebuild(source);
+    }
   }
 
   remove(post: Post): void {
-    const author = this.edit(post.author);
-    if (!post.hidden) author.posts--;
+    const author = this.sources.edit(post.author);
+    const channels = (this.shownIn.get(post.id) ?? []).map((source) => this.sources.edit(source));
+    for (const source of post.hidden || post.channelsOnly ? channels : [author, ...channels])
+      source.posts--;
     this.posts.delete(post.id);
     if (post.externalId !== undefined) this.externals.delete(post.externalId);
     if (post.originalId !== undefined) this.reposts.delete(repostName(post));
     this.removed.push(post);
-    this.events.push({
-      type: 'delete',
-      author: String(author.id),
-      id: String(post.id),
-      flags: post.originalId === undefined ? 0 : Flag.repost,
-      push: author.pulledSince === undefined || post.id <= author.pulledSince,
-      ...tidingsOf(post),
-    });
+    this.events.push(eventOf('delete', post, author, channels));
   }
 
   /** Has the author's outbox read again, for what it says of its owner. */
   outdate(id: bigint): void {
-    this.edit(id);
-    this.events.push({ type: 'rebuild', author: String(id), id: '0', flags: 0, push: false });
+    this.sources.rebuild(this.sources.edit(id), false);
+  }
+
+  private async loadPosts(sql: Sql, wants: readonly Wants[]): Promise<void> {
+    const ids = wants.flatMap((one) => one.posts ?? []);
+    for (const use of await readKeyUses(
+      sql,
+      wants.flatMap((one) => one.keys ?? []),
+    )) {
+      this.keyUses.set(keyUseName(use), use);
+      ids.push(use.postId);
+    }
+    const externalIds = wants.flatMap((one) => one.externalIds ?? []);
+    const reposts = wants.flatMap((one) => one.reposts ?? []);
+    for (const post of await readPosts(sql, [...new Set(ids)])) this.index(post);
+    for (const post of await readByExternalId(sql, externalIds)) this.index(post);
+    for (const post of await readReposts(sql, reposts)) this.index(post);
+    const shown = wants.flatMap((one) => one.shown ?? []);
+    const originals = shown.flatMap(({ id }) => this.post(id)?.originalId ?? []);
+    for (const original of await readPosts(sql, originals)) this.index(original);
   }
 
   private status(id: bigint): Status | undefined {
@@ -172,15 +255,41 @@ export class Ledger {
     return { post, original: this.post(post.originalId) };
   }
 
-  private add(written: Post, original: Post | undefined): Addition {
-    const post = { ...written, mentions: mentionedBy(written) };
-    const addition = {
-      post,
-      external: (original ?? post).externalId,
+  /** As a read of it would be. */
+  private asStored(written: Post, original: Post | undefined): Post {
+    const isProtected = this.sources.find(written.author)?.protected;
+    return {
+      ...written,
+      mentions: mentionedBy(written),
       origin: original?.author,
-      flags: original ? Flag.repost : post.replyTo === undefined ? 0 : Flag.reply,
+      protected: isProtected,
     };
-    if (!post.hidden) (this.authors.get(post.author) as Author).posts++;
+  }
+
+  private enterOwn(post: Post): Author {
+    const author = this.sources.edit(post.author);
+    if (!post.hidden && !post.channelsOnly) author.posts++;
+    return author;
+  }
+
+  /** Gives the channels in which it is shown. */
+  private enterChannels(post: Post): Author[] {
+    const { channels = [] } = post;
+    for (const name of channels) this.channels.use(name);
+    const sources = isHiddenInChannels(post)
+      ? []
+      : channels.map((name) => this.sources.edit(sourceOf(name)));
+    for (const source of sources) source.posts++;
+    return sources;
+  }
+
+  private noteShown(post: bigint, source: bigint): void {
+    if (!this.shownIn.get(post)?.push(source)) this.shownIn.set(post, [source]);
+  }
+
+  private add(post: Post, original: Post | undefined, channels: readonly Author[]): Addition {
+    const addition = { post, external: (original ?? post).externalId };
+    for (const { id } of channels) this.noteShown(post.id, id);
     this.index(post);
     this.added.push(addition);
     return addition;
@@ -195,37 +304,5 @@ export class Ledger {
   private drawId(): bigint {
     const byClock = firstIdAt(Date.now());
     return (this.lastId = byClock > this.lastId ? byClock : this.lastId + 1n);
-  }
-
-  private edit(id: bigint): Author {
-    const author = this.authors.get(id);
-    if (!author) throw new Error(`Author ${id} was not loaded`);
-    if (!this.changedAuthors.has(author)) {
-      this.changedAuthors.add(author);
-      author.version++;
-      this.chooseMode(author);
-    }
-    return author;
-  }
-
-  /** The mode matters only when an author writes, so that is when it changes. */
-  private chooseMode(author: Author): void {
-    if (this.pullAbove === undefined) return;
-    if (author.pulledSince === undefined) {
-      if (author.followers <= this.pullAbove) return;
-      author.pulledSince = this.drawId();
-      const id = String(author.pulledSince);
-      this.events.push({ type: 'pull', author: String(author.id), id, flags: 0, push: true });
-    } else {
-      if (author.followers > this.pullAbove * PUSH_AGAIN_SHARE) return;
-      author.pulledSince = undefined;
-      this.announceRebuild(author);
-    }
-    this.changedModes.push(author);
-  }
-
-  private announceRebuild({ id, pulledSince }: Author): void {
-    const push = pulledSince === undefined;
-    this.events.push({ type: 'rebuild', author: String(id), id: '0', flags: 0, push });
   }
 }

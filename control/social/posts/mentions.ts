@@ -14,13 +14,13 @@ const { raw } = String;
 /** Scripts that set no space around a name. */
 const UNSPACED = raw`[ー\p{sc=Han}\p{sc=Hira}\p{sc=Kana}\p{sc=Hang}\p{sc=Thai}\p{sc=Laoo}\p{sc=Khmr}\p{sc=Mymr}\p{sc=Tibt}]`;
 /** A character of a word in any other script. */
-const SPACED = raw`(?:(?!${UNSPACED})[\p{L}\p{Nd}_])`;
+export const SPACED = raw`(?:(?!${UNSPACED})[\p{L}\p{Nd}_])`;
 /** A mark, but not one that makes an emoji. */
-const ACCENT = raw`(?:(?![\ufe0f\u20e3])\p{M})`;
+export const ACCENT = raw`(?:(?![\ufe0f\u20e3])\p{M})`;
 const NAME = raw`[\p{L}\p{M}\p{Nd}_-]`;
 
 /** From where a link can be told, to its end. */
-const LINK = raw`(?::\/\/|\bwww\.\b|\b\.[a-z]{2,24}\/)[!-~\p{L}\p{M}\p{Nd}]*`;
+export const LINK = raw`(?::\/\/|\bwww\.\b|\b\.[a-z]{2,24}\/)[!-~\p{L}\p{M}\p{Nd}]*`;
 /** What an @ is the middle of: an e-mail address, a path, a query, or a word like f*@k. */
 const JOINED = raw`(?:[@＠/=]|${SPACED}${ACCENT}{0,8}(?:!?[#$%&*][!#$%&*]{0,8})?)`;
 /** The rest of an address elsewhere. In unspaced text, the next mention may follow at once. */

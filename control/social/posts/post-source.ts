@@ -10,7 +10,7 @@ import { POST_COLUMNS, postFromRow, type PostRow } from './queries.js';
 /** A post changes by being deleted. An import that links a reply late lists it in `hiddenPosts`. */
 export const PostVersion = { live: 1, deleted: 2 } as const;
 
-const FORMAT = 2;
+const FORMAT = 3;
 const HEADER = 7;
 const Codec = { none: 0, lz4: 1 } as const;
 /** Shorter text seldom shrinks, and less than a size class of memcached saves no memory. */

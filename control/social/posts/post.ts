@@ -12,6 +12,12 @@ export interface PostContent {
   /** Set in a repost, which has no text of its own. */
   originalId?: bigint;
   mentions: bigint[];
+  /** Absent if there are none. */
+  channels?: string[];
+  /** It is not in its author's timeline. */
+  channelsOnly?: boolean;
+  /** The id of its one channel, if that is closed. */
+  closedIn?: bigint;
 }
 
 export interface Post extends PostContent {
@@ -22,6 +28,8 @@ export interface Post extends PostContent {
   protected?: boolean;
   /** Likewise, in a repost whose row in `timelines` is of the hidden kind. */
   hidden?: boolean;
+  /** Likewise, in a repost: its original's author. */
+  origin?: bigint;
   /** Set by the write that made it, so nobody has yet reacted to it. */
   isNew?: boolean;
 }
@@ -46,6 +54,16 @@ export const TimelineKind = { posts: 'P', mentions: 'M', replies: 'R', conversat
 
 /** Their rows go under these kinds while their origin is withheld; a repost's also while it is protected. */
 export const HiddenKind = { posts: 'p', mentions: 'm', replies: 'r', conversation: 'c' } as const;
+
+/** An author's row for a post that is only in channels, by which account jobs find it. */
+export const CHANNELS_ONLY_KIND = 'O';
+
+/** What a repost repeats, or the other user whom a reply answers. */
+export const linkOf = ({ author, originalId, replyToUser }: PostContent): bigint | undefined =>
+  originalId ?? (replyToUser === author ? undefined : replyToUser);
+
+export const flagsOf = ({ originalId, replyTo }: PostContent): number =>
+  originalId !== undefined ? Flag.repost : replyTo === undefined ? 0 : Flag.reply;
 
 export const rootOf = ({ id, conversationId = id }: Post): bigint => conversationId;
 

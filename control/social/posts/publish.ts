@@ -1,4 +1,5 @@
 import { ApiError, forbidden, notFound } from '../../base/errors.js';
+import { channelsNamedBy, placePost } from '../channels/placing.js';
 import type { Write } from '../writes/write.js';
 import { keyUseName, type KeyedRequest } from './idempotency.js';
 import type { Ledger } from './ledger.js';
@@ -9,6 +10,8 @@ export interface Submission {
   keyed?: KeyedRequest;
   /** Set if the caller may read, and so answer, no posts but the author's own. */
   readsOwnOnly?: boolean;
+  /** Set if the caller may bring channels into being. */
+  byService?: boolean;
 }
 
 export const noSuchPost = (): ApiError => notFound('No status was found with that id.', 144);
@@ -31,6 +34,17 @@ function checkReply(ledger: Ledger, { content, readsOwnOnly }: Submission): void
     throw forbidden("A user's token reads, and so answers, only that user's own posts.");
   }
   ledger.mustReach({ id: replyTo, user: author });
+}
+
+const parentOf = (ledger: Ledger, { replyTo }: PostContent): Post | undefined =>
+  replyTo === undefined ? undefined : ledger.post(replyTo);
+
+function checkChannels(ledger: Ledger, { content, byService = false }: Submission): void {
+  for (const name of content.channels ?? []) {
+    ledger.channels.mustAdmit(name, byService);
+    ledger.mustBeLetIn(name, content.author);
+  }
+  placePost(ledger.channels, content, parentOf(ledger, content));
 }
 
 function check(ledger: Ledger, submissions: readonly Submission[]): void {
@@ -56,20 +70,23 @@ function check(ledger: Ledger, submissions: readonly Submission[]): void {
       if (holder !== undefined) continue;
     }
     checkReply(ledger, submission);
+    checkChannels(ledger, submission);
   }
 }
 
 function publish(ledger: Ledger, submission: Submission): Post {
   const { content, keyed } = submission;
-  const parent = content.replyTo === undefined ? undefined : ledger.post(content.replyTo);
+  const parent = parentOf(ledger, content);
   const thread = parent && { replyToUser: parent.author, conversationId: rootOf(parent) };
-  const post = earlierPost(ledger, submission) ?? ledger.publish({ ...content, ...thread });
+  const post =
+    earlierPost(ledger, submission) ??
+    ledger.publish({ ...content, ...thread, ...placePost(ledger.channels, content, parent) });
   if (keyed && !ledger.keyUse(keyed)) ledger.useKey(keyed, post);
   return post;
 }
 
-const weightOf = ({ text, data = '', mentions }: PostContent): number =>
-  1 + (text.length + data.length) / 1000 + mentions.length / 4;
+const weightOf = ({ text, data = '', mentions, channels = [] }: PostContent): number =>
+  1 + (text.length + data.length) / 1000 + (mentions.length + channels.length) / 4;
 
 /** Publishes all, in order, or none. */
 export function publishPosts(submissions: readonly Submission[]): Write<Post[]> {
@@ -83,6 +100,9 @@ export function publishPosts(submissions: readonly Submission[]): Write<Post[]> 
     authors,
     posts: parents.map(({ id }) => id),
     shown: parents,
+    channels: contents.flatMap((content) =>
+      channelsNamedBy(content).map((name) => ({ name, author: content.author })),
+    ),
     externalIds: contents.flatMap(({ externalId }) => externalId ?? []),
     keys: submissions.flatMap(({ keyed }) => keyed ?? []),
     apply({ ledger }) {

@@ -19,7 +19,7 @@ export const LARGEST_BATCH = 1000;
 const SWEEPS_AWAITED = 10;
 
 export interface PostRequest
-  extends Omit<PostContent, 'mentions'>, Pick<Submission, 'readsOwnOnly'> {
+  extends Omit<PostContent, 'mentions'>, Pick<Submission, 'readsOwnOnly' | 'byService'> {
   idempotencyKey?: string;
 }
 
@@ -43,10 +43,10 @@ export class Publisher {
       requests.map(({ text }) => text),
       (names) => this.users.idsByName(names),
     );
-    return requests.map(({ idempotencyKey: key, readsOwnOnly, ...request }, index) => {
+    return requests.map(({ idempotencyKey: key, readsOwnOnly, byService, ...request }, index) => {
       const content = { ...request, mentions: mentions[index] ?? [] };
       const keyed = key === undefined ? undefined : keyedRequest(key, content);
-      return { content, keyed, readsOwnOnly };
+      return { content, keyed, readsOwnOnly, byService };
     });
   }
 

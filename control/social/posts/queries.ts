@@ -9,7 +9,8 @@ import { HiddenKind, optionalId, type Post } from './post.js';
 export const REPOSTS_AT_ONCE = 500;
 
 export const POST_COLUMNS =
-  'id, author, text, data, external_id, reply_to, reply_to_user, original_id, mentions, conversation_id';
+  'id, author, text, data, external_id, reply_to, reply_to_user, original_id, mentions, ' +
+  'conversation_id, channels, channels_only, closed_in';
 
 type Optional = string | null;
 
@@ -24,11 +25,14 @@ export type PostRow = [
   originalId: Optional,
   mentions: Optional,
   conversationId: Optional,
+  channels: Optional,
+  channelsOnly: number | null,
+  closedIn: Optional,
 ];
 
 export function postFromRow(row: PostRow): Post {
-  const [id, author, text, data, externalId, replyTo, replyToUser, originalId, mentions, root] =
-    row;
+  const [id, author, text, data, externalId, replyTo, replyToUser, originalId, mentions] = row;
+  const [, , , , , , , , , root, channels, channelsOnly, closedIn] = row;
   return {
     id: BigInt(id),
     author: BigInt(author),
@@ -40,6 +44,9 @@ export function postFromRow(row: PostRow): Post {
     originalId: optionalId(originalId),
     mentions: mentions?.split(',').map(BigInt) ?? [],
     conversationId: optionalId(root),
+    channels: channels === null ? undefined : (JSON.parse(channels) as string[]),
+    channelsOnly: channelsOnly ? true : undefined,
+    closedIn: optionalId(closedIn),
   };
 }
 
@@ -54,6 +61,9 @@ export const postToRow = (post: Post): PostRow => [
   post.originalId?.toString() ?? null,
   post.mentions.join() || null,
   post.conversationId?.toString() ?? null,
+  post.channels ? JSON.stringify(post.channels) : null,
+  post.channelsOnly ? 1 : null,
+  post.closedIn?.toString() ?? null,
 ];
 
 const IS_HIDDEN_REPOST =
@@ -69,16 +79,20 @@ async function selectLive<T>(
 ): Promise<Post[]> {
   const posts: Post[] = [];
   for (const slice of slices(keys, RANGES_PER_STATEMENT)) {
-    const rows = await sql.rows<[shown: unknown, closed: unknown, hidden: unknown, ...PostRow]>(
+    const rows = await sql.rows<
+      [shown: unknown, closed: unknown, hidden: unknown, origin: Optional, ...PostRow]
+    >(
       `SELECT ${shownPostSql('posts')}, ${protectedSql('posts.author')}, ${IS_HIDDEN_REPOST}, ` +
+        '(SELECT o.author FROM posts o WHERE o.id = posts.original_id), ' +
         `${POST_COLUMNS} FROM posts FORCE INDEX (${index}) ` +
         `WHERE (${condition(slice)}) AND deleted = 0 ${limit}`,
     );
-    for (const [shown, closed, hidden, ...row] of rows) {
+    for (const [shown, closed, hidden, origin, ...row] of rows) {
       const post = postFromRow(row);
       if (!Number(shown)) post.withheld = true;
       if (Number(closed)) post.protected = true;
       if (Number(hidden)) post.hidden = true;
+      if (origin !== null) post.origin = BigInt(origin);
       posts.push(post);
     }
   }

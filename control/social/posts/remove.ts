@@ -12,6 +12,7 @@ export function removePosts(
     weight: posts.length,
     authors: posts.map(({ author }) => author).concat(parties),
     posts: posts.map(({ id }) => id),
+    removes: true,
     apply({ ledger }) {
       ledger.mustBeActive(parties);
       for (const { id } of posts) {

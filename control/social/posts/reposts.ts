@@ -20,6 +20,8 @@ export function repost(author: bigint, original: Post): Write<Post> {
       if (ledger.post(original.id)?.protected) {
         throw forbidden("A protected account's posts cannot be reposted.", 179);
       }
+      if (original.closedIn !== undefined)
+        throw forbidden("A closed channel's posts cannot be reposted.", 179);
       return ledger.repost(ref) ?? ledger.publish({ ...ref, text: '', mentions: [] }, original);
     },
   };

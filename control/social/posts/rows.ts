@@ -3,6 +3,7 @@ import { slices } from '../../base/concurrency/batcher.js';
 import { REPLY_COUNT } from '../../store/lists/list.js';
 import { RANGES_PER_STATEMENT } from '../../store/lists/queries.js';
 import type { Sql } from '../../store/sql/pool.js';
+import { sourceOf } from '../channels/names.js';
 import type { Post, TimelineKind } from './post.js';
 
 /** A row, less its kind. */
@@ -25,6 +26,14 @@ export const TRACE_NAMES = Object.keys(TRACES) as Trace[];
 
 export const tracesIn = (trace: Trace, posts: readonly Post[]): Row[] =>
   posts.flatMap((post) => TRACES[trace](post).map((owner) => ({ owner, id: post.id })));
+
+/** A post's rows in its channels. They are of the kind of an author's posts, and counted alike. */
+export const channelRows = (posts: readonly Post[]): Row[] =>
+  posts.flatMap(({ id, channels = [] }) => channels.map((name) => ({ owner: sourceOf(name), id })));
+
+/** Whether they go under the hidden kind. A closed channel's members see a protected author. */
+export const isHiddenInChannels = (post: Post): boolean =>
+  post.withheld === true || (post.protected === true && post.closedIn === undefined);
 
 const conditions = (kind: string, rows: readonly Row[]): string[] =>
   Array.from(slices(rows, RANGES_PER_STATEMENT), (slice) =>

@@ -1,44 +1,106 @@
-import { partition } from 'es-toolkit/array';
+import { groupBy } from 'es-toolkit/array';
 import { slices } from '../../base/concurrency/batcher.js';
 import { RANGES_PER_STATEMENT } from '../../store/lists/queries.js';
 import type { ListChange } from '../../store/log/log.js';
 import type { Sql } from '../../store/sql/pool.js';
+import { saveChannels } from '../channels/store.js';
 import { saveAuthors, saveMode } from './authors.js';
 import { saveKeyUses } from './idempotency.js';
 import type { Addition, Ledger } from './ledger.js';
-import { HiddenKind, TimelineKind, type Post } from './post.js';
+import {
+  CHANNELS_ONLY_KIND,
+  flagsOf,
+  HiddenKind,
+  linkOf,
+  TimelineKind,
+  type Post,
+} from './post.js';
 import { POST_COLUMNS, postToRow } from './queries.js';
 import { saveReposters } from './reposters.js';
-import { countReplies, deleteRows, TRACE_NAMES, tracesIn } from './rows.js';
+import {
+  channelRows,
+  countReplies,
+  deleteRows,
+  isHiddenInChannels,
+  TRACE_NAMES,
+  tracesIn,
+} from './rows.js';
+
+const rowOf = (
+  { post, external }: Addition,
+  owner: bigint,
+  kind: string,
+  origin?: bigint,
+): string =>
+  `(${owner},'${kind}',${post.id},${external ?? 'NULL'},${origin ?? 'NULL'},${flagsOf(post)},${linkOf(post) ?? 'NULL'})`;
+
+const ownKind = ({ channelsOnly, hidden }: Post): string =>
+  channelsOnly ? CHANNELS_ONLY_KIND : (hidden ? HiddenKind : TimelineKind).posts;
+
+function rowsInChannels(addition: Addition): string[] {
+  const { post } = addition;
+  const { posts: kind } = isHiddenInChannels(post) ? HiddenKind : TimelineKind;
+  return channelRows([post]).map(({ owner }) => rowOf(addition, owner, kind, post.author));
+}
 
 /** A post's rows in `timelines`, as SQL. */
-export function timelineRows({ post, external, origin, flags }: Addition): string[] {
-  const row = (owner: bigint, kind: string, from: bigint | undefined): string =>
-    `(${owner},'${kind}',${post.id},${external ?? 'NULL'},${from ?? 'NULL'},${flags})`;
+export function timelineRows(addition: Addition): string[] {
+  const { post } = addition;
   return [
-    row(post.author, (post.hidden ? HiddenKind : TimelineKind).posts, origin),
+    rowOf(addition, post.author, ownKind(post), post.origin),
     ...TRACE_NAMES.flatMap((trace) =>
-      tracesIn(trace, [post]).map(({ owner }) => row(owner, TimelineKind[trace], post.author)),
+      tracesIn(trace, [post]).map(({ owner }) =>
+        rowOf(addition, owner, TimelineKind[trace], post.author),
+      ),
     ),
+    ...rowsInChannels(addition),
   ];
+}
+
+async function insertRows(sql: Sql, rows: readonly string[]): Promise<void> {
+  for (const slice of slices(rows, 10_000)) {
+    await sql.run(
+      `INSERT INTO timelines (owner, kind, id, external_id, origin, flags, link) VALUES ${slice.join()}`,
+    );
+  }
 }
 
 async function insertPosts(sql: Sql, additions: readonly Addition[]): Promise<void> {
   if (additions.length === 0) return;
   const rows = additions.map(({ post }) => postToRow(post));
   await sql.run(`INSERT INTO posts (${POST_COLUMNS}) VALUES ?`, [rows]);
-  for (const slice of slices(additions.flatMap(timelineRows), 10_000)) {
-    await sql.run(
-      `INSERT INTO timelines (owner, kind, id, external_id, origin, flags) VALUES ${slice.join()}`,
-    );
-  }
+  await insertRows(sql, additions.flatMap(timelineRows));
+}
+
+async function saveTags(sql: Sql, tagged: readonly Post[]): Promise<void> {
+  if (tagged.length === 0) return;
+  await sql.run(
+    'INSERT INTO posts (id, author, text, channels) VALUES ? ON DUPLICATE KEY UPDATE channels = VALUES(channels)',
+    [
+      tagged.map(({ id, author, channels }) => [
+        String(id),
+        String(author),
+        '',
+        JSON.stringify(channels),
+      ]),
+    ],
+  );
+  await insertRows(
+    sql,
+    tagged.flatMap((post) => rowsInChannels({ post, external: post.externalId })),
+  );
 }
 
 async function deletePosts(sql: Sql, posts: readonly Post[]): Promise<void> {
-  const own = (some: Post[]) => some.map(({ id, author }) => ({ owner: author, id }));
-  const [hidden, shown] = partition(posts, (post) => post.hidden === true);
-  await deleteRows(sql, TimelineKind.posts, own(shown));
-  await deleteRows(sql, HiddenKind.posts, own(hidden));
+  for (const [kind, some] of Object.entries(groupBy(posts, ownKind))) {
+    await deleteRows(
+      sql,
+      kind,
+      some.map(({ id, author }) => ({ owner: author, id })),
+    );
+  }
+  for (const kinds of [TimelineKind, HiddenKind])
+    await deleteRows(sql, kinds.posts, channelRows(posts));
   for (const trace of TRACE_NAMES)
     await deleteRows(sql, TimelineKind[trace], tracesIn(trace, posts));
   await emptyPosts(
@@ -53,7 +115,8 @@ export async function emptyPosts(sql: Sql, ids: readonly bigint[]): Promise<void
     await sql.run(
       "UPDATE posts FORCE INDEX (PRIMARY) SET deleted = 1, text = '', data = NULL, " +
         'external_id = NULL, original_id = NULL, mentions = NULL, reply_to = NULL, ' +
-        `reply_to_user = NULL, conversation_id = NULL WHERE id IN (${slice.join()})`,
+        `reply_to_user = NULL, conversation_id = NULL, channels = NULL, ` +
+        `channels_only = NULL, closed_in = NULL WHERE id IN (${slice.join()})`,
     );
   }
 }
@@ -62,6 +125,8 @@ export async function emptyPosts(sql: Sql, ids: readonly bigint[]): Promise<void
 export async function saveLedger(sql: Sql, ledger: Ledger): Promise<ListChange[]> {
   // Deletions first: they free external ids and reposts that an addition may take.
   const removed = new Set(ledger.removed.map(({ id }) => id));
+  await saveChannels(sql, ledger.channels.changed);
+  await saveTags(sql, ledger.tagged);
   await deletePosts(sql, ledger.removed);
   const kept = ledger.added.filter(({ post }) => !removed.has(post.id));
   await insertPosts(sql, kept);
@@ -69,8 +134,9 @@ export async function saveLedger(sql: Sql, ledger: Ledger): Promise<ListChange[]
   await countReplies(sql, tracesIn('replies', added), 1);
   await countReplies(sql, tracesIn('replies', ledger.removed), -1);
   await saveKeyUses(sql, ledger.newKeyUses);
-  if (ledger.changedAuthors.size > 0) await saveAuthors(sql, [...ledger.changedAuthors]);
-  for (const author of ledger.changedModes) await saveMode(sql, author);
+  const { changed, changedModes } = ledger.sources;
+  if (changed.size > 0) await saveAuthors(sql, [...changed]);
+  for (const author of changedModes) await saveMode(sql, author);
   return saveReposters(
     sql,
     kept.map(({ post }) => post),

@@ -9,10 +9,16 @@ const LETTERS = { post: 'P', delete: 'D', pull: 'L' };
 /** The events as records to append to a timeline. Undefined if it must be rebuilt instead. */
 export function recordsOf(events: readonly PostEvent[]): Buffer | undefined {
   const records: Buffer[] = [];
-  for (const { type, author, id, external, origin, flags } of events) {
+  for (const { type, author, id, external, origin, flags, link } of events) {
     if (type === 'rebuild') return undefined;
     const post = toPosts([
-      { id: BigInt(id), external: optionalId(external), origin: optionalId(origin), flags },
+      {
+        id: BigInt(id),
+        external: optionalId(external),
+        origin: optionalId(origin),
+        flags,
+        link: optionalId(link),
+      },
     ]);
     records.push(addon.packRecord(LETTERS[type].charCodeAt(0), BigInt(author), post));
   }

@@ -8,6 +8,8 @@ export interface TimelineEntry {
   external?: bigint;
   origin?: bigint;
   flags: number;
+  /** What a repost repeats, or the other user whom a reply answers. */
+  link?: bigint;
 }
 
 /** Some stored timelines, and which of their entries a reader is given. */
@@ -23,11 +25,12 @@ export interface Selection {
   further?: readonly TimelineEntry[];
 }
 
-const STORED = {
+export const STORED = {
   from: 'timelines t FORCE INDEX (PRIMARY)',
   external: 't.external_id',
   origin: 't.origin',
   flags: 't.flags',
+  link: 't.link',
 };
 
 interface Range {
@@ -50,19 +53,31 @@ interface Source extends Range {
   rows: number;
 }
 
+/** Of sk_post_t. */
+const WORDS = 5;
 const NONE = 2n ** 64n - 1n;
 const SEEKS_PER_STATEMENT = 200;
 
 export function toPosts(entries: readonly TimelineEntry[]): TimelinePosts {
-  const posts = new BigUint64Array(entries.length * 4);
-  entries.forEach(({ id, external = NONE, origin = NONE, flags }, index) => {
-    posts.set([id, external, origin, BigInt(flags)], index * 4);
+  const posts = new BigUint64Array(entries.length * WORDS);
+  entries.forEach(({ id, external = NONE, origin = NONE, flags, link = NONE }, index) => {
+    posts.set([id, external, origin, BigInt(flags), link], index * WORDS);
   });
   return posts;
 }
 
 export const idsOf = (posts: TimelinePosts): bigint[] =>
-  Array.from(posts.filter((_, index) => index % 4 === 0));
+  Array.from(posts.filter((_, index) => index % WORDS === 0));
+
+export function entriesOf(posts: TimelinePosts): TimelineEntry[] {
+  return idsOf(posts).map((id, index) => {
+    const [external, origin, flags, link] = Array.from(
+      posts.subarray(index * WORDS + 1, (index + 1) * WORDS),
+      (word) => (word === NONE ? undefined : word),
+    );
+    return { id, external, origin, flags: Number(flags), link };
+  });
+}
 
 function startAbove(range: Range, id: bigint): void {
   if (id > range.sinceId) range.sinceId = id;
@@ -85,7 +100,7 @@ async function advance(
   const filter =
     (seek.without ? `AND ${stored.flags} & ${seek.without} = 0 ` : '') +
     (where ? `AND ${where}` : '');
-  const columns = `t.id, ${stored.external}, ${stored.origin}, ${stored.flags}`;
+  const columns = `t.id, ${stored.external}, ${stored.origin}, ${stored.flags}, ${stored.link}`;
   const order = `ORDER BY t.id ${seek.oldestFirst ? 'ASC' : 'DESC'} LIMIT ${step}`;
   for (const slice of slices(sources, SEEKS_PER_STATEMENT)) {
     // A join or a correlated subquery would scan from each author's newest post, at any depth.
@@ -97,9 +112,16 @@ async function advance(
         `AND t.id <= ${source.maxId} ${filter} ${order})`
       );
     });
-    type Row = [source: number, string, string | null, string | null, flags: unknown];
+    type Row = [
+      source: number,
+      string,
+      string | null,
+      string | null,
+      flags: unknown,
+      string | null,
+    ];
     const rows = await sql.rows<Row>(selects.join(' UNION ALL '));
-    for (const [index, text, external, origin, flags] of rows) {
+    for (const [index, text, external, origin, flags, link] of rows) {
       const source = slice[index] as Source;
       const id = BigInt(text);
       source.rows++;
@@ -110,6 +132,7 @@ async function advance(
         external: optionalId(external),
         origin: optionalId(origin),
         flags: Number(flags),
+        link: optionalId(link),
       });
     }
   }
@@ -126,7 +149,7 @@ export async function seekEntries(sql: Sql, from: Selection, seek: Seek): Promis
   let best = (from.further ?? []).filter(
     ({ id, flags }) => id > sinceId && id <= maxId && !(flags & (seek.without ?? 0)),
   );
-  let step = Math.min(limit, Math.ceil((2 * limit) / sources.length));
+  let step = Math.min(limit, Math.ceil((2 * limit) / Math.max(sources.length, 1)));
   for (;;) {
     sources = sources.filter((source) => source.maxId > source.sinceId);
     if (sources.length === 0) return best;
@@ -135,6 +158,8 @@ export async function seekEntries(sql: Sql, from: Selection, seek: Seek): Promis
     best = best
       .concat(from.keeps ? found.filter(from.keeps) : found)
       .sort((a, b) => (a.id < b.id === oldestFirst ? -1 : 1))
+      // A post may come by several ways.
+      .filter(({ id }, at, sorted) => id !== sorted[at - 1]?.id)
       .slice(0, limit);
     sources = sources.filter((source) => source.rows === step);
     step = Math.min(step * 4, Math.max(limit, 1000));

@@ -1,6 +1,6 @@
 // The part of timelines that a writer waits for.
 import type { Outdated, Settling } from '../../store/cache/source.js';
-import type { PostEvent } from '../../store/log/log.js';
+import { byWay, type PostEvent } from '../../store/log/log.js';
 import { InnerKind } from '../../store/lists/list.js';
 import { addon } from '../../base/addon.js';
 import { CIRCLE_KINDS } from '../visibility/home.js';
@@ -35,7 +35,8 @@ export const outboxSettling = (window: number): Settling => ({
         if (kind !== InnerKind.outbox) continue;
         authors.set(owner, { from: version - 1, events: [], ...authors.get(owner), to: version });
       }
-      for (const event of change.events ?? []) authors.get(event.author)?.events.push(event);
+      for (const event of change.events?.flatMap(byWay) ?? [])
+        authors.get(event.author)?.events.push(event);
     }
     return Array.from(authors, ([owner, change]) => outdatedOutbox(BigInt(owner), change, window));
   },

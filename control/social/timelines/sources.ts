@@ -18,11 +18,12 @@ export const outboxKey = (owner: bigint): CacheKey => ({ kind: InnerKind.outbox,
 async function packBase(
   sql: Sql,
   key: CacheKey,
-  { pushed, pulled, hidden }: Circle,
+  circle: Circle,
   { window, ...facts }: { window: number; version: number; stamp: bigint; guards?: number },
 ): Promise<Buffer> {
+  const { pushed, pulled, hidden, followed } = circle;
   const seek = { sinceId: 0n, maxId: MAX_ID, limit: window + 1 };
-  const entries = await seekEntries(sql, postsOf(pushed, hidden), seek);
+  const entries = await seekEntries(sql, postsOf(pushed, circle), seek);
   // An inbox's entries have passed its hidden users, so need no origin.
   if (key.kind === InnerKind.inbox) for (const entry of entries) entry.origin = undefined;
   return addon.packTimeline(key, {
@@ -32,6 +33,7 @@ async function packBase(
     posts: toPosts(entries),
     pulled: BigUint64Array.from(pulled).sort(),
     hidden: BigUint64Array.from(hidden).sort(),
+    followed: BigUint64Array.from(followed).sort(),
   });
 }
 

@@ -1,6 +1,6 @@
 // Changing whether accounts are protected. What follows from it is in ../graph/privacy.ts.
 import type { Drafts } from '../../store/lists/draft.js';
-import { InnerKind, Kind } from '../../store/lists/list.js';
+import { Kind } from '../../store/lists/list.js';
 import { GUARDED_KINDS } from '../../store/lists/queries.js';
 import { lockLists, saveLists } from '../../store/lists/store.js';
 import {
@@ -35,8 +35,9 @@ export async function logProtection(
   await saveLists(sql, locked.changed);
   const head = await lockLog(sql);
   const owing = await sql.rows<[string]>(
-    `SELECT DISTINCT owner FROM lists WHERE owner IN (${flipped.join()}) AND total > 0 ` +
-      `AND kind IN ('${InnerKind.outbox}', '${Kind['incoming-requests']}')`,
+    `SELECT u.id FROM users u WHERE u.id IN (${flipped.join()}) AND (` +
+      '(SELECT 1 FROM timelines t FORCE INDEX (by_origin) WHERE t.origin = u.id LIMIT 1) OR ' +
+      `(SELECT l.total FROM lists l WHERE l.owner = u.id AND l.kind = '${Kind['incoming-requests']}'))`,
   );
   await owePrivacy(
     sql,

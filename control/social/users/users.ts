@@ -1,4 +1,4 @@
-import { Batcher } from '../../base/concurrency/batcher.js';
+import { Batcher, slices } from '../../base/concurrency/batcher.js';
 import { InnerKind, Kind } from '../../store/lists/list.js';
 import { IDS_PER_STATEMENT } from '../../store/sql/limits.js';
 import type { Sql } from '../../store/sql/pool.js';
@@ -56,7 +56,8 @@ export class Users {
   constructor(private readonly sql: Sql) {}
 
   async load(ids: readonly bigint[]): Promise<User[]> {
-    return ids.length > 0 ? this.reads.add(ids) : [];
+    const some = Array.from(slices(ids, IDS_PER_STATEMENT), (slice) => this.reads.add(slice));
+    return some.length === 1 ? (some[0] as Promise<User[]>) : (await Promise.all(some)).flat();
   }
 
   async loadOne(id: bigint): Promise<User> {

@@ -1,12 +1,13 @@
 // The one rule of who sees an account's posts and lists: all but those whom it blocks, and if it is
-// protected, only its followers. sight.ts and the module's gate know the plain cases from the cache.
+// protected, only its followers. A post in a closed channel is for that channel's followers instead,
+// whoever is protected. sight.ts and the module's gate know the plain cases from the cache.
 import { forbidden, type ApiError } from '../../base/errors.js';
 import { Kind } from '../../store/lists/list.js';
 import { shownAccountsSql } from './accounts.js';
 import type { Viewer } from './viewer.js';
 
 /** What keeps a viewer from an account, as its error code. */
-export const Barrier = { none: 0, blocked: 136, protected: 179 } as const;
+export const Barrier = { none: 0, blocked: 136, protected: 179, closed: 179 } as const;
 
 export const refusalAt = (barrier: number, owner: bigint): ApiError =>
   forbidden(
@@ -46,6 +47,17 @@ export function barrierSql({ user, seesAll }: Viewer, owner: Id): string {
   );
 }
 
-/** SQL: the viewer sees the posts of this author. */
+/** SQL: the viewer sees the posts of this author that are in no closed channel. */
 export const seesSql = (viewer: Viewer, author: string): string =>
   `${barrierSql(viewer, author)} = ${Barrier.none} AND ${shownAccountsSql(author)}`;
+
+/** SQL: the viewer sees the post in this row of `posts`. */
+export function seesPostSql(viewer: Viewer, row: string): string {
+  const { user, seesAll } = viewer;
+  const [author, channel] = [`${row}.author`, `${row}.closed_in`];
+  const isMember =
+    user === undefined
+      ? String(seesAll)
+      : `${holdsSql(Kind['channel-followers'], channel, user)} IS NOT NULL AND ${blocksSql(author, user)} IS NULL`;
+  return `IF(${channel} IS NULL, ${seesSql(viewer, author)}, ${isMember} AND ${shownAccountsSql(author)})`;
+}

@@ -1,11 +1,12 @@
-// Those who block a viewer, cached as an inbox with nothing in it but hidden users. A merge then
-// leaves out the reposts of them, in the module as in the service.
+// Those who block a viewer, and all whom a viewer hides. Each set is cached as an inbox with nothing
+// in it but hidden users. A merge then leaves their posts out, in the module as in the service.
 import { addon, type CacheKey } from '../../base/addon.js';
 import type { Settling, Source } from '../../store/cache/source.js';
 import { InnerKind, Kind } from '../../store/lists/list.js';
 import { readLogMarks } from '../../store/log/log.js';
 import type { Sql } from '../../store/sql/pool.js';
 import { blocksSql } from './barriers.js';
+import { HIDING_KINDS, readHidden } from './home.js';
 
 const TTL_SECONDS = 3 * 86_400;
 /** SK_MAX_HIDDEN in native/sk_timeline.h. A value with more says only that it is crowded. */
@@ -23,35 +24,54 @@ async function readBlockers(sql: Sql, viewer: bigint): Promise<BigUint64Array> {
   return BigUint64Array.from(kept, ([id]) => BigInt(id));
 }
 
-export const blockersSource: Source = {
+/** `read` is asked only about those who have an entry in a list of one of the `kinds`. */
+const usersSource = (kinds: readonly string[], read: typeof readBlockers): Source => ({
   ttlSeconds: TTL_SECONDS,
   batchSize: 200,
   versionOf: (key, bytes) => addon.openTimeline(key, bytes)?.version,
   load: (pool, keys) =>
     pool.snapshot(async (sql) => {
       const { seq: version } = await readLogMarks(sql);
-      const barred = await sql.rows<[string]>(
-        `SELECT owner FROM lists WHERE owner IN (${keys.map(({ owner }) => owner).join()}) ` +
-          `AND kind = '${Kind.bars}' AND total > 0`,
+      const owners = await sql.rows<[string]>(
+        `SELECT DISTINCT owner FROM lists WHERE owner IN (${keys.map(({ owner }) => owner).join()}) ` +
+          'AND kind IN (?) AND total > 0',
+        [kinds],
       );
-      const blockers = new Map<bigint, BigUint64Array>();
-      for (const [id] of barred) blockers.set(BigInt(id), await readBlockers(sql, BigInt(id)));
+      const users = new Map<bigint, BigUint64Array>();
+      for (const [id] of owners) users.set(BigInt(id), await read(sql, BigInt(id)));
       const none = new BigUint64Array();
       const expires = Math.floor(Date.now() / 1000) + TTL_SECONDS;
-      const empty = { version, expires, stamp: 0n, floor: 0n, posts: none, pulled: none };
+      const empty = {
+        version,
+        expires,
+        stamp: 0n,
+        floor: 0n,
+        posts: none,
+        pulled: none,
+        followed: none,
+      };
       return keys.map((key) =>
-        addon.packTimeline(key, { ...empty, hidden: blockers.get(key.owner) ?? none }),
+        addon.packTimeline(key, { ...empty, hidden: users.get(key.owner) ?? none }),
       );
     }),
-};
+});
 
-/** Every block and unblock changes or touches its target's bars. */
-export const blockersSettling: Settling = {
+const usersSettling = (kinds: readonly string[], keyOf: typeof blockersKey): Settling => ({
   drops: true,
   outdatedBy: (entries) =>
     entries.flatMap(({ seq: version, change }) =>
       change.lists
-        .filter(([kind]) => kind === Kind.bars)
-        .map(([, owner]) => ({ key: blockersKey(BigInt(owner)), version })),
+        .filter(([kind]) => kinds.includes(kind))
+        .map(([, owner]) => ({ key: keyOf(BigInt(owner)), version })),
     ),
-};
+});
+
+export const blockersSource = usersSource([Kind.bars], readBlockers);
+/** Every block and unblock changes or touches its target's bars. */
+export const blockersSettling = usersSettling([Kind.bars], blockersKey);
+
+export const hiddenKey = (owner: bigint): CacheKey => ({ kind: InnerKind.hidden, owner });
+export const hiddenSource = usersSource(HIDING_KINDS, async (sql, viewer) =>
+  BigUint64Array.from(await readHidden(sql, viewer)).sort(),
+);
+export const hiddenSettling = usersSettling(HIDING_KINDS, hiddenKey);

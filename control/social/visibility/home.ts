@@ -1,35 +1,69 @@
-// Who belongs in a home: an entry of the reader's own or of someone the reader follows, unless the
-// reader hides its author or its origin. Reads ask from the reader's end, and deliveries from the
-// post's. A cached home is judged by native/sk_merge.c, with the circle that its inbox was given.
-import { slices } from '../../base/concurrency/batcher.js';
+// Who belongs in a home: an entry of the reader's own, or of an author or a channel that the reader
+// follows, unless the reader hides its author, its origin or the user whom it answers. Reads ask from
+// the reader's end, and deliveries from the post's. A cached home is judged by native/sk_filter.c,
+// with the circle that its inbox was given.
+import { Replies, type TimelineQuery } from '../../base/addon.js';
 import { InnerKind, Kind, type ListRef } from '../../store/lists/list.js';
+import type { PostEvent } from '../../store/log/log.js';
 import type { Sql } from '../../store/sql/pool.js';
-import { TimelineKind } from '../posts/post.js';
-import type { Selection } from '../timelines/seek.js';
-import { IDS_PER_STATEMENT } from '../../store/sql/limits.js';
+import { isChannelSource } from '../channels/names.js';
+import { Flag, TimelineKind } from '../posts/post.js';
+import type { Selection, TimelineEntry } from '../timelines/seek.js';
 import { readShownAccounts } from './accounts.js';
+import { protectedSql } from './barriers.js';
 
 /** A reader hides those whom they mute, block or are blocked by. */
-const HIDING_KINDS = [Kind.mutes, Kind.bars];
+export const HIDING_KINDS = [Kind.mutes, Kind.bars];
 
 /** A change to one of a user's lists of these kinds changes that user's home. */
-export const CIRCLE_KINDS: readonly string[] = [Kind.friends, ...HIDING_KINDS];
+export const CIRCLE_KINDS: readonly string[] = [
+  Kind.friends,
+  Kind['channel-follows'],
+  ...HIDING_KINDS,
+];
 
-/** The people who shape a reader's home. Nobody hidden is pushed or pulled. */
+/** The people and channels that shape a reader's home. Nobody hidden is pushed or pulled. */
 export interface Circle {
-  /** Only those who have posts. */
+  /** Only the sources that have posts. */
   pushed: bigint[];
   pulled: bigint[];
   hidden: ReadonlySet<bigint>;
+  /** Users alone, with or without posts. */
+  followed: ReadonlySet<bigint>;
 }
 
-export const NOBODY: Readonly<Circle> = { pushed: [], pulled: [], hidden: new Set() };
+export const NOBODY: Readonly<Circle> = {
+  pushed: [],
+  pulled: [],
+  hidden: new Set(),
+  followed: new Set(),
+};
 
-/** An entry's origin is the author of a repost's original, or of a mention. */
-export const postsOf = (owners: readonly bigint[], hidden?: ReadonlySet<bigint>): Selection => ({
+type Options = Pick<TimelineQuery, 'replies' | 'reader'>;
+
+/** An entry's origin is the author of a repost's original, or of a post among others'. */
+export function keepsFor(
+  { hidden, followed }: Pick<Circle, 'hidden' | 'followed'>,
+  { replies = Replies.all, reader }: Options,
+) {
+  return ({ origin, flags, link }: TimelineEntry): boolean => {
+    if (origin !== undefined && hidden.has(origin)) return false;
+    if (!(flags & Flag.reply) || link === undefined || replies === Replies.all) return true;
+    return (
+      !hidden.has(link) && (replies === Replies.unhidden || link === reader || followed.has(link))
+    );
+  };
+}
+
+/** What a cached value holds of these sources: the entries that belong whatever the options. */
+export const postsOf = (
+  owners: readonly bigint[],
+  circle = NOBODY,
+  options: Options = { replies: Replies.unhidden },
+): Selection => ({
   kind: TimelineKind.posts,
   owners,
-  keeps: ({ origin }) => origin === undefined || !hidden?.has(origin),
+  keeps: keepsFor(circle, options),
 });
 
 export async function readHidden(sql: Sql, reader: bigint): Promise<Set<bigint>> {
@@ -41,40 +75,56 @@ export async function readHidden(sql: Sql, reader: bigint): Promise<Set<bigint>>
 }
 
 export async function readCircle(sql: Sql, reader: bigint): Promise<Circle> {
-  const circle: Circle = { pushed: [], pulled: [], hidden: await readHidden(sql, reader) };
-  const rows = await sql.rows<[id: string, pulled: string | null]>(
-    'SELECT f.id, p.id FROM entries f FORCE INDEX (by_id) ' +
-      `STRAIGHT_JOIN lists l ON l.owner = f.id AND l.kind = '${InnerKind.outbox}' ` +
-      'LEFT JOIN pulled_authors p ON p.id = f.id ' +
-      `WHERE f.owner = ${reader} AND f.kind = '${Kind.friends}' AND (l.total > 0 OR p.id IS NOT NULL)`,
+  const sourcesIn = (kind: string, source: string): string =>
+    `SELECT ${source}, l.total, p.id FROM entries f FORCE INDEX (by_id) ` +
+    `LEFT JOIN lists l ON l.owner = ${source} AND l.kind = '${InnerKind.outbox}' ` +
+    `LEFT JOIN pulled_authors p ON p.id = ${source} WHERE f.owner = ${reader} AND f.kind = '${kind}'`;
+  const hidden = await readHidden(sql, reader);
+  const rows = await sql.rows<[id: string, posts: string | null, pulled: string | null]>(
+    `${sourcesIn(Kind.friends, 'f.id')} UNION ALL ${sourcesIn(Kind['channel-follows'], '-f.id')}`,
   );
-  for (const [text, pulled] of rows) {
+  const followed = new Set<bigint>();
+  const circle: Circle = { pushed: [], pulled: [], hidden, followed };
+  for (const [text, posts, pulled] of rows) {
     const id = BigInt(text);
-    if (!circle.hidden.has(id)) (pulled === null ? circle.pushed : circle.pulled).push(id);
+    if (!isChannelSource(id)) followed.add(id);
+    if (hidden.has(id)) continue;
+    if (pulled !== null) circle.pulled.push(id);
+    else if (Number(posts) > 0) circle.pushed.push(id);
   }
   return circle;
 }
 
 /** `sifting` leaves out the withheld authors whom a job has yet to take out of this home. */
-export async function readHome(sql: Sql, reader: bigint, sifting = false): Promise<Selection> {
-  const { pushed, pulled, hidden } = await readCircle(sql, reader);
-  const friends = [...pushed, ...pulled];
-  return postsOf([reader, ...(sifting ? await readShownAccounts(sql, friends) : friends)], hidden);
+export async function readHome(
+  sql: Sql,
+  reader: bigint,
+  replies: number = Replies.unhidden,
+  sifting = false,
+): Promise<Selection> {
+  const circle = await readCircle(sql, reader);
+  const sources = [...circle.pushed, ...circle.pulled];
+  const owners = [reader, ...(sifting ? await readShownAccounts(sql, sources) : sources)];
+  return postsOf(owners, circle, { replies, reader });
 }
 
-/** Whose post it is, and whose it repeats: ids in decimal, or SQL for them. */
-export interface Parties {
-  author: string;
-  origin?: string;
-}
+/** One way of a post into homes, as `byWay` gives it. */
+export type Way = Pick<PostEvent, 'author' | 'origin' | 'flags' | 'link'>;
 
-/** The homes that an author's posts are offered to, besides the author's own. */
-export const offeredTo = (author: bigint): ListRef => ({ kind: Kind.followers, owner: author });
+/** Those besides its source whom a reader may hide. */
+export const partiesOf = ({ origin, flags, link }: Way): string[] =>
+  [origin, flags & Flag.reply ? link : undefined].filter((user) => user !== undefined);
+
+/** The homes that a source's posts are offered to, besides an author's own. */
+export const offeredTo = (source: bigint): ListRef =>
+  isChannelSource(source)
+    ? { kind: Kind['channel-followers'], owner: -source }
+    : { kind: Kind.followers, owner: source };
 
 /** The SQL form of hiding, as joins and a WHERE. A barred author is followed by no such reader. */
-function unlessHidden(reader: string, { author, origin }: Parties): string {
-  const hidings: [kind: string, user: string][] = [[Kind.mutes, author]];
-  if (origin !== undefined) for (const kind of HIDING_KINDS) hidings.push([kind, origin]);
+function unlessHidden(reader: string, way: Way): string {
+  const hidings: [kind: string, user: string][] = [[Kind.mutes, way.author]];
+  for (const user of partiesOf(way)) for (const kind of HIDING_KINDS) hidings.push([kind, user]);
   const joins = hidings.map(
     ([kind, user], n) =>
       `LEFT JOIN entries h${n} FORCE INDEX (by_id) ` +
@@ -83,28 +133,17 @@ function unlessHidden(reader: string, { author, origin }: Parties): string {
   return `${joins.join(' ')} WHERE ${hidings.map((_, n) => `h${n}.id IS NULL`).join(' AND ')}`;
 }
 
-/** SQL from FROM on: the other readers, `f.id`, in whose homes a post belongs. */
-export function fromOtherHomes(parties: Parties): string {
-  const { kind, owner } = offeredTo(BigInt(parties.author));
-  return (
-    `FROM entries f FORCE INDEX (by_id) ${unlessHidden('f.id', parties)} ` +
-    `AND f.owner = ${owner} AND f.kind = '${kind}'`
-  );
+/** SQL from FROM on: the other readers, `f.id`, in whose homes a post belongs by this way. */
+export function fromOtherHomes(way: Way): string {
+  const source = BigInt(way.author);
+  const { kind, owner } = offeredTo(source);
+  // Its author may have become protected since.
+  const stays = isChannelSource(source)
+    ? ` AND (${protectedSql(way.origin as string)} IS NOT TRUE OR (SELECT c.closed FROM channels c WHERE c.id = ${owner}))`
+    : '';
+  return `FROM entries f FORCE INDEX (by_id) ${unlessHidden('f.id', way)} AND f.owner = ${owner} AND f.kind = '${kind}'${stays}`;
 }
 
 /** The same for its author's own home. */
-export const fromOwnHome = (parties: Parties): string =>
-  `FROM (SELECT ${parties.author} AS id) f ${unlessHidden('f.id', parties)}`;
-
-/** The reader, and those of the authors whose own posts belong in the reader's home. */
-export async function readHeard(sql: Sql, reader: string, authors: string[]): Promise<string[]> {
-  const heard = [reader];
-  for (const slice of slices([...new Set(authors)], IDS_PER_STATEMENT)) {
-    const rows = await sql.rows<[string]>(
-      `SELECT f.id FROM entries f FORCE INDEX (by_id) ${unlessHidden(reader, { author: 'f.id' })} ` +
-        `AND f.owner = ${reader} AND f.kind = '${Kind.friends}' AND f.id IN (${slice.join()})`,
-    );
-    heard.push(...rows.flat());
-  }
-  return heard;
-}
+export const fromOwnHome = (way: Way): string =>
+  `FROM (SELECT ${way.author} AS id) f ${unlessHidden('f.id', way)}`;

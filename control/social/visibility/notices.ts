@@ -5,7 +5,8 @@ import { holdsSql, protectedSql } from './barriers.js';
 
 export const subjectStandsSql = (row: string): string =>
   `(${row}.type IN ('follow', 'follow_request') OR ` +
-  `(SELECT p.deleted FROM posts p WHERE p.id = ${row}.subject) <=> 0)`;
+  `(SELECT p.deleted = 0 AND (p.closed_in IS NULL OR ${holdsSql(Kind['channel-follows'], `${row}.owner`, 'p.closed_in')}) ` +
+  `FROM posts p WHERE p.id = ${row}.subject) IS TRUE)`;
 
 /** It asks only the owner's own lists, which stay as they are while the owner is suspended. */
 export function actorIsHeardSql(row: string): string {
@@ -14,7 +15,8 @@ export function actorIsHeardSql(row: string): string {
     `(${shownAccountsSql(actor)} AND ${holdsSql(Kind.bars, owner, actor)} IS NULL ` +
     `AND ${holdsSql(Kind.mutes, owner, actor)} IS NULL ` +
     `AND (${row}.type NOT IN ('mention', 'reply') OR ${protectedSql(actor)} IS NOT TRUE ` +
-    `OR ${holdsSql(Kind.friends, owner, actor)} IS NOT NULL))`
+    `OR ${holdsSql(Kind.friends, owner, actor)} IS NOT NULL ` +
+    `OR (SELECT p.closed_in FROM posts p WHERE p.id = ${row}.subject) IS NOT NULL))`
   );
 }
 

@@ -1,6 +1,7 @@
 // Which posts are shown to anybody, and which a write may name.
-import { forbidden } from '../../base/errors.js';
+import { forbidden, type ApiError } from '../../base/errors.js';
 import { Kind, type EntryRef } from '../../store/lists/list.js';
+import { membership } from '../channels/store.js';
 import type { Post, Status } from '../posts/post.js';
 import { shownAccountsSql } from './accounts.js';
 import { Barrier, refusalAt } from './barriers.js';
@@ -20,10 +21,16 @@ export const isShownStatus = ({ post, original }: Status): boolean =>
 const bars = (user: bigint, { post, original = post }: Status): EntryRef[] =>
   [...new Set([post.author, original.author])].map((id) => ({ kind: Kind.bars, owner: user, id }));
 
-const neededFollows = (user: bigint, { post }: Status): EntryRef[] =>
-  post.protected && post.author !== user
+function neededFollows(user: bigint, { post }: Status): EntryRef[] {
+  if (post.closedIn !== undefined) return [membership(post.closedIn, user)];
+  return post.protected && post.author !== user
     ? [{ kind: Kind.followers, owner: post.author, id: user }]
     : [];
+}
+
+/** It does not name the channel, which is not an outsider's to know. */
+export const postOfClosedChannel = (): ApiError =>
+  forbidden('That post is in a closed channel, and for its followers alone.', Barrier.closed);
 
 /** What a transaction must have read for `mustReach`. */
 export const entriesToReach = (user: bigint, status: Status): EntryRef[] => [
@@ -37,6 +44,7 @@ export function mustReach(user: bigint, status: Status, exists: (entry: EntryRef
     throw forbidden('A block stands between you and the author.', Barrier.blocked);
   }
   if (!neededFollows(user, status).every(exists)) {
-    throw refusalAt(Barrier.protected, status.post.author);
+    const { closedIn, author } = status.post;
+    throw closedIn === undefined ? refusalAt(Barrier.protected, author) : postOfClosedChannel();
   }
 }

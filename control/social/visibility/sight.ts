@@ -1,16 +1,33 @@
-import { addon } from '../../base/addon.js';
+import { addon, type CacheKey } from '../../base/addon.js';
 import { slices } from '../../base/concurrency/batcher.js';
-import { notFound } from '../../base/errors.js';
+import { notFound, type ApiError } from '../../base/errors.js';
 import type { Cache, Cached } from '../../store/cache/cache.js';
+import { readPositions } from '../../store/lists/queries.js';
 import { IDS_PER_STATEMENT } from '../../store/sql/limits.js';
 import type { Sql } from '../../store/sql/pool.js';
+import { membership } from '../channels/store.js';
 import type { Status } from '../posts/post.js';
 import type { ProfileCache } from '../users/profile-cache.js';
 import { Barrier, barrierSql, refusalAt } from './barriers.js';
-import { blockersKey, blockersSettling, blockersSource } from './blockers.js';
+import {
+  blockersKey,
+  blockersSettling,
+  blockersSource,
+  hiddenKey,
+  hiddenSettling,
+  hiddenSource,
+} from './blockers.js';
+import { postOfClosedChannel } from './posts.js';
 import type { Viewer } from './viewer.js';
 
 const authorsOf = ({ post, original = post }: Status): bigint[] => [post.author, original.author];
+
+/** The cached value, for a merge, and its users. Undefined if they are too many for the cache. */
+async function usersIn(cached: Cached, key: CacheKey) {
+  const [value] = (await cached.get([key])) as [Buffer];
+  const users = addon.unpackTimeline(key, value)?.hidden;
+  return users && { key, value, users };
+}
 
 /**
  * Judges reads by the rule of barriers.ts. The cache answers for open accounts, and SQL for the
@@ -18,6 +35,7 @@ const authorsOf = ({ post, original = post }: Status): bigint[] => [post.author,
  */
 export class Sight {
   private readonly blockers: Cached;
+  private readonly hidden: Cached;
 
   constructor(
     private readonly sql: Sql,
@@ -25,6 +43,7 @@ export class Sight {
     cache: Cache,
   ) {
     this.blockers = cache.of(blockersSource, blockersSettling);
+    this.hidden = cache.of(hiddenSource, hiddenSettling);
   }
 
   /** For the lists of any one of the owners: throws a 403. */
@@ -36,42 +55,62 @@ export class Sight {
     throw refusalAt(barriers.get(first) as number, first);
   }
 
+  /** Those of the owners whose posts and lists the viewer sees. */
+  async among(viewer: Viewer, owners: readonly bigint[]): Promise<bigint[]> {
+    const { barriers } = await this.survey(viewer, owners);
+    return owners.filter((owner) => !barriers.has(owner));
+  }
+
   /** The filter of every read of whole posts. */
   async visible(viewer: Viewer, statuses: readonly Status[]): Promise<Status[]> {
     const admitted = statuses.filter(({ post }) => viewer.mayRead('setting', post.author));
-    const { barriers, isHidden } = await this.surveyStatuses(viewer, admitted);
-    return admitted.filter(
-      (status) => !isHidden(status) && !authorsOf(status).some((id) => barriers.has(id)),
-    );
+    const refusalOf = await this.judge(viewer, admitted);
+    return admitted.filter((status) => !refusalOf(status));
   }
 
   /** For a status that a request names: throws a 403, or a 404 for a repost that nobody is shown. */
   async mustSeeStatus(viewer: Viewer, status: Status): Promise<void> {
-    const { barriers, isHidden } = await this.surveyStatuses(viewer, [status]);
-    const { author } = status.post;
-    if (!barriers.has(author) && isHidden(status)) {
-      throw notFound('No status was found with that id.', 144);
-    }
-    const closed = authorsOf(status).find((id) => barriers.has(id));
-    if (closed !== undefined) throw refusalAt(barriers.get(closed) as number, closed);
+    const refusal = (await this.judge(viewer, [status]))(status);
+    if (refusal) throw refusal();
   }
 
-  /** The cached value, for a merge, and its users. Undefined if they are too many for the cache. */
-  async blockersOf(user: bigint) {
-    const key = blockersKey(user);
-    const [value] = (await this.blockers.get([key])) as [Buffer];
-    const users = addon.unpackTimeline(key, value)?.hidden;
-    return users && { key, value, users };
-  }
+  blockersOf = (user: bigint) => usersIn(this.blockers, blockersKey(user));
 
-  private async surveyStatuses(viewer: Viewer, statuses: readonly Status[]) {
+  /** Those whom the user mutes, blocks or is blocked by. */
+  hiddenBy = (user: bigint) => usersIn(this.hidden, hiddenKey(user));
+
+  /** Gives a function that tells why one of the statuses is not for the viewer. */
+  private async judge(viewer: Viewer, statuses: readonly Status[]) {
     const isPlain = ({ post, original }: Status): boolean =>
       !original && (viewer.seesAll || post.author === viewer.user);
     const authors = statuses.filter((status) => !isPlain(status)).flatMap(authorsOf);
-    const { barriers, closed } = await this.survey(viewer, [...new Set(authors)]);
-    const isHidden = ({ original }: Status) =>
-      original !== undefined && closed.has(original.author);
-    return { barriers, isHidden };
+    const [{ barriers, closed }, joined] = await Promise.all([
+      this.survey(viewer, [...new Set(authors)]),
+      this.joinedAmong(viewer, [...new Set(statuses.flatMap(({ post }) => post.closedIn ?? []))]),
+    ]);
+    return (status: Status): (() => ApiError) | undefined => {
+      const { post, original } = status;
+      if (post.closedIn !== undefined) {
+        if (!joined.includes(post.closedIn)) return postOfClosedChannel;
+        if (barriers.get(post.author) !== Barrier.blocked) return undefined;
+      }
+      if (original && closed.has(original.author) && !barriers.has(post.author)) {
+        return () => notFound('No status was found with that id.', 144);
+      }
+      const owner = authorsOf(status).find((id) => barriers.has(id));
+      return owner === undefined
+        ? undefined
+        : () => refusalAt(barriers.get(owner) as number, owner);
+    };
+  }
+
+  private async joinedAmong({ user, seesAll }: Viewer, channels: bigint[]): Promise<bigint[]> {
+    if (user === undefined) return seesAll ? channels : [];
+    const positions = await readPositions(
+      this.sql,
+      channels.map((id) => membership(id, user)),
+    );
+    return channels.filter((_, at) => positions[at] !== undefined);
   }
 
   /** Which of the owners are protected, and the barriers that stand. */

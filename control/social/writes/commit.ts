@@ -39,7 +39,7 @@ function changeOf(
   reposters: ListChange[],
   imported: boolean,
 ): Change {
-  const outboxes = Array.from(ledger.changedAuthors, ({ id, version }): ListChange => [
+  const outboxes = Array.from(ledger.sources.changed, ({ id, version }): ListChange => [
     InnerKind.outbox,
     String(id),
     version,
@@ -47,7 +47,10 @@ function changeOf(
   const lists = drafts.changed.map(({ change }) => change).concat(reposters, outboxes);
   // No reaction hides or shows another notification.
   const facts = imported ? drafts.facts.filter(([, , , reaction]) => !reaction) : drafts.facts;
-  return facts.length === 0 ? { lists } : { lists, [imported ? 'imported' : 'facts']: facts };
+  const change: Change = { lists };
+  if (facts.length > 0) change[imported ? 'imported' : 'facts'] = facts;
+  if (ledger.tagged.length > 0) change.hiddenPosts = ledger.tagged.map(({ id }) => String(id));
+  return change;
 }
 
 /** Takes the log's lock, and loads what the writes want. Gives the log's head. */
@@ -95,7 +98,7 @@ export async function applyWrites<T>(
 
   const { events, lastId } = ledger;
   const change = changeOf(transaction, reposters, imported);
-  if (events.length + change.lists.length === 0) {
+  if (events.length + change.lists.length === 0 && !change.hiddenPosts) {
     return { outcomes, seq: (head ?? (await readLogMarks(sql))).seq };
   }
   const entry = await (head && events.length > 0

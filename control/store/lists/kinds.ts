@@ -29,7 +29,8 @@ interface Row<Name, Fact> {
 }
 
 const BETWEEN_USERS = { ownerIsUser: true, idsAreUsers: true } as const;
-const USERS_OF_A_POST = { ownerIsUser: false, idsAreUsers: true, readers: 'setting' } as const;
+const THINGS_OF_A_USER = { ownerIsUser: true, idsAreUsers: false } as const;
+const USERS_OF_A_THING = { ownerIsUser: false, idsAreUsers: true, readers: 'setting' } as const;
 
 /**
  * Account jobs go through the rows in order and store their place, so a new row goes last. Its
@@ -83,17 +84,36 @@ const ROWS = {
     readers: 'owner',
     facts: { create: 'request', destroy: 'unrequest' },
   },
-  'post-reposters': { letter: 'T', ...USERS_OF_A_POST, ofPosts: true },
-  'post-reactors': { letter: 'L', ...USERS_OF_A_POST, opposite: 'post-reactions', named: true },
+  'post-reposters': { letter: 'T', ...USERS_OF_A_THING, ofPosts: true },
+  'post-reactors': { letter: 'L', ...USERS_OF_A_THING, opposite: 'post-reactions', named: true },
   /** The posts that a user has reacted to. They are read as a timeline, by id. */
   'post-reactions': {
     letter: 'Y',
-    ownerIsUser: true,
-    idsAreUsers: false,
+    ...THINGS_OF_A_USER,
     opposite: 'post-reactors',
     readers: 'nobody',
     named: true,
     facts: { create: 'react', destroy: 'unreact' },
+  },
+  'channel-followers': { letter: 'J', ...USERS_OF_A_THING, opposite: 'channel-follows' },
+  'channel-follows': {
+    letter: 'H',
+    ...THINGS_OF_A_USER,
+    opposite: 'channel-followers',
+    readers: 'owner',
+    facts: { create: 'subscribe', destroy: 'unsubscribe' },
+  },
+  'list-members': {
+    letter: 'E',
+    ...USERS_OF_A_THING,
+    opposite: 'list-memberships',
+    facts: { create: 'enlist', destroy: 'delist' },
+  },
+  'list-memberships': {
+    letter: 'A',
+    ...THINGS_OF_A_USER,
+    opposite: 'list-members',
+    readers: 'nobody',
   },
 } as const;
 

@@ -9,6 +9,15 @@ import { blockSource } from './block-source.js';
 import { EMPTY_LIST, isPagedKind, listName, type ListRef } from './list.js';
 import { readReach, readShownSummaries } from './queries.js';
 
+interface IdPage {
+  ids: string[];
+  next_cursor: number;
+  next_cursor_str: string;
+  previous_cursor: number;
+  previous_cursor_str: string;
+  total_count: number;
+}
+
 /** A first page of the greatest size reaches this far below the head. */
 const FIRST_PAGE_BLOCKS = 10;
 const SEALING_WAIT_MS = 100;
@@ -63,6 +72,13 @@ export class ListCache {
     if (cached) return cached;
     const name = [listName(list), query.cursor, query.count, query.oldestFirst, query.style].join();
     return this.keysets.run(name, () => this.keysetPage(list, query));
+  }
+
+  /** The same page, for a route that shows more than ids. */
+  async idPage(list: ListRef, query: Pick<PageQuery, 'cursor' | 'count'>) {
+    const { body } = await this.page(list, { ...query, oldestFirst: false, style: 'strings' });
+    const { ids, ...rest } = JSON.parse(body.toString()) as IdPage;
+    return { ids: ids.map(BigInt), ...rest };
   }
 
   /** Fills the head and about `depth` positions below it, yielding each step's count of values. */

@@ -24,6 +24,8 @@ export const InnerKind = {
   nameHolder: 'N',
   feedDate: 'D',
   blockers: 'V',
+  hidden: 'W',
+  curatedList: 'Z',
 } as const;
 
 export const isPagedKind = (kind: string): boolean =>

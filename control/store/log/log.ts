@@ -6,17 +6,30 @@ export type ListChange = [kind: string, owner: string, version: number, ...block
 export interface PostEvent {
   /** `pull`: the author is pulled from this id on. `rebuild`: the author's past has changed. */
   type: 'post' | 'delete' | 'pull' | 'rebuild';
+  /** A user; or in the other two, and in what `byWay` gives, any source. */
   author: string;
   id: string;
   external?: string;
   origin?: string;
   flags: number;
+  link?: string;
+  /** The channels that it is in, as sources, each with its own `push`. */
+  channels?: [source: string, push: boolean][];
+  /** It is not in its author's timeline. */
+  channelsOnly?: true;
   /** Whether the followers' inboxes need it. */
   push: boolean;
   /** For notifications: whom the post mentions, whose post it answers, and which it repeats. */
   mentions?: string[];
   replyToUser?: string;
   original?: string;
+}
+
+/** An event for each source whose timeline the event changes. Through a channel, its author is the origin. */
+export function byWay(event: PostEvent): PostEvent[] {
+  const { channels = [], channelsOnly, author: origin } = event;
+  const ways = channels.map(([author, push]) => ({ ...event, author, origin, push }));
+  return channelsOnly ? ways : [event, ...ways];
 }
 
 /** What a user did to a target. An act that changed nothing is no fact. */

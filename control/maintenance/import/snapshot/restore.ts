@@ -5,10 +5,7 @@ import { regenerated } from '../../../store/cache/nodes/state.js';
 import { lockLog } from '../../../store/log/log.js';
 import { describeTable, IN_SNAPSHOT, quoted, type Column } from '../../export/tables.js';
 import type { Sql, SqlPool } from '../../../store/sql/pool.js';
-import {
-  fillThreadsAndReposters,
-  FIRST_SCHEMA_WITH_THREADS,
-} from '../../../store/sql/migrations/012-threads-and-reposters.js';
+import { fillSince, SCHEMA_VERSION } from '../../../store/sql/migrations/migrate.js';
 import { MAIN_TABLES } from '../../../store/sql/site.js';
 import { InputError, quote } from '../input-error.js';
 import type { Observer, Restored } from '../report.js';
@@ -100,17 +97,15 @@ export async function restoreSnapshot(
   await pool.transaction(async (sql) => {
     await refuseUnlessEmpty(sql);
     await sql.run('DELETE FROM lists WHERE version = 0');
-    let [done, lacksThreads] = [0, false];
+    let [done, schema] = [0, SCHEMA_VERSION];
     observer.progress({ phase: 'loading', done, total: summary.rows });
     for await (const piece of readSnapshot(file)) {
       if (piece.rows.length > 0) await sql.run(insertion(piece));
-      lacksThreads = piece.schema < FIRST_SCHEMA_WITH_THREADS;
+      schema = piece.schema;
       done += piece.rows.length;
       observer.progress({ phase: 'loading', done, total: summary.rows });
     }
-    for (let place = lacksThreads ? -1n : undefined; place !== undefined;) {
-      place = await fillThreadsAndReposters(sql, place);
-    }
+    await fillSince(sql, schema);
     await dropCachedValues(sql);
   });
   return summary;

@@ -1,6 +1,7 @@
 import { errnoOf } from '../failures.js';
 import type { Sql } from '../pool.js';
 import { fillThreadsAndReposters } from './012-threads-and-reposters.js';
+import { inPieces } from './fills.js';
 
 const NO_SUCH_COLUMN = 1054;
 
@@ -20,20 +21,6 @@ async function renameColumns(sql: Sql): Promise<void> {
       .catch((error: unknown) => {
         if (errnoOf(error) !== NO_SUCH_COLUMN) throw error;
       });
-  }
-}
-
-/** Each piece commits with its place, so a run that is killed loses one piece at most. */
-async function fillInPieces(sql: Sql): Promise<void> {
-  for (let more = true; more;) {
-    await sql.run('START TRANSACTION');
-    const [[place = '-1'] = []] = await sql.rows<[string]>(
-      'SELECT filled_id FROM log_head WHERE id = 1 FOR UPDATE',
-    );
-    const next = await fillThreadsAndReposters(sql, BigInt(place));
-    more = next !== undefined;
-    if (more) await sql.run(`UPDATE log_head SET filled_id = ${next} WHERE id = 1`);
-    await sql.run('COMMIT');
   }
 }
 
@@ -77,7 +64,7 @@ export const reactionsAndNotifications = [
   ) ENGINE = InnoDB`,
 
   // An actor's notices that are to be judged again: those of one owner, or of all if `scope` is -1.
-  // The last three columns are the key of the last notice done.
+  // An `actor` of -1 stands for all who have notices to that owner. The last three columns are the key of the last notice done.
   `CREATE TABLE IF NOT EXISTS notice_reviews (
     actor BIGINT NOT NULL,
     scope BIGINT NOT NULL,
@@ -101,5 +88,5 @@ export const reactionsAndNotifications = [
   ) ENGINE = InnoDB`,
 
   'INSERT IGNORE INTO notifier_state (id, seq) SELECT 1, seq FROM log_head WHERE id = 1',
-  fillInPieces,
+  inPieces('filled_id', fillThreadsAndReposters),
 ];

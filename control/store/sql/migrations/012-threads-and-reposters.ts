@@ -4,10 +4,7 @@ import { slices } from '../../../base/concurrency/batcher.js';
 import { findRoot, type TreeNode } from '../../../base/roots.js';
 import { IDS_PER_STATEMENT } from '../limits.js';
 import type { Sql } from '../pool.js';
-
-export const FIRST_SCHEMA_WITH_THREADS = 12;
-
-const POSTS_AT_ONCE = 5000;
+import type { Fill } from './fills.js';
 
 type Digits = string | null;
 
@@ -110,18 +107,11 @@ async function fillReposters(sql: Sql, reposts: readonly Linked[]): Promise<void
   );
 }
 
-/** One piece of the posts above `after`, in a transaction. Gives its last id, or at the end nothing. */
-export async function fillThreadsAndReposters(
-  sql: Sql,
-  after: bigint,
-): Promise<bigint | undefined> {
-  const [[last = null] = []] = await sql.rows<[Digits]>(
-    `SELECT MAX(id) FROM (SELECT id FROM posts WHERE id > ${after} ORDER BY id LIMIT ${POSTS_AT_ONCE}) piece`,
-  );
-  if (last === null) {
+export const fillThreadsAndReposters: Fill = async (sql, after, last) => {
+  if (last === undefined) {
     // A restoration that was under way may be past the phases that bring these rows back.
     await sql.run("UPDATE withheld_accounts SET progress = NULL WHERE state = 'restoring'");
-    return undefined;
+    return;
   }
   const rows = await sql.rows<[string, string, Digits, Digits, Digits, Digits]>(
     'SELECT p.id, author, external_id, reply_to, original_id, w.id FROM posts p FORCE INDEX (PRIMARY) ' +
@@ -136,5 +126,4 @@ export async function fillThreadsAndReposters(
   }
   if (replies.length > 0) await fillThreads(sql, replies);
   if (reposts.length > 0) await fillReposters(sql, reposts);
-  return BigInt(last);
-}
+};

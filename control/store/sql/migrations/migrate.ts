@@ -20,6 +20,9 @@ import { databaseId } from './009-database-id.js';
 import { looksAndErasedFollows } from './010-looks-and-erased-follows.js';
 import { repostsByOrigin } from './011-reposts-by-origin.js';
 import { reactionsAndNotifications } from './012-reactions-and-notifications.js';
+import { fillThreadsAndReposters } from './012-threads-and-reposters.js';
+import { channelsAndLists, fillLinks } from './013-channels-and-lists.js';
+import { fillPiece } from './fills.js';
 import { SqlPool, type Sql } from '../pool.js';
 
 type Step = string | ((sql: Sql) => Promise<void>);
@@ -38,9 +41,23 @@ export const MIGRATIONS: readonly Step[][] = [
   looksAndErasedFollows,
   repostsByOrigin,
   reactionsAndNotifications,
+  channelsAndLists,
 ];
 
 export const SCHEMA_VERSION = MIGRATIONS.length;
+
+const FILLS = [
+  { schema: 12, fill: fillThreadsAndReposters },
+  { schema: 13, fill: fillLinks },
+];
+
+/** For rows of an older schema that were put into today's tables. All in the caller's transaction. */
+export async function fillSince(sql: Sql, older: number): Promise<void> {
+  for (const { fill } of FILLS.filter(({ schema }) => schema > older)) {
+    for (let place: bigint | undefined = -1n; place !== undefined;)
+      place = await fillPiece(sql, fill, place);
+  }
+}
 
 /** MySQL has no IF NOT EXISTS for columns and indexes. */
 const ALREADY_DONE = new Set([1060, 1061]);

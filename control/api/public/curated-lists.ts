@@ -1,0 +1,237 @@
+import { z } from 'zod';
+import { forbidden } from '../../base/errors.js';
+import type { CuratedLists } from '../../social/curated/lists.js';
+import {
+  LONGEST_DESCRIPTION,
+  LONGEST_LIST_NAME,
+  MOST_LISTS,
+  MOST_MEMBERS,
+  type CuratedList,
+} from '../../social/curated/store.js';
+import { changeMembers, membersOf, updateList } from '../../social/curated/writes.js';
+import { textAsStored } from '../../social/posts/post.js';
+import type { User, Users } from '../../social/users/users.js';
+import { mustBeActive } from '../../social/visibility/accounts.js';
+import type { Writer } from '../../social/writes/writer.js';
+import type { ListCache } from '../../store/lists/list-cache.js';
+import { readSummaries } from '../../store/lists/queries.js';
+import type { Database } from '../../store/sql/database.js';
+import { twitterTime } from '../http/time.js';
+import { json } from '../routing/answers.js';
+import type { Parsed, Shape } from '../routing/given.js';
+import { choice, count, id, textUpTo } from '../routing/params.js';
+import { route, type Call } from '../routing/route.js';
+import { idText, ownId, whole } from '../routing/shapes.js';
+import { ACTIONS } from './edges.js';
+import { cursors, paging } from './list-pages.js';
+import { findUser, findUsers, namedUser, namedUsers } from './named-users.js';
+import { timelineRoutes, type TimelineParts } from './timeline-pages.js';
+import { UserJson, userJson } from './user-json.js';
+
+type Parts = {
+  curated: CuratedLists;
+  users: Users;
+  lists: ListCache;
+  writer: Writer;
+  database: Database;
+};
+
+const MODES = ['private', 'public'] as const;
+
+const ListJson = z
+  .object({
+    id: ownId,
+    id_str: idText,
+    name: z.string(),
+    description: z.string(),
+    mode: z.enum(MODES),
+    member_count: whole,
+    created_at: z.string(),
+    user: UserJson,
+  })
+  .meta({ id: 'List' });
+
+const named = { list_id: id };
+const name = textUpTo(LONGEST_LIST_NAME)
+  .refine((given) => given.trim() !== '', 'is empty')
+  .transform(textAsStored);
+const details = {
+  description: textUpTo(LONGEST_DESCRIPTION).transform(textAsStored).optional(),
+  mode: choice(MODES).optional().describe('private by default.'),
+};
+
+async function listsJson({ users, database }: Parts, lists: readonly CuratedList[]) {
+  const [owners, members] = await Promise.all([
+    users.load(lists.map(({ owner }) => owner)),
+    readSummaries(
+      database.reads,
+      lists.map((list) => membersOf(list.id)),
+    ),
+  ]);
+  return lists.map((list, at): z.infer<typeof ListJson> => ({
+    id: list.id,
+    id_str: String(list.id),
+    name: list.name,
+    description: list.description,
+    mode: list.isPublic ? 'public' : 'private',
+    member_count: members[at]?.count ?? 0,
+    created_at: twitterTime(list.createdMs),
+    user: userJson(owners[at] as User),
+  }));
+}
+
+const listJson = async (parts: Parts, list: CuratedList) =>
+  (await listsJson(parts, [list]))[0] as z.infer<typeof ListJson>;
+
+/** A route by which an owner changes a list. It answers with the list as it then is, or last was. */
+const changeRoute = <Params extends Shape>(
+  stem: string,
+  summary: string,
+  params: Params,
+  change: (list: CuratedList, params: Parsed<Params>, parts: Parts) => Promise<CuratedList | void>,
+) =>
+  route('POST', `/1.1/lists/${stem}.json`, {
+    summary,
+    access: 'writer',
+    params: { ...named, ...params },
+    answer: json(ListJson),
+    async handle(call: Call<Params> & Call<typeof named>, parts: Parts) {
+      const { caller } = call;
+      mustBeActive(await parts.users.loadOne(caller.self()));
+      const list = await parts.curated.find(call.params.list_id, caller);
+      if (list.owner !== caller.self()) throw forbidden('Only its owner may change a list.');
+      const last = await change(list, call.params, parts);
+      return listJson(parts, last ?? (await parts.curated.find(list.id, caller)));
+    },
+  });
+
+const memberRoutes = ACTIONS.flatMap((action) => {
+  const verb = action === 'create' ? 'Add' : 'Remove';
+  return [
+    changeRoute(
+      `members/${action}`,
+      `${verb} a list's member`,
+      namedUser,
+      async (list, params, parts) => {
+        await parts.writer.submit(
+          changeMembers(list, action, [await findUser(parts.users, params)]),
+        );
+      },
+    ),
+    changeRoute(
+      `members/${action}_all`,
+      `${verb} several members`,
+      namedUsers,
+      async (list, params, parts) => {
+        const users = await findUsers(parts.users, params);
+        await parts.writer.submit(
+          changeMembers(
+            list,
+            action,
+            users.map((user) => user.id),
+          ),
+        );
+      },
+    ),
+  ];
+});
+
+export const curatedListRoutes = [
+  route('POST', '/1.1/lists/create.json', {
+    summary: 'Make a list',
+    access: 'writer',
+    params: { name, ...details },
+    answer: json(ListJson),
+    async handle({ params, caller }, parts: Parts) {
+      const made = {
+        name: params.name,
+        description: params.description ?? '',
+        isPublic: params.mode === 'public',
+      };
+      return listJson(parts, await parts.curated.create(caller.self(), made));
+    },
+  }),
+
+  changeRoute(
+    'update',
+    'Change a list',
+    { name: name.optional(), ...details },
+    (list, params, { writer }) => {
+      const isPublic = params.mode && params.mode === 'public';
+      return writer.submit(
+        updateList(list, { name: params.name, description: params.description, isPublic }),
+      );
+    },
+  ),
+
+  changeRoute('destroy', 'Delete a list', {}, async (list, _params, { curated }) => {
+    await curated.destroy(list);
+    return list;
+  }),
+
+  ...memberRoutes,
+
+  route('GET', '/1.1/lists/show.json', {
+    summary: 'One list',
+    access: 'reader',
+    params: named,
+    answer: json(ListJson),
+    handle: async ({ params, caller }, parts: Parts) =>
+      listJson(parts, await parts.curated.find(params.list_id, caller)),
+  }),
+
+  route('GET', '/1.1/lists/ownerships.json', {
+    summary: "A user's lists, newest first",
+    access: 'reader',
+    params: { ...namedUser, cursor: paging.cursor, count: count(20, MOST_LISTS) },
+    answer: json(z.object({ lists: z.array(ListJson), ...cursors }).meta({ id: 'ListPage' })),
+    async handle({ params, caller }, parts: Parts) {
+      const owner = await findUser(parts.users, params, caller.user);
+      const { lists, next, previous } = await parts.curated.ownedBy(
+        owner,
+        caller,
+        params.cursor,
+        params.count,
+      );
+      return {
+        lists: await listsJson(parts, lists),
+        next_cursor: Number(next),
+        next_cursor_str: String(next),
+        previous_cursor: Number(previous),
+        previous_cursor_str: String(previous),
+      };
+    },
+  }),
+
+  route('GET', '/1.1/lists/members.json', {
+    summary: "A list's members, latest first",
+    access: 'reader',
+    params: { ...named, cursor: paging.cursor, count: count(20, MOST_MEMBERS) },
+    answer: json(
+      z
+        .object({ users: z.array(UserJson), ...cursors, total_count: whole })
+        .meta({ id: 'UserPage' }),
+    ),
+    async handle({ params, caller }, { curated, lists, users }: Parts) {
+      const { ids, ...rest } = await lists.idPage(membersOf(params.list_id), {
+        cursor: params.cursor,
+        count: params.count,
+      });
+      await curated.find(params.list_id, caller);
+      return { users: (await users.load(ids)).map(userJson), ...rest };
+    },
+  }),
+
+  ...timelineRoutes('/1.1/lists/statuses', {
+    summary: "The posts of a list's members",
+    access: 'reader',
+    params: named,
+    async find({ params, caller }, { curated }: TimelineParts & Parts) {
+      caller.mustReadOthers();
+      const check = () => curated.find(params.list_id, caller);
+      // Also first, since the read is costly.
+      await check();
+      return { type: 'list', owner: params.list_id, check };
+    },
+  }),
+];

@@ -1,0 +1,24 @@
+import { ACCENT, LINK, SPACED } from '../posts/mentions.js';
+import { MOST_CHANNELS, parseTag } from './names.js';
+
+const { raw } = String;
+
+/** Joiners and middle dots are parts of words in Persian, Catalan and Japanese. */
+const WORD = raw`[\p{L}\p{Nd}_](?:[\p{L}\p{Nd}_]|${ACCENT}|[\u200c\u200d·・](?=\p{L}))*`;
+/** What a # is the middle of: a word like C#m, an HTML entity, a path, or a run of them. */
+const JOINED = raw`(?:[#＃&/]|${SPACED}${ACCENT}{0,8})`;
+/** An address with no scheme and no path, up to its fragment. */
+const BARE_LINK = raw`\b\.[a-z]{2,24}[?#][!-~]*`;
+
+const LINK_OR_TAG = new RegExp(raw`${LINK}|${BARE_LINK}|[#＃](?<!${JOINED}.)(${WORD})`, 'giu');
+
+/** The channels of a text's first distinct hashtags. A number is none, nor is a name too long. */
+export function tagsIn(text: string): string[] {
+  if (!/[#＃]/.test(text)) return [];
+  const tags = new Set<string>();
+  for (const [, written] of text.matchAll(LINK_OR_TAG)) {
+    const tag = written !== undefined && /\p{L}/u.test(written) && parseTag(written);
+    if (tag && tags.add(tag).size === MOST_CHANNELS) break;
+  }
+  return [...tags];
+}

@@ -1,0 +1,148 @@
+// Each takes the lock of the list's members, under which its row changes too.
+import { forbidden } from '../../base/errors.js';
+import { applyEdge, sidesOf, type EdgeChange } from '../../store/lists/edges.js';
+import { KINDS } from '../../store/lists/kinds.js';
+import { listCondition, type ListRef } from '../../store/lists/list.js';
+import { appendToLog, lockLog } from '../../store/log/log.js';
+import type { Sql } from '../../store/sql/pool.js';
+import { changeEdges } from '../graph/edges.js';
+import { mustBeActive, readAccount } from '../visibility/accounts.js';
+import type { Transaction, Write } from '../writes/write.js';
+import {
+  MOST_LISTS,
+  MOST_MEMBERS,
+  noSuchList,
+  selectLists,
+  type CuratedList,
+  type ListDetails,
+} from './store.js';
+
+const MEMBERS = KINDS['list-members'];
+
+export const membersOf = (list: bigint): ListRef => ({ kind: MEMBERS.letter, owner: list });
+
+const edgesOf = (
+  source: bigint,
+  action: EdgeChange['action'],
+  users: readonly bigint[],
+): EdgeChange[] => users.map((target) => ({ action, source, target }));
+
+/** A list's id is the number of its entry in the log, and so is never given twice. */
+export async function insertList(sql: Sql, owner: bigint, details: ListDetails) {
+  const list: CuratedList = {
+    ...details,
+    id: BigInt((await lockLog(sql)).seq + 1),
+    owner,
+    createdMs: Date.now(),
+  };
+  mustBeActive(await readAccount(sql, owner));
+  const [[owned] = []] = await sql.rows(
+    `SELECT COUNT(*) FROM curated_lists WHERE owner = ${owner}`,
+  );
+  if (Number(owned) >= MOST_LISTS)
+    throw forbidden(`A user may own at most ${MOST_LISTS} lists.`, 104);
+  await sql.run(
+    'INSERT INTO curated_lists (id, owner, is_public, name, description, created_ms) VALUES (?)',
+    [[String(list.id), String(owner), list.isPublic, list.name, list.description, list.createdMs]],
+  );
+  return { list, entry: await appendToLog(sql, { lists: [] }) };
+}
+
+/** The write, provided that the list still stands and its owner is active. `save` follows if it passed. */
+function whileStanding<T>(
+  { id, owner }: CuratedList,
+  write: Write<T>,
+  save?: (sql: Sql) => Promise<unknown>,
+): Write<T> {
+  let [stands, passed] = [false, false];
+  return {
+    ...write,
+    locks: [membersOf(id)],
+    authors: [owner],
+    async prepare(sql) {
+      passed = false;
+      stands = (await selectLists(sql, `WHERE id = ${id}`)).length > 0;
+    },
+    apply(transaction) {
+      transaction.ledger.mustBeActive([owner]);
+      if (!stands || transaction.drafts.list(membersOf(id)).ended) throw noSuchList();
+      const value = write.apply(transaction);
+      passed = true;
+      return value;
+    },
+    async finish(sql) {
+      if (passed) await save?.(sql);
+    },
+  };
+}
+
+export const updateList = (
+  list: CuratedList,
+  { name, description, isPublic }: Partial<ListDetails>,
+): Write<void> =>
+  whileStanding(list, { apply: ({ drafts }) => drafts.list(membersOf(list.id)).touch() }, (sql) =>
+    sql.run(
+      'UPDATE curated_lists SET name = COALESCE(?, name), description = COALESCE(?, description), ' +
+        `is_public = COALESCE(?, is_public) WHERE id = ${list.id}`,
+      [name, description, isPublic],
+    ),
+  );
+
+export function changeMembers(
+  list: CuratedList,
+  action: EdgeChange['action'],
+  users: readonly bigint[],
+): Write<unknown> {
+  const edges = changeEdges(MEMBERS, edgesOf(list.id, action, users));
+  return whileStanding(list, {
+    ...edges,
+    apply(transaction: Transaction) {
+      const members = transaction.drafts.list(membersOf(list.id));
+      const joining =
+        action === 'create' ? new Set(users.filter((user) => !members.has(user))).size : 0;
+      if (joining > 0 && members.summary.count + joining > MOST_MEMBERS) {
+        throw forbidden(`A list has at most ${MOST_MEMBERS} members.`, 104);
+      }
+      return edges.apply(transaction);
+    },
+  });
+}
+
+/** Suspended ones too. */
+export async function readEveryMember(sql: Sql, list: bigint): Promise<bigint[]> {
+  const where = listCondition(membersOf(list));
+  const rows = await sql.rows<[string]>(
+    `SELECT id FROM entries WHERE ${where} UNION SELECT id FROM hidden_entries WHERE ${where}`,
+  );
+  return rows.map(([id]) => BigInt(id));
+}
+
+/** Whatever its owner's state. False, with nothing changed, if it has gained a member since they were read. */
+export function destroyList(list: bigint, members: readonly bigint[]): Write<boolean> {
+  const edges = edgesOf(list, 'destroy', members);
+  const known = new Set(members);
+  let isWhole = false;
+  return {
+    locks: [membersOf(list)],
+    probes: edges.flatMap((edge) => sidesOf(MEMBERS, edge)),
+    authors: [],
+    async prepare(sql) {
+      isWhole = (await readEveryMember(sql, list)).every((member) => known.has(member));
+    },
+    apply({ drafts }) {
+      const own = drafts.list(membersOf(list));
+      // A write earlier in this transaction may have added one.
+      isWhole &&= own.added.every((entry) => !entry || known.has(entry.id));
+      if (!isWhole) return false;
+      for (const edge of edges) applyEdge(drafts, MEMBERS, edge, 0);
+      own.touch();
+      own.ended = true;
+      return true;
+    },
+    async finish(sql) {
+      if (!isWhole) return;
+      await sql.run(`DELETE FROM hidden_entries WHERE ${listCondition(membersOf(list))}`);
+      await sql.run(`DELETE FROM curated_lists WHERE id = ${list}`);
+    },
+  };
+}
