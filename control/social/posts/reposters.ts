@@ -21,7 +21,9 @@ export async function saveReposters(
   added: readonly Repost[],
   removed: readonly Repost[],
 ): Promise<ListChange[]> {
-  const [joining, leaving] = [entriesOf(added), entriesOf(removed)];
+  // An import adds its posts author by author.
+  const inOrder = added.toSorted((a, b) => Number(a.id - b.id));
+  const [joining, leaving] = [entriesOf(inOrder), entriesOf(removed)];
   if (joining.length + leaving.length === 0) return [];
   const drafts = await lockLists(sql, { probes: [...joining, ...leaving] });
   const suspended = leaving.filter((entry) => !drafts.list(entry).remove(entry.id));
