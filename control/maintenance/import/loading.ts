@@ -8,12 +8,14 @@ const SMALLEST_CHUNK = 500;
 const GROWTH = 6;
 
 /** What can become of a row, other than that it was there already. */
-const OUTCOMES = ['added', 'blocked', 'withheld', 'missing_originals'] as const;
+const OUTCOMES = ['added', 'blocked', 'withheld', 'missing_originals', 'missing_posts'] as const;
 
 export interface Committed extends Partial<Record<(typeof OUTCOMES)[number], number>> {
   seq: number;
   /** Absent if nothing changed. */
   entry?: LogEntry;
+  /** How many more the transaction made. */
+  furtherEntries?: number;
 }
 
 /**
@@ -21,7 +23,14 @@ export interface Committed extends Partial<Record<(typeof OUTCOMES)[number], num
  * first, so an interrupted run leaves a prefix, which the next passes over, ending in the same order.
  */
 export class Loading {
-  readonly counts = { added: 0, existing: 0, blocked: 0, withheld: 0, missing_originals: 0 };
+  readonly counts = {
+    added: 0,
+    existing: 0,
+    blocked: 0,
+    withheld: 0,
+    missing_originals: 0,
+    missing_posts: 0,
+  };
   done = 0;
   /** Whether nobody else wrote during the last chunk. */
   alone = true;
@@ -53,8 +62,9 @@ export class Loading {
     return result;
   }
 
-  private pace({ seq, entry }: Committed, tookMs: number): void {
-    this.alone = this.lastSeq === undefined || seq === this.lastSeq + (entry ? 1 : 0);
+  private pace({ seq, entry, furtherEntries = 0 }: Committed, tookMs: number): void {
+    this.alone =
+      this.lastSeq === undefined || seq === this.lastSeq + (entry ? 1 + furtherEntries : 0);
     this.lastSeq = seq;
     const factor = Math.min(CHUNK_MS[this.alone ? 'alone' : 'amongWriters'] / tookMs, GROWTH);
     const fitting = Math.min(Math.floor(this.size * factor), this.largestChunk);

@@ -1,4 +1,5 @@
 // Changing whether accounts are protected. What follows from it is in ../graph/privacy.ts.
+import { slices } from '../../base/concurrency/batcher.js';
 import type { Drafts } from '../../store/lists/draft.js';
 import { InnerKind, Kind } from '../../store/lists/list.js';
 import { GUARDED_KINDS } from '../../store/lists/queries.js';
@@ -10,11 +11,24 @@ import {
   type Change,
   type LogEntry,
 } from '../../store/log/log.js';
+import { IDS_PER_STATEMENT } from '../../store/sql/limits.js';
 import type { Sql } from '../../store/sql/pool.js';
 import { recountAuthors } from '../posts/authors.js';
 
 const guardedLists = (ids: readonly bigint[]) =>
   ids.flatMap((owner) => GUARDED_KINDS.map((kind) => ({ kind, owner })));
+
+/** Those of the ids that are protected. It holds under the log's lock, or that of their followers. */
+export async function readProtected(sql: Sql, ids: readonly bigint[]): Promise<Set<bigint>> {
+  const found = new Set<bigint>();
+  for (const slice of slices([...new Set(ids)], IDS_PER_STATEMENT)) {
+    const rows = await sql.rows<[string]>(
+      `SELECT id FROM users FORCE INDEX (PRIMARY) WHERE id IN (${slice.join()}) AND protected`,
+    );
+    for (const [id] of rows) found.add(BigInt(id));
+  }
+  return found;
+}
 
 /** Goes before `protected` is read or set. A follow takes the same locks, and so sees it whole. */
 export const lockProtection = (sql: Sql, ids: readonly bigint[]): Promise<Drafts> =>

@@ -1,7 +1,8 @@
 // The bulk form of an edge's write: it only appends, and keeps no object for an entry.
+import { slices } from '../../../base/concurrency/batcher.js';
 import { appendToLog, readLogMarks, type ListChange } from '../../../store/log/log.js';
 import { KINDS, type KindRow } from '../../../store/lists/kinds.js';
-import { listValues } from '../../../store/lists/list.js';
+import { Kind, listValues } from '../../../store/lists/list.js';
 import { readSummaries } from '../../../store/lists/queries.js';
 import {
   inLockOrder,
@@ -12,7 +13,11 @@ import {
 import type { Summary } from '../../../base/addon.js';
 import type { Sql, SqlPool } from '../../../store/sql/pool.js';
 import { eachRow, sharesOf, type Chunk, type Share } from './chunk.js';
+import { endRequests } from './requests.js';
 import { judge, Verdict } from './verdicts.js';
+
+/** Every consumer of the log holds a whole entry in memory. */
+const FACTS_PER_ENTRY = 10_000;
 
 interface Growth {
   list: Share;
@@ -83,14 +88,17 @@ async function append(sql: Sql, kind: KindRow, chunk: Chunk, lockFirst: boolean)
 
   const total = counts.added * (opposite ? 2 : 1);
   await insertEntries(sql, total, () => entryRows(growths, chunk, verdicts));
-  const entry = await appendToLog(sql, {
-    lists: growths.map(({ list, summary }): ListChange => [
-      list.kind,
-      String(list.owner),
-      summary.version,
-    ]),
-  });
-  return { ...counts, seq: entry.seq, entry };
+  const followers = growths.flatMap(({ list }) => (list.kind === Kind.followers ? list : []));
+  const requests = await endRequests(sql, chunk, verdicts, followers);
+  const changes = growths.map(({ list, summary }): ListChange => [
+    list.kind,
+    String(list.owner),
+    summary.version,
+  ]);
+  const [imported, ...further] = slices(requests.facts, FACTS_PER_ENTRY);
+  let entry = await appendToLog(sql, { lists: changes.concat(requests.lists), imported });
+  for (const facts of further) entry = await appendToLog(sql, { lists: [], imported: facts });
+  return { ...counts, seq: entry.seq, entry, furtherEntries: further.length };
 }
 
 /** `alone` says that no other writer has been seen of late. */

@@ -1,8 +1,10 @@
+import { slices } from '../../../base/concurrency/batcher.js';
 import { ruleOf } from '../../../social/graph/rules.js';
 import type { KindRow } from '../../../store/lists/kinds.js';
-import { Kind, type EntryRef } from '../../../store/lists/list.js';
-import { readPositions, readSummaries } from '../../../store/lists/queries.js';
+import { Kind, quotedKind, type EntryRef } from '../../../store/lists/list.js';
+import { readPositions } from '../../../store/lists/queries.js';
 import { readWithheld } from '../../../store/lists/withheld.js';
+import { IDS_PER_STATEMENT } from '../../../store/sql/limits.js';
 import type { Sql } from '../../../store/sql/pool.js';
 import { usersAmong } from '../../export/data-kind.js';
 import { eachRow, type Chunk, type Share } from './chunk.js';
@@ -14,7 +16,7 @@ const PROBES_AT_ONCE = 5000;
 const FEW_WITHHELD = 1000;
 
 /** Calls `visit` for each row whose id its list holds. */
-async function eachStored(sql: Sql, shares: readonly Share[], visit: (row: number) => void) {
+export async function eachStored(sql: Sql, shares: readonly Share[], visit: (row: number) => void) {
   const entries: (EntryRef & { row: number })[] = [];
   const probe = async () => {
     const asked = entries.splice(-PROBES_AT_ONCE);
@@ -27,6 +29,19 @@ async function eachStored(sql: Sql, shares: readonly Share[], visit: (row: numbe
     while (entries.length >= PROBES_AT_ONCE) await probe();
   }
   await probe();
+}
+
+/** The shares as those of their owners' lists of another kind, less the empty lists. */
+export async function filledOfKind(sql: Sql, shares: readonly Share[], kind: string) {
+  const filled = new Set<bigint>();
+  for (const slice of slices(shares, IDS_PER_STATEMENT)) {
+    const rows = await sql.rows<[string]>(
+      `SELECT owner FROM lists FORCE INDEX (PRIMARY) WHERE kind = ${quotedKind(kind)} ` +
+        `AND owner IN (${slice.map(({ owner }) => owner).join()}) AND total > 0`,
+    );
+    for (const [owner] of rows) filled.add(BigInt(owner));
+  }
+  return shares.flatMap((share): Share | [] => (filled.has(share.owner) ? { ...share, kind } : []));
 }
 
 /** Those of the users who are withheld, and perhaps others. Mostly one statement shows all. */
@@ -53,13 +68,7 @@ export async function judge(sql: Sql, kind: KindRow, chunk: Chunk, own: Share[],
 
   if (ruleOf(kind).partedByBlock) {
     // Only the few owners who are party to a block cost more than one key.
-    const bars = await readSummaries(
-      sql,
-      own.map(({ owner }) => ({ kind: Kind.bars, owner })),
-    );
-    const barred = own.flatMap((share, at) =>
-      bars[at]?.count ? { ...share, kind: Kind.bars } : [],
-    );
+    const barred = await filledOfKind(sql, own, Kind.bars);
     await eachStored(sql, barred, (row) => (verdicts[row] = Verdict.blocked));
   }
 
