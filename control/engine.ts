@@ -141,7 +141,7 @@ function wireMaintenance(below: ReturnType<typeof wireDelivery>) {
     privacy,
     notifier,
   );
-  const importer = new Importer(settings, settler, queue, trust);
+  const importer = new Importer(settings, settler, queue, trust, privacy);
   const hot = new HotLists(database.upkeep, database.site.tables.hotLists);
   const warmer = new Warmer(database.reads, jobs, hot, lists, timelines);
   const values = new ValueChecker(links, trust, settler, queue);

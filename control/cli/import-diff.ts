@@ -8,7 +8,10 @@ import type { TargetOptions } from './target.js';
 const EXIT_DIFFERENT = 2;
 
 function asText(line: DiffLine): string {
-  if (!('summary' in line)) return `${Object.entries(line).flat(2).join(' ')}\n`;
+  if (!('summary' in line)) {
+    const words = Object.entries<(string | null)[]>(line).flat(2);
+    return `${words.map((word) => word ?? '-').join(' ')}\n`;
+  }
   const { kind, same, missing, extra, withheld } = line.summary;
   const skipped = withheld ? `, ${withheld} skipped for a suspended or erased user` : '';
   return `Compared ${kind}: ${same} the same, ${missing} missing, ${extra} extra${skipped}.\n`;

@@ -24,7 +24,8 @@ const FILE_OPTIONS = [
   ),
   new Option(
     '--columns <columns>',
-    'header names or numbers from 1: SOURCE,TARGET or ID,SCREEN_NAME[,NAME] or OWNER,ID or ' +
+    'header names or numbers from 1: SOURCE,TARGET or OWNER,ID or ' +
+      'ID,SCREEN_NAME[,NAME,PROTECTED,DATA] or USER,EXTERNAL_ID[,KIND,SKEIN_ID] or ' +
       'AUTHOR,TEXT[,EXTERNAL_ID,DATA,REPLY_TO,REPOST_OF]',
   ),
   new Option('--time-column <column>', 'order by this column; `none` orders by row'),

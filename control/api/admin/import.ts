@@ -3,6 +3,7 @@ import type { Logger } from 'pino';
 import { z } from 'zod';
 import type { Jobs } from '../../base/jobs/jobs.js';
 import { invalid, messageOf, unavailable } from '../../base/errors.js';
+import type { Settings } from '../../base/settings/schema.js';
 import { diffFile } from '../../maintenance/import/diff.js';
 import type { Importer } from '../../maintenance/import/importer.js';
 import {
@@ -43,6 +44,8 @@ async function receive(request: Request): Promise<TempFile> {
   }
 }
 
+type DiffParts = { settings: Settings; database: Database; log: Logger };
+
 /** The body is the file, whatever its Content-Type. */
 const upload = { params: importQuery.shape, body: { 'application/octet-stream': null } };
 
@@ -64,11 +67,12 @@ export const importRoutes = [
     access: 'admin',
     ...upload,
     answer: written({ 200: { content: { [JSON_LINES]: z.string() } } }),
-    async handle({ request, response }, { database, log }: { database: Database; log: Logger }) {
+    async handle({ request, response }, { settings, database, log }: DiffParts) {
+      const stored = { mysql: database.site.server, reactions: settings.reactions.kinds };
       const options = await optionsOf(request);
       const file = await receive(request);
       await sendStream(response, JSON_LINES, log, (emit) =>
-        refusingBadInput(() => diffFile(() => file.chunks(), options, database.site.server, emit)),
+        refusingBadInput(() => diffFile(() => file.chunks(), options, stored, emit)),
       ).finally(() => file.close());
     },
   }),

@@ -4,12 +4,14 @@ import { isApplicationKind, KIND_ROWS, KINDS, type KindRow } from '../../store/l
 
 /** The kind of the list in which a pair's first id keeps its second. */
 export type PairKind = KindRow & Required<Pick<KindRow, 'file'>>;
-export type DataKind = PairKind | 'users' | 'posts';
+export type DataKind = PairKind | 'users' | 'posts' | 'post-reactions';
 
 export const PAIR_KINDS = KIND_ROWS.filter((row): row is PairKind => row.file !== undefined);
 
 /** In the order that messages name them. */
-export const DATA_KINDS = (PAIR_KINDS as DataKind[]).toSpliced(1, 0, 'users').concat('posts');
+export const DATA_KINDS = (PAIR_KINDS as DataKind[])
+  .toSpliced(1, 0, 'users')
+  .concat('posts', 'post-reactions');
 
 export const nameOf = (kind: DataKind): string => (isPairs(kind) ? kind.file.name : kind);
 

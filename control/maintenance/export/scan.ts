@@ -59,11 +59,15 @@ export async function* scanLists(sql: Sql, kind: string, owners: string[], value
   }
 }
 
+/** Of every list. */
+export function scanListKeys(sql: Sql): AsyncGenerator<[owner: string, kind: Buffer][]> {
+  const key = ['owner', 'kind'];
+  return scanTable(sql, { table: 'lists', key, columns: key, rowsAtOnce: LISTS_AT_ONCE });
+}
+
 /** As `scanLists`, for every list of a kind. */
 export async function* scanKind(sql: Sql, kind: string, value: string): AsyncGenerator<EntryRow[]> {
-  const key = ['owner', 'kind'];
-  const scan = { table: 'lists', key, columns: key, rowsAtOnce: LISTS_AT_ONCE };
-  for await (const lists of scanTable<[string, Buffer]>(sql, scan)) {
+  for await (const lists of scanListKeys(sql)) {
     const owners = lists.filter(([, own]) => own.toString() === kind).map(([owner]) => owner);
     yield* scanLists(sql, kind, owners, value);
   }

@@ -6,9 +6,10 @@ import { KINDS } from '../../store/lists/kinds.js';
 import type { Sql } from '../../store/sql/pool.js';
 import { shownPairSql, type DataKind, type PairKind } from './data-kind.js';
 import { edgesInOrder, type TimedPair } from './follow-order.js';
+import { scanReactions } from './reactions.js';
 import { scanKind, scanTable } from './scan.js';
 
-export type Cell = string | number | null;
+export type Cell = string | number | boolean | null;
 
 export interface Sheet {
   header: string[];
@@ -33,15 +34,36 @@ async function* pairRows(sql: Sql, kind: PairKind): AsyncGenerator<Cell[][]> {
     yield pairs.map(([from, to, ms]) => [from, to, isoTime(ms), ++order]);
 }
 
-const USER_COLUMNS = ['id', 'screen_name', 'name'];
+const USER_COLUMNS = ['id', 'screen_name', 'name', 'protected', 'data'];
 
-const userRows = (sql: Sql) =>
-  scanTable<Cell[]>(sql, {
+async function* userRows(sql: Sql): AsyncGenerator<Cell[][]> {
+  for await (const rows of scanTable<[Cell, Cell, Cell, Cell, Cell]>(sql, {
     table: 'users',
     key: ['id'],
     columns: USER_COLUMNS,
-    where: `screen_name IS NOT NULL AND ${shownAccountsSql('t.id')}`,
-  });
+    where: `(COALESCE(screen_name, data) IS NOT NULL OR protected) AND ${shownAccountsSql('t.id')}`,
+  })) {
+    yield rows.map((row) => row.with(3, Number(row[3]) === 1));
+  }
+}
+
+const REACTION_COLUMNS = ['user_id', 'external_id', 'kind', 'skein_id', 'created_at', 'list_order'];
+
+async function* reactionRows(sql: Sql): AsyncGenerator<Cell[][]> {
+  let order = 0;
+  for await (const reactions of scanReactions(sql)) {
+    yield reactions.map(({ user, post, name, createdMs: ms }) => {
+      return [
+        user,
+        post.externalId?.toString() ?? null,
+        name,
+        String(post.id),
+        isoTime(ms),
+        ++order,
+      ];
+    });
+  }
+}
 
 const externalIdOf = (id: string) => `(SELECT p.external_id FROM posts p WHERE p.id = ${id})`;
 
@@ -53,6 +75,7 @@ const POST_COLUMNS = {
   reply_to_skein_id: 'reply_to',
   repost_of: externalIdOf('t.original_id'),
   repost_of_skein_id: 'original_id',
+  conversation_skein_id: 'conversation_id',
   text: 'text',
   data: 'data',
 };
@@ -75,6 +98,7 @@ export function sheetOf(sql: Sql, kind: DataKind): Sheet {
     const header = ['created_at', ...Object.keys(POST_COLUMNS)];
     return { header, holdsText: true, batches: postRows(sql) };
   }
+  if (kind === 'post-reactions') return { header: REACTION_COLUMNS, batches: reactionRows(sql) };
   const ids = kind.file.roles.map((role) => (role === 'id' ? role : `${role}_id`));
   return { header: [...ids, 'created_at', 'list_order'], batches: pairRows(sql, kind) };
 }

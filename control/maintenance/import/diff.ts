@@ -10,6 +10,8 @@ import { openRecords, type Records } from './columns/records.js';
 import { InputError } from './input-error.js';
 import type { ImportOptions } from './options.js';
 import { readPairs } from './pairs/read.js';
+import { diffReactions } from './reactions/diff.js';
+import { readReactions } from './reactions/read.js';
 import { summarize, type DiffLine } from './report.js';
 import { isSnapshot } from './snapshot/read.js';
 import type { ByteSource } from './text/unpack.js';
@@ -53,28 +55,33 @@ async function compare(sql: Sql, kind: PairKind, owner: bigint | undefined, emit
   return counts;
 }
 
+async function diffPairs(sql: Sql, records: Records, options: ImportOptions, emit: Emit) {
+  const read = await stage(sql, records, options);
+  await fixMoment(sql);
+  return { ...read, ...(await compare(sql, options.kind as PairKind, options.owner, emit)) };
+}
+
 /** Emits the pairs that Skein lacks, then those that the file lacks, then a summary. */
 export async function diffFile(
   file: ByteSource,
   options: ImportOptions,
-  mysql: Settings['mysql'],
+  { mysql, reactions }: { mysql: Settings['mysql']; reactions: readonly string[] },
   emit: Emit,
 ): Promise<void> {
-  const { kind, owner } = options;
+  const { kind } = options;
   const isWhole = await isSnapshot(file);
-  if (isWhole || !isPairs(kind)) {
-    const [known, given] = [
-      PAIR_KINDS.map(nameOf).join(', '),
-      isWhole ? 'a snapshot' : nameOf(kind),
-    ];
-    throw new InputError(`--diff compares ${known} or an id list, not ${given}`);
+  if (isWhole || kind === 'users' || kind === 'posts') {
+    const known = PAIR_KINDS.map(nameOf).join(', ');
+    const given = isWhole ? 'a snapshot' : nameOf(kind);
+    throw new InputError(`--diff compares ${known}, post-reactions or an id list, not ${given}`);
   }
   // Times play no part, so a bad one is no fault.
-  const records = await openRecords(file, { ...options, timeColumn: 'none' });
+  const timed = await openRecords(file, { ...options, timeColumn: options.timeColumn ?? 'none' });
+  const records = { ...timed, layout: { ...timed.layout, timeColumn: undefined } };
   await withLongSession(mysql, async (sql) => {
-    const read = summarize(kind, records, await stage(sql, records, options));
-    await fixMoment(sql);
-    const summary = { ...read, ...(await compare(sql, kind, owner, emit)) };
-    await emit(jsonLines<DiffLine>([{ summary }]));
+    const counts = await (isPairs(kind)
+      ? diffPairs(sql, records, options, emit)
+      : diffReactions(sql, readReactions(records, options, reactions), emit));
+    await emit(jsonLines<DiffLine>([{ summary: summarize(kind, records, counts) }]));
   });
 }

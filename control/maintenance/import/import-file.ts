@@ -5,17 +5,25 @@ import { InputError } from './input-error.js';
 import type { ImportOptions } from './options.js';
 import { importPairs } from './pairs/load.js';
 import { importPosts } from './posts/load.js';
+import { importReactions } from './reactions/load.js';
 import type { Observer, Result } from './report.js';
 import { isSnapshot, refuseEditedSnapshot } from './snapshot/read.js';
 import { restoreSnapshot } from './snapshot/restore.js';
 import type { ByteSource } from './text/unpack.js';
 import { importUsers } from './users/load.js';
 
-/** Checks the whole file, and only then writes it. `pullAbove` is the setting timeline.pullAbove. */
+interface Destination {
+  pool: SqlPool;
+  /** The settings timeline.pullAbove and reactions.kinds. */
+  pullAbove: number;
+  reactions: readonly string[];
+}
+
+/** Checks the whole file, and only then writes it. */
 export async function importFile(
   file: ByteSource,
   given: ImportOptions,
-  { pool, pullAbove }: { pool: SqlPool; pullAbove: number },
+  { pool, pullAbove, reactions }: Destination,
   observer: Observer,
 ): Promise<Result> {
   const { kind } = given;
@@ -25,6 +33,7 @@ export async function importFile(
   }
   return withDateOrder(file, given, (options) => {
     if (kind === 'posts') return importPosts(file, options, pool, pullAbove, observer);
+    if (kind === 'post-reactions') return importReactions(file, options, pool, reactions, observer);
     return (kind === 'users' ? importUsers : importPairs)(file, options, pool, observer);
   }).catch(async (error: unknown) => {
     if (error instanceof InputError && isFollows(kind)) await refuseEditedSnapshot(file);

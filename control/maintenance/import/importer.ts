@@ -8,6 +8,7 @@ import type { Queue } from '../../delivery/fanout/queue.js';
 import type { JobControl } from '../../base/jobs/jobs.js';
 import type { TempFile } from '../../base/jobs/temp-file.js';
 import type { Settings } from '../../base/settings/schema.js';
+import type { Privacy } from '../../social/graph/privacy.js';
 import type { ImportOptions } from './options.js';
 import { NOTHING_WRITTEN, RUN_AGAIN, type Progress, type Result } from './report.js';
 import type { WorkerInput, WorkerMessage } from './worker.js';
@@ -37,6 +38,7 @@ export class Importer {
     private readonly settler: Pick<Settler, 'settleThrough' | 'settleAll'>,
     private readonly queue: Pick<Queue, 'whenDelivered'>,
     private readonly trust: Trust,
+    private readonly privacy: Pick<Privacy, 'followAll'>,
   ) {}
 
   /** Resolves once all is readable. Closes the file. */
@@ -44,8 +46,9 @@ export class Importer {
     let progress: Progress = { phase: 'waiting' };
     const report = (now: Progress) => job.report((progress = now));
     report(progress);
-    const { mysql, timeline } = this.settings;
-    const input = { fd: file.fd, options, mysql, pullAbove: timeline.pullAbove };
+    const { mysql, timeline, reactions } = this.settings;
+    const rules = { pullAbove: timeline.pullAbove, reactions: reactions.kinds };
+    const input = { fd: file.fd, options, mysql, ...rules };
     const result = this.last
       .then(() => this.work(input, report, job.signal))
       .catch((error: unknown) => {
@@ -75,6 +78,7 @@ export class Importer {
         const [message] = event as [WorkerMessage];
         if ('summary' in message) {
           if ('tables' in message.summary) await this.awaitRestored(signal);
+          if (workerData.options.kind === 'users') await this.privacy.followAll();
           return message.summary;
         }
         if ('progress' in message) {

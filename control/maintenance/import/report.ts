@@ -37,7 +37,7 @@ export interface Counts {
   added: number;
   existing: number;
   self_loops: number;
-  /** Follows or reposts that were skipped, because a block stands between the two. */
+  /** Follows, reposts or reactions that were skipped, because a block stands between the two. */
   blocked?: number;
   /** Rows that were skipped, because they name a suspended or erased user. */
   withheld?: number;
@@ -49,6 +49,12 @@ export interface Counts {
   missing_originals?: number;
   /** Of the existing users, those who kept a screen name other than the file's. */
   kept_names?: number;
+  /** Users whom this run made protected. */
+  protected?: number;
+  /** Users who stay protected, though the file has them as public. */
+  kept_protected?: number;
+  /** Reactions that were skipped, because their post is not there. */
+  missing_posts?: number;
 }
 
 /** `counts` knows only of the rows that the reader handed on. */
@@ -71,7 +77,10 @@ export type Result = Summary | Restored;
 export type DiffSummary = Omit<Summary, 'added' | 'existing'> &
   Record<'same' | 'missing' | 'extra' | 'withheld', number>;
 
-export type DiffLine = { missing: string[] } | { extra: string[] } | { summary: DiffSummary };
+/** A pair's two ids, or a reaction's user, external id, kind and Skein id. */
+type Difference = (string | null)[];
+
+export type DiffLine = { missing: Difference } | { extra: Difference } | { summary: DiffSummary };
 
 export interface Observer {
   progress(progress: Progress): void;

@@ -14,6 +14,7 @@ export interface WorkerInput {
   options: ImportOptions;
   mysql: Settings['mysql'];
   pullAbove: number;
+  reactions: readonly string[];
 }
 
 /** `committed` is answered, with any message, when the next chunk may start. */
@@ -21,14 +22,14 @@ export type WorkerMessage = { progress: Progress } | { committed: number } | { s
 
 const port = parentPort as MessagePort;
 const send = (message: WorkerMessage) => port.postMessage(message);
-const { fd, options, mysql, pullAbove } = workerData as WorkerInput;
+const { fd, options, mysql, ...settings } = workerData as WorkerInput;
 const file = () => new TempFile(fd).chunks();
 const pool = new SqlPool(mysql, {
   connections: 1,
   isolation: (await isSnapshot(file)) ? 'SERIALIZABLE' : 'READ COMMITTED',
   timeoutMs: 120_000,
 });
-const destination = { pool, pullAbove };
+const destination = { pool, ...settings };
 
 try {
   const summary = await importFile(file, options, destination, {

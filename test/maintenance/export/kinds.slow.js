@@ -7,7 +7,7 @@ import { act, drained } from '../../harness/posts.js';
 import { scratchDirectory } from '../../harness/scratch.js';
 import { startStack } from '../../harness/stack.js';
 import { adminText } from './admin-text.js';
-import { observe, populate } from './world.js';
+import { observe, observeCircle, populate, populateCircle, SETTINGS } from './world.js';
 
 const KINDS = ['users', 'follows', 'blocks', 'mutes', 'list:likes', 'posts'];
 
@@ -32,6 +32,29 @@ for (const format of ['csv', 'jsonl']) {
     t.strictSame(await observe(target, { cursors: false }), expected);
   });
 }
+
+t.test('protection, reactions and threads read back too', async (t) => {
+  const circle = await startStack(t, SETTINGS);
+  const posts = await populateCircle(circle);
+  const seen = await observeCircle(circle, posts, { whole: false });
+  for (const format of ['csv', 'jsonl']) {
+    const target = await startStack(t, SETTINGS);
+    for (const kind of ['users', 'follows', 'posts', 'post-reactions']) {
+      const body = await exported(circle, { kind, format });
+      const load = () => target.job('/admin/import', { body, query: { kind } });
+      fits(
+        t,
+        await load(),
+        { error: null, result: { existing: 0, read_as: { unread: [] } } },
+        kind,
+      );
+      fits(t, await load(), { result: { added: 0 } }, 'and only once');
+      if (kind !== 'posts') t.equal(await exported(target, { kind, format }), body);
+    }
+    t.strictSame(await observeCircle(target, posts, { whole: false }), seen, format);
+    t.strictSame(await target.sql('SELECT * FROM notices'), []);
+  }
+});
 
 t.test('posts are not doubled in the stack that they came from', async (t) => {
   const query = { kind: 'posts' };

@@ -5,20 +5,24 @@ import t from 'tap';
 import { IN_SNAPSHOT, LEFT_OUT } from '../../../dist/maintenance/export/tables.js';
 import { fits } from '../../harness/assert.js';
 import { followersOf, whenWarm } from '../../harness/graph.js';
-import { act, drained, homeOf, pauseQueue, post } from '../../harness/posts.js';
+import { act, drained, homeOf, pauseQueue, post, queueOf } from '../../harness/posts.js';
 import { scratchDirectory } from '../../harness/scratch.js';
+import { groupsOf, like, pageOf, protect, read, unlike } from '../../harness/social.js';
 import { startStack, until } from '../../harness/stack.js';
-import { observe, populate, USERS } from './world.js';
+import { observe, observeCircle, populate, populateCircle, SETTINGS, USERS } from './world.js';
 
-const [source, target] = await Promise.all([startStack(t), startStack(t)]);
+const [source, target] = await Promise.all([startStack(t, SETTINGS), startStack(t, SETTINGS)]);
 const file = join(scratchDirectory(), 'all.skein.gz');
 const restore = (body, query) => target.job('/admin/import', { body, query });
 const users = USERS.filter((id) => id !== '2');
 
 await populate(source);
+const posts = await populateCircle(source);
 const beforeSuspension = await observe(source, { cursors: false });
 await source.job('/admin/users/2/suspend');
 const expected = await observe(source, { users });
+await drained(source);
+const circle = await observeCircle(source, posts);
 await source.sql(
   'INSERT INTO hub_subscriptions (pair_key, topic_key, host, topic, callback, author, secret, ' +
     "algorithm, since_seq, expires_ms) VALUES (?, ?, '127.0.0.1', ?, ?, 999, ?, 'sha1', 3, 4e12)",
@@ -77,6 +81,7 @@ t.test('a restore that is killed part-way leaves the stack empty', async (t) => 
 t.test('a restore gives the same pages, over cached empty ones', async (t) => {
   await act(target, 1, 'friendships/destroy', { user_id: 3 });
   await observe(target);
+  await observeCircle(target, posts);
   await whenWarm(target, '/1.1/followers/ids.json?user_id=1');
   fits(t, await target.cli(['import', file]), { code: 0, stdout: /Restored a snapshot/ });
   t.strictSame(await observe(target, { users }), expected);
@@ -85,10 +90,49 @@ t.test('a restore gives the same pages, over cached empty ones', async (t) => {
   t.match((await restore(snapshot)).error, /only be restored into an empty stack/);
 });
 
+t.test('so it does for protection, requests, reactions, threads and notifications', async (t) => {
+  await drained(target);
+  t.strictSame(await observeCircle(target, posts), circle);
+  const unread = async () => (await read(target, 11, 'notifications/unread')).unread_count;
+  t.equal(await unread(), 1, 'the mark holds');
+  await like(target, 16, posts.root, 'wow');
+  await drained(target);
+  t.equal(await unread(), 2, 'and new activity lies above it');
+  await protect(target, 12, false);
+  t.strictSame(await pageOf(target, 12, 'followers/ids'), ['15', '14', '13']);
+  fits(t, await read(target, 14, 'statuses/user_timeline', { count: 1 }), [
+    { retweeted_status: { id_str: posts.closed } },
+  ]);
+});
+
 t.test('a suspended account can be restored in the new stack', async (t) => {
   fits(t, await target.get('/1.1/followers/ids.json?user_id=2'), { status: 404 });
   fits(t, await target.job('/admin/users/2/restore'), { state: 'done' });
   t.strictSame(await observe(target, { cursors: false }), beforeSuspension);
+});
+
+t.test('notifications that were still owed are made, and taken back', async (t) => {
+  const third = await startStack(t, SETTINGS);
+  const before = await groupsOf(source, 11);
+  const notifier = await source.sqlConnection();
+  await notifier.query('BEGIN');
+  await notifier.query('SELECT * FROM notifier_state FOR UPDATE');
+  await like(source, 16, posts.root);
+  await unlike(source, 15, posts.root, 'wow');
+  await post(source, 15, { in_reply_to_status_id: posts.root });
+  await act(source, 13, 'friendships/create', { user_id: 11 });
+  await act(source, 13, 'friendships/create', { user_id: 16 });
+  await act(source, 12, 'mutes/users/create', { user_id: 14 });
+  const { text: body } = await source.admin.get('/admin/export');
+  t.ok((await queueOf(source)).notifications >= 6, 'they were owed');
+  await notifier.query('ROLLBACK');
+  notifier.release();
+
+  fits(t, await third.job('/admin/import', { body }), { error: null });
+  for (const as of [11, 12, 16])
+    t.strictSame(await groupsOf(third, as), await groupsOf(source, as));
+  t.strictNotSame(await groupsOf(third, 11), before);
+  fits(t, await read(third, 11, 'notifications/unread'), { unread_count: 3 });
 });
 
 t.test('undelivered posts are delivered, and new ids are higher whatever the clock', async (t) => {

@@ -1,11 +1,14 @@
 // A small deployment with a bit of everything, and what a client can see of it.
 import { allPages, changeFollows, range, succeeded } from '../../harness/graph.js';
 import { act, drained, HOME, post, timelinePages, USER_TIMELINE } from '../../harness/posts.js';
+import { like, protect, read, repost } from '../../harness/social.js';
 import { seededRandom } from '../../harness/stack.js';
 
 export const BIG = '9223372036854775807';
 export const USERS = [...range(1, 8).map(String), BIG];
 export const AWKWARD = ' =1+1, "quoted"; it\'s \\ NULL\n#second line \u{1f9f6} \ufffd @ada ';
+
+export const SETTINGS = { set: { 'reactions.kinds': 'wow' } };
 
 /** Gives the ids of the posts that it made. */
 export async function populate(stack) {
@@ -59,5 +62,67 @@ export async function observe(stack, { users = USERS, cursors = true } = {}) {
   }
   const likes = { as: 'service', query: { owner_id: 0, count: 3 } };
   seen.likes = keep(await allPages(stack, '/1.1/idlists/likes/ids.json', likes));
+  return seen;
+}
+
+/** 12 and 16 are protected, and 16 has no name. 15 has asked to follow both. */
+const CIRCLE = range(11, 6).map(String);
+
+/** Protection, requests, reactions, threads, notifications and a mark. Gives the posts by name. */
+export async function populateCircle(stack) {
+  const reply = (as, to, form) => post(stack, as, { in_reply_to_status_id: to, ...form });
+  await act(stack, 11, 'account/update_profile', { screen_name: 'open', data: `{"n": ${BIG}}` });
+  await act(stack, 12, 'account/update_profile', { screen_name: 'shut', data: '"=a,\\"b\\""' });
+  for (const as of [13, 14]) await act(stack, as, 'friendships/create', { user_id: 12 });
+  const root = await post(stack, 11, { external_id: 1100 });
+  const gap = await reply(13, root);
+  const below = await reply(14, gap, { external_id: 1400 });
+  const deep = await reply(12, below, { status: '@open see' });
+  const closed = await post(stack, 12);
+  const answer = await reply(13, closed);
+  const shared = await repost(stack, 15, root);
+  const aside = await reply(13, shared);
+  for (const as of [14, 11, 13]) {
+    await repost(stack, as, closed);
+    await like(stack, as, closed);
+  }
+  for (const as of [15, 12, 14]) await like(stack, as, root, 'wow');
+  await like(stack, 13, shared);
+  await like(stack, 11, gap);
+  await act(stack, 13, `statuses/destroy/${gap}`);
+  for (const user_id of [12, 16]) {
+    await protect(stack, user_id);
+    await act(stack, 15, 'friendships/create', { user_id });
+  }
+  await drained(stack);
+  const { groups } = await read(stack, 11, 'notifications/list');
+  await act(stack, 11, 'notifications/mark', { position: groups[1].position });
+  return { root, below, deep, closed, answer, aside };
+}
+
+/** Without `whole`, only what files of single kinds carry. */
+export async function observeCircle(stack, posts, { whole = true } = {}) {
+  const seen = {};
+  async function see(as, route, query) {
+    const { status, json } = await stack.get(`/1.1/${route}.json`, { as, query });
+    // A reply whose parent is deleted comes back from a file with no parent.
+    const plain = (key, value) => (/^(?:in_reply_to|entities|follow_req)/.test(key) ? null : value);
+    const name = `${route} ${new URLSearchParams(query)} as ${as}`;
+    seen[name] = [status, JSON.stringify(json, whole ? undefined : plain)];
+  }
+  for (const as of CIRCLE) {
+    for (const route of ['users/show', 'statuses/user_timeline', 'favorites/list'])
+      await see(as, route, { user_id: as });
+    await see(as, 'statuses/user_timeline', { user_id: 12 });
+    await see(as, 'statuses/home_timeline');
+    if (!whole) continue;
+    for (const route of ['incoming', 'outgoing']) await see(as, `friendships/${route}`);
+    for (const route of ['list', 'unread']) await see(as, `notifications/${route}`);
+  }
+  for (const id of Object.values(posts)) {
+    for (const route of ['show', 'replies', 'conversation', 'favoriters/ids', 'retweeters/ids'])
+      for (const as of [13, 15]) await see(as, `statuses/${route}`, { id });
+    await see(13, 'statuses/favoriters/ids', { id, kind: 'wow' });
+  }
   return seen;
 }

@@ -3,6 +3,8 @@ import { openRecords } from '../../../dist/maintenance/import/columns/records.js
 import { readUsers } from '../../../dist/maintenance/import/users/read.js';
 import { parseImportOptions } from '../../../dist/maintenance/import/options.js';
 import { openPosts } from '../../../dist/maintenance/import/posts/read.js';
+import { readReactions } from '../../../dist/maintenance/import/reactions/read.js';
+import { ReactionSpool } from '../../../dist/maintenance/import/reactions/spool.js';
 
 /** A byte source that hands the content over `step` bytes at a time. */
 export function sourceOf(content, step = 65536) {
@@ -42,4 +44,31 @@ export async function readUserRows(content, query = {}, step = undefined) {
     rows.push(...users.map(({ id, screenName, name }) => [Number(id), screenName, name]));
   }
   return { rows, skipped: records.skipped };
+}
+
+/** Gives each user as [id, protected, data]. */
+export async function readUserDetails(content, query = {}) {
+  const options = parseImportOptions({ kind: 'users', ...query });
+  const rows = [];
+  for await (const users of readUsers(await openRecords(sourceOf(content), options))) {
+    rows.push(...users.map((user) => [Number(user.id), user.protected, user.data]));
+  }
+  return rows;
+}
+
+/** Gives the reactions oldest first, each as "user external-id kind skein-id". */
+export async function readReactionRows(content, query = {}, runPairs = 4) {
+  const options = parseImportOptions({ kind: 'post-reactions', ...query });
+  const records = await openRecords(sourceOf(content), options);
+  const names = ['like', 'wow'];
+  const spool = new ReactionSpool(spoolFor(records, runPairs), names);
+  try {
+    for await (const rows of readReactions(records, options, names))
+      for (const row of rows) spool.add(row);
+    return Array.from(spool.sorted(), ({ user, externalId = '-', name, skeinId = '-' }) =>
+      [user, externalId, name, skeinId].join(' '),
+    );
+  } finally {
+    spool.close();
+  }
 }

@@ -17,7 +17,7 @@ export interface Layout {
 }
 
 const TIME =
-  /^(?:(?:unix|epoch)?(?:time|timestamp)|ts|epoch|date|datetime|since|when|(?:date|time)?(?:created|added|inserted)(?:at|on|date|time)?|creation(?:date|time)|(?:follow(?:ed)?|blocked|muted)(?:at|on|since|date|time))(?:utc|ms|s)?$/;
+  /^(?:(?:unix|epoch)?(?:time|timestamp)|ts|epoch|date|datetime|since|when|(?:date|time)?(?:created|added|inserted)(?:at|on|date|time)?|creation(?:date|time)|(?:follow(?:ed)?|blocked|muted|liked|reacted|favou?rited)(?:at|on|since|date|time))(?:utc|ms|s)?$/;
 
 const foldedNames = (header: Row | undefined): string[] => header?.cells.map(foldName) ?? [];
 
@@ -46,9 +46,15 @@ function fieldColumns(
     if (given.length < shape.required || given.length > shape.fields.length) {
       throw new InputError(`expected ${usage}, each a header name or a number from 1`);
     }
-    return given.map((wanted) => findColumn(wanted, header));
+    const mayLack = (field: number) => field > 0 && shape.fields.length > shape.required;
+    return given.map((wanted, field) =>
+      !wanted && mayLack(field) ? -1 : findColumn(wanted, header),
+    );
   }
-  const inOrder = shape.fields.map((_, column) => column);
+  const inOrder = shape.fields.slice(0, shape.unnamed).map((_, column) => {
+    const isTime = column >= shape.required && options.timeColumn === String(column + 1);
+    return isTime ? -1 : column;
+  });
   if (!header) {
     const extra = first ? filledWidth(first.cells) - shape.fields.length : 0;
     if (shape.extraColumns || extra <= (options.timeColumn ? 1 : 0)) return inOrder;
@@ -109,9 +115,9 @@ export function checkWidthByHeader({ cells, line }: Row, width: number): void {
 }
 
 /** With no header, uneven rows are an adjacency list, a stray separator or a lost cell. */
-export function widthCheckByRow(first: Row, { fields, required }: Shape) {
+export function widthCheckByRow(first: Row, { fields, required, unnamed = fields.length }: Shape) {
   const fewest = fields.length > required ? 0 : filledWidth(first.cells);
-  const most = Math.max(first.cells.length, fields.length);
+  const most = Math.max(first.cells.length, unnamed);
   return ({ cells, line }: Row): void => {
     const tooWide = cells.length > most && filledWidth(cells) > most;
     if (!tooWide && cells.length >= fewest) return;

@@ -19,6 +19,17 @@ export function bestColumn(names: string[], ...patterns: RegExp[]): number {
   return -1;
 }
 
+/** Folded names, the best first. Where both are there, `id_str` has the digits that `id` lost. */
+export const idNames = (words: string): RegExp[] =>
+  ['idstr', 'id', ''].map((end) => new RegExp(`^(?:${words})${end}$`));
+
+/** For the application's own id of a post. */
+export const EXTERNAL_ID_NAMES = [
+  ...idNames('(?:post)?external'),
+  /^(?:post|status|tweet)?idstr$/,
+  /^(?:post|status|tweet)id$/,
+];
+
 export const unreadColumns = (names: string[], read: (number | undefined)[]): string[] =>
   names.filter((name, column) => name && !read.includes(column));
 

@@ -11,7 +11,7 @@ import { openText, type TextFile } from '../text/text-file.js';
 import type { ByteSource } from '../text/unpack.js';
 import { readBanner } from './banner.js';
 import { findTop, isCommentRow } from './header.js';
-import { hidingColumns } from './hidden.js';
+import { hidingColumns, protectingColumns } from './hidden.js';
 import { checkWidthByHeader, planLayout, widthCheckByRow, type Layout } from './layout.js';
 import { foldName, repeatsHeader, unescaper, unreadColumns } from './names.js';
 import { shapeOf, type Shape } from './shapes.js';
@@ -71,9 +71,16 @@ export async function openRecords(bytes: ByteSource, options: ImportOptions) {
   const top = head.slice(start);
   const first = top.find((row) => !isCommentRow(row));
   const layout = planLayout(header, first, shape, options);
-  const [plain, text] = [layout.columns.slice(0, shape.ids), layout.columns.slice(shape.ids)];
+  const plain = layout.columns.slice(0, shape.ids).filter((column) => column >= 0);
+  const text = layout.columns.slice(shape.ids);
   const names = header?.cells ?? [];
   const hiding = hidingColumns(names, [...layout.columns, layout.timeColumn ?? -1], false);
+  const chosen = layout.columns[shape.fields.indexOf('protected')] ?? -1;
+  const protection = protectingColumns(
+    options.kind === 'users' ? names : [],
+    layout.columns,
+    chosen,
+  );
   const skipped: Skipped = {};
   const checkWidth = first && !options.columns ? widthCheckByRow(first, shape) : undefined;
 
@@ -126,11 +133,13 @@ export async function openRecords(bytes: ByteSource, options: ImportOptions) {
     }
   }
 
-  const alsoRead = [...hiding.columns, escapes.column];
+  const alsoRead = [...hiding.columns, ...protection.columns, escapes.column];
   const described = describeColumns(layout, shape, header, first, alsoRead);
+  const [protectedIn] = protection.columns;
+  if (protectedIn !== undefined) described.columns.protected ??= protectedIn + 1;
   const mirrored = options.mirror || (symmetric && isFollows(options.kind));
   const reading = { encoding, separator, header: header?.cells ?? null, ...described, mirrored };
   // Nothing but their order says what the columns are.
   const isBare = !header && !options.columns && !isGraph;
-  return { reading, shape, layout, isBare, skipped, batches: batches() };
+  return { reading, shape, layout, isBare, protection, skipped, batches: batches() };
 }

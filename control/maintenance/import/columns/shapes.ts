@@ -1,6 +1,6 @@
 import { isIdList, isPairs, type PairKind } from '../../export/data-kind.js';
 import type { ImportOptions } from '../options.js';
-import { bestColumn, columnsNamed, foldName } from './names.js';
+import { bestColumn, columnsNamed, EXTERNAL_ID_NAMES, foldName, idNames } from './names.js';
 
 /** What a kind of import wants from a table. */
 export interface Shape {
@@ -10,6 +10,8 @@ export interface Shape {
   ids: number;
   /** How many of the first fields a file must have. */
   required: number;
+  /** How many of the first fields a file with no header has, if not all. */
+  unnamed?: number;
   /** Whether rows may carry a time. */
   timed: boolean;
   /** Whether a file with no header may have columns beyond the fields. */
@@ -80,9 +82,10 @@ const listOfOneOwner: Shape = {
 };
 
 const users: Shape = {
-  fields: ['id', 'screen_name', 'name'],
+  fields: ['id', 'screen_name', 'name', 'protected', 'data'],
   ids: 1,
   required: 2,
+  unnamed: 3,
   timed: false,
   extraColumns: true,
   match(names) {
@@ -93,12 +96,45 @@ const users: Shape = {
       /^(?:username|handle|login|nick(?:name)?)$/,
     );
     const name = bestColumn(names, /^(?:display|full|real)name$/, /^name$/);
-    return clear([id, screenName]) && !Number.isNaN(name) ? [id, screenName, name] : undefined;
+    // Any further column that tells of protection is read too: see hidden.ts.
+    const others = [name, names.indexOf('protected'), bestColumn(names, /^(?:profile)?data$/)];
+    return clear([id, screenName]) && !others.includes(NaN)
+      ? [id, screenName, ...others]
+      : undefined;
+  },
+};
+
+const REACTOR = [...idNames('reactor|liker|likedby'), ...idNames('user|account|actor'), /^uid$/];
+
+const reactions: Shape = {
+  fields: ['user', 'external_id', 'kind', 'skein_id'],
+  ids: 2,
+  required: 2,
+  unnamed: 3,
+  timed: true,
+  extraColumns: true,
+  match(names) {
+    const user = bestColumn(names, ...REACTOR);
+    const skeinId = bestColumn(names, /^(?:post)?skeinid$/);
+    const named = bestColumn(names, ...EXTERNAL_ID_NAMES, /^(?:post|tweet)$/);
+    // Ahead of the user or beside another id, a bare `id` is rather the row's own.
+    const [bare = -1, rival] = columnsNamed(names, /id$/).filter((column) => column !== user);
+    const isPost = names[bare] === 'id' && bare > user && rival === undefined;
+    const externalId = named === -1 && isPost ? bare : named;
+    const kind = bestColumn(
+      names,
+      /^(?:reaction)?kind$/,
+      /^reaction(?:type|name)?$/,
+      /^(?:type|emoji)$/,
+    );
+    const columns = [user, externalId, kind, skeinId];
+    const isClear = user >= 0 && Math.max(externalId, skeinId) >= 0 && !columns.includes(NaN);
+    return isClear ? columns : undefined;
   },
 };
 
 export function shapeOf({ kind, owner }: ImportOptions): Shape {
-  if (!isPairs(kind)) return users;
+  if (!isPairs(kind)) return kind === 'post-reactions' ? reactions : users;
   if (!isIdList(kind)) return edgeShape(kind);
   if (owner !== undefined) return listOfOneOwner;
   return pairShape(kind, (names) =>

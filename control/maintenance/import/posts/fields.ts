@@ -1,5 +1,5 @@
 import { InputError, quote } from '../input-error.js';
-import { bestColumn, foldName } from '../columns/names.js';
+import { bestColumn, EXTERNAL_ID_NAMES, foldName, idNames } from '../columns/names.js';
 import type { ImportOptions } from '../options.js';
 
 /** After the time, in the order of --columns. */
@@ -13,12 +13,13 @@ const CHOSEN_FIELDS = [
   'repost_of',
 ] as const;
 
-/** The last three come from an export. */
+/** The last four come from an export. */
 export const FIELDS = [
   ...CHOSEN_FIELDS,
   'skein_id',
   'reply_to_skein_id',
   'repost_of_skein_id',
+  'conversation_skein_id',
 ] as const;
 
 export type Field = (typeof FIELDS)[number];
@@ -36,10 +37,6 @@ const REPLY = '(?:in)?replyto(?:status|post|tweet|external)?|repliedto|parent(?:
 const REPOST =
   '(?:repost|retweet|reblog)of(?:external)?|re(?:posted|tweeted)(?:status|post|tweet|(?=id))';
 
-/** Folded names, the best first. Where both are there, `id_str` has the digits that `id` lost. */
-const idNames = (words: string) =>
-  ['idstr', 'id', ''].map((end) => new RegExp(`^(?:${words})${end}$`));
-
 const NAMES: Record<Field, RegExp[]> = {
   time: [
     /^(?:created|posted|published)(?:at|on|date|time)?(?:utc|ms)?$/,
@@ -48,18 +45,14 @@ const NAMES: Record<Field, RegExp[]> = {
   ],
   author: [...idNames('author'), ...idNames('user|account'), /^uid$/],
   text: [/^fulltext$/, /^(?:text|body|content|message)$/, /^(?:status|tweet|post)$/],
-  external_id: [
-    ...idNames('external'),
-    /^(?:post|status|tweet)?idstr$/,
-    /^(?:post|status|tweet)id$/,
-    /^id$/,
-  ],
+  external_id: [...EXTERNAL_ID_NAMES, /^id$/],
   data: [/^data$/],
   reply_to: idNames(REPLY),
   repost_of: idNames(REPOST),
   skein_id: [/^skeinid$/],
   reply_to_skein_id: [/^replytoskeinid$/],
   repost_of_skein_id: [/^repostofskeinid$/],
+  conversation_skein_id: [/^conversationskeinid$/],
 };
 
 /** Each field's place among the names: -1 if it has none, NaN if two names fit. */

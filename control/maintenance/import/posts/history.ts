@@ -1,3 +1,4 @@
+import { findRoot, type TreeNode } from '../../../base/roots.js';
 import { barEntry } from '../../../social/graph/relationships.js';
 import type { Post } from '../../../social/posts/post.js';
 import {
@@ -6,6 +7,7 @@ import {
   repostName,
   type RepostRef,
 } from '../../../social/posts/queries.js';
+import { readProtected } from '../../../social/users/protection.js';
 import { isShownPost } from '../../../social/visibility/posts.js';
 import type { Write } from '../../../social/writes/write.js';
 import { readPositions } from '../../../store/lists/queries.js';
@@ -74,11 +76,38 @@ async function linkReposts(sql: Sql, reposts: Placed[], known: KnownPosts) {
   const fresh = found.filter(({ repost }) => made.size < made.add(repostName(repost.post)).size);
   const bars = fresh.map(({ repost, original }) => barEntry(repost.post.author, original.author));
   const barred = await readPositions(sql, bars);
+  const closed = await readProtected(
+    sql,
+    fresh.map(({ original }) => original.author),
+  );
   fresh.forEach(({ repost, original }, index) => {
     if (barred[index] === undefined) repost.original = original;
     else deferred.set(repost.row, 'blocked');
+    if (closed.has(original.author)) repost.post.hidden = true;
   });
   return deferred;
+}
+
+/** Gives the posts their parents and their threads, and tells how many parents are missing. */
+function linkReplies(posts: readonly Placed[], known: KnownPosts): number {
+  const nodes = new Map<bigint, TreeNode>();
+  let missingParents = 0;
+  for (const { row, post } of posts) {
+    const parent = known.find(row.replyTo, row.replyToSkeinId);
+    if (isReply(row) && !parent) missingParents++;
+    post.replyTo = parent?.id;
+    post.replyToUser = parent?.author;
+    // An export names the root, which keeps a thread whole where a post was left out of it.
+    const root = row.skeinId === undefined ? undefined : row.conversationSkeinId;
+    const above = parent ?? known.find(undefined, root);
+    if (above?.conversationId !== undefined) nodes.set(above.id, { root: above.conversationId });
+    nodes.set(post.id, { parent: above?.id ?? root });
+  }
+  for (const { post } of posts) {
+    const root = findRoot(nodes, post.id);
+    if (root !== post.id) post.conversationId = root;
+  }
+  return missingParents;
 }
 
 async function planHistory(sql: Sql, all: readonly PastPost[], authors: bigint[]) {
@@ -92,7 +121,7 @@ async function planHistory(sql: Sql, all: readonly PastPost[], authors: bigint[]
   const known = await KnownPosts.read(
     sql,
     idsIn(rows, 'externalId', 'replyTo', 'repostOf'),
-    idsIn(rows, 'replyToSkeinId', 'repostOfSkeinId'),
+    idsIn(rows, 'replyToSkeinId', 'repostOfSkeinId', 'conversationSkeinId'),
   );
   const placed = await place(sql, rows, known);
   const reposts = placed.filter(({ row }) => isRepost(row));
@@ -100,13 +129,7 @@ async function planHistory(sql: Sql, all: readonly PastPost[], authors: bigint[]
   for (const { post, original } of reposts) if (!original) known.delete(post);
 
   const posts = placed.filter(({ row }) => !isRepost(row));
-  let missingParents = 0;
-  for (const { row, post } of posts.filter(({ row }) => isReply(row))) {
-    const parent = known.find(row.replyTo, row.replyToSkeinId);
-    if (!parent) missingParents++;
-    post.replyTo = parent?.id;
-    post.replyToUser = parent?.author;
-  }
+  const missingParents = linkReplies(posts, known);
   await saveReceipts(
     sql,
     rows.flatMap((row) => (deferred.has(row) ? [] : row.receipt)),

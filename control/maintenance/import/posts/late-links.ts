@@ -4,18 +4,13 @@ import { appendToLog, lockLog } from '../../../store/log/log.js';
 import { slices } from '../../../base/concurrency/batcher.js';
 import { applyWrites } from '../../../social/writes/commit.js';
 import type { Write } from '../../../social/writes/write.js';
-import {
-  createdMs,
-  Flag,
-  mentionedBy,
-  TimelineKind,
-  type Post,
-} from '../../../social/posts/post.js';
+import { createdMs, TimelineKind, type Post } from '../../../social/posts/post.js';
 import { readPosts } from '../../../social/posts/queries.js';
 import type { Sql, SqlPool } from '../../../store/sql/pool.js';
 import { isShownPost } from '../../../social/visibility/posts.js';
 import { msOf, type PostRow } from './read.js';
 import { idsAt, idsIn, KnownPosts, selectFor } from './stored.js';
+import { mayAnswer, saveLink } from './threads.js';
 
 interface Link {
   reply: Post;
@@ -64,32 +59,28 @@ async function findLinks(sql: Sql, rows: readonly PostRow[]): Promise<Link[]> {
   return [...links.values()];
 }
 
-async function saveLink(sql: Sql, { reply, parent }: Link): Promise<void> {
-  const { id, author, externalId } = reply;
-  const mentions = mentionedBy({ ...reply, replyToUser: parent.author });
-  await sql.run(
-    `UPDATE posts SET reply_to = ${parent.id}, reply_to_user = ${parent.author}, mentions = ? WHERE id = ${id}`,
-    [mentions.join() || null],
-  );
-  const row = (owner: bigint, kind: string, origin?: bigint) =>
-    `(${owner},'${kind}',${id},${externalId ?? 'NULL'},${origin ?? 'NULL'},${Flag.reply})`;
-  const rows = mentions.map((user) => row(user, TimelineKind.mentions, author));
-  await sql.run(
-    'INSERT INTO timelines (owner, kind, id, external_id, origin, flags) ' +
-      `VALUES ${[row(author, TimelineKind.posts), ...rows].join()} ` +
-      `ON DUPLICATE KEY UPDATE flags = ${Flag.reply}`,
-  );
+/** Gives those that it made. Each may change the thread of the next, which is therefore read again. */
+async function saveLinks(sql: Sql, links: readonly Link[]): Promise<Link[]> {
+  const saved: Link[] = [];
+  for (const link of links) {
+    const now = await readPosts(sql, [link.reply.id, link.parent.id]);
+    const current = ({ id }: Post) => now.find((post) => post.id === id) as Post;
+    const [reply, parent] = [current(link.reply), current(link.parent)];
+    if (!(await mayAnswer(sql, reply, parent))) continue;
+    await saveLink(sql, reply, parent);
+    saved.push(link);
+  }
+  return saved;
 }
 
-/** Every writer waits for a transaction, and each link is two statements. */
-const LINKS_AT_ONCE = 250;
+/** Every writer waits for a transaction, and each link is six statements or more. */
+const LINKS_AT_ONCE = 100;
 
 function commitLinks(pool: SqlPool, pullAbove: number, rows: readonly PostRow[]) {
   return pool.transaction(async (sql) => {
     const head = await lockLog(sql);
-    const links = await findLinks(sql, rows);
+    const links = await saveLinks(sql, await findLinks(sql, rows));
     if (links.length === 0) return { linked: 0, seq: head.seq };
-    for (const link of links) await saveLink(sql, link);
     const authors = [...new Set(links.map(({ reply }) => reply.author))];
     // Timelines carry the reply flag, so the authors' past has changed.
     const rebuild: Write<void> = {

@@ -1,9 +1,9 @@
-import { parse } from 'lossless-json';
 import { createdMs, LARGEST_DATA, LONGEST_TEXT, textAsStored } from '../../../social/posts/post.js';
 import { InputError, quote } from '../input-error.js';
 import type { ImportOptions } from '../options.js';
 import type { Notes } from '../report.js';
-import { idOfCell } from '../text/ids.js';
+import { idOfCell, optionalIdOfCell } from '../text/ids.js';
+import { dataOfCell } from '../text/own-json.js';
 import { openText } from '../text/text-file.js';
 import { DISGUISED_DATE, parseTime, unclearTime } from '../text/times.js';
 import type { ByteSource } from '../text/unpack.js';
@@ -22,6 +22,7 @@ const ID_FIELDS = {
   skeinId: 'skein_id',
   replyToSkeinId: 'reply_to_skein_id',
   repostOfSkeinId: 'repost_of_skein_id',
+  conversationSkeinId: 'conversation_skein_id',
 } as const;
 
 export type IdField = keyof typeof ID_FIELDS;
@@ -38,9 +39,6 @@ export interface PostRow extends Partial<Record<IdField, bigint>> {
   /** Set in an original that came inside a repost. */
   embedded?: boolean;
 }
-
-/** How data frames write a missing number. */
-const NO_ID = /^(?:|n\/?a|nan|none|null)$/i;
 
 export const isRepost = (row: PostRow): boolean =>
   (row.repostOf ?? row.repostOfSkeinId) !== undefined;
@@ -61,19 +59,6 @@ function readTime({ values, line }: PostRecord, { dateOrder }: ImportOptions): n
   return time;
 }
 
-function readData({ values: { data }, line }: PostRecord): string | undefined {
-  if (!data) return undefined;
-  if (Buffer.byteLength(data) > LARGEST_DATA) {
-    throw new InputError(`the data is larger than ${LARGEST_DATA} bytes`, line);
-  }
-  try {
-    parse(data);
-  } catch {
-    throw new InputError(`the data ${quote(data)} is not valid JSON`, line);
-  }
-  return data;
-}
-
 function readPost(record: PostRecord, options: ImportOptions): PostRow {
   const { line, values } = record;
   const post: PostRow = {
@@ -81,16 +66,15 @@ function readPost(record: PostRecord, options: ImportOptions): PostRow {
     author: idOfCell(values.author?.trim(), 'author', line),
     time: readTime(record, options),
     text: textAsStored(values.text ?? ''),
-    data: readData(record),
+    data: dataOfCell(values.data, LARGEST_DATA, line),
     embedded: record.embedded,
   };
   for (const name of ID_NAMES) {
-    const cell = values[ID_FIELDS[name]]?.trim() ?? '';
-    post[name] = NO_ID.test(cell) ? undefined : idOfCell(cell, ID_FIELDS[name], line);
+    post[name] = optionalIdOfCell(values[ID_FIELDS[name]]?.trim(), ID_FIELDS[name], line);
   }
   const { skeinId } = post;
   if (skeinId === 0n || (skeinId && createdMs(skeinId) !== msOf(post))) {
-    const cure = 'remove the three skein_id columns to have new ids drawn';
+    const cure = 'remove the skein_id columns to have new ids drawn';
     throw new InputError(`skein_id ${skeinId} is not of the post's time; ${cure}`, line);
   }
   if (post.text.length > LONGEST_TEXT && Array.from(post.text).length > LONGEST_TEXT) {

@@ -19,7 +19,9 @@ export async function selectFor<Row extends unknown[]>(
   return found.flat();
 }
 
-export const idsIn = (rows: readonly PostRow[], ...fields: IdField[]): bigint[] => [
+type HasIds = Pick<PostRow, IdField>;
+
+export const idsIn = (rows: readonly HasIds[], ...fields: IdField[]): bigint[] => [
   ...new Set(rows.flatMap((row) => fields.flatMap((field) => row[field] ?? []))),
 ];
 

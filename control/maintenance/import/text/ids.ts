@@ -4,6 +4,8 @@ import { InputError, quote } from '../input-error.js';
 const DIGITS = /^\d{1,40}$/;
 // How spreadsheets mark a number as text, and how data frames print a small whole number.
 const WRAPPED = /^(?:="(\d{1,40})"|'(\d{1,40})'?|(\d{1,15})\.00?)$/;
+/** How data frames and databases write a missing number. */
+const NO_ID = /^(?:|n\/?a|nan|none|null|\\N)$/i;
 
 /** Whether a cell was meant as a number, well-formed or not. */
 export function looksNumeric(cell: string): boolean {
@@ -46,3 +48,6 @@ export function idOfCell(cell: string | undefined, field: string, line: number):
   }
   return id;
 }
+
+export const optionalIdOfCell = (cell: string | undefined, field: string, line: number) =>
+  NO_ID.test(cell ?? '') ? undefined : idOfCell(cell, field, line);

@@ -17,7 +17,9 @@ import { Loading, type Committed } from '../loading.js';
 import type { ImportOptions } from '../options.js';
 import { summarize, type Observer, type Summary } from '../report.js';
 import type { ByteSource } from '../text/unpack.js';
+import { Details } from './details.js';
 import { readUsers, type UserRow } from './read.js';
+import { inTransaction, lockUsers } from './rows.js';
 
 const CHUNK = 2000;
 const PLAIN_NAME = /^[\w-]+$/;
@@ -86,14 +88,9 @@ type Tally = Record<'staged' | 'kept' | 'withheld', number>;
 
 /** Stages the users who have no screen name yet. */
 async function stage(sql: Sql, rows: readonly UserRow[], tally: Tally): Promise<void> {
-  const withheld = await readWithheld(
-    sql,
-    rows.map(({ id }) => id),
+  const wanted = rows.flatMap(({ screenName, ...row }) =>
+    screenName === undefined ? [] : { ...row, screenName, key: nameKey(screenName) },
   );
-  const wanted = rows
-    .filter(({ id }) => !withheld.has(id))
-    .map((row) => ({ ...row, key: nameKey(row.screenName) }));
-  tally.withheld += rows.length - wanted.length;
   if (wanted.length === 0) return;
   const claims = [
     ...(await readClaims(sql, 'users', '0', wanted)),
@@ -136,23 +133,10 @@ async function stage(sql: Sql, rows: readonly UserRow[], tally: Tally): Promise<
   await sql.run('INSERT INTO import_users VALUES ?', [values]);
 }
 
-/** Takes out those who were withheld after the check. Their rows in `users` must be locked. */
-async function unstageWithheld(sql: Sql, ids: string[]): Promise<number> {
-  const withheld = [...(await readWithheld(sql, ids.map(BigInt)))];
-  if (withheld.length === 0) return 0;
-  const theirs = `id IN (${withheld.join()})`;
-  await sql.run(`DELETE FROM import_users WHERE ${theirs}`);
-  await sql.run(`DELETE FROM users WHERE ${theirs} AND screen_name IS NULL AND name IS NULL`);
-  return withheld.length;
-}
-
 async function copyNames(sql: Sql, range: string, ids: string[]) {
-  // Ids go in alone, since an upsert would take a clash of names for a clash of ids.
-  await sql.run(
-    `INSERT INTO users (id) SELECT s.id FROM import_users s WHERE ${range} ` +
-      'ON DUPLICATE KEY UPDATE users.id = users.id',
-  );
-  const withheld = await unstageWithheld(sql, ids);
+  const withheld = await lockUsers(sql, ids);
+  if (withheld.length > 0)
+    await sql.run(`DELETE FROM import_users WHERE id IN (${withheld.join()})`);
   try {
     const { affectedRows } = await sql.run(
       'UPDATE import_users s STRAIGHT_JOIN users u ON u.id = s.id ' +
@@ -160,7 +144,7 @@ async function copyNames(sql: Sql, range: string, ids: string[]) {
         'u.look = s.look, u.lower_look = s.lower_look, ' +
         `u.name = COALESCE(u.name, s.name) WHERE ${range} AND u.screen_name IS NULL`,
     );
-    return { added: affectedRows, withheld };
+    return { added: affectedRows, withheld: withheld.length };
   } catch (cause) {
     if (!isNameTaken(cause)) throw cause;
     throw new Error('a screen name was taken after the file was checked', { cause });
@@ -185,24 +169,33 @@ async function checkAgain(sql: Sql, range: string): Promise<void> {
   refuseAlike(named, others);
 }
 
-/** The stage lives on this connection, so the pool cannot lend the transaction. */
 async function commitPlaces(sql: Sql, first: number, count: number): Promise<Committed> {
   const range = `s.place BETWEEN ${first} AND ${first + count - 1}`;
   const ids = (await sql.rows<[string]>(`SELECT s.id FROM import_users s WHERE ${range}`)).flat();
-  await sql.run('START TRANSACTION');
-  try {
+  return inTransaction(sql, async () => {
     const copied = await copyNames(sql, range, ids);
     const entry = await appendToLog(sql, { lists: [], profiles: ids });
     await checkAgain(sql, range);
-    await sql.run('COMMIT');
     return { ...copied, seq: entry.seq, entry };
-  } catch (error) {
-    await sql.run('ROLLBACK').catch(() => undefined);
-    throw error;
-  }
+  });
 }
 
-/** Names the users who have no screen name. One who has keeps it. */
+/** Details go first, so that no account is found by its name before it is protected. */
+async function load(sql: Sql, details: Details, named: number, observer: Observer) {
+  const detailed = await details.countStaged();
+  const loading = new Loading(detailed + named, CHUNK, observer);
+  while (loading.done < detailed) {
+    const count = Math.min(loading.room, detailed - loading.done);
+    await loading.commit(count, () => details.commitNext(count));
+  }
+  while (loading.room > 0) {
+    const { done, room } = loading;
+    await loading.commit(room, () => commitPlaces(sql, done - detailed, room));
+  }
+  return loading.counts;
+}
+
+/** Gives users the screen name, data and protection that they lack. What they have, they keep. */
 export async function importUsers(
   file: ByteSource,
   options: ImportOptions,
@@ -215,19 +208,25 @@ export async function importUsers(
     let rows = 0;
     while (await indexSomeNames(sql)) observer.progress({ phase: 'checking', rows });
     const tally = { staged: 0, kept: 0, withheld: 0 };
+    const details = await Details.create(sql);
     for await (const batch of readUsers(records)) {
-      for (const slice of slices(batch, CHUNK)) await stage(sql, slice, tally);
+      for (const slice of slices(batch, CHUNK)) {
+        const withheld = await readWithheld(
+          sql,
+          slice.map(({ id }) => id),
+        );
+        const active = slice.filter(({ id }) => !withheld.has(id));
+        tally.withheld += slice.length - active.length;
+        await stage(sql, active, tally);
+        await details.stage(active);
+      }
       observer.progress({ phase: 'checking', rows: (rows += batch.length) });
     }
-    const loading = new Loading(tally.staged, CHUNK, observer);
-    while (loading.room > 0) {
-      const { done, room } = loading;
-      await loading.commit(room, () => commitPlaces(sql, done, room));
-    }
-    const { added } = loading.counts;
-    const withheld = tally.withheld + loading.counts.withheld;
+    const { added, ...loaded } = await load(sql, details, tally.staged, observer);
+    const withheld = tally.withheld + loaded.withheld;
     const counts = { rows, added, existing: rows - added - withheld, self_loops: 0 };
     const others = { kept_names: tally.kept, ...(withheld && { withheld }) };
-    return summarize('users', records, { ...counts, ...others });
+    const protection = records.protection.columns.length > 0 && details.counts;
+    return summarize('users', records, { ...counts, ...others, ...protection });
   });
 }
