@@ -118,3 +118,22 @@ t.test('an imported follow ends its request, and shows the mentions that it open
   t.strictSame(await groupsOf(stack, 20), [['follow_request', 1, [23]]]);
   fits(t, await groupsOf(stack, 21), [[/^mention/, 1, [20]]]);
 });
+
+t.test('only follows of protected accounts are facts, and no entry has too many', async (t) => {
+  const factsIn = async (body) => {
+    const [{ seq }] = await stack.sql('SELECT seq FROM log_head');
+    await load('follows', body);
+    const entries = await stack.sql('SELECT body FROM change_log WHERE seq > ?', [seq]);
+    return entries.flatMap((entry) => JSON.parse(entry.body).imported?.length ?? []);
+  };
+  t.strictSame(await factsIn('30,31\n'), []);
+  const pairs = range(0, 13_000).map(
+    (n) => `${5000 + (n % 130)},${1001 + 10 * Math.floor(n / 130)}`,
+  );
+  const sizes = await factsIn(pairs.join('\n'));
+  t.equal(
+    sizes.reduce((sum, size) => sum + size),
+    13_000,
+  );
+  t.ok(Math.max(...sizes) <= 10_000);
+});
