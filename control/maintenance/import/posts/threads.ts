@@ -1,6 +1,5 @@
 // Hangs a stored post under another. All of this needs the log's lock.
 import {
-  Flag,
   HiddenKind,
   mentionedBy,
   optionalId,
@@ -65,10 +64,10 @@ export async function saveLink(sql: Sql, reply: Post, parent: Post): Promise<voi
       `conversation_id = ${root}, mentions = ? WHERE id = ${post.id}`,
     [post.mentions.join() || null],
   );
-  const rows = timelineRows({ post, external: post.externalId, flags: Flag.reply });
+  const rows = timelineRows({ post, external: post.externalId });
   await sql.run(
-    `INSERT INTO timelines (owner, kind, id, external_id, origin, flags) VALUES ${rows.join()} ` +
-      'ON DUPLICATE KEY UPDATE flags = VALUES(flags)',
+    `INSERT INTO timelines (owner, kind, id, external_id, origin, flags, link) VALUES ${rows.join()} ` +
+      'ON DUPLICATE KEY UPDATE flags = VALUES(flags), link = VALUES(link)',
   );
   await countReplies(sql, tracesIn('replies', [post]), 1);
   if (reply.conversationId === undefined) await moveConversation(sql, reply.id, root);
