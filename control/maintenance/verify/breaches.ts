@@ -4,7 +4,7 @@ import type { EdgeChange } from '../../store/lists/edges.js';
 import { KINDS } from '../../store/lists/kinds.js';
 import type { Write } from '../../social/writes/write.js';
 import { Kind } from '../../store/lists/list.js';
-import { TimelineKind } from '../../social/posts/post.js';
+import { HiddenKind, TimelineKind } from '../../social/posts/post.js';
 import type { Sql } from '../../store/sql/pool.js';
 import { shownAccountsSql } from '../../social/visibility/accounts.js';
 import { scanTable } from '../export/scan.js';
@@ -24,9 +24,11 @@ const holds =
     'EXISTS (SELECT 1 FROM entries f FORCE INDEX (by_id) ' +
     `WHERE f.owner = ${user} AND f.kind = '${kind}' AND f.id = ${other})`;
 
+/** A repost that is hidden would come back when its original's author goes public. */
 const reposts = (user: string, other: string): string =>
   'EXISTS (SELECT 1 FROM timelines t FORCE INDEX (by_origin) ' +
-  `WHERE t.origin = ${other} AND t.owner = ${user} AND t.kind = '${TimelineKind.posts}')`;
+  `WHERE t.origin = ${other} AND t.owner = ${user} ` +
+  `AND t.kind IN ('${TimelineKind.posts}', '${HiddenKind.posts}'))`;
 
 const TIES = [
   ...PARTED_KINDS.map((kind) => ({ verb: ruleOf(kind).verb, exists: holds(kind.letter) })),

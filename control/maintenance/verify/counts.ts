@@ -1,6 +1,12 @@
-import { appendToLog, lockLog, type LogEntry } from '../../store/log/log.js';
-import { rowOfKind } from '../../store/lists/kinds.js';
-import { listCondition, listName, type ListRef } from '../../store/lists/list.js';
+import { appendToLog, lockLog, readLogMarks, type LogEntry } from '../../store/log/log.js';
+import { anyNameSql, KINDS, rowOfKind } from '../../store/lists/kinds.js';
+import {
+  Kind,
+  listCondition,
+  listName,
+  REPLY_COUNT,
+  type ListRef,
+} from '../../store/lists/list.js';
 import { readSummaries } from '../../store/lists/queries.js';
 import { writeSummaries } from '../../store/lists/store.js';
 import type { Summary } from '../../base/addon.js';
@@ -45,14 +51,32 @@ export async function recount(sql: Sql, lists: readonly ListRef[]): Promise<Chec
   });
 }
 
+/** The replies, reposters and reactors of these posts that have no row in `lists`, and so count as none. */
+export async function readUncounted(sql: Sql, posts: readonly bigint[]): Promise<ListRef[]> {
+  const found = (table: string, kinds: string) =>
+    `SELECT DISTINCT owner, kind FROM ${table} WHERE owner IN (${posts.join()}) AND (${kinds})`;
+  const users = `kind = '${Kind['post-reposters']}' OR ${anyNameSql(KINDS['post-reactors'])}`;
+  const rows = await sql.rows<[string, Buffer]>(
+    `SELECT owner, kind FROM (${found('entries', users)} UNION ALL ` +
+      `${found('timelines', `kind = '${REPLY_COUNT}'`)}) f ` +
+      'WHERE (SELECT 1 FROM lists l WHERE l.owner = f.owner AND l.kind = f.kind) IS NULL',
+  );
+  return rows.map(([owner, kind]) => ({ owner: BigInt(owner), kind: kind.toString() }));
+}
+
 /** A write like any other: under the list's lock, and through the log. */
 export function repairCount(pool: SqlPool, list: ListRef): Promise<LogEntry> {
   return pool.transaction(async (sql) => {
     if (countsPosts(list) || rowOfKind(list.kind)?.ofPosts) await lockLog(sql);
     await sql.rows(`SELECT 1 FROM lists WHERE ${listCondition(list)} FOR UPDATE`);
     const [{ summary, tally }] = (await recount(sql, [list])) as [Checked];
-    const version = summary.version + 1;
-    const next = Math.max(summary.next, tally.newest + 1);
+    // A lost row's last version may still be cached, and is no higher than the log's number.
+    const version = (summary.version || (await readLogMarks(sql)).seq) + 1;
+    // A suspended user comes back to its old position.
+    const [[hidden] = []] = await sql.rows(
+      `SELECT MAX(pos) FROM hidden_entries WHERE ${listCondition(list)}`,
+    );
+    const next = Math.max(summary.next, tally.newest + 1, Number(hidden) + 1);
     await writeSummaries(sql, [{ summary: { ...tally, version, next } }], () => list);
     return appendToLog(sql, { lists: [[list.kind, String(list.owner), version]] });
   });

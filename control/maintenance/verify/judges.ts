@@ -1,11 +1,17 @@
+import { xor } from 'es-toolkit/array';
+import { openJson } from '../../store/cache/json-value.js';
 import type { Source } from '../../store/cache/source.js';
 import { blockSource } from '../../store/lists/block-source.js';
 import { InnerKind, MAX_ID } from '../../store/lists/list.js';
+import { readGuardedSummaries } from '../../store/lists/queries.js';
 import { addon, type CacheKey, type TimelinePosts } from '../../base/addon.js';
 import { postSource } from '../../social/posts/post-source.js';
 import type { Sql, SqlPool } from '../../store/sql/pool.js';
+import { readNames, type Names } from '../../social/users/profile-cache.js';
+import { readShownAccounts } from '../../social/visibility/accounts.js';
+import { blockersSource } from '../../social/visibility/blockers.js';
 import { NOBODY, postsOf, readCircle } from '../../social/visibility/home.js';
-import { seekEntries, type TimelineEntry } from '../../social/timelines/seek.js';
+import { seekEntries, toPosts } from '../../social/timelines/seek.js';
 
 export interface Cached {
   key: CacheKey;
@@ -19,42 +25,77 @@ export type Judge = (
   watermark: bigint,
 ) => Promise<boolean[]>;
 
-/** A block's content starts after its checksum and version. */
-const BLOCK_CONTENT = 24;
+/** A block's checksum and version lie between its guards and its content. */
+const BLOCK_STAMP = { from: 8, to: 24 };
 const DEEPEST_WINDOW = 5000;
 
-const byBytes =
-  (source: Source, from: number): Judge =>
+const keysOf = (values: readonly Cached[]): CacheKey[] => values.map(({ key }) => key);
+
+/** Compares each value with a fresh one from its source. */
+const byReloading =
+  (
+    source: Source,
+    agree: (value: Cached, fresh: Buffer, sql: Sql) => boolean | Promise<boolean>,
+  ): Judge =>
   async (pool, values) => {
-    const fresh = await source.load(
-      pool,
-      values.map(({ key }) => key),
-    );
-    return values.map(
-      ({ key, bytes }, index) =>
-        source.versionOf(key, bytes) === undefined ||
-        (fresh[index]?.subarray(from).equals(bytes.subarray(from)) ?? false),
-    );
+    const loaded = await source.load(pool, keysOf(values));
+    const verdicts = [];
+    for (const [index, value] of values.entries()) {
+      const fresh = loaded[index];
+      verdicts.push(
+        source.versionOf(value.key, value.bytes) === undefined ||
+          (fresh !== undefined && (await agree(value, fresh, pool))),
+      );
+    }
+    return verdicts;
   };
 
-export const judgeBlocks = byBytes(blockSource, BLOCK_CONTENT);
-export const judgePosts = byBytes(postSource, 0);
+const unstamped = (block: Buffer): Buffer =>
+  Buffer.concat([block.subarray(0, BLOCK_STAMP.from), block.subarray(BLOCK_STAMP.to)]);
 
-function heldEntries(posts: TimelinePosts): string[] {
-  const held = [];
+export const judgeBlocks = byReloading(blockSource, ({ bytes }, fresh) =>
+  unstamped(bytes).equals(unstamped(fresh)),
+);
+
+export const judgePosts = byReloading(postSource, ({ bytes }, fresh) => bytes.equals(fresh));
+
+export const judgeBlockers = byReloading(blockersSource, async ({ key, bytes }, fresh, sql) => {
+  const [held, due] = [bytes, fresh].map((value) => addon.unpackTimeline(key, value)?.hidden);
+  // A crowded value names nobody.
+  if (!held || !due) return held === due;
+  const disputed = xor([...held], [...due]);
+  if (disputed.length === 0) return true;
+  // An erasure ends a block some turns before the bar, whose end renews the value.
+  const shown = await readShownAccounts(sql, [key.owner, ...disputed]);
+  return !shown.includes(key.owner) || shown.length === 1;
+});
+
+const profileOf = ([screenName, name, isProtected]: Names): string =>
+  JSON.stringify([screenName, name, Boolean(isProtected)]);
+
+export const judgeProfiles: Judge = async (pool, values) => {
+  const { values: fresh } = await readNames(pool, keysOf(values));
+  return values.map(({ key, bytes }, index) => {
+    const held = openJson(key, bytes) as Names | undefined;
+    return !held || profileOf(held) === profileOf(fresh[index] as Names);
+  });
+};
+
+/** An outbox's origins say whose blocks hide an entry. An inbox keeps none. */
+function described(posts: TimelinePosts, withOrigins: boolean): string[] {
+  const entries = [];
   for (let at = 0; at < posts.length; at += 4) {
-    held.push(`${posts[at]}:${BigInt.asIntN(64, posts[at + 1] ?? 0n)}:${posts[at + 3]}`);
+    const [id, external, origin, flags] = posts.subarray(at, at + 4);
+    entries.push([id, external, withOrigins && origin, flags].join());
   }
-  return held;
+  return entries;
 }
-
-const described = ({ id, external = -1n, flags }: TimelineEntry): string =>
-  `${id}:${external}:${flags}`;
 
 async function timelineAgrees(
   sql: Sql,
   { key, bytes }: Cached,
   watermark: bigint,
+  guards = 0,
 ): Promise<boolean> {
   const isInbox = key.kind === InnerKind.inbox;
   const folded = addon.foldTimeline(key, bytes, {
@@ -63,14 +104,15 @@ async function timelineAgrees(
   });
   const base = folded && addon.unpackTimeline(key, folded);
   if (!base) return true;
+  if (base.guards !== guards) return false;
 
   const circle = isInbox ? await readCircle(sql, key.owner) : { ...NOBODY, pushed: [key.owner] };
   const maxId = isInbox ? base.stamp : MAX_ID;
   const seek = { sinceId: base.floor, maxId, limit: DEEPEST_WINDOW + 1 };
   const read = async (owners: bigint[]): Promise<string[]> =>
-    (await seekEntries(sql, postsOf(owners, circle.hidden), seek)).map(described);
+    described(toPosts(await seekEntries(sql, postsOf(owners, circle.hidden), seek)), !isInbox);
 
-  const held = new Set(heldEntries(base.posts));
+  const held = new Set(described(base.posts, !isInbox));
   const due = await read(circle.pushed);
   if (!due.every((entry) => held.delete(entry))) return false;
   // It may also hold what a pulled author posted while still pushed.
@@ -87,7 +129,12 @@ async function timelineAgrees(
 
 export const judgeTimelines: Judge = (pool, values, watermark) =>
   pool.snapshot(async (sql) => {
+    const outboxes = keysOf(values).filter(({ kind }) => kind === InnerKind.outbox);
+    const summaries = await readGuardedSummaries(sql, outboxes);
+    const guards = new Map(outboxes.map((key, index) => [key, summaries[index]?.guards]));
     const verdicts = [];
-    for (const value of values) verdicts.push(await timelineAgrees(sql, value, watermark));
+    for (const value of values) {
+      verdicts.push(await timelineAgrees(sql, value, watermark, guards.get(value.key)));
+    }
     return verdicts;
   });

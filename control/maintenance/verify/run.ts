@@ -12,7 +12,7 @@ export class Run {
     skipped: 0,
     wrongCounts: 0,
     wrongValues: 0,
-    /** Follows and reposts between two users whom a block parts. */
+    /** Follows, requests and reposts between two users whom a block parts. */
     acrossBlocks: 0,
     repaired: 0,
     examples: [] as string[],

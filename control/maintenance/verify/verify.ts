@@ -1,17 +1,21 @@
-import { addon, type CacheKey } from '../../base/addon.js';
+import { addon, type CacheKey, type Summary } from '../../base/addon.js';
+import { slices } from '../../base/concurrency/batcher.js';
 import type { JobControl } from '../../base/jobs/jobs.js';
 import type { Edges } from '../../social/graph/edges.js';
 import { postKey } from '../../social/posts/post-source.js';
 import { inboxKey, outboxKey } from '../../social/timelines/sources.js';
+import { profileKey } from '../../social/users/profile-cache.js';
+import { blockersKey } from '../../social/visibility/blockers.js';
 import type { ListCache } from '../../store/lists/list-cache.js';
 import { isPagedKind, type ListRef } from '../../store/lists/list.js';
+import { GUARDED_KINDS, readSummaries } from '../../store/lists/queries.js';
 import type { Settler } from '../../store/log/settler.js';
 import type { Database } from '../../store/sql/database.js';
 import { SqlPool } from '../../store/sql/pool.js';
 import { scanTable } from '../export/scan.js';
 import { checkBreaches } from './breaches.js';
-import { agrees, describe, recount, repairCount, type Checked } from './counts.js';
-import { judgeBlocks, judgePosts, judgeTimelines } from './judges.js';
+import { agrees, describe, readUncounted, recount, repairCount, type Checked } from './counts.js';
+import { judgeBlockers, judgeBlocks, judgePosts, judgeProfiles, judgeTimelines } from './judges.js';
 import { Run, type Findings } from './run.js';
 import type { ValueChecker } from './values.js';
 
@@ -22,7 +26,18 @@ const LISTS = {
   rowsAtOnce: 200,
 };
 const POSTS = { table: 'posts', key: ['id'], columns: ['id'] };
+/** Those whom the walk over the lists does not meet. */
+const USERS_WITHOUT_LISTS = {
+  table: 'users',
+  key: ['id'],
+  columns: ['id'],
+  where: '(SELECT 1 FROM lists l WHERE l.owner = t.id LIMIT 1) IS NULL',
+};
 const HOUR_MS = 3_600_000;
+
+/** A guarded list that was never written may have no row, but its head has guards. */
+const isUnwritten = ({ list, summary }: Pick<Checked, 'list' | 'summary'>): boolean =>
+  GUARDED_KINDS.includes(list.kind) && summary.version === 0;
 
 function blockKeys({ list, summary }: Checked): CacheKey[] {
   const blocks = Math.floor(summary.next / addon.blockPositions);
@@ -49,9 +64,11 @@ export class Verifier {
     try {
       const run = new Run(pool, repairs, control);
       await this.checkLists(run);
+      for await (const rows of scanTable<[string]>(pool, USERS_WITHOUT_LISTS)) {
+        await this.checkUsers(run, rows.flat().map(BigInt));
+      }
       for await (const rows of scanTable<[string]>(pool, POSTS)) {
-        const keys = rows.map(([id]) => postKey(BigInt(id)));
-        await this.values.check(run, keys, judgePosts);
+        await this.checkPosts(run, rows.flat().map(BigInt));
       }
       // After the counts, which a repair's writes rely on.
       await checkBreaches(run, this.edges);
@@ -66,7 +83,7 @@ export class Verifier {
     for await (const rows of scanTable<[string, Buffer]>(run.pool, LISTS)) {
       const lists = rows.map(([owner, kind]) => ({ owner: BigInt(owner), kind: kind.toString() }));
       const sound = await this.checkCounts(run, lists);
-      const paged = sound.filter(({ list }) => isPagedKind(list.kind));
+      const paged = sound.filter((one) => isPagedKind(one.list.kind) && !isUnwritten(one));
       await this.values.check(run, paged.flatMap(blockKeys), judgeBlocks);
       if (run.repairs) {
         // Even if none was wrong: nginx may have kept a block that memcached has since evicted.
@@ -74,11 +91,29 @@ export class Verifier {
         await this.lists.renewHeads(withBlocks.map(({ list }) => list));
       }
       const owners = [...new Set(lists.map(({ owner }) => owner))].filter((id) => id !== lastOwner);
-      const timelines = [...owners.map(outboxKey), ...owners.map(inboxKey)];
-      await this.values.check(run, timelines, judgeTimelines);
+      await this.checkUsers(run, owners);
       run.findings.lists += lists.length;
       lastOwner = lists.at(-1)?.owner;
     }
+  }
+
+  private async checkUsers(run: Run, ids: bigint[]): Promise<void> {
+    await this.values.check(run, [...ids.map(outboxKey), ...ids.map(inboxKey)], judgeTimelines);
+    await this.values.check(run, ids.map(blockersKey), judgeBlockers);
+    await this.values.check(run, ids.map(profileKey), judgeProfiles);
+    const guarded = ids.flatMap((owner) => GUARDED_KINDS.map((kind) => ({ kind, owner })));
+    const summaries = await readSummaries(run.pool, guarded);
+    const unwritten = guarded.filter((list, at) =>
+      isUnwritten({ list, summary: summaries[at] as Summary }),
+    );
+    await this.values.check(run, unwritten, judgeBlocks);
+  }
+
+  private async checkPosts(run: Run, ids: bigint[]): Promise<void> {
+    for (const lists of slices(await readUncounted(run.pool, ids), LISTS.rowsAtOnce)) {
+      await this.checkCounts(run, lists);
+    }
+    await this.values.check(run, ids.map(postKey), judgePosts);
   }
 
   /** Gives the lists whose rows are right, or were put right: the others cannot be loaded. */

@@ -8,12 +8,12 @@ import { nameKey } from './names.js';
 import { readIdsByName, type Profile } from './users.js';
 
 type NameKey = CacheKey & { screenName: string };
-type Names = [screenName: string | null, name: string | null, isProtected?: number | null];
+export type Names = [screenName: string | null, name: string | null, isProtected?: number | null];
 
-const profileKey = (id: bigint): CacheKey => ({ kind: InnerKind.profile, owner: id });
+export const profileKey = (id: bigint): CacheKey => ({ kind: InnerKind.profile, owner: id });
 
 /** A profile's version is the log number at which it was read. */
-async function readNames(sql: Sql, keys: readonly CacheKey[]) {
+export async function readNames(sql: Sql, keys: readonly CacheKey[]) {
   const rows = await sql.rows<[seq: string, id: string | null, ...Names]>(
     'SELECT h.seq, u.id, u.screen_name, u.name, u.protected FROM log_head h LEFT JOIN users u ' +
       `ON u.id IN (${keys.map((key) => key.owner).join()}) WHERE h.id = 1`,

@@ -27,6 +27,12 @@ const versionOf = (key: CacheKey, bytes: Buffer): number | undefined =>
     ? bytes.readUIntLE(5, 6)
     : undefined;
 
+const unpack = (bytes: Buffer): unknown => JSON.parse(bytes.toString('utf8', HEADER));
+
+/** Undefined unless the bytes are a valid value for the key. */
+export const openJson = (key: CacheKey, bytes: Buffer): unknown =>
+  versionOf(key, bytes) === undefined ? undefined : unpack(bytes);
+
 /** A value for each key, or undefined for none. `version` is of them all, and 0 unless given. */
 type Load<Key, Value> = (
   pool: SqlPool,
@@ -52,8 +58,8 @@ export function cachedJson<Key extends CacheKey, Value>(
   }
   const source = { ttlSeconds: TTL_SECONDS, batchSize: BATCH_SIZE, versionOf, load };
   const cached = cache.of(source, settling);
-  const unpack = (bytes?: Buffer) => (bytes && JSON.parse(bytes.toString('utf8', HEADER))) as Value;
-  return { get: async (keys) => (await cached.get(keys)).map(unpack), forget: cached.forget };
+  const valueOf = (bytes?: Buffer) => (bytes && unpack(bytes)) as Value;
+  return { get: async (keys) => (await cached.get(keys)).map(valueOf), forget: cached.forget };
 }
 
 /** An owner for a value that goes by a text. Two texts may share one. */

@@ -1,0 +1,116 @@
+// What `skein verify` knows of protection, blocks, reactions and threads. Each fault is made by hand.
+import t from 'tap';
+import { fits } from '../harness/assert.js';
+import { follow, whenWarm } from '../harness/graph.js';
+import { act, drained, post, USER_TIMELINE } from '../harness/posts.js';
+import { like, pageOf, protect, read, repost, tryRead } from '../harness/social.js';
+import { startStack } from '../harness/stack.js';
+import { change } from './accounts/actions.js';
+
+const stack = await startStack(t, { set: { 'reactions.kinds': 'like,wow' } });
+const FOLLOWERS = '/1.1/followers/ids.json';
+
+async function faultsFound(query) {
+  await drained(stack);
+  const { result, error } = await stack.job('/admin/verify', { query });
+  if (error) throw new Error(error);
+  return result.examples.map((text) => /^(?:value|list) (\w+:\d+)/.exec(text)?.[1] ?? text).sort();
+}
+
+/** Nothing is wrong before the damage, and nothing after a repair. */
+async function findsAndRepairs(t, damage, faults) {
+  t.strictSame(await faultsFound(), [], 'sound at first');
+  for (const statement of damage) await stack.sql(statement);
+  t.strictSame(await faultsFound(), faults.sort());
+  await faultsFound({ repair: true });
+  t.strictSame(await faultsFound(), [], 'repaired');
+}
+
+async function warmPagesOf(user_id, as) {
+  for (const path of [FOLLOWERS, '/1.1/friends/ids.json', USER_TIMELINE]) {
+    await whenWarm(stack, path, { as, query: { user_id } });
+  }
+}
+
+t.test('a protected flag, in heads, an outbox and a profile', async (t) => {
+  await follow(stack, 2, 1);
+  await post(stack, 1);
+  for (const user of [1, 4]) {
+    await act(stack, user, 'account/update_profile', { name: 'Named' });
+    await warmPagesOf(user, 3);
+  }
+  // User 4 has no list at all.
+  const faults = [1, 4].flatMap((user) => ['F', 'G', 'P', 'U'].map((kind) => `${kind}:${user}`));
+  await findsAndRepairs(t, ['UPDATE users SET protected = 1 WHERE id IN (1, 4)'], faults);
+  for (const route of ['followers/ids', 'statuses/user_timeline/ids', 'statuses/user_timeline']) {
+    t.strictSame(await tryRead(stack, 3, route, { user_id: 1 }), [403, 179], route);
+  }
+});
+
+t.test("a block, in the blocker's guards and the blocked user's blockers", async (t) => {
+  await follow(stack, 12, 10);
+  await post(stack, 10);
+  await act(stack, 11, 'blocks/create', { user_id: 10 });
+  await warmPagesOf(10, 11);
+  const damage = [
+    'INSERT INTO entries (owner, kind, pos, id, created_ms) ' +
+      "SELECT 10, kind, pos, 11, created_ms FROM entries WHERE owner = 11 AND kind = 'B'",
+    'REPLACE INTO lists (owner, kind, version, total, oldest_pos, newest_pos, next_pos) ' +
+      "VALUES (10, 'B', 1, 1, 2, 2, 3)",
+  ];
+  await findsAndRepairs(t, damage, ['F:10', 'G:10', 'P:10', 'V:11']);
+  for (const route of ['followers/ids', 'statuses/user_timeline/ids']) {
+    t.strictSame(await tryRead(stack, 11, route, { user_id: 10 }), [403, 136], route);
+  }
+});
+
+t.test("the origin of an outbox's repost", async (t) => {
+  const id = await repost(stack, 16, await post(stack, 15));
+  await whenWarm(stack, USER_TIMELINE, { query: { user_id: 16 } });
+  await findsAndRepairs(t, [`UPDATE timelines SET origin = 17 WHERE id = ${id}`], ['P:16']);
+});
+
+t.test('counts of replies, reposts and reactions', async (t) => {
+  const ids = [await post(stack, 20), await post(stack, 20)];
+  for (const id of ids) {
+    for (const user of [21, 22, 23]) {
+      await post(stack, user, { in_reply_to_status_id: id });
+      await Promise.all([like(stack, user, id), like(stack, user, id, 'wow')]);
+      await repost(stack, user, id);
+    }
+  }
+  await change(stack, 'suspend', 23);
+  const likers = () => pageOf(stack, 20, 'statuses/favoriters/ids', { id: ids[1] });
+  t.strictSame(await likers(), ['22', '21']);
+  const damage = [
+    `UPDATE lists SET total = 7 WHERE owner = ${ids[0]} OR owner = 21 AND kind = 'Ylike'`,
+    `DELETE FROM lists WHERE owner = ${ids[1]}`,
+  ];
+  const faults = ids.flatMap((id) => ['R', 'T', 'Llike', 'Lwow'].map((kind) => `${kind}:${id}`));
+  await findsAndRepairs(t, damage, [...faults, 'Ylike:21']);
+  const status = { reply_count: 2, retweet_count: 2, favorite_count: 2, reactions: { wow: 2 } };
+  fits(t, await read(stack, 20, 'statuses/lookup', { id: ids.join() }), [status, status]);
+  await like(stack, 24, ids[1]);
+  await change(stack, 'restore', 23);
+  t.strictSame(await likers(), ['24', '23', '22', '21']);
+  t.strictSame(await faultsFound(), []);
+});
+
+t.test('a request and a hidden repost across a block', async (t) => {
+  const id = await post(stack, 30);
+  await repost(stack, 31, id);
+  await protect(stack, 30);
+  await follow(stack, 31, 30);
+  await act(stack, 30, 'blocks/create', { user_id: 32 });
+  await stack.cache('flush_all');
+  const damage = [
+    "UPDATE entries SET id = 31 WHERE owner = 30 AND kind IN ('B', 'K')",
+    ...['entries', 'lists'].map(
+      (table) => `UPDATE ${table} SET owner = 31 WHERE owner = 32 AND kind = 'K'`,
+    ),
+  ];
+  const faults = ['reposts', 'requests'].map((verb) => `user 31 ${verb} user 30 across a block`);
+  await findsAndRepairs(t, damage, faults);
+  t.strictSame(await pageOf(stack, 30, 'friendships/incoming'), []);
+  t.equal((await read(stack, 30, 'statuses/show', { id })).retweet_count, 0);
+});
