@@ -1,12 +1,13 @@
 import t from 'tap';
 import { change } from './accounts/actions.js';
 import { fits } from '../harness/assert.js';
-import { changeFollows, fromModule, range, whenWarm } from '../harness/graph.js';
+import { changeFollows, follow, fromModule, range, whenWarm } from '../harness/graph.js';
 import { memcachedKeys } from '../harness/memcached.js';
-import { HOME } from '../harness/posts.js';
+import { HOME, post } from '../harness/posts.js';
+import { like, protect, repost } from '../harness/social.js';
 import { startStack, until } from '../harness/stack.js';
 
-const stack = await startStack(t);
+const stack = await startStack(t, { set: { 'reactions.kinds': 'like,wow' } });
 const read = (user_id) => stack.get('/1.1/followers/ids.json', { query: { user_id } });
 const warm = (json) => stack.job('/admin/cache/warm', { json });
 const cached = async () =>
@@ -48,6 +49,45 @@ t.test('what only the module has served is warmed by itself after a restart', as
     return keys.includes('F:2') && keys.includes('I:100');
   });
   t.notOk((await cached()).includes('F:3'), 'a list that nobody reads stays cold');
+});
+
+t.test('requests, reposters and reactors go by hyphenated names', async (t) => {
+  const id = await post(stack, 40);
+  await Promise.all([like(stack, 41, id), like(stack, 41, id, 'wow'), repost(stack, 41, id)]);
+  await protect(stack, 42);
+  await follow(stack, 43, 42);
+  const keys = {
+    'incoming-requests:42': 'Q:42',
+    'outgoing-requests:43': 'O:43',
+    [`post-reposters:${id}`]: `T:${id}`,
+    [`post-reactors:${id}`]: `Llike:${id}`,
+    [`post-reactors:wow:${id}`]: `Lwow:${id}`,
+  };
+  const absent = async () => {
+    const present = await cached();
+    return Object.values(keys).filter((key) => !present.includes(key));
+  };
+  t.strictSame(await absent(), Object.values(keys));
+  const { code, stdout } = await stack.cli(['warm', '--json', ...Object.keys(keys)]);
+  fits(t, { code, ...JSON.parse(stdout) }, { code: 0, lists: 5, skipped: 0 });
+  t.strictSame(await absent(), []);
+
+  await until(async () => {
+    for (const kind of ['like', 'wow']) {
+      await stack.get('/1.1/statuses/favoriters/ids.json', { query: { id, kind } });
+    }
+    const { hottest } = (await stack.admin.get('/admin/cache')).json;
+    return [`post-reactors:${id}`, `post-reactors:wow:${id}`].every((one) => hottest.includes(one));
+  }, 'the hottest lists to have the same names');
+  for (const kind of [
+    'post-reactors:',
+    'post-reactors:Wow',
+    'post-reactions',
+    'post-reposters:a',
+  ]) {
+    const json = { lists: [{ kind, owner_id: id }] };
+    t.equal((await stack.admin.post('/admin/cache/warm', { json })).status, 400, kind);
+  }
 });
 
 t.test('warming keeps to its rate', async (t) => {

@@ -20,6 +20,8 @@ const kind = z
     error: `expected no other type of notification (${OTHER_NOTICE_TYPES.join(', ')})`,
   });
 
+export const isReactionName = (name: string): boolean => kind.safeParse(name).success;
+
 /** `like` is always one of them, and the first. */
 export const reactionKinds = z
   .array(kind)
