@@ -13,14 +13,14 @@ const named: Record<string, JsonSchema> = {};
 
 /** As the client gives an object: `NAME_str` in the place of `NAME`. */
 function fieldsOf({ properties = {}, required = [] }: JsonSchema, idType: IdType): string[] {
-  return Object.keys(properties)
-    .filter((name) => !name.endsWith('_str'))
-    .map((name) => {
-      // Without it, JSON.parse would round a page's ids.
-      if (name === 'stringify_ids') return `${name}: true`;
-      const schema = (properties[`${name}_str`] ?? properties[name]) as JsonSchema;
-      return `${name}${required.includes(name) ? '' : '?'}: ${typeOf(schema, idType)}`;
-    });
+  const names = new Set(Object.keys(properties).map((name) => name.replace(/_str$/, '')));
+  return Array.from(names, (name) => {
+    // Without it, JSON.parse would round a page's ids.
+    if (name === 'stringify_ids') return `${name}: true`;
+    const field = `${name}_str` in properties ? `${name}_str` : name;
+    const schema = properties[field] as JsonSchema;
+    return `${name}${required.includes(field) ? '' : '?'}: ${typeOf(schema, idType)}`;
+  });
 }
 
 function typeOf(schema: JsonSchema, idType: IdType): string {

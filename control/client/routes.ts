@@ -22,6 +22,7 @@ export interface Status {
   user: User;
   in_reply_to_status_id: string | null;
   in_reply_to_user_id: string | null;
+  conversation_id: string;
   favorite_count: number;
   retweet_count: number;
   reply_count: number;
@@ -92,6 +93,7 @@ export interface TimelinePage {
 
 export interface NotificationPage {
   groups: NotificationGroup[];
+  next_cursor: string;
   unread_count: number;
 }
 
