@@ -1,5 +1,14 @@
-import { ENTRY_PAGING, Listing, STATUS_PAGING, type Paging } from './listing.js';
+import {
+  CURSOR_PAGING,
+  ENTRY_PAGING,
+  GROUP_PAGING,
+  Listing,
+  STATUS_PAGING,
+  timelineListing,
+  type Paging,
+} from './listing.js';
 import { outcomeOf, RESPOND_ASYNC, type Outcome } from './outcome.js';
+import { idOf, nameOf, statusParams, userParams, withDataAsText } from './params.js';
 import { poll, type PollOptions } from './poller.js';
 import { call, type ClientOptions } from './transport.js';
 import type {
@@ -9,6 +18,12 @@ import type {
   Id,
   IdPage,
   NewPost,
+  NotificationGroup,
+  NotificationPage,
+  NotificationQuery,
+  Profile,
+  ReactionKind,
+  RelatedUser,
   Relationship,
   Routes,
   Status,
@@ -31,26 +46,13 @@ type Giving<Answer> = {
   [Name in keyof Routes]: Routes[Name]['answer'] extends Answer ? Name : never;
 }[keyof Routes];
 
-const DEFAULT_TIMELINE_PAGE = 20;
-const LARGEST_TIMELINE_PAGE = 200;
-
-const CURSOR_PAGING: Paging<IdPage, string> = {
-  items: (page) => page.ids,
-  next: (page) => (page.next_cursor === '0' ? null : page.next_cursor),
-};
-
-const idOf = (user?: UserRef) => (typeof user === 'object' ? undefined : user);
-const nameOf = (user?: UserRef) => (typeof user === 'object' ? user.screen_name : undefined);
-const userParams = (user?: UserRef) => ({ user_id: idOf(user), screen_name: nameOf(user) });
-
-const statusParams = (status: StatusRef) =>
-  typeof status === 'object' ? { external_id: status.external_id } : { id: status };
-
-/** As text, since the API would read a bare string as JSON text. */
-const withDataAsText = <Post extends NewPost>(post: Post) => ({
-  ...post,
-  data: JSON.stringify(post.data),
-});
+/** A route that gives statuses, and has a twin that gives their ids. */
+type Timeline =
+  Giving<TimelineIdPage> extends infer Twin
+    ? Twin extends `${infer Stem}/ids`
+      ? Stem
+      : never
+    : never;
 
 /** The public API. Where a user is optional, the default is the caller. */
 export class SkeinClient {
@@ -85,16 +87,30 @@ export class SkeinClient {
     return this.call('POST users/lookup', { user_id: ids });
   }
 
-  updateProfile(profile: { screen_name?: string; name?: string }): Promise<User> {
-    return this.call('POST account/update_profile', profile);
+  updateProfile(profile: Profile): Promise<User> {
+    return this.call('POST account/update_profile', withDataAsText(profile));
   }
 
-  follow(user: UserRef): Promise<User> {
+  /** To a protected account it makes a request, and `follow_request_sent` is true. */
+  follow(user: UserRef): Promise<RelatedUser> {
     return this.call('POST friendships/create', userParams(user));
   }
 
-  unfollow(user: UserRef): Promise<User> {
+  /** Also withdraws a request. */
+  unfollow(user: UserRef): Promise<RelatedUser> {
     return this.call('POST friendships/destroy', userParams(user));
+  }
+
+  acceptRequest(user: UserRef): Promise<User> {
+    return this.call('POST friendships/accept', userParams(user));
+  }
+
+  denyRequest(user: UserRef): Promise<User> {
+    return this.call('POST friendships/deny', userParams(user));
+  }
+
+  removeFollower(user: UserRef): Promise<User> {
+    return this.call('POST followers/destroy', userParams(user));
   }
 
   /** Up to 1,000, all or nothing. Gives the targets. Needs a service token. */
@@ -149,6 +165,14 @@ export class SkeinClient {
     return this.#ids('GET friends/mutual_ids', { ...query, ...userParams(user) });
   }
 
+  incomingRequests(query?: CursorQuery): Ids {
+    return this.#ids('GET friendships/incoming', { ...query });
+  }
+
+  outgoingRequests(query?: CursorQuery): Ids {
+    return this.#ids('GET friendships/outgoing', { ...query });
+  }
+
   blocks(query?: CursorQuery): Ids {
     return this.#ids('GET blocks/ids', { ...query });
   }
@@ -157,9 +181,14 @@ export class SkeinClient {
     return this.#ids('GET mutes/users/ids', { ...query });
   }
 
-  /** An application's own list. These three need a service token. */
+  /** An application's own list. These four need a service token. */
   list(kind: string, owner: Id, query?: CursorQuery & { order?: 'asc' | 'desc' }): Ids {
     return this.#ids('GET idlists/:kind/ids', { ...query, kind, owner_id: owner });
+  }
+
+  /** The lengths of up to 100 owners' lists, and whether each has the id. */
+  async lookupLists(kind: string, owners: Id[], id?: Id) {
+    return (await this.call('GET idlists/:kind/lookup', { kind, owner_id: owners, id })).lists;
   }
 
   /** Up to 1,000; the last is newest. */
@@ -216,25 +245,90 @@ export class SkeinClient {
     return this.call('POST statuses/unretweet', statusParams(status));
   }
 
+  /** By default, a like. */
+  react(status: StatusRef, kind?: string): Promise<Status> {
+    return this.call('POST favorites/create', { ...statusParams(status), kind });
+  }
+
+  undoReaction(status: StatusRef, kind?: string): Promise<Status | StatusId> {
+    return this.call('POST favorites/destroy', { ...statusParams(status), kind });
+  }
+
+  reactors(status: StatusRef, query?: CursorQuery & ReactionKind): Ids {
+    return this.#ids('GET statuses/favoriters/ids', { ...query, ...statusParams(status) });
+  }
+
+  reposters(status: StatusRef, query?: CursorQuery): Ids {
+    return this.#ids('GET statuses/retweeters/ids', { ...query, ...statusParams(status) });
+  }
+
   home(query?: TimelineQuery): Statuses {
-    return this.#statuses('home', { ...query });
+    return this.#statuses('GET statuses/home_timeline', { ...query });
   }
 
   /** Ids alone, which nginx answers from the cache. */
   homeIds(query?: TimelineQuery): Entries {
-    return this.#entries('home', { ...query });
+    return this.#entries('GET statuses/home_timeline', { ...query });
   }
 
   userTimeline(user?: UserRef, query?: TimelineQuery): Statuses {
-    return this.#statuses('user', { ...query, ...userParams(user) });
+    return this.#statuses('GET statuses/user_timeline', { ...query, ...userParams(user) });
   }
 
   userTimelineIds(user?: UserRef, query?: TimelineQuery): Entries {
-    return this.#entries('user', { ...query, ...userParams(user) });
+    return this.#entries('GET statuses/user_timeline', { ...query, ...userParams(user) });
   }
 
   mentions(query?: TimelineQuery): Statuses {
-    return this.#statuses('mentions', { ...query });
+    return this.#statuses('GET statuses/mentions_timeline', { ...query });
+  }
+
+  mentionIds(query?: TimelineQuery): Entries {
+    return this.#entries('GET statuses/mentions_timeline', { ...query });
+  }
+
+  /** The posts that a user has reacted to. */
+  favorites(user?: UserRef, query?: TimelineQuery & ReactionKind): Statuses {
+    return this.#statuses('GET favorites/list', { ...query, ...userParams(user) });
+  }
+
+  favoriteIds(user?: UserRef, query?: TimelineQuery & ReactionKind): Entries {
+    return this.#entries('GET favorites/list', { ...query, ...userParams(user) });
+  }
+
+  /** The direct replies. */
+  replies(status: StatusRef, query?: TimelineQuery): Statuses {
+    return this.#statuses('GET statuses/replies', { ...query, ...statusParams(status) });
+  }
+
+  replyIds(status: StatusRef, query?: TimelineQuery): Entries {
+    return this.#entries('GET statuses/replies', { ...query, ...statusParams(status) });
+  }
+
+  /** The whole thread that a post is in. */
+  conversation(status: StatusRef, query?: TimelineQuery): Statuses {
+    return this.#statuses('GET statuses/conversation', { ...query, ...statusParams(status) });
+  }
+
+  conversationIds(status: StatusRef, query?: TimelineQuery): Entries {
+    return this.#entries('GET statuses/conversation', { ...query, ...statusParams(status) });
+  }
+
+  /** The caller's groups, by latest activity. */
+  notifications(query?: NotificationQuery): Listing<NotificationPage, NotificationGroup> {
+    return new Listing(GROUP_PAGING, (cursor = query?.cursor) =>
+      this.call('GET notifications/list', { ...query, cursor }),
+    );
+  }
+
+  /** Of groups, up to 100. */
+  async unreadCount(): Promise<number> {
+    return (await this.call('GET notifications/unread', {})).unread_count;
+  }
+
+  /** Marks all at or below a group's `position` as read, and gives the count that is left. */
+  async markRead(position: Id): Promise<number> {
+    return (await this.call('POST notifications/mark', { position })).unread_count;
   }
 
   /** Every post that reaches the home after `since_id`: once each, oldest first, without end. */
@@ -275,20 +369,17 @@ export class SkeinClient {
     );
   }
 
-  #entries(type: 'home' | 'user', query: TimelineQuery): Entries {
-    return new Listing(ENTRY_PAGING, (place) =>
-      this.call(`GET statuses/${type}_timeline/ids`, { ...query, max_id: place ?? query.max_id }),
-    );
+  #entries<Query extends TimelineQuery>(route: Timeline, query: Query): Entries {
+    return timelineListing(ENTRY_PAGING, query, (params) => this.call(`${route}/ids`, params));
   }
 
-  #statuses(type: 'home' | 'user' | 'mentions', query: TimelineQuery): Statuses {
-    const count = Math.min(query.count ?? DEFAULT_TIMELINE_PAGE, LARGEST_TIMELINE_PAGE);
-    return new Listing(STATUS_PAGING, async (place) => {
-      const params = { ...query, count, max_id: place ?? query.max_id };
-      const statuses = await this.call(`GET statuses/${type}_timeline`, params);
+  #statuses<Query extends TimelineQuery>(route: Timeline, query: Query): Statuses {
+    return timelineListing(STATUS_PAGING, query, async (params) => {
+      const statuses = await this.call(route, params);
       // A page is full unless it is the last.
-      const below = BigInt(statuses[count - 1]?.id ?? 0) - 1n;
-      return { statuses, next_max_id: below > BigInt(query.since_id ?? 0) ? String(below) : null };
+      const below = BigInt(statuses[params.count - 1]?.id ?? 0) - 1n;
+      const goesOn = query.min_id === undefined && below > BigInt(query.since_id ?? 0);
+      return { statuses, next_max_id: goesOn ? String(below) : null };
     });
   }
 }

@@ -8,7 +8,7 @@ export function makeExact(reply: unknown): void {
       fields[name.slice(0, -'_str'.length)] = value;
       delete fields[name];
     }
-    // The names in `data` are the application's.
-    if (name !== 'data') makeExact(value);
+    // The names in these are the application's.
+    if (name !== 'data' && name !== 'reactions') makeExact(value);
   }
 }

@@ -1,10 +1,35 @@
-import type { Status, StatusPage, TimelineEntry, TimelineIdPage } from './types.js';
+import type {
+  IdPage,
+  NotificationGroup,
+  NotificationPage,
+  Status,
+  StatusPage,
+  TimelineEntry,
+  TimelineIdPage,
+  TimelineQuery,
+} from './types.js';
 
 export interface Paging<Page, Item> {
   items: (page: Page) => Item[];
-  /** The cursor or max_id of the following page, or null at the end. */
+  /** The cursor, max_id or min_id of the following page, or null at the end. */
   next: (page: Page) => string | null;
 }
+
+const DEFAULT_TIMELINE_PAGE = 20;
+const LARGEST_TIMELINE_PAGE = 200;
+
+const nextCursor = ({ next_cursor }: { next_cursor: string }) =>
+  next_cursor === '0' ? null : next_cursor;
+
+export const CURSOR_PAGING: Paging<IdPage, string> = {
+  items: (page) => page.ids,
+  next: nextCursor,
+};
+
+export const GROUP_PAGING: Paging<NotificationPage, NotificationGroup> = {
+  items: (page) => page.groups,
+  next: nextCursor,
+};
 
 export const STATUS_PAGING: Paging<StatusPage, Status> = {
   items: (page) => page.statuses,
@@ -40,4 +65,20 @@ export class Listing<Page, Item> implements AsyncIterable<Item> {
   async *[Symbol.asyncIterator](): AsyncGenerator<Item, void> {
     for await (const page of this.pages()) yield* this.paging.items(page);
   }
+}
+
+/** Walks down from the newest, or up from `min_id`. `read` is told the size of a full page. */
+export function timelineListing<Page, Item extends { id: string }>(
+  paging: Paging<Page, Item>,
+  query: TimelineQuery,
+  read: (query: TimelineQuery & { count: number }) => Promise<Page>,
+): Listing<Page, Item> {
+  const count = Math.min(query.count ?? DEFAULT_TIMELINE_PAGE, LARGEST_TIMELINE_PAGE);
+  if (query.min_id === undefined) {
+    return new Listing(paging, (place) => read({ ...query, count, max_id: place ?? query.max_id }));
+  }
+  const items = (page: Page) => [...paging.items(page)].reverse();
+  return new Listing({ items, next: (page) => items(page)[count - 1]?.id ?? null }, (place) =>
+    read({ ...query, count, min_id: place ?? query.min_id }),
+  );
 }

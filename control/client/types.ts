@@ -4,6 +4,9 @@ export type {
   Connections,
   Id,
   IdPage,
+  NotificationGroup,
+  NotificationPage,
+  RelatedUser,
   Relationship,
   Routes,
   Status,
@@ -26,12 +29,29 @@ export interface NewPost {
   idempotency_key?: string;
 }
 
+export interface Profile {
+  screen_name?: string;
+  name?: string;
+  protected?: boolean;
+  /** Any JSON value, up to 1 KiB. Null removes it. */
+  data?: unknown;
+}
+
+export interface ReactionKind {
+  /** One of the setting reactions.kinds. By default, `like`. */
+  kind?: string;
+}
+
 export type FollowChange = Routes['POST friendships/batch']['params']['changes'][number];
 
 export interface CursorQuery {
   cursor?: string;
   /** The size of a page, not a limit on the whole. */
   count?: number;
+}
+
+export interface NotificationQuery extends CursorQuery {
+  types?: string[];
 }
 
 export interface TimelineFilter {
@@ -44,11 +64,13 @@ export interface TimelineFilter {
 export interface TimelineQuery extends TimelineFilter {
   since_id?: Id;
   max_id?: Id;
+  /** Exclusive. The listing starts just above it and climbs, so it iterates oldest first. */
+  min_id?: Id;
 }
 
 export interface StatusPage {
   statuses: Status[];
-  /** Null at the end. */
+  /** Null at the end, and with `min_id`. */
   next_max_id: string | null;
 }
 

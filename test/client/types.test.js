@@ -15,6 +15,8 @@ for await (const post of client.pollHome({ since_id: '0' })) post satisfies Stat
 // @ts-expect-error A number is not an id.
 await client.follow(1);
 (await client.call('GET users/show', { user_id: 1n })).id satisfies string;
+for await (const post of client.replies('1', { min_id: 1n })) post.conversation_id satisfies string;
+(await client.notifications().page()).next_cursor satisfies string;
 // @ts-expect-error The route needs its ticket.
 await client.call('GET statuses/outcome/:ticket', {});
 `;
