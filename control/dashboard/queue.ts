@@ -40,7 +40,10 @@ export function watchQueue(api: Api): void {
     plotLag(queue?.lagSeconds);
     const known = queue;
     if (!known) return void find('#dead').classList.add('out-of-date');
-    const waiting = `${figure(known.pending)} to fan out, ${figure(known.hub.pending)} to push `;
+    const { pending, notifications, hub } = known;
+    const waiting =
+      `${figure(pending - notifications)} to fan out, ` +
+      `${figure(notifications)} for notifications, ${figure(hub.pending)} to push `;
     show(find('#lag .legend'), waiting, known.paused ? badge('warn', 'paused') : '');
     // The reason why a retry failed stays for one more round.
     if (!retryFailed) await fill('#dead', () => showDead(api, known));

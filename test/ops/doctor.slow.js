@@ -87,10 +87,14 @@ t.test('thresholds', async (t) => {
   ]) {
     t.equal(judges.judgeVersion(program, version).status, status, `${program} ${version}`);
   }
-  const queue = { pending: 3, lagSeconds: 59, paused: false, error: null };
+  const queue = { pending: 3, notifications: 0, lagSeconds: 59, paused: false, error: null };
   t.equal(judges.judgeQueue(queue).status, 'ok');
   t.equal(judges.judgeQueue({ ...queue, lagSeconds: 61 }).status, 'failed');
   fits(t, judges.judgeQueue({ ...queue, error: 'stuck' }), { status: 'failed', detail: /stuck/ });
+  const notifying = { ...queue, notifications: 3 };
+  fits(t, judges.judgeQueue({ ...notifying, error: 'old' }), { status: 'ok', detail: /^0 events/ });
+  const late = judges.judgeQueue({ ...notifying, paused: true, lagSeconds: 61 });
+  fits(t, late, { status: 'failed', remedy: /primary/ }, 'resuming would not help the notifier');
   t.equal(judges.judgeEvictions(1).status, 'warning');
   t.equal(judges.judgeDurability(1, true, 0).status, 'warning');
   t.equal(judges.judgeDurability(1, false, 0).status, 'ok');

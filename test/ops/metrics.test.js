@@ -73,6 +73,19 @@ t.test('requests are counted by pattern, never by path', async (t) => {
   lacks(t, routes.join(), /77/);
 });
 
+t.test("the notifier's backlog is a part of the queue's", async (t) => {
+  await whenScraped((all) => all.skein_queue_pending === 0);
+  const held = await stack.sqlConnection();
+  await held.query('BEGIN');
+  await held.query('SELECT 1 FROM notifier_state FOR UPDATE');
+  await stack.post('/1.1/friendships/create.json', { as: 71, form: { user_id: 72 } });
+  const metrics = await whenScraped((all) => all.skein_queue_lag_seconds > 0);
+  await held.query('ROLLBACK');
+  held.release();
+  fits(t, metrics, { skein_queue_notifications_pending: 1, skein_queue_pending: 1 });
+  await whenScraped((all) => all.skein_queue_notifications_pending === 0);
+});
+
 t.test('the queue, the log, streams and the process', async (t) => {
   await stack.admin.post('/admin/queue/pause');
   await stack.post('/1.1/statuses/update.json', { as: 1, form: { status: 'held' } });

@@ -32,7 +32,7 @@ const queueRoute = (
   });
 
 export const queueRoutes = [
-  queueRoute('GET', '/admin/queue', 'Fan-out and deliveries'),
+  queueRoute('GET', '/admin/queue', 'Fan-out, notifications and deliveries'),
   queueRoute('POST', '/admin/queue/pause', 'Hold fan-out', ({ queue }) => queue.setPaused(true)),
   queueRoute('POST', '/admin/queue/resume', 'Resume fan-out', ({ queue }) =>
     queue.setPaused(false),

@@ -77,13 +77,24 @@ export const judgeEvictions = (evictions: number): Finding =>
         'If misses are rising, give it more memory. GET /admin/cache says how much.',
       );
 
-export function judgeQueue({ pending, lagSeconds, paused, error }: QueueReport): Finding {
-  const detail = `${pending} events pending, ${lagSeconds.toFixed(1)} s behind`;
+export function judgeQueue(queue: QueueReport): Finding {
+  const { notifications, lagSeconds, paused, error } = queue;
+  const events = queue.pending - notifications;
+  const detail =
+    `${events} events to fan out, ${notifications} for notifications, ` +
+    `${lagSeconds.toFixed(1)} s behind`;
   const late = lagSeconds > LONGEST_LAG_SECONDS;
+  // Neither a pause nor fan-out's error holds the notifier.
+  if (late && events === 0) {
+    return failed(
+      detail,
+      "See that a `skein worker` or a service with fanout.enabled runs at the primary's site, and read its log.",
+    );
+  }
   if (paused) {
     return (late ? failed : warning)(`paused: ${detail}`, 'Resume it: POST /admin/queue/resume.');
   }
-  if (error !== null && pending > 0) {
+  if (error !== null && events > 0) {
     return failed(`${detail}: ${error}`, 'Mend that cause, then POST /admin/queue/retry.');
   }
   return late

@@ -67,9 +67,13 @@ export async function readState(parts: Gauged): Promise<Registry> {
     }
   }
   if (queue) {
-    gauge('queue_pending', 'Events that fan-out has yet to deliver.').set(queue.pending);
-    gauge('queue_lag_seconds', 'The age of the oldest of them.').set(queue.lagSeconds);
-    gauge('queue_paused', '1 while the queue is paused.').set(Number(queue.paused));
+    const { pending, notifications, lagSeconds } = queue;
+    gauge('queue_pending', 'Work that awaits fan-out or the notifier.').set(pending);
+    gauge('queue_notifications_pending', "The notifier's part of that work.").set(notifications);
+    gauge('queue_lag_seconds', 'The age of the oldest write that awaits either.').set(lagSeconds);
+    gauge('queue_paused', '1 while fan-out is paused. The notifier goes on.').set(
+      Number(queue.paused),
+    );
   }
   if (hub) {
     gauge('hub_subscriptions', 'Subscriptions in force.').set(hub.subscriptions);
