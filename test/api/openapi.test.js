@@ -13,8 +13,9 @@ import {
   subscribed,
   subscriptionsTo,
 } from '../delivery/hub/subscribers.js';
+import { drained } from '../harness/posts.js';
 
-const stack = await startHub(t, { reads: 'public' });
+const stack = await startHub(t, { reads: 'public', 'reactions.kinds': 'like,wow' });
 const { json: document } = await stack.admin.get('/admin/openapi.json');
 
 const operations = Object.entries(document.paths).flatMap(([path, { servers: _, ...methods }]) =>
@@ -136,6 +137,43 @@ t.test('public replies fit it', async (t) => {
   await check(t, 'GET /feeds/{user}.atom', { user: 'ann' });
   await check(t, 'GET /feeds/{user}.rss', { user: '1' });
   await check(t, 'POST /hub', {}, { form: { 'hub.mode': 'other' }, status: 400 });
+});
+
+t.test('so do those of private accounts, reactions, threads and notifications', async (t) => {
+  const [owner, fan, stranger] = ['21', '22', '23'].map((as) => ({ as }));
+  const api = (route, ...rest) => check(t, `${route.replace(' ', ' /1.1/')}.json`, ...rest);
+  await api('POST account/update_profile', { protected: true, data: { avatar: 'a' } }, owner);
+  for (const asker of [fan, stranger]) {
+    await api('POST friendships/create', { user_id: '21' }, asker);
+  }
+  await api('GET friendships/incoming', { count: 1 }, owner);
+  await api('GET friendships/outgoing', { stringify_ids: true }, fan);
+  await check(t, 'GET /1.1/friendships/incoming.xml', {}, owner);
+  await api('POST friendships/accept', { user_id: '22' }, owner);
+  await api('POST friendships/deny', { user_id: '23' }, owner);
+  const { id_str: id } = await api('POST statuses/update', { external_id: '21' }, owner);
+  await api('POST statuses/update', { status: 'yes', in_reply_to_status_id: id }, fan);
+  await api('POST favorites/create', { id }, fan);
+  await api('POST favorites/create', { external_id: '21', kind: 'wow' }, fan);
+  await api('GET statuses/show', { id }, { ...stranger, status: 403 });
+  for (const twin of ['', '/ids']) {
+    await api(`GET favorites/list${twin}`, { user_id: '22', kind: 'wow' }, fan);
+    await api(`GET statuses/replies${twin}`, { id, min_id: id }, fan);
+    await api(`GET statuses/conversation${twin}`, { external_id: '21', count: 1 }, fan);
+  }
+  await api('GET statuses/favoriters/ids', { id, kind: 'wow' }, fan);
+  await api('GET statuses/retweeters/ids', { id }, fan);
+  await drained(stack);
+  const { groups } = await api('GET notifications/list', {}, owner);
+  t.strictSame(groups.map(({ type }) => type).sort(), ['follow', 'like', 'reply', 'wow']);
+  await api('GET notifications/list', { count: 1, types: ['like', 'wow'] }, owner);
+  await api('GET notifications/unread', {}, owner);
+  await api('POST notifications/mark', { position: groups[0].position }, owner);
+  await api('POST favorites/destroy', { id }, fan);
+  await api('POST followers/destroy', { user_id: '22' }, owner);
+  await api('POST favorites/destroy', { id, kind: 'wow' }, fan);
+  const lists = { kind: 'likes', owner_id: ['1', '2'], id: '5' };
+  await api('GET idlists/{kind}/lookup', lists, { as: 'service' });
 });
 
 t.test('admin replies fit it', async (t) => {
