@@ -1,4 +1,4 @@
-// The same small, skewed follow graph and posts every time, written through the public API.
+// The same small, skewed follow graph, posts and likes every time, written through the public API.
 import { createHash } from 'node:crypto';
 import { signToken } from '../../api/http/tokens.js';
 import { slices } from '../../base/concurrency/batcher.js';
@@ -12,6 +12,9 @@ const BATCH = 1000;
 const POSTS = 300;
 const TOPICS = ['tide tables', 'sourdough', 'night trains', 'bird song', 'old maps', 'chess'];
 const NAMES = ['Ada', 'Bashir', 'Chidi', 'Dagny', 'Emeka', 'Farah', 'Goran', 'Hana', 'Ines', 'Jun'];
+/** A protected account, beyond the ranks that the random follows reach. */
+const PRIVATE_RANK = USERS;
+const LIKERS = [1, 2, 4, 5];
 
 /** Nineteen digits, far above the ids of public data sets. A lower rank has more followers. */
 const userId = (rank: number) => String(7_100_000_000_000_000_001n + BigInt(rank) * 1_000_003n);
@@ -31,6 +34,7 @@ function* follows(): Generator<FollowChange> {
   for (let rank = 1; rank < NAMES.length; rank++) {
     yield { action: 'create', source_id: DEMO_STAR, target_id: userId(rank) };
   }
+  yield { action: 'create', source_id: DEMO_STAR, target_id: userId(PRIVATE_RANK) };
   for (let rank = 0; rank < USERS; rank++) {
     const friends = 1 + Math.floor(draw(`friends ${rank}`) ** 2 * MOST_FRIENDS);
     for (let friend = 0; friend < friends; friend++) {
@@ -56,15 +60,14 @@ const QUESTION = {
   idempotency_key: 'demo question',
 };
 
-function replies(questionId: string) {
-  const texts = ['@demo_ada The coast path, early.', 'The old canal. Ask @demo_bashir the way.'];
-  return texts.map((status, index) => ({
-    user_id: userId(index + 1),
-    status,
-    in_reply_to_status_id: questionId,
-    idempotency_key: `demo reply ${index}`,
-  }));
-}
+const PRIVATE_POST = {
+  user_id: userId(PRIVATE_RANK),
+  status: 'Only my followers can read this. Hello, @demo_ada.',
+  idempotency_key: 'demo private',
+};
+
+/** Each answers the one before it. */
+const THREAD = ['@demo_ada The coast path, early.', 'Too windy. The old canal, @demo_bashir?'];
 
 async function writeDemo(service: SkeinClient): Promise<void> {
   const as = (rank: number) => service.with({ actingFor: userId(rank) });
@@ -74,10 +77,20 @@ async function writeDemo(service: SkeinClient): Promise<void> {
       as(rank).updateProfile({ name, screen_name: `demo_${name.toLowerCase()}` }),
     ),
   );
+  await as(PRIVATE_RANK).updateProfile({ name: 'Kit', screen_name: 'demo_kit', protected: true });
   for (const changes of slices([...follows()], BATCH)) await service.changeFollows(changes);
-  const question = (await service.postMany([...posts(), QUESTION])).at(-1) as Status;
-  await service.postMany(replies(question.id));
-  await as(3).repost(question.id);
+  const question = (await service.postMany([...posts(), PRIVATE_POST, QUESTION])).at(-1) as Status;
+  let last = question;
+  for (const [index, status] of THREAD.entries()) {
+    const idempotency_key = `demo reply ${index}`;
+    last = await as(index + 1).post({ status, in_reply_to_status_id: last.id, idempotency_key });
+  }
+  await Promise.all([
+    as(1).follow(userId(PRIVATE_RANK)),
+    as(3).repost(question.id),
+    ...LIKERS.map((rank) => as(rank).react(question.id)),
+    as(0).react(last.id),
+  ]);
 }
 
 /** Safe to repeat after an interruption. */
