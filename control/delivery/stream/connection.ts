@@ -25,6 +25,8 @@ export class Connection {
     readonly client: Client,
     /** No post up to this id is still due. */
     public lastId: bigint,
+    /** Notifications after this log entry are due. `seq` will not do: a replay moves it past them. */
+    readonly openedSeq: number,
   ) {}
 
   get closed(): boolean {

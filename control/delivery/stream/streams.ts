@@ -70,7 +70,7 @@ export class Streams {
   }
 
   open(client: Client, start: Start, sinceId?: bigint): void {
-    const stream = new Connection(client, sinceId ?? start.lastId);
+    const stream = new Connection(client, sinceId ?? start.lastId, start.seq);
     if (stream.closed) return;
     const { tail } = (this.running ??= this.follow(start));
     this.all.add(stream);

@@ -72,7 +72,7 @@ export class Tail {
     for (const some of slices([...(keys?.values() ?? [])], GROUPS_AT_ONCE)) {
       const frames = (await this.parts.render.groups(BigInt(reader), some)).map(notificationFrame);
       for (const stream of this.parts.byReader.get(reader) ?? []) {
-        if (stream.seq < seq) for (const frame of frames) stream.notify(frame);
+        if (stream.openedSeq < seq) for (const frame of frames) stream.notify(frame);
       }
     }
     this.lifted.delete(reader);
