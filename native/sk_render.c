@@ -117,5 +117,6 @@ sk_render_etag(char *out, const sk_page_query_t *query, const sk_frame_t *frame)
                         frame->total,
                         (uint64_t) query->style * 2 + query->oldest_first};
 
+    /* The seed is fixed, so that ETags outlast a change of format. */
     return sk_render_hash_etag(out, sk_hash(facts, sizeof(facts), 1));
 }

@@ -274,6 +274,14 @@ ngx_http_skein_fetch_add(ngx_http_skein_fetch_t *fetch, const sk_key_t *key,
 }
 
 void
+ngx_http_skein_fetch_reset(ngx_http_skein_slot_t *slot)
+{
+    ngx_http_skein_slot_empty(slot);
+    slot->vouched = 0;
+    slot->tried = 0;
+}
+
+void
 ngx_http_skein_fetch_doubt(ngx_http_skein_fetch_t       *fetch,
                            const ngx_http_skein_value_t *current)
 {
@@ -281,9 +289,7 @@ ngx_http_skein_fetch_doubt(ngx_http_skein_fetch_t       *fetch,
 
     for (slot = fetch->slots; slot != NULL; slot = slot->next) {
         if (slot->vouched && slot->voucher != current->serial) {
-            ngx_http_skein_slot_empty(slot);
-            slot->vouched = 0;
-            slot->tried = 0;
+            ngx_http_skein_fetch_reset(slot);
             slot->voucher = current->serial;
             ngx_http_skein_fetch_ask(slot);
         }

@@ -98,6 +98,9 @@ ngx_http_skein_fetch_add(ngx_http_skein_fetch_t *fetch, const sk_key_t *key,
  */
 ngx_int_t ngx_http_skein_fetch_ask(ngx_http_skein_slot_t *slot);
 
+/* Drops the answer of a slot that is not pending, so it can be asked anew. */
+void ngx_http_skein_fetch_reset(ngx_http_skein_slot_t *slot);
+
 /* Asks again for the slots that were vouched for by any but `current`. */
 void ngx_http_skein_fetch_doubt(ngx_http_skein_fetch_t       *fetch,
                                 const ngx_http_skein_value_t *current);

@@ -11,10 +11,12 @@ static const ngx_http_skein_format_t ngx_http_skein_blockers_format = {
     sizeof(sk_timeline_t), ngx_http_skein_blockers_open};
 
 static ngx_int_t
-ngx_http_skein_gate_fetch(ngx_http_skein_gate_t  *gate,
-                          ngx_http_skein_fetch_t *fetch)
+ngx_http_skein_gate_fetch(ngx_http_skein_gate_t       *gate,
+                          const ngx_http_skein_slot_t *guarded)
 {
     sk_key_t key = {SK_KIND_BLOCKERS, 1, gate->caller.user, SK_HEAD};
+
+    ngx_http_skein_fetch_t *fetch = guarded->fetch;
 
     if (gate->slot == NULL) {
         gate->slot = ngx_http_skein_fetch_add(fetch, &key,
@@ -29,20 +31,27 @@ ngx_http_skein_gate_fetch(ngx_http_skein_gate_t  *gate,
     }
 
     if (gate->slot->value != NULL) {
-        return NGX_OK;
+        if (guarded->value->serial <= gate->asked_after) {
+            return NGX_OK;
+        }
+
+        /* The page is the newer, so it may hold what came after a block. */
+        ngx_http_skein_fetch_reset(gate->slot);
     }
+
+    gate->asked_after = fetch->cache->local.serials;
 
     return ngx_http_skein_fetch_ask(gate->slot) == NGX_OK ? NGX_AGAIN
                                                           : NGX_DECLINED;
 }
 
 ngx_int_t
-ngx_http_skein_gate_pass(ngx_http_skein_gate_t  *gate,
-                         ngx_http_skein_fetch_t *fetch, uint64_t owner,
-                         unsigned guards, bool mixed)
+ngx_http_skein_gate_pass(ngx_http_skein_gate_t       *gate,
+                         const ngx_http_skein_slot_t *guarded, unsigned guards,
+                         bool mixed)
 {
     ngx_int_t rc;
-    uint64_t  viewer = gate->caller.user;
+    uint64_t  viewer = gate->caller.user, owner = guarded->key.owner;
 
     gate->blockers = NULL;
 
@@ -60,7 +69,7 @@ ngx_http_skein_gate_pass(ngx_http_skein_gate_t  *gate,
         return NGX_OK;
     }
 
-    rc = ngx_http_skein_gate_fetch(gate, fetch);
+    rc = ngx_http_skein_gate_fetch(gate, guarded);
     if (rc != NGX_OK) {
         return rc;
     }

@@ -16,18 +16,19 @@
 typedef struct {
     ngx_http_skein_caller_t caller;
     ngx_http_skein_slot_t  *slot;
+    uint64_t                asked_after; /* the serial of the latest value */
 
     /* After NGX_OK: those who block the viewer, or NULL if none can matter. */
     const sk_timeline_t *blockers;
 } ngx_http_skein_gate_t;
 
 /*
- * NGX_OK, NGX_DECLINED, or NGX_AGAIN with the blockers on their way. `mixed`
- * is for a page that may repeat other users' posts. A call with the guards of
- * a kept value only serves to send for the blockers early.
+ * NGX_OK, NGX_DECLINED, or NGX_AGAIN with the blockers on their way. `guarded`
+ * holds the head or the outbox. `mixed` is for a page that may repeat other
+ * users' posts. A call with a kept value only sends for the blockers early.
  */
-ngx_int_t ngx_http_skein_gate_pass(ngx_http_skein_gate_t  *gate,
-                                   ngx_http_skein_fetch_t *fetch,
-                                   uint64_t owner, unsigned guards, bool mixed);
+ngx_int_t ngx_http_skein_gate_pass(ngx_http_skein_gate_t       *gate,
+                                   const ngx_http_skein_slot_t *guarded,
+                                   unsigned guards, bool mixed);
 
 #endif /* NGX_HTTP_SKEIN_GATE_H */

@@ -93,9 +93,8 @@ ngx_http_skein_list_pass(ngx_http_skein_list_t *list)
 {
     const sk_block_t *head = ngx_http_skein_block_of(list->head->value);
 
-    return ngx_http_skein_gate_pass(&list->gate, &list->fetch,
-                                    list->head->key.owner, head->summary.guards,
-                                    false);
+    return ngx_http_skein_gate_pass(&list->gate, list->head,
+                                    head->summary.guards, false);
 }
 
 /* Sends for the likely blocks beside the head, to save a round trip. */

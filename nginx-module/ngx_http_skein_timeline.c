@@ -132,8 +132,8 @@ ngx_http_skein_timeline_pass(ngx_http_skein_timeline_t *tl)
 {
     const sk_timeline_t *own = &ngx_http_skein_box_in(tl->own)->timeline;
 
-    return ngx_http_skein_gate_pass(&tl->gate, &tl->fetch, tl->own->key.owner,
-                                    own->facts.guards, own->origins != NULL)
+    return ngx_http_skein_gate_pass(&tl->gate, tl->own, own->facts.guards,
+                                    own->origins != NULL)
            != NGX_DECLINED;
 }
 

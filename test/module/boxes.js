@@ -1,6 +1,7 @@
 // Inboxes and outboxes, packed from the layout in native/sk_timeline.h without Skein's code.
 const NONE = 2n ** 64n - 1n;
-const CROWDED = 4;
+const [ORIGINS, CROWDED] = [2, 4];
+const REPOST = 2;
 
 const words = (values) => Buffer.from(BigUint64Array.from(values, BigInt).buffer);
 
@@ -24,16 +25,18 @@ export const inboxOf = (owner) => ({ kind: 'I', owner: BigInt(owner) });
 export const blockersOf = (owner) => ({ kind: 'V', owner: BigInt(owner) });
 export const outboxOf = (owner) => ({ kind: 'P', owner: BigInt(owner) });
 
-/** A base. Ids go newest first, and users in ascending order. */
+/** A base. Ids go newest first, and users in ascending order. `reposts` maps ids to origins. */
 export function packBox(key, facts = {}) {
-  const { ids = [], floor = 0, pulled = [], hidden = [], crowded, guards = 0 } = facts;
+  const { ids = [], floor = 0, pulled = [], hidden = [], crowded, guards = 0, reposts } = facts;
   const header = words([0, 0, 1, floor, 0, 0]);
-  header.set([2, 'T'.charCodeAt(0), crowded ? CROWDED : 0, guards]);
+  header.set([2, 'T'.charCodeAt(0), (crowded ? CROWDED : 0) | (reposts ? ORIGINS : 0), guards]);
   header.writeUInt16LE(ids.length, 4);
   header.writeUInt16LE(pulled.length, 40);
   header.writeUInt16LE(hidden.length, 42);
-  const columns = words([...ids, ...pulled, ...hidden]);
-  const bytes = Buffer.concat([header, columns, Buffer.alloc(ids.length)]);
+  const origins = reposts ? ids.map((id) => reposts[id] ?? NONE) : [];
+  const flags = ids.map((id) => (reposts?.[id] === undefined ? 0 : REPOST));
+  const columns = words([...ids, ...origins, ...pulled, ...hidden]);
+  const bytes = Buffer.concat([header, columns, Buffer.from(flags)]);
   const keyHash = mix(hash(Buffer.from(key.kind), key.owner), NONE);
   bytes.writeBigUInt64LE(hash(bytes.subarray(16), mix(keyHash, bytes.readBigUInt64LE())), 8);
   return bytes;

@@ -8,6 +8,7 @@ import { inboxOf, outboxOf, packBox, packRecord } from './boxes.js';
 import { range } from './model.js';
 import { holdReplies } from './peers.js';
 import { HANDED_OVER, SECRET, startRig } from './rig.js';
+import { takesRounds } from './rounds.js';
 
 const HOME = '/1.1/statuses/home_timeline/ids.json';
 const READER = 1;
@@ -36,24 +37,6 @@ async function startHome(t, options) {
   await home.put(outboxOf(3), { ids: [60, 20] });
   await home.put(outboxOf(5), { ids: [30] });
   return home;
-}
-
-/** Checks that a read sends these gets, each round's before any of them is answered, and no more. */
-async function takesRounds(t, { node, read }, rounds, ids) {
-  const held = [];
-  let due = 0;
-  node.commands = [];
-  node.reply = (text) => (due-- > 0 ? text : new Promise((go) => held.push(() => go(text))));
-  const reading = read();
-  for (const round of rounds) {
-    await until(() => node.commands.length >= round.length && held.length > 0, `gets of ${round}`);
-    const sent = node.commands.splice(0).map((line) => line.replace(/^mg sk1:\w+:| c k/g, ''));
-    t.strictSame(sent.sort(), round);
-    due = round.length - 1;
-    held.pop()();
-  }
-  node.reply = (text) => text;
-  t.strictSame([await reading, node.commands], [ids, []]);
 }
 
 t.test('one round trip when the kept inbox guesses right, and one more when not', async (t) => {

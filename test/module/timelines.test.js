@@ -1,5 +1,6 @@
 // The module's timelines, blocks and mutes, against the real control service's.
 import t from 'tap';
+import { whenWarm } from '../harness/graph.js';
 import { startStack, until } from '../harness/stack.js';
 import { range } from './model.js';
 
@@ -91,10 +92,28 @@ t.test('queries that the module answers', async (t) => {
   }
 });
 
+t.test('min_id gives the entries just above it', async (t) => {
+  const query = { min_id: home[5], count: 2 };
+  t.strictSame((await settled(HOME, { ...own, query })).json.ids, home.slice(3, 5));
+  const further = words(`
+    count=1 count=3 count=200 count=2&since_id=${home[3]} count=2&max_id=${home[2]}
+    count=2&exclude_replies=1&include_rts=0
+  `);
+  for (const route of [`${HOME}?`, `${USER}?user_id=${PULLED}&`]) {
+    await settled(route, own);
+    for (const min of [0, home[5], home[1], home[0], 2n ** 63n - 1n]) {
+      for (const rest of further) {
+        t.equal(await agreed(t, `${route}min_id=${min}&${rest}`, own), 'module');
+      }
+    }
+  }
+});
+
 t.test('queries that it leaves to the service', async (t) => {
   const queries = words(`
     count=0 count=x since_id= since_id=-1 max_id=9223372036854775808 max_id=5&max_id=5 since_id=%31
     exclude_replies=yes include_rts= page=1 offset=0 screen_name=nobody
+    min_id= min_id=-1 min_id=9223372036854775808 min_id=5&min_id=5
   `);
   for (const route of [HOME, USER]) {
     const paths = [route.replace('json', 'xml'), ...queries.map((query) => `${route}?${query}`)];
@@ -158,4 +177,51 @@ t.test("pages past the window are the service's, with no seam", async (t) => {
   }
   t.strictSame(ids, home);
   t.strictSame([...answerers], ['module', 'service']);
+});
+
+t.test('so are those that min_id starts below the window', async (t) => {
+  const ids = [];
+  const answerers = new Set();
+  for (let page; page?.json.ids.length !== 0; ids.unshift(...page.json.ids)) {
+    page = await stack.get(HOME, { ...own, query: { min_id: ids[0] ?? 0, count: 7 } });
+    answerers.add(byModule(page) ? 'module' : 'service');
+  }
+  t.strictSame(ids, home);
+  t.strictSame([...answerers], ['service', 'module']);
+});
+
+t.test('warm pages close, and open again, with the write', async (t) => {
+  const [OWNER, FAN, FOE, SHARER] = range(4, 200);
+  await follow(FAN, OWNER);
+  const shared = await write(`statuses/retweet/${await post(OWNER)}`, { as: SHARER });
+  const paths = [USER, '/1.1/followers/ids.json', '/1.1/friends/ids.json'].map(
+    (route) => `${route}?user_id=${OWNER}`,
+  );
+  const tags = new Map();
+  for (const path of paths) tags.set(path, (await whenWarm(stack, path, { as: FOE })).headers.etag);
+
+  async function answerers(wanted) {
+    for (const [as, answerer] of Object.entries(wanted)) {
+      for (const path of paths) {
+        if (answerer === 'module') await whenWarm(stack, path, { as });
+        const headers = { 'if-none-match': tags.get(path) };
+        t.equal(await agreed(t, path, { as }), answerer);
+        t.equal(await agreed(t, path, { as, headers }), answerer === 200 ? 304 : answerer);
+      }
+    }
+  }
+  const sharedWith = async (as) =>
+    (await whenWarm(stack, USER, { as, query: { user_id: SHARER } })).json.ids;
+
+  t.strictSame(await sharedWith(FOE), [shared.id_str]);
+  await write('blocks/create', { as: OWNER, form: { user_id: FOE } });
+  t.strictSame([await sharedWith(FOE), await sharedWith(FAN)], [[], [shared.id_str]]);
+  await answerers({ [FOE]: 403, [FAN]: 'module', [OWNER]: 'module' });
+  await write('blocks/destroy', { as: OWNER, form: { user_id: FOE } });
+  await answerers({ [FOE]: 'module' });
+  await write('account/update_profile', { as: OWNER, form: { protected: true } });
+  t.strictSame(await sharedWith(FOE), []);
+  await answerers({ [FOE]: 403, [FAN]: 200, [OWNER]: 'module', service: 'module' });
+  await write('account/update_profile', { as: OWNER, form: { protected: false } });
+  await answerers({ [FOE]: 'module' });
 });
