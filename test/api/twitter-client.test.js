@@ -1,7 +1,12 @@
+import { createServer } from 'node:http';
 import t from 'tap';
-import { addFollowers, range } from '../harness/graph.js';
+import { failsWith } from '../harness/assert.js';
+import { addFollowers, follow, range } from '../harness/graph.js';
+import { post, postMany } from '../harness/posts.js';
+import { protect, repost } from '../harness/social.js';
 import { startStack } from '../harness/stack.js';
-import { twitterClient } from '../harness/twitter.js';
+import { tweepy, twitterClient } from '../harness/twitter.js';
+import { listen } from '../module/peers.js';
 
 const stack = await startStack(t);
 
@@ -14,4 +19,77 @@ t.test('twitter-api-v2 pages a list of 12,345', async (t) => {
     while (!page.done) ids.push(...(page = await page.next()).ids);
     t.strictSame(ids.join(), followers.toReversed().join(), pass);
   }
+});
+
+async function pagedThrough(first, field) {
+  const items = [];
+  for await (const item of await first) items.push(field ? item[field] : item);
+  return items;
+}
+
+const gist = ({ favorited, favorite_count }) => [favorited, favorite_count];
+const npm = (as) => twitterClient(stack, as);
+const pythonGist = (as, call) =>
+  tweepy(stack, as, `[[s.favorited, s.favorite_count] for s in [api.${call}]][0]`);
+const pythonItems = (as, item, cursor) =>
+  tweepy(stack, as, `[${item} for item in tweepy.Cursor(api.${cursor}).items()]`);
+
+/** Each act by a library's own method and paging. twitter-api-v2 has only get and post for three. */
+const LIBRARIES = {
+  'twitter-api-v2': {
+    like: async (as, id) => gist(await npm(as).post('favorites/create.json', { id })),
+    unlike: async (as, id) => gist(await npm(as).post('favorites/destroy.json', { id })),
+    likes: (as, user) => pagedThrough(npm(as).favoriteTimeline(user, { count: 2 }), 'id_str'),
+    reposters: async (as, id) =>
+      (await npm(as).get('statuses/retweeters/ids.json', { id, stringify_ids: true })).ids,
+    incoming: (as) => pagedThrough(npm(as).friendshipsIncoming()),
+    outgoing: (as) => pagedThrough(npm(as).friendshipsOutgoing()),
+  },
+  tweepy: {
+    like: (as, id) => pythonGist(as, `create_favorite(${id})`),
+    unlike: (as, id) => pythonGist(as, `destroy_favorite(${id})`),
+    likes: (as, user) => pythonItems(as, 'item.id_str', `get_favorites, user_id=${user}, count=2`),
+    reposters: (as, id) => pythonItems(as, 'str(item)', `get_retweeter_ids, ${id}, count=2`),
+    incoming: (as) => pythonItems(as, 'str(item)', 'incoming_friendships'),
+    outgoing: (as) => pythonItems(as, 'str(item)', 'outgoing_friendships'),
+  },
+};
+
+for (const [index, [name, library]] of Object.entries(LIBRARIES).entries()) {
+  const [author, closed, ...fans] = range(100 * (index + 1), 5).map(String);
+  const [fan, other] = fans;
+
+  t.test(`${name} likes, unlikes and lists likes`, async (t) => {
+    const ids = await postMany(stack, Array(4).fill(author));
+    for (const id of ids) t.strictSame(await library.like(fan, id), [true, 1]);
+    t.strictSame(await library.like(other, ids[1]), [true, 2]);
+    t.strictSame(await library.unlike(fan, ids[1]), [false, 1]);
+    t.strictSame(await library.likes(other, fan), [ids[3], ids[2], ids[0]]);
+  });
+
+  t.test(`${name} lists reposters`, async (t) => {
+    const id = await post(stack, author);
+    for (const as of fans) await repost(stack, as, id);
+    t.strictSame(await library.reposters(author, id), fans.toReversed());
+  });
+
+  t.test(`${name} sees pending requests`, async (t) => {
+    await protect(stack, closed);
+    for (const as of fans) await follow(stack, as, closed);
+    t.strictSame(await library.incoming(closed), fans.toReversed());
+    t.strictSame(await library.outgoing(fan), [closed]);
+  });
+}
+
+t.test('neither library can reach another server', async (t) => {
+  const server = createServer((_request, response) => response.end('{}'));
+  let connections = 0;
+  server.on('connection', () => connections++);
+  const { address } = await listen(t, server);
+  const prefix = `http://${address}/1.1/`;
+  t.equal((await npm(1).get('users/show.json', { user_id: 1 }, { prefix })).id_str, '1');
+  await failsWith(t, tweepy(stack, 1, `api.session.get('${prefix}')`), {
+    message: /is not the stack/,
+  });
+  t.equal(connections, 0);
 });
