@@ -16,6 +16,7 @@ import { drained, HOME, queueOf, resumeQueue } from '../harness/posts.js';
 import { scratchDirectory } from '../harness/scratch.js';
 import { freePort, startStack, until } from '../harness/stack.js';
 import { answerOf } from './calls.js';
+import { checkThreads } from './threads.js';
 import { SETTINGS } from './world.js';
 
 const RELEASES = ['schema-8'];
@@ -45,6 +46,22 @@ async function isCached(stack, bytes) {
   return Buffer.from(values, 'latin1').includes(bytes);
 }
 
+/** A table of a snapshot, as objects. */
+function rowsOf(snapshot, name) {
+  const rows = [];
+  let section;
+  for (const line of snapshot
+    .trimEnd()
+    .split('\n')
+    .map((text) => JSON.parse(text))) {
+    if (!Array.isArray(line)) section = line;
+    else if (section.table === name) {
+      rows.push(Object.fromEntries(section.columns.map((column, at) => [column.name, line[at]])));
+    }
+  }
+  return rows;
+}
+
 for (const release of RELEASES) {
   const read = (file) => readFileSync(join(import.meta.dirname, release, file), 'utf8');
 
@@ -55,15 +72,22 @@ for (const release of RELEASES) {
     }
   }
 
+  const migrated = async (t) =>
+    startStack(t, { dir: await directoryWith(read('database.sql')), set: SETTINGS });
+
+  async function restored(t) {
+    const stack = await startStack(t, { set: SETTINGS });
+    fits(t, await stack.job('/admin/import', { body: read('snapshot.jsonl') }), { error: null });
+    return stack;
+  }
+
   t.test(`the database of ${release} answers as it did`, async (t) => {
-    const dir = await directoryWith(read('database.sql'));
-    await replay(t, await startStack(t, { dir, set: SETTINGS }));
+    await replay(t, await migrated(t));
   });
 
   // A home that is read only afterwards is built from SQL, and so shows nothing of delivery.
   t.test(`what ${release} left undelivered reaches cached homes and streams`, async (t) => {
-    const dir = await directoryWith(read('database.sql'));
-    const stack = await startStack(t, { dir, set: SETTINGS });
+    const stack = await migrated(t);
     await stack.sql('UPDATE change_log SET created_ms = 1');
     const log = () => stack.sql('SELECT body FROM change_log ORDER BY seq');
     await until(async () => (await log()).length === 2, 'all that was delivered to be pruned');
@@ -88,8 +112,33 @@ for (const release of RELEASES) {
   });
 
   t.test(`the snapshot of ${release} answers as it did`, async (t) => {
-    const stack = await startStack(t, { set: SETTINGS });
-    fits(t, await stack.job('/admin/import', { body: read('snapshot.jsonl') }), { error: null });
-    await replay(t, stack);
+    await replay(t, await restored(t));
   });
+
+  for (const [source, open] of Object.entries({ database: migrated, snapshot: restored })) {
+    t.test(`the posts in the ${source} of ${release} have threads and reposters`, async (t) => {
+      const stack = await open(t);
+      const posts = rowsOf(read('snapshot.jsonl'), 'posts');
+      const accounts = rowsOf(read('snapshot.jsonl'), 'withheld_accounts');
+      const idsIn = (wanted) =>
+        accounts.filter(({ state }) => state === wanted).map(({ id }) => id);
+      const [suspended, erased] = [idsIn('suspended'), idsIn('erased')];
+      async function change(action, users) {
+        for (const user of users) {
+          fits(t, await stack.job(`/admin/users/${user}/${action}`), { state: 'done' });
+        }
+      }
+      await checkThreads(t, stack, posts, [...suspended, ...erased]);
+      await resumeQueue(stack);
+      await change('restore', suspended);
+      await checkThreads(t, stack, posts, erased);
+
+      const linked = posts.filter((post) => post.reply_to ?? post.original_id);
+      const authors = [...new Set(linked.map(({ author }) => author))];
+      await change('suspend', authors);
+      await checkThreads(t, stack, posts, [...authors, ...erased]);
+      await change('restore', authors);
+      await checkThreads(t, stack, posts, erased);
+    });
+  }
 }

@@ -1,10 +1,17 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import { createConnection } from 'mysql2/promise';
 import t from 'tap';
 import { migrate, MIGRATIONS, SCHEMA_VERSION } from '../../../dist/store/sql/migrations/migrate.js';
-import { startStack } from '../../harness/stack.js';
+import { fits } from '../../harness/assert.js';
+import { spawnSkein } from '../../harness/cli.js';
+import { seededRandom, startStack, until } from '../../harness/stack.js';
+import { threadsOf } from '../../upgrade/threads.js';
 
 const stack = await startStack(t);
-const sql = await createConnection({ socketPath: stack.mysqlSocket, user: 'root' });
+const login = { socketPath: stack.mysqlSocket, user: 'root' };
+const sql = await createConnection(login);
 sql.on('error', () => {});
 t.teardown(() => sql.destroy());
 const DATABASE = 'trial';
@@ -16,9 +23,10 @@ async function startAfresh() {
   await sql.query(`USE ${DATABASE}`);
 }
 
+const rows = async (query) => (await sql.query({ sql: query, rowsAsArray: true }))[0];
+
 /** Each table's definition and rows. What is drawn at random gets a name. */
 async function contents() {
-  const rows = async (query) => (await sql.query({ sql: query, rowsAsArray: true }))[0];
   const tables = [];
   for (const [table] of await rows('SHOW TABLES')) {
     tables.push(await rows(`SHOW CREATE TABLE ${table}`), await rows(`SELECT * FROM ${table}`));
@@ -51,6 +59,121 @@ t.test('a migration can be interrupted after any statement', async (t) => {
   }
   t.strictSame(await migrate(settings), { from: SCHEMA_VERSION - 1, to: SCHEMA_VERSION });
   t.strictSame(await contents(), whole);
+});
+
+const SUSPENDED = '7';
+
+/** Rows of schema 8. Threads and lists of reposters run through all the pieces of a migration. */
+function oldPosts() {
+  const random = seededRandom('old posts');
+  const posts = [];
+  const plain = (author) => ({ author, deleted: 0, reply_to: null, original_id: null });
+  for (let id = 1; id <= 30_000; id++) {
+    const post = { id: String(id), ...plain(String(random.between(1, 20))) };
+    // A chain 600 deep, reposts of the first nine, and replies to any post.
+    if (id % 50 === 10 && id > 50) post.reply_to = String(id - 50);
+    else if (id % 50 > 40) Object.assign(post, repost(id));
+    else if (id > 10 && random.chance(0.5)) post.reply_to = String(random.between(1, id - 1));
+    posts.push(post);
+  }
+  const change = (id, fields) => Object.assign(posts[id - 1], plain('1'), fields);
+  change(15_010, { deleted: 1 });
+  change(20, { reply_to: '29960' });
+  change(21, { reply_to: '14021' });
+  for (const [id, parent] of [
+    [4021, 24_021],
+    [24_021, 14_021],
+    [14_021, 4021],
+  ]) {
+    change(id, { reply_to: String(parent) });
+  }
+  return posts;
+}
+
+const repost = (id) => ({
+  original_id: String((id % 50) - 40),
+  author: String(Math.ceil(id / 50)),
+});
+
+async function startWith(posts) {
+  await startAfresh();
+  await migrate(settings, MIGRATIONS.slice(0, 8));
+  const columns = Object.keys(posts[0]);
+  await sql.query(`INSERT INTO posts (${columns}, text) VALUES ?`, [
+    posts.map((post) => [...Object.values(post), '']),
+  ]);
+  await sql.query("INSERT INTO withheld_accounts VALUES (?, 'suspended', NULL, 1)", [SUSPENDED]);
+}
+
+/** What the tables say of these posts, in the form of `threadsOf`. */
+async function storedThreads(ids) {
+  const posts = new Map(ids.map((id) => [id, { replies: [], reposters: [], counts: {} }]));
+  async function each(query, take) {
+    for (const row of await rows(query)) {
+      const [id, ...values] = row.map(String);
+      if (posts.has(id)) take(posts.get(id), ...values);
+    }
+  }
+  await each(
+    'SELECT id, COALESCE(conversation_id, id), COALESCE(original_id, id) FROM posts',
+    (post, root, original) => Object.assign(post, { root, original }),
+  );
+  await each(
+    "SELECT id, owner FROM timelines WHERE kind = 'C'",
+    (post, root) => (post.listedUnder = root),
+  );
+  await each("SELECT owner, id FROM timelines WHERE kind = 'R' ORDER BY id DESC", (post, id) =>
+    post.replies.push(id),
+  );
+  await each("SELECT owner, id FROM entries WHERE kind = 'T' ORDER BY pos DESC", (post, id) =>
+    post.reposters.push(id),
+  );
+  await each(
+    'SELECT owner, kind, total FROM lists',
+    (post, kind, total) => (post.counts[kind] = Number(total)),
+  );
+  return posts;
+}
+
+t.test('a migration of 30,000 posts that is killed midway ends as an unbroken one', async (t) => {
+  const posts = oldPosts();
+  const config = join(stack.dir, 'trial.json');
+  writeFileSync(config, JSON.stringify({ ...stack.settings, mysql: settings }));
+  const start = () => spawnSkein(['migrate', '--config', config]);
+
+  await startWith(posts);
+  fits(t, await start().finished, { code: 0 });
+  const unbroken = await contents();
+  const wanted = threadsOf(posts, [SUSPENDED]);
+  const wrong = [...(await storedThreads([...wanted.keys()]))].filter(([id, stored]) => {
+    const { counts, listedUnder = id, ...found } = stored;
+    const post = wanted.get(id);
+    return !isDeepStrictEqual(
+      [found, listedUnder, counts.R ?? 0, counts.T ?? 0],
+      [post, post.root, post.replies.length, post.reposters.length],
+    );
+  });
+  t.strictSame(wrong.slice(0, 3), []);
+
+  await startWith(posts);
+  // The lock on this key stops the third piece at its reposters, once it has written its threads.
+  const holder = await createConnection({ ...login, database: DATABASE });
+  t.teardown(() => holder.destroy());
+  await holder.query('START TRANSACTION');
+  await holder.query(
+    "INSERT INTO entries (owner, kind, pos, id, created_ms) VALUES (1, 'T', 250, 0, 0)",
+  );
+  const run = start();
+  const waiting =
+    "SELECT 1 FROM information_schema.processlist WHERE info LIKE 'INSERT INTO entries %(1,_T_,250,%'";
+  await until(async () => (await rows(waiting)).length > 0, 'the third piece');
+  run.child.kill('SIGKILL');
+  fits(t, await run.finished, { signal: 'SIGKILL' });
+  await holder.query('ROLLBACK');
+  t.strictSame(await rows('SELECT filled_id FROM log_head'), [[10_000]]);
+  fits(t, await start().finished, { code: 0 });
+  // A diff of tables this large would take minutes.
+  t.ok(isDeepStrictEqual(await contents(), unbroken), 'the tables are the same');
 });
 
 t.test('a killed statement is not run again', async (t) => {
