@@ -4,6 +4,7 @@
 #include "sk_render.h"
 
 #define MOST_VALUES 4
+#define AT_GUARDS   3
 #define AT_CHECKSUM 8
 #define AT_LOW      24
 
@@ -29,6 +30,10 @@ open_value(sk_block_t *block, bool head, uint8_t *bytes, size_t len)
     if (!sk_block_open(block, &key, bytes, len)) {
         return false;
     }
+
+    assert(head ? block->summary.guards == bytes[AT_GUARDS]
+                      && block->summary.guards <= SK_GUARDS
+                : bytes[AT_GUARDS] == 0);
 
     /* Only the checksum vouches for the digest, so it is mended too. */
     for (block->digest = 0, i = 0; i < block->entries; i++) {
@@ -159,7 +164,7 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 static uint8_t *
 put_value(uint8_t *out, uint64_t part, uint64_t first_id, uint64_t step)
 {
-    sk_summary_t summary = {1, 48, 2, 1506, 1507};
+    sk_summary_t summary = {1, 48, 2, 1506, 1507, step % 7 % (SK_GUARDS + 1)};
     sk_key_t     key = {"F", 1, 7, part};
     sk_entry_t   entries[16];
     uint64_t     low = (part == SK_HEAD ? 2 : part) * SK_BLOCK_POSITIONS;

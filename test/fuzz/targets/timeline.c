@@ -1,12 +1,13 @@
 /*
  * Input: u64 since_id, max_id and stamp; u8 count, flags to leave out and
- * window; then an inbox and its outboxes.
+ * window; then an inbox, or a viewer's blockers, and the outboxes.
  */
 
 #include "fuzz.h"
 #include "sk_merge.h"
 
 #define MOST_VALUES 3
+#define OLDEST      4 /* among the flags */
 
 static const sk_key_t key = {SK_KIND_INBOX, 1, 7, SK_HEAD};
 
@@ -55,6 +56,35 @@ is_well_formed(const sk_timeline_t *timeline)
     return timeline->facts.stamp <= SK_MAX_ID;
 }
 
+/* The oldest entries are the end of what paging from the newest gives. */
+static void
+check_oldest(sk_merge_query_t query, const sk_timeline_t *inbox,
+             const sk_timeline_t *const *outboxes, unsigned n)
+{
+    sk_merged_t oldest, page;
+    unsigned    i, count = query.count;
+
+    query.oldest = true;
+
+    if (sk_merge(&oldest, &query, inbox, outboxes, n) != SK_MERGE_DONE) {
+        return;
+    }
+
+    assert(oldest.count <= count);
+    query.oldest = false;
+
+    if (oldest.count == count) {
+        query.max_id = oldest.posts[0].id;
+    }
+
+    assert(sk_merge(&page, &query, inbox, outboxes, n) == SK_MERGE_DONE);
+    assert(page.count == oldest.count);
+
+    for (i = 0; i < page.count; i++) {
+        assert(page.posts[i].id == oldest.posts[i].id);
+    }
+}
+
 static void
 check_merge(const sk_merge_query_t *query, const sk_timeline_t *inbox,
             const sk_timeline_t *const *outboxes, unsigned n)
@@ -64,12 +94,14 @@ check_merge(const sk_merge_query_t *query, const sk_timeline_t *inbox,
     unsigned    i;
 
     sk_merge(&merged, query, inbox, outboxes, n);
-    assert(merged.count <= query->count + 1);
+    assert(merged.count <= query->count + !query->oldest);
 
     for (i = 0; i < merged.count; i++) {
         assert(i == 0 || merged.posts[i].id < merged.posts[i - 1].id);
         assert(merged.posts[i].id > query->since_id);
         assert((merged.posts[i].flags & query->without) == 0);
+        assert(inbox == NULL || merged.posts[i].origin == SK_NONE
+               || !sk_timeline_hides(inbox, merged.posts[i].origin));
     }
 
     body = malloc(sk_merged_room(&merged));
@@ -95,6 +127,7 @@ check_fold(sk_merge_query_t query, const sk_timeline_t *inbox, uint64_t stamp,
 
     assert(sk_timeline_open(&folded, &key, out, len));
     assert(folded.facts.entries <= window + 1);
+    assert(folded.facts.guards == inbox->facts.guards);
     assert(sk_timeline_pulled(&folded, pulled[1]) == n);
     assert(n <= 0 || memcmp(pulled[0], pulled[1], (size_t) n * 8) == 0);
 
@@ -122,19 +155,31 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     uint8_t             *values[MOST_VALUES];
     uint64_t             stamp;
     size_t               len;
-    unsigned             i, window, n = 0;
+    unsigned             i, window, flags, n = 0;
+    bool                 well_formed = true;
 
     query.since_id = fuzz_number(&input, 8) & SK_MAX_ID;
     query.max_id = fuzz_number(&input, 8) & SK_MAX_ID;
     stamp = fuzz_number(&input, 8) & SK_MAX_ID;
     query.count = fuzz_number(&input, 1) % SK_MERGE_MAX_COUNT + 1;
-    query.without = fuzz_number(&input, 1) % 4;
+    flags = fuzz_number(&input, 1);
+    query.without = flags % 4;
+    query.oldest = (flags & OLDEST) != 0;
     window = fuzz_number(&input, 1) + 1;
 
     for (i = 0; i < MOST_VALUES; i++) {
         values[i] = fuzz_value(&input, &len);
         mend_checksums(values[i], len);
         n += sk_timeline_open(&opened[n], &key, values[i], len);
+    }
+
+    for (i = 0; i < n; i++) {
+        assert(opened[i].facts.guards <= SK_GUARDS);
+        well_formed &= is_well_formed(&opened[i]);
+    }
+
+    if (n > 0 && well_formed) {
+        check_oldest(query, opened, all + 1, n - 1);
     }
 
     if (n > 0) {
@@ -157,7 +202,7 @@ put_value(uint8_t *out, uint64_t top, unsigned records)
                                         SK_EVENT_DELETE, SK_EVENT_PULL};
     static const uint64_t   pulled[] = {2, 4}, hidden[] = {3, 9};
 
-    sk_timeline_facts_t facts = {1, 10, 50, 0, 3, 2, 2, false};
+    sk_timeline_facts_t facts = {1, 10, 50, 0, 3, 2, 2, false, records / 2 % 4};
     sk_post_t           posts[] = {{top, SK_NONE, SK_NONE, 0},
                                    {top - 10, 77, SK_NONE, SK_POST_REPLY},
                                    {top - 20, SK_NONE, 3, SK_POST_REPOST}};
@@ -187,7 +232,7 @@ make_seeds(void)
         p = fuzz_put_number(p, SK_MAX_ID, 8);
         p = fuzz_put_number(p, 53, 8);
         p = fuzz_put_number(p, n + 2, 1);
-        p = fuzz_put_number(p, 0, 1);
+        p = fuzz_put_number(p, n & OLDEST, 1);
         p = fuzz_put_number(p, n / 2, 1);
         p = put_value(put_value(p, 50, n), 45, 0);
         fuzz_seed(seed, (size_t) (p - seed));
