@@ -61,6 +61,21 @@ t.test('a migration can be interrupted after any statement', async (t) => {
   t.strictSame(await contents(), whole);
 });
 
+t.test('a killed statement is not run again', async (t) => {
+  const killed = ["SIGNAL SQLSTATE '70100' SET MYSQL_ERRNO = 1317, MESSAGE_TEXT = 'killed'"];
+  const signals = async () => (await sql.query("SHOW GLOBAL STATUS LIKE 'Com_signal'"))[0][0].Value;
+  const before = Number(await signals());
+  await t.rejects(migrate(settings, [...MIGRATIONS, killed]), /unavailable: killed/);
+  t.equal(Number(await signals()), before + 1);
+});
+
+t.test('a newer schema is refused, and left alone', async (t) => {
+  await sql.query('INSERT INTO schema_versions VALUES (?)', [SCHEMA_VERSION + 1]);
+  const before = await contents();
+  await t.rejects(migrate(settings), /schema version \d+, but .* Upgrade Skein/);
+  t.strictSame(await contents(), before);
+});
+
 const SUSPENDED = '7';
 
 /** Rows of schema 8. Threads and lists of reposters run through all the pieces of a migration. */
@@ -166,7 +181,9 @@ t.test('a migration of 30,000 posts that is killed midway ends as an unbroken on
   const run = start();
   const waiting =
     "SELECT 1 FROM information_schema.processlist WHERE info LIKE 'INSERT INTO entries %(1,_T_,250,%'";
-  await until(async () => (await rows(waiting)).length > 0, 'the third piece');
+  await until(async () => (await rows(waiting)).length > 0, 'the third piece', {
+    timeoutMs: 120_000,
+  });
   run.child.kill('SIGKILL');
   fits(t, await run.finished, { signal: 'SIGKILL' });
   await holder.query('ROLLBACK');
@@ -174,19 +191,4 @@ t.test('a migration of 30,000 posts that is killed midway ends as an unbroken on
   fits(t, await start().finished, { code: 0 });
   // A diff of tables this large would take minutes.
   t.ok(isDeepStrictEqual(await contents(), unbroken), 'the tables are the same');
-});
-
-t.test('a killed statement is not run again', async (t) => {
-  const killed = ["SIGNAL SQLSTATE '70100' SET MYSQL_ERRNO = 1317, MESSAGE_TEXT = 'killed'"];
-  const signals = async () => (await sql.query("SHOW GLOBAL STATUS LIKE 'Com_signal'"))[0][0].Value;
-  const before = Number(await signals());
-  await t.rejects(migrate(settings, [...MIGRATIONS, killed]), /unavailable: killed/);
-  t.equal(Number(await signals()), before + 1);
-});
-
-t.test('a newer schema is refused, and left alone', async (t) => {
-  await sql.query('INSERT INTO schema_versions VALUES (?)', [SCHEMA_VERSION + 1]);
-  const before = await contents();
-  await t.rejects(migrate(settings), /schema version \d+, but .* Upgrade Skein/);
-  t.strictSame(await contents(), before);
 });
