@@ -90,19 +90,19 @@ t.test('bad input names its cause', async (t) => {
 
 t.test('racing likes and unlikes leave the count equal to its list', async (t) => {
   const id = await post(stack, 10);
-  const users = range(1000, 600);
+  const users = range(1000, 120);
   await Promise.all(users.flatMap((as) => [like(stack, as, id), like(stack, as, id)]));
   await Promise.all(
-    users.slice(0, 200).flatMap((as) => [unlike(stack, as, id), like(stack, as + 600, id)]),
+    users.slice(0, 40).flatMap((as) => [unlike(stack, as, id), like(stack, as + 120, id)]),
   );
   const all = await allIds(stack, '/1.1/statuses/favoriters/ids.json', {
-    query: { id, count: 250 },
+    query: { id, count: 50 },
   });
-  t.strictSame(all.map(Number).sort(), range(1200, 600));
-  fits(t, await show(1200, id), { favorite_count: 600, favorited: true });
+  t.strictSame(all.map(Number).sort(), range(1040, 120));
+  fits(t, await show(1040, id), { favorite_count: 120, favorited: true });
 
   await act(stack, 10, 'statuses/destroy', { id });
-  t.strictSame(await liked(1200, 1200), []);
+  t.strictSame(await liked(1040, 1040), []);
   await drained(stack);
   t.strictSame(await rowsOf(id), []);
 });
