@@ -60,16 +60,21 @@ export async function statusToRead(call: PostCall, parts: PostParts): Promise<St
   return status;
 }
 
-/** A withheld account's own posts are not found, but what it is told is that it may not write. */
+/** A withheld account's posts and follows are not found, but what it is told is that it may not write. */
+async function refuseWriter(
+  { caller }: PostCall,
+  { users }: PostParts,
+  error: unknown,
+): Promise<never> {
+  mustBeActive(await users.loadOne(caller.self()));
+  throw error;
+}
+
 export async function statusToChange(call: PostCall, parts: PostParts): Promise<Status> {
-  try {
-    const status = await lookForStatus(call, parts);
-    if (!status) throw noSuchPost();
-    return status;
-  } catch (error) {
-    mustBeActive(await parts.users.loadOne(call.caller.self()));
-    throw error;
-  }
+  const status = await lookForStatus(call, parts).catch((error: unknown) =>
+    refuseWriter(call, parts, error),
+  );
+  return status ?? refuseWriter(call, parts, noSuchPost());
 }
 
 /** The post that a repost or a reaction goes to. The answer shows it, so the caller must see it. */
@@ -77,7 +82,9 @@ export async function originalToActOn(call: PostCall, parts: PostParts): Promise
   const status = await statusToChange(call, parts);
   const { post, original = post } = status;
   call.caller.mustRead('setting', post.author, original.author);
-  await parts.sight.mustSeeStatus(call.caller, status);
+  await parts.sight
+    .mustSeeStatus(call.caller, status)
+    .catch((error: unknown) => refuseWriter(call, parts, error));
   return original;
 }
 

@@ -193,3 +193,13 @@ t.test("an application's lists are looked up together", async (t) => {
   t.strictSame(await tryRead(stack, 'service', 'idlists/saved/lookup', tooMany), [400, 44]);
   t.strictSame(await tryRead(stack, 7, 'idlists/saved/lookup', { owner_id: 7 }), [403, 220]);
 });
+
+t.test('a suspended follower of a protected account is told that it is suspended', async (t) => {
+  const id = await post(stack, 901);
+  await act(stack, 902, 'friendships/create', { user_id: 901 });
+  await protect(stack, 901);
+  await job(902, 'suspend');
+  for (const route of ['favorites/create', 'statuses/retweet']) {
+    t.strictSame(await tryAct(stack, 902, route, { id }), [403, 64]);
+  }
+});
