@@ -21,6 +21,8 @@ const repostsOf = async (stack, id) =>
   (await stack.sql('SELECT 1 FROM posts WHERE original_id = ? AND deleted = 0', [id])).length;
 
 async function pruneWholeLog() {
+  // The notifier has entries of its own to add.
+  await drained(first);
   await first.sql('UPDATE change_log SET created_ms = 1');
   const isEmpty = async () => (await first.sql('SELECT 1 FROM change_log')).length === 0;
   await until(isEmpty, 'the log to be pruned');
