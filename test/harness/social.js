@@ -1,3 +1,4 @@
+import assert from 'node:assert/strict';
 import { succeeded } from './graph.js';
 import { act, drained } from './posts.js';
 
@@ -40,4 +41,26 @@ export async function groupsOf(stack, as, query) {
     count,
     users.map(({ id }) => id),
   ]);
+}
+
+/** Every status of a timeline, newest first. */
+export async function wholeTimeline(client, as, route, query) {
+  const statuses = [];
+  for (let max_id; ; max_id = BigInt(statuses.at(-1).id_str) - 1n) {
+    const page = await read(client, as, route, { ...query, count: 200, max_id });
+    statuses.push(...page);
+    if (page.length < 200) return statuses;
+  }
+}
+
+/** Every group of a user's, from pages that must be full. */
+export async function wholeNotifications(client, as, { count = 100, types } = {}) {
+  const groups = [];
+  for (let cursor; cursor !== '0';) {
+    const page = await read(client, as, 'notifications/list', { count, types, cursor });
+    groups.push(...page.groups);
+    cursor = page.next_cursor_str;
+    if (cursor !== '0') assert.equal(page.groups.length, count, 'a page of groups is short');
+  }
+  return groups;
 }

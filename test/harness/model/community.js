@@ -22,8 +22,8 @@ export class Community extends World {
   set(relation, source, target, on) {
     super.set(relation, source, target, on);
     const edit = on ? 'add' : 'remove';
-    this.#list(LISTS[relation], source)[edit](target);
-    if (relation === 'follows') this.#list('followers', target)[edit](source);
+    this.list(LISTS[relation], source)[edit](target);
+    if (relation === 'follows') this.list('followers', target)[edit](source);
     if (relation !== 'blocks' || !on) return;
     this.set('follows', source, target, false);
     this.set('follows', target, source, false);
@@ -32,7 +32,7 @@ export class Community extends World {
   /** `kind` is 'followers', 'friends', 'blocks' or 'mutes'. */
   shownList(kind, owner) {
     const shown = new ModelList();
-    shown.entries = this.#list(kind, owner).entries.filter(({ id }) => this.active(id));
+    shown.entries = this.list(kind, owner).entries.filter(({ id }) => this.active(id));
     return shown;
   }
 
@@ -51,7 +51,7 @@ export class Community extends World {
     };
   }
 
-  #list(kind, owner) {
+  list(kind, owner) {
     const name = `${kind} ${owner}`;
     if (!this.#lists.has(name)) this.#lists.set(name, new ModelList());
     return this.#lists.get(name);

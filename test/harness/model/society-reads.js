@@ -1,0 +1,177 @@
+// Reads that are held to a Society.
+import assert from 'node:assert/strict';
+import { read, wholeNotifications } from '../social.js';
+import { gistOf, unreadAmong } from './groups.js';
+import { rootOf } from './society.js';
+import { assertStatuses, wentThrough } from './society-writes.js';
+import { idsOf } from './world.js';
+
+export class SocietyReads {
+  /** How many replies had each status, and came from each source. */
+  seen = {};
+
+  constructor({ stack, model, random }) {
+    Object.assign(this, { stack, model, random });
+  }
+
+  /** All that a write changes before it is answered. */
+  async account(viewer, owner) {
+    const { model } = this;
+    if (!model.active(owner)) return;
+    const refusals = [model.barrier(viewer, owner)].filter(Boolean);
+    const query = { user_id: owner };
+    for (const kind of ['followers', 'friends']) {
+      await this.#list(viewer, `${kind}/ids`, query, refusals, model.shownList(kind, owner).ids);
+    }
+    const own = ({ author }) => author === owner;
+    await this.#timeline(viewer, 'statuses/user_timeline', query, refusals, own);
+    const kind = this.random.pick(model.reactions);
+    const chosen = ({ id }) => model.list(kind, id).has(owner);
+    await this.#timeline(viewer, 'favorites/list', { ...query, kind }, refusals, chosen);
+  }
+
+  async post(viewer, post) {
+    const { model } = this;
+    const refusals = model.refusals(viewer, post);
+    const [query, original] = [{ id: post.id }, post.original ?? post];
+    await this.#get(viewer, 'statuses/show', query, refusals, (json, what) =>
+      assertStatuses([json], [model.statusFor(viewer, post)], what),
+    );
+    const kind = this.random.pick(model.reactions);
+    const reactors = model.shownList(kind, original.id).ids;
+    await this.#list(viewer, 'statuses/favoriters/ids', { ...query, kind }, refusals, reactors);
+    const reposters = model.repostsOf(original).map(({ author }) => String(author));
+    await this.#list(viewer, 'statuses/retweeters/ids', query, refusals, reposters);
+    await this.#timeline(viewer, 'statuses/replies', query, refusals, (p) => p.parent === post);
+    // Replies go on naming a root that is gone, so that may still give its thread.
+    if (!post.parent && !model.shows(post)) return;
+    const inThread = (other) => rootOf(other) === rootOf(post);
+    await this.#timeline(viewer, 'statuses/conversation', query, refusals, inThread);
+  }
+
+  async lookups(viewer, posts) {
+    const { model } = this;
+    const visible = posts.filter((post) => model.sees(viewer, post));
+    await this.#get(viewer, 'statuses/lookup', { id: idsOf(posts).join() }, [], (json, what) =>
+      this.#sameStatuses(viewer, json, visible, what),
+    );
+    const users = await read(this.stack, viewer, 'users/lookup', { user_id: model.users.join() });
+    assert.deepEqual(
+      users.map((u) => [u.id, u.protected, u.followers_count, u.friends_count, u.statuses_count]),
+      model.users
+        .filter((user) => model.active(user))
+        .map((user) => [
+          user,
+          model.protected.has(user),
+          ...['followers', 'friends'].map((kind) => model.shownList(kind, user).entries.length),
+          model.shownTimelines(user).user.length,
+        ]),
+    );
+  }
+
+  /** Needs a drained queue. */
+  async delivered(user) {
+    const { model } = this;
+    for (const kind of ['incoming', 'outgoing']) {
+      await this.#list(user, `friendships/${kind}`, {}, [], model.shownList(kind, user).ids);
+    }
+    const timelines = model.shownTimelines(user);
+    for (const type of ['home', 'mentions']) {
+      const belongs = (post) => timelines[type].includes(post);
+      await this.#timeline(user, `statuses/${type}_timeline`, {}, [], belongs);
+    }
+    await this.#notifications(user);
+  }
+
+  /** With the notifier behind, groups may be missing or linger, but none shows what is closed. */
+  async nothingClosed(user) {
+    const { model } = this;
+    const { groups } = await read(this.stack, user, 'notifications/list', { count: 100 });
+    for (const { key, users, status } of groups) {
+      const unheard = users.filter(({ id }) => model.hides(user, id) || !model.active(id));
+      assert.deepEqual(unheard, [], `${key} of ${user}`);
+      const post = status && model.posts.get(status.id_str);
+      assert.ok(!status || (post && model.sees(user, post)), `${user} is shown ${key}`);
+    }
+  }
+
+  async #notifications(user) {
+    const { model, random, stack } = this;
+    const wanted = model.groups(user);
+    const groups = await wholeNotifications(stack, user, { count: random.pick([7, 20, 100]) });
+    assert.deepEqual({ [user]: groups.map(gistOf) }, { [user]: wanted.map(gistOf) });
+    for (const { key, type, status } of groups) {
+      this.#count(type);
+      const post = model.posts.get(key.split(':')[1]);
+      this.#sameStatuses(user, status ? [status] : [], post ? [post] : [], key);
+    }
+    const types = [...new Set([random.pick(wanted)?.type ?? 'like', 'follow_request'])];
+    const some = await wholeNotifications(stack, user, { count: 5, types: types.join() });
+    assert.deepEqual(
+      some,
+      groups.filter(({ type }) => types.includes(type)),
+    );
+    for (const route of ['notifications/unread', 'notifications/list']) {
+      await this.#get(user, route, {}, [], ({ unread_count }, what) =>
+        assert.equal(unread_count, unreadAmong(wanted), what),
+      );
+    }
+  }
+
+  #list(viewer, route, query, refusals, ids) {
+    const count = this.random.pick([2, 20]);
+    return this.#get(
+      viewer,
+      route,
+      { ...query, count, stringify_ids: true },
+      refusals,
+      (json, what) =>
+        assert.deepEqual(
+          [what, json.ids, json.total_count],
+          [what, ids.slice(0, count), ids.length],
+        ),
+    );
+  }
+
+  /** One page, by random bounds, of statuses and of ids. */
+  async #timeline(viewer, route, named, refusals, belongs) {
+    const { model, random } = this;
+    const all = model.timeline(viewer, belongs);
+    const bound = (chance) => (random.chance(chance) ? random.pick(all)?.id : undefined);
+    const [since_id, max_id] = [bound(0.15), bound(0.25)];
+    const min_id = since_id ? undefined : bound(0.4);
+    const count = random.pick([1, 3, 8, 40]);
+    const within = all.filter(
+      ({ id }) =>
+        BigInt(id) > BigInt(since_id ?? min_id ?? 0) && BigInt(id) <= BigInt(max_id ?? id),
+    );
+    const page = min_id ? within.slice(-count) : within.slice(0, count);
+    const query = { ...named, count, since_id, max_id, min_id };
+    await this.#get(viewer, route, query, refusals, (json, what) =>
+      this.#sameStatuses(viewer, json, page, what),
+    );
+    await this.#get(viewer, `${route}/ids`, query, refusals, ({ ids }, what) =>
+      assert.deepEqual([what, ids], [what, idsOf(page)]),
+    );
+  }
+
+  #sameStatuses(viewer, statuses, posts, what) {
+    const wanted = posts.map((post) => this.model.statusFor(viewer, post));
+    assertStatuses(statuses, wanted, what);
+  }
+
+  /** A miss is read again, so that what it has cached is held to the model too. */
+  async #get(as, route, query, refusals, check, again = true) {
+    const reply = await this.stack.get(`/1.1/${route}.json`, { as, query });
+    const source = reply.headers['x-skein-cache'];
+    const what = `${route} ${JSON.stringify(query)} as ${as} (${source})`;
+    this.#count(source);
+    if (wentThrough(reply, refusals, what)) check(reply.json, what);
+    else this.#count(reply.json.errors[0].code);
+    if (again && source === 'miss') await this.#get(as, route, query, refusals, check, false);
+  }
+
+  #count(name) {
+    this.seen[name] = (this.seen[name] ?? 0) + 1;
+  }
+}
