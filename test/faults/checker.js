@@ -33,6 +33,11 @@ function runFault(ahead, ids, count, more) {
   return skipped && `lacks ${skipped.id}, and ends`;
 }
 
+function countFault(candidates, count) {
+  const [least, most] = [candidates.filter(({ sure }) => sure).length, candidates.length];
+  return count >= least && count <= most ? undefined : `counts ${count}, not ${least} to ${most}`;
+}
+
 function listFault(history, { subject, query, body }, span) {
   const { cursor, count, order } = query;
   const backward = cursor < -1;
@@ -47,11 +52,8 @@ function listFault(history, { subject, query, body }, span) {
 
   const fault = runFault(ahead, ids, count, far !== 0);
   if (fault) return fault;
-  const [least, most] = [all.filter(({ sure }) => sure).length, all.length];
-  if (!(body.total_count >= least && body.total_count <= most)) {
-    return `counts ${body.total_count}, not ${least} to ${most}`;
-  }
-  if (ids.length === 0) return undefined;
+  const miscount = countFault(all, body.total_count);
+  if (miscount || ids.length === 0) return miscount;
 
   const standsOn = (position, id) => ahead.some((e) => e.position === position && e.id === id);
   const first = all.findIndex(({ id }) => id === ids[0]);
@@ -128,11 +130,38 @@ function homeCandidates(history, read, reader, span) {
   );
 }
 
+/** Of a read that `viewer` made of something of `host`'s, and that was `refused` or not. */
+function accessFault(history, { host, viewer, refused }, span) {
+  const [protection, follows, blocks] = [
+    ['protected', host],
+    ['followers', viewer],
+    ['blocks', viewer],
+  ].map(([kind, user]) =>
+    candidatesOf(history.entries(`${kind}/${host}`), span).filter(({ id }) => id === user),
+  );
+  const holds = (candidates) => candidates.some(({ sure }) => sure);
+  if (refused) {
+    const mayBeClosed = blocks.length > 0 || (protection.length > 0 && !holds(follows));
+    return mayBeClosed ? undefined : 'lacks what is open to its viewer';
+  }
+  const isClosed = holds(blocks) || (holds(protection) && follows.length === 0);
+  return isClosed ? 'shows what is closed to its viewer' : undefined;
+}
+
+function statusFault(history, { body }, id, span) {
+  const fault = (kind, count) =>
+    countFault(candidatesOf(history.entries(`${kind}/${id}`), span), count);
+  return fault('likers', body.favorite_count) ?? fault('replies', body.reply_count);
+}
+
 /** What is wrong with the read, in words; undefined if nothing is. */
 export function faultOf(history, read) {
   const span = { start: read.start, end: read.end };
   const [kind, owner] = read.subject.split('/');
+  const trespass = read.viewer && accessFault(history, read, span);
+  if (trespass || read.refused) return trespass;
+  if (kind === 'status') return statusFault(history, read, owner, span);
   if (kind === 'home') return timelineFault(homeCandidates(history, read, owner, span), read);
-  if (kind !== 'posts') return listFault(history, read, span);
+  if (!['posts', 'replies', 'pinned'].includes(kind)) return listFault(history, read, span);
   return timelineFault(candidatesOf(history.entries(read.subject), span), read);
 }

@@ -133,6 +133,34 @@ t.test('a home follows the rules for reposts and for imported posts', (t) => {
   t.end();
 });
 
+t.test('access, and the counts of a status', (t) => {
+  const fault = (changes, read) =>
+    faultOf(historyOf(...added('likers/9', '1', '2'), ...changes), {
+      ...READ,
+      subject: 'status/9',
+      host: '7',
+      viewer: '8',
+      body: { favorite_count: 2, reply_count: 0 },
+      ...read,
+    });
+  const refused = { refused: true };
+  const [closed, closing] = [50, 105].map((at) => [at, at + 1, 'protected/7', '7']);
+  const [follow, removal] = [10, 60].map((at) => [at, at + 1, 'followers/7', '8']);
+
+  t.equal(fault([]), undefined);
+  contains(t, fault([], refused), 'what is open');
+  contains(t, fault([closed]), 'what is closed');
+  t.equal(fault([closed], refused), undefined);
+  for (const read of [{}, refused]) t.equal(fault([closing], read), undefined);
+  t.equal(fault([follow, closed]), undefined);
+  contains(t, fault([follow, closed], refused), 'what is open');
+  contains(t, fault([follow, closed, removal]), 'what is closed');
+  contains(t, fault(added('blocks/7', '8')), 'what is closed');
+  contains(t, fault(added('likers/9', '3')), 'counts 2, not 3');
+  contains(t, fault(added('replies/9', '3')), 'counts 0, not 1');
+  t.end();
+});
+
 t.test('the history holds a read back until the writes under it end, and forgets', (t) => {
   let clock = 0;
   const history = new History(() => clock);

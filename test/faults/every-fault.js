@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { CIRCLE_COUNTS } from './circle.js';
 import { FAULTS } from './faults.js';
 import { Trial } from './trial.js';
 
@@ -13,8 +14,8 @@ export async function testEveryFault(t, replicas) {
   }
   await trial.finish();
   t.strictSame(trial.violations, [], 'nothing acknowledged is lost');
-  const writes = ['writes retried', 'blocks', 'reposts', 'imports'];
-  for (const name of ['reads hit', 'reads miss', ...writes]) {
+  const writes = ['writes retried', 'blocks', 'reposts', 'imports', ...CIRCLE_COUNTS];
+  for (const name of ['reads hit', 'reads miss', 'reads closed', ...writes]) {
     t.ok(trial.counts[name] > 0, `${name}: ${trial.counts[name]}`);
   }
 }

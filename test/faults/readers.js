@@ -17,6 +17,19 @@ const subjectsOf = (kind) => (kind === 'idlist' ? ID_LISTS : USERS).map((id) => 
 const SUBJECTS = Object.keys(REQUESTS).flatMap(subjectsOf);
 const isTimeline = (subject) => /^(home|posts)\//.test(subject);
 
+/** Undefined for a 503 or a lost connection, which a fault may cause. */
+export async function timedRead({ site, history, tally, random }, path, options, client) {
+  client ??= random.chance(0.85) ? site.stack.http : site.second.http;
+  const start = history.now();
+  const reply = await client.get(path, options).catch(() => undefined);
+  const end = history.now();
+  if (!reply || reply.status === 503) return void tally('reads refused');
+  const source = reply.headers['x-skein-cache'];
+  tally(`reads ${source ?? 'of the service'}`);
+  assert.notEqual(source, 'stale', 'default settings allow no stale page');
+  return { reply, start, end, source };
+}
+
 /** Reads pages and records each in the history. It judges none of them. */
 export class Reader {
   #pollFrom = new Map();
@@ -91,22 +104,13 @@ export class Reader {
     return vouched;
   }
 
-  /** Undefined for a 503 or a lost connection, which a fault may cause. */
   async #page(subject, query, { client, ...facts } = {}) {
-    const { site, history } = this;
     const [kind, owner] = subject.split('/');
     const [path, options] = REQUESTS[kind](owner);
-    client ??= this.random.chance(0.85) ? site.stack.http : site.second.http;
-    const start = history.now();
-    const reply = await client
-      .get(path, { ...options, query: { ...options.query, ...query, stringify_ids: true } })
-      .catch(() => undefined);
-    const end = history.now();
-    if (!reply || reply.status === 503) return void this.tally('reads refused');
-    const source = succeeded(reply).headers['x-skein-cache'];
-    this.tally(`reads ${source}`);
-    assert.notEqual(source, 'stale', 'default settings allow no stale page');
-    history.noteRead({ subject, query, start, end, body: reply.json, source, ...facts });
+    const all = { ...options, query: { ...options.query, ...query, stringify_ids: true } };
+    const { reply, ...read } = (await timedRead(this, path, all, client)) ?? {};
+    if (!reply) return undefined;
+    this.history.noteRead({ subject, query, body: succeeded(reply).json, ...read, ...facts });
     return reply;
   }
 }

@@ -1,9 +1,12 @@
 import assert from 'node:assert/strict';
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import { succeeded } from '../harness/graph.js';
+import { assertFactsAgree } from '../harness/model/facts.js';
 import { drained } from '../harness/posts.js';
 import { seededRandom, until } from '../harness/stack.js';
 import { faultOf } from './checker.js';
+import { Circle, HOSTS } from './circle.js';
+import { CircleReader } from './circle-reader.js';
 import { History } from './history.js';
 import { Reader } from './readers.js';
 import { Site } from './site.js';
@@ -11,7 +14,7 @@ import { USERS, Writer } from './writers.js';
 
 /** Enough that some read on while others hang on a frozen process. */
 const READERS = 6;
-const PAUSE_MS = { write: 40, read: 25, poll: 20, check: 100 };
+const PAUSE_MS = { write: 40, read: 25, circle: 25, poll: 20, check: 100 };
 const MOST_VIOLATIONS = 10;
 const RECOVERED_SHARE = 0.9;
 
@@ -45,7 +48,9 @@ export class Trial {
     await fault({ site: this.site, random: this.random, hold });
     const healedAt = performance.now();
     await this.#recover();
-    return performance.now() - healedAt;
+    const tookMs = performance.now() - healedAt;
+    await Promise.all(this.circles.map((circle) => circle.audit()));
+    return tookMs;
   }
 
   /** Reads all that was written: as the cache has it, and then as the database does. */
@@ -54,10 +59,20 @@ export class Trial {
     if (this.#failure) throw this.#failure;
     this.#during = 'the last reading';
     await drained(this.site.stack);
-    await this.prober.readEverything();
+    await this.#readEverything();
     succeeded(await this.site.stack.admin.post('/admin/cache/flush'));
-    await this.prober.readEverything();
+    await this.#readEverything();
     await this.#check();
+    // Some of these users' follows were imported, and so made no notification.
+    await assertFactsAgree(this.site.stack, USERS.map(Number), { types: ['repost'] });
+  }
+
+  async #readEverything() {
+    await this.prober.readEverything();
+    for (const circle of this.circles) {
+      await circle.audit();
+      await new CircleReader(this, circle, this.randomFor('last reading')).readEverything();
+    }
   }
 
   async #startTraffic() {
@@ -65,10 +80,16 @@ export class Trial {
     this.random = randomFor('faults');
     this.prober = new Reader(this, randomFor('prober'));
     const writers = USERS.map((user) => new Writer(this, user, randomFor(`writer ${user}`)));
-    await Promise.all(writers.map((writer) => writer.fill()));
+    this.circles = HOSTS.map((host) => new Circle(this, host, randomFor(`circle ${host}`)));
+    await Promise.all([...writers, ...this.circles].map((writer) => writer.fill()));
     for (const writer of writers) this.repeat(() => writer.step(), PAUSE_MS.write);
     for (let index = 0; index < READERS; index++) {
       const reader = new Reader(this, randomFor(`reader ${index}`));
+      this.repeat(() => reader.step(), PAUSE_MS.read);
+    }
+    for (const circle of this.circles) {
+      const reader = new CircleReader(this, circle, randomFor(`reader of ${circle.host}`));
+      this.repeat(() => circle.step(), PAUSE_MS.circle);
       this.repeat(() => reader.step(), PAUSE_MS.read);
     }
     const poller = new Reader(this, randomFor('poller'));
@@ -118,7 +139,7 @@ export class Trial {
       this.tally('reads checked');
       const fault = faultOf(this.history, read);
       if (fault && this.tally('violations') <= MOST_VIOLATIONS) {
-        const body = { ...read.body, ids: read.body.ids.slice(0, 30).join() };
+        const body = { ...read.body, ids: read.body.ids?.slice(0, 30).join() };
         this.violations.push({ fault, during: this.#during, ...read, body });
       }
     }
