@@ -1,8 +1,8 @@
 import t from 'tap';
 import { follow, succeeded, unfollow, whenWarm } from '../../harness/graph.js';
-import { memcachedStats } from '../../harness/memcached.js';
 import { rowsRead } from '../../harness/sql-counters.js';
 import { startStack } from '../../harness/stack.js';
+import { costOf, createDigits, keysRead, numbersSql } from './costs.js';
 
 // With a long lease nginx seldom polls, so little besides the work measured is counted.
 const stack = await startStack(t, { set: { 'trust.leaseMs': 60_000, 'cache.localMb': 0 } });
@@ -12,17 +12,11 @@ const LARGE = { owner: 2, size: 512_000 };
 /** The service's own polls read a few rows and keys a second. */
 const SLACK = 60;
 
-await stack.sql(
-  'CREATE TABLE digits SELECT 0 d UNION SELECT 1 UNION SELECT 2 UNION SELECT 3 UNION SELECT 4 ' +
-    'UNION SELECT 5 UNION SELECT 6 UNION SELECT 7 UNION SELECT 8 UNION SELECT 9',
-);
+await createDigits(stack);
 for (const { owner, size } of [SMALL, LARGE]) {
   await stack.sql(
     `INSERT INTO entries (owner, kind, pos, id, created_ms)
-     SELECT ${owner}, 'F', n + 2, n + 1000, 0 FROM (
-       SELECT a.d + 10 * b.d + 100 * c.d + 1000 * d.d + 10000 * e.d + 100000 * f.d AS n
-       FROM digits a, digits b, digits c, digits d, digits e, digits f) numbers
-     WHERE n < ${size} ORDER BY n`,
+     SELECT ${owner}, 'F', n + 2, n + 1000, 0 FROM ${numbersSql(size)}`,
   );
   await stack.sql(
     `INSERT INTO lists (owner, kind, version, total, oldest_pos, newest_pos, next_pos)
@@ -30,27 +24,11 @@ for (const { owner, size } of [SMALL, LARGE]) {
   );
 }
 
-async function counters() {
-  return {
-    rows: await rowsRead(stack),
-    keys: (await memcachedStats(stack.memcached[0])).cmd_get,
-  };
-}
-
-async function costOf(work) {
-  // On MySQL, reading the counters moves them.
-  const [earlier, before] = [await counters(), await counters()];
-  await work();
-  const after = await counters();
-  return {
-    rows: after.rows - before.rows - (before.rows - earlier.rows),
-    keys: after.keys - before.keys,
-  };
-}
+const counters = async () => ({ rows: await rowsRead(stack), keys: await keysRead(stack) });
 
 async function sameCost(t, mostRows, work) {
-  const small = await costOf(() => work(SMALL));
-  const large = await costOf(() => work(LARGE));
+  const small = await costOf(counters, () => work(SMALL));
+  const large = await costOf(counters, () => work(LARGE));
   t.ok(large.rows <= small.rows + SLACK, `rows: ${large.rows} against ${small.rows}`);
   t.ok(large.keys <= small.keys + SLACK / 6, `keys: ${large.keys} against ${small.keys}`);
   t.ok(large.rows <= mostRows, `at most ${mostRows} rows`);
