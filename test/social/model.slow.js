@@ -85,7 +85,6 @@ t.test('privacy, reactions, threads and notifications equal the model', async (t
     await changeAccounts(round);
     if (round % 3 === 1) await stack.cache('flush_all');
     await checkAll();
-    t.pass(`round ${round}`);
   }
   await assertVerified(stack);
   const types = ['follow', 'follow_request', 'mention', 'reply', 'repost', ...REACTIONS];
