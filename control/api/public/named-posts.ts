@@ -4,8 +4,9 @@ import { invalid } from '../../base/errors.js';
 import type { PostCache } from '../../social/posts/post-cache.js';
 import type { Post, Status } from '../../social/posts/post.js';
 import { noSuchPost } from '../../social/posts/publish.js';
-import { readByExternalId } from '../../social/posts/queries.js';
+import { readByExternalId, readPosts } from '../../social/posts/queries.js';
 import { mustBeActive } from '../../social/visibility/accounts.js';
+import { isShownStatus } from '../../social/visibility/posts.js';
 import type { Sight } from '../../social/visibility/sight.js';
 import type { Viewer } from '../../social/visibility/viewer.js';
 import type { Database } from '../../store/sql/database.js';
@@ -70,21 +71,38 @@ async function refuseWriter(
   throw error;
 }
 
-export async function statusToChange(call: PostCall, parts: PostParts): Promise<Status> {
+async function statusToChange(call: PostCall, parts: PostParts): Promise<Status> {
   const status = await lookForStatus(call, parts).catch((error: unknown) =>
     refuseWriter(call, parts, error),
   );
   return status ?? refuseWriter(call, parts, noSuchPost());
 }
 
-/** The post that a repost or a reaction goes to. The answer shows it, so the caller must see it. */
+/** Also one whose author is suspended, since what is undone must not return with that account. */
+export async function statusToUndo(call: PostCall, parts: PostParts): Promise<Status> {
+  const shown = await lookForStatus(call, parts);
+  if (shown) return shown;
+  const { reads } = parts.database;
+  const { id: given, external_id: externalId } = call.params;
+  const [post] = await (externalId === undefined
+    ? readPosts(reads, [given as bigint])
+    : readByExternalId(reads, [externalId]));
+  const [original] =
+    post?.originalId === undefined ? [] : await readPosts(reads, [post.originalId]);
+  if (post && (original || post.originalId === undefined)) return { post, original };
+  return refuseWriter(call, parts, noSuchPost());
+}
+
+/** The post that a repost or a reaction goes to. The write itself asks whether the caller may see that. */
 export async function originalToActOn(call: PostCall, parts: PostParts): Promise<Post> {
   const status = await statusToChange(call, parts);
   const { post, original = post } = status;
   call.caller.mustRead('setting', post.author, original.author);
-  await parts.sight
-    .mustSeeStatus(call.caller, status)
-    .catch((error: unknown) => refuseWriter(call, parts, error));
+  if (post !== original) {
+    await parts.sight
+      .mustSeeStatus(call.caller, status)
+      .catch((error: unknown) => refuseWriter(call, parts, error));
+  }
   return original;
 }
 
@@ -110,7 +128,9 @@ export async function undoneJson(
   shown: Status,
 ): Promise<z.infer<typeof Undone>> {
   const { post, original = post } = named;
-  const isAdmitted = [post, original].some(({ author }) => caller.mayRead('setting', author));
+  const isAdmitted =
+    isShownStatus(named) &&
+    [post, original].some(({ author }) => caller.mayRead('setting', author));
   const isVisible =
     isAdmitted && (await parts.sight.visible(caller.asRecipient, [named])).length > 0;
   if (isVisible) return statusJson(parts, shown, caller, params.tweet_mode);

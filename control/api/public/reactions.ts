@@ -19,7 +19,7 @@ import {
   namedPost,
   originalToActOn,
   statusJson,
-  statusToChange,
+  statusToUndo,
   statusToRead,
   Undone,
   undoneJson,
@@ -74,7 +74,7 @@ export const reactionRoutes = [
     async handle(call, parts: Parts) {
       const { caller, params } = call;
       const [name, tweet_mode] = [nameOf(params, parts), params.tweet_mode];
-      const status = await statusToChange(call, parts);
+      const status = await statusToUndo(call, parts);
       const post = status.original ?? status.post;
       const edge = { source: caller.self(), target: post.id };
       await parts.writer.submit(changeReaction(name, { ...edge, action: 'destroy' }));

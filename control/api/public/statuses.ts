@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { forbidden } from '../../base/errors.js';
+import { noSuchPost } from '../../social/posts/publish.js';
 import type { PostRequest, Publisher } from '../../social/posts/publisher.js';
 import { parseId } from '../../store/lists/list.js';
 import type { Settler } from '../../store/log/settler.js';
@@ -14,7 +15,7 @@ import {
   namedPost,
   originalToActOn,
   statusJson,
-  statusToChange,
+  statusToUndo,
   statusToRead,
   Undone,
   undoneJson,
@@ -118,17 +119,19 @@ export const statusRoutes = [
     access: 'writer',
     answer: json(Undone),
     async handle(call, parts) {
-      const status = await statusToChange(call, parts).catch(async (error: unknown) => {
+      const status = await statusToUndo(call, parts).catch(async (error: unknown) => {
         // To a client that is retrying, 404 means "deleted", so the first try must have taken effect.
         await parts.settler.settleAll();
         // The post may have been on its way to this site's replica.
-        if (parts.replica) return statusToChange(call, parts);
+        if (parts.replica) return statusToUndo(call, parts);
         throw error;
       });
       if (status.post.author !== call.caller.self()) {
-        throw forbidden('Only its author may delete a status.', 183);
+        throw status.post.withheld
+          ? noSuchPost()
+          : forbidden('Only its author may delete a status.', 183);
       }
-      await parts.publisher.remove(status.post, status.original);
+      await parts.publisher.remove(status.post);
       return undoneJson(call, parts, status, status);
     },
   }),
@@ -151,7 +154,7 @@ export const statusRoutes = [
     access: 'writer',
     answer: json(Undone),
     async handle(call, parts) {
-      const status = await statusToChange(call, parts);
+      const status = await statusToUndo(call, parts);
       const { post, original = post } = status;
       await parts.publisher.undoRepost(call.caller.self(), original);
       return undoneJson(call, parts, status, { post: original });

@@ -81,7 +81,7 @@ export const threadRoutes = [
       const owner = status ? rootOf(status.post) : params.id;
       if (
         owner === undefined ||
-        (!status && !(await hasConversation(parts.database.reads, owner)))
+        (!status && !(await hasConversation(parts.database.reads, owner, caller)))
       ) {
         throw noSuchPost();
       }

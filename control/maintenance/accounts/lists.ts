@@ -19,7 +19,7 @@ type Finder = (turn: Turn, kind: KindRow) => Promise<{ ids: bigint[]; next?: Pla
 const found = (ids: bigint[]) => ({ ids, next: placeAt(ids[ENTRIES_PER_TURN - 1]) });
 
 /** The ids in an own list, hidden ones too. One statement, as they may move at any time. */
-const ownIds: Finder = async ({ sql, account, place: [after] }, { letter }) => {
+export const ownIds: Finder = async ({ sql, account, place: [after] }, { letter }) => {
   const limit = `ORDER BY id LIMIT ${ENTRIES_PER_TURN}`;
   const from = (table: string): string =>
     `(SELECT id FROM ${table} WHERE ${listCondition({ kind: letter, owner: account })} AND id > ${after} ${limit})`;

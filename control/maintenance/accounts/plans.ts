@@ -1,16 +1,14 @@
 import { destroyList, readEveryMember } from '../../social/curated/writes.js';
 import { applyWrites } from '../../social/writes/commit.js';
 import { lockNotifier } from '../../social/notifications/notifier.js';
-import { owePrivacy } from '../../social/users/protection.js';
-import { protectedSql } from '../../social/visibility/barriers.js';
-import { Kind } from '../../store/lists/list.js';
+import { owePrivacy, readProtected } from '../../social/users/protection.js';
 import { appendToLog, lockLog } from '../../store/log/log.js';
 import { exclusively } from '../../delivery/hub/state.js';
 import { revokeSomeOf } from '../../delivery/hub/subscriptions.js';
 import { KIND_ROWS, KINDS, type KindRow } from '../../store/lists/kinds.js';
-import { HiddenKind, optionalId, TimelineKind } from '../../social/posts/post.js';
-import { emptyOwn, hideFrom, purgeFrom, removeFrom, returnTo } from './lists.js';
-import { placeAt, selectIds, START, type Phase } from './phase.js';
+import { HiddenKind, TimelineKind } from '../../social/posts/post.js';
+import { emptyOwn, hideFrom, ownIds, purgeFrom, removeFrom, returnTo } from './lists.js';
+import { selectIds, START, type Phase } from './phase.js';
 import { evictPosts, hidePosts, purgePosts, purgeReactionsTo, returnPosts } from './posts.js';
 
 const ROWS_PER_TURN = 2000;
@@ -44,13 +42,11 @@ const purgeNotices =
   };
 
 /** An account that went public meanwhile has yet to accept this one's request. */
-const renewRequests: Phase = async ({ sql, account, place }) => {
-  const rows = await sql.rows<[string, unknown]>(
-    `SELECT r.id, ${protectedSql('r.id')} FROM entries r FORCE INDEX (by_id) WHERE r.owner = ${account} ` +
-      `AND r.kind = '${Kind['outgoing-requests']}' AND r.id > ${place[0]} ORDER BY r.id LIMIT ${ROWS_PER_TURN}`,
-  );
-  const next = placeAt(optionalId(rows[ROWS_PER_TURN - 1]?.[0]));
-  const open = rows.filter(([, isProtected]) => !Number(isProtected)).map(([id]) => BigInt(id));
+const renewRequests: Phase = async (turn) => {
+  const { sql } = turn;
+  const { ids, next } = await ownIds(turn, KINDS['outgoing-requests']);
+  const closed = await readProtected(sql, ids);
+  const open = ids.filter((id) => !closed.has(id));
   if (open.length === 0) return { next };
   await owePrivacy(sql, open, (await lockLog(sql)).seq + 1);
   return { next, entry: await appendToLog(sql, { lists: [] }) };

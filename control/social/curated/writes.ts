@@ -65,7 +65,7 @@ function whileStanding<T>(
     },
     apply(transaction) {
       transaction.ledger.mustBeActive([owner]);
-      if (!stands || transaction.drafts.list(membersOf(id)).ended) throw noSuchList();
+      if (!stands) throw noSuchList();
       const value = write.apply(transaction);
       passed = true;
       return value;
@@ -117,7 +117,7 @@ export async function readEveryMember(sql: Sql, list: bigint): Promise<bigint[]>
   return rows.map(([id]) => BigInt(id));
 }
 
-/** Whatever its owner's state. False, with nothing changed, if it has gained a member since they were read. */
+/** Whatever its owner's state, and without the log's lock, since it may be large. False, with nothing changed, if it has gained a member since they were read. */
 export function destroyList(list: bigint, members: readonly bigint[]): Write<boolean> {
   const edges = edgesOf(list, 'destroy', members);
   const known = new Set(members);
@@ -125,18 +125,14 @@ export function destroyList(list: bigint, members: readonly bigint[]): Write<boo
   return {
     locks: [membersOf(list)],
     probes: edges.flatMap((edge) => sidesOf(MEMBERS, edge)),
-    authors: [],
     async prepare(sql) {
       isWhole = (await readEveryMember(sql, list)).every((member) => known.has(member));
     },
     apply({ drafts }) {
       const own = drafts.list(membersOf(list));
-      // A write earlier in this transaction may have added one.
-      isWhole &&= own.added.every((entry) => !entry || known.has(entry.id));
       if (!isWhole) return false;
       for (const edge of edges) applyEdge(drafts, MEMBERS, edge, 0);
       own.touch();
-      own.ended = true;
       return true;
     },
     async finish(sql) {

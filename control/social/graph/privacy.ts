@@ -113,7 +113,8 @@ export class Privacy {
       if (reposts.length === 0) continue;
       const turn = async (sql: Sql): Promise<{ overtaken?: true; entry?: LogEntry }> => {
         const head = await lockLog(sql);
-        if ((await readDebt(sql, account))?.seq !== seq) return { overtaken: true };
+        const now = await readDebt(sql, account);
+        if (now?.seq !== seq || now.hides !== hides) return { overtaken: true };
         const moved = await moveRows(sql, from.posts, to.posts, reposts);
         if (moved.length === 0) return {};
         const change = await recountAuthors(sql, moved, hides ? -1 : 1);

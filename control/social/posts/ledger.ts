@@ -131,6 +131,7 @@ export class Ledger {
         const status = this.status(id);
         return status ? entriesToReach(user, status) : [];
       }),
+      ...closed.map(({ closedIn, author }) => membership(closedIn as bigint, author)),
       ...named.flatMap(({ name, author }) =>
         author !== undefined && this.channels.isClosed(name)
           ? membership(channelId(name), author)

@@ -1,4 +1,5 @@
 import { ApiError, forbidden, notFound } from '../../base/errors.js';
+import { attempt } from '../../store/log/commit.js';
 import { channelsNamedBy, placePost } from '../channels/placing.js';
 import type { Write } from '../writes/write.js';
 import { keyUseName, type KeyedRequest } from './idempotency.js';
@@ -18,11 +19,21 @@ export const noSuchPost = (): ApiError => notFound('No status was found with tha
 
 const conflict = (message: string): ApiError => new ApiError(409, 187, message);
 
+const threadOf = (parent?: Post) =>
+  parent && { replyToUser: parent.author, conversationId: rootOf(parent) };
+
+/** As far as the request tells how it was. */
+function deletedPost(ledger: Ledger, content: PostContent, id: bigint): Post {
+  const parent = parentOf(ledger, content);
+  const placed = attempt(() => placePost(ledger.channels, content, parent));
+  return { ...content, ...threadOf(parent), ...('value' in placed && placed.value), id };
+}
+
 /** What an earlier request with the same key or external id made. */
 function earlierPost(ledger: Ledger, { content, keyed }: Submission): Post | undefined {
   const use = keyed && ledger.keyUse(keyed);
   // A repeat must not bring back a post that was deleted since, and still answers as before.
-  if (use) return ledger.post(use.postId) ?? { ...content, id: use.postId };
+  if (use) return ledger.post(use.postId) ?? deletedPost(ledger, content, use.postId);
   return content.externalId === undefined ? undefined : ledger.byExternalId(content.externalId);
 }
 
@@ -52,6 +63,11 @@ function check(ledger: Ledger, submissions: readonly Submission[]): void {
   const authors = new Map<bigint, bigint>();
   for (const submission of submissions) {
     const { keyed, content } = submission;
+    // A repeat answers with the stored post, which one who has left its channel may not see.
+    const stored = earlierPost(ledger, submission);
+    if (stored?.author === content.author && ledger.post(stored.id)?.closedIn !== undefined) {
+      for (const name of stored.channels ?? []) ledger.mustBeLetIn(name, content.author);
+    }
     if (keyed) {
       const earlier = ledger.keyUse(keyed)?.request ?? requests.get(keyUseName(keyed));
       if (earlier !== undefined && earlier !== keyed.request) {
@@ -77,10 +93,13 @@ function check(ledger: Ledger, submissions: readonly Submission[]): void {
 function publish(ledger: Ledger, submission: Submission): Post {
   const { content, keyed } = submission;
   const parent = parentOf(ledger, content);
-  const thread = parent && { replyToUser: parent.author, conversationId: rootOf(parent) };
   const post =
     earlierPost(ledger, submission) ??
-    ledger.publish({ ...content, ...thread, ...placePost(ledger.channels, content, parent) });
+    ledger.publish({
+      ...content,
+      ...threadOf(parent),
+      ...placePost(ledger.channels, content, parent),
+    });
   if (keyed && !ledger.keyUse(keyed)) ledger.useKey(keyed, post);
   return post;
 }

@@ -64,9 +64,9 @@ export class Publisher {
   }
 
   /** The first few thousand reposts go before it resolves. Fan-out sweeps up any others. */
-  async remove(post: Post, original = post): Promise<void> {
+  async remove(post: Post): Promise<void> {
     const reposts = await readSomeRepostsOf(this.database.reads, [post.id]);
-    await this.writer.submit(removePosts([post, ...reposts], [post.author, original.author]));
+    await this.writer.submit(removePosts([post, ...reposts], [post.author]));
     // The post is gone whatever comes of this, and fan-out reports a sweep that keeps failing.
     const sweep = () => this.sweepRepostsOf([post.id]).catch(() => false);
     for (let done = 0; done < SWEEPS_AWAITED && (await sweep());) done++;

@@ -1,7 +1,5 @@
-import { Kind, listCondition, type EntryRef } from '../../store/lists/list.js';
-import { slices } from '../../base/concurrency/batcher.js';
-import { RANGES_PER_STATEMENT } from '../../store/lists/queries.js';
-import { lockLists, saveLists } from '../../store/lists/store.js';
+import { Kind, type EntryRef } from '../../store/lists/list.js';
+import { deleteHiddenEntries, lockLists, saveLists } from '../../store/lists/store.js';
 import type { ListChange } from '../../store/log/log.js';
 import type { Sql } from '../../store/sql/pool.js';
 import { createdMs, type Post } from './post.js';
@@ -27,12 +25,7 @@ export async function saveReposters(
   if (joining.length + leaving.length === 0) return [];
   const drafts = await lockLists(sql, { probes: [...joining, ...leaving] });
   const suspended = leaving.filter((entry) => !drafts.list(entry).remove(entry.id));
-  for (const slice of slices(suspended, RANGES_PER_STATEMENT)) {
-    const where = slice.map((entry) => `${listCondition(entry)} AND id = ${entry.id}`);
-    await sql.run(
-      `DELETE h FROM hidden_entries h FORCE INDEX (PRIMARY) WHERE ${where.join(' OR ')}`,
-    );
-  }
+  await deleteHiddenEntries(sql, suspended);
   for (const entry of joining) drafts.list(entry).add(entry.id, entry.ms);
   await saveLists(sql, drafts.changed);
   return drafts.changed.map(({ change }) => change);

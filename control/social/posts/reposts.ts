@@ -31,10 +31,10 @@ export function undoRepost(author: bigint, original: Post): Write<void> {
   const ref = { originalId: original.id, author };
   return {
     weight: 1,
-    authors: [author, original.author],
+    authors: [author],
     reposts: [ref],
     apply({ ledger }) {
-      ledger.mustBeActive([author, original.author]);
+      ledger.mustBeActive([author]);
       const earlier = ledger.repost(ref);
       if (earlier) ledger.remove(earlier);
     },

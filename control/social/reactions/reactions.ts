@@ -2,7 +2,9 @@
 import { slices } from '../../base/concurrency/batcher.js';
 import { applyEdge, sidesOf, type Edge, type EdgeChange } from '../../store/lists/edges.js';
 import { anyNameSql, KINDS, withName, type KindRow } from '../../store/lists/kinds.js';
+import type { EntryRef } from '../../store/lists/list.js';
 import { RANGES_PER_STATEMENT } from '../../store/lists/queries.js';
+import { deleteHiddenEntries } from '../../store/lists/store.js';
 import type { Sql } from '../../store/sql/pool.js';
 import { noSuchPost } from '../posts/publish.js';
 import type { Write } from '../writes/write.js';
@@ -41,12 +43,14 @@ export function changeReaction(name: string, change: EdgeChange): Write<boolean>
   };
 }
 
-/** A bounded number of them, and none only if there is none. */
+/** A bounded number of them, those of suspended users too, and none only if there is none. */
 export async function readSomeReactionsTo(sql: Sql, posts: readonly bigint[]): Promise<Reaction[]> {
   for (const ids of slices(posts, RANGES_PER_STATEMENT)) {
+    const from = (table: string): string =>
+      `(SELECT owner, kind, id FROM ${table} FORCE INDEX (PRIMARY) WHERE owner IN (${ids.join()}) ` +
+      `AND ${anyNameSql(KINDS['post-reactors'])} LIMIT ${REACTIONS_AT_ONCE})`;
     const rows = await sql.rows<[string, Buffer, string]>(
-      `SELECT owner, kind, id FROM entries FORCE INDEX (PRIMARY) WHERE owner IN (${ids.join()}) ` +
-        `AND ${anyNameSql(KINDS['post-reactors'])} LIMIT ${REACTIONS_AT_ONCE}`,
+      `${from('entries')} UNION ALL ${from('hidden_entries')}`,
     );
     if (rows.length === 0) continue;
     return rows.map(([post, kind, user]) => ({
@@ -59,11 +63,19 @@ export async function readSomeReactionsTo(sql: Sql, posts: readonly bigint[]): P
 }
 
 /** For reactions to posts that are gone, whatever the state of their users. */
-export const removeReactions = (reactions: readonly Reaction[]): Write<void> => ({
-  probes: reactions.flatMap((reaction) => sidesOf(reactionsKind(reaction.name), reaction)),
-  apply({ drafts }) {
-    for (const { name, ...edge } of reactions) {
-      applyEdge(drafts, reactionsKind(name), { ...edge, action: 'destroy' }, 0);
-    }
-  },
-});
+export function removeReactions(reactions: readonly Reaction[]): Write<void> {
+  const sides = reactions.map((reaction) => sidesOf(reactionsKind(reaction.name), reaction));
+  let hidden: EntryRef[] = [];
+  return {
+    probes: sides.flat(),
+    apply({ drafts }) {
+      hidden = sides
+        .map(([, ofPost]) => ofPost as EntryRef)
+        .filter((entry) => !drafts.holds(entry));
+      for (const { name, ...edge } of reactions) {
+        applyEdge(drafts, reactionsKind(name), { ...edge, action: 'destroy' }, 0);
+      }
+    },
+    finish: (sql) => deleteHiddenEntries(sql, hidden),
+  };
+}

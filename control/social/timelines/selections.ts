@@ -1,13 +1,13 @@
 // Which stored entries make each type of timeline, for a viewer.
 import type { TimelineQuery } from '../../base/addon.js';
-import { Kind } from '../../store/lists/list.js';
+import { Kind, MAX_ID } from '../../store/lists/list.js';
 import type { Sql } from '../../store/sql/pool.js';
 import { CHANNELS_ONLY_KIND, Flag, optionalId, TimelineKind } from '../posts/post.js';
 import { reactionsKind } from '../reactions/reactions.js';
 import { Barrier, barrierSql, seesPostSql, seesSql } from '../visibility/barriers.js';
 import { keepsFor, NOBODY, postsOf, readHidden, readHome } from '../visibility/home.js';
 import type { Viewer } from '../visibility/viewer.js';
-import { STORED, type Selection, type TimelineEntry } from './seek.js';
+import { seekEntries, STORED, type Selection, type TimelineEntry } from './seek.js';
 
 export interface TimelineRef {
   type:
@@ -102,10 +102,8 @@ export const SELECTIONS: Record<TimelineRef['type'], Select> = {
   },
 };
 
-/** Whether replies stand under this root, which may itself be gone. */
-export async function hasConversation(sql: Sql, root: bigint): Promise<boolean> {
-  const rows = await sql.rows(
-    `SELECT 1 FROM timelines WHERE owner = ${root} AND kind = '${TimelineKind.conversation}' LIMIT 1`,
-  );
-  return rows.length > 0;
+/** Whether the viewer sees any reply under this root, which may itself be gone. */
+export async function hasConversation(sql: Sql, root: bigint, viewer: Viewer): Promise<boolean> {
+  const replies = byOthers(TimelineKind.conversation, root, viewer);
+  return (await seekEntries(sql, replies, { sinceId: 0n, maxId: MAX_ID, limit: 1 })).length > 0;
 }

@@ -95,8 +95,8 @@ export class Timelines {
     { type, owner }: TimelineRef,
     query: TimelineQuery,
   ): Promise<TimelineQuery> {
-    if (type === 'list') return { ...query, replies: Replies.unhidden };
-    if (type !== 'home') return query;
+    // The outboxes of a list's members are not of one moment either.
+    if (type !== 'home' && type !== 'list') return query;
     const { watermark } = (await this.trust.current()).queue;
     return { ...query, replies: query.replies ?? Replies.unhidden, reader: owner, watermark };
   }

@@ -9,13 +9,15 @@ import type { Viewer } from './viewer.js';
 /** What keeps a viewer from an account, as its error code. */
 export const Barrier = { none: 0, blocked: 136, protected: 179, closed: 179 } as const;
 
-export const refusalAt = (barrier: number, owner: bigint): ApiError =>
-  forbidden(
+/** Without `owner`, it is of a post, whose author is not for the refused to know. */
+export function refusalAt(barrier: number, owner?: bigint): ApiError {
+  const who = owner === undefined ? "That post's author" : `User ${owner}`;
+  const why =
     barrier === Barrier.blocked
-      ? `User ${owner} has blocked you.`
-      : `User ${owner} is protected: only its followers may see this.`,
-    barrier,
-  );
+      ? 'has blocked you'
+      : 'is protected: only its followers may see this';
+  return forbidden(`${who} ${why}.`, barrier);
+}
 
 type Id = string | bigint;
 

@@ -40,11 +40,10 @@ export const entriesToReach = (user: bigint, status: Status): EntryRef[] => [
 
 /** For a write that names a status: throws a 403. Here a block counts whoever made it. */
 export function mustReach(user: bigint, status: Status, exists: (entry: EntryRef) => boolean) {
+  const follows = neededFollows(user, status).every(exists);
+  if (!follows && status.post.closedIn !== undefined) throw postOfClosedChannel();
   if (bars(user, status).some(exists)) {
     throw forbidden('A block stands between you and the author.', Barrier.blocked);
   }
-  if (!neededFollows(user, status).every(exists)) {
-    const { closedIn, author } = status.post;
-    throw closedIn === undefined ? refusalAt(Barrier.protected, author) : postOfClosedChannel();
-  }
+  if (!follows) throw refusalAt(Barrier.protected);
 }

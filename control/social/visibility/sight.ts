@@ -98,9 +98,7 @@ export class Sight {
         return () => notFound('No status was found with that id.', 144);
       }
       const owner = authorsOf(status).find((id) => barriers.has(id));
-      return owner === undefined
-        ? undefined
-        : () => refusalAt(barriers.get(owner) as number, owner);
+      return owner === undefined ? undefined : () => refusalAt(barriers.get(owner) as number);
     };
   }
 

@@ -77,6 +77,7 @@ export async function applyWrites<T>(
     locks: writes.flatMap((write) => write.locks ?? []),
     peeks: writes.flatMap((write) => write.peeks ?? []),
   });
+  for (const write of writes) if (write.prepare && !wantsLedger(write)) await write.prepare(sql);
   const ledger = new Ledger(0n, pullAbove);
   const wanting = writes.filter(wantsLedger);
   let head = wanting.length > 0 ? await openLedger(sql, ledger, wanting) : undefined;
@@ -94,7 +95,7 @@ export async function applyWrites<T>(
   if (sequels.length > 0) head = await openLedger(sql, ledger, sequels.filter(wantsLedger));
   for (const sequel of sequels) sequel.apply(transaction);
   const reposters = await saveLedger(sql, ledger);
-  for (const write of [...wanting, ...sequels]) await write.finish?.(sql);
+  for (const write of [...writes, ...sequels]) if (write.finish) await write.finish(sql);
 
   const { events, lastId } = ledger;
   const change = changeOf(transaction, reposters, imported);

@@ -25,11 +25,11 @@ export interface Write<T> extends Partial<Claims>, Partial<Wants> {
   weight?: number;
   /** Whether it may call `defer`. */
   defers?: boolean;
-  /** With `authors`: further reads and writes under the log's lock, before `apply`. */
+  /** Further reads and writes before `apply`: under the lists' locks, and with `authors` the log's. */
   prepare?(sql: Sql): Promise<void>;
   /** Refuses by throwing an ApiError, which it must do before its first edit. May run twice. */
   apply(transaction: Transaction): T;
-  /** With `authors`: further writes in the same transaction, once all are applied. */
+  /** Further writes in the same transaction, once all are applied. */
   finish?(sql: Sql): Promise<void>;
 }
 

@@ -21,8 +21,6 @@ export class ListDraft implements ListRef {
   readonly removedPositions: number[] = [];
   /** False once an end was removed: only SQL knows the entry next to it. */
   endsKnown = true;
-  /** Set once what owns it is deleted, for the later writes of the same transaction. */
-  ended = false;
   private positions: Map<bigint, number | undefined> | undefined;
   private reinstated: number[] | undefined;
   private readonly storedNext: number;

@@ -80,6 +80,16 @@ async function deleteEntries(sql: Sql, drafts: readonly ListDraft[]): Promise<vo
   }
 }
 
+/** For entries that end while their user is suspended. Needs their lists' locks. */
+export async function deleteHiddenEntries(sql: Sql, entries: readonly EntryRef[]): Promise<void> {
+  for (const slice of slices(entries, RANGES_PER_STATEMENT)) {
+    const where = slice.map((entry) => `${listCondition(entry)} AND id = ${entry.id}`);
+    await sql.run(
+      `DELETE h FROM hidden_entries h FORCE INDEX (PRIMARY) WHERE ${where.join(' OR ')}`,
+    );
+  }
+}
+
 function* addedRows(drafts: readonly ListDraft[]): Generator<string> {
   for (const draft of drafts) {
     const list = listValues(draft);

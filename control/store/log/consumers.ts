@@ -13,6 +13,8 @@ import {
 
 interface Declaration {
   reads: keyof typeof ENTRIES;
+  /** Of a stretch, if less than usual. */
+  mostBytes?: number;
   /**
    * The column that has the last log number it is done with, in row 1 of the table; or NULL while
    * it needs no entry. Without one, its place is in memory, and pruning does not wait for it.
@@ -27,7 +29,12 @@ const CONSUMERS = {
   fanout: { reads: 'events', stored: ofSite('delivered_seq') },
   sweeps: { reads: 'events', stored: ofSite('unswept_seq') },
   hub: { reads: 'events', stored: { column: 'seq', table: () => 'hub_state' } },
-  notifier: { reads: 'notable', stored: { column: 'seq', table: () => 'notifier_state' } },
+  // A mention of a few bytes makes several rows, and a line in the notifier's own entry.
+  notifier: {
+    reads: 'notable',
+    mostBytes: 200_000,
+    stored: { column: 'seq', table: () => 'notifier_state' },
+  },
   streams: { reads: 'events', stored: undefined },
 } satisfies Record<string, Declaration>;
 
@@ -49,7 +56,8 @@ const PRUNED_AT_ONCE = 5000;
 /** Gives the consumer one bounded stretch of the log, up to `through` at most. */
 export async function consume<T>(sql: Sql, consumer: Consumer<T>, through: number): Promise<T> {
   const { name, place, overtaken } = consumer;
-  const { entries, end } = await readLog(sql, place, through, CONSUMERS[name].reads);
+  const { reads, mostBytes }: Declaration = CONSUMERS[name];
+  const { entries, end } = await readLog(sql, place, through, reads, mostBytes);
   // Pruning takes the oldest first, so it has taken nothing that follows an entry which was read.
   const mayHaveGap = entries[0]?.seq !== place + 1;
   if (overtaken && mayHaveGap && (await isPrunedPast(sql, place))) return overtaken();

@@ -135,6 +135,7 @@ export async function readLog(
   seq: number,
   through: number,
   which: keyof typeof ENTRIES,
+  mostBytes = READ_BYTES,
 ): Promise<{ entries: LogEntry[]; end: number }> {
   const where = `WHERE seq > ? AND seq <= ? AND ${ENTRIES[which]} ORDER BY seq`;
   const sizes = await sql.rows<[string, unknown]>(
@@ -144,7 +145,7 @@ export async function readLog(
   if (sizes.length === 0) return { entries: [], end: through };
   let bytes = 0;
   const last =
-    sizes.find(([, size]) => (bytes += Number(size)) > READ_BYTES) ?? sizes[READ_ENTRIES - 1];
+    sizes.find(([, size]) => (bytes += Number(size)) > mostBytes) ?? sizes[READ_ENTRIES - 1];
   const end = last ? Number(last[0]) : through;
   const rows = await sql.rows<[string, Buffer, string]>(
     `SELECT seq, body, created_ms FROM change_log ${where}`,

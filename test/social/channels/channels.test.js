@@ -187,7 +187,7 @@ t.test('a closed channel is for its followers alone', async (t) => {
   await protect(stack, 30);
   const outsider = await listen(t, stack, 32);
   const root = await say(30, '#secret @inside @outside', { channels: channel });
-  const reply = await say(31, '#secret too', { in_reply_to_status_id: root });
+  const reply = await say(31, '#secret too', { in_reply_to_status_id: root, external_id: 5 });
   fits(t, await like(stack, 31, root), { channels: [channel], user: { statuses_count: 0 } });
   t.strictSame(
     [await timeline(31, channel), await home(31)],
@@ -237,6 +237,9 @@ t.test('a closed channel is for its followers alone', async (t) => {
   await isOutside(32);
   t.strictSame(await leave(31, channel), { channel, closed: true, following: false });
   await isOutside(31);
+  t.strictSame(await tryAct(stack, 31, 'statuses/update', { external_id: 5 }), [403, 179]);
+  await act(stack, 33, 'blocks/create', { user_id: 30 });
+  await isOutside(33);
   await admit(32, channel);
   t.strictSame(await groupsOf(stack, 32), [[`mention:${root}`, 1, [30]]]);
   const welcome = await say(30, 'hi', { channels: channel });
@@ -249,6 +252,25 @@ t.test('a closed channel is for its followers alone', async (t) => {
   await job('users/30/suspend');
   await job('users/30/restore');
   t.strictSame(await timeline(32, channel), [welcome, root]);
+  const last = await say(32, 'bye', { in_reply_to_status_id: root });
+  await act(stack, 30, 'statuses/destroy', { id: root });
+  t.strictSame(await pageOf(stack, 32, 'statuses/conversation/ids', { id: root }), [last]);
+  t.strictSame(await tryRead(stack, 31, 'statuses/conversation', { id: root }), [404, 144]);
+});
+
+t.test('a repeat of a deleted post answers as before', async (t) => {
+  const form = { status: '#again', in_reply_to_status_id: await say(35, 'hi') };
+  const send = async () =>
+    (
+      await stack.post('/1.1/statuses/update.json', {
+        as: 36,
+        form,
+        headers: { 'idempotency-key': 'k' },
+      })
+    ).json;
+  const first = await send();
+  await act(stack, 36, 'statuses/destroy', { id: first.id_str });
+  t.strictSame({ ...(await send()), user: first.user }, first);
 });
 
 t.test('the tagging job tags what was stored before, once', async (t) => {

@@ -1,7 +1,14 @@
 import t from 'tap';
 import { fits } from '../../harness/assert.js';
 import { follow, range } from '../../harness/graph.js';
-import { act, post, postMany, timelinePages } from '../../harness/posts.js';
+import {
+  act,
+  pauseQueue,
+  post,
+  postMany,
+  resumeQueue,
+  timelinePages,
+} from '../../harness/posts.js';
 import { idsOf, pageOf, protect, read, repost, tryAct, tryRead } from '../../harness/social.js';
 import { startStack } from '../../harness/stack.js';
 
@@ -100,6 +107,16 @@ t.test("a list's timeline has what its viewer may see", async (t) => {
   await job('10/erase');
   const left = `SELECT 1 FROM entries WHERE kind = 'A' AND id = ${list_id} UNION SELECT 1 FROM hidden_entries WHERE kind = 'E' UNION SELECT 1 FROM curated_lists WHERE owner = 10`;
   t.strictSame(await stack.sql(left), []);
+});
+
+t.test("a list's poll_since_id waits for the watermark", async (t) => {
+  const list_id = await create(15);
+  await enlist(15, list_id, [16]);
+  await pauseQueue(stack);
+  const id = await post(stack, 16);
+  const { ids, poll_since_id } = await read(stack, 15, 'lists/statuses/ids', { list_id });
+  t.strictSame([ids, BigInt(poll_since_id) < BigInt(id)], [[id], true]);
+  await resumeQueue(stack);
 });
 
 t.test('a large list is complete to its first post, and has a limit', async (t) => {

@@ -61,6 +61,24 @@ t.test('going public accepts every request, oldest first', async (t) => {
   t.strictSame([await incoming(30), (await followers(30))[0]], [[], '32']);
 });
 
+t.test('a request is accepted though both users were suspended meanwhile', async (t) => {
+  await protect(stack, 35);
+  await ask(36, 35);
+  await job(36, 'suspend');
+  await protect(stack, 35, false);
+  await job(35, 'suspend');
+  for (const user of [36, 35]) await job(user, 'restore');
+  t.strictSame([await incoming(35), await followers(35)], [[], ['36']]);
+});
+
+t.test('the refusal of a post does not name its author', async (t) => {
+  await protect(stack, 37);
+  const { json } = await stack.get('/1.1/statuses/show.json', {
+    query: { id: await post(stack, 37) },
+  });
+  fits(t, json.errors, [{ code: 179, message: /^That post's author is protected/ }]);
+});
+
 t.test('warm pages close by the answer, and open again', async (t) => {
   await follow(stack, 41, 40);
   const id = await post(stack, 40);

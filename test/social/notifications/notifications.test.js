@@ -172,6 +172,26 @@ t.test('a mention needs its post to be visible, and closes without the notifier'
   t.strictSame([await groups(40), await groups(41)], [[], []]);
 });
 
+t.test('a backlog is taken in stretches of bounded size', async (t) => {
+  await drained(stack);
+  const [{ seq }] = await stack.sql('SELECT seq FROM log_head');
+  const holder = await stack.sqlConnection();
+  t.teardown(() => holder.destroy());
+  await holder.query('BEGIN');
+  await holder.query('SELECT 1 FROM notifier_state FOR UPDATE');
+  for (let batch = 0n; batch < 6n; batch++) {
+    const sources = range(0, 1000).map((n) => 10n ** 18n + batch * 1000n + BigInt(n));
+    await addFollowers(stack, 10n ** 17n, sources);
+  }
+  await holder.query('ROLLBACK');
+  await drained(stack);
+  const told = await stack.sql(
+    `SELECT 1 FROM change_log WHERE seq > ${seq} AND body LIKE '%notified%'`,
+  );
+  t.ok(told.length > 1, `${told.length} stretches`);
+  fits(t, await list(10n ** 17n), { groups: [{ count: 6000 }] });
+});
+
 t.test('a batch notifies, and an import does not', async (t) => {
   await addFollowers(stack, 50, [51, 52]);
   fits(t, await stack.job('/admin/import', { body: '53,50\n' }), { state: 'done' });

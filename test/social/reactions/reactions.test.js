@@ -160,6 +160,31 @@ t.test('counts follow a suspension, a restoration and an erasure', async (t) => 
   fits(t, (await stack.job('/admin/verify')).result, { wrongCounts: 0, wrongValues: 0 });
 });
 
+t.test('what is undone or swept during a suspension does not return', async (t) => {
+  const [id, doomed] = [await post(stack, 35), await post(stack, 37)];
+  await like(stack, 36, id);
+  await like(stack, 35, doomed);
+  const own = await repost(stack, 38, id);
+  await repost(stack, 36, id);
+  await job(35, 'suspend');
+  for (const route of ['favorites/destroy', 'statuses/unretweet']) {
+    t.strictSame(await act(stack, 36, route, { id }), { id: Number(id), id_str: id });
+  }
+  t.strictSame(await act(stack, 38, 'statuses/destroy', { id: own }), {
+    id: Number(own),
+    id_str: own,
+  });
+  t.strictSame(await tryAct(stack, 36, 'statuses/destroy', { id }), [404, 144]);
+  await act(stack, 37, 'statuses/destroy', { id: doomed });
+  await drained(stack);
+  await job(35, 'restore');
+  t.strictSame([await rowsOf(id), await rowsOf(doomed)], [[], []]);
+  fits(t, await read(stack, 9, 'users/lookup', { user_id: '36,38' }), [
+    { statuses_count: 0 },
+    { statuses_count: 0 },
+  ]);
+});
+
 t.test("a streamed repost has each reader's own flags", async (t) => {
   const id = await post(stack, 40);
   for (const as of [42, 43]) await follow(stack, as, 41);

@@ -91,8 +91,18 @@ export class Link {
       if (this.exchanges.length === 0) this.setDeadline();
       const ended = [...commands, END];
       this.exchanges.push({ commands: ended, onReply, resolve, reject });
-      this.server._socket?.write(encode(ended));
+      this.write(encode(ended));
     });
+  }
+
+  /** The exchanges of one turn of the event loop share a system call, which costs more than a get. */
+  private write(bytes: Buffer): void {
+    const socket = this.server._socket;
+    if (socket?.writableCorked === 0) {
+      socket.cork();
+      setImmediate(() => socket.uncork());
+    }
+    socket?.write(bytes);
   }
 
   private receive({ header, key, val }: Response): void {
