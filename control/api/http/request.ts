@@ -1,5 +1,5 @@
 import { promisify } from 'node:util';
-import express, { type Request } from 'express';
+import express, { type Request, type Response } from 'express';
 import { invalid } from '../../base/errors.js';
 import { isObject, MOST_NAMES, parseJson } from './json.js';
 
@@ -12,8 +12,12 @@ export const readBody = express.text({
   verify: (_request, _response, _bytes, charset) => new TextDecoder(charset),
 });
 
-/** Leaves the text in `request.body`. */
-export const receiveBody = promisify(readBody);
+const awaitBody = promisify(readBody);
+
+/** Leaves the text in `request.body`. Many writes have all in their query, and need no stream. */
+export async function receiveBody(request: Request, response: Response): Promise<void> {
+  if (request.headers['content-length'] !== '0') await awaitBody(request, response);
+}
 
 export function bodyEntries(request: Request, mostValues: number): Iterable<[string, unknown]> {
   const body: unknown = request.body;

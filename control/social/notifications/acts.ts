@@ -10,6 +10,8 @@ import type { Scope } from './reviews.js';
 export interface Act extends NoticeKey {
   /** False if it undoes the act. */
   stands: boolean;
+  /** It stands for earlier acts too, whose notice may be of another day. */
+  again?: boolean;
 }
 
 /** With no owner, it is for the author of its subject. */
@@ -72,8 +74,8 @@ export async function readActs(sql: Sql, entries: readonly LogEntry[]): Promise<
     if (owner === undefined || owner === unaddressed.actor) continue;
     const act = { ...unaddressed, owner };
     const name = actCondition(act);
-    last.delete(name);
-    last.set(name, act);
+    const again = last.delete(name);
+    last.set(name, again ? { ...act, again } : act);
   }
   return [...last.values()];
 }

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { partition } from 'es-toolkit/array';
 import { slices } from '../../base/concurrency/batcher.js';
 import { RANGES_PER_STATEMENT } from '../../store/lists/queries.js';
 import { consumeOnce } from '../../store/log/consumers.js';
@@ -26,7 +27,7 @@ import { queueReviews, reviewSome } from './reviews.js';
 
 const IDLE_MS = 200;
 /** Turns start no closer than this, so that under load each takes in many acts. */
-const GATHER_MS = 100;
+const GATHER_MS = 200;
 /** How often the place moves past entries that hold nothing for it. */
 const PASSING_MS = 1000;
 const MOST_COUNTED = 10_000;
@@ -65,33 +66,46 @@ async function readReplaced(sql: Sql, acts: readonly Act[]): Promise<Notice[]> {
   return stored;
 }
 
-/** By the state of now. Whatever changes it later has a later entry, which brings a review. */
-async function judge(sql: Sql, acts: readonly Act[], lastPosition: number): Promise<Notice[]> {
-  const notices: Notice[] = [];
+/** SQL: the act in row `n` has a notice already. */
+const HAS_NOTICE =
+  '(SELECT 1 FROM notices o FORCE INDEX (PRIMARY) WHERE o.owner = n.owner AND o.actor = n.actor ' +
+  'AND o.type = CAST(n.type AS BINARY) AND o.subject = n.subject) IS NOT NULL';
+
+/**
+ * By the state of now. Whatever changes it later has a later entry, which brings a review. It also
+ * finds the few acts that replace a notice, which costs far less than a range for each.
+ */
+async function judge(sql: Sql, acts: readonly Act[], lastPosition: number) {
+  const [added, repeated]: [Notice[], Act[]] = [[], []];
   for (const slice of slices(acts, RANGES_PER_STATEMENT)) {
     const rows = slice.map(
       (act, at) => `${at}, ${act.owner}, ${act.actor}, '${act.type}', ${act.subject}`,
     );
     const [[text] = []] = await sql.rows<[Buffer | string]>(
-      `SELECT GROUP_CONCAT(${verdictSql('n')} ORDER BY at) AS verdicts FROM ` +
+      `SELECT GROUP_CONCAT(${verdictSql('n')}, ${HAS_NOTICE} ORDER BY at) AS verdicts FROM ` +
         "(SELECT -1 AS at, 0 AS owner, 0 AS actor, '' AS type, 0 AS subject " +
         `UNION ALL SELECT ${rows.join(' UNION ALL SELECT ')}) n WHERE at >= 0`,
     );
-    for (const [at, verdict] of String(text).split(',').map(Number).entries()) {
+    for (const [at, digits] of String(text).split(',').entries()) {
+      const [act, verdict] = [slice[at] as Act, Number(digits[0])];
+      if (digits[1] === '1' || act.again) repeated.push(act);
       if (verdict === Verdict.erased) continue;
-      const position = lastPosition + notices.length + 1;
-      notices.push({ ...(slice[at] as Act), position, shown: verdict === Verdict.shown });
+      const position = lastPosition + added.length + 1;
+      added.push({ ...act, position, shown: verdict === Verdict.shown });
     }
   }
-  return notices;
+  return { added, repeated };
 }
 
 /** Gives the groups that have new activity. */
 async function take(sql: Sql, entries: readonly LogEntry[]): Promise<GroupName[]> {
-  const acts = await readActs(sql, entries);
-  const standing = acts.filter(({ stands }) => stands);
-  const added = await judge(sql, standing, standing.length > 0 ? await lockNotifier(sql) : 0);
-  await saveNotices(sql, await readReplaced(sql, acts), added);
+  const [standing, undone] = partition(await readActs(sql, entries), ({ stands }) => stands);
+  const { added, repeated } = await judge(
+    sql,
+    standing,
+    standing.length > 0 ? await lockNotifier(sql) : 0,
+  );
+  await saveNotices(sql, await readReplaced(sql, [...undone, ...repeated]), added);
   const last = added.at(-1)?.position;
   if (last) await sql.run(`UPDATE notifier_state SET last_pos = ${last} WHERE id = 1`);
   await queueReviews(sql, await readScopes(sql, entries));

@@ -19,7 +19,11 @@ export const isShownStatus = ({ post, original }: Status): boolean =>
   (post.originalId === undefined || (isShownPost(original) && !original.protected));
 
 const bars = (user: bigint, { post, original = post }: Status): EntryRef[] =>
-  [...new Set([post.author, original.author])].map((id) => ({ kind: Kind.bars, owner: user, id }));
+  [...new Set([post.author, original.author])].map((owner) => ({
+    kind: Kind.bars,
+    owner,
+    id: user,
+  }));
 
 function neededFollows(user: bigint, { post }: Status): EntryRef[] {
   if (post.closedIn !== undefined) return [membership(post.closedIn, user)];
