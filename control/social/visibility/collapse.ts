@@ -4,7 +4,7 @@ import { slices } from '../../base/concurrency/batcher.js';
 import { Kind } from '../../store/lists/list.js';
 import { readPositions, readSummaries } from '../../store/lists/queries.js';
 import type { Sql } from '../../store/sql/pool.js';
-import { sourceOf } from '../channels/names.js';
+import { channelId } from '../channels/names.js';
 import { Flag, flagsOf, linkOf, type Post } from '../posts/post.js';
 import { readPosts } from '../posts/queries.js';
 import type { TimelineEntry } from '../timelines/seek.js';
@@ -23,7 +23,7 @@ async function readHeld(sql: Sql, owner: bigint, kinds: readonly string[], ids: 
 /** Those of the posts that belong in the home themselves. It reads no more of the circle than they name. */
 async function readBelonging(sql: Sql, reader: bigint, query: TimelineQuery, posts: Post[]) {
   const users = posts.flatMap(({ author, replyToUser = author }) => [author, replyToUser]);
-  const channelsOf = ({ channels = [] }: Post): bigint[] => channels.map((name) => -sourceOf(name));
+  const channelsOf = ({ channels = [] }: Post): bigint[] => channels.map(channelId);
   const followed = await readHeld(sql, reader, [Kind.friends], users);
   const hidden = await readHeld(sql, reader, HIDING_KINDS, users);
   const joined = await readHeld(sql, reader, [Kind['channel-follows']], posts.flatMap(channelsOf));
