@@ -1,24 +1,29 @@
 // How the privacy walk calls each public route, and who must be shown what by it.
 //
 //   calls    the parameters of each call, from the world. A value may be a function of the viewer
+//   formats  how many of them are also made in its other formats and paths: by default, one
 //   shows    the marks that its calls must bring, between them
-//   to       the viewers who must be shown them: by default, the insiders
+//   to       the viewers who must be shown those that they may read: by default, all
 //   under    those who remain under reads=owner: by default, the owner and the service
-//   tells    texts that are secrets only in this route's answers
+//   tells    texts that are secrets only in this route's answers: of `to`, or else the insiders
 //   excuses  by viewer, marks that are no leak in this route's answers
 //   refuses  parameters that can only bring a 400
 //   undoes   an answer that is only the named post's id gives nothing away
 //   moves    it changes who stands where, so the viewers are seated again afterwards
-//   notBy    a viewer who would destroy the secrets with it
+//   notBy    a viewer who would destroy the secrets with it, or gain a right to them
 //   apart    the parameters of a route that has a test of its own
 import {
+  CLUB,
+  CLUB_READERS,
   FOLLOWER,
   HOST,
   ids,
   KNOWN,
+  MEMBERS,
   NAMES,
   OWNER,
   STRANGER,
+  TAG,
   TWIN,
   whole,
 } from './privacy-world.js';
@@ -37,6 +42,7 @@ export const VARIED = [
   },
   { min_id: 1, order: 'asc', types: 'mention,reply', 'Idempotency-Key': 'the same for all' },
   { count: 1, max_id: 2n ** 63n - 2n, exclude_replies: true, include_rts: false },
+  { replies: 'followed', collapse: true },
 ];
 
 const each = (name, values) => values.map((value) => ({ [name]: value }));
@@ -45,7 +51,17 @@ const ofUsers = () => [...each('user_id', [OWNER, HOST]), { screen_name: NAMES[O
 const ofOwner = () => [{ user_id: OWNER }, { screen_name: NAMES[OWNER] }];
 const inPath = () => each('user', [OWNER, HOST, NAMES[OWNER]]);
 
-const NAMED = ['early', 'topic', 'late', 'answer', 'repost', 'byHost', 'byStranger', 'comment'];
+const NAMED = [
+  'early',
+  'topic',
+  'late',
+  'answer',
+  'repost',
+  'byHost',
+  'byStranger',
+  'comment',
+  'inside',
+];
 const made = (posts, names) => names.flatMap((name) => posts[name] ?? []);
 
 const ofPosts = ({ posts }) => [
@@ -54,6 +70,7 @@ const ofPosts = ({ posts }) => [
 ];
 
 const OWN = ['early', 'late', 'answer', 'lateAnswer'];
+const IN_CLUB = ['inside', 'insideAnswer', 'aside', 'byLeaver', 'lateInside'];
 const ONLY_OWNER = { calls: ofUsers, to: ['owner'] };
 /** `reads` keeps nobody from what comes to them. */
 const DELIVERED = { calls: ofUsers, under: ['follower', 'owner'] };
@@ -93,6 +110,19 @@ const ofLists = (more) => () =>
 
 const toOwner = { to: ['follower', 'owner'], under: ['owner'] };
 
+const ofClub = () => [{ channel: CLUB }];
+const COUNTS = { calls: ofClub, tells: { counts: /"(followers|statuses)_count"/ } };
+const POSTED = { tells: { posted: `"${CLUB}"` } };
+const toMembers = { to: MEMBERS, under: MEMBERS };
+
+const LIST_NAMES = ['private.name', 'public.name'];
+const ofOwnLists = ({ lists }) => each('list_id', [lists.private.list_id, lists.public.list_id]);
+const CHANGES_LIST = { shows: LIST_NAMES, to: ['owner'] };
+const ofListMember = ({ lists }) => [
+  { list_id: lists.private.list_id, user_id: HOST },
+  { list_id: lists.public.list_id, screen_name: NAMES[HOST] },
+];
+
 export const ROUTES = {
   'GET followers/ids': { calls: ofUsers, shows: ['FAN'] },
   'GET followers/ids/:user': { calls: inPath, shows: ['FAN'] },
@@ -122,11 +152,11 @@ export const ROUTES = {
     {
       calls: ({ posts }) =>
         Object.entries({ id: 'id', external_id: 'external' }).map(([name, field]) => ({
-          [name]: made(posts, [...NAMED, 'lateAnswer'])
+          [name]: made(posts, [...new Set([...NAMED, 'lateAnswer', ...IN_CLUB])])
             .flatMap((post) => post[field] ?? [])
             .join(),
         })),
-      shows: [...whole(...OWN), 'repost.id'],
+      shows: [...whole(...OWN, 'insideAnswer'), 'repost.id'],
     },
     'statuses/lookup',
   ),
@@ -139,10 +169,11 @@ export const ROUTES = {
   },
   ...timeline('statuses/user_timeline', { calls: ofUsers, posts: OWN, also: ['repost.id'] }),
   ...timeline('statuses/home_timeline', {
-    ...DELIVERED,
-    posts: OWN,
+    calls: ofUsers,
+    posts: [...OWN, ...IN_CLUB],
     also: ['repost.id'],
-    to: ['follower', 'owner'],
+    to: ['follower', ...MEMBERS],
+    under: ['follower', ...MEMBERS],
   }),
   ...timeline('statuses/mentions_timeline', {
     ...DELIVERED,
@@ -152,15 +183,45 @@ export const ROUTES = {
   ...timeline('statuses/replies', {
     ...MIXES_AUTHORS,
     calls: ofPosts,
-    posts: ['answer', 'lateAnswer'],
+    posts: ['answer', 'lateAnswer', 'aside', 'insideAnswer'],
   }),
-  ...timeline('statuses/conversation', { ...MIXES_AUTHORS, calls: ofPosts, posts: OWN }),
-  ...timeline('favorites/list', { ...MIXES_AUTHORS, calls: ofUsers, posts: ['liked', 'early'] }),
-  'GET statuses/favoriters/ids': { calls: ofPosts, shows: ['ADMIRER'] },
+  ...timeline('statuses/conversation', {
+    ...MIXES_AUTHORS,
+    calls: ofPosts,
+    posts: [...OWN, 'inside', 'insideAnswer', 'aside'],
+  }),
+  ...timeline('favorites/list', {
+    ...MIXES_AUTHORS,
+    calls: ofUsers,
+    posts: ['liked', 'early', 'inside'],
+  }),
+  'GET statuses/favoriters/ids': {
+    calls: (world) => [{ id: world.posts.insideAnswer.id }, ...ofPosts(world)],
+    formats: 2,
+    shows: ['ADMIRER', 'MEMBER'],
+  },
   'GET statuses/retweeters/ids': { calls: ofPosts, shows: ['SHARER'] },
-  'GET notifications/list': { ...DELIVERED, ...UNREAD, shows: whole('early') },
+  'GET notifications/list': { ...DELIVERED, ...UNREAD, shows: whole('early', 'inside') },
   'GET notifications/unread': { ...DELIVERED, ...UNREAD },
   'GET /feeds/:user': { calls: inPath, to: [] },
+
+  ...timeline('channels/timeline', {
+    ...MIXES_AUTHORS,
+    calls: () => each('channel', [CLUB, TAG]),
+    posts: IN_CLUB,
+  }),
+  'GET channels/followers/ids': { ...MIXES_AUTHORS, calls: ofClub, shows: ['MEMBER'] },
+  'GET channels/show': { ...COUNTS, to: CLUB_READERS, under: ['service'] },
+  'GET channels/following': { calls: () => [...ofOwner(), {}], tells: { CLUB }, ...toMembers },
+  'GET lists/show': { calls: ofOwnLists, shows: LIST_NAMES },
+  'GET lists/ownerships': { calls: ofOwner, shows: LIST_NAMES },
+  'GET lists/members': { calls: ofOwnLists, shows: ['private.member', 'public.member'] },
+  ...timeline('lists/statuses', {
+    ...MIXES_AUTHORS,
+    calls: (world) => [{ list_id: world.lists.hosted.list_id }, ...ofOwnLists(world)],
+    posts: [...OWN, 'privateListed', 'publicListed'],
+    also: ['repost.id'],
+  }),
 
   'GET statuses/home_timeline/stream': {
     apart: ['user_id', 'screen_name', 'since_id', 'Last-Event-ID'],
@@ -183,21 +244,27 @@ export const ROUTES = {
   'POST favorites/destroy': { calls: ofPosts, shows: whole('early'), undoes: true, ...toOwner },
   ...onePost('POST statuses/retweet', {}),
   'POST statuses/update': {
-    calls: (world) =>
-      ofPosts(world).map(({ id, external_id }) => ({
+    calls: (world) => [
+      ...ofPosts(world).map(({ id, external_id }) => ({
         status: 'mine',
         data: '{}',
         in_reply_to_status_id: id,
         external_id,
       })),
+      { status: 'mine', channels: CLUB, channels_only: true },
+    ],
+    ...POSTED,
+    ...toMembers,
   },
   'POST statuses/batch': {
     calls: (world) =>
-      ofPosts(world).map(({ id, external_id }) => ({
+      [...ofPosts(world), { channels: [CLUB] }].map(({ id, ...rest }) => ({
         posts: JSON.stringify([
-          { user_id: STRANGER, status: 'mine', in_reply_to_status_id: id, external_id },
+          { user_id: STRANGER, status: 'mine', in_reply_to_status_id: id, ...rest },
         ]),
       })),
+    ...POSTED,
+    to: [],
   },
   ...onePost('POST statuses/destroy', { undoes: true, notBy: 'owner' }),
   ...onePost('POST statuses/unretweet', { undoes: true, shows: whole('early'), ...toOwner }),
@@ -211,5 +278,30 @@ export const ROUTES = {
   'POST friendships/accept': { calls: ofOwner },
   'POST friendships/deny': { calls: ofOwner },
   'POST followers/destroy': { calls: ofOwner },
+  'POST channels/update': {
+    ...COUNTS,
+    calls: () => [{ channel: CLUB, closed: true }],
+    to: ['service'],
+  },
+  'POST channels/follow': { ...COUNTS, to: MEMBERS, under: [], notBy: 'service for a stranger' },
+  'POST channels/unfollow': { ...COUNTS, to: [], moves: true },
+  'POST lists/create': { calls: () => [{ name: 'Mine', description: 'Mine', mode: 'public' }] },
+  'POST lists/update': {
+    ...CHANGES_LIST,
+    calls: ({ lists }) =>
+      [lists.private, lists.public].map(({ list_id, name, mode }) => ({
+        list_id,
+        name,
+        mode,
+        description: 'Mine',
+      })),
+  },
+  ...Object.fromEntries(
+    ['create', 'destroy', 'create_all', 'destroy_all'].map((action) => [
+      `POST lists/members/${action}`,
+      { ...CHANGES_LIST, calls: ofListMember },
+    ]),
+  ),
+  'POST lists/destroy': { calls: ofOwnLists, notBy: 'owner' },
   ...edges('friendships', 'mutes/users', 'blocks'),
 };

@@ -1,4 +1,5 @@
-// An account that was open and is now protected, those around it, and the marks of its secrets.
+// An account that was open and is now protected, those around it, a closed channel, curated lists,
+// and the marks of their secrets.
 import { issueTicket } from '../../../dist/delivery/broker/ticket.js';
 import { succeeded } from '../../harness/graph.js';
 import { drained } from '../../harness/posts.js';
@@ -13,9 +14,9 @@ export const HOST = user(6);
 export const TWIN = user(7);
 /** Follows the owner and is followed back, and everybody follows it. */
 export const KNOWN = user(8);
-// No call names these, so nothing but the owner's lists can tell of them.
-const [FAN, FRIEND, ADMIRER, SHARER, ASKER, MUTED, SHUNNED, POET] = Array.from(
-  { length: 8 },
+// No call names these, so nothing but the owner's lists, or the club, can tell of them.
+const [FAN, FRIEND, ADMIRER, SHARER, ASKER, MUTED, SHUNNED, POET, MEMBER, ...LISTED] = Array.from(
+  { length: 11 },
   (_, index) => user(11 + index),
 );
 
@@ -45,8 +46,17 @@ export const VIEWERS = {
 
 export const INSIDERS = ['follower', 'owner', 'service'];
 
+/** A closed channel. The stranger has left it, and the follower and the blocked were never in it. */
+export const CLUB = 'group:club';
+export const MEMBERS = ['requester', 'owner'];
+export const CLUB_READERS = [...MEMBERS, 'service'];
+/** Everybody follows it, and the posts of the owner and of the club have its hashtag. */
+export const TAG = 'tag:open';
+
 const AUDIENCE = [FOLLOWER, STRANGER, REQUESTER, BLOCKED];
 export const MENTION_ALL = AUDIENCE.map((id) => `@${NAMES[id]}`).join(' ');
+/** And of the members, the owner. */
+export const MENTION_OUTSIDERS = '@follower @stranger @blocked @owner';
 
 /** The names of the marks of posts, as a page of statuses or of ids has them. */
 export const whole = (...posts) =>
@@ -56,6 +66,8 @@ export const ids = (...posts) => posts.flatMap((post) => [`${post}.id`, `${post}
 export class World {
   /** By name: {id, external}, or for a repost {id, by}. */
   posts = {};
+  /** By name: {list_id, name, mode}. */
+  lists = {};
   /** By name: {text, readers}. */
   marks = new Map();
   #externals = 800_000_000_000_000;
@@ -79,15 +91,21 @@ export class World {
     return (this.posts[name] = { id, external: form?.external_id }).id;
   }
 
-  async secret(name, { author = OWNER, mentions = '', ...form } = {}) {
+  async secret(name, { author = OWNER, tag = '#open', mentions = '', readers, ...form } = {}) {
     const external = String(this.#externals++);
     const [text, data] = [`text-of-${name}-only`, `data-of-${name}-only`];
-    const content = { status: `${text} ${mentions}`, data: `["${data}"]`, external_id: external };
+    const status = `${text} ${tag} ${mentions}`;
+    const content = { status, data: `["${data}"]`, external_id: external };
     const id = await this.post(name, author, { ...content, ...form });
     for (const [part, mark] of Object.entries({ id, external, text, data })) {
-      this.#mark(`${name}.${part}`, mark);
+      this.#mark(`${name}.${part}`, mark, readers);
     }
     return id;
+  }
+
+  /** By default by the host, so that the channel alone keeps it from anybody. */
+  inClub(name, form) {
+    return this.secret(name, { author: HOST, channels: CLUB, readers: CLUB_READERS, ...form });
   }
 
   async #repost(name, by, id, readers) {
@@ -99,7 +117,11 @@ export class World {
     await Promise.all(pairs.map(([by, user_id]) => this.act(by, route, { user_id })));
   }
 
-  /** While the account is open, and all four follow it. */
+  async #subscribe(verb, channel, users) {
+    await Promise.all(users.map((id) => this.act(id, `channels/${verb}`, { channel })));
+  }
+
+  /** While the account is open, all four follow it, and the stranger is in the club. */
   async open() {
     for (const [id, screen_name] of Object.entries(NAMES)) {
       await this.act(id, 'account/update_profile', { screen_name });
@@ -112,7 +134,7 @@ export class World {
     await this.act(TWIN, 'account/update_profile', { protected: true });
     await this.act(OWNER, 'mutes/users/create', { user_id: MUTED });
 
-    const topic = await this.post('topic', HOST);
+    const topic = await this.post('topic', HOST, { status: '#open' });
     await this.secret('answer', { in_reply_to_status_id: topic });
     await this.#repost('repost', OWNER, topic);
     const early = await this.secret('early', { mentions: MENTION_ALL });
@@ -123,7 +145,12 @@ export class World {
     const reposters = { byHost: HOST, byStranger: STRANGER, byRequester: REQUESTER };
     for (const [name, by] of Object.entries(reposters)) await this.#repost(name, by, early, []);
     await this.act(SHARER, 'statuses/retweet', { id: early });
-    await this.act(OWNER, 'favorites/create', { id: await this.secret('liked', { author: POET }) });
+    await this.act(OWNER, 'favorites/create', {
+      id: await this.secret('liked', { author: POET, tag: '' }),
+    });
+    await this.#subscribe('follow', TAG, [...AUDIENCE, OWNER]);
+    await this.#foundClub();
+    await this.#makeLists();
 
     for (const [name, id] of Object.entries({ FAN, FRIEND, ADMIRER, SHARER })) this.#mark(name, id);
     for (const [name, id] of Object.entries({ ASKER, MUTED, SHUNNED })) {
@@ -131,6 +158,44 @@ export class World {
     }
     this.ticket = await this.#ticketOf(early);
     await drained(this.stack);
+  }
+
+  async #foundClub() {
+    await this.act(HOST, 'channels/update', { channel: CLUB, closed: true });
+    await this.#subscribe('follow', CLUB, [HOST, OWNER, REQUESTER, STRANGER, MEMBER]);
+    this.#mark('MEMBER', MEMBER, CLUB_READERS);
+    const inside = await this.inClub('inside', { mentions: MENTION_OUTSIDERS });
+    // A reply needs no naming of the channel.
+    const reply = { author: OWNER, channels: undefined, in_reply_to_status_id: inside };
+    const answer = await this.inClub('insideAnswer', reply);
+    await this.inClub('aside', { in_reply_to_status_id: this.posts.topic.id });
+    const byLeaver = await this.inClub('byLeaver', { author: STRANGER });
+    const likes = [
+      [HOST, inside],
+      [STRANGER, inside],
+      [HOST, byLeaver],
+      [MEMBER, answer],
+    ];
+    for (const [by, id] of likes) await this.act(by, 'favorites/create', { id });
+  }
+
+  async #list(key, owner, mode, members) {
+    const name = `name-of-${key}-only`;
+    const { id_str: list_id } = await this.act(owner, 'lists/create', { name, mode });
+    await this.act(owner, 'lists/members/create_all', { list_id, user_id: members.join() });
+    return (this.lists[key] = { list_id, name, mode });
+  }
+
+  async #makeLists() {
+    await this.#list('hosted', HOST, 'public', [OWNER, HOST]);
+    // A public list is as open as its owner.
+    const readersOf = { private: ['owner', 'service'], public: INSIDERS };
+    for (const [index, [mode, readers]] of Object.entries(readersOf).entries()) {
+      const author = LISTED[index];
+      this.#mark(`${mode}.name`, (await this.#list(mode, OWNER, mode, [author])).name, readers);
+      this.#mark(`${mode}.member`, author, readers);
+      await this.secret(`${mode}Listed`, { author, tag: '', readers });
+    }
   }
 
   /** As a broker's worker would have left it. */
@@ -150,6 +215,7 @@ export class World {
     await this.act(OWNER, 'blocks/create', { user_id: SHUNNED });
     await this.secret('late', { mentions: MENTION_ALL });
     await this.secret('lateAnswer', { in_reply_to_status_id: this.posts.topic.id });
+    await this.inClub('lateInside', { mentions: MENTION_OUTSIDERS });
     // The newest id is every home's poll_since_id, whoever posted it.
     await this.post('last', HOST);
     await drained(this.stack);
@@ -168,6 +234,8 @@ export class World {
       others.filter(([id, other]) => other === HOST || [FOLLOWER, REQUESTER].includes(id)),
     );
     await this.#relate('friendships/accept', [[OWNER, FOLLOWER]]);
+    await this.#subscribe('follow', CLUB, [OWNER, REQUESTER]);
+    await this.#subscribe('unfollow', CLUB, [STRANGER]);
   }
 
   /** The names of the marks in a text. */

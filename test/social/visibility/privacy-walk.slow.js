@@ -1,5 +1,6 @@
-// Walks the route table as every kind of viewer, and looks for a protected account's secrets in all
-// that comes back. A new route or parameter fails here until privacy-routes.js says how to call it.
+// Walks the route table as every kind of viewer, and looks in all that comes back for the secrets
+// of a protected account, a closed channel and a private list. A new route or parameter fails here
+// until privacy-routes.js says how to call it.
 import { get } from 'node:http';
 import t from 'tap';
 import { publicRoutes } from '../../../dist/api/public/table.js';
@@ -8,14 +9,19 @@ import { feedOf, quiet, startHub, subscribed } from '../../delivery/hub/subscrib
 import { STREAM } from '../../delivery/stream/listener.js';
 import { fromModule } from '../../harness/graph.js';
 import { drained } from '../../harness/posts.js';
+import { read } from '../../harness/social.js';
 import { until } from '../../harness/until.js';
 import { ROUTES, VARIED } from './privacy-routes.js';
 import {
+  CLUB_READERS,
   HOST,
   INSIDERS,
+  MEMBERS,
   MENTION_ALL,
+  MENTION_OUTSIDERS,
   NAMES,
   OWNER,
+  TAG,
   VIEWERS,
   whole,
   World,
@@ -43,7 +49,7 @@ const parametersOf = ({ params, headers }) => Object.keys({ ...params, ...header
 function callsOf({ route, entry, path }, world, varied) {
   const own = entry.calls(world);
   // Other formats and paths share the handler.
-  if (path !== route.paths[0]) return own.slice(0, 1);
+  if (path !== route.paths[0]) return own.slice(0, entry.formats ?? 1);
   const lacked = ([name]) => parametersOf(route).includes(name) && !(name in own[0]);
   const sets = VARIED.map((set) => Object.entries(set).filter(lacked));
   const variants = (call) =>
@@ -76,11 +82,11 @@ function secretsIn({ text, headers, json }, { tells = {}, undoes }, call, world)
 }
 
 /** Those who must be shown a route's secrets, and those who may be. */
-function audienceOf({ to = INSIDERS, under = ['owner', 'service'], tells = {} }, reads, world) {
+function audienceOf({ to, under = ['owner', 'service'], tells = {} }, reads, world) {
   const admitted = (viewer) => reads !== 'owner' || under.includes(viewer);
-  const readersOf = (mark) => (mark in tells ? to : world.marks.get(mark).readers);
+  const readersOf = (mark) => (mark in tells ? (to ?? INSIDERS) : world.marks.get(mark).readers);
   return {
-    must: to.filter(admitted),
+    must: (to ?? Object.keys(VIEWERS)).filter(admitted),
     may: (viewer, mark) => readersOf(mark).includes(viewer) && admitted(viewer),
   };
 }
@@ -117,7 +123,7 @@ async function visit(world, endpoint, { cold, varied, only }) {
   }
   const due = [...(entry.shows ?? []), ...Object.keys(entry.tells ?? {})];
   for (const { viewer, way, seen } of askers.filter(({ viewer }) => must.includes(viewer))) {
-    const unseen = due.filter((mark) => !seen.has(mark));
+    const unseen = due.filter((mark) => may(viewer, mark) && !seen.has(mark));
     if (unseen.length > 0) faults.push(`keeps ${unseen} from ${viewer}, ${way}`);
   }
   return faults.map((fault) => `${method} ${path} ${fault}`);
@@ -182,14 +188,16 @@ async function checkStreams(t, world) {
 
   await world.secret('live', { mentions: MENTION_ALL });
   const doomed = await world.secret('doomed');
+  await world.inClub('liveInside', { mentions: MENTION_OUTSIDERS });
+  const doomedInside = await world.inClub('doomedInside');
   await drained(stack);
   await world.act(OWNER, 'statuses/destroy', { id: doomed });
+  await world.act(HOST, 'statuses/destroy', { id: doomedInside });
   const end = await world.post('end', HOST, { status: `${MENTION_ALL} @${NAMES[OWNER]}` });
   // Posts come in order, and so do notifications, which need not wait for a replay.
   await until(() => all(`id: ${end}\ndata:`), 'the last post');
   await until(() => all(`"mention:${end}"`), 'the last notification');
 
-  const isInsider = ({ viewer }) => viewer === 'owner' || viewer === 'follower';
   // A resumed stream has the deletes of its reader's own reposts.
   const isOwn = (viewer, { by } = {}) => by !== undefined && by === VIEWERS[viewer].id;
   const may = (viewer, mark) =>
@@ -199,12 +207,15 @@ async function checkStreams(t, world) {
     world.marksIn(text).flatMap((mark) => (may(viewer, mark) ? [] : `${mark} to ${viewer}`)),
   );
   t.strictSame(leaks, []);
-  const lacking = (some, marks) =>
+  const lacking = (some, marks, viewers = ['owner', 'follower']) =>
     some
-      .filter(isInsider)
+      .filter(({ viewer }) => viewers.includes(viewer))
       .flatMap(({ text }) => marks.filter((mark) => !world.marksIn(text).includes(mark)));
   t.strictSame(lacking(live, [...whole('live'), 'doomed.id']), [], 'insiders get what is new');
   t.strictSame(lacking(resumed, whole('early', 'late')), [], 'and what they had missed');
+  const fresh = [...whole('liveInside'), 'doomedInside.id'];
+  t.strictSame(lacking(live, fresh, MEMBERS), [], 'so do members');
+  t.strictSame(lacking(resumed, whole('inside', 'insideAnswer'), MEMBERS), []);
   for (const { text } of live.filter(({ viewer }) => viewer === 'follower')) {
     t.ok(text.includes(`"mention:${world.posts.live.id}"`), 'a follower hears of the mention');
   }
@@ -229,6 +240,7 @@ async function delivered({ stack }, subscribers) {
 async function checkHub(t, world, earlier) {
   const subscribers = [...earlier, ...(await subscribeToAll(t, world.stack))];
   await world.secret('pushed');
+  await world.inClub('pushedInside');
   for (const way of Object.values(WAYS)) {
     for (const user of [OWNER, HOST]) {
       const form = { 'hub.mode': 'publish', 'hub.url': feedOf(world.stack, user) };
@@ -245,7 +257,7 @@ t.test('the walk knows every route and every parameter', async (t) => {
   const posts = new Proxy({}, { get: () => ({ id: '1', external: '1' }) });
   const unknown = endpoints.flatMap(({ name, route, entry }) => {
     if (!entry) return name;
-    const given = entry.calls?.({ posts }).flatMap(Object.keys) ?? [];
+    const given = entry.calls?.({ posts, lists: posts }).flatMap(Object.keys) ?? [];
     const known = entry.apart ?? [
       ...given,
       ...VARIED.flatMap(Object.keys),
@@ -278,12 +290,26 @@ t.test('reads=public', async (t) => {
   const world = await startWorld(t, 'public');
   const subscribers = await subscribeToAll(t, world.stack);
   await world.open();
-  const { text: feed } = await world.stack.get(`/feeds/${OWNER}.atom`);
-  for (const text of [feed, await delivered(world, subscribers)]) {
-    t.ok(world.marksIn(text).includes('early.text'), 'while open, it is syndicated');
+  const ask = (route, query) => read(world.stack, undefined, route, query);
+  const outlets = {
+    'its feed': (await world.stack.get(`/feeds/${OWNER}.atom`)).text,
+    'the hub': await delivered(world, subscribers),
+    'the tag': JSON.stringify(await ask('channels/timeline', { channel: TAG })),
+    "the host's list": JSON.stringify(
+      await ask('lists/statuses', { list_id: world.lists.hosted.list_id }),
+    ),
+  };
+  for (const [outlet, text] of Object.entries(outlets)) {
+    const marks = world.marksIn(text);
+    t.ok(marks.includes('early.text'), `while open, it is in ${outlet}`);
+    const ofClub = marks.filter((mark) => world.marks.get(mark).readers === CLUB_READERS);
+    t.strictSame(ofClub, [], 'but the club is not');
   }
   await warmWhileOpen(world);
   await world.close();
+  t.equal((await ask('channels/show', { channel: TAG })).statuses_count, 1, 'the topic alone');
+  const hosted = await ask('statuses/user_timeline', { user_id: HOST });
+  t.equal(hosted[0].user.statuses_count, hosted.length, "a member's count leaves the club out");
 
   await t.test('reads, warm since it was open', (t) => walk(t, world, reading, { varied: true }));
   moduleTookPart(t, world);
