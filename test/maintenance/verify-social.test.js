@@ -1,20 +1,26 @@
-// What `skein verify` knows of protection, blocks, reactions and threads. Each fault is made by hand.
+// What `skein verify` knows of protection, blocks, reactions, threads, channels and curated lists.
+// Each fault is made by hand.
 import t from 'tap';
+import { channelId } from '../../dist/social/channels/names.js';
 import { fits } from '../harness/assert.js';
-import { follow, whenWarm } from '../harness/graph.js';
-import { act, drained, post, USER_TIMELINE } from '../harness/posts.js';
+import { changeFollows, follow, range, whenWarm } from '../harness/graph.js';
+import { act, drained, HOME, post, USER_TIMELINE } from '../harness/posts.js';
 import { like, pageOf, protect, read, repost, tryRead } from '../harness/social.js';
 import { startStack } from '../harness/stack.js';
 import { change } from './accounts/actions.js';
 
-const stack = await startStack(t, { set: { 'reactions.kinds': 'like,wow' } });
+const stack = await startStack(t, {
+  set: { 'reactions.kinds': 'like,wow', 'timeline.pullAbove': 3 },
+});
 const FOLLOWERS = '/1.1/followers/ids.json';
 
 async function faultsFound(query) {
   await drained(stack);
   const { result, error } = await stack.job('/admin/verify', { query });
   if (error) throw new Error(error);
-  return result.examples.map((text) => /^(?:value|list) (\w+:\d+)/.exec(text)?.[1] ?? text).sort();
+  return result.examples
+    .map((text) => /^(?:value|list) (\w+:-?\d+)/.exec(text)?.[1] ?? text)
+    .sort();
 }
 
 /** Nothing is wrong before the damage, and nothing after a repair. */
@@ -113,4 +119,90 @@ t.test('a request and a hidden repost across a block', async (t) => {
   await findsAndRepairs(t, damage, faults);
   t.strictSame(await pageOf(stack, 30, 'friendships/incoming'), []);
   t.equal((await read(stack, 30, 'statuses/show', { id })).retweet_count, 0);
+});
+
+const join = (as, channel) => act(stack, as, 'channels/follow', { channel });
+const inChannel = (as, channel) => pageOf(stack, as, 'channels/timeline/ids', { channel });
+
+t.test("a channel's counts, wrong or lost", async (t) => {
+  const tags = ['tag:wrong', 'tag:lost'];
+  const [wrong, lost] = tags.map(channelId);
+  for (const tag of tags) await join(40, tag);
+  await post(stack, 41, { channels: tags.join() });
+  const damage = [
+    `UPDATE lists SET total = 7 WHERE owner IN (${wrong}, -${wrong})`,
+    `DELETE FROM lists WHERE owner IN (${lost}, -${lost})`,
+  ];
+  await findsAndRepairs(
+    t,
+    damage,
+    [wrong, lost].flatMap((id) => [`P:-${id}`, `J:${id}`]),
+  );
+  for (const channel of tags) {
+    fits(t, await read(stack, 40, 'channels/show', { channel }), {
+      followers_count: 1,
+      statuses_count: 1,
+    });
+  }
+  const next = await post(stack, 41, { status: '#lost' });
+  t.equal((await inChannel(40, 'tag:lost'))[0], next);
+  t.strictSame(await faultsFound(), []);
+});
+
+t.test("a channel's outbox, and the inbox that it is pushed to", async (t) => {
+  await join(45, 'tag:pushed');
+  for (const user of range(45, 5)) await join(user, 'tag:pulled');
+  for (const user of [45, 46]) await whenWarm(stack, HOME, { as: user });
+  const kept = await post(stack, 50, { status: '#pushed #pulled' });
+  const id = await post(stack, 50, { status: '#pushed #pulled', channels_only: true });
+  await drained(stack);
+  const tags = ['tag:pushed', 'tag:pulled'];
+  for (const tag of tags) t.strictSame(await inChannel(45, tag), [id, kept]);
+  for (const user of [45, 46]) await whenWarm(stack, HOME, { as: user });
+  const damage = [`UPDATE timelines SET external_id = 5 WHERE owner < 0 AND id = ${id}`];
+  await findsAndRepairs(t, damage, ['I:45', ...tags.map((tag) => `P:-${channelId(tag)}`)]);
+});
+
+t.test("an inbox's followed users, unless they are too many to be listed", async (t) => {
+  await follow(stack, 55, 56);
+  await changeFollows(
+    stack,
+    range(10_000, 4097).map((id) => [57, id]),
+  );
+  for (const user of [55, 57]) await whenWarm(stack, HOME, { as: user });
+  const damage = ["UPDATE entries SET id = 58 WHERE owner = 55 AND kind = 'G'"];
+  await findsAndRepairs(t, damage, ['I:55']);
+});
+
+t.test('those whom a viewer hides', async (t) => {
+  const id = await post(stack, 61, { status: '#hiding' });
+  await act(stack, 60, 'mutes/users/create', { user_id: 61 });
+  t.strictSame(await inChannel(60, 'tag:hiding'), []);
+  await findsAndRepairs(
+    t,
+    ["UPDATE entries SET id = 62 WHERE owner = 60 AND kind = 'M'"],
+    ['W:60'],
+  );
+  t.strictSame(await inChannel(60, 'tag:hiding'), [id]);
+});
+
+t.test("a curated list's row, changed or gone", async (t) => {
+  const ids = [];
+  for (const name of ['empty', 'peopled', 'gone']) {
+    const { id_str: list_id } = await act(stack, 65, 'lists/create', { name, mode: 'public' });
+    if (name !== 'empty') await act(stack, 65, 'lists/members/create', { list_id, user_id: 66 });
+    await read(stack, 67, 'lists/show', { list_id });
+    ids.push(list_id);
+  }
+  const damage = [
+    'UPDATE curated_lists SET is_public = 0',
+    "DELETE FROM curated_lists WHERE name = 'gone'",
+  ];
+  await findsAndRepairs(
+    t,
+    damage,
+    ids.map((id) => `Z:${id}`),
+  );
+  for (const list_id of ids)
+    t.strictSame(await tryRead(stack, 67, 'lists/show', { list_id }), [404, 34]);
 });

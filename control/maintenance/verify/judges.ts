@@ -5,13 +5,15 @@ import { blockSource } from '../../store/lists/block-source.js';
 import { InnerKind, MAX_ID } from '../../store/lists/list.js';
 import { readGuardedSummaries } from '../../store/lists/queries.js';
 import { addon, type CacheKey } from '../../base/addon.js';
+import { readListRows } from '../../social/curated/lists.js';
 import { postSource } from '../../social/posts/post-source.js';
 import type { Sql, SqlPool } from '../../store/sql/pool.js';
 import { readNames, type Names } from '../../social/users/profile-cache.js';
 import { readShownAccounts } from '../../social/visibility/accounts.js';
-import { blockersSource } from '../../social/visibility/blockers.js';
+import { blockersSource, hiddenSource } from '../../social/visibility/blockers.js';
 import { NOBODY, postsOf, readCircle } from '../../social/visibility/home.js';
 import { entriesOf, seekEntries, type TimelineEntry } from '../../social/timelines/seek.js';
+import { MOST_FOLLOWED } from '../../social/timelines/sources.js';
 
 export interface Cached {
   key: CacheKey;
@@ -59,8 +61,15 @@ export const judgeBlocks = byReloading(blockSource, ({ bytes }, fresh) =>
 
 export const judgePosts = byReloading(postSource, ({ bytes }, fresh) => bytes.equals(fresh));
 
+const usersIn = (key: CacheKey, value: Buffer) => addon.unpackTimeline(key, value)?.hidden;
+
+export const judgeHidden = byReloading(
+  hiddenSource,
+  ({ key, bytes }, fresh) => usersIn(key, bytes)?.join() === usersIn(key, fresh)?.join(),
+);
+
 export const judgeBlockers = byReloading(blockersSource, async ({ key, bytes }, fresh, sql) => {
-  const [held, due] = [bytes, fresh].map((value) => addon.unpackTimeline(key, value)?.hidden);
+  const [held, due] = [usersIn(key, bytes), usersIn(key, fresh)];
   // A crowded value names nobody.
   if (!held || !due) return held === due;
   const disputed = xor([...held], [...due]);
@@ -73,13 +82,23 @@ export const judgeBlockers = byReloading(blockersSource, async ({ key, bytes }, 
 const profileOf = ([screenName, name, isProtected]: Names): string =>
   JSON.stringify([screenName, name, Boolean(isProtected)]);
 
-export const judgeProfiles: Judge = async (pool, values) => {
-  const { values: fresh } = await readNames(pool, keysOf(values));
-  return values.map(({ key, bytes }, index) => {
-    const held = openJson(key, bytes) as Names | undefined;
-    return !held || profileOf(held) === profileOf(fresh[index] as Names);
-  });
-};
+/** Compares each JSON value with a fresh one, as `textOf` gives them. */
+const byRereading =
+  <Value>(
+    read: (pool: SqlPool, keys: CacheKey[]) => Promise<{ values: Value[] }>,
+    textOf: (value: Value) => string,
+  ): Judge =>
+  async (pool, values) => {
+    const { values: fresh } = await read(pool, keysOf(values));
+    return values.map(({ key, bytes }, index) => {
+      const held = openJson(key, bytes) as Value | undefined;
+      return !held || textOf(held) === textOf(fresh[index] as Value);
+    });
+  };
+
+export const judgeProfiles = byRereading(readNames, profileOf);
+
+export const judgeCuratedLists = byRereading(readListRows, (row) => JSON.stringify(row));
 
 /** An outbox's origins say whose blocks hide an entry. An inbox keeps none. */
 const described = (entries: TimelineEntry[], withOrigins: boolean): string[] =>
@@ -119,7 +138,8 @@ async function timelineAgrees(
   return (
     held.size === 0 &&
     sameUsers(base.pulled, circle.pulled) &&
-    sameUsers(base.hidden, circle.hidden)
+    sameUsers(base.hidden, circle.hidden) &&
+    sameUsers(base.followed, circle.followed.size > MOST_FOLLOWED ? [] : circle.followed)
   );
 }
 

@@ -1,13 +1,15 @@
 import { addon, type CacheKey, type Summary } from '../../base/addon.js';
 import { slices } from '../../base/concurrency/batcher.js';
 import type { JobControl } from '../../base/jobs/jobs.js';
+import { isChannelSource } from '../../social/channels/names.js';
+import { listKey } from '../../social/curated/lists.js';
 import type { Edges } from '../../social/graph/edges.js';
 import { postKey } from '../../social/posts/post-source.js';
 import { inboxKey, outboxKey } from '../../social/timelines/sources.js';
 import { profileKey } from '../../social/users/profile-cache.js';
-import { blockersKey } from '../../social/visibility/blockers.js';
+import { blockersKey, hiddenKey } from '../../social/visibility/blockers.js';
 import type { ListCache } from '../../store/lists/list-cache.js';
-import { isPagedKind, type ListRef } from '../../store/lists/list.js';
+import { isPagedKind, Kind, type ListRef } from '../../store/lists/list.js';
 import { GUARDED_KINDS, readSummaries } from '../../store/lists/queries.js';
 import type { Settler } from '../../store/log/settler.js';
 import type { Database } from '../../store/sql/database.js';
@@ -15,7 +17,15 @@ import { SqlPool } from '../../store/sql/pool.js';
 import { scanTable } from '../export/scan.js';
 import { checkBreaches } from './breaches.js';
 import { agrees, describe, readUncounted, recount, repairCount, type Checked } from './counts.js';
-import { judgeBlockers, judgeBlocks, judgePosts, judgeProfiles, judgeTimelines } from './judges.js';
+import {
+  judgeBlockers,
+  judgeBlocks,
+  judgeCuratedLists,
+  judgeHidden,
+  judgePosts,
+  judgeProfiles,
+  judgeTimelines,
+} from './judges.js';
 import { Run, type Findings } from './run.js';
 import type { ValueChecker } from './values.js';
 
@@ -26,12 +36,20 @@ const LISTS = {
   rowsAtOnce: 200,
 };
 const POSTS = { table: 'posts', key: ['id'], columns: ['id'] };
+const CHANNELS = { table: 'channels', key: ['id'], columns: ['id'], rowsAtOnce: 100 };
 /** Those whom the walk over the lists does not meet. */
 const USERS_WITHOUT_LISTS = {
   table: 'users',
   key: ['id'],
   columns: ['id'],
   where: '(SELECT 1 FROM lists l WHERE l.owner = t.id LIMIT 1) IS NULL',
+};
+/** Likewise. One that is gone is still met, by the row of its members. */
+const CURATED_WITHOUT_MEMBERS = {
+  table: 'curated_lists',
+  key: ['id'],
+  columns: ['id'],
+  where: `(SELECT 1 FROM lists l WHERE l.owner = t.id AND l.kind = '${Kind['list-members']}') IS NULL`,
 };
 const HOUR_MS = 3_600_000;
 
@@ -63,7 +81,14 @@ export class Verifier {
     });
     try {
       const run = new Run(pool, repairs, control);
+      // First, since a home is judged by its channels' counts.
+      for await (const rows of scanTable<[string]>(pool, CHANNELS)) {
+        await this.checkChannels(run, rows.flat().map(BigInt));
+      }
       await this.checkLists(run);
+      for await (const rows of scanTable<[string]>(pool, CURATED_WITHOUT_MEMBERS)) {
+        await this.values.check(run, rows.flat().map(BigInt).map(listKey), judgeCuratedLists);
+      }
       for await (const rows of scanTable<[string]>(pool, USERS_WITHOUT_LISTS)) {
         await this.checkUsers(run, rows.flat().map(BigInt));
       }
@@ -90,16 +115,38 @@ export class Verifier {
         const withBlocks = paged.filter(({ summary }) => summary.next >= addon.blockPositions);
         await this.lists.renewHeads(withBlocks.map(({ list }) => list));
       }
-      const owners = [...new Set(lists.map(({ owner }) => owner))].filter((id) => id !== lastOwner);
+      const curated = lists.filter(({ kind }) => kind === Kind['list-members']);
+      await this.values.check(
+        run,
+        curated.map(({ owner }) => listKey(owner)),
+        judgeCuratedLists,
+      );
+      const owners = [...new Set(lists.map(({ owner }) => owner))].filter(
+        (id) => id !== lastOwner && !isChannelSource(id),
+      );
       await this.checkUsers(run, owners);
       run.findings.lists += lists.length;
       lastOwner = lists.at(-1)?.owner;
     }
   }
 
+  /** Their counts that have a row are left to the walk over the lists. */
+  private async checkChannels(run: Run, ids: bigint[]): Promise<void> {
+    const outboxes = ids.map((id) => outboxKey(-id));
+    const lists = [
+      ...outboxes,
+      ...ids.map((owner) => ({ kind: Kind['channel-followers'], owner })),
+    ];
+    const summaries = await readSummaries(run.pool, lists);
+    const rowless = lists.filter((_, at) => summaries[at]?.version === 0);
+    if (rowless.length > 0) await this.checkCounts(run, rowless);
+    await this.values.check(run, outboxes, judgeTimelines);
+  }
+
   private async checkUsers(run: Run, ids: bigint[]): Promise<void> {
     await this.values.check(run, [...ids.map(outboxKey), ...ids.map(inboxKey)], judgeTimelines);
     await this.values.check(run, ids.map(blockersKey), judgeBlockers);
+    await this.values.check(run, ids.map(hiddenKey), judgeHidden);
     await this.values.check(run, ids.map(profileKey), judgeProfiles);
     const guarded = ids.flatMap((owner) => GUARDED_KINDS.map((kind) => ({ kind, owner })));
     const summaries = await readSummaries(run.pool, guarded);

@@ -21,10 +21,10 @@ import {
 } from './store.js';
 import { destroyList, insertList, readEveryMember } from './writes.js';
 
-const listKey = (id: bigint): CacheKey => ({ kind: InnerKind.curatedList, owner: id });
+export const listKey = (id: bigint): CacheKey => ({ kind: InnerKind.curatedList, owner: id });
 
 /** A list that there is not is not cached: it may yet be made. */
-const readRows = (pool: SqlPool, keys: readonly CacheKey[]) =>
+export const readListRows = (pool: SqlPool, keys: readonly CacheKey[]) =>
   pool.snapshot(async (sql) => {
     const { seq: version } = await readLogMarks(sql);
     const rows = await selectLists(sql, `WHERE id IN (${keys.map(({ owner }) => owner).join()})`);
@@ -52,7 +52,7 @@ export class CuratedLists {
     private readonly sight: Sight,
     private readonly merges: Merges,
   ) {
-    this.rows = cachedJson(cache, readRows, { outdatedBy });
+    this.rows = cachedJson(cache, readListRows, { outdatedBy });
   }
 
   /** Throws a 404 for another's private list, and a 403 if its owner is closed to the viewer. */

@@ -17,7 +17,7 @@ import { inboxSettling, outboxSettling } from './settling.js';
 import { inboxKey, inboxSource, outboxKey, outboxSource } from './sources.js';
 
 /** SK_MAX_PULLED in native/sk_timeline.h. */
-const MOST_MERGED = 512;
+export const MOST_MERGED = 512;
 
 interface Box {
   key: CacheKey;

@@ -11,6 +11,9 @@ import { seekEntries, toPosts } from './seek.js';
 /** After this an unread inbox is gone, and costs fan-out next to nothing. */
 const TTL_SECONDS = 3 * 86_400;
 
+/** SK_MAX_FOLLOWED in native/sk_timeline.h. The inbox of one who follows more users lists none. */
+export const MOST_FOLLOWED = 4096;
+
 export const inboxKey = (owner: bigint): CacheKey => ({ kind: InnerKind.inbox, owner });
 export const outboxKey = (owner: bigint): CacheKey => ({ kind: InnerKind.outbox, owner });
 
