@@ -134,7 +134,7 @@ function wireDelivery(below: ReturnType<typeof wireSocial>) {
 
 function wireMaintenance(below: ReturnType<typeof wireDelivery>) {
   const { settings, log, database, trust, links, leftovers, settler, lists } = below;
-  const { timelines, edges, privacy, notifier, queue, hub } = below;
+  const { timelines, curated, merges, edges, privacy, notifier, queue, hub } = below;
   const jobs = new Jobs(log);
   const accounts = new Accounts(
     database,
@@ -148,7 +148,7 @@ function wireMaintenance(below: ReturnType<typeof wireDelivery>) {
   );
   const importer = new Importer(settings, settler, queue, trust, privacy);
   const hot = new HotLists(database.upkeep, database.site.tables.hotLists);
-  const warmer = new Warmer(database.reads, jobs, hot, lists, timelines);
+  const warmer = new Warmer(database.reads, jobs, hot, lists, timelines, curated, merges);
   const values = new ValueChecker(links, trust, settler, queue);
   const verifier = new Verifier(database, settler, lists, edges, values);
   const tagger = new Tagger(database.writes, below.writer, settler, queue);

@@ -1,12 +1,10 @@
 import { Command, InvalidArgumentError } from 'commander';
+import { CHANNEL_KINDS } from '../maintenance/warming/names.js';
 import { AdminClient } from './admin-client.js';
 import { id, integerFrom } from './arguments.js';
 import { printResult, withTargetOptions, type TargetOptions } from './target.js';
 
-interface ListName {
-  kind: string;
-  owner_id: string;
-}
+type ListName = { kind: string } & ({ owner_id: string } | { channel: string });
 
 interface WarmOptions extends TargetOptions {
   top?: number;
@@ -19,7 +17,11 @@ const positive = integerFrom(1, Number.MAX_SAFE_INTEGER);
 export function warmCommand(): Command {
   const command = new Command('warm')
     .description('load lists into the cache ahead of their readers')
-    .argument('[lists...]', 'lists as KIND:OWNER_ID, such as followers:42', addList)
+    .argument(
+      '[lists...]',
+      'lists as KIND:OWNER, such as followers:42 or channel-timeline:tag:alps',
+      addList,
+    )
     .option(
       '--top <count>',
       'the hottest lists (default: 1000, when none is named)',
@@ -31,6 +33,9 @@ export function warmCommand(): Command {
 }
 
 function addList(text: string, earlier: ListName[] = []): ListName[] {
+  const ofChannel = CHANNEL_KINDS.find((kind) => text.startsWith(`${kind}:`));
+  if (ofChannel)
+    return [...earlier, { kind: ofChannel, channel: text.slice(ofChannel.length + 1) }];
   const [, kind, owner] = /^(.+):(.*)$/.exec(text) ?? [];
   if (kind === undefined || owner === undefined) {
     throw new InvalidArgumentError('Expected KIND:OWNER_ID, such as followers:42.');

@@ -1,9 +1,10 @@
 import t from 'tap';
+import { channelId } from '../../dist/social/channels/names.js';
 import { change } from './accounts/actions.js';
 import { fits } from '../harness/assert.js';
 import { changeFollows, follow, fromModule, range, whenWarm } from '../harness/graph.js';
 import { memcachedKeys } from '../harness/memcached.js';
-import { HOME, post } from '../harness/posts.js';
+import { act, HOME, post } from '../harness/posts.js';
 import { like, protect, repost } from '../harness/social.js';
 import { startStack, until } from '../harness/stack.js';
 
@@ -87,6 +88,59 @@ t.test('requests, reposters and reactors go by hyphenated names', async (t) => {
   ]) {
     const json = { lists: [{ kind, owner_id: id }] };
     t.equal((await stack.admin.post('/admin/cache/warm', { json })).status, 400, kind);
+  }
+});
+
+t.test('a channel goes by its name, and a curated list by its id', async (t) => {
+  const [channel, id] = ['tag:a:1', channelId('tag:a:1')];
+  await act(stack, 50, 'channels/follow', { channel });
+  await post(stack, 51, { channels: channel });
+  const { id_str: list_id } = await act(stack, 50, 'lists/create', { name: 'Two' });
+  await act(stack, 50, 'lists/members/create_all', { list_id, user_id: '51,52' });
+  const names = [
+    `channel-timeline:${channel}`,
+    `channel-followers:${channel}`,
+    `list-timeline:${list_id}`,
+  ];
+  const keys = [
+    `P:${BigInt.asUintN(64, -id)}`,
+    `J:${id}`,
+    `Z:${list_id}`,
+    `E:${list_id}`,
+    'P:51',
+    'P:52',
+  ];
+  const absent = async () => {
+    const present = await cached();
+    return keys.filter((key) => !present.includes(key));
+  };
+  await stack.cache('flush_all');
+  const asked = [...names, 'list-timeline:999999'].map((name) => name.replace(':a:', ':A:'));
+  const { code, stdout } = await stack.cli(['warm', '--json', ...asked]);
+  fits(t, { code, ...JSON.parse(stdout) }, { code: 0, lists: 3, values: 6, skipped: 1 });
+  t.strictSame(await absent(), []);
+
+  await until(async () => {
+    for (const route of ['channels/timeline', 'channels/followers/ids', 'lists/statuses']) {
+      await stack.get(`/1.1/${route}.json`, { as: 50, query: { channel, list_id } });
+    }
+    const { hottest } = (await stack.admin.get('/admin/cache')).json;
+    return names.every((name) => hottest.includes(name));
+  }, 'the hottest lists to have the same names');
+  await stack.cache('flush_all');
+  await warm({ top: 10 });
+  t.strictSame(await absent(), [], 'the hottest are warmed alike');
+
+  for (const [list, message] of [
+    [{ kind: 'channel-timeline', owner_id: '1' }, /lists\[0]\.channel is missing/],
+    [{ kind: 'channel-timeline', channel: 'nameless' }, /channel must be KIND:NAME/],
+    [{ kind: 'followers', owner_id: '1', channel }, /channel is only for/],
+    [{ kind: 'list-timeline' }, /owner_id is missing/],
+  ]) {
+    const { status, text } = await stack.admin.post('/admin/cache/warm', {
+      json: { lists: [list] },
+    });
+    t.ok(status === 400 && message.test(text), text);
   }
 });
 

@@ -4,6 +4,12 @@ import type { Jobs } from '../../base/jobs/jobs.js';
 import type { Settings } from '../../base/settings/schema.js';
 import type { Verifier } from '../../maintenance/verify/verify.js';
 import type { HotLists } from '../../maintenance/warming/hot-lists.js';
+import {
+  CHANNEL_KINDS,
+  isWarmedKind,
+  listNamed,
+  namesOf,
+} from '../../maintenance/warming/names.js';
 import { FIRST_PAGE, type Warmer } from '../../maintenance/warming/warmer.js';
 import { estimateNeeds } from '../../ops/memory-needs.js';
 import { cacheReport } from '../../store/cache/nodes/capacity.js';
@@ -12,9 +18,9 @@ import type { Links } from '../../store/cache/memcached/link.js';
 import { resolveNodes } from '../../store/cache/nodes/resolve.js';
 import { members, regenerated, withNodes } from '../../store/cache/nodes/state.js';
 import type { Trust } from '../../store/cache/trust.js';
-import { kindByName, nameOfKind } from '../../store/lists/list.js';
 import type { Database } from '../../store/sql/database.js';
 import type { Watchdog } from '../../store/sql/watchdog.js';
+import { channel } from '../public/named-channels.js';
 import { json } from '../routing/answers.js';
 import { count, flag, id, objects, parsed, positive } from '../routing/params.js';
 import { route } from '../routing/route.js';
@@ -36,7 +42,7 @@ export interface Reported {
 async function report({ settings, database, trust, links, hot }: Reported) {
   const { state } = await trust.refresh();
   const needs = await estimateNeeds(database.reads, settings.timeline.window);
-  const hottest = hot.top(HOTTEST_SHOWN).map(({ kind, owner }) => `${nameOfKind(kind)}:${owner}`);
+  const hottest = await namesOf(database.reads, hot.top(HOTTEST_SHOWN));
   return { ...(await cacheReport(links, state, needs)), hottest };
 }
 
@@ -53,7 +59,11 @@ const copies = parsed('1 or 2 or 3', (given) =>
   /^[123]$/.test(given) ? Number(given) : undefined,
 );
 
-const namedList = { kind: parsed("a list's name", kindByName), owner_id: id };
+const namedList = {
+  kind: parsed("a list's name", (given) => (isWarmedKind(given) ? given : undefined)),
+  owner_id: id.optional(),
+  channel: channel.optional().describe(`In place of owner_id, for ${CHANNEL_KINDS.join(' and ')}.`),
+};
 
 export const cacheRoutes = [
   route('GET', '/admin/cache', {
@@ -105,7 +115,7 @@ export const cacheRoutes = [
     },
     answer: startedJob,
     handle({ params }, { warmer }: { warmer: Warmer }) {
-      const named = params.lists?.map(({ kind, owner_id }) => ({ kind, owner: owner_id }));
+      const named = params.lists?.map((list, index) => listNamed(list, `lists[${index}].`));
       const depth = params.depth ?? (named ? Infinity : FIRST_PAGE);
       const pace = { depth, valuesPerSecond: params.rate };
       return named ? warmer.warmNamed(named, pace) : warmer.warmTop(params.top, pace);

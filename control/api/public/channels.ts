@@ -9,6 +9,7 @@ import {
 } from '../../social/channels/channels.js';
 import { channelId, sourceOf } from '../../social/channels/names.js';
 import { readChannels } from '../../social/channels/store.js';
+import { outboxKey } from '../../social/timelines/sources.js';
 import type { Viewer } from '../../social/visibility/viewer.js';
 import type { Writer } from '../../social/writes/writer.js';
 import { Kind } from '../../store/lists/list.js';
@@ -71,11 +72,13 @@ export const channelRoutes = [
     summary: "A channel's posts",
     access: 'reader',
     params: { channel },
-    async find({ params, caller }, { database }: TimelineParts & Parts) {
+    async find({ params, caller }, { database, hot }: TimelineParts & ListParts & Parts) {
       const check = () => mustSeeChannel(database.reads, caller, params.channel);
       // Also first, so that an outsider's read fills nothing.
       await check();
-      return { type: 'channel', owner: sourceOf(params.channel), check };
+      const owner = sourceOf(params.channel);
+      hot.note(outboxKey(owner));
+      return { type: 'channel', owner, check };
     },
   }),
 

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { forbidden } from '../../base/errors.js';
-import type { CuratedLists } from '../../social/curated/lists.js';
+import type { HotLists } from '../../maintenance/warming/hot-lists.js';
+import { listKey, type CuratedLists } from '../../social/curated/lists.js';
 import {
   LONGEST_DESCRIPTION,
   LONGEST_LIST_NAME,
@@ -226,11 +227,12 @@ export const curatedListRoutes = [
     summary: "The posts of a list's members",
     access: 'reader',
     params: named,
-    async find({ params, caller }, { curated }: TimelineParts & Parts) {
+    async find({ params, caller }, { curated, hot }: TimelineParts & Parts & { hot: HotLists }) {
       caller.mustReadOthers();
       const check = () => curated.find(params.list_id, caller);
       // Also first, since the read is costly.
       await check();
+      hot.note(listKey(params.list_id));
       return { type: 'list', owner: params.list_id, check };
     },
   }),

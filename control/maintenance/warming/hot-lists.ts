@@ -1,4 +1,4 @@
-import { isKind, listName, parseId, type ListRef } from '../../store/lists/list.js';
+import { InnerKind, isKind, listName, parseId, type ListRef } from '../../store/lists/list.js';
 import type { Sql } from '../../store/sql/pool.js';
 
 const MOST_TRACKED = 20_000;
@@ -6,9 +6,12 @@ const MOST_SAVED = 5000;
 
 /** Undefined unless the text is what `listName` gives. */
 function parseListName(name: string): ListRef | undefined {
-  const [, kind = '', digits = ''] = /^(\w+):(\d+)$/.exec(name) ?? [];
+  const [, kind = '', minus, digits = ''] = /^(\w+):(-?)(\d+)$/.exec(name) ?? [];
   const owner = parseId(digits);
-  return !isKind(kind) || owner === undefined ? undefined : { kind, owner };
+  if (!isKind(kind) || owner === undefined) return undefined;
+  if (!minus) return { kind, owner };
+  // A channel's timeline.
+  return kind === InnerKind.outbox ? { kind, owner: -owner } : undefined;
 }
 
 /** The lists and timelines that are read most: by this service's own reads, and nginx's samples. */

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { uniqBy } from 'es-toolkit/array';
+import { slices } from '../../base/concurrency/batcher.js';
 import { ApiError } from '../../base/errors.js';
 import type { Job, JobControl, Jobs } from '../../base/jobs/jobs.js';
 import type { ListCache } from '../../store/lists/list-cache.js';
@@ -12,6 +13,10 @@ import {
   type ListRef,
 } from '../../store/lists/list.js';
 import type { Sql } from '../../store/sql/pool.js';
+import { isChannelSource } from '../../social/channels/names.js';
+import type { CuratedLists } from '../../social/curated/lists.js';
+import { membersOf } from '../../social/curated/writes.js';
+import { MOST_MERGED, type Merges } from '../../social/timelines/merges.js';
 import type { Timelines } from '../../social/timelines/timelines.js';
 import { Viewer } from '../../social/visibility/viewer.js';
 import type { HotLists } from './hot-lists.js';
@@ -26,6 +31,7 @@ export const FIRST_PAGE = 5000;
 const REWARMED_LISTS = 5000;
 /** Rebuilding an inbox costs SQL far more than reading a block. */
 const VALUES_PER_HOME = 10;
+const OUTBOXES_PER_STEP = 32;
 const NEWEST = { sinceId: 0n, maxId: MAX_ID, count: 1, without: 0 };
 
 /** Scans the table of lists, so it is for background work only. */
@@ -48,6 +54,8 @@ export class Warmer {
     private readonly hot: HotLists,
     private readonly lists: ListCache,
     private readonly timelines: Timelines,
+    private readonly curated: CuratedLists,
+    private readonly merges: Merges,
   ) {}
 
   warmNamed(lists: readonly ListRef[], pace: Pace): Job {
@@ -97,23 +105,37 @@ export class Warmer {
     return done;
   }
 
-  /** Yields nothing for the timeline of a suspended or erased user, which nobody may read. */
+  /** Yields nothing for a timeline that nobody may read: a withheld user's, or a list's that is gone. */
   private async *steps(list: ListRef, depth: number): AsyncGenerator<number> {
     if (isPagedKind(list.kind)) {
       yield* this.lists.warm(list, depth);
       return;
     }
-    const home = list.kind === InnerKind.inbox;
     try {
-      await this.timelines.page(
-        { type: home ? 'home' : 'user', owner: list.owner },
-        NEWEST,
-        Viewer.service,
-      );
+      if (list.kind === InnerKind.curatedList) yield* this.curatedSteps(list.owner);
+      else yield await this.warmTimeline(list);
     } catch (error) {
-      if (error instanceof ApiError && error.status === 404) return;
-      throw error;
+      if (!(error instanceof ApiError && error.status === 404)) throw error;
     }
-    yield home ? VALUES_PER_HOME : 1;
+  }
+
+  private async warmTimeline({ kind, owner }: ListRef): Promise<number> {
+    const home = kind === InnerKind.inbox;
+    const source = isChannelSource(owner) ? 'channel' : 'user';
+    await this.timelines.page({ type: home ? 'home' : source, owner }, NEWEST, Viewer.service);
+    return home ? VALUES_PER_HOME : 1;
+  }
+
+  /** Its row, its members, and their outboxes unless they are too many to be merged. */
+  private async *curatedSteps(id: bigint): AsyncGenerator<number> {
+    await this.curated.find(id, Viewer.service);
+    const first = { cursor: -1n, count: MOST_MERGED };
+    const { ids, total_count } = await this.lists.idPage(membersOf(id), first);
+    yield 2;
+    if (total_count > MOST_MERGED) return;
+    for (const members of slices(ids, OUTBOXES_PER_STEP)) {
+      await this.merges.boxes(members);
+      yield members.length;
+    }
   }
 }

@@ -62,6 +62,7 @@ const NAMED_KINDS = new Map<string, string>([
   ),
   ['home_timeline', InnerKind.inbox],
   ['user_timeline', InnerKind.outbox],
+  ['list-timeline', InnerKind.curatedList],
 ]);
 
 /**
