@@ -1,12 +1,7 @@
-import {
-  CURSOR_PAGING,
-  ENTRY_PAGING,
-  GROUP_PAGING,
-  Listing,
-  STATUS_PAGING,
-  timelineListing,
-  type Paging,
-} from './listing.js';
+import { Channels } from './channels.js';
+import { CuratedLists } from './curated-lists.js';
+import { cursorPaging, ENTRY_PAGING, Listing, STATUS_PAGING, type Paging } from './listing.js';
+import { Opener, type Entries, type Ids, type Statuses } from './opener.js';
 import { outcomeOf, RESPOND_ASYNC, type Outcome } from './outcome.js';
 import { idOf, nameOf, statusParams, userParams, withDataAsText } from './params.js';
 import { poll, type PollOptions } from './poller.js';
@@ -15,8 +10,8 @@ import type {
   Connections,
   CursorQuery,
   FollowChange,
+  HomeQuery,
   Id,
-  IdPage,
   NewPost,
   NotificationGroup,
   NotificationPage,
@@ -28,36 +23,21 @@ import type {
   Routes,
   Status,
   StatusId,
-  StatusPage,
   StatusRef,
   TimelineEntry,
-  TimelineIdPage,
   TimelineQuery,
   User,
   UserRef,
 } from './types.js';
 
-type Ids = Listing<IdPage, string>;
-type Statuses = Listing<StatusPage, Status>;
-type Entries = Listing<TimelineIdPage, TimelineEntry>;
-
-/** The routes whose answer is of this type. */
-type Giving<Answer> = {
-  [Name in keyof Routes]: Routes[Name]['answer'] extends Answer ? Name : never;
-}[keyof Routes];
-
-/** A route that gives statuses, and has a twin that gives their ids. */
-type Timeline =
-  Giving<TimelineIdPage> extends infer Twin
-    ? Twin extends `${infer Stem}/ids`
-      ? Stem
-      : never
-    : never;
-
 /** The public API. Where a user is optional, the default is the caller. */
 export class SkeinClient {
   // Truly private, so that logging a client does not print its token.
   readonly #options: ClientOptions;
+  readonly #open = new Opener((route, params) => this.call(route, params));
+
+  readonly channels = new Channels(this.#open);
+  readonly curatedLists = new CuratedLists(this.#open);
 
   constructor(options: ClientOptions) {
     if (typeof options.url !== 'string') throw new TypeError("SkeinClient needs the API's url.");
@@ -147,43 +127,43 @@ export class SkeinClient {
   }
 
   followers(user?: UserRef, query?: CursorQuery): Ids {
-    return this.#ids('GET followers/ids', { ...query, ...userParams(user) });
+    return this.#open.ids('GET followers/ids', { ...query, ...userParams(user) });
   }
 
   /** Those whom the user follows. */
   friends(user?: UserRef, query?: CursorQuery): Ids {
-    return this.#ids('GET friends/ids', { ...query, ...userParams(user) });
+    return this.#open.ids('GET friends/ids', { ...query, ...userParams(user) });
   }
 
   /** The user's followers whom the caller follows. */
   knownFollowers(user: UserRef, query?: CursorQuery): Ids {
-    return this.#ids('GET followers/known_ids', { ...query, ...userParams(user) });
+    return this.#open.ids('GET followers/known_ids', { ...query, ...userParams(user) });
   }
 
   /** Those whom the user follows, and who follow back. */
   mutuals(user?: UserRef, query?: CursorQuery): Ids {
-    return this.#ids('GET friends/mutual_ids', { ...query, ...userParams(user) });
+    return this.#open.ids('GET friends/mutual_ids', { ...query, ...userParams(user) });
   }
 
   incomingRequests(query?: CursorQuery): Ids {
-    return this.#ids('GET friendships/incoming', { ...query });
+    return this.#open.ids('GET friendships/incoming', { ...query });
   }
 
   outgoingRequests(query?: CursorQuery): Ids {
-    return this.#ids('GET friendships/outgoing', { ...query });
+    return this.#open.ids('GET friendships/outgoing', { ...query });
   }
 
   blocks(query?: CursorQuery): Ids {
-    return this.#ids('GET blocks/ids', { ...query });
+    return this.#open.ids('GET blocks/ids', { ...query });
   }
 
   mutes(query?: CursorQuery): Ids {
-    return this.#ids('GET mutes/users/ids', { ...query });
+    return this.#open.ids('GET mutes/users/ids', { ...query });
   }
 
   /** An application's own list. These four need a service token. */
   list(kind: string, owner: Id, query?: CursorQuery & { order?: 'asc' | 'desc' }): Ids {
-    return this.#ids('GET idlists/:kind/ids', { ...query, kind, owner_id: owner });
+    return this.#open.ids('GET idlists/:kind/ids', { ...query, kind, owner_id: owner });
   }
 
   /** The lengths of up to 100 owners' lists, and whether each has the id. */
@@ -255,69 +235,70 @@ export class SkeinClient {
   }
 
   reactors(status: StatusRef, query?: CursorQuery & ReactionKind): Ids {
-    return this.#ids('GET statuses/favoriters/ids', { ...query, ...statusParams(status) });
+    return this.#open.ids('GET statuses/favoriters/ids', { ...query, ...statusParams(status) });
   }
 
   reposters(status: StatusRef, query?: CursorQuery): Ids {
-    return this.#ids('GET statuses/retweeters/ids', { ...query, ...statusParams(status) });
+    return this.#open.ids('GET statuses/retweeters/ids', { ...query, ...statusParams(status) });
   }
 
-  home(query?: TimelineQuery): Statuses {
-    return this.#statuses('GET statuses/home_timeline', { ...query });
+  home(query?: HomeQuery): Statuses {
+    return this.#open.statuses('GET statuses/home_timeline', { ...query });
   }
 
   /** Ids alone, which nginx answers from the cache. */
-  homeIds(query?: TimelineQuery): Entries {
-    return this.#entries('GET statuses/home_timeline', { ...query });
+  homeIds(query?: HomeQuery): Entries {
+    return this.#open.entries('GET statuses/home_timeline', { ...query });
   }
 
   userTimeline(user?: UserRef, query?: TimelineQuery): Statuses {
-    return this.#statuses('GET statuses/user_timeline', { ...query, ...userParams(user) });
+    return this.#open.statuses('GET statuses/user_timeline', { ...query, ...userParams(user) });
   }
 
   userTimelineIds(user?: UserRef, query?: TimelineQuery): Entries {
-    return this.#entries('GET statuses/user_timeline', { ...query, ...userParams(user) });
+    return this.#open.entries('GET statuses/user_timeline', { ...query, ...userParams(user) });
   }
 
   mentions(query?: TimelineQuery): Statuses {
-    return this.#statuses('GET statuses/mentions_timeline', { ...query });
+    return this.#open.statuses('GET statuses/mentions_timeline', { ...query });
   }
 
   mentionIds(query?: TimelineQuery): Entries {
-    return this.#entries('GET statuses/mentions_timeline', { ...query });
+    return this.#open.entries('GET statuses/mentions_timeline', { ...query });
   }
 
   /** The posts that a user has reacted to. */
   favorites(user?: UserRef, query?: TimelineQuery & ReactionKind): Statuses {
-    return this.#statuses('GET favorites/list', { ...query, ...userParams(user) });
+    return this.#open.statuses('GET favorites/list', { ...query, ...userParams(user) });
   }
 
   favoriteIds(user?: UserRef, query?: TimelineQuery & ReactionKind): Entries {
-    return this.#entries('GET favorites/list', { ...query, ...userParams(user) });
+    return this.#open.entries('GET favorites/list', { ...query, ...userParams(user) });
   }
 
   /** The direct replies. */
   replies(status: StatusRef, query?: TimelineQuery): Statuses {
-    return this.#statuses('GET statuses/replies', { ...query, ...statusParams(status) });
+    return this.#open.statuses('GET statuses/replies', { ...query, ...statusParams(status) });
   }
 
   replyIds(status: StatusRef, query?: TimelineQuery): Entries {
-    return this.#entries('GET statuses/replies', { ...query, ...statusParams(status) });
+    return this.#open.entries('GET statuses/replies', { ...query, ...statusParams(status) });
   }
 
   /** The whole thread that a post is in. */
   conversation(status: StatusRef, query?: TimelineQuery): Statuses {
-    return this.#statuses('GET statuses/conversation', { ...query, ...statusParams(status) });
+    return this.#open.statuses('GET statuses/conversation', { ...query, ...statusParams(status) });
   }
 
   conversationIds(status: StatusRef, query?: TimelineQuery): Entries {
-    return this.#entries('GET statuses/conversation', { ...query, ...statusParams(status) });
+    return this.#open.entries('GET statuses/conversation', { ...query, ...statusParams(status) });
   }
 
   /** The caller's groups, by latest activity. */
   notifications(query?: NotificationQuery): Listing<NotificationPage, NotificationGroup> {
-    return new Listing(GROUP_PAGING, (cursor = query?.cursor) =>
-      this.call('GET notifications/list', { ...query, cursor }),
+    return new Listing(
+      cursorPaging((page) => page.groups),
+      (cursor = query?.cursor) => this.call('GET notifications/list', { ...query, cursor }),
     );
   }
 
@@ -343,15 +324,15 @@ export class SkeinClient {
   #poll<Page, Item>(
     paging: Paging<Page, Item>,
     options: PollOptions,
-    open: (client: SkeinClient, query: TimelineQuery) => Listing<Page, Item>,
+    open: (client: SkeinClient, query: HomeQuery) => Listing<Page, Item>,
   ) {
     if (!/^\d+$/.test(String(options.since_id))) {
       throw new TypeError("A poller needs since_id: the last post handled, or '0'.");
     }
     const signal = options.signal ?? this.#options.signal;
     const client = this.with({ signal });
-    const readIds = (query: TimelineQuery) => client.homeIds(query).page();
-    const read = (query: TimelineQuery) => open(client, query).page();
+    const readIds = (query: HomeQuery) => client.homeIds(query).page();
+    const read = (query: HomeQuery) => open(client, query).page();
     return poll({ ...paging, readIds, read }, { ...options, signal });
   }
 
@@ -361,25 +342,5 @@ export class SkeinClient {
     );
     const keyed = key === undefined ? headers : { ...headers, 'Idempotency-Key': key };
     return this.call('POST statuses/update', params, keyed);
-  }
-
-  #ids<Query extends CursorQuery>(route: Giving<IdPage>, query: Query): Ids {
-    return new Listing(CURSOR_PAGING, (cursor = query.cursor) =>
-      this.call(route, { ...query, cursor, stringify_ids: true }),
-    );
-  }
-
-  #entries<Query extends TimelineQuery>(route: Timeline, query: Query): Entries {
-    return timelineListing(ENTRY_PAGING, query, (params) => this.call(`${route}/ids`, params));
-  }
-
-  #statuses<Query extends TimelineQuery>(route: Timeline, query: Query): Statuses {
-    return timelineListing(STATUS_PAGING, query, async (params) => {
-      const statuses = await this.call(route, params);
-      // A page is full unless it is the last.
-      const below = BigInt(statuses[params.count - 1]?.id ?? 0) - 1n;
-      const goesOn = query.min_id === undefined && below > BigInt(query.since_id ?? 0);
-      return { statuses, next_max_id: goesOn ? String(below) : null };
-    });
   }
 }

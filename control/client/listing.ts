@@ -1,13 +1,4 @@
-import type {
-  IdPage,
-  NotificationGroup,
-  NotificationPage,
-  Status,
-  StatusPage,
-  TimelineEntry,
-  TimelineIdPage,
-  TimelineQuery,
-} from './types.js';
+import type { Status, StatusPage, TimelineEntry, TimelineIdPage, TimelineQuery } from './types.js';
 
 export interface Paging<Page, Item> {
   items: (page: Page) => Item[];
@@ -18,18 +9,12 @@ export interface Paging<Page, Item> {
 const DEFAULT_TIMELINE_PAGE = 20;
 const LARGEST_TIMELINE_PAGE = 200;
 
-const nextCursor = ({ next_cursor }: { next_cursor: string }) =>
-  next_cursor === '0' ? null : next_cursor;
-
-export const CURSOR_PAGING: Paging<IdPage, string> = {
-  items: (page) => page.ids,
-  next: nextCursor,
-};
-
-export const GROUP_PAGING: Paging<NotificationPage, NotificationGroup> = {
-  items: (page) => page.groups,
-  next: nextCursor,
-};
+export const cursorPaging = <Page extends { next_cursor: string }, Item>(
+  items: (page: Page) => Item[],
+): Paging<Page, Item> => ({
+  items,
+  next: ({ next_cursor }) => (next_cursor === '0' ? null : next_cursor),
+});
 
 export const STATUS_PAGING: Paging<StatusPage, Status> = {
   items: (page) => page.statuses,

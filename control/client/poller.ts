@@ -1,8 +1,8 @@
 import { SkeinError } from './error.js';
 import type { Paging } from './listing.js';
-import type { Id, TimelineFilter, TimelineIdPage, TimelineQuery } from './types.js';
+import type { HomeFilter, HomeQuery, Id, TimelineIdPage } from './types.js';
 
-export interface PollOptions extends TimelineFilter {
+export interface PollOptions extends HomeFilter {
   /** The last post handled, a page's `poll_since_id`, or `'0'` for the whole home. */
   since_id: Id;
   /** The pause between polls. 2,000 by default. */
@@ -14,8 +14,8 @@ export interface PollOptions extends TimelineFilter {
 }
 
 interface Source<Page, Item> extends Paging<Page, Item> {
-  readIds: (query: TimelineQuery) => Promise<TimelineIdPage>;
-  read: (query: TimelineQuery) => Promise<Page>;
+  readIds: (query: HomeQuery) => Promise<TimelineIdPage>;
+  read: (query: HomeQuery) => Promise<Page>;
 }
 
 const DEFAULT_INTERVAL_MS = 2000;
@@ -57,8 +57,8 @@ export async function* poll<Page, Item>(
   source: Source<Page, Item>,
   options: PollOptions,
 ): AsyncGenerator<Item, never> {
-  const { count = LARGEST_PAGE, exclude_replies, include_rts, signal } = options;
-  const filter = { count, exclude_replies, include_rts };
+  const { count = LARGEST_PAGE, exclude_replies, include_rts, replies, collapse, signal } = options;
+  const filter = { count, exclude_replies, include_rts, replies, collapse };
   for (let since_id = options.since_id; ;) {
     const head = await persist(() => source.readIds({ ...filter, since_id, count: 1 }), options);
     const settled = head.poll_since_id;

@@ -1,9 +1,13 @@
 import type { Id, Routes, Status } from './routes.js';
 
 export type {
+  Channel,
+  ChannelPage,
   Connections,
   Id,
   IdPage,
+  List as CuratedList,
+  ListPage as CuratedListPage,
   NotificationGroup,
   NotificationPage,
   RelatedUser,
@@ -13,6 +17,7 @@ export type {
   StatusId,
   TimelinePage as TimelineIdPage,
   User,
+  UserPage,
 } from './routes.js';
 
 export type UserRef = Id | { screen_name: string };
@@ -23,6 +28,10 @@ export interface NewPost {
   status?: string;
   in_reply_to_status_id?: Id;
   external_id?: Id;
+  /** Up to 10, besides those of its hashtags. */
+  channels?: string[];
+  /** Keeps it out of its author's timeline and followers' homes. */
+  channels_only?: boolean;
   /** Any JSON value, up to 4 KiB. */
   data?: unknown;
   /** Makes it safe to send the post again. */
@@ -43,6 +52,8 @@ export interface ReactionKind {
 }
 
 export type FollowChange = Routes['POST friendships/batch']['params']['changes'][number];
+
+export type ListDetails = Routes['POST lists/create']['params'];
 
 export interface CursorQuery {
   cursor?: string;
@@ -67,6 +78,15 @@ export interface TimelineQuery extends TimelineFilter {
   /** Exclusive. The listing starts just above it and climbs, so it iterates oldest first. */
   min_id?: Id;
 }
+
+export interface HomeFilter extends TimelineFilter {
+  /** `followed` leaves out replies, but to the reader, their own author or someone followed. */
+  replies?: 'all' | 'followed';
+  /** Of a post and its reposts, only the oldest entry shows. */
+  collapse?: boolean;
+}
+
+export interface HomeQuery extends TimelineQuery, HomeFilter {}
 
 export interface StatusPage {
   statuses: Status[];

@@ -63,6 +63,31 @@ for (const [method, reader, author] of [
   });
 }
 
+t.test("a home's options hold in its listings and its pollers", async (t) => {
+  const [reader, friend, stranger] = ['60', '61', '62'].map((user) => as(user));
+  await reader.follow('61');
+  const original = await friend.post('original');
+  const repost = await reader.repost(original.id);
+  const question = await stranger.post('question');
+  const reply = await friend.post({ status: 'reply', in_reply_to_status_id: question.id });
+  const last = await friend.post('last');
+  await drained(stack);
+  for (const [options, posts] of [
+    [{}, [original, repost, reply, last]],
+    [{ collapse: true }, [original, reply, last]],
+    [{ replies: 'followed' }, [original, repost, last]],
+  ]) {
+    const ids = posts.map(({ id }) => id);
+    const query = { ...options, count: 1, since_id: '0' };
+    for (const method of ['home', 'homeIds']) {
+      t.strictSame(await take(reader[method](query)), ids.toReversed(), method);
+    }
+    for (const method of ['pollHome', 'pollHomeIds']) {
+      t.strictSame(await take(reader[method](query), ids.length), ids, method);
+    }
+  }
+});
+
 t.test('a poller outlasts failures in the middle of a backlog', async (t) => {
   const ids = await postMany(stack, Array(6).fill('50'));
   await drained(stack);

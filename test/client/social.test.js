@@ -111,3 +111,56 @@ t.test("a lookup of an application's lists", async (t) => {
     { owner_id: '2', total_count: 0, contains: false },
   ]);
 });
+
+t.test('channels', async (t) => {
+  const [service, member] = [as('service'), as('40')];
+  const { channels } = member;
+  const group = 'group:a, b';
+  fits(t, await service.channels.update(group, { closed: true }), { channel: group, closed: true });
+  await failsWith(t, channels.follow(group), { status: 403, code: 179 });
+  for (const actingFor of ['40', '41']) await service.with({ actingFor }).channels.follow(group);
+  fits(t, await channels.follow('tag:Alps'), { channel: 'tag:alps', following: true });
+  t.strictSame(await all(channels.following({ count: 1 })), ['tag:alps', group]);
+  t.strictSame(await all(channels.followers(group, { count: 1 })), ['41', '40']);
+
+  const first = await member.post({ status: 'one', channels: [group] });
+  t.strictSame(first.channels, [group]);
+  const [second] = await service.postMany([
+    { user_id: '41', external_id: '41', channels: [group] },
+  ]);
+  t.strictSame(await idsOf(channels.timeline(group, { count: 1 })), [second.id, first.id]);
+  t.strictSame(await all(channels.timelineIds(group, { min_id: first.id })), [
+    { id: second.id, external_id: '41' },
+  ]);
+  await member.post({ status: '#alps', channels_only: true });
+  t.strictSame(await all(member.userTimeline()), []);
+  fits(t, await channels.show('tag:alps'), { statuses_count: 1, followers_count: 1 });
+  t.strictSame(await channels.unfollow(group), { channel: group, closed: true, following: false });
+});
+
+t.test('curated lists', async (t) => {
+  const { curatedLists: lists } = as('50');
+  const large = '9007199254740993';
+  await as('51').updateProfile({ screen_name: 'listed' });
+  const older = await lists.create({ name: 'Older' });
+  const { id } = await lists.create({ name: 'Newer', mode: 'public' });
+  fits(t, await lists.update(id, { description: 'Few' }), {
+    id,
+    description: 'Few',
+    mode: 'public',
+  });
+  t.strictSame(await idsOf(lists.ownedBy(undefined, { count: 1 })), [id, older.id]);
+  t.strictSame(await idsOf(as('52').curatedLists.ownedBy('50')), [id]);
+
+  await lists.addMember(id, { screen_name: 'listed' });
+  await lists.addMembers(id, [large, '53', 54n]);
+  await lists.removeMember(id, '53');
+  t.equal((await lists.removeMembers(id, ['54'])).member_count, 2);
+  t.strictSame(await idsOf(lists.members(id, { count: 1 })), [large, '51']);
+  const posts = [(await as('51').post('one')).id, (await as(large).post('two')).id];
+  t.strictSame(await idsOf(lists.timeline(id, { count: 1 })), posts.toReversed());
+  t.strictSame(await idsOf(lists.timelineIds(id, { count: 1, min_id: '0' })), posts);
+  t.equal((await lists.delete(id)).name, 'Newer');
+  await failsWith(t, lists.show(id), { status: 404 });
+  t.strictSame(await lists.show(older.id), older);
+});

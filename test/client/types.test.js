@@ -17,6 +17,11 @@ await client.follow(1);
 (await client.call('GET users/show', { user_id: 1n })).id satisfies string;
 for await (const post of client.replies('1', { min_id: 1n })) post.conversation_id satisfies string;
 (await client.notifications().page()).next_cursor satisfies string;
+for await (const name of client.channels.following()) name satisfies string;
+for await (const user of client.curatedLists.members(1n)) user.id satisfies string;
+client.pollHome({ since_id: '0', replies: 'followed', collapse: true });
+// @ts-expect-error Only a home collapses.
+client.channels.timeline('tag:alps', { collapse: true });
 // @ts-expect-error The route needs its ticket.
 await client.call('GET statuses/outcome/:ticket', {});
 `;
