@@ -176,10 +176,52 @@ t.test('so do those of private accounts, reactions, threads and notifications', 
   await api('GET idlists/{kind}/lookup', lists, { as: 'service' });
 });
 
+t.test("so do those of channels, curated lists and a home's options", async (t) => {
+  const [owner, service] = ['31', 'service'].map((as) => ({ as }));
+  const api = (route, ...rest) => check(t, `${route.replace(' ', ' /1.1/')}.json`, ...rest);
+  const channel = 'group:31';
+  await api('POST channels/update', { channel, closed: true }, service);
+  await api('POST channels/follow', { channel }, { ...owner, status: 403 });
+  await api('POST channels/follow', { channel }, { ...service, headers: { 'x-skein-user': '31' } });
+  await api('POST statuses/update', { external_id: '31', channels: [channel] }, owner);
+  const posts = [
+    { user_id: '32', status: '#a', channels: ['tag:b'], channels_only: true },
+    { user_id: '32', status: '#a' },
+  ];
+  await api('POST statuses/batch', { posts }, service);
+  await api('GET channels/show', { channel }, owner);
+  await api('GET channels/following', { count: 1, cursor: -1 }, owner);
+  await api('GET channels/followers/ids', { channel, stringify_ids: true }, owner);
+  await check(t, 'GET /1.1/channels/followers/ids.xml', { channel }, owner);
+
+  const { id_str: list_id } = await api('POST lists/create', { name: 'A', mode: 'public' }, owner);
+  await api('POST lists/update', { list_id, description: 'B' }, owner);
+  await api('POST lists/members/create', { list_id, screen_name: 'ann' }, owner);
+  await api('POST lists/members/create_all', { list_id, user_id: ['32', '33'] }, owner);
+  await api('GET lists/show', { list_id });
+  await api('GET lists/ownerships', { user_id: '31', count: 1 });
+  await api('GET lists/members', { list_id, count: 1 });
+  for (const twin of ['', '/ids']) {
+    await api(`GET channels/timeline${twin}`, { channel }, owner);
+    await api(`GET lists/statuses${twin}`, { list_id, count: 1 });
+    await api(`GET statuses/home_timeline${twin}`, { replies: 'followed', collapse: true }, owner);
+  }
+  await api('POST lists/members/destroy', { list_id, user_id: '32' }, owner);
+  await api('POST lists/members/destroy_all', { list_id, screen_name: ['ann'] }, owner);
+  await api('POST lists/destroy', { list_id }, owner);
+  await api('POST channels/unfollow', { channel }, owner);
+});
+
 t.test('admin replies fit it', async (t) => {
   const { job } = await check(t, 'POST /admin/verify', { repair: false }, { status: 202 });
   await check(t, 'GET /admin/jobs/{id}', { id: job.id });
   await check(t, 'POST /admin/import', { mirror: true }, { body: '5,6\n', status: 202 });
+  await check(t, 'POST /admin/channels/tag', {}, { status: 202 });
+  const lists = [
+    { kind: 'channel-timeline', channel: 'tag:a' },
+    { kind: 'followers', owner_id: '1' },
+  ];
+  await check(t, 'POST /admin/cache/warm', { lists }, { status: 202 });
   await check(t, 'POST /admin/queue/retry');
   await check(t, 'PUT /admin/shedding', { writes: false });
   const subscriber = await subscribed(t, stack, feedOf(stack, 9));
