@@ -22,4 +22,13 @@ t.test('the demo data shows each feature, also after a second run', async (t) =>
   const [asker] = await pageOf(stack, kit.id_str, 'friendships/incoming');
   const query = { user_id: kit.id_str };
   t.strictSame(await tryRead(stack, asker, 'statuses/user_timeline', query), [403, 179]);
+
+  const { channels } = await read(stack, DEMO_STAR, 'channels/following');
+  t.strictSame(channels.sort(), ['group:ramblers', 'tag:walks']);
+  const inHome = home.flatMap((status) => status.channels);
+  t.strictSame(inHome, ['group:ramblers', 'tag:walks', 'tag:walks']);
+  const group = { channel: 'group:ramblers' };
+  t.strictSame(await tryRead(stack, kit.id_str, 'channels/timeline', group), [403, 179]);
+  const { lists } = await read(stack, DEMO_STAR, 'lists/ownerships');
+  fits(t, lists, [{ name: 'Walkers', mode: 'public', member_count: 3 }]);
 });

@@ -1,4 +1,4 @@
-// The same small, skewed follow graph, posts and likes every time, written through the public API.
+// The same small, skewed follow graph, posts, likes and channels every time, by the public API.
 import { createHash } from 'node:crypto';
 import { signToken } from '../../api/http/tokens.js';
 import { slices } from '../../base/concurrency/batcher.js';
@@ -15,6 +15,11 @@ const NAMES = ['Ada', 'Bashir', 'Chidi', 'Dagny', 'Emeka', 'Farah', 'Goran', 'Ha
 /** A protected account, beyond the ranks that the random follows reach. */
 const PRIVATE_RANK = USERS;
 const LIKERS = [1, 2, 4, 5];
+const TAG = 'tag:walks';
+const GROUP = 'group:ramblers';
+const GROUP_MEMBERS = [0, 1, 2];
+const LIST = { name: 'Walkers', mode: 'public' } as const;
+const LIST_MEMBERS = [1, 2, 3];
 
 /** Nineteen digits, far above the ids of public data sets. A lower rank has more followers. */
 const userId = (rank: number) => String(7_100_000_000_000_000_001n + BigInt(rank) * 1_000_003n);
@@ -66,8 +71,22 @@ const PRIVATE_POST = {
   idempotency_key: 'demo private',
 };
 
+const CHANNEL_POSTS = [
+  // The star does not follow its author, so it comes by the tag alone.
+  { user_id: userId(NAMES.length), status: 'Twelve miles along the ridge. #walks' },
+  { user_id: userId(3), status: 'The ferry path is open again. #Walks' },
+  { user_id: userId(1), status: 'Members only: we meet at the mill at nine.', channels: [GROUP] },
+].map((post, index) => ({ ...post, idempotency_key: `demo channel ${index}` }));
+
 /** Each answers the one before it. */
 const THREAD = ['@demo_ada The coast path, early.', 'Too windy. The old canal, @demo_bashir?'];
+
+async function writeList({ curatedLists }: SkeinClient): Promise<void> {
+  // Making a list takes no idempotency key.
+  const { lists } = await curatedLists.ownedBy().page();
+  const { id } = lists.find(({ name }) => name === LIST.name) ?? (await curatedLists.create(LIST));
+  await curatedLists.addMembers(id, LIST_MEMBERS.map(userId));
+}
 
 async function writeDemo(service: SkeinClient): Promise<void> {
   const as = (rank: number) => service.with({ actingFor: userId(rank) });
@@ -79,7 +98,14 @@ async function writeDemo(service: SkeinClient): Promise<void> {
   );
   await as(PRIVATE_RANK).updateProfile({ name: 'Kit', screen_name: 'demo_kit', protected: true });
   for (const changes of slices([...follows()], BATCH)) await service.changeFollows(changes);
-  const question = (await service.postMany([...posts(), PRIVATE_POST, QUESTION])).at(-1) as Status;
+  await service.channels.update(GROUP, { closed: true });
+  await Promise.all([
+    ...GROUP_MEMBERS.map((rank) => as(rank).channels.follow(GROUP)),
+    as(0).channels.follow(TAG),
+    writeList(as(0)),
+  ]);
+  const batch = [...posts(), ...CHANNEL_POSTS, PRIVATE_POST, QUESTION];
+  const question = (await service.postMany(batch)).at(-1) as Status;
   let last = question;
   for (const [index, status] of THREAD.entries()) {
     const idempotency_key = `demo reply ${index}`;
