@@ -58,6 +58,10 @@ function describeSummary({ read_as: reading, ...summary }: Summary): string {
     'reactions to unknown posts skipped': summary.missing_posts,
     'replies to unknown posts added as plain posts': summary.missing_parents,
     'earlier replies linked': summary.linked_replies,
+    'earlier replies to closed posts left as they were, unlinked': summary.unlinked_replies,
+    'skipped to keep a closed channel closed': summary.closed,
+    'skipped for the limits on lists': summary.over_limit,
+    'skipped as private, since the list is public here': summary.private_members,
     'reposts of unknown posts skipped': summary.missing_originals,
   };
   for (const [remark, count] of Object.entries(remarks)) {

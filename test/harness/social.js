@@ -20,6 +20,16 @@ export const idsOf = (objects) => objects.map(({ id_str }) => id_str);
 export const protect = (client, as, on = true) =>
   act(client, as, 'account/update_profile', { protected: on });
 
+/** Makes the user a follower, as only a service can of a closed channel. */
+export const admit = async (client, user, channel) =>
+  succeeded(
+    await client.post('/1.1/channels/follow.json', {
+      as: 'service',
+      headers: { 'x-skein-user': user },
+      form: { channel },
+    }),
+  );
+
 export const like = (client, as, id, kind) => act(client, as, 'favorites/create', { id, kind });
 
 export const unlike = (client, as, id, kind) => act(client, as, 'favorites/destroy', { id, kind });

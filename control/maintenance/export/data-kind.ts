@@ -4,14 +4,15 @@ import { isApplicationKind, KIND_ROWS, KINDS, type KindRow } from '../../store/l
 
 /** The kind of the list in which a pair's first id keeps its second. */
 export type PairKind = KindRow & Required<Pick<KindRow, 'file'>>;
-export type DataKind = PairKind | 'users' | 'posts' | 'post-reactions';
+
+const LATER_KINDS = ['posts', 'post-reactions', 'channel-follows', 'list-members'] as const;
+
+export type DataKind = PairKind | 'users' | (typeof LATER_KINDS)[number];
 
 export const PAIR_KINDS = KIND_ROWS.filter((row): row is PairKind => row.file !== undefined);
 
 /** In the order that messages name them. */
-export const DATA_KINDS = (PAIR_KINDS as DataKind[])
-  .toSpliced(1, 0, 'users')
-  .concat('posts', 'post-reactions');
+export const DATA_KINDS = (PAIR_KINDS as DataKind[]).toSpliced(1, 0, 'users').concat(LATER_KINDS);
 
 export const nameOf = (kind: DataKind): string => (isPairs(kind) ? kind.file.name : kind);
 

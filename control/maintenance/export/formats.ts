@@ -8,7 +8,7 @@ type Format = (typeof FORMATS)[number];
 
 /** Only what looks like an id, a time or a plain name goes bare. */
 function csvCell(cell: Cell): string {
-  const text = String(cell ?? '');
+  const text = Array.isArray(cell) ? JSON.stringify(cell) : String(cell ?? '');
   return /^[\w:.-]*$/.test(text) ? text : `"${text.replaceAll('"', '""')}"`;
 }
 

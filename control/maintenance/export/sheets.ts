@@ -4,12 +4,14 @@ import { shownAccountsSql } from '../../social/visibility/accounts.js';
 import { shownPostSql } from '../../social/visibility/posts.js';
 import { KINDS } from '../../store/lists/kinds.js';
 import type { Sql } from '../../store/sql/pool.js';
+import { scanChannelFollows } from './channels.js';
+import { scanMembers } from './curated.js';
 import { shownPairSql, type DataKind, type PairKind } from './data-kind.js';
 import { edgesInOrder, type TimedPair } from './follow-order.js';
 import { scanReactions } from './reactions.js';
 import { scanKind, scanTable } from './scan.js';
 
-export type Cell = string | number | boolean | null;
+export type Cell = string | number | boolean | string[] | null;
 
 export interface Sheet {
   header: string[];
@@ -65,6 +67,39 @@ async function* reactionRows(sql: Sql): AsyncGenerator<Cell[][]> {
   }
 }
 
+const CHANNEL_COLUMNS = ['user_id', 'channel', 'closed', 'created_at', 'list_order'];
+
+async function* channelRows(sql: Sql): AsyncGenerator<Cell[][]> {
+  let order = 0;
+  for await (const follows of scanChannelFollows(sql)) {
+    yield follows.map(({ user, channel, createdMs: ms }) => {
+      return [user, channel.name, channel.closed, isoTime(ms), ++order];
+    });
+  }
+}
+
+const MEMBER_COLUMNS = [
+  'owner_id',
+  'name',
+  'member_id',
+  'mode',
+  'description',
+  'namesake',
+  'created_at',
+  'list_order',
+];
+
+async function* memberRows(sql: Sql): AsyncGenerator<Cell[][]> {
+  let order = 0;
+  for await (const members of scanMembers(sql)) {
+    yield members.map(({ list, namesake, member, createdMs: ms }) => {
+      const { owner, name, description } = list;
+      const mode = list.isPublic ? 'public' : 'private';
+      return [String(owner), name, member, mode, description, namesake, isoTime(ms), ++order];
+    });
+  }
+}
+
 const externalIdOf = (id: string) => `(SELECT p.external_id FROM posts p WHERE p.id = ${id})`;
 
 const POST_COLUMNS = {
@@ -80,25 +115,41 @@ const POST_COLUMNS = {
   data: 'data',
 };
 
+const PLACING_COLUMNS = ['channels', 'channels_only', 'closed_channel'];
+
+/** The closed channel is named by itself, so that it holds even if `channels` is dropped. */
+function placing([json, only, closedIn]: Cell[]): Cell[] {
+  const channels = json === null ? null : (JSON.parse(json as string) as [string]);
+  return [channels, Boolean(only), channels && closedIn !== null ? channels[0] : null];
+}
+
 async function* postRows(sql: Sql): AsyncGenerator<Cell[][]> {
   for await (const rows of scanTable<[string, ...Cell[]]>(sql, {
     table: 'posts',
     key: ['id'],
-    columns: Object.values(POST_COLUMNS),
+    columns: [...Object.values(POST_COLUMNS), 'channels', 'channels_only', 'closed_in'],
     where: `deleted = 0 AND ${shownPostSql('t')}`,
     rowsAtOnce: 500,
   })) {
-    yield rows.map((row) => [isoTime(createdMs(BigInt(row[0]))), ...row]);
+    yield rows.map((row) => [
+      isoTime(createdMs(BigInt(row[0]))),
+      ...row.slice(0, -3),
+      ...placing(row.slice(-3)),
+    ]);
   }
 }
 
 export function sheetOf(sql: Sql, kind: DataKind): Sheet {
   if (kind === 'users') return { header: USER_COLUMNS, holdsText: true, batches: userRows(sql) };
   if (kind === 'posts') {
-    const header = ['created_at', ...Object.keys(POST_COLUMNS)];
+    const header = ['created_at', ...Object.keys(POST_COLUMNS), ...PLACING_COLUMNS];
     return { header, holdsText: true, batches: postRows(sql) };
   }
   if (kind === 'post-reactions') return { header: REACTION_COLUMNS, batches: reactionRows(sql) };
+  if (kind === 'channel-follows')
+    return { header: CHANNEL_COLUMNS, holdsText: true, batches: channelRows(sql) };
+  if (kind === 'list-members')
+    return { header: MEMBER_COLUMNS, holdsText: true, batches: memberRows(sql) };
   const ids = kind.file.roles.map((role) => (role === 'id' ? role : `${role}_id`));
   return { header: [...ids, 'created_at', 'list_order'], batches: pairRows(sql, kind) };
 }

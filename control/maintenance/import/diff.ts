@@ -70,7 +70,7 @@ export async function diffFile(
 ): Promise<void> {
   const { kind } = options;
   const isWhole = await isSnapshot(file);
-  if (isWhole || kind === 'users' || kind === 'posts') {
+  if (isWhole || !(isPairs(kind) || kind === 'post-reactions')) {
     const known = PAIR_KINDS.map(nameOf).join(', ');
     const given = isWhole ? 'a snapshot' : nameOf(kind);
     throw new InputError(`--diff compares ${known}, post-reactions or an id list, not ${given}`);

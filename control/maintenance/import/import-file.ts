@@ -1,7 +1,9 @@
 import type { SqlPool } from '../../store/sql/pool.js';
 import { isFollows } from '../export/data-kind.js';
+import { importChannelFollows } from './channels/load.js';
 import { withDateOrder } from './date-order.js';
 import { InputError } from './input-error.js';
+import { importListMembers } from './lists/load.js';
 import type { ImportOptions } from './options.js';
 import { importPairs } from './pairs/load.js';
 import { importPosts } from './posts/load.js';
@@ -34,6 +36,8 @@ export async function importFile(
   return withDateOrder(file, given, (options) => {
     if (kind === 'posts') return importPosts(file, options, pool, pullAbove, observer);
     if (kind === 'post-reactions') return importReactions(file, options, pool, reactions, observer);
+    if (kind === 'channel-follows') return importChannelFollows(file, options, pool, observer);
+    if (kind === 'list-members') return importListMembers(file, options, pool, observer);
     return (kind === 'users' ? importUsers : importPairs)(file, options, pool, observer);
   }).catch(async (error: unknown) => {
     if (error instanceof InputError && isFollows(kind)) await refuseEditedSnapshot(file);

@@ -8,7 +8,16 @@ const SMALLEST_CHUNK = 500;
 const GROWTH = 6;
 
 /** What can become of a row, other than that it was there already. */
-const OUTCOMES = ['added', 'blocked', 'withheld', 'missing_originals', 'missing_posts'] as const;
+const OUTCOMES = [
+  'added',
+  'blocked',
+  'withheld',
+  'missing_originals',
+  'missing_posts',
+  'closed',
+  'over_limit',
+  'private_members',
+] as const;
 
 export interface Committed extends Partial<Record<(typeof OUTCOMES)[number], number>> {
   seq: number;
@@ -30,6 +39,9 @@ export class Loading {
     withheld: 0,
     missing_originals: 0,
     missing_posts: 0,
+    closed: 0,
+    over_limit: 0,
+    private_members: 0,
   };
   done = 0;
   /** Whether nobody else wrote during the last chunk. */
@@ -64,7 +76,7 @@ export class Loading {
 
   private pace({ seq, entry, furtherEntries = 0 }: Committed, tookMs: number): void {
     this.alone =
-      this.lastSeq === undefined || seq === this.lastSeq + (entry ? 1 + furtherEntries : 0);
+      this.lastSeq === undefined || seq === this.lastSeq + (entry ? 1 : 0) + furtherEntries;
     this.lastSeq = seq;
     const factor = Math.min(CHUNK_MS[this.alone ? 'alone' : 'amongWriters'] / tookMs, GROWTH);
     const fitting = Math.min(Math.floor(this.size * factor), this.largestChunk);

@@ -55,6 +55,14 @@ export interface Counts {
   kept_protected?: number;
   /** Reactions that were skipped, because their post is not there. */
   missing_posts?: number;
+  /** Replies and reposts that were skipped, because they might have shown what is in a closed channel. */
+  closed?: number;
+  /** Of the existing posts, those that stay plain, because what they answer is in a closed channel. */
+  unlinked_replies?: number;
+  /** Rows that were skipped, because the list is full or its owner has the most lists. */
+  over_limit?: number;
+  /** Members that were skipped, because their list is private in the file and public in Skein. */
+  private_members?: number;
 }
 
 /** `counts` knows only of the rows that the reader handed on. */

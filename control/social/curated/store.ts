@@ -45,9 +45,10 @@ export const listOf = ([
 });
 
 /** `rest` is SQL from WHERE on. */
-export const selectLists = (sql: Sql, rest: string): Promise<ListRow[]> =>
+export const selectLists = (sql: Sql, rest: string, values?: unknown[]): Promise<ListRow[]> =>
   sql.rows<ListRow>(
     `SELECT id, owner, is_public, name, description, created_ms FROM curated_lists ${rest}`,
+    values,
   );
 
 /** Also for a private list that is another's. */

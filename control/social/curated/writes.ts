@@ -28,12 +28,17 @@ const edgesOf = (
 ): EdgeChange[] => users.map((target) => ({ action, source, target }));
 
 /** A list's id is the number of its entry in the log, and so is never given twice. */
-export async function insertList(sql: Sql, owner: bigint, details: ListDetails) {
+export async function insertList(
+  sql: Sql,
+  owner: bigint,
+  details: ListDetails,
+  createdMs = Date.now(),
+) {
   const list: CuratedList = {
     ...details,
     id: BigInt((await lockLog(sql)).seq + 1),
     owner,
-    createdMs: Date.now(),
+    createdMs,
   };
   mustBeActive(await readAccount(sql, owner));
   const [[owned] = []] = await sql.rows(

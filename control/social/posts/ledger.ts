@@ -188,13 +188,13 @@ export class Ledger {
     return { ...post, isNew: true };
   }
 
-  /** Adds one author's posts under ids of the past, which no inbox can take as news. */
-  addHistory(authorId: bigint, posts: readonly { post: Post; original?: Post }[]): void {
+  /** Adds posts under ids of the past, which no inbox can take as news. Each source is rebuilt once. */
+  addHistory(posts: readonly { post: Post; original?: Post }[]): void {
     for (const { post } of posts) if (post.id > this.lastId) this.lastId = post.id;
-    const changed = new Set([this.sources.edit(authorId)]);
+    const changed = new Set<Author>();
     for (const { post: written, original } of posts) {
       const post = this.asStored(written, original);
-      this.enterOwn(post);
+      changed.add(this.enterOwn(post));
       const channels = this.enterChannels(post);
       this.add(post, original, channels);
       for (const channel of channels) changed.add(channel);

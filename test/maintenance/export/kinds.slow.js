@@ -7,7 +7,15 @@ import { act, drained } from '../../harness/posts.js';
 import { scratchDirectory } from '../../harness/scratch.js';
 import { startStack } from '../../harness/stack.js';
 import { adminText } from './admin-text.js';
-import { observe, observeCircle, populate, populateCircle, SETTINGS } from './world.js';
+import {
+  observe,
+  observeChannels,
+  observeCircle,
+  populate,
+  populateChannels,
+  populateCircle,
+  SETTINGS,
+} from './world.js';
 
 const KINDS = ['users', 'follows', 'blocks', 'mutes', 'list:likes', 'posts'];
 
@@ -33,13 +41,18 @@ for (const format of ['csv', 'jsonl']) {
   });
 }
 
-t.test('protection, reactions and threads read back too', async (t) => {
+t.test('protection, reactions, threads, channels and lists read back too', async (t) => {
   const circle = await startStack(t, SETTINGS);
   const posts = await populateCircle(circle);
+  const inChannels = await populateChannels(circle);
+  const channels = await observeChannels(circle, inChannels, { whole: false });
+  const kinds = ['posts', 'post-reactions', 'channel-follows', 'list-members'];
   const seen = await observeCircle(circle, posts, { whole: false });
   for (const format of ['csv', 'jsonl']) {
     const target = await startStack(t, SETTINGS);
-    for (const kind of ['users', 'follows', 'posts', 'post-reactions']) {
+    // Either file must make the closed channel by itself.
+    const order = format === 'csv' ? kinds : ['channel-follows', ...kinds.toSpliced(2, 1)];
+    for (const kind of ['users', 'follows', ...order]) {
       const body = await exported(circle, { kind, format });
       const load = () => target.job('/admin/import', { body, query: { kind } });
       fits(
@@ -52,6 +65,8 @@ t.test('protection, reactions and threads read back too', async (t) => {
       if (kind !== 'posts') t.equal(await exported(target, { kind, format }), body);
     }
     t.strictSame(await observeCircle(target, posts, { whole: false }), seen, format);
+    await drained(target);
+    t.strictSame(await observeChannels(target, inChannels, { whole: false }), channels, format);
     t.strictSame(await target.sql('SELECT * FROM notices'), []);
   }
 });

@@ -7,9 +7,18 @@ import { fits } from '../../harness/assert.js';
 import { followersOf, whenWarm } from '../../harness/graph.js';
 import { act, drained, homeOf, pauseQueue, post, queueOf } from '../../harness/posts.js';
 import { scratchDirectory } from '../../harness/scratch.js';
-import { groupsOf, like, pageOf, protect, read, unlike } from '../../harness/social.js';
+import { groupsOf, like, pageOf, protect, read, tryRead, unlike } from '../../harness/social.js';
 import { startStack, until } from '../../harness/stack.js';
-import { observe, observeCircle, populate, populateCircle, SETTINGS, USERS } from './world.js';
+import {
+  observe,
+  observeChannels,
+  observeCircle,
+  populate,
+  populateChannels,
+  populateCircle,
+  SETTINGS,
+  USERS,
+} from './world.js';
 
 const [source, target] = await Promise.all([startStack(t, SETTINGS), startStack(t, SETTINGS)]);
 const file = join(scratchDirectory(), 'all.skein.gz');
@@ -18,11 +27,13 @@ const users = USERS.filter((id) => id !== '2');
 
 await populate(source);
 const posts = await populateCircle(source);
+const inChannels = await populateChannels(source);
 const beforeSuspension = await observe(source, { cursors: false });
 await source.job('/admin/users/2/suspend');
 const expected = await observe(source, { users });
 await drained(source);
 const circle = await observeCircle(source, posts);
+const channels = await observeChannels(source, inChannels);
 await source.sql(
   'INSERT INTO hub_subscriptions (pair_key, topic_key, host, topic, callback, author, secret, ' +
     "algorithm, since_seq, expires_ms) VALUES (?, ?, '127.0.0.1', ?, ?, 999, ?, 'sha1', 3, 4e12)",
@@ -82,6 +93,7 @@ t.test('a restore gives the same pages, over cached empty ones', async (t) => {
   await act(target, 1, 'friendships/destroy', { user_id: 3 });
   await observe(target);
   await observeCircle(target, posts);
+  await observeChannels(target, inChannels);
   await whenWarm(target, '/1.1/followers/ids.json?user_id=1');
   fits(t, await target.cli(['import', file]), { code: 0, stdout: /Restored a snapshot/ });
   t.strictSame(await observe(target, { users }), expected);
@@ -103,6 +115,16 @@ t.test('so it does for protection, requests, reactions, threads and notification
   fits(t, await read(target, 14, 'statuses/user_timeline', { count: 1 }), [
     { retweeted_status: { id_str: posts.closed } },
   ]);
+});
+
+t.test('and for channels and lists', async (t) => {
+  t.strictSame(await observeChannels(target, inChannels), channels);
+  t.strictSame(await tryRead(target, 24, 'statuses/show', { id: inChannels.secret }), [403, 179]);
+  const { id } = await act(target, 21, 'lists/create', { name: 'New' });
+  t.ok(
+    channels['lists 21'].every((list) => list.id < id),
+    'a new list has a higher id',
+  );
 });
 
 t.test('a suspended account can be restored in the new stack', async (t) => {

@@ -1,7 +1,7 @@
 // A small deployment with a bit of everything, and what a client can see of it.
 import { allPages, changeFollows, range, succeeded } from '../../harness/graph.js';
 import { act, drained, HOME, post, timelinePages, USER_TIMELINE } from '../../harness/posts.js';
-import { like, protect, read, repost } from '../../harness/social.js';
+import { admit, like, protect, read, repost } from '../../harness/social.js';
 import { seededRandom } from '../../harness/stack.js';
 
 export const BIG = '9223372036854775807';
@@ -123,6 +123,90 @@ export async function observeCircle(stack, posts, { whole = true } = {}) {
     for (const route of ['show', 'replies', 'conversation', 'favoriters/ids', 'retweeters/ids'])
       for (const as of [13, 15]) await see(as, `statuses/${route}`, { id });
     await see(13, 'statuses/favoriters/ids', { id, kind: 'wow' });
+  }
+  return seen;
+}
+
+/** 21, 22 and 23 are in the closed channel, which 24 has left. 25 is protected. */
+const CLUB = range(21, 6).map(String);
+const CLOSED = 'group:a, "b" ';
+const CHANNELS = [CLOSED, 'tag:alps', 'tag:東京', 'film:9', 'film:none'];
+
+/** Open and closed channels, and lists. Gives the posts by name. */
+export async function populateChannels(stack) {
+  const say = (as, status, channels = [], form = {}) =>
+    post(stack, as, {
+      status,
+      ...(channels[0] && { channels: JSON.stringify(channels) }),
+      ...form,
+    });
+  await act(stack, 'service', 'channels/update', { channel: CLOSED, closed: true });
+  for (const user of [23, 21, 24, 22]) await admit(stack, user, CLOSED);
+  for (const user of [26, 21]) await admit(stack, user, 'film:9');
+  for (const user of [22, 26]) await admit(stack, user, 'tag:alps');
+  await admit(stack, 24, 'film:none');
+  await act(stack, 24, 'friendships/create', { user_id: 21 });
+
+  const open = await say(21, '#Alps and #東京', ['film:9']);
+  const only = await say(21, 'Only here', ['film:9'], { channels_only: true });
+  const tags = range(0, 11).map((n) => `#t${n}`);
+  const crowded = await say(
+    23,
+    tags.join(' '),
+    range(0, 10).map((n) => `tag:n${n}`),
+  );
+  const secret = await say(24, 'Secret #alps', [CLOSED], { external_id: 2400 });
+  const gap = await say(21, 'Gap', [], { in_reply_to_status_id: secret });
+  const answer = await say(22, 'Answer', [], { in_reply_to_status_id: gap });
+  const aside = await say(23, 'Aside', [CLOSED], { in_reply_to_status_id: open });
+  const shy = await say(25, 'Shy #alps');
+  await repost(stack, 23, open);
+  for (const as of [24, 22]) await like(stack, as, secret);
+  await act(stack, 21, `statuses/destroy/${gap}`);
+  await act(stack, 24, 'channels/unfollow', { channel: CLOSED });
+  await protect(stack, 25);
+
+  for (const [as, name, mode, members, description = ''] of [
+    [21, 'Empty', 'public', []],
+    [21, 'Twin', 'public', [23, 22], AWKWARD],
+    [22, '=1, "x" ', 'private', [25, 21, 24]],
+    [21, 'Twin', 'private', [24, 21]],
+    [21, 'Twin ', 'private', []],
+  ]) {
+    const { id_str: list_id } = await act(stack, as, 'lists/create', { name, mode, description });
+    for (const user_id of members)
+      await act(stack, as, 'lists/members/create', { list_id, user_id });
+  }
+  await drained(stack);
+  return { open, only, crowded, secret, answer, aside, shy };
+}
+
+/** Without `whole`, only what files of single kinds carry: not the ids and times of lists. */
+export async function observeChannels(stack, posts, { whole = true } = {}) {
+  const seen = {};
+  async function see(as, route, query, name = new URLSearchParams(query)) {
+    const { status, json } = await stack.get(`/1.1/${route}.json`, { as, query });
+    const plain = (key, value) => (/^in_reply_to|^entities|cursor/.test(key) ? null : value);
+    seen[`${route} ${name} as ${as}`] = [status, JSON.stringify(json, whole ? undefined : plain)];
+  }
+  for (const as of CLUB) {
+    for (const route of ['statuses/home_timeline', 'channels/following']) await see(as, route);
+    await see(as, 'statuses/user_timeline', { user_id: as });
+  }
+  for (const as of [21, 24]) {
+    for (const channel of CHANNELS)
+      for (const route of ['show', 'timeline', 'followers/ids'])
+        await see(as, `channels/${route}`, { channel });
+    for (const id of Object.values(posts)) await see(as, 'statuses/show', { id });
+  }
+  for (const user_id of [21, 22]) {
+    const { lists } = await read(stack, user_id, 'lists/ownerships', { user_id });
+    seen[`lists ${user_id}`] = whole
+      ? lists
+      : lists.map(({ name, description, mode }) => [name, description, mode]);
+    for (const [at, { id_str: list_id }] of lists.entries())
+      for (const route of ['members', 'statuses'])
+        for (const as of [user_id, 26]) await see(as, `lists/${route}`, { list_id }, [user_id, at]);
   }
   return seen;
 }

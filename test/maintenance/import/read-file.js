@@ -1,4 +1,6 @@
 import { readPairs, spoolFor } from '../../../dist/maintenance/import/pairs/read.js';
+import { readChannelFollows } from '../../../dist/maintenance/import/channels/read.js';
+import { readMembers } from '../../../dist/maintenance/import/lists/read.js';
 import { openRecords } from '../../../dist/maintenance/import/columns/records.js';
 import { readUsers } from '../../../dist/maintenance/import/users/read.js';
 import { parseImportOptions } from '../../../dist/maintenance/import/options.js';
@@ -71,4 +73,14 @@ export async function readReactionRows(content, query = {}, runPairs = 4) {
   } finally {
     spool.close();
   }
+}
+
+/** Gives the rows of channel-follows or list-members, each as these fields. */
+export async function readFields(content, query, fields) {
+  const options = parseImportOptions(query);
+  const read = query.kind === 'list-members' ? readMembers : readChannelFollows;
+  const rows = [];
+  for await (const batch of read(await openRecords(sourceOf(content), options), options))
+    rows.push(...batch.map((row) => fields.map((field) => row[field] ?? '-').join(' ')));
+  return rows;
 }

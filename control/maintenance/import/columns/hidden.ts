@@ -87,6 +87,15 @@ function isHiddenBy(found: Found, written: string | undefined, line: number): bo
   throw new InputError(`${cause}; write ${expected} there, or leave the column out`, line);
 }
 
+/** Undefined if the cell is empty. */
+export function flagOfCell(written: string | undefined, field: string, line: number) {
+  const cell = written?.trim() ?? '';
+  if (cell === '' || isNull(cell)) return undefined;
+  if (NO.test(cell.toLowerCase())) return false;
+  if (YES.test(cell.toLowerCase())) return true;
+  throw new InputError(`${field} ${quote(cell)} is not ${EITHER}`, line);
+}
+
 /** Finds such columns among those that no field has taken. Only posts can be private. */
 export function hidingColumns(names: string[], taken: number[], arePosts: boolean) {
   const rules = RULES.filter(({ reason }) => arePosts || reason === 'deleted');

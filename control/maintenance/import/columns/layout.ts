@@ -17,7 +17,7 @@ export interface Layout {
 }
 
 const TIME =
-  /^(?:(?:unix|epoch)?(?:time|timestamp)|ts|epoch|date|datetime|since|when|(?:date|time)?(?:created|added|inserted)(?:at|on|date|time)?|creation(?:date|time)|(?:follow(?:ed)?|blocked|muted|liked|reacted|favou?rited)(?:at|on|since|date|time))(?:utc|ms|s)?$/;
+  /^(?:(?:unix|epoch)?(?:time|timestamp)|ts|epoch|date|datetime|since|when|(?:date|time)?(?:created|added|inserted)(?:at|on|date|time)?|creation(?:date|time)|(?:follow(?:ed)?|blocked|muted|joined|subscribed|liked|reacted|favou?rited)(?:at|on|since|date|time))(?:utc|ms|s)?$/;
 
 const foldedNames = (header: Row | undefined): string[] => header?.cells.map(foldName) ?? [];
 

@@ -1,8 +1,10 @@
 import { InputError } from '../input-error.js';
+import type { ImportOptions } from '../options.js';
 import { idOfCell } from '../text/ids.js';
 import type { Row } from '../text/lines.js';
 import { DISGUISED_DATE, parseTime, unclearTime, type DateOrder } from '../text/times.js';
 import type { Layout } from './layout.js';
+import type { Records } from './records.js';
 
 /** Reads the times of a file's rows, which it must be given in order. */
 export class RowTimes {
@@ -41,4 +43,23 @@ export class RowTimes {
     }
     this.lastOrder = order;
   }
+}
+
+/**
+ * What `read` makes of each row, whose cells it gets in the order of the kind's fields. The time is
+ * in microseconds, or 0 if the file has none.
+ */
+export async function* readRows<T>(
+  { layout, batches }: Records,
+  { dateOrder }: ImportOptions,
+  read: (fields: (string | undefined)[], row: Row) => T,
+): AsyncGenerator<(T & { time: number })[]> {
+  const times = new RowTimes(layout, dateOrder);
+  for await (const rows of batches) {
+    yield rows.map((row) => {
+      const fields = layout.columns.map((column) => row.cells[column]);
+      return { ...read(fields, row), time: times.of(row) };
+    });
+  }
+  times.end();
 }

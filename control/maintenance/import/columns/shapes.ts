@@ -133,8 +133,57 @@ const reactions: Shape = {
   },
 };
 
+export const closedColumn = (names: string[]): number =>
+  bestColumn(names, /^(?:channel)?(?:is)?closed$/, /^(?:channel)?(?:is)?private$/);
+
+const channelFollows: Shape = {
+  fields: ['user', 'channel', 'closed'],
+  ids: 1,
+  required: 2,
+  timed: true,
+  extraColumns: true,
+  match(names) {
+    const user = bestColumn(names, ...idNames('follower|subscriber|member'), SOMEONE, /^uid$/);
+    const channel = bestColumn(names, /^channel(?:name)?$/, /^channelid$/);
+    const closed = closedColumn(names);
+    return Number.isNaN(closed) ? undefined : clear([user, channel])?.concat(closed);
+  },
+};
+
+const listMembers: Shape = {
+  fields: ['owner', 'name', 'member', 'mode', 'description', 'namesake'],
+  ids: 1,
+  required: 2,
+  unnamed: 5,
+  timed: true,
+  extraColumns: true,
+  match(names) {
+    const roles = [bestColumn(names, OWNER), bestColumn(names, ...idNames('member|memberuser'))];
+    if (Math.max(...roles) === -1) return undefined;
+    // Beside one named role, `user_id` takes the other.
+    const someone = bestColumn(names, ...idNames('user|account'));
+    const [owner = -1, member = -1] = roles.map((column) => (column === -1 ? someone : column));
+    const name = bestColumn(names, /^list(?:name|title)$/, /^(?:name|title)$/, /^list$/);
+    const others = [
+      member,
+      bestColumn(names, /^(?:list)?mode$/, /^(?:list)?(?:visibility|privacy)$/),
+      bestColumn(names, /^(?:list)?description$/),
+      names.indexOf('namesake'),
+    ];
+    return others.includes(NaN) ? undefined : clear([owner, name])?.concat(others);
+  },
+};
+
+/** Posts have a reader of their own. */
+const SHAPES = {
+  users,
+  'post-reactions': reactions,
+  'channel-follows': channelFollows,
+  'list-members': listMembers,
+};
+
 export function shapeOf({ kind, owner }: ImportOptions): Shape {
-  if (!isPairs(kind)) return kind === 'post-reactions' ? reactions : users;
+  if (!isPairs(kind)) return SHAPES[kind as keyof typeof SHAPES];
   if (!isIdList(kind)) return edgeShape(kind);
   if (owner !== undefined) return listOfOneOwner;
   return pairShape(kind, (names) =>

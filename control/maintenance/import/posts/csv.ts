@@ -61,8 +61,12 @@ async function rowsBelow(header: Header, file: TextFile, { dialect }: ImportOpti
   const { line, separator, names, places } = header;
   if (isDatabase(dialect)) return databaseRows(file.lines(line), dialect);
   const isKnown = dialect === 'csv' || separator !== '\t' || unescaper(names).column !== -1;
-  const { time, author, text, data } = places;
-  const columns = { plain: [time, author], text: [text, data], nullable: text };
+  const { time, author, text, data, channels } = places;
+  const columns = {
+    plain: [time, author],
+    text: [text, data, channels, places.closed_channel],
+    nullable: text,
+  };
   const quoted = isKnown || (await isQuotedAsCsv(file.lines(line - 1), columns));
   return csvRows(file.lines(line), separator, quoted);
 }

@@ -11,18 +11,24 @@ const CHOSEN_FIELDS = [
   'data',
   'reply_to',
   'repost_of',
+  'channels',
+  'channels_only',
 ] as const;
 
-/** The last four come from an export. */
+/** The last five come from an export. */
 export const FIELDS = [
   ...CHOSEN_FIELDS,
   'skein_id',
   'reply_to_skein_id',
   'repost_of_skein_id',
   'conversation_skein_id',
+  'closed_channel',
 ] as const;
 
 export type Field = (typeof FIELDS)[number];
+
+/** They say who sees a post, so they are found by name even where --columns leaves them out. */
+const PLACING: readonly Field[] = ['channels', 'channels_only', 'closed_channel'];
 
 /** One post as the file has it. An empty value is an absent one. */
 export interface PostRecord {
@@ -49,6 +55,9 @@ const NAMES: Record<Field, RegExp[]> = {
   data: [/^data$/],
   reply_to: idNames(REPLY),
   repost_of: idNames(REPOST),
+  channels: [/^channels$/],
+  channels_only: [/^(?:is)?channelsonly$/],
+  closed_channel: [/^closedchannel$/],
   skein_id: [/^skeinid$/],
   reply_to_skein_id: [/^replytoskeinid$/],
   repost_of_skein_id: [/^repostofskeinid$/],
@@ -61,7 +70,8 @@ export function placeFields(names: string[], options: ImportOptions): Record<Fie
   const chosen = [options.timeColumn, ...(options.columns ?? [])];
   const place = (field: Field, index: number): number => {
     const name = chosen[index];
-    if (!name) return index > 0 && options.columns ? -1 : bestColumn(folded, ...NAMES[field]);
+    const goesByName = index === 0 || !options.columns || PLACING.includes(field);
+    if (!name) return goesByName ? bestColumn(folded, ...NAMES[field]) : -1;
     if (/^[1-9]\d*$/.test(name)) return Number(name) <= names.length ? Number(name) - 1 : -1;
     return folded.indexOf(foldName(name));
   };

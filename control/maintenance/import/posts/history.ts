@@ -13,7 +13,8 @@ import type { Write } from '../../../social/writes/write.js';
 import { readPositions } from '../../../store/lists/queries.js';
 import { readWithheld } from '../../../store/lists/withheld.js';
 import type { Sql } from '../../../store/sql/pool.js';
-import { isReply, isRepost, msOf, type PostRow } from './read.js';
+import { placeInChannels, postAbove } from './channels.js';
+import { isReply, isRepost, msOf, rootNamedBy, type PostRow } from './read.js';
 import { readReceipts, saveReceipts } from './receipts.js';
 import { idsIn, KnownPosts, pastIds, readHolders } from './stored.js';
 
@@ -56,7 +57,7 @@ async function linkReposts(sql: Sql, reposts: Placed[], known: KnownPosts) {
   const firstIds = reposts.flatMap(({ row }) => repeatedBy(row)?.originalId ?? []);
   const firsts = new Map((await readPosts(sql, firstIds)).map((post) => [post.id, post]));
   const unlinked = new Set(reposts.map(({ post }) => post));
-  const deferred = new Map<PastPost, 'missing_originals' | 'withheld' | 'blocked'>();
+  const deferred = new Map<PastPost, 'missing_originals' | 'withheld' | 'blocked' | 'closed'>();
   const found = reposts.flatMap((repost) => {
     const named = repeatedBy(repost.row);
     const original = named?.originalId === undefined ? named : firsts.get(named.originalId);
@@ -97,11 +98,9 @@ function linkReplies(posts: readonly Placed[], known: KnownPosts): number {
     if (isReply(row) && !parent) missingParents++;
     post.replyTo = parent?.id;
     post.replyToUser = parent?.author;
-    // An export names the root, which keeps a thread whole where a post was left out of it.
-    const root = row.skeinId === undefined ? undefined : row.conversationSkeinId;
-    const above = parent ?? known.find(undefined, root);
+    const above = postAbove(row, known);
     if (above?.conversationId !== undefined) nodes.set(above.id, { root: above.conversationId });
-    nodes.set(post.id, { parent: above?.id ?? root });
+    nodes.set(post.id, { parent: above?.id ?? rootNamedBy(row) });
   }
   for (const { post } of posts) {
     const root = findRoot(nodes, post.id);
@@ -110,7 +109,12 @@ function linkReplies(posts: readonly Placed[], known: KnownPosts): number {
   return missingParents;
 }
 
-async function planHistory(sql: Sql, all: readonly PastPost[], authors: bigint[]) {
+async function planHistory(
+  sql: Sql,
+  all: readonly PastPost[],
+  authors: bigint[],
+  nearClosed: boolean,
+) {
   const seen = await readReceipts(
     sql,
     all.map(({ receipt }) => receipt),
@@ -124,11 +128,18 @@ async function planHistory(sql: Sql, all: readonly PastPost[], authors: bigint[]
     idsIn(rows, 'replyToSkeinId', 'repostOfSkeinId', 'conversationSkeinId'),
   );
   const placed = await place(sql, rows, known);
-  const reposts = placed.filter(({ row }) => isRepost(row));
+  const skipped = await placeInChannels(sql, placed, known, nearClosed);
+  for (const post of skipped.keys()) known.delete(post);
+  const kept = placed.filter(({ post }) => !skipped.has(post));
+  const reposts = kept.filter(({ row }) => isRepost(row));
   const deferred = await linkReposts(sql, reposts, known);
+  for (const { row, post } of placed) {
+    const reason = skipped.get(post);
+    if (reason) deferred.set(row, reason);
+  }
   for (const { post, original } of reposts) if (!original) known.delete(post);
 
-  const posts = placed.filter(({ row }) => !isRepost(row));
+  const posts = kept.filter(({ row }) => !isRepost(row));
   const missingParents = linkReplies(posts, known);
   await saveReceipts(
     sql,
@@ -136,7 +147,12 @@ async function planHistory(sql: Sql, all: readonly PastPost[], authors: bigint[]
   );
 
   const additions = posts.concat(reposts.filter(({ original }) => original));
-  const counts = { withheld: all.length - allowed.length, blocked: 0, missing_originals: 0 };
+  const counts = {
+    withheld: all.length - allowed.length,
+    blocked: 0,
+    missing_originals: 0,
+    closed: 0,
+  };
   for (const reason of deferred.values()) counts[reason]++;
   const fresh = new Set(placed.map(({ row }) => row));
   const knownReplies = allowed.filter((row) => isReply(row) && !fresh.has(row));
@@ -146,19 +162,21 @@ async function planHistory(sql: Sql, all: readonly PastPost[], authors: bigint[]
 type History = Awaited<ReturnType<typeof planHistory>>;
 
 /** Adds a chunk of posts under the ids of their own times. All is decided under the log's lock. */
-export function addHistory(rows: readonly PastPost[]): Write<History> {
+export function addHistory(rows: readonly PastPost[], nearClosed: boolean): Write<History> {
   const authors = [...new Set(rows.map(({ author }) => author))];
   let history: History;
   return {
     authors,
+    // The ledger asks after `prepare`, by when a reply has its parent's channel.
+    get channels() {
+      const names = new Set(history.additions.flatMap(({ post }) => post.channels ?? []));
+      return Array.from(names, (name) => ({ name }));
+    },
     async prepare(sql) {
-      history = await planHistory(sql, rows, authors);
+      history = await planHistory(sql, rows, authors, nearClosed);
     },
     apply({ ledger }) {
-      const byAuthor = new Map(authors.map((author): [bigint, Placed[]] => [author, []]));
-      for (const addition of history.additions) byAuthor.get(addition.post.author)?.push(addition);
-      for (const [author, posts] of byAuthor)
-        if (posts.length > 0) ledger.addHistory(author, posts);
+      ledger.addHistory(history.additions);
       return history;
     },
   };

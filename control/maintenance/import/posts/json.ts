@@ -24,7 +24,8 @@ function textOf(value: unknown, field: Field, line: number): string | undefined 
   if (value === null || value === undefined) return undefined;
   if (typeof value === 'string') return value;
   if (value instanceof LosslessNumber) return value.value;
-  if (field === 'data') return stringify(value);
+  if (field === 'data' || field === 'channels' || field === 'channels_only')
+    return stringify(value);
   // As in "user": {"id": 7, ...}.
   const { id_str: idText, id = idText } = value as Record<string, unknown>;
   if (id !== undefined && field !== 'text' && field !== 'time') {

@@ -4,7 +4,13 @@ import { appendToLog, lockLog } from '../../../store/log/log.js';
 import { slices } from '../../../base/concurrency/batcher.js';
 import { applyWrites } from '../../../social/writes/commit.js';
 import type { Write } from '../../../social/writes/write.js';
-import { createdMs, TimelineKind, type Post } from '../../../social/posts/post.js';
+import { sourceOf } from '../../../social/channels/names.js';
+import {
+  CHANNELS_ONLY_KIND,
+  createdMs,
+  TimelineKind,
+  type Post,
+} from '../../../social/posts/post.js';
 import { readPosts } from '../../../social/posts/queries.js';
 import type { Sql, SqlPool } from '../../../store/sql/pool.js';
 import { isShownPost } from '../../../social/visibility/posts.js';
@@ -17,13 +23,13 @@ interface Link {
   parent: Post;
 }
 
+const OWN_KINDS = `kind IN ('${TimelineKind.posts}', '${CHANNELS_ONLY_KIND}')`;
+
 /** The live posts that rows with no id of their own may have become. */
 async function readOfSameTime(sql: Sql, rows: readonly PostRow[]): Promise<Post[]> {
   const ids = await selectFor<[string]>(
     sql,
-    rows.map(
-      (row) => `owner = ${row.author} AND kind = '${TimelineKind.posts}' AND ${idsAt(msOf(row))}`,
-    ),
+    rows.map((row) => `owner = ${row.author} AND ${OWN_KINDS} AND ${idsAt(msOf(row))}`),
     (ranges) => `SELECT id FROM timelines FORCE INDEX (PRIMARY) WHERE ${ranges.join(' OR ')}`,
   );
   return readPosts(sql, ids.flat().map(BigInt));
@@ -59,6 +65,23 @@ async function findLinks(sql: Sql, rows: readonly PostRow[]): Promise<Link[]> {
   return [...links.values()];
 }
 
+/** A reply to a closed post must be in that channel, and a stored post keeps its own. */
+const isAllowed = ({ reply, parent: { closedIn } }: Link): boolean =>
+  closedIn === undefined || closedIn === reply.closedIn;
+
+/** Every timeline that has the replies carries their flags and links, so its past has changed. */
+function rebuildTimelines(replies: readonly Post[]): Write<void> {
+  const authors = [...new Set(replies.map(({ author }) => author))];
+  const names = [...new Set(replies.flatMap(({ channels = [] }) => channels))];
+  return {
+    authors,
+    channels: names.map((name) => ({ name })),
+    apply({ ledger: { sources } }) {
+      for (const id of [...authors, ...names.map(sourceOf)]) sources.rebuild(sources.edit(id));
+    },
+  };
+}
+
 /** Gives those that it made. Each may change the thread of the next, which is therefore read again. */
 async function saveLinks(sql: Sql, links: readonly Link[]): Promise<Link[]> {
   const saved: Link[] = [];
@@ -79,25 +102,22 @@ const LINKS_AT_ONCE = 100;
 function commitLinks(pool: SqlPool, pullAbove: number, rows: readonly PostRow[]) {
   return pool.transaction(async (sql) => {
     const head = await lockLog(sql);
-    const links = await saveLinks(sql, await findLinks(sql, rows));
+    const links = await saveLinks(sql, (await findLinks(sql, rows)).filter(isAllowed));
     if (links.length === 0) return { linked: 0, seq: head.seq };
-    const authors = [...new Set(links.map(({ reply }) => reply.author))];
-    // Timelines carry the reply flag, so the authors' past has changed.
-    const rebuild: Write<void> = {
-      authors,
-      apply: ({ ledger }) => authors.forEach((author) => ledger.addHistory(author, [])),
-    };
-    await applyWrites(sql, [rebuild], { pullAbove });
+    await applyWrites(sql, [rebuildTimelines(links.map(({ reply }) => reply))], { pullAbove });
     const hiddenPosts = links.map(({ reply }) => String(reply.id));
     const { seq } = await appendToLog(sql, { lists: [], hiddenPosts });
     return { linked: links.length, seq };
   });
 }
 
-/** `rows` are replies that were there already. Yields after each commit. */
+/** `rows` are replies that were there already. Yields after each slice, with a `seq` if it wrote. */
 export async function* linkLate(pool: SqlPool, pullAbove: number, rows: readonly PostRow[]) {
   for (const slice of slices(rows, LINKS_AT_ONCE)) {
     // Seldom is there any, so look before taking the lock.
-    if ((await findLinks(pool, slice)).length > 0) yield await commitLinks(pool, pullAbove, slice);
+    const links = await findLinks(pool, slice);
+    const allowed = links.filter(isAllowed).length;
+    const commit = allowed > 0 ? await commitLinks(pool, pullAbove, slice) : undefined;
+    yield { linked: 0, ...commit, unlinked: links.length - allowed };
   }
 }

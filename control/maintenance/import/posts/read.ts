@@ -1,7 +1,12 @@
-import { createdMs, LARGEST_DATA, LONGEST_TEXT, textAsStored } from '../../../social/posts/post.js';
+import { tagsIn } from '../../../social/channels/hashtags.js';
+import { MOST_CHANNELS } from '../../../social/channels/names.js';
+import { createdMs, LARGEST_DATA, LONGEST_TEXT } from '../../../social/posts/post.js';
+import { channelOfCell, channelsOfCell } from '../channels/names.js';
+import { flagOfCell } from '../columns/hidden.js';
 import { InputError, quote } from '../input-error.js';
 import type { ImportOptions } from '../options.js';
 import type { Notes } from '../report.js';
+import { textOfCell } from '../text/cells.js';
 import { idOfCell, optionalIdOfCell } from '../text/ids.js';
 import { dataOfCell } from '../text/own-json.js';
 import { openText } from '../text/text-file.js';
@@ -36,6 +41,11 @@ export interface PostRow extends Partial<Record<IdField, bigint>> {
   author: bigint;
   text: string;
   data?: string;
+  /** Those that the row names. Its hashtags need not be among them. */
+  channels?: string[];
+  channelsOnly?: true;
+  /** Set if the row says that its one channel is closed. */
+  closed?: true;
   /** Set in an original that came inside a repost. */
   embedded?: boolean;
 }
@@ -45,6 +55,10 @@ export const isRepost = (row: PostRow): boolean =>
 
 export const isReply = (row: PostRow): boolean =>
   !isRepost(row) && (row.replyTo ?? row.replyToSkeinId) !== undefined;
+
+/** An export names the root, which keeps a thread whole where a post was left out of it. */
+export const rootNamedBy = (row: PostRow): bigint | undefined =>
+  row.skeinId === undefined ? undefined : row.conversationSkeinId;
 
 export const msOf = ({ time }: PostRow): number => Math.floor(time / 1000);
 
@@ -59,13 +73,40 @@ function readTime({ values, line }: PostRecord, { dateOrder }: ImportOptions): n
   return time;
 }
 
+function readChannels({ values, line }: PostRecord, post: PostRow): void {
+  const named = channelsOfCell(values.channels ?? '', line);
+  if (values.closed_channel?.trim()) {
+    const closed = channelOfCell(values.closed_channel, line, true);
+    if (named.some((name) => name !== closed)) {
+      throw new InputError('a post in a closed channel can be in no other channel', line);
+    }
+    named[0] = closed;
+    post.closed = true;
+  }
+  if (named.length > 0) post.channels = named;
+  if (flagOfCell(values.channels_only, 'channels_only', line)) post.channelsOnly = true;
+  if (!post.channels && !post.channelsOnly) return;
+  // An export names the hashtags too.
+  const tags = tagsIn(post.text);
+  if (named.filter((name) => !tags.includes(name)).length > MOST_CHANNELS) {
+    throw new InputError(
+      `the post has more than ${MOST_CHANNELS} channels besides its hashtags`,
+      line,
+    );
+  }
+  // A reply may yet get its parent's.
+  if (named.length + tags.length === 0 && !isReply(post)) {
+    throw new InputError('channels_only needs a channel or a hashtag', line);
+  }
+}
+
 function readPost(record: PostRecord, options: ImportOptions): PostRow {
   const { line, values } = record;
   const post: PostRow = {
     line,
     author: idOfCell(values.author?.trim(), 'author', line),
     time: readTime(record, options),
-    text: textAsStored(values.text ?? ''),
+    text: textOfCell(values.text ?? '', 'text', LONGEST_TEXT, line),
     data: dataOfCell(values.data, LARGEST_DATA, line),
     embedded: record.embedded,
   };
@@ -77,15 +118,13 @@ function readPost(record: PostRecord, options: ImportOptions): PostRow {
     const cure = 'remove the skein_id columns to have new ids drawn';
     throw new InputError(`skein_id ${skeinId} is not of the post's time; ${cure}`, line);
   }
-  if (post.text.length > LONGEST_TEXT && Array.from(post.text).length > LONGEST_TEXT) {
-    throw new InputError(`the text is longer than ${LONGEST_TEXT} characters`, line);
-  }
   if (!post.text && post.externalId === undefined && !isRepost(post)) {
     throw new InputError('the post has no text, and no external id either', line);
   }
   if (post.externalId !== undefined && [post.replyTo, post.repostOf].includes(post.externalId)) {
     throw new InputError('the post replies to itself or reposts itself', line);
   }
+  readChannels(record, post);
   return post;
 }
 

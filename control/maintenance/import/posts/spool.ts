@@ -1,28 +1,34 @@
-import { TempFile } from '../../../base/jobs/temp-file.js';
 import { optionalId } from '../../../social/posts/post.js';
 import { InputError } from '../input-error.js';
+import { Bodies } from '../row-spool.js';
 import { PairSpool } from '../spool.js';
 import { ID_NAMES, type PostRow } from './read.js';
 
 /** Half of the ids that a millisecond has. */
 const MOST_POSTS_AT_ONCE = 500_000;
-const WRITE_BYTES = 1 << 18;
-/** A place is an offset above this many bits of length. */
-const LENGTH_BITS = 20n;
 /** Above any id. It marks that of an original which came inside a repost. */
 const EMBEDDED = 1n << 63n;
 
-type Stored = [number, number, string, string, ...(string | null)[]];
+type Placing = Pick<PostRow, 'channels' | 'channelsOnly' | 'closed'>;
+type Stored = [number, number, string, string, Placing, ...(string | null)[]];
 
 function encode(post: PostRow): Buffer {
-  const { line, time, author, text, data } = post;
+  const { line, time, author, text, data, channels, channelsOnly, closed } = post;
   const ids = ID_NAMES.map((name) => post[name]?.toString());
-  return Buffer.from(JSON.stringify([line, time, String(author), text, data, ...ids]));
+  const placing = { channels, channelsOnly, closed };
+  return Buffer.from(JSON.stringify([line, time, String(author), text, placing, data, ...ids]));
 }
 
 function decode(bytes: Buffer): PostRow {
-  const [line, time, author, text, data, ...ids] = JSON.parse(bytes.toString()) as Stored;
-  const post: PostRow = { line, time, author: BigInt(author), text, data: data ?? undefined };
+  const [line, time, author, text, placing, data, ...ids] = JSON.parse(bytes.toString()) as Stored;
+  const post: PostRow = {
+    line,
+    time,
+    author: BigInt(author),
+    text,
+    data: data ?? undefined,
+    ...placing,
+  };
   ID_NAMES.forEach((name, at) => (post[name] = optionalId(ids[at])));
   return post;
 }
@@ -38,13 +44,10 @@ function refuseRival(first: PostRow, second: PostRow): void {
 export class PostSpool {
   /** The file's own. */
   rows = 0;
-  private readonly bodies = TempFile.create();
+  private readonly bodies = new Bodies();
   private readonly byTime = new PairSpool();
   /** Sorted by the id as a float, which brings equal ids together, among a few near ones. */
   private readonly byExternalId = new PairSpool();
-  private readonly unwritten: Buffer[] = [];
-  private size = 0;
-  private written = 0;
 
   /** After `finish`, with the embedded originals that have no row of their own. */
   get count(): number {
@@ -52,8 +55,7 @@ export class PostSpool {
   }
 
   add(post: PostRow): void {
-    const bytes = encode(post);
-    const place = (BigInt(this.size) << LENGTH_BITS) | BigInt(bytes.length);
+    const place = this.bodies.add(encode(post));
     if (!post.embedded) {
       this.byTime.add(place, 0n, post.time);
       this.rows++;
@@ -62,14 +64,10 @@ export class PostSpool {
       const marked = post.externalId | (post.embedded ? EMBEDDED : 0n);
       this.byExternalId.add(place, marked, Number(post.externalId));
     }
-    this.unwritten.push(bytes);
-    this.size += bytes.length;
-    if (this.size - this.written >= WRITE_BYTES) this.flush();
   }
 
   /** Refuses what only the whole file shows. */
   finish(): void {
-    this.flush();
     this.settleExternalIds();
     this.refuseCrowds();
   }
@@ -116,13 +114,7 @@ export class PostSpool {
     }
   }
 
-  private flush(): void {
-    this.bodies.appendSync(Buffer.concat(this.unwritten.splice(0)));
-    this.written = this.size;
-  }
-
   private read(place: bigint): PostRow {
-    const length = Number(BigInt.asUintN(Number(LENGTH_BITS), place));
-    return decode(this.bodies.readSync(Number(place >> LENGTH_BITS), length));
+    return decode(this.bodies.read(place));
   }
 }

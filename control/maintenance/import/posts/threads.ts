@@ -1,13 +1,15 @@
 // Hangs a stored post under another. All of this needs the log's lock.
 import {
+  flagsOf,
   HiddenKind,
+  linkOf,
   mentionedBy,
   optionalId,
   rootOf,
   TimelineKind,
   type Post,
 } from '../../../social/posts/post.js';
-import { countReplies, tracesIn } from '../../../social/posts/rows.js';
+import { channelRows, countReplies, tracesIn } from '../../../social/posts/rows.js';
 import { timelineRows } from '../../../social/posts/store.js';
 import { appendToLog } from '../../../store/log/log.js';
 import { IDS_PER_STATEMENT } from '../../../store/sql/limits.js';
@@ -54,7 +56,7 @@ async function moveConversation(sql: Sql, from: bigint, to: bigint): Promise<voi
   }
 }
 
-/** Makes a plain post a reply. The caller must evict it, and rebuild its author's timelines. */
+/** Makes a plain post a reply. The caller must evict it, and rebuild its author's and channels' timelines. */
 export async function saveLink(sql: Sql, reply: Post, parent: Post): Promise<void> {
   const root = rootOf(parent);
   const linked = { ...reply, replyTo: parent.id, replyToUser: parent.author, conversationId: root };
@@ -64,11 +66,18 @@ export async function saveLink(sql: Sql, reply: Post, parent: Post): Promise<voi
       `conversation_id = ${root}, mentions = ? WHERE id = ${post.id}`,
     [post.mentions.join() || null],
   );
-  const rows = timelineRows({ post, external: post.externalId });
+  const rows = timelineRows({ post: { ...post, channels: undefined }, external: post.externalId });
   await sql.run(
     `INSERT INTO timelines (owner, kind, id, external_id, origin, flags, link) VALUES ${rows.join()} ` +
       'ON DUPLICATE KEY UPDATE flags = VALUES(flags), link = VALUES(link)',
   );
+  // While its author's protection is changing, its rows in channels may be of either kind.
+  for (const { owner } of channelRows([post])) {
+    await sql.run(
+      `UPDATE timelines SET flags = ${flagsOf(post)}, link = ${linkOf(post) ?? 'NULL'} WHERE owner = ${owner} ` +
+        `AND kind IN ('${TimelineKind.posts}', '${HiddenKind.posts}') AND id = ${post.id}`,
+    );
+  }
   await countReplies(sql, tracesIn('replies', [post]), 1);
   if (reply.conversationId === undefined) await moveConversation(sql, reply.id, root);
 }

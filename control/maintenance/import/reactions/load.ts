@@ -8,17 +8,14 @@ import { readPositions } from '../../../store/lists/queries.js';
 import { readWithheld } from '../../../store/lists/withheld.js';
 import type { SqlPool } from '../../../store/sql/pool.js';
 import { openRecords } from '../columns/records.js';
-import { Loading } from '../loading.js';
 import type { ImportOptions } from '../options.js';
 import { spoolFor } from '../pairs/read.js';
 import { summarize, type Observer, type Summary } from '../report.js';
+import { loadRows, type Dated } from '../row-load.js';
 import type { ByteSource } from '../text/unpack.js';
 import { readReactions, type ReactionRow } from './read.js';
 import { ReactionSpool } from './spool.js';
 import { findTargets } from './targets.js';
-
-/** A chunk's posts are in memory twice, with their texts. */
-const LARGEST_CHUNK = 5000;
 
 interface Reaction extends EdgeChange {
   kind: KindRow;
@@ -28,8 +25,8 @@ interface Reaction extends EdgeChange {
 type Counts = Record<'added' | 'missing_posts' | 'withheld' | 'blocked', number>;
 
 /**
- * Counts what the API would refuse, and goes on. A protected author is no hindrance, since the
- * reaction may be older than the protection. All is decided under the log's lock.
+ * Counts what the API would refuse, and goes on. A protected author or a closed channel is no
+ * hindrance, since the user may have had access at the time. All is decided under the log's lock.
  */
 function addReactions(reactions: readonly Reaction[]): Write<Counts> {
   let withheld = new Set<bigint>();
@@ -63,12 +60,11 @@ function addReactions(reactions: readonly Reaction[]): Write<Counts> {
 }
 
 /** The posts are looked up ahead of the transaction, which locks their lists before the log. */
-async function commitChunk(pool: SqlPool, rows: readonly ReactionRow[], isTimed: boolean) {
+async function commitChunk(pool: SqlPool, rows: readonly Dated<ReactionRow>[]) {
   const targets = await findTargets(pool, rows);
-  const reactions = rows.flatMap(({ user, name, time }, index): Reaction | [] => {
+  const reactions = rows.flatMap(({ user, name, createdMs }, index): Reaction | [] => {
     const post = targets[index];
     if (!post) return [];
-    const createdMs = isTimed ? Math.floor(time / 1000) : undefined;
     const edge = { source: user, target: post.id, createdMs };
     return { ...edge, action: 'create', kind: reactionsKind(name), author: post.author };
   });
@@ -86,23 +82,10 @@ export async function importReactions(
   observer: Observer,
 ): Promise<Summary> {
   const records = await openRecords(file, options);
-  const spool = new ReactionSpool(spoolFor(records), names);
-  try {
-    for await (const rows of readReactions(records, options, names)) {
-      for (const row of rows) spool.add(row);
-      observer.progress({ phase: 'checking', rows: spool.count });
-    }
-    const sorted = spool.sorted();
-    const isTimed = records.layout.timeColumn !== undefined;
-    const loading = new Loading(spool.count, LARGEST_CHUNK, observer);
-    while (loading.room > 0) {
-      const rows = Array.from({ length: loading.room }, () => sorted.next().value as ReactionRow);
-      await loading.commit(rows.length, () => commitChunk(pool, rows, isTimed));
-    }
-    const { added, existing, missing_posts, blocked, withheld } = loading.counts;
-    const counts = { rows: spool.count, added, existing, self_loops: 0, missing_posts, blocked };
-    return summarize(options.kind, records, { ...counts, ...(withheld && { withheld }) });
-  } finally {
-    spool.close();
-  }
+  const { usual, missing_posts, blocked } = await loadRows(records, observer, {
+    batches: readReactions(records, options, names),
+    spool: new ReactionSpool(spoolFor(records), names),
+    commit: (rows) => commitChunk(pool, rows),
+  });
+  return summarize(options.kind, records, { ...usual, missing_posts, blocked });
 }

@@ -1,6 +1,6 @@
 import { LIKE } from '../../../base/settings/reactions.js';
 import type { Records } from '../columns/records.js';
-import { RowTimes } from '../columns/row-times.js';
+import { readRows } from '../columns/row-times.js';
 import { InputError, quote } from '../input-error.js';
 import type { ImportOptions } from '../options.js';
 import { idOfCell, optionalIdOfCell } from '../text/ids.js';
@@ -16,31 +16,24 @@ export interface ReactionRow {
 }
 
 /** `names` is the setting reactions.kinds. */
-export async function* readReactions(
-  { layout, batches }: Records,
-  { dateOrder }: ImportOptions,
+export const readReactions = (
+  records: Records,
+  options: ImportOptions,
   names: readonly string[],
-): AsyncGenerator<ReactionRow[]> {
-  const [userColumn = 0, externalColumn = -1, kindColumn = -1, skeinColumn = -1] = layout.columns;
-  const times = new RowTimes(layout, dateOrder);
-  for await (const rows of batches) {
-    yield rows.map((row) => {
-      const cell = (column: number) => row.cells[column]?.trim() ?? '';
-      const { line } = row;
-      const user = idOfCell(cell(userColumn), 'user id', line);
-      const externalId = optionalIdOfCell(cell(externalColumn), 'external_id', line);
-      const skeinId = optionalIdOfCell(cell(skeinColumn), 'skein_id', line);
-      if ((externalId ?? skeinId) === undefined) {
-        throw new InputError('the post is missing: give its external_id or its skein_id', line);
-      }
-      const name = cell(kindColumn).toLowerCase() || LIKE;
-      if (!names.includes(name)) {
-        const cause = `kind ${quote(cell(kindColumn))} is not in the setting reactions.kinds`;
-        const cure = 'add it there, or if the column is no kind, pass --columns USER,EXTERNAL_ID';
-        throw new InputError(`${cause} (${names.join(', ')}); ${cure}`, line);
-      }
-      return { user, externalId, skeinId, name, time: times.of(row) };
-    });
-  }
-  times.end();
-}
+): AsyncGenerator<ReactionRow[]> =>
+  readRows(records, options, (fields, { line }) => {
+    const [reactor, external, kind = '', skein] = fields.map((cell) => cell?.trim());
+    const user = idOfCell(reactor, 'user id', line);
+    const externalId = optionalIdOfCell(external, 'external_id', line);
+    const skeinId = optionalIdOfCell(skein, 'skein_id', line);
+    if ((externalId ?? skeinId) === undefined) {
+      throw new InputError('the post is missing: give its external_id or its skein_id', line);
+    }
+    const name = kind.toLowerCase() || LIKE;
+    if (!names.includes(name)) {
+      const cause = `kind ${quote(kind)} is not in the setting reactions.kinds`;
+      const cure = 'add it there, or if the column is no kind, pass --columns USER,EXTERNAL_ID';
+      throw new InputError(`${cause} (${names.join(', ')}); ${cure}`, line);
+    }
+    return { user, externalId, skeinId, name };
+  });

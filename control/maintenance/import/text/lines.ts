@@ -15,7 +15,10 @@ export interface Row {
 }
 
 /** The last batch may be short. */
-export async function* inBatches<T>(items: AsyncIterable<T>, size: number): AsyncGenerator<T[]> {
+export async function* inBatches<T>(
+  items: AsyncIterable<T> | Iterable<T>,
+  size: number,
+): AsyncGenerator<T[]> {
   const batch: T[] = [];
   for await (const item of items) if (batch.push(item) === size) yield batch.splice(0);
   if (batch.length > 0) yield batch;

@@ -24,7 +24,7 @@ export async function openText(file: ByteSource, options: ImportOptions) {
   if (options.skipLines === 0) refuseOtherText(top);
 
   const [firstLine = ''] = top.split('\n', 1);
-  // A CSV export of users or posts, with the line ends that Skein gave it.
+  // A CSV export of a kind that holds text, with the line ends that Skein gave it.
   const isExport = firstLine.endsWith(`,${ESCAPED_COLUMN}`) && !firstLine.includes('\r');
   // Where a program ended the lines in LF, a CR or a NUL is part of somebody's text.
   const isVerbatim = isExport || (isDatabase(options.dialect) && !firstLine.endsWith('\r'));
