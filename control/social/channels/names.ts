@@ -14,8 +14,9 @@ export const isTag = (channel: string): boolean => channel.startsWith(TAG);
 export function parseChannel(text: string): string | undefined {
   const [, kind, written] = /^([a-z_]{1,32}:)([^\p{Cc}\p{Cs}]{1,256})$/u.exec(text) ?? [];
   if (kind === undefined || written === undefined) return undefined;
-  const name = kind === TAG ? nameKey(written.normalize('NFKC')) : written;
-  return Buffer.byteLength(name) <= LONGEST_CHANNEL_NAME ? kind + name : undefined;
+  // A list of names loses its blanks, and must still name the same channels.
+  const name = (kind === TAG ? nameKey(written.normalize('NFKC')) : written).trimEnd();
+  return name !== '' && Buffer.byteLength(name) <= LONGEST_CHANNEL_NAME ? kind + name : undefined;
 }
 
 export const parseTag = (written: string): string | undefined => parseChannel(TAG + written);

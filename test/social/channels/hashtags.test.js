@@ -46,3 +46,8 @@ t.test("only a tag's name ignores letter case", async (t) => {
     t.equal(parseChannel(bad), undefined, JSON.stringify(bad));
   }
 });
+
+t.test('blanks at the end make no other channel', async (t) => {
+  t.equal(parseChannel('group:a b \u00a0'), 'group:a b');
+  t.equal(parseChannel('group: '), undefined);
+});
