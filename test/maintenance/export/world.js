@@ -134,12 +134,10 @@ const CHANNELS = [CLOSED, 'tag:alps', 'tag:東京', 'film:9', 'film:none'];
 
 /** Open and closed channels, and lists. Gives the posts by name. */
 export async function populateChannels(stack) {
-  const say = (as, status, channels = [], form = {}) =>
-    post(stack, as, {
-      status,
-      ...(channels[0] && { channels: JSON.stringify(channels) }),
-      ...form,
-    });
+  async function say(as, status, channels, more) {
+    const json = { status, channels, ...more };
+    return succeeded(await stack.post('/1.1/statuses/update.json', { as, json })).json.id_str;
+  }
   await act(stack, 'service', 'channels/update', { channel: CLOSED, closed: true });
   for (const user of [23, 21, 24, 22]) await admit(stack, user, CLOSED);
   for (const user of [26, 21]) await admit(stack, user, 'film:9');
@@ -156,8 +154,8 @@ export async function populateChannels(stack) {
     range(0, 10).map((n) => `tag:n${n}`),
   );
   const secret = await say(24, 'Secret #alps', [CLOSED], { external_id: 2400 });
-  const gap = await say(21, 'Gap', [], { in_reply_to_status_id: secret });
-  const answer = await say(22, 'Answer', [], { in_reply_to_status_id: gap });
+  const gap = await say(21, 'Gap', undefined, { in_reply_to_status_id: secret });
+  const answer = await say(22, 'Answer', undefined, { in_reply_to_status_id: gap });
   const aside = await say(23, 'Aside', [CLOSED], { in_reply_to_status_id: open });
   const shy = await say(25, 'Shy #alps');
   await repost(stack, 23, open);

@@ -242,11 +242,15 @@ t.test('lists are matched by owner and name, and keep their details', async (t) 
 });
 
 t.test('lists keep their limits, and a long one exports whole', async (t) => {
+  await stack.sql('INSERT INTO curated_lists VALUES ?', [
+    range(1e9, 998).map((id) => [id, 80, 0, `List ${id}`, '', DAY]),
+  ]);
   const rows = [
     ...range(10_000, 5001).map((member) => `80,Full,${member}`),
-    ...range(0, 1000).map((n) => `80,List ${n}`),
+    '80,Last',
+    '80,One too many,4',
   ];
-  fits(t, await load('list-members', rows.join('\n')), { added: 5999, over_limit: 2 });
+  fits(t, await load('list-members', rows.join('\n')), { added: 5001, over_limit: 2 });
   const query = { kind: 'list-members' };
   const body = await adminText(stack, '/admin/export', { query });
   t.equal(body.match(/^80,/gm).length, 5999);

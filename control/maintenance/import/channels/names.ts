@@ -22,7 +22,7 @@ function namesIn(cell: string): unknown {
   }
 }
 
-/** As in the API, they are a JSON array, or separated by commas. */
+/** They are a JSON array, or separated by commas. */
 export function channelsOfCell(cell: string, line: number): string[] {
   const names = namesIn(cell);
   if (!Array.isArray(names) || !names.every((name) => typeof name === 'string')) {
