@@ -33,12 +33,12 @@ export async function* scanMembers(sql: Sql): AsyncGenerator<StoredMember[]> {
       return { list, namesake: Number(namesake), member: null, createdMs: list.createdMs };
     });
     const ids = rows.map(([, id]) => id);
-    let current: StoredMember | undefined;
+    let current = waiting[0] as StoredMember;
     for await (const entries of scanLists(sql, Kind['list-members'], ids, TIME_IF_SHOWN)) {
       yield entries.flatMap(([owner, , member, ms]) => {
         if (ms === null) return [];
         const reached = waiting.splice(0, countUpTo(waiting, BigInt(owner)));
-        current = reached.pop() ?? (current as StoredMember);
+        current = reached.pop() ?? current;
         return [...reached, { ...current, member, createdMs: Number(ms) }];
       });
     }
