@@ -2,7 +2,7 @@
 import t from 'tap';
 import { memcachedCommand } from '../harness/memcached.js';
 import { until } from '../harness/until.js';
-import { blockersOf, outboxOf, packBox } from './boxes.js';
+import { blockersOf, outboxOf, packBox, repostOf } from './boxes.js';
 import { ModelList, range } from './model.js';
 import { holdReplies } from './peers.js';
 import { HANDED_OVER, startRig } from './rig.js';
@@ -177,7 +177,7 @@ for (const [name, page] of Object.entries(PAGES)) {
 
 t.test("reposts of the viewer's blockers are left out, whatever the guards", async (t) => {
   const gate = await startGate(t, PAGES['a timeline']);
-  await gate.put({ guards: OPEN, reposts: { 20: OTHER, 10: BLOCKED } });
+  await gate.put({ guards: OPEN, about: { 20: repostOf(2, OTHER), 10: repostOf(1, BLOCKED) } });
   await takesRounds(t, gate, [['P:1 v'], ['V:2 v']], [30, 10]);
   await takesRounds(t, gate, [['P:1', 'V:2']], [30, 10]);
   await takesRounds(t, { ...gate, read: () => gate.read({}) }, [['P:1']], IDS);

@@ -80,6 +80,7 @@ t.test('queries that the module answers', async (t) => {
     since_id=9223372036854775807 max_id=0 max_id=${home[2]}&count=2 max_id=1&since_id=2
     exclude_replies=t exclude_replies=0 include_rts=False include_rts=1&exclude_replies=1
     cursor=x stringify_ids=yes order=up owner_id=x cursor=1&cursor=2
+    replies=all replies=followed collapse=true collapse=0 collapse=1&replies=followed&count=2
   `);
   const routes = [
     [`${HOME}?`, own],
@@ -114,6 +115,7 @@ t.test('queries that it leaves to the service', async (t) => {
     count=0 count=x since_id= since_id=-1 max_id=9223372036854775808 max_id=5&max_id=5 since_id=%31
     exclude_replies=yes include_rts= page=1 offset=0 screen_name=nobody
     min_id= min_id=-1 min_id=9223372036854775808 min_id=5&min_id=5
+    replies= replies=none replies=Followed replies=all&replies=all collapse=yes collapse=1&collapse=1
   `);
   for (const route of [HOME, USER]) {
     const paths = [route.replace('json', 'xml'), ...queries.map((query) => `${route}?${query}`)];

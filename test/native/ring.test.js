@@ -81,7 +81,7 @@ t.test('weights, pools and replicas', async (t) => {
     );
   };
   for (const kind of ['F', 'M', 'likes']) t.strictSame(nodesOf(kind), new Set(['12']));
-  for (const kind of ['I', 'P', 'S']) t.strictSame(nodesOf(kind), new Set(['3']));
+  for (const kind of ['I', 'P', 'S', 'V', 'W']) t.strictSame(nodesOf(kind), new Set(['3']));
 });
 
 t.test("a list's keys stay together, until it is huge", async (t) => {
