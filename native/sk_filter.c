@@ -37,7 +37,7 @@ sk_filter_admits(const sk_timeline_t *inbox, const sk_record_t *record)
            && !sk_timeline_hides(inbox, record->author);
 }
 
-/* Whether the entry is the repost's original or an earlier repost, and stays. */
+/* Whether the entry is the original or an earlier repost, and stays. */
 static bool
 sk_filter_precedes(const sk_filter_t *filter, const sk_timeline_t *inbox,
                    const sk_post_t *entry, const sk_post_t *repost)

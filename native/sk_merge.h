@@ -29,7 +29,7 @@ typedef struct {
     sk_post_t posts[SK_MERGE_MAX_COUNT + 1];
 } sk_merged_t;
 
-/* Below the shallowest source's floor only SQL knows, as with any other doubt. */
+/* Below the shallowest source's floor only SQL knows, as with any doubt. */
 typedef enum {
     SK_MERGE_DONE,
     SK_MERGE_INBOX_TOO_SHALLOW,

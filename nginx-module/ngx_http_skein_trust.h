@@ -1,5 +1,5 @@
 /*
- * Which cache nodes this worker may read, and until when, and for whom. It polls
+ * Which cache nodes this worker may read, until when, and for whom. It polls
  * the control service; nothing about the nodes is in nginx's configuration.
  */
 
