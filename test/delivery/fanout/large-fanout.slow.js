@@ -39,6 +39,7 @@ const empty = {
   posts: none,
   pulled: none,
   hidden: none,
+  followed: none,
 };
 for (const keys of slices(inboxes, 5000)) {
   await link.send(
