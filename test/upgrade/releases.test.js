@@ -16,6 +16,7 @@ import { drained, HOME, queueOf, resumeQueue } from '../harness/posts.js';
 import { scratchDirectory } from '../harness/scratch.js';
 import { freePort, startStack, until } from '../harness/stack.js';
 import { answerOf } from './calls.js';
+import { checkHomes, checkLinks } from './links.js';
 import { checkThreads } from './threads.js';
 import { SETTINGS } from './world.js';
 
@@ -65,11 +66,29 @@ function rowsOf(snapshot, name) {
 for (const release of RELEASES) {
   const read = (file) => readFileSync(join(import.meta.dirname, release, file), 'utf8');
 
+  const calls = read('calls.jsonl')
+    .trimEnd()
+    .split('\n')
+    .map((line) => JSON.parse(line));
+  const posts = rowsOf(read('snapshot.jsonl'), 'posts');
+
+  /** The homes as last recorded, newest first, by reader. */
+  function recordedHomes() {
+    const homes = new Map();
+    for (const { request, answer } of calls) {
+      if (request.route !== 'statuses/home_timeline/ids' || answer.status !== 200) continue;
+      const above = request.query.max_id ? homes.get(request.as) : [];
+      homes.set(request.as, [...above, ...answer.body.ids]);
+    }
+    return homes;
+  }
+
   async function replay(t, stack) {
-    for (const line of read('calls.jsonl').trimEnd().split('\n')) {
-      const { request, answer } = JSON.parse(line);
+    await checkLinks(t, stack.sql.bind(stack), posts);
+    for (const { request, answer } of calls) {
       fits(t, await answerOf(stack, request), answer, JSON.stringify(request));
     }
+    await checkHomes(t, stack, posts, recordedHomes());
   }
 
   const migrated = async (t) =>
@@ -118,7 +137,6 @@ for (const release of RELEASES) {
   for (const [source, open] of Object.entries({ database: migrated, snapshot: restored })) {
     t.test(`the posts in the ${source} of ${release} have threads and reposters`, async (t) => {
       const stack = await open(t);
-      const posts = rowsOf(read('snapshot.jsonl'), 'posts');
       const accounts = rowsOf(read('snapshot.jsonl'), 'withheld_accounts');
       const idsIn = (wanted) =>
         accounts.filter(({ state }) => state === wanted).map(({ id }) => id);

@@ -7,6 +7,7 @@ import { migrate, MIGRATIONS, SCHEMA_VERSION } from '../../../dist/store/sql/mig
 import { fits } from '../../harness/assert.js';
 import { spawnSkein } from '../../harness/cli.js';
 import { seededRandom, startStack, until } from '../../harness/stack.js';
+import { linksOf } from '../../upgrade/links.js';
 import { threadsOf } from '../../upgrade/threads.js';
 
 const stack = await startStack(t);
@@ -102,6 +103,7 @@ function oldPosts() {
   ]) {
     change(id, { reply_to: String(parent) });
   }
+  for (const post of posts) post.reply_to_user = posts[post.reply_to - 1]?.author ?? null;
   return posts;
 }
 
@@ -117,6 +119,11 @@ async function startWith(posts) {
   await sql.query(`INSERT INTO posts (${columns}, text) VALUES ?`, [
     posts.map((post) => [...Object.values(post), '']),
   ]);
+  await sql.query(
+    'INSERT INTO timelines (owner, kind, id, flags) ' +
+      "SELECT author, IF(author = ?, 'p', 'P'), id, 0 FROM posts WHERE NOT deleted",
+    [SUSPENDED],
+  );
   await sql.query("INSERT INTO withheld_accounts VALUES (?, 'suspended', NULL, 1)", [SUSPENDED]);
 }
 
@@ -150,6 +157,11 @@ async function storedThreads(ids) {
   return posts;
 }
 
+const storedLinks = () =>
+  rows(
+    'SELECT CAST(id AS CHAR), CAST(link AS CHAR) FROM timelines WHERE link IS NOT NULL ORDER BY timelines.id',
+  );
+
 t.test('a migration of 30,000 posts that is killed midway ends as an unbroken one', async (t) => {
   const posts = oldPosts();
   const config = join(stack.dir, 'trial.json');
@@ -169,25 +181,43 @@ t.test('a migration of 30,000 posts that is killed midway ends as an unbroken on
     );
   });
   t.strictSame(wrong.slice(0, 3), []);
+  const links = linksOf(posts);
+  t.ok(isDeepStrictEqual(await storedLinks(), links), 'the links are right');
 
   await startWith(posts);
-  // The lock on this key stops the third piece at its reposters, once it has written its threads.
   const holder = await createConnection({ ...login, database: DATABASE });
   t.teardown(() => holder.destroy());
-  await holder.query('START TRANSACTION');
-  await holder.query(
+  async function killWhenHeld(lock, statement) {
+    await holder.query('START TRANSACTION');
+    await holder.query(lock);
+    const run = start();
+    const waiting = `SELECT 1 FROM information_schema.processlist WHERE info LIKE '${statement}'`;
+    await until(async () => (await rows(waiting)).length > 0, 'the third piece', {
+      timeoutMs: 120_000,
+    });
+    run.child.kill('SIGKILL');
+    fits(t, await run.finished, { signal: 'SIGKILL' });
+    await holder.query('ROLLBACK');
+  }
+
+  // The lock on this key stops the third piece at its reposters, once it has written its threads.
+  await killWhenHeld(
     "INSERT INTO entries (owner, kind, pos, id, created_ms) VALUES (1, 'T', 250, 0, 0)",
+    'INSERT INTO entries %(1,_T_,250,%',
   );
-  const run = start();
-  const waiting =
-    "SELECT 1 FROM information_schema.processlist WHERE info LIKE 'INSERT INTO entries %(1,_T_,250,%'";
-  await until(async () => (await rows(waiting)).length > 0, 'the third piece', {
-    timeoutMs: 120_000,
-  });
-  run.child.kill('SIGKILL');
-  fits(t, await run.finished, { signal: 'SIGKILL' });
-  await holder.query('ROLLBACK');
   t.strictSame(await rows('SELECT filled_id FROM log_head'), [[10_000]]);
+
+  // Schema 13 must have its columns first, or the lock would hold up their making.
+  const untilLinks = [...MIGRATIONS.slice(0, 12), MIGRATIONS[12].with(-1, 'DIE')];
+  await t.rejects(migrate(settings, untilLinks), /near 'DIE'/);
+  await killWhenHeld(
+    "SELECT 1 FROM timelines WHERE owner = 251 AND kind = 'P' AND id = 12541 FOR UPDATE",
+    'UPDATE posts %p.id > 10000 %',
+  );
+  t.strictSame(await rows('SELECT linked_id FROM log_head'), [[10_000]]);
+  const early = links.filter(([id]) => id <= 10_000);
+  t.ok(isDeepStrictEqual(await storedLinks(), early), 'two whole pieces have their links');
+
   fits(t, await start().finished, { code: 0 });
   // A diff of tables this large would take minutes.
   t.ok(isDeepStrictEqual(await contents(), unbroken), 'the tables are the same');
