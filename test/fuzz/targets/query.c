@@ -11,7 +11,8 @@ agree(const sk_query_t *a, const sk_query_t *b)
            && a->stringify_ids == b->stringify_ids
            && a->ascending == b->ascending && a->since_id == b->since_id
            && a->max_id == b->max_id && a->include_rts == b->include_rts
-           && a->min_id == b->min_id
+           && a->min_id == b->min_id && a->collapse == b->collapse
+           && a->followed_replies == b->followed_replies
            && a->exclude_replies == b->exclude_replies;
 }
 
@@ -31,6 +32,9 @@ check_query(sk_query_e type, unsigned most, const char *text, size_t len)
     assert(query.user_id <= SK_MAX_ID || query.user_id == SK_NO_ID);
     assert(query.min_id <= SK_MAX_ID || query.min_id == SK_NO_ID);
     assert(query.since_id <= SK_MAX_ID && query.max_id <= SK_MAX_ID);
+    assert(!query.collapse || memmem(text, len, "collapse=", 9));
+    assert(!query.followed_replies
+           || memmem(text, len, "replies=followed", 16));
 
     /* Order means nothing. Longer texts may meet the limit on parameters. */
     if (mark == NULL || len >= 100) {
@@ -85,6 +89,8 @@ make_seeds(void)
     fuzz_seed_text("owner_id=1&order=asc&stringify_ids=True");
     fuzz_seed_text("since_id=1&max_id=2&exclude_replies=t&include_rts=false");
     fuzz_seed_text("min_id=9223372036854775807&count=201&since_id=3");
+    fuzz_seed_text("replies=followed&collapse=true");
+    fuzz_seed_text("collapse=0&replies=all&replies=followed");
     fuzz_seed_text("screen_name=a&page=1&offset=2");
     fuzz_seed_text("count=1&count=2");
     fuzz_seed_text("/ids/12.json");

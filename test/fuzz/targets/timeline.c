@@ -1,13 +1,20 @@
 /*
- * Input: u64 since_id, max_id and stamp; u8 count, flags to leave out and
- * window; then an inbox, or a viewer's blockers, and the outboxes.
+ * Input: u64 since_id, max_id and stamp; u8 count, options and window; then an
+ * inbox, or a viewer's blockers, and the outboxes.
  */
 
 #include "fuzz.h"
 #include "sk_merge.h"
 
 #define MOST_VALUES 3
-#define OLDEST      4 /* among the flags */
+
+/* The options, besides the flags to leave out. The rest is sk_replies_e. */
+#define OLDEST   4
+#define COLLAPSE 8
+#define REPLIES  16
+
+#define COLUMNS                                                                \
+    (SK_TIMELINE_EXTERNALS | SK_TIMELINE_ORIGINS | SK_TIMELINE_LINKS)
 
 static const sk_key_t key = {SK_KIND_INBOX, 1, 7, SK_HEAD};
 
@@ -16,16 +23,17 @@ mend_checksums(uint8_t *bytes, size_t len)
 {
     sk_timeline_t tail;
     sk_record_t   record;
-    size_t        columns, base;
+    size_t        columns, users, base;
 
     if (len < SK_TIMELINE_HEADER) {
         return;
     }
 
-    columns = 1 + sk_popcount(bytes[2]
-                              & (SK_TIMELINE_EXTERNALS | SK_TIMELINE_ORIGINS));
+    columns = 1 + sk_popcount(bytes[2] & COLUMNS);
+    users = (size_t) sk_load16(bytes + 6) + sk_load16(bytes + 40)
+            + sk_load16(bytes + 42);
     base = SK_TIMELINE_HEADER + sk_load16(bytes + 4) * (8 * columns + 1)
-           + 8 * ((size_t) sk_load16(bytes + 40) + sk_load16(bytes + 42));
+           + 8 * users;
 
     if (base <= len) {
         sk_store64(bytes + 8, sk_value_checksum(&key, bytes, base));
@@ -89,7 +97,7 @@ static void
 check_merge(const sk_merge_query_t *query, const sk_timeline_t *inbox,
             const sk_timeline_t *const *outboxes, unsigned n)
 {
-    sk_merged_t merged;
+    sk_merged_t merged = {0};
     char       *body;
     unsigned    i;
 
@@ -99,7 +107,7 @@ check_merge(const sk_merge_query_t *query, const sk_timeline_t *inbox,
     for (i = 0; i < merged.count; i++) {
         assert(i == 0 || merged.posts[i].id < merged.posts[i - 1].id);
         assert(merged.posts[i].id > query->since_id);
-        assert((merged.posts[i].flags & query->without) == 0);
+        assert((merged.posts[i].flags & query->filter.without) == 0);
         assert(inbox == NULL || merged.posts[i].origin == SK_NONE
                || !sk_timeline_hides(inbox, merged.posts[i].origin));
     }
@@ -116,7 +124,7 @@ check_fold(sk_merge_query_t query, const sk_timeline_t *inbox, uint64_t stamp,
 {
     static uint8_t out[SK_TIMELINE_MAX_BYTES];
     sk_timeline_t  folded;
-    sk_merged_t    before, after;
+    sk_merged_t    before = {0}, after = {0};
     uint64_t       pulled[2][SK_MAX_PULLED];
     size_t         i, len = sk_merge_fold(out, &key, inbox, 1, stamp, window);
     int            n = sk_timeline_pulled(inbox, pulled[0]);
@@ -128,11 +136,20 @@ check_fold(sk_merge_query_t query, const sk_timeline_t *inbox, uint64_t stamp,
     assert(sk_timeline_open(&folded, &key, out, len));
     assert(folded.facts.entries <= window + 1);
     assert(folded.facts.guards == inbox->facts.guards);
+    assert(folded.facts.sociable == inbox->facts.sociable);
+    assert(folded.facts.followed_count == inbox->facts.followed_count);
     assert(sk_timeline_pulled(&folded, pulled[1]) == n);
     assert(n <= 0 || memcmp(pulled[0], pulled[1], (size_t) n * 8) == 0);
 
     if (query.since_id < folded.facts.floor) {
         query.since_id = folded.facts.floor;
+    }
+
+    /* It drops replies to the hidden, and may cut off a repost's original. */
+    query.collapse = false;
+
+    if (query.filter.replies == SK_REPLIES_ALL) {
+        query.filter.replies = SK_REPLIES_UNHIDDEN;
     }
 
     sk_merge(&before, &query, inbox, NULL, 0);
@@ -142,6 +159,7 @@ check_fold(sk_merge_query_t query, const sk_timeline_t *inbox, uint64_t stamp,
     for (i = 0; i < before.count; i++) {
         assert(before.posts[i].id == after.posts[i].id);
         assert(before.posts[i].external == after.posts[i].external);
+        assert(before.posts[i].link == after.posts[i].link);
     }
 }
 
@@ -163,7 +181,11 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     stamp = fuzz_number(&input, 8) & SK_MAX_ID;
     query.count = fuzz_number(&input, 1) % SK_MERGE_MAX_COUNT + 1;
     flags = fuzz_number(&input, 1);
-    query.without = flags % 4;
+    query.filter.without = flags % 4;
+    query.filter.replies = (sk_replies_e) (flags / REPLIES % 3);
+    query.filter.reader = key.owner;
+    query.collapse = (flags & COLLAPSE) != 0;
+    query.watermark = stamp;
     query.oldest = (flags & OLDEST) != 0;
     window = fuzz_number(&input, 1) + 1;
 
@@ -200,21 +222,33 @@ put_value(uint8_t *out, uint64_t top, unsigned records)
 {
     static const sk_event_e events[] = {SK_EVENT_POST, SK_EVENT_POST,
                                         SK_EVENT_DELETE, SK_EVENT_PULL};
-    static const uint64_t   pulled[] = {2, 4}, hidden[] = {3, 9};
+    static const uint64_t   pulled[] = {2, SK_NONE - 4};
+    static const uint64_t   hidden[] = {3, 9}, followed[] = {2, 5};
 
-    sk_timeline_facts_t facts = {1, 10, 50, 0, 3, 2, 2, false, records / 2 % 4};
-    sk_post_t           posts[] = {{top, SK_NONE, SK_NONE, 0},
-                                   {top - 10, 77, SK_NONE, SK_POST_REPLY},
-                                   {top - 20, SK_NONE, 3, SK_POST_REPOST}};
-    sk_record_t         record;
-    size_t              len;
-    unsigned            i;
+    sk_timeline_facts_t facts = {.version = 1,
+                                 .floor = 10,
+                                 .stamp = 50,
+                                 .entries = 4,
+                                 .pulled_count = 2,
+                                 .hidden_count = 2,
+                                 .followed_count = 2,
+                                 .guards = records / 2 % 4};
 
-    len = sk_timeline_pack(out + 2, &key, &facts, posts, pulled, hidden);
+    sk_post_t   posts[] = {{top, SK_NONE, 5, SK_POST_REPOST, 40},
+                           {top - 10, 77, SK_NONE, SK_POST_REPLY, 5},
+                           {top - 20, SK_NONE, 3, SK_POST_REPOST, 20},
+                           {top - 30, SK_NONE, SK_NONE, 0, SK_NONE}};
+    sk_record_t record;
+    size_t      len;
+    unsigned    i;
+
+    len = sk_timeline_pack(out + 2, &key, &facts, posts, pulled, hidden,
+                           followed);
     assert(len > 0);
 
     for (i = 0; i < records; i++, len += SK_RECORD_BYTES) {
-        record = (sk_record_t){events[i % 4], i, {51 + i % 5, i, SK_NONE, 0}};
+        record = (sk_record_t){
+            events[i % 4], i, {51 + i % 5, i, SK_NONE, i % 3, 20 + i}};
         sk_record_pack(out + 2 + len, &record);
     }
 
@@ -232,7 +266,7 @@ make_seeds(void)
         p = fuzz_put_number(p, SK_MAX_ID, 8);
         p = fuzz_put_number(p, 53, 8);
         p = fuzz_put_number(p, n + 2, 1);
-        p = fuzz_put_number(p, n & OLDEST, 1);
+        p = fuzz_put_number(p, (n & OLDEST) | n / 2 * COLLAPSE, 1);
         p = fuzz_put_number(p, n / 2, 1);
         p = put_value(put_value(p, 50, n), 45, 0);
         fuzz_seed(seed, (size_t) (p - seed));
