@@ -13,8 +13,9 @@ import { follow, fromModule, succeeded, whenWarm } from '../harness/graph.js';
 import { HttpClient } from '../harness/http.js';
 import { act, drained, HOME, post, USER_TIMELINE } from '../harness/posts.js';
 import { scratchDirectory } from '../harness/scratch.js';
-import { protect, repost } from '../harness/social.js';
+import { pageOf, protect, read, repost } from '../harness/social.js';
 import { until } from '../harness/until.js';
+import { checkLinks } from './links.js';
 import { checkThreads } from './threads.js';
 
 const COMMIT = '44499511089cc0a0dfbf7d3a20855f68cb4581a6';
@@ -68,11 +69,13 @@ const storedPosts = async () => (await sql.query('SELECT * FROM posts'))[0];
 
 const [OWNER, FAN, STRANGER, AWAY, OPEN] = ['1', '2', '3', '4', '5'];
 
-async function setStanding(user, action) {
-  const { job } = (await admin.post(`/admin/users/${user}/${action}`)).json;
+async function runJob(name) {
+  const { job } = (await admin.post(`/admin/${name}`)).json;
   const state = async () => (await admin.get(`/admin/jobs/${job.id}`)).json.state;
-  await until(async () => (await state()) === 'done', `${action} to end`);
+  await until(async () => (await state()) === 'done', `${name} to end`);
 }
+
+const setStanding = (user, action) => runJob(`users/${user}/${action}`);
 
 await act(nginx, OWNER, 'account/update_profile', { screen_name: 'owner' });
 for (const user of [OWNER, OPEN]) await follow(nginx, FAN, user);
@@ -82,6 +85,11 @@ const middle = await post(nginx, AWAY, { in_reply_to_status_id: first });
 await post(nginx, FAN, { in_reply_to_status_id: middle });
 await post(nginx, OWNER);
 await setStanding(AWAY, 'suspend');
+const [READER, SHARER] = ['20', '21'];
+for (const user of [OPEN, SHARER]) await follow(nginx, READER, user);
+const tagged = await post(nginx, OPEN, { status: 'In the #Alps' });
+const echo = await repost(nginx, SHARER, tagged);
+const aside = await post(nginx, SHARER, { in_reply_to_status_id: await post(nginx, STRANGER) });
 // As if the post had come through a broker.
 const ticket = issueTicket(info.secret, BigInt(FAN));
 await sql.query(
@@ -90,6 +98,12 @@ await sql.query(
 );
 
 const ABOVE_FIRST = `${USER_TIMELINE}?user_id=${OWNER}&min_id=${first}&count=1`;
+const HOME_OPTIONS = {
+  'replies=all': [aside, echo, tagged],
+  'collapse=true': [aside, tagged],
+  'replies=followed': [echo, tagged],
+  'collapse=true&replies=followed': [tagged],
+};
 const ID_PAGES = [
   [FAN, HOME],
   [STRANGER, `${USER_TIMELINE}?user_id=${OWNER}`],
@@ -159,6 +173,10 @@ t.test('a running service stops answering once the database is migrated', async 
   const fresh = await everyCall();
   await drained({ admin });
   for (const [as, path] of ID_PAGES) await whenWarm(nginx, path, { as });
+  for (const query of Object.keys(HOME_OPTIONS)) {
+    const { json } = await whenWarm(nginx, `${HOME}?${query}`, { as: READER });
+    t.strictSame(json.ids, [aside, echo, tagged], `the release ignores ${query}`);
+  }
   for (const call of fresh.filter(({ method }) => method === 'GET')) await statusOf(nginx, call);
 
   fits(t, await runSkein(['migrate', '--config', paths.settings]), {
@@ -213,16 +231,21 @@ t.test('the service cannot be started again', async (t) => {
   contains(t, run.stdout + run.stderr, /schema version \d+, but .* Upgrade Skein/);
 });
 
-t.test('what it wrote has threads and reposters, with a suspended user and after', async (t) => {
-  const posts = await storedPosts();
-  startCurrent(t);
-  await whenServing(info.adminUrl);
-  await checkThreads(t, direct, posts, [AWAY]);
-  await setStanding(AWAY, 'restore');
-  await checkThreads(t, direct, posts, []);
-});
+t.test(
+  'what it wrote has threads, reposters and links, with a suspended user and after',
+  async (t) => {
+    const posts = await storedPosts();
+    startCurrent(t);
+    await whenServing(info.adminUrl);
+    await checkLinks(t, async (query) => (await sql.query(query))[0], posts);
+    await checkThreads(t, direct, posts, [AWAY]);
+    await setStanding(AWAY, 'restore');
+    await checkThreads(t, direct, posts, []);
+  },
+);
 
-t.test('its nginx hands every page over to the current service', async (t) => {
+/** Starts the current service behind the released nginx. */
+async function takeOver(t) {
   const run = startCurrent(t);
   await whenServing(info.adminUrl);
   await until(() => run.stdout.includes('An older nginx module'), 'the module to poll');
@@ -231,6 +254,10 @@ t.test('its nginx hands every page over to the current service', async (t) => {
     async () => (await statusOf(nginx, { path, options: { as } })) === 200,
     'it to take the answer',
   );
+}
+
+t.test('its nginx hands every page over to the current service', async (t) => {
+  await takeOver(t);
   const gist = ({ status, text }) => ({ status, text });
   async function statuses() {
     const found = [];
@@ -250,4 +277,27 @@ t.test('its nginx hands every page over to the current service', async (t) => {
   await drained({ admin });
   t.strictSame(await statuses(), [200, 403, 200, 403, 403, 200]);
   t.strictSame((await nginx.get(ABOVE_FIRST, { as: FAN })).json.ids, [second]);
+});
+
+t.test("its nginx hands over a home's options, and passes on channels and lists", async (t) => {
+  await takeOver(t);
+  for (const [query, ids] of Object.entries(HOME_OPTIONS)) {
+    for (const pass of ['cold', 'warm']) {
+      const reply = await nginx.get(`${HOME}?${query}`, { as: READER });
+      t.strictSame([reply.json.ids, fromModule(reply)], [ids, false], `${query}, ${pass}`);
+    }
+  }
+
+  const channel = 'tag:alps';
+  await act(nginx, STRANGER, 'channels/follow', { channel });
+  t.strictSame(await pageOf(nginx, READER, 'channels/timeline/ids', { channel }), []);
+  await runJob('channels/tag');
+  t.strictSame(await pageOf(nginx, READER, 'channels/timeline/ids', { channel }), [tagged]);
+  t.strictSame(await pageOf(nginx, READER, 'channels/followers/ids', { channel }), [STRANGER]);
+  t.ok((await pageOf(nginx, STRANGER, 'statuses/home_timeline/ids')).includes(tagged));
+
+  const list_id = (await act(nginx, READER, 'lists/create', { name: 'Sharers' })).id_str;
+  await act(nginx, READER, 'lists/members/create', { list_id, user_id: SHARER });
+  t.equal((await read(nginx, READER, 'lists/show', { list_id })).member_count, 1);
+  t.strictSame(await pageOf(nginx, READER, 'lists/statuses/ids', { list_id }), [aside, echo]);
 });
