@@ -5,11 +5,13 @@ import type { Sql } from '../sql/pool.js';
 import { Drafts, ListDraft } from './draft.js';
 import { ListMap } from './list-map.js';
 import { listCondition, listValues, type EntryRef, type ListRef } from './list.js';
-import { RANGES_PER_STATEMENT, readOwnedSummaries, readPositions } from './queries.js';
+import { readOwnedSummaries, readPositions } from './queries.js';
 
 const ROWS_PER_STATEMENT = 10_000;
 export const ENTRY_COLUMNS = 'owner, kind, pos, id, created_ms';
 const FEWEST_ROWS_TO_LOAD = 2000;
+/** MySQL tests each row against every condition, so a statement's cost grows as the square. */
+const DELETES_PER_STATEMENT = 100;
 
 export function inLockOrder(a: ListRef, b: ListRef): number {
   if (a.owner !== b.owner) return a.owner < b.owner ? -1 : 1;
@@ -74,7 +76,7 @@ async function deleteEntries(sql: Sql, drafts: readonly ListDraft[]): Promise<vo
   const conditions = drafts.flatMap((draft) =>
     draft.removedPositions.map((at) => `${listCondition(draft)} AND pos=${at}`),
   );
-  for (const slice of slices(conditions, RANGES_PER_STATEMENT)) {
+  for (const slice of slices(conditions, DELETES_PER_STATEMENT)) {
     // Only the multi-table form takes an index hint, and a scan would lock other lists' rows.
     await sql.run(`DELETE e FROM entries e FORCE INDEX (PRIMARY) WHERE ${slice.join(' OR ')}`);
   }
