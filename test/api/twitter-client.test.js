@@ -2,7 +2,7 @@ import { createServer } from 'node:http';
 import t from 'tap';
 import { failsWith } from '../harness/assert.js';
 import { addFollowers, follow, range } from '../harness/graph.js';
-import { post, postMany } from '../harness/posts.js';
+import { act, post, postMany } from '../harness/posts.js';
 import { protect, repost } from '../harness/social.js';
 import { startStack } from '../harness/stack.js';
 import { tweepy, twitterClient } from '../harness/twitter.js';
@@ -80,6 +80,57 @@ for (const [index, [name, library]] of Object.entries(LIBRARIES).entries()) {
     t.strictSame(await library.outgoing(fan), [closed]);
   });
 }
+
+t.test('tweepy keeps a list', async (t) => {
+  const [owner, stranger, ...members] = range(300, 7);
+  const call = (expression) => tweepy(stack, owner, expression);
+  const fields = 'l.id_str, l.name, l.description, l.mode, l.member_count, l.user.id';
+  /** Makes the calls in order, in one run of Python. */
+  const lists = (...calls) =>
+    call(`[[${fields}] for l in [${calls.map((one) => `api.${one}`)}] if l.created_at.year]`);
+  await act(stack, members[4], 'account/update_profile', { screen_name: 'last' });
+  const posts = await postMany(stack, [...members, stranger, ...members]);
+
+  const made = await lists(
+    "create_list('Alps', description='Über 4000')",
+    "create_list('Films', mode='public')",
+    "create_list('Food')",
+  );
+  const [id, films, food] = made.map(([id]) => id);
+  const named = `list_id=${id}`;
+  const peaks = (count) => [id, 'Peaks', 'Über 4000', 'public', count, owner];
+  t.strictSame(made.slice(0, 2), [
+    [id, 'Alps', 'Über 4000', 'private', 0, owner],
+    [films, 'Films', '', 'public', 0, owner],
+  ]);
+  t.strictSame(
+    await lists(
+      `update_list(${named}, name='Peaks', mode='public')`,
+      `add_list_member(${named}, user_id=${members[0]})`,
+      `add_list_members(${named}, user_id=[${members.slice(1, 4)}])`,
+      `add_list_member(${named}, screen_name='last')`,
+      `remove_list_member(${named}, user_id=${members[1]})`,
+      `get_list(${named})`,
+    ),
+    [0, 1, 4, 5, 4, 4].map(peaks),
+  );
+
+  const owned = (as) =>
+    pythonItems(as, 'item.id_str', `get_list_ownerships, user_id=${owner}, count=1`);
+  t.strictSame(await owned(owner), [food, films, id]);
+  t.strictSame(await owned(stranger), [films, id]);
+  t.strictSame(
+    await pythonItems(stranger, 'item.id', `get_list_members, ${named}, count=3`),
+    members.toSpliced(1, 1).toReversed(),
+  );
+  t.strictSame(
+    await pythonItems(stranger, 'item.id_str', `list_timeline, ${named}, count=3`),
+    posts.filter((_, at) => ![1, 5, 7].includes(at)).toReversed(),
+  );
+
+  t.strictSame(await lists(`destroy_list(${named})`), [peaks(4)]);
+  await failsWith(t, call(`api.get_list(${named})`), { message: /tweepy\.errors\.NotFound/ });
+});
 
 t.test('neither library can reach another server', async (t) => {
   const server = createServer((_request, response) => response.end('{}'));

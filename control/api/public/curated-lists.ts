@@ -50,6 +50,7 @@ const ListJson = z
     user: UserJson,
   })
   .meta({ id: 'List' });
+type ListJson = z.infer<typeof ListJson>;
 
 const named = { list_id: id };
 const name = textUpTo(LONGEST_LIST_NAME)
@@ -68,7 +69,7 @@ async function listsJson({ users, database }: Parts, lists: readonly CuratedList
       lists.map((list) => membersOf(list.id)),
     ),
   ]);
-  return lists.map((list, at): z.infer<typeof ListJson> => ({
+  return lists.map((list, at): ListJson => ({
     id: list.id,
     id_str: String(list.id),
     name: list.name,
@@ -81,14 +82,14 @@ async function listsJson({ users, database }: Parts, lists: readonly CuratedList
 }
 
 const listJson = async (parts: Parts, list: CuratedList) =>
-  (await listsJson(parts, [list]))[0] as z.infer<typeof ListJson>;
+  (await listsJson(parts, [list]))[0] as ListJson;
 
 /** A route by which an owner changes a list. It answers with the list as it then is, or last was. */
 const changeRoute = <Params extends Shape>(
   stem: string,
   summary: string,
   params: Params,
-  change: (list: CuratedList, params: Parsed<Params>, parts: Parts) => Promise<CuratedList | void>,
+  change: (list: CuratedList, params: Parsed<Params>, parts: Parts) => Promise<ListJson | void>,
 ) =>
   route('POST', `/1.1/lists/${stem}.json`, {
     summary,
@@ -101,7 +102,7 @@ const changeRoute = <Params extends Shape>(
       const list = await parts.curated.find(call.params.list_id, caller);
       if (list.owner !== caller.self()) throw forbidden('Only its owner may change a list.');
       const last = await change(list, call.params, parts);
-      return listJson(parts, last ?? (await parts.curated.find(list.id, caller)));
+      return last ?? listJson(parts, await parts.curated.find(list.id, caller));
     },
   });
 
@@ -164,9 +165,10 @@ export const curatedListRoutes = [
     },
   ),
 
-  changeRoute('destroy', 'Delete a list', {}, async (list, _params, { curated }) => {
-    await curated.destroy(list);
-    return list;
+  changeRoute('destroy', 'Delete a list', {}, async (list, _params, parts) => {
+    const last = await listJson(parts, list);
+    await parts.curated.destroy(list);
+    return last;
   }),
 
   ...memberRoutes,
