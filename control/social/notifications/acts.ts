@@ -1,9 +1,11 @@
 // What the log's entries mean for notifications.
 import { slices } from '../../base/concurrency/batcher.js';
+import type { EdgeFact } from '../../store/lists/kinds.js';
 import type { Fact, LogEntry, PostEvent } from '../../store/log/log.js';
 import { IDS_PER_STATEMENT } from '../../store/sql/limits.js';
 import type { Sql } from '../../store/sql/pool.js';
 import { readChannels } from '../channels/store.js';
+import { readProtected } from '../users/protection.js';
 import { DAY_MS, isDaily, type NoticeKey } from './notices.js';
 import type { Scope } from './reviews.js';
 
@@ -80,29 +82,26 @@ export async function readActs(sql: Sql, entries: readonly LogEntry[]): Promise<
   return [...last.values()];
 }
 
-/** A follow matters since it opens a protected account's mentions. */
-function scopesOfFact([type, user, target]: Fact): Scope[] {
-  const heard = { owner: user, actor: target };
-  if (type === 'block' || type === 'unblock') return [heard, { owner: target, actor: user }];
-  return ['mute', 'unmute', 'follow', 'unfollow'].includes(type) ? [heard] : [];
-}
-
 /** The notices that the entries may have hidden, or brought back. */
 export async function readScopes(sql: Sql, entries: readonly LogEntry[]): Promise<Scope[]> {
   const facts = entries.flatMap(({ change }) => [
     ...(change.facts ?? []),
     ...(change.imported ?? []),
   ]);
-  const follows = facts.filter(([type]) => type === 'subscribe' || type === 'unsubscribe');
-  const channels = await readChannels(
-    sql,
-    follows.map(([, , channel]) => BigInt(channel)),
-  );
+  const pairsOf = (type: EdgeFact) =>
+    facts
+      .filter(([found]) => found === type || found === `un${type}`)
+      .map(([, owner, actor]) => ({ owner, actor }));
+  const [blocks, follows, joins] = [pairsOf('block'), pairsOf('follow'), pairsOf('subscribe')];
+  const targets = (pairs: typeof follows): bigint[] => pairs.map(({ actor }) => BigInt(actor));
+  // A follow matters only where it opens posts. A later change of `protected` has its own review.
+  const guarded = await readProtected(sql, targets(follows));
+  const channels = await readChannels(sql, targets(joins));
   return [
-    ...facts.flatMap(scopesOfFact),
+    ...pairsOf('mute'),
+    ...blocks.flatMap((pair) => [pair, { owner: pair.actor, actor: pair.owner }]),
+    ...follows.filter(({ actor }) => guarded.has(BigInt(actor))),
+    ...joins.flatMap(({ owner, actor }) => (channels.get(BigInt(actor))?.closed ? { owner } : [])),
     ...entries.flatMap(({ change: { standings = [] } }) => standings.map((actor) => ({ actor }))),
-    ...follows.flatMap(([, owner, channel]) =>
-      channels.get(BigInt(channel))?.closed ? { owner } : [],
-    ),
   ];
 }

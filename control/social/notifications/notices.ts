@@ -1,7 +1,7 @@
 // A notice is one act that its owner may be told of. A group has the count and the latest of the
 // shown notices of one type and subject, so that reading it costs the same however many they are.
 import { slices } from '../../base/concurrency/batcher.js';
-import { RANGES_PER_STATEMENT } from '../../store/lists/queries.js';
+import { DELETES_PER_STATEMENT } from '../../store/sql/limits.js';
 import type { Sql } from '../../store/sql/pool.js';
 
 /** Ids are in decimal, and a type is of a-z, 0-9 and _. */
@@ -50,7 +50,7 @@ export const groupCondition = ({ owner, type, subject }: GroupKey): string =>
   `owner = ${owner} AND type = '${type}' AND subject = ${subject}`;
 
 async function deleteWhere(sql: Sql, table: string, conditions: string[]): Promise<void> {
-  for (const slice of slices(conditions, RANGES_PER_STATEMENT)) {
+  for (const slice of slices(conditions, DELETES_PER_STATEMENT)) {
     await sql.run(`DELETE t FROM ${table} t FORCE INDEX (PRIMARY) WHERE ${slice.join(' OR ')}`);
   }
 }

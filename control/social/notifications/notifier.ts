@@ -42,6 +42,7 @@ export async function readNotifierBacklog(sql: Sql) {
   );
   return {
     pending: Number(entries) + Number(reviews),
+    reviews: Number(reviews),
     oldestMs: Number(oldestMs) || undefined,
     isAtHead: Number(behind) <= 0,
   };
@@ -131,11 +132,11 @@ export class Notifier {
     await this.settler.passes(this.seen, IDLE_MS);
     this.seen = this.settler.position;
     const began = performance.now();
-    const { pending, isAtHead } = await readNotifierBacklog(this.primary);
+    const { pending, reviews, isAtHead } = await readNotifierBacklog(this.primary);
     if (pending > 0 || (!isAtHead && began - this.turnedAt > PASSING_MS)) await this.turn();
     if (pending > 0) this.seen = -1;
     const early = began + GATHER_MS - performance.now();
-    if (early > 0) await sleep(early);
+    if (early > 0 && reviews === 0) await sleep(early);
   }
 
   /** Takes turns until the account's notices are as the log has them through `seq`. */

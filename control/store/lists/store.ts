@@ -1,5 +1,6 @@
 import { slices } from '../../base/concurrency/batcher.js';
 import type { Summary } from '../../base/addon.js';
+import { DELETES_PER_STATEMENT } from '../sql/limits.js';
 import { loadRows } from '../sql/load-rows.js';
 import type { Sql } from '../sql/pool.js';
 import { Drafts, ListDraft } from './draft.js';
@@ -10,8 +11,6 @@ import { readOwnedSummaries, readPositions } from './queries.js';
 const ROWS_PER_STATEMENT = 10_000;
 export const ENTRY_COLUMNS = 'owner, kind, pos, id, created_ms';
 const FEWEST_ROWS_TO_LOAD = 2000;
-/** MySQL tests each row against every condition, so a statement's cost grows as the square. */
-const DELETES_PER_STATEMENT = 100;
 
 export function inLockOrder(a: ListRef, b: ListRef): number {
   if (a.owner !== b.owner) return a.owner < b.owner ? -1 : 1;
@@ -84,7 +83,7 @@ async function deleteEntries(sql: Sql, drafts: readonly ListDraft[]): Promise<vo
 
 /** For entries that end while their user is suspended. Needs their lists' locks. */
 export async function deleteHiddenEntries(sql: Sql, entries: readonly EntryRef[]): Promise<void> {
-  for (const slice of slices(entries, RANGES_PER_STATEMENT)) {
+  for (const slice of slices(entries, DELETES_PER_STATEMENT)) {
     const where = slice.map((entry) => `${listCondition(entry)} AND id = ${entry.id}`);
     await sql.run(
       `DELETE h FROM hidden_entries h FORCE INDEX (PRIMARY) WHERE ${where.join(' OR ')}`,
