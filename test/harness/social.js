@@ -16,6 +16,9 @@ export const tryRead = async (client, as, route, query) =>
 export const tryAct = async (client, as, route, form) =>
   outcomeOf(await client.post(`/1.1/${route}.json`, { as, form }));
 
+/** The options of a request that a service makes for a user. */
+export const actingFor = (user) => ({ as: 'service', headers: { 'x-skein-user': user } });
+
 export const idsOf = (objects) => objects.map(({ id_str }) => id_str);
 
 export const protect = (client, as, on = true) =>

@@ -15,6 +15,11 @@ export class Community extends World {
   active = (...users) => users.every((user) => this.state(user) === 'active');
   shows = ({ author, original }) => this.active(author, original?.author ?? author);
 
+  /** A suspension takes a user out of others' mutes, but a block holds until the erasure. */
+  hides = (reader, user) =>
+    (this.state(user) !== 'erased' && this.barred(reader, user)) ||
+    this.shownList('mutes', reader).has(user);
+
   setState(user, state) {
     this.#states.set(user, state);
   }
@@ -29,7 +34,13 @@ export class Community extends World {
     this.set('follows', target, source, false);
   }
 
-  /** `kind` is 'followers', 'friends', 'blocks' or 'mutes'. */
+  join(user, channel, on) {
+    super.join(user, channel, on);
+    this.list('members', channel)[on ? 'add' : 'remove'](user);
+    this.list('channels', user)[on ? 'add' : 'remove'](channel);
+  }
+
+  /** Of a list of users, such as 'followers' or 'mutes'. */
   shownList(kind, owner) {
     const shown = new ModelList();
     shown.entries = this.list(kind, owner).entries.filter(({ id }) => this.active(id));
@@ -45,7 +56,7 @@ export class Community extends World {
       .filter(({ author }) => !this.hides(user, author))
       .reverse();
     return {
-      home: this.home(user).filter(this.shows),
+      home: this.home(user),
       user: this.userTimeline(user).filter(this.shows),
       mentions: mentions.filter(this.shows),
     };

@@ -1,8 +1,10 @@
-// For when no model knows the outcome, as after a race: counts and notifications must agree with
-// the lists. It needs a drained queue and no writes. A text mentions a user as `@u7`.
+// For when no model knows the outcome, as after a race: counts, notifications and timelines
+// must agree with the lists. It needs a drained queue and no writes. A text mentions a user as `@u7`.
 import assert from 'node:assert/strict';
+import { slices } from '../../../dist/base/concurrency/batcher.js';
 import { allIds } from '../graph.js';
 import { idsOf, read, wholeNotifications, wholeTimeline } from '../social.js';
+import { assertTimelinesAgree } from './fact-timelines.js';
 import { gistOf, groupActs } from './groups.js';
 
 const OWN_LISTS = {
@@ -31,6 +33,22 @@ async function readPost(stack, status, reactions) {
   return { status, id, lists, replies };
 }
 
+/** Those of the posts that stand and are in no account's timeline. */
+async function readAside(stack, ids, accounts, reactions) {
+  const known = new Set(accounts.flatMap(({ posts }) => posts.map(({ id }) => id)));
+  const aside = [];
+  for (const some of slices(
+    [...new Set(ids)].filter((id) => !known.has(id)),
+    100,
+  )) {
+    for (const status of await read(stack, 'service', 'statuses/lookup', { id: some.join() })) {
+      assert.notDeepEqual(status.channels, [], `${status.id_str} is in no timeline`);
+      aside.push({ ...(await readPost(stack, status, reactions)), channelsOnly: true });
+    }
+  }
+  return aside;
+}
+
 async function readAccount(stack, id, reactions) {
   const query = { user_id: id };
   const posts = [];
@@ -40,6 +58,7 @@ async function readAccount(stack, id, reactions) {
   return {
     id,
     posts,
+    channels: (await read(stack, id, 'channels/following')).channels,
     profile: await read(stack, 'service', 'users/show', query),
     ...(await eachOf(Object.keys(OWN_LISTS), (kind) => usersIn(stack, OWN_LISTS[kind], id))),
     reacted: await eachOf(reactions, async (kind) =>
@@ -90,17 +109,22 @@ function checkAccount(account, accounts, all) {
 }
 
 /** Only a list's own acts have an order. Follows and requests are taken as of one day. */
-function actsFor({ id, followers, friends, incoming, blocks, mutes, posts }, accounts, all) {
+function actsFor(account, accounts, all, closed) {
+  const { id, followers, friends, incoming, blocks, mutes, channels } = account;
   const listed = (type, subject, actors) =>
     actors.map((actor, age) => ({ type, subject, actor, at: -age }));
-  const told = all.filter(isOriginal).flatMap(({ status }) => {
+  const closedIn = (status) => status.channels.find((name) => closed.includes(name));
+  const originals = all
+    .filter(isOriginal)
+    .filter(({ status }) => !closedIn(status) || channels.includes(closedIn(status)));
+  const told = originals.flatMap(({ status }) => {
     const isMention = new RegExp(`@u${id}\\b`).test(status.text);
     const type = status.in_reply_to_user_id === id ? 'reply' : isMention && 'mention';
-    const isOpen = !status.user.protected || friends.includes(status.user.id);
+    const isOpen = closedIn(status) || !status.user.protected || friends.includes(status.user.id);
     return type && isOpen ? listed(type, status.id_str, [status.user.id]) : [];
   });
-  const reactions = posts
-    .filter(isOriginal)
+  const reactions = originals
+    .filter(({ status }) => status.user.id === id)
     .flatMap((post) =>
       Object.entries(post.lists).flatMap(([type, actors]) => listed(type, post.id, actors)),
     );
@@ -125,15 +149,21 @@ function summaryOf(groups) {
   return summary;
 }
 
-/** `users` are active, and have to do only with each other. Gives the groups of those `types`. */
-export async function assertFactsAgree(stack, users, { reactions = ['like'], types } = {}) {
+/**
+ * `users` are active, and have to do only with each other. `posts` must have the ids of all that are
+ * in channels alone, and `closed` the closed ones among `channels`. Gives the groups of those `types`.
+ */
+export async function assertFactsAgree(stack, users, options = {}) {
+  const { reactions = ['like'], types, posts: ids = [], closed = [] } = options;
   const accounts = await Promise.all(users.map((id) => readAccount(stack, id, reactions)));
-  const all = accounts.flatMap(({ posts }) => posts);
+  const aside = await readAside(stack, ids, accounts, reactions);
+  const all = [...accounts.flatMap(({ posts }) => posts), ...aside];
+  await assertTimelinesAgree(stack, accounts, all, options);
   for (const post of all) checkPost(post, all);
   const found = [];
   for (const account of accounts) {
     checkAccount(account, accounts, all);
-    const acts = actsFor(account, accounts, all).filter(
+    const acts = actsFor(account, accounts, all, closed).filter(
       ({ type }) => types?.includes(type) ?? true,
     );
     const groups = await wholeNotifications(stack, account.id, { types: types?.join() });

@@ -1,10 +1,11 @@
 // Reads that are held to a Society.
 import assert from 'node:assert/strict';
+import { homeOf } from '../posts.js';
 import { read, wholeNotifications } from '../social.js';
 import { gistOf, unreadAmong } from './groups.js';
 import { rootOf } from './society.js';
 import { assertStatuses, wentThrough } from './society-writes.js';
-import { idsOf } from './world.js';
+import { HOME_OPTIONS, idsOf } from './world.js';
 
 export class SocietyReads {
   /** How many replies had each status, and came from each source. */
@@ -23,7 +24,7 @@ export class SocietyReads {
     for (const kind of ['followers', 'friends']) {
       await this.#list(viewer, `${kind}/ids`, query, refusals, model.shownList(kind, owner).ids);
     }
-    const own = ({ author }) => author === owner;
+    const own = ({ author, channelsOnly }) => author === owner && !channelsOnly;
     await this.#timeline(viewer, 'statuses/user_timeline', query, refusals, own);
     const kind = this.random.pick(model.reactions);
     const chosen = ({ id }) => model.list(kind, id).has(owner);
@@ -47,6 +48,41 @@ export class SocietyReads {
     if (!post.parent && !model.shows(post)) return;
     const inThread = (other) => rootOf(other) === rootOf(post);
     await this.#timeline(viewer, 'statuses/conversation', query, refusals, inThread);
+  }
+
+  async channel(viewer, channel) {
+    const { model } = this;
+    const [query, refusals] = [{ channel }, model.channelRefusals(viewer, channel)];
+    const isIn = (post) => model.isIn(channel, post);
+    const members = model.shownList('members', channel).ids;
+    await this.#get(viewer, 'channels/show', query, refusals, (json, what) =>
+      assert.deepEqual(
+        { what, ...json },
+        {
+          what,
+          channel,
+          closed: model.closed.has(channel),
+          followers_count: members.length,
+          statuses_count: model.timeline('service', isIn).length,
+          following: model.isMember(viewer, channel),
+        },
+      ),
+    );
+    await this.#list(viewer, 'channels/followers/ids', query, refusals, members);
+    const belongs = (post) => isIn(post) && !model.hides(viewer, post.author);
+    await this.#timeline(viewer, 'channels/timeline', query, refusals, belongs);
+  }
+
+  async curated(viewer, list) {
+    const { model } = this;
+    const [query, refusals] = [{ list_id: list.id }, model.listRefusals(viewer, list)];
+    const members = model.shownList('listed', list.id);
+    await this.#get(viewer, 'lists/members', query, refusals, ({ users }, what) =>
+      assert.deepEqual([what, users.map(({ id_str }) => id_str)], [what, members.ids]),
+    );
+    const belongs = (post) =>
+      members.has(post.author) && !post.channelsOnly && model.hears(viewer, post);
+    await this.#timeline(viewer, 'lists/statuses', query, refusals, belongs);
   }
 
   async lookups(viewer, posts) {
@@ -80,6 +116,16 @@ export class SocietyReads {
       const belongs = (post) => timelines[type].includes(post);
       await this.#timeline(user, `statuses/${type}_timeline`, {}, [], belongs);
     }
+    const options = this.random.pick(HOME_OPTIONS.slice(1));
+    const home = model.home(user, options);
+    await this.#timeline(user, 'statuses/home_timeline', options, [], (p) => home.includes(p));
+    const count = this.random.pick([7, 25]);
+    assert.deepEqual(
+      [user, options, await homeOf(this.stack, user, { ...options, count })],
+      [user, options, idsOf(home)],
+    );
+    const { channels } = await read(this.stack, user, 'channels/following');
+    assert.deepEqual(channels, model.list('channels', user).ids);
     await this.#notifications(user);
   }
 
@@ -156,6 +202,7 @@ export class SocietyReads {
   }
 
   #sameStatuses(viewer, statuses, posts, what) {
+    if (posts.some(({ closedIn }) => closedIn)) this.#count('closed posts');
     const wanted = posts.map((post) => this.model.statusFor(viewer, post));
     assertStatuses(statuses, wanted, what);
   }

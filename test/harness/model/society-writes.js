@@ -1,10 +1,11 @@
 // Random writes that keep a Society in step, each held to the answer that the model expects.
 import assert from 'node:assert/strict';
 import { drained } from '../posts.js';
-import { outcomeOf, wholeNotifications } from '../social.js';
-import { NOT_FOUND, PROTECTED, WITHHELD } from './society.js';
+import { actingFor, outcomeOf, wholeNotifications } from '../social.js';
+import { CLOSED, NOT_FOUND, PROTECTED, WITHHELD } from './society.js';
 
 const FOLLOW_BARRED = [403, 162];
+const INVALID = [400, 44];
 
 /** The reply must be one of the refusals, or a success if there is none. Tells which. */
 export function wentThrough(reply, refusals, what) {
@@ -16,9 +17,9 @@ export function wentThrough(reply, refusals, what) {
 
 /** Each write takes the user who acts, and gives another whom it concerns, if any. */
 export class SocietyWrites {
-  /** `clients` lead to the stack's services. */
-  constructor({ stack, clients, model, random }) {
-    Object.assign(this, { stack, clients, model, random });
+  /** `clients` lead to the stack's services. `channels` has, by name, who may follow each. */
+  constructor({ stack, clients, model, random, channels }) {
+    Object.assign(this, { stack, clients, model, random, channels });
   }
 
   /** Every post ever made, since writes and reads must also name those that are gone. */
@@ -78,10 +79,66 @@ export class SocietyWrites {
     const { random, model } = this;
     const parent = random.chance(0.55) ? this.somePost() : undefined;
     const mention = random.chance(0.5) ? random.pick(model.users) : undefined;
-    const form = { status: mention ? `hi @u${mention}` : 'hi', in_reply_to_status_id: parent?.id };
-    const refusals = parent ? model.writeRefusals(author, parent, parent) : [];
+    const { tag, named, channels_only, placed, unfit } = this.#someChannels(author, parent);
+    const form = {
+      status: ['hi', mention && `@u${mention}`, tag?.replace('tag:', '#').toUpperCase()].join(' '),
+      in_reply_to_status_id: parent?.id,
+      channels: named.join() || undefined,
+      channels_only,
+    };
+    const refusals = [
+      ...(parent ? model.writeRefusals(author, parent, parent) : []),
+      ...named.flatMap((channel) => model.channelRefusals(author, channel)),
+      ...(unfit ? [INVALID] : []),
+    ];
     const json = await this.#send(author, 'statuses/update', form, refusals);
-    if (json) this.#add(json, { author, parent, mention });
+    if (json) this.#add(json, { author, parent, mention, ...placed });
+  };
+
+  /** Only a service, acting for the user, makes a follower of a closed channel. */
+  join = async (user, chosen) => {
+    const { model, random } = this;
+    const names = Object.keys(this.channels).filter((name) => this.channels[name].includes(user));
+    const channel = chosen ?? random.pick(names);
+    const on = random.chance(model.isMember(user, channel) ? 0.3 : 0.9);
+    const byService = random.chance(0.8);
+    const refusals = on && !byService ? model.channelRefusals(user, channel) : [];
+    const route = `channels/${on ? '' : 'un'}follow`;
+    const json = await this.#send(user, route, { channel }, refusals, byService);
+    if (!json) return;
+    model.join(user, channel, on);
+    assert.equal(json.following, on);
+  };
+
+  /** Makes a list, changes its mode or destroys it. */
+  curate = async (owner) => {
+    const { model, random } = this;
+    const list = model.curated.find((one) => one.owner === owner && !one.gone);
+    const mode = random.pick(['private', 'public', 'public']);
+    if (!list) {
+      const json = await this.#send(owner, 'lists/create', { name: 'Some', mode });
+      if (json) model.curated.push({ id: json.id_str, owner, mode });
+      return;
+    }
+    const [action, change] = random.chance(0.3)
+      ? ['destroy', { gone: true }]
+      : ['update', { mode }];
+    const done = await this.#send(owner, `lists/${action}`, { list_id: list.id, mode });
+    if (done) Object.assign(list, change);
+  };
+
+  enlist = async () => {
+    const { model, random } = this;
+    const list = random.pick(
+      model.curated.filter(({ gone, owner }) => !gone && model.active(owner)),
+    );
+    if (!list) return;
+    const on = random.chance(0.7);
+    const users = random.shuffled(model.users.filter((id) => model.active(id))).slice(0, 3);
+    const form = { list_id: list.id, user_id: users.join() };
+    const json = await this.#send(list.owner, `lists/members/${verb(on)}_all`, form);
+    for (const user of users) model.list('listed', list.id)[on ? 'add' : 'remove'](user);
+    assert.equal(json.member_count, model.shownList('listed', list.id).entries.length);
   };
 
   repost = async (author) => {
@@ -90,6 +147,7 @@ export class SocietyWrites {
     const original = post.original ?? post;
     const refusals = model.writeRefusals(author, post);
     if (model.shows(post) && model.protected.has(original.author)) refusals.push(PROTECTED);
+    if (model.shows(post) && post.closedIn) refusals.push(CLOSED);
     const json = await this.#send(author, 'statuses/retweet', { id: post.id }, refusals);
     if (json && !model.posts.has(json.id_str)) this.#add(json, { author, original });
   };
@@ -115,7 +173,7 @@ export class SocietyWrites {
   };
 
   remove = async (user) => {
-    const post = this.random.pick(this.model.userTimeline(user));
+    const post = this.random.pick(this.model.postsBy(user));
     if (!post) return;
     const undoes = post.original && this.random.chance(0.5);
     const done = await (undoes
@@ -135,6 +193,25 @@ export class SocietyWrites {
     await this.#send(user, 'notifications/mark', { position: found?.position ?? 10 ** 15 });
     model.mark(user, group?.at);
   };
+
+  /** What a new post asks for, and where that puts it, unless it is `unfit`. */
+  #someChannels(author, parent) {
+    const { model, random } = this;
+    const all = Object.keys(this.channels);
+    const tags = all.filter((name) => name.startsWith('tag:'));
+    const tag = random.chance(0.35) ? random.pick(tags) : undefined;
+    const usable = all.filter((name) => model.channelRefusals(author, name).length === 0);
+    const count = parent?.closedIn && random.chance(0.8) ? 0 : random.pick([0, 0, 0, 1, 1, 1, 2]);
+    const joined = usable.filter((name) => model.closed.has(name));
+    const pool = random.pick([all, usable, usable, ...Array(3).fill(joined[0] ? joined : usable)]);
+    const named = random.shuffled(pool).slice(0, count);
+    const closedIn = parent?.closedIn ?? named.find((name) => model.closed.has(name));
+    const channels = closedIn ? [closedIn] : [...new Set([...named, tag ?? []].flat())];
+    const channels_only = channels.length > 0 && random.chance(0.3);
+    const placed = { channels, closedIn, channelsOnly: channels_only || closedIn !== undefined };
+    const unfit = named.some((name) => !channels.includes(name));
+    return { tag, named, channels_only, placed, unfit };
+  }
 
   /** Mostly one from that list of the user's, if it has any. */
   #other(user, kind) {
@@ -171,8 +248,9 @@ export class SocietyWrites {
   }
 
   /** Gives the reply's JSON if the write went through. */
-  async #send(as, route, form, refusals = []) {
-    const reply = await this.random.pick(this.clients).post(`/1.1/${route}.json`, { as, form });
+  async #send(as, route, form, refusals = [], byService = false) {
+    const options = { ...(byService ? actingFor(as) : { as }), form };
+    const reply = await this.random.pick(this.clients).post(`/1.1/${route}.json`, options);
     const all = this.model.active(as) ? refusals : [...refusals, WITHHELD];
     return wentThrough(reply, all, `${route} ${JSON.stringify(form)} as ${as}`) && reply.json;
   }

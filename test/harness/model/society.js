@@ -2,20 +2,25 @@ import { Community } from './community.js';
 import { groupActs } from './groups.js';
 
 export const NOT_FOUND = [404, 144];
+export const NO_USER = [404, 50];
+export const NO_LIST = [404, 34];
 export const WITHHELD = [403, 64];
 export const BLOCKED = [403, 136];
 export const PROTECTED = [403, 179];
+export const CLOSED = PROTECTED;
 
 export const rootOf = (post) => (post.parent ? rootOf(post.parent) : post);
 
 const today = () => new Date().toISOString().slice(0, 10);
 
 /**
- * A community with protected accounts, requests, reactions, threads and notifications. It keeps
- * only facts and their order. A viewer is a user, 'service', or undefined for no token.
+ * A community with protected accounts, requests, reactions, threads, notifications, closed channels
+ * and curated lists. It keeps only facts and their order. A viewer is a user, 'service', or undefined for no token.
  */
 export class Society extends Community {
-  protected = new Set();
+  closed = new Set();
+  /** Every curated list ever made: {id, owner, mode, gone}. Its members are the list 'listed'. */
+  curated = [];
   #clock = 0;
   /** When each entry of a list was last added, as {at, day}. */
   #times = new Map();
@@ -84,9 +89,25 @@ export class Society extends Community {
     return this.needsLeave(viewer, owner) ? PROTECTED : undefined;
   }
 
+  channelRefusals = (viewer, channel) =>
+    viewer === 'service' || !this.closed.has(channel) || this.isMember(viewer, channel)
+      ? []
+      : [CLOSED];
+
+  listRefusals(viewer, { owner, mode, gone }) {
+    const isSecret = gone || (mode === 'private' && ![owner, 'service'].includes(viewer));
+    if (this.state(owner) === 'erased') return [NO_LIST];
+    if (isSecret) return [NO_LIST];
+    return this.active(owner) ? [this.barrier(viewer, owner)].filter(Boolean) : [NO_USER];
+  }
+
   /** Every reason to refuse the viewer a post. Any of them is a right answer. */
   refusals(viewer, post) {
     if (!this.stands(post)) return [NOT_FOUND];
+    if (post.closedIn) {
+      const blocked = this.barrier(viewer, post.author) === BLOCKED ? [BLOCKED] : [];
+      return [...blocked, ...this.channelRefusals(viewer, post.closedIn)];
+    }
     const behind = post.original && this.barrier(viewer, post.original.author);
     return [this.barrier(viewer, post.author), this.shows(post) ? behind : NOT_FOUND].filter(
       Boolean,
@@ -117,6 +138,7 @@ export class Society extends Community {
     const further = this.reactions.slice(1).filter((kind) => reactors(kind).entries.length > 0);
     return {
       id_str: post.id,
+      channels: post.channels ?? [],
       conversation_id_str: rootOf(post).id,
       favorite_count: reactors('like').entries.length,
       retweet_count: reposters.length,
@@ -145,9 +167,10 @@ export class Society extends Community {
     if (original) {
       return original.author === owner ? { type: 'repost', subject: original.id, actor, at } : [];
     }
+    if (!this.sees(owner, post)) return [];
     if (actor === owner) return this.reactions.flatMap((kind) => this.#actsIn(kind, id, kind, id));
     const type = parent?.author === owner ? 'reply' : mention === owner && 'mention';
-    return type && this.sees(owner, post) ? { type, subject: id, actor, at } : [];
+    return type ? { type, subject: id, actor, at } : [];
   }
 
   #actsIn(kind, owner, type, subject) {

@@ -39,7 +39,7 @@ async function publish(author) {
     return assert.equal(status, 403);
   }
   const { id_str: id } = await act(author, 'statuses/update', form);
-  world.add({ id, author, external, isReply: parent !== undefined });
+  world.add({ id, author, external, parent });
 }
 
 async function repost(author) {
@@ -97,8 +97,8 @@ async function checkExactly(path, user, posts) {
   const [exclude_replies, include_rts] = [random.chance(0.2), random.chance(0.8)];
   const since_id = random.chance(0.3) ? recentPost()?.id : undefined;
   const expected = posts.filter(
-    ({ id, isReply, original }) =>
-      !(exclude_replies && isReply) &&
+    ({ id, parent, original }) =>
+      !(exclude_replies && parent) &&
       (include_rts || !original) &&
       BigInt(id) > BigInt(since_id ?? 0),
   );

@@ -1,8 +1,10 @@
 // Every form of the rule for a home gives the same homes as a plain model, on random graphs.
 import t from 'tap';
 import { readAudiences } from '../../../dist/delivery/stream/audience.js';
+import { sourceOf } from '../../../dist/social/channels/names.js';
+import { Flag } from '../../../dist/social/posts/post.js';
 import { seekEntries } from '../../../dist/social/timelines/seek.js';
-import { readHeard, readHome } from '../../../dist/social/visibility/home.js';
+import { readHome } from '../../../dist/social/visibility/home.js';
 import { MAX_ID } from '../../../dist/store/lists/list.js';
 import { Database } from '../../../dist/store/sql/database.js';
 import { range, whenWarm } from '../../harness/graph.js';
@@ -21,6 +23,7 @@ t.teardown(() => database.close().finally(() => stack.stop()));
 const random = seededRandom('forms of a home');
 const users = range(1, 8);
 const world = new World();
+const TAGS = ['tag:a', 'tag:b'];
 const RELATIONS = [
   { relation: 'follows', route: 'friendships', changes: 30, chanceOn: 0.75 },
   { relation: 'mutes', route: 'mutes/users', changes: 10, chanceOn: 0.6 },
@@ -37,10 +40,26 @@ async function changeGraph() {
       world.set(relation, user, other, on);
     }
   }
+  for (const user of users) {
+    const [channel, on] = [random.pick(TAGS), random.chance(0.6)];
+    await act(stack, user, `channels/${on ? '' : 'un'}follow`, { channel });
+    world.join(user, channel, on);
+  }
 }
 
 async function postAndRepost() {
   for (const author of users) world.add({ id: await post(stack, author), author });
+  for (const author of users) {
+    const parent = random.pick([...world.posts.values()].filter((p) => world.mayAnswer(author, p)));
+    const channels = TAGS.filter(() => random.chance(0.5));
+    const channelsOnly = channels.length > 0 && random.chance(0.4);
+    const id = await post(stack, author, {
+      in_reply_to_status_id: parent.id,
+      channels: channels.join() || undefined,
+      channels_only: channelsOnly,
+    });
+    world.add({ id, author, parent, channels, channelsOnly });
+  }
   const originals = [...world.posts.values()].filter(({ original }) => !original);
   for (const author of [...users, ...users, ...users]) {
     const original = random.pick(originals);
@@ -62,14 +81,20 @@ const sought = (reader, seek) =>
     return idsOf(await seekEntries(sql, home, { sinceId: 0n, maxId: MAX_ID, ...seek })).map(String);
   });
 
+const eventOf = (type, { id, author, original, parent, channels, channelsOnly }) => ({
+  type,
+  id,
+  author: String(author),
+  origin: original && String(original.author),
+  flags: (original ? Flag.repost : 0) | (parent ? Flag.reply : 0),
+  link: parent && parent.author !== author ? String(parent.author) : original?.id,
+  channels: channels?.map((name) => [String(sourceOf(name)), true]),
+  channelsOnly,
+});
+
 /** With fewer readers than followers, an audience is found by probes and not by a scan. */
-async function streamed(readers) {
-  const events = [...world.posts.values()].reverse().map(({ id, author, original }) => ({
-    type: 'post',
-    id,
-    author: String(author),
-    origin: original && String(original.author),
-  }));
+async function streamed(readers, type = 'post') {
+  const events = [...world.posts.values()].reverse().map((one) => eventOf(type, one));
   const audiences = await readAudiences(database.reads, events, new Set(readers.map(String)));
   return readers.map((reader) =>
     idsOf(events.filter((_, index) => audiences[index].includes(String(reader)))),
@@ -99,11 +124,6 @@ for (const round of range(1, 4)) {
         `the oldest ${limit} in SQL`,
       );
     }
-    const authors = users.map(String);
-    t.strictSame(
-      await byReader(async (one) => (await readHeard(database.reads, String(one), authors)).sort()),
-      users.map((one) => [...new Set(world.home(one).map(({ author }) => String(author)))].sort()),
-      'the authors whose deletes are replayed',
-    );
+    t.strictSame(await streamed(users, 'delete'), homes, 'the audiences of deletes');
   });
 }
