@@ -4,6 +4,7 @@
 // whole read, and *possible* if it may have been there at some moment of it. A page must show every
 // sure entry in its range, nothing but possible ones, and all in order. So a read that overlaps no
 // write has exactly one right answer.
+import { memoize } from 'es-toolkit';
 
 const isSure = ({ added, removed }, { start, end }) => added.end < start && !(removed?.start < end);
 
@@ -78,21 +79,35 @@ function timelineFault(candidates, { query, body }) {
     : 'has a wrong next_max_id';
 }
 
+const naming = (history, name, user, span) =>
+  candidatesOf(history.entries(name), span).filter(({ id }) => id === user);
+
+const holds = (candidates) => candidates.some(({ sure }) => sure);
+
 /** The mutes and blocks that may hide an author from a reader. */
-function barsOf(history, reader, author, span) {
-  const naming = (name, user) =>
-    candidatesOf(history.entries(name), span).filter(({ id }) => id === user);
-  return [
-    ...naming(`mutes/${reader}`, author),
-    ...naming(`blocks/${reader}`, author),
-    ...naming(`blocks/${author}`, reader),
-  ];
+const barsOf = (history, reader, author, span) => [
+  ...naming(history, `mutes/${reader}`, author, span),
+  ...naming(history, `blocks/${reader}`, author, span),
+  ...naming(history, `blocks/${author}`, reader, span),
+];
+
+/** What `postsOf` gives for each author, less what the reader hides. */
+function unhidden(history, reader, span, postsOf) {
+  const authors = history.named('posts/').map((name) => name.split('/')[1]);
+  const barsBy = memoize((author) => barsOf(history, reader, author, span));
+  return authors.flatMap((author) =>
+    postsOf(author, history.entries(`posts/${author}`)).flatMap((post) => {
+      const { repostOf } = post.entry;
+      const hiding = [...barsBy(author), ...(repostOf ? barsBy(repostOf.author) : [])];
+      return holds(hiding) ? [] : { ...post, sure: post.sure && hiding.length === 0 };
+    }),
+  );
 }
 
 /**
  * Others' posts are due at and below `poll_since_id`, or the `vouched` one of a poll's first page,
  * and imported ones once the import has ended. Their deletes are due once a later post is. After
- * `drained`, everything is due.
+ * `drained`, everything is due. A post that is `only` in a channel is like another's to its author.
  */
 function homeCandidates(history, read, reader, span) {
   const polls = [read.body.poll_since_id, read.vouched ?? 0].map(BigInt);
@@ -104,30 +119,36 @@ function homeCandidates(history, read, reader, span) {
   const lastDue = Math.max(...authors.flatMap(begun).map((e) => (isDue(e) ? e.added.start : 0)));
   const delivery = read.drained ? span : { ...span, start: Math.min(span.start, lastDue) };
 
-  function postsOf(name) {
-    const author = name.split('/')[1];
-    if (author === reader) return candidatesOf(history.entries(name), span);
-    const friends = candidatesOf(history.entries(`friends/${reader}`), span);
-    const follows = friends.filter(({ id }) => id === author);
-    if (follows.length === 0) return [];
-    const shown = follows.some(({ sure }) => sure);
-    return candidatesOf(history.entries(name), delivery).map((post) => ({
-      ...post,
-      sure: shown && isDue(post.entry) && !(post.entry.removed?.start < span.end),
-    }));
-  }
+  const memberships = memoize((channel) => naming(history, `members/${channel}`, reader, span));
 
-  const bars = new Map(
-    authors.map((name) => [name, barsOf(history, reader, name.split('/')[1], span)]),
-  );
-  return authors.flatMap((name) =>
-    postsOf(name).flatMap((post) => {
-      const original = bars.get(`posts/${post.entry.repostOf?.author}`) ?? [];
-      const hiding = [...bars.get(name), ...original];
-      if (hiding.some(({ sure }) => sure)) return [];
-      return { ...post, sure: post.sure && hiding.length === 0 };
-    }),
-  );
+  return unhidden(history, reader, span, (author, entries) => {
+    const isOwn = ({ only }) => author === reader && !only;
+    const follows = naming(history, `friends/${reader}`, author, span);
+    const delivered = candidatesOf(
+      entries.filter((entry) => !isOwn(entry)),
+      delivery,
+    ).flatMap((post) => {
+      const { only, channel, removed } = post.entry;
+      const ways = [...(only ? [] : follows), ...(channel ? memberships(channel) : [])];
+      const sure = holds(ways) && isDue(post.entry) && !(removed?.start < span.end);
+      return ways.length === 0 ? [] : { ...post, sure };
+    });
+    return [...candidatesOf(entries.filter(isOwn), span), ...delivered];
+  });
+}
+
+/** A `closed` channel is refused to all but its followers. */
+function channelFault(history, read, span) {
+  const [, channel, viewer] = read.subject.split('/');
+  const memberships = naming(history, `members/${channel}`, viewer, span);
+  if (read.refused) return holds(memberships) ? 'lacks what is open to its viewer' : undefined;
+  if (read.closed && memberships.length === 0) return 'shows what is closed to its viewer';
+  const inside = (_, entries) =>
+    candidatesOf(
+      entries.filter((e) => e.channel === channel),
+      span,
+    );
+  return timelineFault(unhidden(history, viewer, span, inside), read);
 }
 
 /** Of a read that `viewer` made of something of `host`'s, and that was `refused` or not. */
@@ -136,10 +157,7 @@ function accessFault(history, { host, viewer, refused }, span) {
     ['protected', host],
     ['followers', viewer],
     ['blocks', viewer],
-  ].map(([kind, user]) =>
-    candidatesOf(history.entries(`${kind}/${host}`), span).filter(({ id }) => id === user),
-  );
-  const holds = (candidates) => candidates.some(({ sure }) => sure);
+  ].map(([kind, user]) => naming(history, `${kind}/${host}`, user, span));
   if (refused) {
     const mayBeClosed = blocks.length > 0 || (protection.length > 0 && !holds(follows));
     return mayBeClosed ? undefined : 'lacks what is open to its viewer';
@@ -158,10 +176,12 @@ function statusFault(history, { body }, id, span) {
 export function faultOf(history, read) {
   const span = { start: read.start, end: read.end };
   const [kind, owner] = read.subject.split('/');
+  if (kind === 'channel') return channelFault(history, read, span);
   const trespass = read.viewer && accessFault(history, read, span);
   if (trespass || read.refused) return trespass;
   if (kind === 'status') return statusFault(history, read, owner, span);
   if (kind === 'home') return timelineFault(homeCandidates(history, read, owner, span), read);
   if (!['posts', 'replies', 'pinned'].includes(kind)) return listFault(history, read, span);
-  return timelineFault(candidatesOf(history.entries(read.subject), span), read);
+  const entries = history.entries(read.subject).filter(({ only }) => !only);
+  return timelineFault(candidatesOf(entries, span), read);
 }

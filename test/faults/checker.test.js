@@ -161,6 +161,30 @@ t.test('access, and the counts of a status', (t) => {
   t.end();
 });
 
+t.test('channels', (t) => {
+  function fault(changes, subject, ids, read) {
+    const history = historyOf(...added('posts/2', '3'), ...changes);
+    Object.assign(history.entries('posts/2')[0], { channel: 'group:1', only: true });
+    const body = { ids, next_max_id: null, poll_since_id: '3' };
+    return faultOf(history, { ...READ, subject, query: { count: 5 }, body, ...read });
+  }
+  const [joined, left] = [10, 60].map((at) => [at, at + 1, 'members/group:1', '1']);
+  const [channel, closed] = ['channel/group:1/1', { closed: true }];
+
+  for (const subject of ['home/1', channel]) {
+    t.equal(fault([joined], subject, ['3'], closed), undefined);
+    contains(t, fault([joined], subject, [], closed), 'lacks 3');
+    contains(t, fault([joined, ...added('mutes/1', '2')], subject, ['3'], closed), 'shows 3');
+  }
+  contains(t, fault([joined, left], 'home/1', ['3']), 'shows 3');
+  contains(t, fault(added('friends/1', '2'), 'home/1', ['3']), 'shows 3');
+  contains(t, fault([], 'posts/2', ['3']), 'shows 3');
+  contains(t, fault([joined, left], channel, ['3'], closed), 'what is closed');
+  contains(t, fault([joined], channel, [], { refused: true }), 'what is open');
+  t.equal(fault([joined, left], channel, [], { refused: true }), undefined);
+  t.end();
+});
+
 t.test('the history holds a read back until the writes under it end, and forgets', (t) => {
   let clock = 0;
   const history = new History(() => clock);

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { CIRCLE_COUNTS } from './circle.js';
 import { FAULTS } from './faults.js';
 import { Trial } from './trial.js';
+import { CHANNEL_COUNTS } from './writers.js';
 
 /** Long enough for a time-out and then a fence to pass, with writes acknowledged after them. */
 const HOLD_MS = 1200;
@@ -14,8 +15,15 @@ export async function testEveryFault(t, replicas) {
   }
   await trial.finish();
   t.strictSame(trial.violations, [], 'nothing acknowledged is lost');
-  const writes = ['writes retried', 'blocks', 'reposts', 'imports', ...CIRCLE_COUNTS];
-  for (const name of ['reads hit', 'reads miss', 'reads closed', ...writes]) {
+  const writes = [
+    'writes retried',
+    'blocks',
+    'reposts',
+    'imports',
+    ...CIRCLE_COUNTS,
+    ...CHANNEL_COUNTS,
+  ];
+  for (const name of ['reads hit', 'reads miss', 'reads closed', 'reads of outsiders', ...writes]) {
     t.ok(trial.counts[name] > 0, `${name}: ${trial.counts[name]}`);
   }
 }

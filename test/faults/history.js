@@ -4,8 +4,8 @@ const KEPT_MS = 60_000;
 /**
  * What was written and read, and when. A write is {start, end}, and ends at its acknowledgement.
  * A subject, such as `friends/3` or `posts/3`, is its entries, oldest first: {id, position, added,
- * removed}, the last two being writes. A post may also be `imported`, or a `repostOf` {author, id}.
- * A subject must get one addition at a time.
+ * removed}, the last two being writes. A post may also be `imported`, a `repostOf` {author, id},
+ * or in a `channel`, and then perhaps there `only`. A subject must get one addition at a time.
  */
 export class History {
   #subjects = new Map();

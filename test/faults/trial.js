@@ -2,15 +2,16 @@ import assert from 'node:assert/strict';
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import { succeeded } from '../harness/graph.js';
 import { assertFactsAgree } from '../harness/model/facts.js';
-import { drained } from '../harness/posts.js';
+import { act, drained } from '../harness/posts.js';
 import { seededRandom, until } from '../harness/stack.js';
+import { ChannelReader } from './channel-reader.js';
 import { faultOf } from './checker.js';
 import { Circle, HOSTS } from './circle.js';
 import { CircleReader } from './circle-reader.js';
 import { History } from './history.js';
 import { Reader } from './readers.js';
 import { Site } from './site.js';
-import { USERS, Writer } from './writers.js';
+import { CHANNELS, CLOSED, USERS, Writer } from './writers.js';
 
 /** Enough that some read on while others hang on a frozen process. */
 const READERS = 6;
@@ -63,12 +64,19 @@ export class Trial {
     succeeded(await this.site.stack.admin.post('/admin/cache/flush'));
     await this.#readEverything();
     await this.#check();
+    const posts = USERS.flatMap((user) => this.history.live(`posts/${user}`)).map(({ id }) => id);
     // Some of these users' follows were imported, and so made no notification.
-    await assertFactsAgree(this.site.stack, USERS.map(Number), { types: ['repost'] });
+    await assertFactsAgree(this.site.stack, USERS.map(Number), {
+      types: ['repost'],
+      posts,
+      channels: CHANNELS,
+      closed: [CLOSED],
+    });
   }
 
   async #readEverything() {
     await this.prober.readEverything();
+    await this.channelReader.readEverything();
     for (const circle of this.circles) {
       await circle.audit();
       await new CircleReader(this, circle, this.randomFor('last reading')).readEverything();
@@ -79,6 +87,8 @@ export class Trial {
     const { randomFor } = this;
     this.random = randomFor('faults');
     this.prober = new Reader(this, randomFor('prober'));
+    this.channelReader = new ChannelReader(this, randomFor('reader of channels'));
+    await act(this.site.stack, 'service', 'channels/update', { channel: CLOSED, closed: true });
     const writers = USERS.map((user) => new Writer(this, user, randomFor(`writer ${user}`)));
     this.circles = HOSTS.map((host) => new Circle(this, host, randomFor(`circle ${host}`)));
     await Promise.all([...writers, ...this.circles].map((writer) => writer.fill()));
@@ -92,6 +102,7 @@ export class Trial {
       this.repeat(() => circle.step(), PAUSE_MS.circle);
       this.repeat(() => reader.step(), PAUSE_MS.read);
     }
+    this.repeat(() => this.channelReader.step(), PAUSE_MS.read);
     const poller = new Reader(this, randomFor('poller'));
     this.repeat(() => poller.poll(), PAUSE_MS.poll);
     this.repeat(() => this.#check(), PAUSE_MS.check);

@@ -1,13 +1,19 @@
 import assert from 'node:assert/strict';
 import { range, succeeded } from '../harness/graph.js';
+import { actingFor } from '../harness/social.js';
 import { Sender } from './sender.js';
 
 export const USERS = range(1, 8).map(String);
 export const ID_LISTS = ['1', '2'];
+export const CLOSED = 'group:1';
+export const CHANNELS = ['tag:few', 'tag:many', CLOSED];
+export const CHANNEL_COUNTS = ['channel follows', 'channel posts', 'closed posts', 'closed left'];
 
 /** Sizes that the writers hover around, so that a run of any length fits in memory. */
 const LIST_SIZE = 1300;
 const POSTS_EACH = 24;
+/** Too few for their channel to be pulled. */
+const FEW = USERS.slice(0, 3);
 const IMPORT_CHANCE = 0.02;
 /** Imported posts are this much older than the present, and so land among recent ones. */
 const IMPORTED_AGES_MS = [9000, 3000, 100];
@@ -38,9 +44,11 @@ export class Writer {
     if (choice < 0.15) return maybeImported((imported) => this.toggleFollow(other, imported));
     if (choice < 0.2) return this.toggleMute(other);
     if (choice < 0.22) return this.toggleBlock(other);
-    if (choice < 0.62) {
+    if (choice < 0.28) return this.toggleChannel(random.pick(CHANNELS));
+    if (choice < 0.68) {
       if (!grows(`posts/${this.user}`, POSTS_EACH)) return this.delete();
       if (random.chance(0.3)) return this.repost(other);
+      if (random.chance(0.4)) return this.postTo(random.pick(CHANNELS));
       return maybeImported((imported) => (imported ? this.importPosts() : this.post()));
     }
     const count = random.pick([1, 1, 3, 40]);
@@ -104,6 +112,19 @@ export class Writer {
     });
   }
 
+  async toggleChannel(channel) {
+    const { history, user } = this;
+    const [side, form] = [[`members/${channel}`, user], { channel }];
+    const found = this.#find([side]);
+    if (found.length > 0) {
+      await this.#write([], found, 'channels/unfollow', { form });
+      return channel === CLOSED && this.tally('closed left');
+    }
+    if (history.isGrowing(side[0]) || (channel === 'tag:few' && !FEW.includes(user))) return;
+    await this.#write([side], [], 'channels/follow', { ...actingFor(user), form });
+    this.tally('channel follows');
+  }
+
   async addIds(owner_id, count, imported) {
     if (this.history.isGrowing(`idlist/${owner_id}`)) return;
     const ids = Array.from({ length: count }, () => String(this.random.id()));
@@ -122,12 +143,23 @@ export class Writer {
     return this.#editIds([], doomed, 'remove', owner_id, ids);
   }
 
-  post() {
+  post(form = {}, placed = {}) {
     const headers = { 'idempotency-key': `post-${++this.#posts}` };
+    const request = { form: { status: 'hi', ...form }, headers };
     return this.history.record([[`posts/${this.user}`]], [], async ([entry]) => {
-      const reply = await this.sender.send('statuses/update', { form: { status: 'hi' }, headers });
-      entry.id = succeeded(reply).json.id_str;
+      Object.assign(entry, placed);
+      entry.id = succeeded(await this.sender.send('statuses/update', request)).json.id_str;
     });
+  }
+
+  async postTo(channel) {
+    const form = { status: 'hi', channels: channel, channels_only: this.random.chance(0.4) };
+    const closed = channel === CLOSED;
+    if (closed && this.#find([[`members/${channel}`, this.user]]).length === 0) {
+      return assert.equal((await this.sender.send('statuses/update', { form })).status, 403);
+    }
+    await this.post(form, { channel, only: closed || form.channels_only });
+    this.tally(closed ? 'closed posts' : 'channel posts');
   }
 
   importPosts() {
@@ -148,7 +180,9 @@ export class Writer {
   }
 
   async repost(author) {
-    const originals = this.history.live(`posts/${author}`).filter((entry) => !entry.repostOf);
+    const originals = this.history
+      .live(`posts/${author}`)
+      .filter(({ repostOf, channel }) => !repostOf && channel !== CLOSED);
     const original = this.random.pick(originals.slice(-8));
     if (!original) return;
     const route = `statuses/retweet/${original.id}`;
