@@ -3,13 +3,15 @@ import t from 'tap';
 import { Link } from '../../../dist/store/cache/memcached/link.js';
 import { Opcode } from '../../../dist/store/cache/memcached/protocol.js';
 import { describeCluster } from '../../../dist/store/cache/nodes/state.js';
+import { Kind } from '../../../dist/store/lists/list.js';
 import { slices } from '../../../dist/base/concurrency/batcher.js';
 import { addon } from '../../../dist/base/addon.js';
+import { channelId } from '../../../dist/social/channels/names.js';
 import { idsOf } from '../../../dist/social/timelines/seek.js';
 import { inboxKey } from '../../../dist/social/timelines/sources.js';
 import { follow, range, whenWarm } from '../../harness/graph.js';
 import { memcachedStats } from '../../harness/memcached.js';
-import { drained, HOME, pauseQueue, post, resumeQueue } from '../../harness/posts.js';
+import { act, drained, HOME, pauseQueue, post, resumeQueue } from '../../harness/posts.js';
 import { startStack, until } from '../../harness/stack.js';
 
 const stack = await startStack(t, {
@@ -19,8 +21,19 @@ const stack = await startStack(t, {
 const followers = range(1000, 100_000);
 const input = followers.map((follower) => `${follower} 1\n`).join('');
 assert.equal((await stack.cli(['import', '-'], { input })).code, 0);
+// The same users follow a tag.
+await act(stack, 'service', 'channels/update', { channel: 'tag:large' });
+const tag = channelId('tag:large');
+await stack.sql(
+  `INSERT INTO entries (owner, kind, pos, id, created_ms)
+   SELECT ${tag}, 'J', pos, id, 0 FROM entries WHERE owner = 1 AND kind = '${Kind.followers}'`,
+);
+await stack.sql(
+  `REPLACE INTO lists (owner, kind, version, total, oldest_pos, newest_pos, next_pos)
+   SELECT ${tag}, 'J', 9, total, oldest_pos, newest_pos, next_pos
+   FROM lists WHERE owner = 1 AND kind = '${Kind.followers}'`,
+);
 await follow(stack, 3, 2);
-await whenWarm(stack, HOME, { as: 3 });
 
 const [{ cache, seq }] = await stack.sql('SELECT cache, seq FROM site_state, log_head');
 const ring = new addon.Ring(describeCluster(JSON.parse(cache)));
@@ -39,6 +52,7 @@ const empty = {
   posts: none,
   pulled: none,
   hidden: none,
+  followed: none,
 };
 for (const keys of slices(inboxes, 5000)) {
   await link.send(
@@ -68,24 +82,38 @@ async function census() {
   return counts;
 }
 
-t.test('a kill in the middle of a fan-out to 100,000 warm inboxes', async (t) => {
-  const stores = async () => (await memcachedStats(stack.memcached[0])).cmd_set;
-  await pauseQueue(stack);
-  const large = await post(stack, 1);
-  const small = await post(stack, 2);
-  const before = await stores();
-  await resumeQueue(stack);
-  await until(async () => (await stores()) > before + 10_000);
-  stack.freeze('control');
+const POSTS = {
+  "an author's": () => post(stack, 1),
+  "a tag's": () => post(stack, 4, { status: '#large' }),
+};
+/** Newest first. */
+const [larges, smalls] = [[], []];
 
-  const midway = await census();
-  t.ok(midway[large] > 0 && midway[''] > 0, `some have it and some not: ${JSON.stringify(midway)}`);
-  const { json } = await stack.get(HOME, { as: 3 });
-  t.strictSame(json.ids, [small], 'a later, small author was not held up');
-  t.ok(BigInt(json.poll_since_id) < BigInt(large), 'the watermark is below the unfinished post');
+for (const [whose, publish] of Object.entries(POSTS)) {
+  t.test(`a kill in the middle of a fan-out to ${whose} 100,000 warm inboxes`, async (t) => {
+    const stores = async () => (await memcachedStats(stack.memcached[0])).cmd_set;
+    await whenWarm(stack, HOME, { as: 3 });
+    await pauseQueue(stack);
+    const [earlier, large] = [larges.join(), await publish()];
+    larges.unshift(large);
+    smalls.unshift(await post(stack, 2));
+    const before = await stores();
+    await resumeQueue(stack);
+    await until(async () => (await stores()) > before + 10_000);
+    stack.freeze('control');
 
-  await stack.kill('control');
-  await drained(stack);
-  t.strictSame(await census(), { [large]: followers.length });
-  t.strictSame((await stack.get(HOME, { as: followers.at(-1) })).json.ids, [large]);
-});
+    const midway = await census();
+    t.ok(
+      midway[larges] > 0 && midway[earlier] > 0,
+      `some have it and some not: ${JSON.stringify(midway)}`,
+    );
+    const { json } = await stack.get(HOME, { as: 3 });
+    t.strictSame(json.ids, smalls, 'a later, small author was not held up');
+    t.ok(BigInt(json.poll_since_id) < BigInt(large), 'the watermark is below the unfinished post');
+
+    await stack.kill('control');
+    await drained(stack);
+    t.strictSame(await census(), { [larges]: followers.length });
+    t.strictSame((await stack.get(HOME, { as: followers.at(-1) })).json.ids, larges);
+  });
+}

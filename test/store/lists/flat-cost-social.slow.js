@@ -1,11 +1,12 @@
-// Reactions, threads and notifications cost the same however many they are.
+// Reactions, threads, notifications, channels and reposts cost the same however many they are.
 import assert from 'node:assert/strict';
 import t from 'tap';
+import { sourceOf } from '../../../dist/social/channels/names.js';
 import { startProxy } from '../../faults/proxy.js';
 import { follow, range, succeeded } from '../../harness/graph.js';
 import { memcachedCommand, startMemcached } from '../../harness/memcached.js';
-import { act, drained, post } from '../../harness/posts.js';
-import { like, protect, read, repost, unlike } from '../../harness/social.js';
+import { act, drained, post, postMany } from '../../harness/posts.js';
+import { idsOf, like, protect, read, repost, unlike } from '../../harness/social.js';
 import { rowsExamined, statementsRun } from '../../harness/sql-counters.js';
 import { startStack } from '../../harness/stack.js';
 import { costOf, createDigits, numbersSql } from './costs.js';
@@ -40,6 +41,7 @@ const [ENTRIES, NOTICES, GROUPS] = [
   'notices (owner, actor, type, subject, pos, shown)',
   'notice_groups (owner, type, subject, total, pos, actor)',
 ];
+const ROWS = 'timelines (owner, kind, id, origin, flags)';
 const fan = `n + ${FIRST_FAN}`;
 
 /** Likes, which are also one group of notifications. */
@@ -56,14 +58,13 @@ async function fillLikes({ owner, size, liked }) {
 async function fillThread({ size, root, host }) {
   const id = `${root} + 1 + n`;
   const parent = `IF(n % 2 = 0 OR n = 1, ${root}, ${id} - 2)`;
-  const rows = 'timelines (owner, kind, id, origin, flags)';
   await insert(
     'posts (id, author, text, reply_to, reply_to_user, conversation_id)',
     `${id}, ${fan}, 'hi', ${parent}, ${host}, ${root}`,
     size,
   );
-  await insert(rows, `${root}, 'C', ${id}, ${fan}, 1`, size);
-  await insert(rows, `${parent}, 'R', ${id}, ${fan}, 1`, size);
+  await insert(ROWS, `${root}, 'C', ${id}, ${fan}, 1`, size);
+  await insert(ROWS, `${parent}, 'R', ${id}, ${fan}, 1`, size);
   await stack.sql(
     `INSERT INTO lists (owner, kind, version, total) VALUES (${root}, 'R', 1, ${size / 2 + 1})`,
   );
@@ -213,6 +214,74 @@ t.test('very many groups of notifications', async (t) => {
     t,
     'a new follower',
     wholly(({ host }, attempt) => follow(stack, 30 + attempt, host)),
+  );
+});
+
+t.test('a channel with very many posts', async (t) => {
+  for (const scale of [SMALL, LARGE]) {
+    const { root, size, owner } = scale;
+    const channel = `film:${size}`;
+    const source = sourceOf(channel);
+    Object.assign(scale, { channel, follower: owner + 50 });
+    await act(stack, 'service', 'channels/update', { channel });
+    // The thread's posts serve again.
+    await insert(ROWS, `${source}, 'P', ${root} + 1 + n, ${fan}, 1`, size);
+    await stack.sql(
+      `INSERT INTO lists (owner, kind, version, total) VALUES (${source}, 'P', 1, ${size})`,
+    );
+    await act(stack, scale.follower, 'channels/follow', { channel });
+  }
+  for (const route of ['channels/timeline', 'statuses/home_timeline']) {
+    const page = (boundOf) => async (scale) => {
+      const query = { channel: scale.channel, ...boundOf(scale) };
+      assert.equal((await read(stack, scale.follower, route, query)).length, 20);
+    };
+    await sameCost(
+      t,
+      `the first page of ${route}`,
+      page(() => ({})),
+    );
+    for (const [depth, at] of Object.entries(DEPTHS)) {
+      for (const bound of ['max_id', 'min_id']) {
+        const boundOf = ({ reply, size }) => ({ [bound]: reply(at(size)) });
+        await sameCost(t, `${route} by ${bound} at the ${depth}`, page(boundOf));
+      }
+    }
+  }
+  await sameCost(t, 'its counts', async ({ channel, size }) =>
+    assert.equal((await read(stack, VIEWER, 'channels/show', { channel })).statuses_count, size),
+  );
+  const writes = {
+    'a post': ({ channel }) => post(stack, VIEWER, { channels: channel }),
+    'a follow': ({ channel }, attempt) => act(stack, 55 + attempt, 'channels/follow', { channel }),
+  };
+  for (const [what, write] of Object.entries(writes)) await sameCost(t, what, wholly(write));
+});
+
+t.test('a collapsed page with a repost of a post that has very many', async (t) => {
+  const [reader, first, second, stranger] = range(60, 4);
+  for (const friend of [first, second]) await follow(stack, reader, friend);
+  for (const scale of [SMALL, LARGE]) {
+    const id = (scale.shared = await post(stack, stranger));
+    const { size } = scale;
+    await insert('posts (id, author, text, original_id)', `${id} + 1 + n, ${fan}, '', ${id}`, size);
+    await insert(ENTRIES, `${id}, 'T', n + 2, ${fan}, 0`, size);
+    await insertList(id, 'T', size);
+  }
+  // Their originals then lie below the cached window, so only SQL can tell.
+  const filler = await postMany(stack, Array(stack.settings.timeline.window + 1).fill(first));
+  for (const scale of [SMALL, LARGE]) {
+    scale.oldest = await repost(stack, first, scale.shared);
+    scale.newest = await repost(stack, second, scale.shared);
+  }
+  await drained(stack);
+  await sameCost(t, 'the page', async ({ oldest, newest }) => {
+    const query = { collapse: true, count: 1, max_id: newest };
+    assert.deepEqual(idsOf(await read(stack, reader, 'statuses/home_timeline', query)), [oldest]);
+  });
+  t.strictSame(
+    idsOf(await read(stack, reader, 'statuses/home_timeline', { collapse: true, count: 3 })),
+    [LARGE.oldest, SMALL.oldest, filler.at(-1)],
   );
 });
 
