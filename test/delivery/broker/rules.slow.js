@@ -1,6 +1,8 @@
 import t from 'tap';
-import { range } from '../../harness/graph.js';
+import { fits } from '../../harness/assert.js';
+import { range, succeeded } from '../../harness/graph.js';
 import { act, post } from '../../harness/posts.js';
+import { actingFor, pageOf } from '../../harness/social.js';
 import { startStack } from '../../harness/stack.js';
 import { brokerIs, outcomeOf, queueBatch, queuePost, textsOf } from './queued.js';
 import { startRabbit } from './rabbit.js';
@@ -26,6 +28,25 @@ t.test('a queued post obeys the rules of any other', async (t) => {
   t.equal(await verdictOf(queueBatch(stack, [{ user_id: 3, ...reply }])), 'posted');
   t.equal(await verdictOf(queuePost(stack, 1, reply)), 'posted');
   t.equal((await queuePost(stack, 1, { status: 'psst', visibility: 'direct' })).status, 400);
+});
+
+t.test('a queued post to a closed channel stays closed', async (t) => {
+  const [channel, member, outsider] = ['group:1', 5, 6];
+  await act(stack, 'service', 'channels/update', { channel, closed: true });
+  const form = { channel };
+  succeeded(await stack.post('/1.1/channels/follow.json', { ...actingFor(member), form }));
+  const queue = (user_id) => queueBatch(stack, [{ user_id, status: '#psst', channels: [channel] }]);
+  t.strictSame(await verdictOf(queue(outsider)), [403, 179]);
+  const [id] = (await outcomeOf(stack, await queue(member))).ids;
+
+  const show = (user) =>
+    stack.get('/1.1/statuses/show.json', { ...actingFor(user), query: { id } });
+  fits(t, await show(member), { status: 200, json: { channels: [channel] } });
+  fits(t, await show(outsider), { status: 403, json: { errors: [{ code: 179 }] } });
+  const idsIn = (route, query) => pageOf(stack, 'service', `${route}/ids`, query);
+  t.strictSame(await idsIn('channels/timeline', { channel }), [id]);
+  t.strictSame(await idsIn('channels/timeline', { channel: 'tag:psst' }), []);
+  t.strictSame(await idsIn('statuses/user_timeline', { user_id: member }), []);
 });
 
 t.test('one that SQL refuses fails alone, and the rest keep their order', async (t) => {
