@@ -14,6 +14,10 @@ interface OutboxChange {
   events: PostEvent[];
 }
 
+/** Its author may follow the channel, and must not wait for fan-out to see the post go. */
+const leavesPushedChannel = ({ type, channels = [] }: PostEvent): boolean =>
+  type === 'delete' && channels.some(([, push]) => push);
+
 /** An inbox is outdated when its reader's circle changes. A rebuild is too slow to wait for. */
 export const inboxSettling: Settling = {
   drops: true,
@@ -22,6 +26,8 @@ export const inboxSettling: Settling = {
     for (const { seq, change } of entries) {
       for (const [kind, owner] of change.lists)
         if (CIRCLE_KINDS.includes(kind)) readers.set(owner, seq);
+      for (const { author } of change.events?.filter(leavesPushedChannel) ?? [])
+        readers.set(author, seq);
     }
     return Array.from(readers, ([owner, version]) => ({ key: inboxKey(BigInt(owner)), version }));
   },

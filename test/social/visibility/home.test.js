@@ -9,7 +9,7 @@ import { MAX_ID } from '../../../dist/store/lists/list.js';
 import { Database } from '../../../dist/store/sql/database.js';
 import { range, whenWarm } from '../../harness/graph.js';
 import { idsOf, World } from '../../harness/model/world.js';
-import { act, drained, HOME, post } from '../../harness/posts.js';
+import { act, drained, HOME, pauseQueue, post, resumeQueue } from '../../harness/posts.js';
 import { seededRandom, startStack } from '../../harness/stack.js';
 
 /** More than all the posts, so that the module can give a whole home. */
@@ -127,3 +127,17 @@ for (const round of range(1, 4)) {
     t.strictSame(await streamed(users, 'delete'), homes, 'the audiences of deletes');
   });
 }
+
+t.test(
+  "one's own delete leaves the home at once, though a channel brought the post too",
+  async (t) => {
+    await act(stack, 50, 'channels/follow', { channel: 'tag:own' });
+    const id = await post(stack, 50, { status: '#own' });
+    await drained(stack);
+    t.strictSame(await merged(50), [id]);
+    await pauseQueue(stack);
+    await act(stack, 50, 'statuses/destroy', { id });
+    t.strictSame((await stack.get(HOME, { as: 50 })).json.ids, []);
+    await resumeQueue(stack);
+  },
+);
