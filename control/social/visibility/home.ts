@@ -123,13 +123,21 @@ export const offeredTo = (source: bigint): ListRef =>
 
 /** The SQL form of hiding, as joins and a WHERE. A barred author is followed by no such reader. */
 function unlessHidden(reader: string, way: Way): string {
-  const hidings: [kind: string, user: string][] = [[Kind.mutes, way.author]];
-  for (const user of partiesOf(way)) for (const kind of HIDING_KINDS) hidings.push([kind, user]);
-  const joins = hidings.map(
-    ([kind, user], n) =>
-      `LEFT JOIN entries h${n} FORCE INDEX (by_id) ` +
-      `ON h${n}.owner = ${reader} AND h${n}.kind = '${kind}' AND h${n}.id = ${user}`,
-  );
+  const hidings: [table: string, kind: string, user: string][] = [
+    ['entries', Kind.mutes, way.author],
+  ];
+  for (const user of partiesOf(way))
+    for (const kind of HIDING_KINDS) hidings.push(['entries', kind, user]);
+  // A delete may outlast its author's suspension, which moves the mutes of that author.
+  for (const user of [way.author, way.origin])
+    if (user !== undefined) hidings.push(['hidden_entries', Kind.mutes, user]);
+  const joins = hidings.map(([table, kind, user], n) => {
+    const index = table === 'entries' ? 'by_id' : 'PRIMARY';
+    return (
+      `LEFT JOIN ${table} h${n} FORCE INDEX (${index}) ` +
+      `ON h${n}.owner = ${reader} AND h${n}.kind = '${kind}' AND h${n}.id = ${user}`
+    );
+  });
   return `${joins.join(' ')} WHERE ${hidings.map((_, n) => `h${n}.id IS NULL`).join(' AND ')}`;
 }
 
