@@ -12,7 +12,7 @@ const BURST = 60;
 
 /** An empty page, and the client's files as the package has them. */
 async function application({ url }, response) {
-  if (!/^\/client\/\w+\.js$/.test(url)) {
+  if (!/^\/client\/[\w-]+\.js$/.test(url)) {
     return response.writeHead(200, { 'content-type': 'text/html' }).end('<!doctype html>');
   }
   const script = await readFile(new URL(`../../dist${url}`, import.meta.url));
