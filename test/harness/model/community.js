@@ -15,6 +15,10 @@ export class Community extends World {
   active = (...users) => users.every((user) => this.state(user) === 'active');
   shows = ({ author, original }) => this.active(author, original?.author ?? author);
 
+  /** What is kept can be undone or deleted, shown or not. */
+  keeps = ({ id, author, original }) =>
+    this.posts.has(id) && ![author, original?.author].some((user) => this.state(user) === 'erased');
+
   /** A suspension takes a user out of others' mutes, but a block holds until the erasure. */
   hides = (reader, user) =>
     (this.state(user) !== 'erased' && this.barred(reader, user)) ||

@@ -236,7 +236,7 @@ export class SocietyWrites {
 
   async #undo(user, route, post, form) {
     const { model } = this;
-    const refusals = model.stands(post) ? [] : [NOT_FOUND];
+    const refusals = model.keeps(post) ? [] : [NOT_FOUND];
     const json = await this.#send(user, route, { id: post.id, ...form }, refusals);
     if (json) assert.equal('text' in json, model.sees(user, post), `what ${route} shows`);
     return json;

@@ -67,9 +67,9 @@ async function repost(author) {
 
 async function remove(author) {
   const post = random.pick(model.userTimeline(author));
-  if (post && (await write(author, `statuses/destroy/${post.id}`, {}, statusOn(author, post)))) {
-    model.remove(post.id);
-  }
+  if (!post) return;
+  const status = model.keeps(post) ? statusOn(author) : statusOn(author, post);
+  if (await write(author, `statuses/destroy/${post.id}`, {}, status)) model.remove(post.id);
 }
 
 const WRITES = [

@@ -46,8 +46,8 @@ export function randomWrites({ model, users, random, send }) {
   async function remove(author) {
     const post = random.pick(model.userTimeline(author));
     if (!post) return [];
-    if (!(await write(author, `statuses/destroy/${post.id}`, {}, statusOn(author, post))))
-      return [];
+    const status = model.active(author) && model.keeps(post) ? 200 : statusOn(author, post);
+    if (!(await write(author, `statuses/destroy/${post.id}`, {}, status))) return [];
     model.remove(post.id);
     return [author];
   }
