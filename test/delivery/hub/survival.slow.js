@@ -25,10 +25,9 @@ t.test('a kill loses no request, no delivery under way, and no post not yet read
   await holder.query('SELECT * FROM hub_state FOR UPDATE');
   await post(stack, 2, { status: '#unread' });
   await drained(stack);
-  await until(
-    async () =>
-      (await stack.sql('SELECT 1 FROM site_state s, log_head h WHERE settled_seq = h.seq')).length,
-  );
+  const passed =
+    'SELECT 1 FROM site_state s, notifier_state n, log_head h WHERE LEAST(settled_seq, n.seq) = h.seq';
+  await until(async () => (await stack.sql(passed)).length);
   await stack.sql('UPDATE change_log SET created_ms = 1');
   const pool = new SqlPool(stack.settings.mysql, {
     connections: 1,

@@ -36,7 +36,9 @@ async function cachedHome(reader) {
 /** Runs the write, and gives the events that fan-out would push for it. */
 async function eventsOf(write) {
   await write;
-  const [{ body }] = await stack.sql('SELECT body FROM change_log ORDER BY seq DESC LIMIT 1');
+  const [{ body }] = await stack.sql(
+    "SELECT body FROM change_log WHERE body NOT LIKE '%notified%' ORDER BY seq DESC LIMIT 1",
+  );
   return JSON.parse(body).events.filter(({ push }) => push);
 }
 

@@ -2,6 +2,7 @@
 import t from 'tap';
 import { follow, followersOf, whenWarm } from '../../harness/graph.js';
 import { evictKeys } from '../../harness/memcached.js';
+import { drained } from '../../harness/posts.js';
 import { startStack, until } from '../../harness/stack.js';
 
 const TABLES = ['lists', 'entries', 'log_head', 'change_log', 'site_state'];
@@ -17,6 +18,8 @@ async function loseFollowOf(user) {
   await follow(stack, 10, user);
   await until(async () => !(await cacheState()).fence, 'the fence to pass');
   t.strictSame(await warmIds(user), [10]);
+  // The tables are copied one by one, so the notifier must have nothing left to write.
+  await drained(stack);
   for (const table of TABLES) await stack.sql(`CREATE TABLE ${table}_b SELECT * FROM ${table}`);
   await follow(stack, 11, user);
   stack.freeze('control');

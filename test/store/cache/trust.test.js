@@ -41,9 +41,11 @@ t.test('a restored backup makes the cache forget what came after it', async (t) 
   await until(
     async () => !/fence/.test((await stack.sql('SELECT cache FROM site_state'))[0].cache),
   );
+  await drained(stack);
   for (const table of tables) await stack.sql(`CREATE TABLE ${table}_b SELECT * FROM ${table}`);
   await follow(stack, 10, 3);
   t.strictSame(await warmIds(3), [10]);
+  await drained(stack);
   const { head } = (await stack.admin.get('/admin/status')).json.log;
   await until(async () => {
     const marks = (await memcachedKeys(stack.memcached[0])).filter((key) => key.includes(':log:'));
