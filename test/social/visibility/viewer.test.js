@@ -13,6 +13,13 @@ const served = KIND_ROWS.filter(({ name }) =>
 );
 const kinds = [...served, applicationKind('likes')];
 
+t.test('the table names the kinds that the module serves', async (t) => {
+  t.strictSame(
+    served.map(({ name }) => name),
+    ['followers', 'friends', 'blocks', 'mutes'],
+  );
+});
+
 /** Every sort of caller, and how each asks. */
 const callersOf = (owner, other) => [
   { role: 'anyone', options: {} },
