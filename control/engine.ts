@@ -40,6 +40,7 @@ import { Writer } from './social/writes/writer.js';
 import { Links } from './store/cache/memcached/link.js';
 import { applySettings } from './store/cache/nodes/resolve.js';
 import { wireCache } from './store/cache/wire.js';
+import { AppIds } from './store/ids/app-ids.js';
 import { ListCache } from './store/lists/list-cache.js';
 import { pruneLog } from './store/log/consumers.js';
 import { Settler } from './store/log/settler.js';
@@ -68,8 +69,22 @@ function wireStore(settings: Settings, log: Logger) {
     : undefined;
   const remote = replica && new ReplicaWrites(replica, trust, settings.site.writeWaitMs);
   const settler: Settler = new Settler(database, trust, leaps, cache, remote);
-  const lists = new ListCache(database, cache);
-  return { settings, log, database, ...tier, watchdog, replica, remote, settler, lists };
+  const guard = <T>(write: () => Promise<T>) => remote?.guard(write) ?? write();
+  const ids = new AppIds(settings.ids, database, trust, cache, guard);
+  const lists = new ListCache(database, cache, settings.ids);
+  return {
+    settings,
+    log,
+    database,
+    ...tier,
+    watchdog,
+    replica,
+    remote,
+    guard,
+    settler,
+    ids,
+    lists,
+  };
 }
 
 function wireReads(below: ReturnType<typeof wireStore>) {
@@ -83,7 +98,7 @@ function wireReads(below: ReturnType<typeof wireStore>) {
   const sight = new Sight(reads, profiles, cache);
   const posts = new PostCache(cache, sight);
   const merges = new Merges(settings.timeline.window, cache, sight, below.lists);
-  const timelines = new Timelines(reads, trust, merges, posts, sight);
+  const timelines = new Timelines(reads, trust, merges, posts, sight, below.ids);
   const tallies = new Tallies(reads, settings.reactions.kinds);
   return { ...below, profiles, sight, posts, merges, timelines, tallies, users: new Users(reads) };
 }
@@ -117,7 +132,7 @@ function wireBroker(below: ReturnType<typeof wireSocial>): Broker | undefined {
 }
 
 function wireDelivery(below: ReturnType<typeof wireSocial>) {
-  const { settings, log, database, trust, leaps, cache, remote, settler } = below;
+  const { settings, log, database, trust, leaps, cache, guard, settler, ids } = below;
   const { posts, timelines, profiles, publisher } = below;
   const { site } = database;
   // Its own connections, so that no reader or writer waits behind a large delivery.
@@ -126,9 +141,8 @@ function wireDelivery(below: ReturnType<typeof wireSocial>) {
   const sweeper = new Sweeper(database, trust, publisher);
   const fanout = new FanoutWorker(database, trust, leaps, cache, settler, inboxes, sweeper);
   const queue = new Queue(database.upkeep, site.tables.state, trust);
-  const feeds = new Feeds(settings, timelines, profiles, new FeedDates(database, cache));
-  const guard = <T>(write: () => Promise<T>) => remote?.guard(write) ?? write();
-  const hub = new Hub({ settings, site, guard, profiles, posts, log }, settler);
+  const feeds = new Feeds(settings, timelines, profiles, ids, new FeedDates(database, cache));
+  const hub = new Hub({ settings, site, guard, ids, profiles, posts, log }, settler);
   return { ...below, fanoutLinks, sweeper, fanout, queue, feeds, hub, broker: wireBroker(below) };
 }
 
@@ -150,7 +164,7 @@ function wireMaintenance(below: ReturnType<typeof wireDelivery>) {
   const hot = new HotLists(database.upkeep, database.site.tables.hotLists);
   const warmer = new Warmer(database.reads, jobs, hot, lists, timelines, curated, merges);
   const values = new ValueChecker(links, trust, settler, queue);
-  const verifier = new Verifier(database, settler, lists, edges, values);
+  const verifier = new Verifier(database, settler, lists, edges, values, settings.ids);
   const tagger = new Tagger(database.writes, below.writer, settler, queue);
   return { ...below, tagger, jobs, accounts, importer, hot, warmer, verifier };
 }

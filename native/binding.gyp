@@ -6,6 +6,7 @@
         "binding/addon.cc",
         "binding/cluster.cc",
         "binding/lists.cc",
+        "binding/texts.cc",
         "binding/timelines.cc",
         "sk_filter.c",
         "sk_merge.c",
@@ -16,6 +17,7 @@
         "sk_key.c",
         "sk_page.c",
         "sk_render.c",
+        "sk_text.c",
         "sk_render_wide.c"
       ],
       "include_dirs": [".", "<!(node -e \"require('nan')\")"],

@@ -15,6 +15,9 @@
 #define SK_AT_OLDEST   56
 #define SK_AT_NEWEST   64
 
+/* The bit that makes a type's letter small. */
+#define SK_WITH_TEXTS 0x20
+
 static size_t
 sk_block_bitmap_bytes(unsigned span)
 {
@@ -134,6 +137,60 @@ sk_block_pack(uint8_t *out, const sk_key_t *key, const sk_summary_t *summary,
     return sk_block_open(&check, key, out, len) ? len : 0;
 }
 
+size_t
+sk_block_add_texts(uint8_t *value, size_t len, const sk_key_t *key,
+                   sk_scan_t items)
+{
+    uint8_t  *start = value + len;
+    unsigned  n = sk_load16(value + SK_AT_ENTRIES);
+    sk_scan_t rest = items, item;
+
+    for (sk_store32(start, 0); n > 0; n--) {
+        if (!sk_text_take(&rest, &item)) {
+            return 0;
+        }
+
+        start += 4;
+        sk_store32(start, (uint32_t) (rest.at - items.at));
+    }
+
+    if (!sk_scan_done(&rest)) {
+        return 0;
+    }
+
+    memcpy(start + 4, items.at, sk_scan_left(&items));
+    len = (size_t) (start + 4 - value) + sk_scan_left(&items);
+    value[SK_AT_TYPE] |= SK_WITH_TEXTS;
+    sk_store64(value + SK_AT_CHECKSUM, sk_value_checksum(key, value, len));
+
+    return len;
+}
+
+static bool
+sk_block_open_texts(sk_block_t *block, const uint8_t *starts, size_t len)
+{
+    size_t   i, starts_len = ((size_t) block->entries + 1) * 4;
+    uint64_t end = 0, size;
+
+    if (len < starts_len || sk_load32(starts) != 0) {
+        return false;
+    }
+
+    for (i = 4; i < starts_len; i += 4) {
+        size = sk_load32(starts + i) - end;
+        end += size;
+
+        if (size < SK_TEXT_ITEM_MIN || size > SK_TEXT_ITEM_MAX) {
+            return false;
+        }
+    }
+
+    block->starts = starts;
+    block->items = (const char *) starts + starts_len;
+
+    return end == len - starts_len;
+}
+
 static bool
 sk_block_open_summary(sk_block_t *block, const uint8_t *bytes)
 {
@@ -176,11 +233,10 @@ sk_block_open(sk_block_t *block, const sk_key_t *key, const uint8_t *bytes,
               size_t len)
 {
     bool   head = key->part == SK_HEAD;
-    size_t header = head ? SK_HEAD_HEADER : SK_BLOCK_HEADER;
+    size_t header = head ? SK_HEAD_HEADER : SK_BLOCK_HEADER, numbers;
 
-    if (len < header || len > SK_BLOCK_MAX_BYTES
-        || bytes[SK_AT_FORMAT] != SK_FORMAT
-        || bytes[SK_AT_TYPE] != (head ? 'H' : 'B')
+    if (len < header || bytes[SK_AT_FORMAT] != SK_FORMAT
+        || (bytes[SK_AT_TYPE] & ~SK_WITH_TEXTS) != (head ? 'H' : 'B')
         || bytes[SK_AT_GUARDS] > (head ? SK_GUARDS : 0))
     {
         return false;
@@ -195,12 +251,21 @@ sk_block_open(sk_block_t *block, const sk_key_t *key, const uint8_t *bytes,
     block->entries = sk_load16(bytes + SK_AT_ENTRIES);
     block->width = bytes[SK_AT_WIDTH];
 
+    numbers = header + sk_block_bitmap_bytes(block->span)
+              + (size_t) block->entries * block->width;
+
     if (block->width > 8 || block->span > SK_BLOCK_POSITIONS
         || block->low % SK_BLOCK_POSITIONS != 0 || block->low > SK_MAX_POSITION
-        || len != header + sk_block_bitmap_bytes(block->span)
-                      + (size_t) block->entries * block->width
+        || len < numbers
         || sk_load64(bytes + SK_AT_CHECKSUM)
                != sk_value_checksum(key, bytes, len))
+    {
+        return false;
+    }
+
+    if (bytes[SK_AT_TYPE] & SK_WITH_TEXTS
+            ? !sk_block_open_texts(block, bytes + numbers, len - numbers)
+            : len != numbers)
     {
         return false;
     }

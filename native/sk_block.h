@@ -4,7 +4,7 @@
  * head holds the positions after the last block, and the list's summary.
  *
  *      0  u8   format (2)
- *      1  u8   type: 'H' head, 'B' block
+ *      1  u8   type: 'H' head, 'B' block; 'h' and 'b' with texts
  *      2  u8   width: bytes per id, 0 to 8
  *      3  u8   SK_GUARD_* bits in a head; zero in a block
  *      4  u16  entries
@@ -17,6 +17,8 @@
  *   head  u64  count, u64 oldest live position, u64 newest live position
  *         one bit per position of the span, in whole u64s; set if live
  *         id - base for each entry, oldest first, in `width` bytes
+ *  texts  u32  where each item (sk_text.h) starts, and where the last ends
+ *         the entries' items, newest first, as a page has them
  *
  * An absent value is unknown; an empty list is a head with count 0.
  */
@@ -24,7 +26,7 @@
 #ifndef SK_BLOCK_H
 #define SK_BLOCK_H
 
-#include "sk_key.h"
+#include "sk_text.h"
 
 #define SK_FORMAT          2
 #define SK_BLOCK_POSITIONS 512
@@ -35,6 +37,9 @@
 
 #define SK_BLOCK_MAX_BYTES                                                     \
     (SK_HEAD_HEADER + SK_BLOCK_POSITIONS / 8 + SK_BLOCK_POSITIONS * 8)
+
+/* What texts may add to that. */
+#define SK_BLOCK_TEXT_BYTES (4 + SK_BLOCK_POSITIONS * (4 + SK_TEXT_ITEM_MAX))
 
 typedef struct {
     uint64_t version;
@@ -61,6 +66,8 @@ typedef struct {
     unsigned       width;
     const uint8_t *bitmap;
     const uint8_t *ids;
+    const uint8_t *starts; /* NULL without texts */
+    const char    *items;
 } sk_block_t;
 
 /*
@@ -70,6 +77,13 @@ typedef struct {
 size_t sk_block_pack(uint8_t *out, const sk_key_t *key,
                      const sk_summary_t *summary, const sk_entry_t *entries,
                      size_t n);
+
+/*
+ * Adds to a packed value its entries' items, newest first. Returns the new
+ * length, or 0 if they are not one for each.
+ */
+size_t sk_block_add_texts(uint8_t *value, size_t len, const sk_key_t *key,
+                          sk_scan_t items);
 
 /* False unless the bytes are a whole, undamaged value made for `key`. */
 bool sk_block_open(sk_block_t *block, const sk_key_t *key,
@@ -92,6 +106,16 @@ sk_block_id(const sk_block_t *block, unsigned index)
     }
 
     return block->base + (sk_load64(end - 8) >> (64 - 8 * block->width));
+}
+
+/* The items of the indexes [from, to), newest first. The block has texts. */
+static inline sk_scan_t
+sk_block_items(const sk_block_t *block, unsigned from, unsigned to)
+{
+    const uint8_t *end = block->starts + (size_t) block->entries * 4;
+
+    return (sk_scan_t){block->items + sk_load32(end - (size_t) to * 4),
+                       block->items + sk_load32(end - (size_t) from * 4)};
 }
 
 static inline uint64_t

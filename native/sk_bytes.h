@@ -22,6 +22,15 @@ sk_load64(const uint8_t *p)
     return v;
 }
 
+static inline uint32_t
+sk_load32(const uint8_t *p)
+{
+    uint32_t v;
+
+    memcpy(&v, p, sizeof(v));
+    return v;
+}
+
 static inline uint16_t
 sk_load16(const uint8_t *p)
 {
@@ -33,6 +42,12 @@ sk_load16(const uint8_t *p)
 
 static inline void
 sk_store64(uint8_t *p, uint64_t v)
+{
+    memcpy(p, &v, sizeof(v));
+}
+
+static inline void
+sk_store32(uint8_t *p, uint32_t v)
 {
     memcpy(p, &v, sizeof(v));
 }

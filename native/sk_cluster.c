@@ -107,6 +107,8 @@ scan_audience(sk_scan_t *scan, char *audience)
 static bool
 scan_policy(sk_scan_t *scan, sk_policy_t *policy)
 {
+    policy->text_ids = sk_scan_word(scan, "ids text\n");
+
     return sk_scan_word(scan, "reads ") && scan_reads(scan, &policy->reads)
            && sk_scan_word(scan, "stale ")
            && scan_id(scan, "\n", &policy->max_stale_seconds)

@@ -2,6 +2,7 @@
  * The trust state, as the control service hands it out, and the ring it makes.
  *
  *     skein 3 LEASE_MS WATERMARK\n
+ *     ids text\n                                            (only if so)
  *     reads public|token|owner\n
  *     stale SECONDS\n
  *     audience TEXT\n
@@ -38,6 +39,7 @@ typedef enum { SK_READS_PUBLIC, SK_READS_TOKEN, SK_READS_OWNER } sk_reads_e;
 
 /* The settings by which the service answers, and so must the module. */
 typedef struct {
+    bool       text_ids;
     sk_reads_e reads;
     uint64_t   max_stale_seconds;
     char       audience[SK_AUDIENCE_MAX + 1]; /* terminated */

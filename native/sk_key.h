@@ -28,6 +28,7 @@
 #define SK_KIND_FEED_DATE "D"
 #define SK_KIND_BLOCKERS  "V"
 #define SK_KIND_HIDDEN    "W"
+#define SK_KIND_TEXT      "X"
 
 /* What a head or an outbox says of its owner, for deciding who may read it. */
 #define SK_GUARD_PROTECTED 1 /* for the owner and the followers alone */

@@ -371,6 +371,21 @@ sk_render_posts(char *out, const sk_post_t *posts, unsigned n, bool externals)
     return out;
 }
 
+static char *
+sk_render_external_texts(char *out, const sk_post_t *posts, unsigned n,
+                         const sk_scan_t *items)
+{
+    unsigned i;
+
+    for (i = 0; i < n; i++) {
+        out = posts[i].external == SK_NONE
+                  ? sk_put(out, "null,")
+                  : sk_copy(out, items[i].at, sk_scan_left(&items[i]));
+    }
+
+    return out - 1;
+}
+
 char *
 sk_merged_render(char *out, const sk_merge_query_t *query,
                  const sk_merged_t *merged, uint64_t watermark)
@@ -392,7 +407,9 @@ sk_merged_render(char *out, const sk_merge_query_t *query,
 
     if (i < n) {
         out = sk_put(out, "],\"external_ids\":[");
-        out = sk_render_posts(out, posts, n, true);
+        out = query->texts != NULL
+                  ? sk_render_external_texts(out, posts, n, query->texts)
+                  : sk_render_posts(out, posts, n, true);
     }
 
     out = sk_put(out, "],\"next_max_id\":");

@@ -9,6 +9,7 @@
 #define SK_MERGE_H
 
 #include "sk_filter.h"
+#include "sk_text.h"
 
 #define SK_MERGE_DEFAULT_COUNT 20
 #define SK_MERGE_MAX_COUNT     200
@@ -22,6 +23,9 @@ typedef struct {
     bool        oldest;    /* the oldest entries in range, still newest first */
     bool        collapse;  /* of a post and its reposts, only the oldest */
     uint64_t    watermark; /* for `collapse`; read before the values were */
+
+    /* For rendering under ids=text: the item of each external id, by index. */
+    const sk_scan_t *texts;
 } sk_merge_query_t;
 
 typedef struct {
@@ -51,9 +55,11 @@ size_t sk_merge_fold(uint8_t *out, const sk_key_t *key,
                      uint64_t stamp, unsigned window);
 
 static inline size_t
-sk_merged_room(const sk_merged_t *merged)
+sk_merged_room(const sk_merge_query_t *query, const sk_merged_t *merged)
 {
-    return 160 + (size_t) merged->count * 48;
+    size_t each = query->texts != NULL ? 48 + SK_TEXT_ITEM_MAX : 48;
+
+    return 160 + merged->count * each;
 }
 
 /*

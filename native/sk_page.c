@@ -6,6 +6,7 @@ typedef struct {
     uint64_t   last;   /* the block where the reach ends */
     unsigned   missing;
     unsigned   blocks_left;
+    bool       texts;
 } sk_walk_t;
 
 static uint64_t
@@ -209,6 +210,10 @@ sk_walk(sk_walk_t *walk, sk_page_t *page, const sk_block_t *head,
             walk->blocks_left--;
         }
 
+        if (walk->texts && block->starts == NULL) {
+            return SK_PAGE_NEEDS_SQL;
+        }
+
         /* The cursors rely on the ends being where the head says. */
         if (!sk_block_admits(block, head->summary.oldest)
             || !sk_block_admits(block, head->summary.newest))
@@ -272,6 +277,7 @@ sk_page_seek(sk_page_t *page, const sk_page_query_t *query,
         walk.last = walk.reach.upward ? high : low;
         walk.missing = query->count;
         walk.blocks_left = SK_PAGE_MAX_BLOCKS;
+        walk.texts = query->texts;
 
         outcome = sk_walk(&walk, page, head, source, data);
 

@@ -22,6 +22,7 @@ typedef struct {
     unsigned   count; /* 1 to SK_PAGE_MAX_COUNT */
     bool       oldest_first;
     sk_style_e style;
+    bool       texts; /* shows the ids' texts, in place of their numbers */
 } sk_page_query_t;
 
 /* The positions a cursor may reach, and the end of them that it starts at. */

@@ -30,19 +30,39 @@ read_id(sk_scan_t text, uint64_t *id)
     return sk_digits_parse(text.at, sk_scan_left(&text), id);
 }
 
+static sk_app_id_t
+app_id(sk_scan_t given)
+{
+    uint64_t number;
+
+    return (sk_app_id_t){given, read_id(given, &number) ? number : SK_NO_ID};
+}
+
+/* Takes all before the last dot, which may have dots of its own. */
+static sk_scan_t
+take_stem(sk_scan_t *scan)
+{
+    sk_scan_t stem = *scan;
+
+    while (stem.end > stem.at && *--stem.end != '.') {
+        /* void */
+    }
+
+    scan->at = stem.end;
+    return stem;
+}
+
 bool
 sk_route_match(sk_route_t *route, const char *pattern, const char *path,
                size_t len)
 {
     sk_scan_t scan = sk_scan_of(path, len), kind;
 
-    *route = (sk_route_t){.id = SK_NO_ID};
+    *route = (sk_route_t){.user.number = SK_NO_ID};
 
     for (; *pattern != '\0'; pattern++) {
         if (*pattern == '#') {
-            if (!read_id(sk_scan_until(&scan, '.'), &route->id)) {
-                return false;
-            }
+            route->user = app_id(take_stem(&scan));
 
         } else if (*pattern == '?') {
             kind = sk_scan_until(&scan, '/');
@@ -125,7 +145,8 @@ static unsigned
 read_common_parameter(sk_query_t *query, sk_scan_t name, sk_scan_t value)
 {
     if (sk_scan_is(name, "user_id")) {
-        return read_id(value, &query->user_id) ? USER_ID : REFUSED;
+        query->user = app_id(value);
+        return is_printable(value) ? USER_ID : REFUSED;
     }
 
     if (sk_scan_is(name, "screen_name") || sk_scan_is(name, "page")
@@ -150,7 +171,8 @@ read_list_parameter(sk_query_t *query, sk_scan_t name, sk_scan_t value)
     }
 
     if (sk_scan_is(name, "owner_id")) {
-        return read_id(value, &query->owner_id) ? OWNER_ID : REFUSED;
+        query->owner = app_id(value);
+        return is_printable(value) ? OWNER_ID : REFUSED;
     }
 
     if (sk_scan_is(name, "stringify_ids")) {
@@ -216,9 +238,9 @@ sk_query_parse(sk_query_t *query, sk_query_e type, const char *text, size_t len)
     bool      list = type == SK_QUERY_LIST;
 
     *query = (sk_query_t){
-        .user_id = SK_NO_ID,
+        .user.number = SK_NO_ID,
         .count = list ? SK_PAGE_MAX_COUNT : SK_MERGE_DEFAULT_COUNT,
-        .owner_id = SK_NO_ID,
+        .owner.number = SK_NO_ID,
         .cursor = -1,
         .min_id = SK_NO_ID,
         .max_id = SK_MAX_ID,

@@ -12,8 +12,14 @@
 
 #define SK_NO_ID UINT64_MAX
 
+/* One of the application's ids, which may be a number or a text. */
 typedef struct {
-    uint64_t    id; /* or SK_NO_ID */
+    sk_scan_t given;  /* as it came; `at` is NULL if it is absent */
+    uint64_t  number; /* or SK_NO_ID */
+} sk_app_id_t;
+
+typedef struct {
+    sk_app_id_t user;
     const char *kind; /* points into the path, or is NULL */
     size_t      kind_len;
     bool        xml;
@@ -23,14 +29,14 @@ typedef struct {
 typedef enum { SK_QUERY_LIST, SK_QUERY_TIMELINE } sk_query_e;
 
 typedef struct {
-    uint64_t user_id; /* or SK_NO_ID */
-    unsigned count;
+    sk_app_id_t user;
+    unsigned    count;
 
     /* A list's. */
-    uint64_t owner_id; /* or SK_NO_ID */
-    int64_t  cursor;
-    bool     stringify_ids;
-    bool     ascending;
+    sk_app_id_t owner;
+    int64_t     cursor;
+    bool        stringify_ids;
+    bool        ascending;
 
     /* A timeline's. */
     uint64_t since_id;
@@ -46,7 +52,7 @@ typedef enum { SK_TAG_ABSENT, SK_TAG_LISTED, SK_TAG_UNCLEAR } sk_tag_e;
 
 /*
  * Whether the path is the pattern followed by ".json" or ".xml". In a pattern,
- * '#' stands for an id and '?' for an application's kind.
+ * a last '#' stands for a user and '?' for an application's kind.
  */
 bool sk_route_match(sk_route_t *route, const char *pattern, const char *path,
                     size_t len);

@@ -37,6 +37,51 @@ sk_render_item(char *out, sk_style_e style, uint64_t id)
     }
 }
 
+char *
+sk_render_text(char *out, sk_style_e style, sk_scan_t item)
+{
+    return style == SK_STYLE_XML ? sk_text_write_xml(out, item)
+                                 : sk_copy(out, item.at, sk_scan_left(&item));
+}
+
+static char *
+sk_render_texts(char *out, const sk_page_query_t *query, const sk_run_t *run)
+{
+    unsigned i, index;
+
+    for (i = 0; i < run->to - run->from; i++) {
+        index = query->oldest_first ? run->from + i : run->to - 1 - i;
+        out = sk_render_text(out, query->style,
+                             sk_block_items(run->block, index, index + 1));
+    }
+
+    return out;
+}
+
+size_t
+sk_render_run_room(const sk_page_query_t *query, const sk_run_t *run)
+{
+    if (query->texts) {
+        return sk_render_texts_room(
+            query->style, sk_block_items(run->block, run->from, run->to));
+    }
+
+    return (size_t) (run->to - run->from) * SK_ITEM_MAX;
+}
+
+size_t
+sk_render_page_room(const sk_page_query_t *query, const sk_page_t *page)
+{
+    unsigned i;
+    size_t   room = sk_render_room(0);
+
+    for (i = 0; i < page->run_count; i++) {
+        room += sk_render_run_room(query, &page->runs[i]);
+    }
+
+    return room;
+}
+
 static char *
 sk_render_singly(char *out, const sk_page_query_t *query, const sk_run_t *run)
 {
@@ -58,6 +103,10 @@ char *
 sk_render_run(char *out, const sk_page_query_t *query, const sk_run_t *run)
 {
     sk_run_t rest = *run;
+
+    if (query->texts) {
+        return sk_render_texts(out, query, run);
+    }
 
     out = sk_render_wide(out, query, &rest);
     return sk_render_singly(out, query, &rest);
@@ -115,7 +164,9 @@ sk_render_etag(char *out, const sk_page_query_t *query, const sk_frame_t *frame)
                         (uint64_t) frame->next_cursor,
                         (uint64_t) frame->previous_cursor,
                         frame->total,
-                        (uint64_t) query->style * 2 + query->oldest_first};
+                        (uint64_t) query->texts * 8
+                            + (uint64_t) query->style * 2
+                            + query->oldest_first};
 
     /* The seed is fixed, so that ETags outlast a change of format. */
     return sk_render_hash_etag(out, sk_hash(facts, sizeof(facts), 1));

@@ -60,8 +60,8 @@ sk_scan_is(sk_scan_t scan, const char *word)
 static inline sk_scan_t
 sk_scan_until(sk_scan_t *scan, char stop)
 {
-    const char *found = memchr(scan->at, stop, sk_scan_left(scan));
-    sk_scan_t   taken = {scan->at, found != NULL ? found : scan->end};
+    const void *found = memchr(scan->at, stop, sk_scan_left(scan));
+    sk_scan_t   taken = {scan->at, found ? (const char *) found : scan->end};
 
     scan->at = taken.end;
     return taken;

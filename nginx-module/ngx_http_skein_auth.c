@@ -156,6 +156,8 @@ ngx_http_skein_identify(ngx_http_skein_caller_t *caller,
     struct timeval   now;
     ngx_table_elt_t *header = r->headers_in.authorization;
 
+    caller->named = NULL;
+
     if (!ngx_http_skein_named_user(r, &caller->user)) {
         return false;
     }
@@ -171,6 +173,12 @@ ngx_http_skein_identify(ngx_http_skein_caller_t *caller,
     if (!ngx_http_skein_skip_scheme(&text)
         || !ngx_http_skein_token_verify(auth, text, &claims)
         || !sk_claims_hold(&claims, (uint64_t) now.tv_sec))
+    {
+        return false;
+    }
+
+    if (auth->trust->policy.text_ids
+        && (!claims.service || caller->user != SK_NO_ID))
     {
         return false;
     }

@@ -7,7 +7,7 @@
 #include <ngx_core.h>
 #include <ngx_http.h>
 
-#include "ngx_http_skein_trust.h"
+#include "ngx_http_skein_texts.h"
 #include "sk_query.h"
 
 #define NGX_HTTP_SKEIN_MAX_SECRETS 2
@@ -31,6 +31,9 @@ typedef enum {
 typedef struct {
     ngx_http_skein_role_e role;
     uint64_t              user; /* the acting user, or SK_NO_ID */
+
+    /* Under ids=text, the acting user and whomever else the request names. */
+    ngx_http_skein_named_t *named;
 } ngx_http_skein_caller_t;
 
 ngx_int_t ngx_http_skein_auth_start(ngx_http_skein_auth_t *auth,

@@ -152,6 +152,26 @@ ngx_http_skein_text_create(ngx_http_skein_view_t *view,
     return text;
 }
 
+/* Text ids lie in the value itself, as the usual page has them. */
+static ngx_str_t
+ngx_http_skein_run_items(const sk_run_t *run, const sk_page_query_t *query)
+{
+    ngx_http_skein_view_t *view = ngx_http_skein_view_of(run);
+    sk_scan_t items = sk_block_items(run->block, run->from, run->to);
+
+    view->rendered += run->to - run->from;
+
+    if (view->marks == NULL && view->rendered > view->block.entries) {
+        ngx_http_skein_view_mark(view);
+    }
+
+    if (query->style == SK_STYLE_XML || query->oldest_first) {
+        return (ngx_str_t) ngx_null_string;
+    }
+
+    return (ngx_str_t){sk_scan_left(&items), (u_char *) items.at};
+}
+
 /*
  * The run's items from kept text, or an empty string. Waiting until the text
  * would have paid for itself spares a working set larger than the local cache
@@ -231,11 +251,12 @@ ngx_http_skein_page_body(ngx_pool_t *pool, const sk_page_query_t *query,
     ngx_http_skein_chain_t chain = {pool, &body};
 
     for (i = 0; i < n; i++) {
-        texts[i] = ngx_http_skein_run_text(&page->runs[i], query);
+        texts[i] = query->texts
+                       ? ngx_http_skein_run_items(&page->runs[i], query)
+                       : ngx_http_skein_run_text(&page->runs[i], query);
 
         if (texts[i].len == 0) {
-            room += (size_t) SK_ITEM_MAX
-                    * (page->runs[i].to - page->runs[i].from);
+            room += sk_render_run_room(query, &page->runs[i]);
 
         } else if (texts[i].len < MIN_SLICE) {
             room += texts[i].len;

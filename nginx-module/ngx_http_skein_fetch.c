@@ -288,7 +288,9 @@ ngx_http_skein_fetch_doubt(ngx_http_skein_fetch_t       *fetch,
     ngx_http_skein_slot_t *slot;
 
     for (slot = fetch->slots; slot != NULL; slot = slot->next) {
-        if (slot->vouched && slot->voucher != current->serial) {
+        if (slot->vouched && slot->voucher != current->serial
+            && slot->voucher != NGX_HTTP_SKEIN_LASTING)
+        {
             ngx_http_skein_fetch_reset(slot);
             slot->voucher = current->serial;
             ngx_http_skein_fetch_ask(slot);

@@ -17,6 +17,9 @@
 #include "ngx_http_skein_local.h"
 #include "ngx_http_skein_trust.h"
 
+/* The voucher of a value that never changes. */
+#define NGX_HTTP_SKEIN_LASTING UINT64_MAX
+
 typedef struct ngx_http_skein_fetch_s ngx_http_skein_fetch_t;
 typedef struct ngx_http_skein_slot_s  ngx_http_skein_slot_t;
 

@@ -170,7 +170,9 @@ ngx_http_skein_list_advance(ngx_http_skein_list_t *list, sk_page_t *page)
                                                               : NGX_DECLINED;
     }
 
-    if (ngx_http_skein_list_pass(list) == NGX_DECLINED) {
+    if (ngx_http_skein_list_pass(list) == NGX_DECLINED
+        || !ngx_http_skein_texts_confirm(list->gate.caller.named, &list->fetch))
+    {
         return NGX_DECLINED;
     }
 
@@ -239,7 +241,9 @@ ngx_http_skein_list_serve(ngx_http_request_t *r, const sk_key_t *head,
     list->head = ngx_http_skein_fetch_add(&list->fetch, head,
                                           &ngx_http_skein_block_format);
 
-    if (list->head == NULL || ngx_http_skein_fetch_ask(list->head) != NGX_OK) {
+    if (list->head == NULL || ngx_http_skein_fetch_ask(list->head) != NGX_OK
+        || !ngx_http_skein_texts_confirm(caller->named, &list->fetch))
+    {
         return ngx_http_skein_give_up(&list->fetch);
     }
 

@@ -13,6 +13,7 @@ typedef struct {
     sk_query_t              query;
     ngx_http_skein_caller_t caller;
     ngx_uint_t              reads;
+    bool                    text_ids;
 } ngx_http_skein_asked_t;
 
 struct ngx_http_skein_source_s {
@@ -29,10 +30,10 @@ struct ngx_http_skein_source_s {
 static uint64_t
 ngx_http_skein_owner_by_reads(const ngx_http_skein_asked_t *asked)
 {
-    uint64_t owner = asked->route.id;
+    uint64_t owner = asked->route.user.number;
 
     if (owner == SK_NO_ID) {
-        owner = asked->query.user_id;
+        owner = asked->query.user.number;
     }
 
     if (owner == SK_NO_ID) {
@@ -58,14 +59,15 @@ ngx_http_skein_owner_by_reads(const ngx_http_skein_asked_t *asked)
 static uint64_t
 ngx_http_skein_owner_for_service(const ngx_http_skein_asked_t *asked)
 {
-    return asked->caller.role == NGX_HTTP_SKEIN_SERVICE ? asked->query.owner_id
-                                                        : SK_NO_ID;
+    return asked->caller.role == NGX_HTTP_SKEIN_SERVICE
+               ? asked->query.owner.number
+               : SK_NO_ID;
 }
 
 static uint64_t
 ngx_http_skein_owner_is_caller(const ngx_http_skein_asked_t *asked)
 {
-    return asked->query.user_id == SK_NO_ID ? asked->caller.user : SK_NO_ID;
+    return asked->query.user.number == SK_NO_ID ? asked->caller.user : SK_NO_ID;
 }
 
 static const ngx_http_skein_source_t ngx_http_skein_sources[] = {
@@ -161,11 +163,6 @@ ngx_http_skein_is_plain_read(ngx_http_request_t *r)
 {
     ngx_http_headers_in_t *in = &r->headers_in;
 
-    /* nginx tidies such paths, but the service is sent them as they came. */
-    if (r->complex_uri || r->quoted_uri) {
-        return false;
-    }
-
     if (in->content_length_n > 0 || in->chunked
         || (in->content_length != NULL && ngx_http_skein_describes_body(r)))
     {
@@ -176,15 +173,87 @@ ngx_http_skein_is_plain_read(ngx_http_request_t *r)
            && in->if_unmodified_since == NULL;
 }
 
+/* Whether the path as it came has escapes in its user alone. */
+static bool
+ngx_http_skein_escapes_only(ngx_http_request_t *r, const sk_route_t *route)
+{
+    char        buffer[SK_TEXT_MAX];
+    sk_scan_t   uri = sk_scan_of(r->unparsed_uri.data, r->unparsed_uri.len);
+    sk_scan_t   path = sk_scan_until(&uri, '?'), segment, user;
+    const char *suffix = route->xml ? ".xml" : ".json";
+
+    do {
+        segment = sk_scan_until(&path, '/');
+
+    } while (!memchr(segment.at, '%', sk_scan_left(&segment))
+             && sk_scan_word(&path, "/"));
+
+    if (!sk_scan_done(&path) || sk_scan_left(&segment) < ngx_strlen(suffix)) {
+        return false;
+    }
+
+    path.at = segment.end -= ngx_strlen(suffix);
+
+    return sk_scan_is(path, suffix)
+           && sk_text_unescape(buffer, segment, false, &user)
+           && sk_scan_bytes(&user, route->user.given.at,
+                            sk_scan_left(&route->user.given))
+           && sk_scan_done(&user);
+}
+
+/* nginx tidies a path, but the service is sent it as it came. */
+static bool
+ngx_http_skein_is_plain_path(ngx_http_request_t           *r,
+                             const ngx_http_skein_asked_t *asked)
+{
+    if (r->complex_uri) {
+        return false;
+    }
+
+    return !r->quoted_uri
+           || (asked->text_ids && asked->route.user.given.at != NULL
+               && ngx_http_skein_escapes_only(r, &asked->route));
+}
+
+/* Gives an id its number. False if it is there, and is not plainly an id. */
+static bool
+ngx_http_skein_source_name(ngx_http_request_t *r, ngx_http_skein_asked_t *asked,
+                           sk_app_id_t *id)
+{
+    char      buffer[SK_TEXT_MAX];
+    sk_scan_t text = id->given;
+
+    if (text.at == NULL || !asked->text_ids) {
+        return text.at == NULL || id->number != SK_NO_ID;
+    }
+
+    /* nginx has unescaped the path, in which a slash would end the id. */
+    if (id == &asked->route.user
+            ? memchr(text.at, '/', sk_scan_left(&text)) != NULL
+            : !sk_text_unescape(buffer, id->given, true, &text))
+    {
+        return false;
+    }
+
+    id->number = ngx_http_skein_text_number(text);
+
+    return id->number != SK_NO_ID
+           && ngx_http_skein_texts_name(&asked->caller.named, r->pool, text,
+                                        id->number);
+}
+
 static bool
 ngx_http_skein_source_route(const ngx_http_skein_source_t *source,
-                            const ngx_str_t *uri, sk_route_t *route)
+                            const ngx_str_t *uri, ngx_http_skein_asked_t *asked)
 {
     const char *const *pattern;
+    sk_route_t        *route = &asked->route;
 
     for (pattern = source->routes; *pattern != NULL; pattern++) {
         if (sk_route_match(route, *pattern, (char *) uri->data, uri->len)) {
-            return true;
+            /* Among numbers, any other text is a screen name. */
+            return asked->text_ids || route->user.given.at == NULL
+                   || route->user.number != SK_NO_ID;
         }
     }
 
@@ -202,7 +271,8 @@ ngx_http_skein_source_list(ngx_http_request_t *r, const sk_key_t *head,
         .oldest_first = source->takes_order && asked->query.ascending,
         .style = asked->route.xml             ? SK_STYLE_XML
                  : asked->query.stringify_ids ? SK_STYLE_JSON_STRINGS
-                                              : SK_STYLE_JSON};
+                                              : SK_STYLE_JSON,
+        .texts = asked->text_ids};
 
     return ngx_http_skein_list_serve(r, head, &query, &asked->caller);
 }
@@ -268,17 +338,23 @@ ngx_http_skein_source_handler(ngx_http_request_t *r)
     lcf = ngx_http_get_module_loc_conf(r, ngx_http_skein_module);
     mcf = ngx_http_get_module_main_conf(r, ngx_http_skein_module);
 
+    asked.text_ids = mcf->cache.trust.policy.text_ids;
+
     /* What asks for no page is no miss. */
     if (!(r->method & (NGX_HTTP_GET | NGX_HTTP_HEAD))
-        || !ngx_http_skein_source_route(lcf->source, &r->uri, &asked.route))
+        || !ngx_http_skein_source_route(lcf->source, &r->uri, &asked))
     {
         return ngx_http_named_location(r, &lcf->fallback);
     }
 
     if (!mcf->started || !ngx_http_skein_is_plain_read(r)
+        || !ngx_http_skein_is_plain_path(r, &asked)
         || !sk_query_parse(&asked.query, lcf->source->type,
                            (char *) r->args.data, r->args.len)
-        || !ngx_http_skein_identify(&asked.caller, &mcf->auth, r))
+        || !ngx_http_skein_identify(&asked.caller, &mcf->auth, r)
+        || !ngx_http_skein_source_name(r, &asked, &asked.route.user)
+        || !ngx_http_skein_source_name(r, &asked, &asked.query.user)
+        || !ngx_http_skein_source_name(r, &asked, &asked.query.owner))
     {
         return ngx_http_skein_hand_over(r);
     }

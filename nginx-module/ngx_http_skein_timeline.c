@@ -21,6 +21,8 @@ typedef struct {
     ngx_http_skein_answer_t answer;
     ngx_chain_t             link;
     ngx_buf_t               buf;
+
+    ngx_http_skein_externals_t externals;
 } ngx_http_skein_timeline_t;
 
 static bool
@@ -141,7 +143,9 @@ ngx_http_skein_timeline_pass(ngx_http_skein_timeline_t *tl)
 static bool
 ngx_http_skein_timeline_gather(ngx_http_skein_timeline_t *tl)
 {
-    if (!ngx_http_skein_timeline_ask(tl->own)) {
+    if (!ngx_http_skein_timeline_ask(tl->own)
+        || !ngx_http_skein_texts_confirm(tl->gate.caller.named, &tl->fetch))
+    {
         return false;
     }
 
@@ -181,25 +185,21 @@ ngx_http_skein_timeline_merge(const ngx_http_skein_timeline_t *tl,
 }
 
 static ngx_int_t
-ngx_http_skein_timeline_send(ngx_http_skein_timeline_t *tl)
+ngx_http_skein_timeline_send(ngx_http_skein_timeline_t *tl,
+                             const sk_merged_t         *merged)
 {
     char               *start, *end;
     sk_tag_e            tag;
-    sk_merged_t         merged;
     ngx_http_request_t *r = tl->fetch.request;
 
-    tl->query.watermark = tl->fetch.watermark;
+    tl->query.texts = tl->externals.items;
 
-    if (ngx_http_skein_timeline_merge(tl, &merged) != SK_MERGE_DONE) {
-        return ngx_http_skein_give_up(&tl->fetch);
-    }
-
-    start = ngx_pnalloc(r->pool, sk_merged_room(&merged));
+    start = ngx_pnalloc(r->pool, sk_merged_room(&tl->query, merged));
     if (start == NULL) {
         return ngx_http_skein_give_up(&tl->fetch);
     }
 
-    end = sk_merged_render(start, &tl->query, &merged,
+    end = sk_merged_render(start, &tl->query, merged,
                            tl->inbox != NULL ? tl->fetch.watermark : SK_MAX_ID);
     sk_merged_etag(tl->answer.etag, start, end - start);
 
@@ -221,17 +221,39 @@ ngx_http_skein_timeline_send(ngx_http_skein_timeline_t *tl)
     return ngx_http_skein_send(&tl->fetch, &tl->answer);
 }
 
+/* False if the service must answer. True is final once nothing is pending. */
+static bool
+ngx_http_skein_timeline_advance(ngx_http_skein_timeline_t *tl,
+                                sk_merged_t               *merged)
+{
+    if (!ngx_http_skein_timeline_gather(tl)) {
+        return false;
+    }
+
+    if (tl->fetch.pending > 0) {
+        return true;
+    }
+
+    /* Only under ids=text does a request name any, and then at least one. */
+    return ngx_http_skein_timeline_merge(tl, merged) == SK_MERGE_DONE
+           && (tl->gate.caller.named == NULL
+               || ngx_http_skein_texts_gather(
+                   &tl->externals, &tl->fetch, merged->posts,
+                   ngx_min(merged->count, tl->query.count)));
+}
+
 static void
 ngx_http_skein_timeline_fetched(ngx_http_skein_fetch_t *fetch)
 {
+    sk_merged_t                merged;
     ngx_http_request_t        *r = fetch->request;
     ngx_http_skein_timeline_t *tl = (ngx_http_skein_timeline_t *) fetch;
 
-    if (!ngx_http_skein_timeline_gather(tl)) {
+    if (!ngx_http_skein_timeline_advance(tl, &merged)) {
         ngx_http_finalize_request(r, ngx_http_skein_give_up(fetch));
 
     } else if (fetch->pending == 0) {
-        ngx_http_finalize_request(r, ngx_http_skein_timeline_send(tl));
+        ngx_http_finalize_request(r, ngx_http_skein_timeline_send(tl, &merged));
     }
 }
 
@@ -259,6 +281,7 @@ ngx_http_skein_timeline_serve(ngx_http_request_t *r, const sk_key_t *key,
     ngx_http_skein_trust_sample(&mcf->cache.trust, key);
 
     tl->query = *query;
+    tl->query.watermark = tl->fetch.watermark;
     tl->gate.caller = *caller;
     tl->own = ngx_http_skein_timeline_add(tl, SK_KIND_OUTBOX, key->owner);
 

@@ -23,11 +23,16 @@ export interface Summary {
 /** Position, id, position, id, and so on, oldest first. */
 export type Entries = BigUint64Array;
 
+/** Under `ids=text`, the ids of entries or posts, newest first: each as JSON, and a comma. */
+export type Items = Buffer;
+
 export interface PageQuery {
   cursor: bigint;
   count: number;
   oldestFirst: boolean;
   style: 'numbers' | 'strings' | 'xml';
+  /** Shows the ids' texts, in place of their numbers. */
+  texts?: boolean;
 }
 
 export interface RenderedPage {
@@ -93,7 +98,7 @@ interface Addon {
   format: number;
   blockPositions: number;
   Ring: new (cluster: string) => Ring;
-  packBlock(key: CacheKey, summary: Summary, entries: Entries): Buffer;
+  packBlock(key: CacheKey, summary: Summary, entries: Entries, items?: Items): Buffer;
   /** Undefined unless the bytes are a valid value for the key. */
   openBlock(key: CacheKey, bytes: Buffer): { version: number; number: number } | undefined;
   /** The page, or the blocks it still needs, or undefined when only SQL can give it. */
@@ -104,7 +109,11 @@ interface Addon {
     blocks: Map<number, Buffer>,
   ): RenderedPage | { first: number; count: number } | undefined;
   pageReach(query: PageQuery, summary: Summary): Reach;
-  renderEntries(query: PageQuery, summary: Summary, entries: Entries): RenderedPage;
+  renderEntries(query: PageQuery, summary: Summary, entries: Entries, items?: Items): RenderedPage;
+
+  packText(key: CacheKey, item: Items): Buffer;
+  /** The id as JSON. Undefined unless the bytes are a valid value for the key. */
+  openText(key: CacheKey, bytes: Buffer): string | undefined;
 
   packTimeline(key: CacheKey, base: TimelineBase): Buffer;
   packRecord(event: number, author: bigint, post: TimelinePosts): Buffer;
@@ -130,7 +139,12 @@ interface Addon {
     keys: CacheKey[],
     values: Buffer[],
   ): TimelinePosts | 'inbox' | 'undecided';
-  renderTimeline(query: TimelineQuery, posts: TimelinePosts, watermark: bigint): RenderedPage;
+  renderTimeline(
+    query: TimelineQuery,
+    posts: TimelinePosts,
+    watermark: bigint,
+    externalIds?: Items,
+  ): RenderedPage;
 }
 
 function load(): Addon {

@@ -24,6 +24,10 @@ async function printToken(options: TokenOptions): Promise<void> {
   if (user === undefined && !service) throw new Error('give either --user ID or --service');
   const { secret } = await targetAccess(options);
   const { signToken } = await import('../api/http/tokens.js');
-  const token = await signToken(secret, user === undefined ? { service: true } : { user }, ttl);
+  const token = await signToken(
+    secret,
+    user === undefined ? { service: true } : { user: String(user) },
+    ttl,
+  );
   printResult(options, { token }, token);
 }

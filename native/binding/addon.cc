@@ -5,6 +5,7 @@ NAN_MODULE_INIT(init) {
   skein::set(target, "blockPositions", skein::number(SK_BLOCK_POSITIONS));
   skein::exportCluster(target);
   skein::exportLists(target);
+  skein::exportTexts(target);
   skein::exportTimelines(target);
 }
 

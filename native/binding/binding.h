@@ -7,6 +7,7 @@
 #include <nan.h>
 
 #include <string>
+#include <vector>
 
 extern "C" {
 #include "sk_cluster.h"
@@ -111,6 +112,21 @@ class Reader {
     return {reinterpret_cast<const T *>(data),
             node::Buffer::Length(value) / sizeof(T)};
   }
+
+  sk_scan_t scan(Value value) {
+    auto bytes = span<char>(value);
+    return sk_scan_of(bytes.data, bytes.size);
+  }
+
+  // The first `count` items (sk_text.h) of a buffer.
+  std::vector<sk_scan_t> items(Value value, size_t count) {
+    std::vector<sk_scan_t> taken(count);
+    sk_scan_t rest = scan(value);
+    for (auto &item : taken) {
+      if (!sk_text_take(&rest, &item)) fail("expected an item for each id");
+    }
+    return taken;
+  }
 };
 
 // { kind, owner, block? }
@@ -150,6 +166,7 @@ inline Value bytes(const void *start, size_t size) {
 
 void exportCluster(v8::Local<v8::Object> target);
 void exportLists(v8::Local<v8::Object> target);
+void exportTexts(v8::Local<v8::Object> target);
 void exportTimelines(v8::Local<v8::Object> target);
 
 }  // namespace skein

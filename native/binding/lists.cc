@@ -22,7 +22,8 @@ sk_page_query_t readQuery(Reader &reader, Value value) {
           reader.field(value, "oldestFirst")->IsTrue(),
           style == "xml"       ? SK_STYLE_XML
           : style == "strings" ? SK_STYLE_JSON_STRINGS
-                               : SK_STYLE_JSON};
+                               : SK_STYLE_JSON,
+          reader.field(value, "texts")->IsTrue()};
 }
 
 Value pageResult(const char *start, const char *end,
@@ -39,11 +40,16 @@ void packBlock(Arguments info) {
   Key key(reader, info[0]);
   sk_summary_t summary = readSummary(reader, info[1]);
   auto entries = reader.span<sk_entry_t>(info[2]);
+  bool hasTexts = !info[3]->IsUndefined();
+  sk_scan_t items = hasTexts ? reader.scan(info[3]) : sk_scan_t{};
   if (!reader.ok) return;
 
-  uint8_t out[SK_BLOCK_MAX_BYTES];
+  uint8_t out[SK_BLOCK_MAX_BYTES + SK_BLOCK_TEXT_BYTES];
   size_t size =
       sk_block_pack(out, &key.key, &summary, entries.data, entries.size);
+  if (size > 0 && hasTexts) {
+    size = sk_block_add_texts(out, size, &key.key, items);
+  }
   if (size == 0) return Nan::ThrowError("entries and summary disagree");
   info.GetReturnValue().Set(bytes(out, size));
 }
@@ -106,7 +112,7 @@ void seekPage(Arguments info) {
     set(wanted, "count", number(page.wanted.count));
     info.GetReturnValue().Set(wanted);
   } else if (outcome == SK_PAGE_FOUND) {
-    std::unique_ptr<char[]> out(new char[sk_render_room(page.frame.entries)]);
+    std::unique_ptr<char[]> out(new char[sk_render_page_room(&query, &page)]);
     page.frame.digest = sk_page_digest(&page);
     char *end = sk_render_page(out.get(), &query, &page);
     info.GetReturnValue().Set(pageResult(out.get(), end, query, page.frame));
@@ -133,6 +139,8 @@ void renderEntries(Arguments info) {
   sk_summary_t summary = readSummary(reader, info[1]);
   auto entries = reader.span<sk_entry_t>(info[2]);
   if (entries.size > query.count) reader.fail("more entries than asked for");
+  std::vector<sk_scan_t> items;
+  if (query.texts) items = reader.items(info[3], entries.size);
   if (!reader.ok) return;
 
   sk_frame_t frame = {};
@@ -140,12 +148,16 @@ void renderEntries(Arguments info) {
   sk_frame_close(&frame, &query, &summary, n ? entries.data[0].position : 0,
                  n ? entries.data[n - 1].position : 0);
 
-  std::unique_ptr<char[]> out(new char[sk_render_room(frame.entries)]);
+  size_t room = sk_render_room(frame.entries);
+  for (auto item : items) room += sk_render_texts_room(query.style, item);
+  std::unique_ptr<char[]> out(new char[room]);
   char *end = sk_render_opening(out.get(), query.style);
   for (size_t i = 0; i < n; i++) {
-    const sk_entry_t &entry = entries.data[query.oldest_first ? i : n - 1 - i];
+    size_t index = query.oldest_first ? i : n - 1 - i;
+    const sk_entry_t &entry = entries.data[index];
     frame.digest += sk_entry_digest(entry.position, entry.id);
-    end = sk_render_item(end, query.style, entry.id);
+    end = query.texts ? sk_render_text(end, query.style, items[n - 1 - index])
+                      : sk_render_item(end, query.style, entry.id);
   }
   end -= sk_render_trim(query.style, &frame);
   end = sk_render_closing(end, query.style, &frame);

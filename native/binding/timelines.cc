@@ -190,12 +190,15 @@ void renderTimeline(Arguments info) {
   auto posts = reader.span<sk_post_t>(info[1]);
   uint64_t watermark = reader.u64(info[2]);
   if (posts.size > query.count + 1) reader.fail("more posts than asked for");
+  std::vector<sk_scan_t> items;
+  if (!info[3]->IsUndefined()) items = reader.items(info[3], posts.size);
+  if (!items.empty()) query.texts = items.data();
   if (!reader.ok) return;
 
   sk_merged_t merged;
   merged.count = unsigned(posts.size);
   std::copy(posts.data, posts.data + posts.size, merged.posts);
-  std::unique_ptr<char[]> out(new char[sk_merged_room(&merged)]);
+  std::unique_ptr<char[]> out(new char[sk_merged_room(&query, &merged)]);
   size_t size = size_t(sk_merged_render(out.get(), &query, &merged, watermark) -
                        out.get());
   char etag[SK_ETAG_LEN];

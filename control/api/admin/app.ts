@@ -4,6 +4,7 @@ import type { Logger } from 'pino';
 import { ApiError } from '../../base/errors.js';
 import type { Broker } from '../../delivery/broker/broker.js';
 import { noToken } from '../../social/visibility/viewer.js';
+import type { AppIds } from '../../store/ids/app-ids.js';
 import { bearerToken, type Access } from '../http/caller.js';
 import { receiveBody } from '../http/request.js';
 import { refuseUnknownRoute, sendErrors, stillStarting } from '../http/respond.js';
@@ -32,7 +33,7 @@ const hasParamsInBody = ({ methods, paths, params = {}, body }: Route): boolean 
   Object.keys(params).some((name) => !paths[0]?.includes(`:${name}`));
 
 export function createAdminApp(
-  parts: PartsOf<typeof adminRoutes> & { broker?: Broker; log: Logger },
+  parts: PartsOf<typeof adminRoutes> & { broker?: Broker; log: Logger; ids: AppIds },
 ): Express {
   /** With a broker, the service listens before its engine has started. */
   function mustHaveStarted(): void {
@@ -43,6 +44,7 @@ export function createAdminApp(
     const router = Router();
     const table = adminRoutes.filter((route) => route.access === access);
     mount(router, table, parts, {
+      ids: parts.ids,
       async enter(route, request, response) {
         if (!route.whileStarting) mustHaveStarted();
         if (hasParamsInBody(route)) await receiveBody(request, response);

@@ -22,7 +22,7 @@ const description = route('GET', '/admin/openapi.json', {
   access: 'admin',
   answer: json(anyObject),
   handle: (_call, { settings }: { settings: Settings }): object =>
-    describeApis(settings.publicUrl, adminRoutes),
+    describeApis(settings, adminRoutes),
 });
 
 export const adminRoutes = [

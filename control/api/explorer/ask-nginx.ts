@@ -17,7 +17,7 @@ const nginxUrl = ({ nginx, publicUrl }: Settings): string =>
 export async function askNginx(settings: Settings, user: bigint, path: string) {
   const base = nginxUrl(settings);
   const url = base + path;
-  const token = await signToken(settings.secret, { user }, TOKEN_SECONDS);
+  const token = await signToken(settings.secret, { user: String(user) }, TOKEN_SECONDS);
   const signal = AbortSignal.timeout(TIMEOUT_MS);
   const options = { headers: { authorization: `Bearer ${token}` }, signal };
   const started = performance.now();

@@ -1,6 +1,6 @@
 import type { Request } from 'express';
 import { forbidden, invalid, missing } from '../../base/errors.js';
-import { parseId } from '../../store/lists/list.js';
+import { ID_RULE } from '../../store/ids/text.js';
 import type { Settings } from '../../base/settings/schema.js';
 import { noToken, Viewer, type Role } from '../../social/visibility/viewer.js';
 import type { TokenVerifier } from './tokens.js';
@@ -34,21 +34,29 @@ export class Caller extends Viewer {
   }
 
   /** A token that is sent is always checked, even where none is needed. */
-  static async of(request: Request, tokens: TokenVerifier, policy: Policy): Promise<Caller> {
+  static async of(
+    request: Request,
+    tokens: TokenVerifier,
+    policy: Policy & Pick<Settings, 'ids'>,
+    parseUser: (text: string) => bigint | undefined,
+  ): Promise<Caller> {
     const token = bearerToken(request);
     if (token === undefined) return new Caller(policy, 'anyone');
     const bearer = await tokens.verify(token);
 
     const header = request.get('x-skein-user');
-    const actingFor = header === undefined ? undefined : parseId(header);
+    // Node reads each byte of a header as a character.
+    const actingFor =
+      header === undefined ? undefined : parseUser(Buffer.from(header, 'latin1').toString());
     if (header !== undefined && actingFor === undefined) {
-      throw invalid('X-Skein-User must be an id from 0 to 2^63-1.');
+      throw invalid(`X-Skein-User must be ${ID_RULE[policy.ids]}.`);
     }
     if ('service' in bearer) return new Caller(policy, 'service', actingFor);
-    if (actingFor !== undefined && actingFor !== bearer.user) {
+    const user = parseUser(bearer.user);
+    if (actingFor !== undefined && actingFor !== user) {
       throw forbidden('Only a service token can act for another user.');
     }
-    return new Caller(policy, 'user', bearer.user);
+    return new Caller(policy, 'user', user);
   }
 
   get isService(): boolean {

@@ -94,24 +94,49 @@ export class RawJson {
   constructor(readonly text: string) {}
 }
 
+/** One of the application's ids in a reply: under `ids=text` its text, and else its number. */
+export class AppId<Form extends 'number' | 'string' = 'number' | 'string'> {
+  constructor(
+    readonly id: bigint,
+    readonly form: Form,
+  ) {}
+}
+
+export const asNumber = (id: bigint) => new AppId(id, 'number');
+export const asString = (id: bigint) => new AppId(id, 'string');
+
+export function appIdsIn(value: unknown, found: bigint[] = []): bigint[] {
+  if (value instanceof AppId) found.push(value.id);
+  else if (typeof value === 'object' && value !== null)
+    for (const member of Object.values(value)) appIdsIn(member, found);
+  return found;
+}
+
+/** Gives an id's text. Absent under `ids=number`. */
+export type Show = ((id: bigint) => string) | undefined;
+
 const NEEDS_NO_ESCAPES = /^\w*$/;
 
 const quoted = (text: string): string =>
   NEEDS_NO_ESCAPES.test(text) ? `"${text}"` : JSON.stringify(text);
 
 /** JSON.stringify, with bigints as exact numbers. */
-export function toJson(value: unknown): string {
+export function toJson(value: unknown, show?: Show): string {
   if (typeof value === 'string') return quoted(value);
   if (typeof value === 'bigint' || Number.isInteger(value)) return String(value);
   if (value === null || value === undefined) return 'null';
   if (typeof value !== 'object') return JSON.stringify(value);
+  if (value instanceof AppId) {
+    if (show) return quoted(show(value.id));
+    return value.form === 'string' ? `"${value.id}"` : String(value.id);
+  }
   if (value instanceof RawJson) return value.text;
   if (value instanceof LosslessNumber) return value.value;
-  if (Array.isArray(value)) return `[${value.map(toJson).join()}]`;
+  if (Array.isArray(value)) return `[${value.map((item) => toJson(item, show)).join()}]`;
   let members = '';
   for (const name of Object.keys(value)) {
     const member = (value as Record<string, unknown>)[name];
-    if (member !== undefined) members += `${members && ','}${quoted(name)}:${toJson(member)}`;
+    if (member !== undefined) members += `${members && ','}${quoted(name)}:${toJson(member, show)}`;
   }
   return `{${members}}`;
 }

@@ -3,7 +3,7 @@ import type { Logger } from 'pino';
 import { ApiError, invalid, messageOf, notFound, unavailable } from '../../base/errors.js';
 import type { RenderedPage } from '../../base/addon.js';
 import { cacheControlOf, PERSONAL } from './caching.js';
-import { toJson } from './json.js';
+import { toJson, type Show } from './json.js';
 import { requestIdOf } from './request-id.js';
 import { BODY_LIMIT } from './request.js';
 
@@ -23,8 +23,8 @@ function send(response: Response, status: number, format: Format, body: string |
   response.end(body);
 }
 
-export function sendJson(response: Response, value: unknown, status = 200): void {
-  send(response, status, 'json', toJson(value));
+export function sendJson(response: Response, value: unknown, status = 200, show?: Show): void {
+  send(response, status, 'json', toJson(value, show));
 }
 
 /** Express would ignore If-None-Match on a request that also says no-cache, as fetch's do. */

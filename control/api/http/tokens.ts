@@ -1,10 +1,11 @@
 import { webcrypto } from 'node:crypto';
 import { errors, jwtVerify, SignJWT, type JWTPayload } from 'jose';
 import { ApiError, messageOf } from '../../base/errors.js';
-import { parseId } from '../../store/lists/list.js';
+import { parseAppId, type IdSort } from '../../store/ids/text.js';
 import type { Settings } from '../../base/settings/schema.js';
 
-export type Bearer = { user: bigint } | { service: true };
+/** `user` is an id, as the application writes it. */
+export type Bearer = { user: string } | { service: true };
 
 const VERIFIED_TOKENS_KEPT = 20_000;
 const LONGEST_TOKEN_KEPT = 2048;
@@ -19,18 +20,17 @@ const badToken = (cause: string): ApiError =>
   new ApiError(401, 89, `Invalid or expired token: ${cause}.`);
 
 export function signToken(secret: string, bearer: Bearer, ttlSeconds: number): Promise<string> {
-  return new SignJWT('user' in bearer ? { sub: String(bearer.user) } : { scope: 'service' })
+  return new SignJWT('user' in bearer ? { sub: bearer.user } : { scope: 'service' })
     .setProtectedHeader({ alg: 'HS256', typ: 'JWT' })
     .setExpirationTime(Math.floor(Date.now() / 1000) + ttlSeconds)
     .sign(Buffer.from(secret));
 }
 
-function bearerOf({ scope, sub }: JWTPayload): Bearer {
+function bearerOf({ scope, sub }: JWTPayload, sort: IdSort): Bearer {
   if (scope === 'service') return { service: true };
-  const user = typeof sub === 'string' ? parseId(sub) : undefined;
-  if (user === undefined)
+  if (typeof sub !== 'string' || parseAppId(sort, sub) === undefined)
     throw badToken('it needs "sub", an id as a string, or "scope": "service"');
-  return { user };
+  return { user: sub };
 }
 
 function checkAudience({ aud }: JWTPayload, audience: string): void {
@@ -49,6 +49,7 @@ function expiryOf({ exp = 0 }: JWTPayload): number {
 export class TokenVerifier {
   private readonly keys: Promise<webcrypto.CryptoKey>[];
   private readonly audience: string;
+  private readonly sort: IdSort;
   /** Checking a signature costs a trip through the thread pool. */
   private readonly verified = new Map<string, { bearer: Bearer; expiresMs: number }>();
 
@@ -56,7 +57,9 @@ export class TokenVerifier {
     secret,
     secondarySecret,
     auth,
-  }: Pick<Settings, 'secret' | 'secondarySecret' | 'auth'>) {
+    ids,
+  }: Pick<Settings, 'secret' | 'secondarySecret' | 'auth' | 'ids'>) {
+    this.sort = ids;
     this.audience = auth.audience;
     const hmac = { name: 'HMAC', hash: 'SHA-256' };
     this.keys = [secret, secondarySecret]
@@ -72,7 +75,7 @@ export class TokenVerifier {
     const payload = await this.payloadOf(token);
     checkAudience(payload, this.audience);
     const expiresMs = expiryOf(payload);
-    const bearer = bearerOf(payload);
+    const bearer = bearerOf(payload, this.sort);
     if (token.length > LONGEST_TOKEN_KEPT) return bearer;
     if (this.verified.size >= VERIFIED_TOKENS_KEPT) this.verified.clear();
     this.verified.set(token, { bearer, expiresMs });

@@ -4,6 +4,7 @@ import type { Logger } from 'pino';
 import { invalid, unavailable } from '../../base/errors.js';
 import type { Settings } from '../../base/settings/schema.js';
 import type { Broker } from '../../delivery/broker/broker.js';
+import type { AppIds } from '../../store/ids/app-ids.js';
 import type { Watchdog } from '../../store/sql/watchdog.js';
 import { keepPrivate } from '../http/caching.js';
 import { bearerToken, Caller } from '../http/caller.js';
@@ -22,6 +23,7 @@ import { publicRoutes } from './table.js';
 interface Parts {
   settings: Settings;
   log: Logger;
+  ids: AppIds;
   watchdog: Watchdog;
   /** What an operator has switched off. */
   shed: { writes: boolean; fullPosts: boolean };
@@ -60,13 +62,13 @@ export function createPublicApp(parts: Parts & PartsOf<typeof publicRoutes>): Ex
     if (broker?.engineStarted === false) throw stillStarting();
   }
 
-  const enter: Port['enter'] = async (route, request, response) => {
+  const enter: Port['enter'] = async (route, request, response, ids) => {
     if (!route.whileStarting) refuseWhileStarting();
     refuseShed(route, shed);
     if (!route.body) await receiveBody(request, response);
     if (route.access === 'none') return { given: givenBy(request) };
     if (route.access === 'stream') adoptQueryToken(request);
-    const caller = await Caller.of(request, tokens, settings);
+    const caller = await Caller.of(request, tokens, settings, (text) => ids.parse(text));
     const given = givenBy(request, caller.isService ? Infinity : MOST_USER_VALUES);
     for (const name of ['page', 'offset']) {
       if (given.has(name)) throw invalid(`${name} is not supported: page with cursor or max_id.`);
@@ -76,7 +78,7 @@ export function createPublicApp(parts: Parts & PartsOf<typeof publicRoutes>): Ex
 
   const app = plainExpress().use(keepPrivate);
   if (settings.cors.origins.length > 0) app.use(allowOrigins(settings.cors.origins));
-  mount(app, publicRoutes, parts, { enter, guard: (work) => watchdog.guard(work) });
+  mount(app, publicRoutes, parts, { enter, ids: parts.ids, guard: (work) => watchdog.guard(work) });
   app.use((_request, _response, next) => {
     refuseWhileStarting();
     next();

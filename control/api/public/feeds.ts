@@ -9,6 +9,7 @@ import { feedUrl, linkHeader } from '../../delivery/syndication/urls.js';
 import { nameKey, noSuchName } from '../../social/users/names.js';
 import type { ProfileCache } from '../../social/users/profile-cache.js';
 import { isOpenToAll } from '../../social/visibility/viewer.js';
+import type { Texts } from '../../store/ids/text.js';
 import type { Watchdog } from '../../store/sql/watchdog.js';
 import { hasEtag } from '../http/respond.js';
 import { withEtag } from '../routing/answers.js';
@@ -19,8 +20,8 @@ type Parts = { settings: Settings; feeds: Feeds; profiles: ProfileCache; watchdo
 
 const formatOf = (path: string) => (path.endsWith('.atom') ? 'atom' : 'rss');
 
-async function readFeed({ feeds, profiles }: Parts, user: bigint | string) {
-  if (typeof user === 'bigint') return feeds.read(user, String(user));
+async function readFeed({ feeds, profiles }: Parts, user: bigint | string, named: Texts) {
+  if (typeof user === 'bigint') return feeds.read(user, String(user), named);
   const id = await profiles.idByName(user);
   if (id === undefined) throw noSuchName(user);
   return feeds.read(id, nameKey(user));
@@ -47,11 +48,11 @@ export const feedRoute = route('GET', ['/feeds/:user.atom', '/feeds/:user.rss'],
   label: '/feeds/:user.:format',
   // A feed's URL is a topic of the hub, so it has one spelling. The router would take others.
   only: ({ path }) => /^\/feeds\/.*\.(atom|rss)$/.test(path),
-  async handle({ params, request, response }, parts: Parts) {
+  async handle({ params, ids, request, response }, parts: Parts) {
     const { settings, watchdog } = parts;
     if (!isOpenToAll(settings)) throw forbidden('Feeds need the setting reads to be public.');
     const { content, digest, date } = await watchdog.guard(async () =>
-      readFeed(parts, params.user),
+      readFeed(parts, params.user, ids.named),
     );
     const format = formatOf(request.path);
     const selfUrl = feedUrl(settings.publicUrl, String(request.params.user), format);

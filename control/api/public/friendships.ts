@@ -7,7 +7,7 @@ import type { Database } from '../../store/sql/database.js';
 import { parseTime } from '../http/time.js';
 import { json } from '../routing/answers.js';
 import { need } from '../routing/given.js';
-import { choice, id, objects, parsed } from '../routing/params.js';
+import { appId, choice, objects, parsed } from '../routing/params.js';
 import { route } from '../routing/route.js';
 import { ACTIONS, RelatedUserJson } from './edges.js';
 import { findUser, findUsers, idOfUser, namedUser, namedUsers, screenName } from './named-users.js';
@@ -19,8 +19,8 @@ const BATCH_LIMIT = 1000;
 
 const change = {
   action: choice(ACTIONS),
-  source_id: id,
-  target_id: id,
+  source_id: appId,
+  target_id: appId,
   created_at: parsed('an ISO 8601 time with its zone, or a Unix time', parseTime)
     .optional()
     .describe("ISO 8601 with a zone, Twitter's form, or Unix time."),
@@ -76,9 +76,9 @@ export const friendshipRoutes = [
     summary: 'How two users are related',
     access: 'reader',
     params: {
-      source_id: id.optional(),
+      source_id: appId.optional(),
       source_screen_name: screenName.optional(),
-      target_id: id.optional(),
+      target_id: appId.optional(),
       target_screen_name: screenName.optional(),
     },
     answer: json(z.object({ relationship: Relationship })),

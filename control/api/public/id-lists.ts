@@ -6,10 +6,11 @@ import { isApplicationKind } from '../../store/lists/kinds.js';
 import { readPositions, readSummaries } from '../../store/lists/queries.js';
 import type { Database } from '../../store/sql/database.js';
 import type { Writer } from '../../social/writes/writer.js';
+import { asNumber, asString } from '../http/json.js';
 import { json } from '../routing/answers.js';
-import { choice, id, list, text } from '../routing/params.js';
+import { appId, choice, list, text } from '../routing/params.js';
 import { route } from '../routing/route.js';
-import { idNumber, idText, whole } from '../routing/shapes.js';
+import { appIdNumber, appIdText, whole } from '../routing/shapes.js';
 import {
   idPage,
   inBothFormats,
@@ -29,19 +30,22 @@ const namedList = {
       throw invalid("A list's kind must be 1 to 32 of a-z and _.");
     })
     .meta({ pattern: '^[a-z_]{1,32}$' }),
-  owner_id: id,
+  owner_id: appId,
 };
 
 const editRoute = (action: 'add' | 'remove', outcome: string, summary: string) =>
   route('POST', `/1.1/idlists/:kind/${action}.json`, {
     summary,
     access: 'service',
-    params: { ...namedList, id: list(id, EDIT_LIMIT).refine((ids) => ids.length > 0, 'is empty') },
+    params: {
+      ...namedList,
+      id: list(appId, EDIT_LIMIT).refine((ids) => ids.length > 0, 'is empty'),
+    },
     answer: json(
       z.object({
         kind: z.string(),
-        owner_id: idNumber,
-        owner_id_str: idText,
+        owner_id: appIdNumber,
+        owner_id_str: appIdText,
         [outcome]: whole,
         total_count: whole,
       }),
@@ -49,7 +53,7 @@ const editRoute = (action: 'add' | 'remove', outcome: string, summary: string) =
     async handle({ params }, { writer }: { writer: Writer }) {
       const { kind, owner_id: owner, id: ids } = params;
       const { changed, total } = await writer.submit(editIdList({ kind, owner }, action, ids));
-      const head = { kind, owner_id: owner, owner_id_str: String(owner) };
+      const head = { kind, owner_id: asNumber(owner), owner_id_str: asString(owner) };
       return { ...head, [outcome]: changed, total_count: total };
     },
   });
@@ -69,11 +73,11 @@ export const idListRoutes = [
   route('GET', '/1.1/idlists/:kind/lookup.json', {
     summary: 'The lengths of several lists, and whether each has an id',
     access: 'service',
-    params: { kind: namedList.kind, owner_id: list(id, LOOKUP_LIMIT), id: id.optional() },
+    params: { kind: namedList.kind, owner_id: list(appId, LOOKUP_LIMIT), id: appId.optional() },
     answer: json(
       z.object({
         lists: z.array(
-          z.object({ owner_id: idText, total_count: whole, contains: z.boolean().optional() }),
+          z.object({ owner_id: appIdText, total_count: whole, contains: z.boolean().optional() }),
         ),
       }),
     ),
@@ -88,7 +92,7 @@ export const idListRoutes = [
         const positions = await readPositions(sql, entries);
         return {
           lists: lists.map(({ owner }, at) => ({
-            owner_id: String(owner),
+            owner_id: asString(owner),
             total_count: summaries[at]?.count ?? 0,
             contains: member === undefined ? undefined : positions[at] !== undefined,
           })),

@@ -13,7 +13,7 @@ import { formatOf } from '../http/respond.js';
 import { page } from '../routing/answers.js';
 import { count, cursor, flag } from '../routing/params.js';
 import { route, type Call, type Route } from '../routing/route.js';
-import { idNumber, idText, whole } from '../routing/shapes.js';
+import { appIdNumber, appIdText, whole } from '../routing/shapes.js';
 import { findOwner, READ_BY } from './named-users.js';
 
 export type ListParts = { lists: ListCache; hot: HotLists; users: Users; sight: Sight };
@@ -39,14 +39,16 @@ export const cursors = {
 export const idPage = page(
   z
     .object({
-      ids: z.array(z.union([idNumber, idText])).describe('Strings with stringify_ids.'),
+      ids: z.array(z.union([appIdNumber, appIdText])).describe('Strings with stringify_ids.'),
       ...cursors,
       total_count: whole,
     })
     .meta({ id: 'IdPage' }),
   z
     .object({
-      ids: z.array(idText.meta({ xml: { name: 'id' } })).meta({ xml: { wrapped: true } }),
+      ids: z
+        .array(appIdText.meta({ ...appIdText.meta(), xml: { name: 'id' } }))
+        .meta({ xml: { wrapped: true } }),
       next_cursor: whole,
       previous_cursor: whole,
     })
@@ -57,12 +59,12 @@ export const inBothFormats = (...stems: string[]): string[] =>
   stems.flatMap((stem) => [`${stem}.json`, `${stem}.xml`]);
 
 export function pageQuery(
-  { params, request }: Call<typeof paging>,
+  { params, request, ids }: Call<typeof paging>,
   oldestFirst = false,
 ): PageQuery {
   const jsonStyle = params.stringify_ids ? 'strings' : 'numbers';
   const style = formatOf(request) === 'xml' ? 'xml' : jsonStyle;
-  return { cursor: params.cursor, count: params.count, oldestFirst, style };
+  return { cursor: params.cursor, count: params.count, oldestFirst, style, texts: ids.areText };
 }
 
 export async function readPage(

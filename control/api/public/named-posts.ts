@@ -11,7 +11,7 @@ import type { Sight } from '../../social/visibility/sight.js';
 import type { Viewer } from '../../social/visibility/viewer.js';
 import type { Database } from '../../store/sql/database.js';
 import { need } from '../routing/given.js';
-import { id } from '../routing/params.js';
+import { appId, id } from '../routing/params.js';
 import type { Call } from '../routing/route.js';
 import { idText, ownId } from '../routing/shapes.js';
 import { statusesJson, StatusJson, type StatusParts } from './status-json.js';
@@ -20,7 +20,7 @@ export type PostParts = StatusParts & { posts: PostCache; sight: Sight; database
 
 export const namedPost = {
   id: id.optional(),
-  external_id: id.optional().describe('In place of id.'),
+  external_id: appId.optional().describe('In place of id.'),
 };
 
 /** `id` is null if the path has something that is no id. */

@@ -6,22 +6,23 @@ import { isShownAccount } from '../../social/visibility/accounts.js';
 import type { Readers } from '../../social/visibility/viewer.js';
 import { parseId } from '../../store/lists/list.js';
 import { need, type Parsed } from '../routing/given.js';
-import { id, list, parsed, text, unlisted } from '../routing/params.js';
+import { appId, list, parsed, text, unlisted } from '../routing/params.js';
 import type { Call } from '../routing/route.js';
+import { APP_ID } from '../routing/shapes.js';
 
 export const LOOKUP_LIMIT = 100;
 
 export const screenName = parsed(SCREEN_NAME_RULE, parseScreenName);
 
 export const namedUser = {
-  user_id: id.optional(),
+  user_id: appId.optional(),
   screen_name: screenName
     .optional()
     .describe('In place of user_id. A read that names nobody means the caller.'),
 };
 
 export const namedUsers = {
-  user_id: list(id, LOOKUP_LIMIT).optional(),
+  user_id: list(appId, LOOKUP_LIMIT).optional(),
   screen_name: list(text, LOOKUP_LIMIT).optional(),
 };
 
@@ -45,7 +46,10 @@ export const userInPath = text
         : `A name in the path must be ${SCREEN_NAME_RULE}.`,
     );
   })
-  .describe('A screen name, or if all digits an id.');
+  .meta({
+    [APP_ID]: true,
+    description: 'An id. Under ids=number, a screen name unless all digits.',
+  });
 
 export async function idOfUser(users: Users, user: bigint | string): Promise<bigint> {
   if (typeof user === 'bigint') return user;

@@ -6,6 +6,7 @@ import { LARGEST_DATA, LONGEST_TEXT, textAsStored } from '../../social/posts/pos
 import { LARGEST_BATCH, type PostRequest } from '../../social/posts/publisher.js';
 import type { Parsed } from '../routing/given.js';
 import {
+  appId,
   flag,
   id,
   list,
@@ -39,7 +40,7 @@ const newPost = {
   status: textUpTo(LONGEST_TEXT).optional().describe('Needed unless there is an external_id.'),
   in_reply_to_status_id: id.optional(),
   ...privacy,
-  external_id: id.optional(),
+  external_id: appId.optional(),
   channels: list(channel, MOST_CHANNELS).optional(),
   channels_only: flag
     .optional()
@@ -49,7 +50,7 @@ const newPost = {
     .describe("The application's own JSON, up to 4 KiB. A string is read as JSON text."),
 };
 
-const batchItem = { user_id: id, ...newPost, idempotency_key: text.meta(KEY_LENGTH).optional() };
+const batchItem = { user_id: appId, ...newPost, idempotency_key: text.meta(KEY_LENGTH).optional() };
 
 /** What the route that stores a post and the one that queues it have in common. */
 export const UPDATE = {

@@ -70,16 +70,21 @@ const QUEUED = {
     },
   }),
   whileStarting: true,
+  textIds: 'queued' as const,
   only: (request: Request, { broker }: IntakeParts) => !!broker && prefersAsync(request),
 };
 
 async function enqueue(
   asked: PostRequest | PostRequest[],
-  { response }: Call,
+  { response, ids }: Call,
   { settings, broker }: IntakeParts,
 ) {
   const issued = issueTicket(settings.secret, Array.isArray(asked) ? undefined : asked.author);
-  await (broker as Broker).intake.send({ ticket: issued.id, posts: [asked].flat() });
+  await (broker as Broker).intake.send({
+    ticket: issued.id,
+    posts: [asked].flat(),
+    texts: [...ids.named.values()],
+  });
   const ticket = ticketJson(settings, issued.text);
   response.set({ Location: ticket.url, 'Preference-Applied': 'respond-async' });
   sendJson(response, { ...ticket, state: 'pending' }, 202);
@@ -113,7 +118,8 @@ export const queuedPostRoutes = [
       const found = await readOutcome(database.reads, ticket.id);
       if (!found) return { ...head, state: 'pending' };
       if ('refusal' in found) {
-        const { status, code, message } = found.refusal;
+        const { status, code } = found.refusal;
+        const message = await parts.ids.inMessage(found.refusal.message);
         return { ...head, state: 'refused', http_status: status, errors: [{ code, message }] };
       }
       // Every later read here must see it. This site's server has it, so the primary is not needed.

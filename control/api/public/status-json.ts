@@ -6,11 +6,12 @@ import { reactorsKind } from '../../social/reactions/reactions.js';
 import { NO_TALLY, type Tallies } from '../../social/reactions/tallies.js';
 import type { User, Users } from '../../social/users/users.js';
 import type { Viewer } from '../../social/visibility/viewer.js';
+import type { AppIds } from '../../store/ids/app-ids.js';
 import { Kind, REPLY_COUNT } from '../../store/lists/list.js';
-import { RawJson } from '../http/json.js';
+import { asNumber, asString, RawJson } from '../http/json.js';
 import { twitterTime } from '../http/time.js';
 import { text } from '../routing/params.js';
-import { idNumber, idText, ownId, whole } from '../routing/shapes.js';
+import { appIdNumber, appIdText, idNumber, idText, ownId, whole } from '../routing/shapes.js';
 import { UserJson, userJson } from './user-json.js';
 
 export const mode = { tweet_mode: text.optional().describe('"extended" adds full_text.') };
@@ -25,8 +26,8 @@ export const StatusJson = z
     user: UserJson,
     in_reply_to_status_id: idNumber.nullable(),
     in_reply_to_status_id_str: idText.nullable(),
-    in_reply_to_user_id: idNumber.nullable(),
-    in_reply_to_user_id_str: idText.nullable(),
+    in_reply_to_user_id: appIdNumber.nullable(),
+    in_reply_to_user_id_str: appIdText.nullable(),
     conversation_id_str: idText.describe("The root of the post's thread."),
     favorite_count: whole,
     retweet_count: whole,
@@ -36,7 +37,7 @@ export const StatusJson = z
     reactions: z.record(z.string(), whole).optional().describe('The counts of further kinds.'),
     own_reactions: z.array(z.string()).optional(),
     channels: z.array(z.string()),
-    external_id: idText.optional(),
+    external_id: appIdText.optional(),
     data: z.unknown().optional().describe("The application's own JSON."),
     get retweeted_status() {
       return StatusJson.optional();
@@ -46,7 +47,7 @@ export const StatusJson = z
 
 export type StatusJson = z.infer<typeof StatusJson>;
 
-export type StatusParts = { users: Users; tallies: Tallies };
+export type StatusParts = { users: Users; tallies: Tallies; ids: AppIds };
 
 const LIKERS = reactorsKind(LIKE).letter;
 const REPOSTERS = Kind['post-reposters'];
@@ -56,7 +57,7 @@ const REPOSTERS = Kind['post-reposters'];
  * then gives the readers who have a flag in a status, which is the same for all others.
  */
 export async function prepareStatuses(
-  { users, tallies }: StatusParts,
+  { users, tallies, ids }: StatusParts,
   statuses: readonly Status[],
   readersOf: (status: Status) => readonly bigint[],
   tweetMode?: string,
@@ -74,12 +75,13 @@ export async function prepareStatuses(
   }
   const [loaded, counted] = await Promise.all([users.load([...authors]), tallies.load(readers)]);
   const byId = new Map(loaded.map((user) => [user.id, user]));
+  const show = await ids.showing(statuses.flatMap(({ original }) => original?.author ?? []));
   const further = tallies.reactions
     .slice(1)
     .map((name) => [name, reactorsKind(name).letter] as const);
 
   function render({ post, original }: Status, reader?: bigint): StatusJson {
-    const source = original && (byId.get(original.author)?.screenName ?? original.author);
+    const source = original && (byId.get(original.author)?.screenName ?? show(original.author));
     const shown = original ? `RT @${source}: ${original.text}` : post.text;
     // Reactions to a repost go to its original.
     const { counts, marks } = counted.get((original ?? post).id) ?? NO_TALLY;
@@ -93,8 +95,8 @@ export async function prepareStatuses(
       user: userJson(byId.get(post.author) as User),
       in_reply_to_status_id: post.replyTo ?? null,
       in_reply_to_status_id_str: post.replyTo?.toString() ?? null,
-      in_reply_to_user_id: post.replyToUser ?? null,
-      in_reply_to_user_id_str: post.replyToUser?.toString() ?? null,
+      in_reply_to_user_id: post.replyToUser === undefined ? null : asNumber(post.replyToUser),
+      in_reply_to_user_id_str: post.replyToUser === undefined ? null : asString(post.replyToUser),
       conversation_id_str: String(rootOf(post)),
       favorite_count: counts.get(LIKERS) ?? 0,
       retweet_count: counts.get(REPOSTERS) ?? 0,
@@ -102,7 +104,7 @@ export async function prepareStatuses(
       favorited: own.includes(LIKERS),
       retweeted: own.includes(REPOSTERS),
       channels: post.channels ?? [],
-      external_id: post.externalId?.toString(),
+      external_id: post.externalId === undefined ? undefined : asString(post.externalId),
       data: post.data === undefined ? undefined : new RawJson(post.data),
       retweeted_status: original && render({ post: original }, reader),
     };

@@ -7,7 +7,7 @@ import type { Settler } from '../../store/log/settler.js';
 import type { Replica } from '../../store/sites/replica.js';
 import { json } from '../routing/answers.js';
 import { need } from '../routing/given.js';
-import { id, list, text, unlisted } from '../routing/params.js';
+import { appId, id, list, text, unlisted } from '../routing/params.js';
 import { route, type Call, type Declaration, type Method } from '../routing/route.js';
 import { ID_PATTERN } from '../routing/shapes.js';
 import {
@@ -88,7 +88,7 @@ export const statusRoutes = [
     access: 'reader',
     params: {
       id: list(id, LOOKUP_LIMIT).optional(),
-      external_id: list(id, LOOKUP_LIMIT).optional(),
+      external_id: list(appId, LOOKUP_LIMIT).optional(),
       ...mode,
     },
     answer: json(z.array(StatusJson)),

@@ -8,12 +8,13 @@ import type { Users } from '../../social/users/users.js';
 import { parseId } from '../../store/lists/list.js';
 import type { Watchdog } from '../../store/sql/watchdog.js';
 import { bearerToken } from '../http/caller.js';
-import { toJson } from '../http/json.js';
+import { asNumber, asString, toJson } from '../http/json.js';
 import { requestIdOf } from '../http/request-id.js';
 import { written } from '../routing/answers.js';
 import { id } from '../routing/params.js';
 import { route } from '../routing/route.js';
 import { idText } from '../routing/shapes.js';
+import { showingAll } from '../routing/translation.js';
 import { findOwner, READ_BY } from './named-users.js';
 import { groupsJson, type NotificationParts } from './notifications.js';
 import { prepareStatuses } from './status-json.js';
@@ -31,18 +32,31 @@ export const renderEvents = (parts: NotificationParts): Render => ({
       statuses,
       ({ post }) => audiences.get(post.id)?.map(BigInt) ?? [],
     );
-    return statuses.map((status) => {
+    const common = statuses.map((status) => render(status));
+    const show = await showingAll(parts.ids, common);
+    return statuses.map((status, at) => {
       const readers = [...marked(status)].map(String);
       const audience = new Set(readers.length > 0 ? audiences.get(status.post.id) : []);
       const own = readers
         .filter((reader) => audience.has(reader))
-        .map((reader) => [reader, toJson(render(status, BigInt(reader)))] as const);
-      return { common: toJson(render(status)), own: new Map(own) };
+        .map((reader) => [reader, toJson(render(status, BigInt(reader)), show)] as const);
+      return { common: toJson(common[at], show), own: new Map(own) };
     });
   },
+  async deletes(events) {
+    const deletes = events.map(({ id, author }) => ({
+      id: BigInt(id),
+      id_str: id,
+      user_id: asNumber(BigInt(author)),
+      user_id_str: asString(BigInt(author)),
+    }));
+    const show = await showingAll(parts.ids, deletes);
+    return deletes.map((one) => toJson(one, show));
+  },
   async groups(reader, keys) {
-    const groups = await parts.notifications.named(reader, keys);
-    return (await groupsJson(parts, reader, groups)).map(toJson);
+    const groups = await groupsJson(parts, reader, await parts.notifications.named(reader, keys));
+    const show = await showingAll(parts.ids, groups);
+    return groups.map((group) => toJson(group, show));
   },
 });
 

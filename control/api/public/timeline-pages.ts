@@ -9,7 +9,7 @@ import { json, page } from '../routing/answers.js';
 import type { Parsed, Shape } from '../routing/given.js';
 import { count, flag, id } from '../routing/params.js';
 import { route, type Call, type Route } from '../routing/route.js';
-import { idText } from '../routing/shapes.js';
+import { appIdText, idText } from '../routing/shapes.js';
 import { mode, statusesJson, StatusJson, type StatusParts } from './status-json.js';
 
 export type TimelineParts = StatusParts & { timelines: Timelines };
@@ -36,7 +36,7 @@ const range = {
 const TimelinePage = z
   .object({
     ids: z.array(idText),
-    external_ids: z.array(idText.nullable()).optional().describe('Parallel to ids.'),
+    external_ids: z.array(appIdText.nullable()).optional().describe('Parallel to ids.'),
     next_max_id: idText.nullable().describe("The next page's max_id, or null at the end."),
     poll_since_id: idText.describe('No new post will arrive at or below it.'),
   })

@@ -1,12 +1,12 @@
 // Twitter's user objects.
 import { z } from 'zod';
 import type { User } from '../../social/users/users.js';
-import { RawJson } from '../http/json.js';
-import { idText, ownId, whole } from '../routing/shapes.js';
+import { asNumber, asString, RawJson } from '../http/json.js';
+import { appIdNumber, appIdText, whole } from '../routing/shapes.js';
 
 export const IdentityJson = z.object({
-  id: ownId,
-  id_str: idText,
+  id: appIdNumber.describe('JavaScript rounds a number past 2^53: read id_str.'),
+  id_str: appIdText,
   screen_name: z.string().nullable(),
   name: z.string().nullable(),
 });
@@ -20,16 +20,16 @@ export const UserJson = IdentityJson.extend({
 }).meta({ id: 'User' });
 
 export const identityJson = (user: User): z.infer<typeof IdentityJson> => ({
-  id: user.id,
-  id_str: String(user.id),
+  id: asNumber(user.id),
+  id_str: asString(user.id),
   screen_name: user.screenName,
   name: user.name,
 });
 
 // Written out: spreading `identityJson` costs a page of statuses a twentieth of its time.
 export const userJson = (user: User): z.infer<typeof UserJson> => ({
-  id: user.id,
-  id_str: String(user.id),
+  id: asNumber(user.id),
+  id_str: asString(user.id),
   screen_name: user.screenName,
   name: user.name,
   followers_count: user.followers,

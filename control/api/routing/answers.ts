@@ -2,6 +2,7 @@
 import type { Response } from 'express';
 import { z } from 'zod';
 import type { RenderedPage } from '../../base/addon.js';
+import type { Show } from '../http/json.js';
 import { sendJson, sendPage } from '../http/respond.js';
 
 /** By media type. Null stands for any bytes. */
@@ -18,15 +19,18 @@ export type Replies = Record<number | string, Reply>;
 
 export interface Answer<Value> {
   replies: (path: string) => Replies;
+  /** If so, the value may hold an `AppId` anywhere. */
+  isJson?: true;
   /** Absent if the handler writes the response itself. */
-  send?(response: Response, value: Value): void;
+  send?(response: Response, value: Value, show: Show): void;
 }
 
 export const JSON_TYPE = 'application/json';
 
 export const json = <Value>(shape: z.ZodType<Value>, status = 200): Answer<Value> => ({
   replies: () => ({ [status]: { content: { [JSON_TYPE]: shape } } }),
-  send: (response, value) => sendJson(response, value, status),
+  isJson: true,
+  send: (response, value, show) => sendJson(response, value, status, show),
 });
 
 export const plainText: Answer<string> = {

@@ -1,7 +1,7 @@
 // A request's parameters: as they were given, and as a route declares them.
 import type { Request } from 'express';
 import { z } from 'zod';
-import { invalid, missing } from '../../base/errors.js';
+import { ApiError, invalid, missing } from '../../base/errors.js';
 import { bodyEntries } from '../http/request.js';
 
 export type Shape = Record<string, z.ZodType>;
@@ -41,6 +41,8 @@ const compiled = new WeakMap<z.ZodType, z.ZodType>();
 
 function parse(schema: z.ZodType, name: string, value: unknown): unknown {
   if (value === REPEATED) throw invalid(`${name} is given more than once.`);
+  // Its translation refused it.
+  if (value instanceof ApiError) throw value;
   let parser = compiled.get(schema);
   if (!parser) compiled.set(schema, (parser = z.compile(schema)));
   const { data, error } = parser.safeParse(value);

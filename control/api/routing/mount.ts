@@ -1,12 +1,16 @@
 import type { IRouter, Request, RequestHandler, Response } from 'express';
+import type { AppIds } from '../../store/ids/app-ids.js';
 import { Caller } from '../http/caller.js';
+import { appIdsIn, type Show } from '../http/json.js';
 import { parsedAs, type Given } from './given.js';
 import type { Method, Route } from './route.js';
+import { Translation } from './translation.js';
 
 /** What differs between the public port and the admin port. */
 export interface Port {
   /** Throws what the port refuses. Else reads the body if it should, and tells who calls. */
-  enter(route: Route, request: Request, response: Response): Promise<Entry>;
+  enter(route: Route, request: Request, response: Response, ids: Translation): Promise<Entry>;
+  ids: AppIds;
   /** Surrounds each handler whose result is sent for it. */
   guard?: <T>(work: () => Promise<T>) => Promise<T>;
 }
@@ -19,11 +23,15 @@ export interface Entry {
 function handlerOf<Parts>(route: Route<Parts>, parts: Parts, port: Port): RequestHandler {
   const { access, answer, only, params: declared = {} } = route;
   const guard = answer.send && port.guard;
+  const use = route.textIds ?? (route.methods.includes('GET') ? 'read' : 'stored');
   return async (request, response, next) => {
     if (only && !only(request, parts)) return next();
     response.locals.route = route.label ?? route.paths[0];
-    const { given, caller = Caller.nobody } = await port.enter(route, request, response);
-    const call = { params: parsedAs(declared, given), caller, request, response };
+    const ids = new Translation(port.ids);
+    const { given, caller = Caller.nobody } = await port.enter(route, request, response, ids);
+    if (ids.areText) ids.translate(declared, given);
+    const call = { params: parsedAs(declared, given), caller, ids, request, response };
+    let show: Show;
     const handle = async () => {
       try {
         caller.mustHave(access);
@@ -31,10 +39,13 @@ function handlerOf<Parts>(route: Route<Parts>, parts: Parts, port: Port): Reques
         await route.beforeRefusal?.(call, parts);
         throw refusal;
       }
-      return route.handle(call, parts);
+      if (!ids.areText) return route.handle(call, parts);
+      const value = await ids.around(use, async () => route.handle(call, parts));
+      if (answer.isJson) show = await ids.showing(appIdsIn(value));
+      return value;
     };
     const value = await (guard ? guard(handle) : handle());
-    answer.send?.(response, value);
+    answer.send?.(response, value, show);
   };
 }
 

@@ -3,10 +3,11 @@
 import { LosslessNumber } from 'lossless-json';
 import { z } from 'zod';
 import { invalid } from '../../base/errors.js';
+import { ID_RULE } from '../../store/ids/text.js';
 import { parseId } from '../../store/lists/list.js';
 import { isObject, parseJson, toJson } from '../http/json.js';
 import { givenIn, parsedAs, type Shape } from './given.js';
-import { ID_PATTERN, jsonSchemaOf } from './shapes.js';
+import { APP_ID, ID_PATTERN, jsonSchemaOf } from './shapes.js';
 
 const NOT_SINGLE = 'must be a single value';
 
@@ -15,11 +16,11 @@ const BOOLEANS = new Map([
   ...['false', 'False', 'f', '0'].map((text) => [text, false] as const),
 ]);
 
-const shown = (text: string): string =>
+export const shown = (text: string): string =>
   JSON.stringify(text.length > 40 ? `${text.slice(0, 40)}…` : text);
 
 /** A value in a JSON body means what it would in a query. Undefined for an array or an object. */
-function asText(value: unknown): string | undefined {
+export function asText(value: unknown): string | undefined {
   if (typeof value === 'string') return value;
   if (typeof value === 'boolean' || typeof value === 'number') return String(value);
   return value instanceof LosslessNumber ? value.value : undefined;
@@ -76,7 +77,10 @@ export const textUpTo = (longest: number) =>
     )
     .meta({ maxLength: longest });
 
-export const id = parsed('an id from 0 to 2^63-1', parseId).meta({ pattern: ID_PATTERN });
+export const id = parsed(ID_RULE.number, parseId).meta({ pattern: ID_PATTERN });
+
+/** Of a user, in an id list, or external. Under `ids=text` it has been translated by now. */
+export const appId = id.meta({ ...id.meta(), [APP_ID]: true });
 
 export const flag = parsed('true or false', (given) => BOOLEANS.get(given)).meta({
   type: 'boolean',

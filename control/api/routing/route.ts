@@ -3,12 +3,14 @@ import type { Request, Response } from 'express';
 import type { Access, Caller } from '../http/caller.js';
 import type { Answer, Content } from './answers.js';
 import type { Parsed, Shape } from './given.js';
+import type { Translation } from './translation.js';
 
 export type Method = 'GET' | 'POST' | 'PUT' | 'DELETE';
 
 export interface Call<Params extends Shape = Record<never, never>> {
   params: Parsed<Params>;
   caller: Caller;
+  ids: Translation;
   request: Request;
   response: Response;
 }
@@ -27,6 +29,11 @@ export interface Declaration<Params extends Shape, Value, Parts> {
   module?: `skein_${'list' | 'timeline'} ${string}`;
   /** Refused while the operator sheds `fullPosts`. The switch `writes` goes by the method. */
   fullPosts?: boolean;
+  /**
+   * What becomes of the text ids that it names. They are `stored` first, unless the route takes GET.
+   * Those that are `queued` are left to whoever stores them.
+   */
+  textIds?: 'read' | 'queued';
   /** Served before the database has answered. */
   whileStarting?: boolean;
   /** Its name in metrics and logs, if not its first path. */

@@ -59,6 +59,7 @@ export const settingsSchema = z.strictObject({
   secondarySecretFile: optionalText,
   // Empty stands for nginx's address, which loading puts in its place.
   publicUrl: publicUrl.default(''),
+  ids: z.enum(['number', 'text']).default('number'),
   reads: z.enum(['public', 'token', 'owner']).default('owner'),
   writes: z.enum(['token', 'service']).default('service'),
   auth: section({

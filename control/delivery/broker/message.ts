@@ -1,6 +1,7 @@
 // Messages outlive an upgrade: a new format needs a new version, and the old ones must stay readable.
 import { parse } from 'lossless-json';
 import { z } from 'zod';
+import { isTextId } from '../../store/ids/text.js';
 import { parseId } from '../../store/lists/list.js';
 import { MOST_CHANNELS, parseChannel } from '../../social/channels/names.js';
 import { LARGEST_DATA, LONGEST_TEXT } from '../../social/posts/post.js';
@@ -15,6 +16,8 @@ export interface Message {
   database?: string;
   ticket: string;
   posts: PostRequest[];
+  /** Under `ids=text`, those of the ids that the request named. */
+  texts?: string[];
 }
 
 function isJson(text: string): boolean {
@@ -61,10 +64,14 @@ const first = z.object({
 
 const format = z.discriminatedUnion('version', [
   first,
-  first.extend({ version: z.literal([2, VERSION]), database: z.string() }),
+  first.extend({
+    version: z.literal([2, VERSION]),
+    database: z.string(),
+    texts: z.array(z.string().refine(isTextId)).optional(),
+  }),
 ]);
 
-export const encodeMessage = (message: Required<Message>): Buffer =>
+export const encodeMessage = (message: Message & { database: string }): Buffer =>
   Buffer.from(
     JSON.stringify({ version: VERSION, ...message }, (_name, value: unknown) =>
       typeof value === 'bigint' ? String(value) : value,

@@ -4,6 +4,8 @@ import { ApiError, unavailable } from '../../base/errors.js';
 import type { Write } from '../../social/writes/write.js';
 import { publishPosts, type Submission } from '../../social/posts/publish.js';
 import type { Publisher } from '../../social/posts/publisher.js';
+import { storeTexts } from '../../store/ids/table.js';
+import { sameHash } from '../../store/ids/text.js';
 import { readDatabaseId } from './database-id.js';
 import type { Message } from './message.js';
 import { readDecided, saveOutcomes, type PostOutcome } from './outcomes.js';
@@ -14,6 +16,7 @@ const LONGEST_HOLD_MS = 3_600_000;
 interface Part {
   ticket: string;
   submissions: Submission[];
+  texts: string[];
   refusal?: ApiError;
 }
 
@@ -22,14 +25,16 @@ interface Part {
  * lock it skips each that has an outcome: whoever else holds the same messages stores nothing twice.
  */
 function decide(messages: readonly Part[], heldSince: number, database: string): Write<number> {
-  const parts = messages.map(({ ticket, submissions, refusal }) => ({
+  const parts = messages.map(({ ticket, submissions, texts, refusal }) => ({
     ticket,
+    texts,
     refusal,
     ...publishPosts(submissions),
   }));
   const outcomes = new Map<string, PostOutcome>();
   let reached: string | undefined;
   let decided = new Set<string>();
+  let taken = new Set<string>();
   return {
     weight: parts.reduce((sum, part) => sum + (part.weight ?? 0), 0),
     authors: parts.flatMap((part) => part.authors ?? []),
@@ -41,6 +46,10 @@ function decide(messages: readonly Part[], heldSince: number, database: string):
     async prepare(sql) {
       outcomes.clear();
       reached = await readDatabaseId(sql);
+      taken = await storeTexts(
+        sql,
+        parts.flatMap((part) => part.texts),
+      );
       decided = await readDecided(
         sql,
         parts.map((part) => part.ticket),
@@ -51,7 +60,8 @@ function decide(messages: readonly Part[], heldSince: number, database: string):
       if (Date.now() - heldSince > LONGEST_HOLD_MS) throw unavailable('Held for too long.');
       for (const part of parts) {
         if (decided.has(part.ticket) || outcomes.has(part.ticket)) continue;
-        const { refusal } = part;
+        const clash = part.texts.find((text) => taken.has(text));
+        const refusal = clash === undefined ? part.refusal : sameHash(clash);
         const outcome = refusal
           ? { refusal }
           : attempt(() => part.apply(transaction).map((post) => post.id));
@@ -93,8 +103,9 @@ export async function storeMessages(
 ): Promise<number> {
   const all = await publisher.submissionsOf(messages.flatMap(({ posts }) => posts));
   let next = 0;
-  const parts = messages.map(({ ticket, posts }) => ({
+  const parts = messages.map(({ ticket, posts, texts = [] }) => ({
     ticket,
+    texts,
     submissions: all.slice(next, (next += posts.length)),
   }));
   return store(publisher, parts, heldSince, database);

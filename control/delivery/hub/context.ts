@@ -2,6 +2,7 @@ import type { Logger } from 'pino';
 import type { OutboundClient } from '../../base/outbound/client.js';
 import type { PostCache } from '../../social/posts/post-cache.js';
 import type { Settings } from '../../base/settings/schema.js';
+import type { AppIds } from '../../store/ids/app-ids.js';
 import type { SqlPool } from '../../store/sql/pool.js';
 import type { Site } from '../../store/sql/site.js';
 import type { ProfileCache } from '../../social/users/profile-cache.js';
@@ -13,6 +14,7 @@ export interface HubContext {
   /** To the site's own server. */
   pool: SqlPool;
   client: OutboundClient;
+  ids: AppIds;
   profiles: ProfileCache;
   posts: PostCache;
   log: Logger;

@@ -53,7 +53,7 @@ export class Hub {
   private prunedAt = 0;
 
   constructor(
-    parts: Pick<HubContext, 'settings' | 'site' | 'guard' | 'profiles' | 'posts' | 'log'>,
+    parts: Pick<HubContext, 'settings' | 'site' | 'guard' | 'ids' | 'profiles' | 'posts' | 'log'>,
     settler: Settler,
   ) {
     const { mysql, hub } = parts.settings;

@@ -6,7 +6,7 @@ import type { HubContext } from './context.js';
 import type { Content } from './jobs.js';
 import { canonical } from './urls.js';
 
-type Sources = Pick<HubContext, 'pool' | 'posts' | 'profiles' | 'settings'>;
+type Sources = Pick<HubContext, 'pool' | 'ids' | 'posts' | 'profiles' | 'settings'>;
 
 export interface Message extends Content {
   link: string;
@@ -26,10 +26,11 @@ async function contentOf(context: Sources, payload: string, selfUrl: string) {
   const sources = statuses.flatMap(({ original }) => original?.author ?? []);
   const reposted = await profiles.load([...new Set([id, ...sources])]);
   const author = { id, ...(reposted.get(id) as Profile) };
+  const show = await context.ids.showing([id, ...sources]);
   // A subscription may be older than a change of publicUrl.
   const format =
     parseTopic(publicUrl, selfUrl)?.format ?? (/\.rss(\?|$)/.test(selfUrl) ? 'rss' : 'atom');
-  return renderFeed({ publicUrl, selfUrl, format, author, statuses, reposted });
+  return renderFeed({ publicUrl, selfUrl, format, author, statuses, reposted, show });
 }
 
 /** Posts are read now, so that none is sent once deleted. Undefined if nothing is left to send. */

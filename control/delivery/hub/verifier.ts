@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { messageOf } from '../../base/errors.js';
 import { parseTopic } from '../syndication/urls.js';
+import { parseAppId } from '../../store/ids/text.js';
 import { parseId } from '../../store/lists/list.js';
 import { parseScreenName } from '../../social/users/names.js';
 import { readIdsByName } from '../../social/users/users.js';
@@ -66,6 +67,13 @@ export class Verifier {
   }
 
   private async authorOf(user: string): Promise<bigint | undefined> {
+    const { ids } = this.context;
+    if (ids.areText) {
+      const id = parseAppId(ids.sort, user);
+      return id !== undefined && ((await ids.textsOf([id])).get(id) ?? user) === user
+        ? id
+        : undefined;
+    }
     if (/^\d+$/.test(user)) return parseId(user);
     const name = parseScreenName(user);
     return name === undefined ? undefined : (await readIdsByName(this.context.pool, [name]))[0];

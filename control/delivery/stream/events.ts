@@ -26,6 +26,7 @@ export type Audiences = ReadonlyMap<bigint, readonly string[]>;
 /** Gives JSON texts. */
 export interface Render {
   statuses(statuses: readonly Status[], audiences: Audiences): Promise<Renderings<string>[]>;
+  deletes(events: readonly PostEvent[]): Promise<string[]>;
   /** Those of a reader's groups that are still shown. */
   groups(reader: bigint, keys: readonly GroupKey[]): Promise<string[]>;
 }
@@ -53,8 +54,5 @@ export const postFrame = (id: bigint, json: string): Buffer =>
 
 export const notificationFrame = (json: string): string => `event: notification\n${dataLine(json)}`;
 
-export const deleteFrame = ({ id, author }: PostEvent): Buffer =>
-  Buffer.from(
-    'event: delete\n' +
-      `data: {"id":${id},"id_str":"${id}","user_id":${author},"user_id_str":"${author}"}\n\n`,
-  );
+export const deleteFrame = (json: string): Buffer =>
+  Buffer.from(`event: delete\n${dataLine(json)}`);

@@ -7,7 +7,7 @@ import { seekEntries } from '../../social/timelines/seek.js';
 import { readHome } from '../../social/visibility/home.js';
 import { Viewer } from '../../social/visibility/viewer.js';
 import type { Connection } from './connection.js';
-import { deleteFrame, type LoadFrames, type Place } from './events.js';
+import { deleteFrame, type LoadFrames, type Render, type Place } from './events.js';
 import { findSeqBefore, readDeletes } from './missed-deletes.js';
 
 const IDS_AT_ONCE = 500;
@@ -21,6 +21,7 @@ export class Replay {
   constructor(
     private readonly pool: SqlPool,
     private readonly loadFrames: LoadFrames,
+    private readonly render: Pick<Render, 'deletes'>,
   ) {}
 
   /** `fromSeq` is unknown for a client that resumes: it has only a post's id. */
@@ -50,8 +51,8 @@ export class Replay {
       });
       if (!page) return;
       // Also those above the stream's id: a page has posts above its `poll_since_id`.
-      for (const event of page.deletes) {
-        stream.write(deleteFrame(event));
+      for (const json of await this.render.deletes(page.deletes)) {
+        stream.write(deleteFrame(json));
         await stream.drained();
       }
       after = page.end;

@@ -43,7 +43,7 @@ export class Streams {
     private readonly parts: Parts,
     private readonly render: Render,
   ) {
-    this.replay = new Replay(parts.database.reads, this.loadFrames);
+    this.replay = new Replay(parts.database.reads, this.loadFrames, render);
   }
 
   get size(): number {

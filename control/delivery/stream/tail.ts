@@ -17,6 +17,7 @@ import {
   type LoggedEvent,
   type Place,
   type Render,
+  type Renderings,
 } from './events.js';
 
 /** How soon another process's post is seen. This process's own wake the tail at once. */
@@ -31,7 +32,7 @@ export interface TailParts {
   trust: Trust;
   settler: Settler;
   loadFrames: LoadFrames;
-  render: Pick<Render, 'groups'>;
+  render: Pick<Render, 'deletes' | 'groups'>;
   byReader: ReadonlyMap<string, readonly Connection[]>;
   onOverflow(stream: Connection): void;
 }
@@ -135,13 +136,20 @@ export class Tail {
     );
     // The audiences were read after the posts were made, so they may see them.
     const frames = await loadFrames(new Map(wanted), Viewer.service);
+    const deleted = events.filter(({ type }, index) => type !== 'post' && audiences[index]?.length);
+    const deletes = await this.parts.render.deletes(deleted);
+    const deleteFrames = new Map(
+      deleted.map((event, at): [LoggedEvent, Renderings<Buffer>] => [
+        event,
+        { common: deleteFrame(deletes[at] as string), own: new Map() },
+      ]),
+    );
     events.forEach((event, index) => {
       const postId = event.type === 'post' ? BigInt(event.id) : undefined;
-      const found =
-        postId === undefined ? { common: deleteFrame(event), own: undefined } : frames.get(postId);
+      const found = postId === undefined ? deleteFrames.get(event) : frames.get(postId);
       if (!found) return;
       for (const reader of audiences[index] ?? []) {
-        const frame = found.own?.get(reader) ?? found.common;
+        const frame = found.own.get(reader) ?? found.common;
         for (const stream of byReader.get(reader) ?? []) {
           if (!stream.offer(event, postId, frame)) this.parts.onOverflow(stream);
         }

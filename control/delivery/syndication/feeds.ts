@@ -1,5 +1,7 @@
 import { createHash } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { AppIds } from '../../store/ids/app-ids.js';
+import type { Texts } from '../../store/ids/text.js';
 import { MAX_ID } from '../../store/lists/list.js';
 import type { Settings } from '../../base/settings/schema.js';
 import type { Timelines } from '../../social/timelines/timelines.js';
@@ -24,20 +26,21 @@ export class Feeds {
     private readonly settings: Settings,
     private readonly timelines: Timelines,
     private readonly profiles: ProfileCache,
+    private readonly ids: AppIds,
     private readonly dates: FeedDates,
   ) {}
 
   /** `calledBy` is the id, or the name's key: a name has its own dates, as it may change hands. */
-  async read(user: bigint, calledBy: string): Promise<FeedState> {
-    const state = await this.readOnce(user, calledBy);
+  async read(user: bigint, calledBy: string, named?: Texts): Promise<FeedState> {
+    const state = await this.readOnce(user, calledBy, named);
     if (state.date.own) return state;
     // This second stands for an earlier content, and a date may not lie in the future.
     const next = Math.min(state.date.seconds, Math.floor(Date.now() / 1000)) + 1;
     await sleep(Math.max(0, next * 1000 - Date.now()) + 2);
-    return this.readOnce(user, calledBy);
+    return this.readOnce(user, calledBy, named);
   }
 
-  private async readOnce(user: bigint, calledBy: string): Promise<FeedState> {
+  private async readOnce(user: bigint, calledBy: string, named?: Texts): Promise<FeedState> {
     const { publicUrl, timeline } = this.settings;
     const count = Math.min(FEED_LENGTH, timeline.window);
     const statuses = await this.timelines.statuses(
@@ -48,6 +51,7 @@ export class Feeds {
     const sources = statuses.flatMap(({ original }) => original?.author ?? []);
     const reposted = await this.profiles.load([...new Set([user, ...sources])]);
     const profile = reposted.get(user) as Profile;
+    const show = await this.ids.showing([user, ...sources], named);
 
     // A post never changes, so its id stands for it.
     const ids = [user, ...statuses.map(({ post }) => post.id)].join();
@@ -58,7 +62,7 @@ export class Feeds {
       .slice(0, 22);
     const blank = statuses.length === 0 && (profile.screenName ?? profile.name) === null;
     return {
-      content: { publicUrl, author: { id: user, ...profile }, statuses, reposted },
+      content: { publicUrl, author: { id: user, ...profile }, statuses, reposted, show },
       digest,
       date: await this.dates.of(calledBy, digest, blank),
     };

@@ -7,6 +7,8 @@ export interface Feed {
   selfUrl: string;
   format: FeedFormat;
   author: Profile & { id: bigint };
+  /** Gives the author's id, or a reposted one's, as the application writes it. */
+  show?: (id: bigint) => string;
   /** Newest first. */
   statuses: readonly Status[];
   /** The authors of reposted posts. One who is absent is shown by id. */
@@ -58,13 +60,13 @@ function titleOf(text: string): string {
   return characters.length > TITLE_LENGTH ? `${start}…` : start || 'Post';
 }
 
-function nameOf({ id, name, screenName }: Feed['author']): string {
-  if (!name?.trim()) return screenName === null ? `User ${id}` : `@${screenName}`;
+function nameOf({ author: { id, name, screenName }, show = String }: Feed): string {
+  if (!name?.trim()) return screenName === null ? `User ${show(id)}` : `@${screenName}`;
   return screenName === null ? name : `${name} (@${screenName})`;
 }
 
-function entryOf({ publicUrl, reposted }: Feed, { post, original }: Status): Entry {
-  const source = original && (reposted?.get(original.author)?.screenName ?? original.author);
+function entryOf({ publicUrl, reposted, show = String }: Feed, { post, original }: Status): Entry {
+  const source = original && (reposted?.get(original.author)?.screenName ?? show(original.author));
   return {
     url: `${publicUrl}/1.1/statuses/show.json?id=${post.id}`,
     text: original ? `RT @${source}: ${original.text}` : post.text,
@@ -72,17 +74,17 @@ function entryOf({ publicUrl, reposted }: Feed, { post, original }: Status): Ent
   };
 }
 
-const userUrl = ({ publicUrl, author }: Feed): string =>
-  `${publicUrl}/1.1/users/show.json?user_id=${author.id}`;
+const userUrl = ({ publicUrl, author, show = String }: Feed): string =>
+  `${publicUrl}/1.1/users/show.json?user_id=${encodeURIComponent(show(author.id))}`;
 
 const atom = (feed: Feed, entries: Entry[]): string[] => [
   '<feed xmlns="http://www.w3.org/2005/Atom">',
   link('link', 'self', feed.selfUrl),
   link('link', 'hub', hubUrl(feed.publicUrl)),
   element('id', userUrl(feed)),
-  element('title', nameOf(feed.author), ' type="text"'),
+  element('title', nameOf(feed), ' type="text"'),
   element('updated', (entries[0]?.date ?? new Date(0)).toISOString()),
-  `<author>${element('name', nameOf(feed.author))}</author>`,
+  `<author>${element('name', nameOf(feed))}</author>`,
   ...entries.flatMap(({ url, text, date }) => [
     '<entry>',
     element('id', url),
@@ -101,9 +103,9 @@ const rss = (feed: Feed, entries: Entry[]): string[] => [
   '<channel>',
   link('atom:link', 'self', feed.selfUrl),
   link('atom:link', 'hub', hubUrl(feed.publicUrl)),
-  element('title', withoutMarkup(nameOf(feed.author))),
+  element('title', withoutMarkup(nameOf(feed))),
   element('link', userUrl(feed)),
-  element('description', withoutMarkup(`Posts by ${nameOf(feed.author)}`)),
+  element('description', withoutMarkup(`Posts by ${nameOf(feed)}`)),
   ...entries.flatMap(({ url, text, date }) => [
     '<item>',
     element('guid', url),

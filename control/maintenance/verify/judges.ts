@@ -1,6 +1,8 @@
 import { xor } from 'es-toolkit/array';
 import { openJson } from '../../store/cache/json-value.js';
 import type { Source } from '../../store/cache/source.js';
+import { textSource } from '../../store/ids/app-ids.js';
+import type { IdSort } from '../../store/ids/text.js';
 import { blockSource } from '../../store/lists/block-source.js';
 import { InnerKind, MAX_ID } from '../../store/lists/list.js';
 import { readGuardedSummaries } from '../../store/lists/queries.js';
@@ -55,9 +57,10 @@ const byReloading =
 const unstamped = (block: Buffer): Buffer =>
   Buffer.concat([block.subarray(0, BLOCK_STAMP.from), block.subarray(BLOCK_STAMP.to)]);
 
-export const judgeBlocks = byReloading(blockSource, ({ bytes }, fresh) =>
-  unstamped(bytes).equals(unstamped(fresh)),
-);
+export const judgeBlocks = (sort: IdSort) =>
+  byReloading(blockSource(sort), ({ bytes }, fresh) => unstamped(bytes).equals(unstamped(fresh)));
+
+export const judgeTexts = byReloading(textSource, ({ bytes }, fresh) => bytes.equals(fresh));
 
 export const judgePosts = byReloading(postSource, ({ bytes }, fresh) => bytes.equals(fresh));
 

@@ -24,8 +24,11 @@ import {
   judgeHidden,
   judgePosts,
   judgeProfiles,
+  judgeTexts,
   judgeTimelines,
 } from './judges.js';
+import type { IdSort } from '../../store/ids/text.js';
+import { textKey } from '../../store/ids/app-ids.js';
 import { Run, type Findings } from './run.js';
 import type { ValueChecker } from './values.js';
 
@@ -36,6 +39,7 @@ const LISTS = {
   rowsAtOnce: 200,
 };
 const POSTS = { table: 'posts', key: ['id'], columns: ['id'] };
+const TEXTS = { table: 'text_ids', key: ['id'], columns: ['id'] };
 const CHANNELS = { table: 'channels', key: ['id'], columns: ['id'], rowsAtOnce: 100 };
 /** Those whom the walk over the lists does not meet. */
 const USERS_WITHOUT_LISTS = {
@@ -70,6 +74,7 @@ export class Verifier {
     private readonly lists: ListCache,
     private readonly edges: Edges,
     private readonly values: ValueChecker,
+    private readonly sort: IdSort,
   ) {}
 
   async verify(repairs: boolean, control: JobControl): Promise<Findings> {
@@ -97,6 +102,12 @@ export class Verifier {
       }
       // After the counts, which a repair's writes rely on.
       await checkBreaches(run, this.edges);
+      for await (const rows of scanTable<[string]>(run.pool, TEXTS))
+        await this.values.check(
+          run,
+          rows.map(([id]) => textKey(BigInt(id))),
+          judgeTexts,
+        );
       return run.findings;
     } finally {
       await pool.close();
@@ -109,7 +120,7 @@ export class Verifier {
       const lists = rows.map(([owner, kind]) => ({ owner: BigInt(owner), kind: kind.toString() }));
       const sound = await this.checkCounts(run, lists);
       const paged = sound.filter((one) => isPagedKind(one.list.kind) && !isUnwritten(one));
-      await this.values.check(run, paged.flatMap(blockKeys), judgeBlocks);
+      await this.values.check(run, paged.flatMap(blockKeys), judgeBlocks(this.sort));
       if (run.repairs) {
         // Even if none was wrong: nginx may have kept a block that memcached has since evicted.
         const withBlocks = paged.filter(({ summary }) => summary.next >= addon.blockPositions);
@@ -153,7 +164,7 @@ export class Verifier {
     const unwritten = guarded.filter((list, at) =>
       isUnwritten({ list, summary: summaries[at] as Summary }),
     );
-    await this.values.check(run, unwritten, judgeBlocks);
+    await this.values.check(run, unwritten, judgeBlocks(this.sort));
   }
 
   private async checkPosts(run: Run, ids: bigint[]): Promise<void> {

@@ -1,12 +1,15 @@
 import {
   addon,
   Replies,
+  type Items,
   type RenderedPage,
   type TimelinePosts,
   type TimelineQuery,
 } from '../../base/addon.js';
 import { Coalescer } from '../../base/concurrency/coalescer.js';
 import type { Trust } from '../../store/cache/trust.js';
+import type { AppIds } from '../../store/ids/app-ids.js';
+import { itemsOf } from '../../store/ids/text.js';
 import { MAX_ID } from '../../store/lists/list.js';
 import type { Sql, SqlPool } from '../../store/sql/pool.js';
 import type { PostCache } from '../posts/post-cache.js';
@@ -66,15 +69,21 @@ export class Timelines {
     private readonly merges: Merges,
     private readonly posts: PostCache,
     private readonly sight: Sight,
+    private readonly ids: AppIds,
   ) {}
 
   async page(timeline: TimelineRef, asked: TimelineQuery, viewer: Viewer): Promise<RenderedPage> {
     const query = await this.complete(timeline, asked);
-    return addon.renderTimeline(
-      query,
-      await this.read(timeline, query, viewer),
-      query.watermark ?? MAX_ID,
-    );
+    const posts = await this.read(timeline, query, viewer);
+    const texts = this.ids.areText ? await this.externalTexts(posts) : undefined;
+    return addon.renderTimeline(query, posts, query.watermark ?? MAX_ID, texts);
+  }
+
+  /** A post with no external id has an item too, which is never shown. */
+  private async externalTexts(posts: TimelinePosts): Promise<Items> {
+    const externals = entriesOf(posts).map(({ external }) => external);
+    const show = await this.ids.showing(externals.filter((id) => id !== undefined));
+    return itemsOf(externals.map((id) => show(id ?? 0n)));
   }
 
   /** Reads on past posts whose deletion is still on its way, so that the page is full. */

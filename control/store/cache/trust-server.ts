@@ -14,7 +14,7 @@ type OnSample = (part: string) => void;
 
 interface Sources {
   trust: Trust;
-  settings: Pick<Settings, 'reads' | 'cache' | 'auth'>;
+  settings: Pick<Settings, 'ids' | 'reads' | 'cache' | 'auth'>;
   log: Logger;
 }
 
@@ -23,6 +23,8 @@ async function stateText({ trust, settings }: Sources): Promise<string> {
   const { state, cluster, queue } = await trust.refresh();
   return [
     `skein 3 ${state.leaseMs} ${queue.watermark}`,
+    // A module that knows only numbers cannot read past this, and so hands every page over.
+    ...(settings.ids === 'text' ? ['ids text'] : []),
     `reads ${settings.reads}`,
     `stale ${settings.cache.maxStaleSeconds}`,
     `audience ${settings.auth.audience}`,

@@ -2,7 +2,7 @@ import { addon, type PageQuery, type RenderedPage } from '../../base/addon.js';
 import type { Database } from '../sql/database.js';
 import type { Sql } from '../sql/pool.js';
 import { EMPTY_LIST, quotedKind, type ListRef } from './list.js';
-import { readShownSummaries, toEntries, type OwnedSummary } from './queries.js';
+import { readShownSummaries, renderEntries, toEntries, type OwnedSummary } from './queries.js';
 
 /** Up to this length of the shorter list, a page costs about as much as a miss. */
 const CHEAP_ENTRIES = 5000;
@@ -51,5 +51,5 @@ async function readPage(
     `SELECT a.pos, a.id ${from} AND a.pos BETWEEN ${low} AND ${high} ` +
       `ORDER BY a.pos ${upward ? 'ASC' : 'DESC'} LIMIT ${query.count}`,
   );
-  return addon.renderEntries(query, summary, toEntries(upward ? rows : rows.reverse()));
+  return renderEntries(sql, query, summary, toEntries(upward ? rows : rows.reverse()));
 }

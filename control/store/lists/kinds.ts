@@ -138,6 +138,10 @@ const BY_LETTER = new Map(KIND_ROWS.map((row) => [row.letter, row]));
 
 export const isApplicationKind = (kind: string): boolean => /^[a-z_]{1,32}$/.test(kind);
 
+/** Whether the kind's ids are the application's, and not Skein's own. */
+export const hasAppIds = (kind: string): boolean =>
+  isApplicationKind(kind) || rowOfKind(kind)?.idsAreUsers === true;
+
 /** An application's own list is stored under its name, and Skein knows nothing of its ids. */
 export const applicationKind = (name: string): KindRow => ({
   name: `list:${name}`,

@@ -1,5 +1,6 @@
 import type { Cache, Cached } from '../cache/cache.js';
 import { keyName, type Outdated, type Rewritten } from '../cache/source.js';
+import type { IdSort } from '../ids/text.js';
 import type { LogEntry } from '../log/log.js';
 import { Coalescer } from '../../base/concurrency/coalescer.js';
 import { within } from '../../base/concurrency/time.js';
@@ -7,7 +8,7 @@ import { addon, type CacheKey, type PageQuery, type RenderedPage } from '../../b
 import type { Database } from '../sql/database.js';
 import { blockSource } from './block-source.js';
 import { EMPTY_LIST, isPagedKind, listName, type ListRef } from './list.js';
-import { readReach, readShownSummaries } from './queries.js';
+import { readReach, readShownSummaries, renderEntries } from './queries.js';
 
 interface IdPage {
   ids: string[];
@@ -58,8 +59,9 @@ export class ListCache {
   constructor(
     private readonly database: Database,
     private readonly cache: Cache,
+    sort: IdSort,
   ) {
-    this.values = cache.of(blockSource, {
+    this.values = cache.of(blockSource(sort), {
       outdatedBy,
       afterwards: (entries, rewritten) => this.afterSettling(entries, rewritten),
     });
@@ -70,7 +72,14 @@ export class ListCache {
     const cacheable = await this.cache.hasPlaceFor(list);
     const cached = cacheable && (await this.cachedPage(list, query));
     if (cached) return cached;
-    const name = [listName(list), query.cursor, query.count, query.oldestFirst, query.style].join();
+    const name = [
+      listName(list),
+      query.cursor,
+      query.count,
+      query.oldestFirst,
+      query.style,
+      query.texts,
+    ].join();
     return this.keysets.run(name, () => this.keysetPage(list, query));
   }
 
@@ -134,7 +143,7 @@ export class ListCache {
     return this.database.reads.snapshot(async (sql) => {
       const [summary = EMPTY_LIST] = await readShownSummaries(sql, [list]);
       const entries = await readReach(sql, list, addon.pageReach(query, summary), query.count);
-      return addon.renderEntries(query, summary, entries);
+      return renderEntries(sql, query, summary, entries);
     });
   }
 }

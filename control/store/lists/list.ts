@@ -26,6 +26,7 @@ export const InnerKind = {
   feedDate: 'D',
   blockers: 'V',
   hidden: 'W',
+  text: 'X',
   curatedList: 'Z',
 } as const;
 

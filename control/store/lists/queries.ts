@@ -1,5 +1,6 @@
 import { slices } from '../../base/concurrency/batcher.js';
-import type { Entries, Reach, Summary } from '../../base/addon.js';
+import { addon, type Entries, type PageQuery, type Reach, type Summary } from '../../base/addon.js';
+import { readItems } from '../ids/table.js';
 import type { Sql } from '../sql/pool.js';
 import { ListMap } from './list-map.js';
 import { KIND_ROWS, rowOfKind } from './kinds.js';
@@ -189,6 +190,17 @@ export async function readStretches(sql: Sql, stretches: readonly Stretch[]): Pr
     for (const row of await sql.rows<Row>(slice.join(' UNION ALL '))) found[row[2]]?.push(row);
   }
   return found.map((rows) => toEntries(rows.sort((a, b) => Number(a[0]) - Number(b[0]))));
+}
+
+/** A page from SQL, with the same bytes as one from blocks. */
+export async function renderEntries(
+  sql: Sql,
+  query: PageQuery,
+  summary: Summary,
+  entries: Entries,
+) {
+  const [items] = query.texts ? await readItems(sql, [entries]) : [];
+  return addon.renderEntries(query, summary, entries, items);
 }
 
 /** The keyset query: the `count` entries at the starting end of the reach. */

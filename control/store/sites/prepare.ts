@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../base/errors.js';
 import type { Settings } from '../../base/settings/schema.js';
+import { mustHoldSort } from '../ids/table.js';
 import { errnoOf } from '../sql/failures.js';
 import {
   migrate,
@@ -56,11 +57,12 @@ async function migrateOwnSchema({ server, schema, name, tables }: Site, sql: Sql
 /** Brings the schemas that this site may change up to date. Gives the main one's versions. */
 export async function prepareSchemas(settings: Settings): Promise<Migrated> {
   const site = siteOf(settings);
-  if (site.name === undefined) return migrate(settings.mysql);
   const options = { connections: 1, isolation: 'READ COMMITTED', timeoutMs: 10_000 } as const;
   const pool = new SqlPool(site.server, options);
   try {
     const migrated = await (site.hasReplica ? awaitSchema(pool) : migrate(settings.mysql));
+    await mustHoldSort(pool, settings.ids, !site.hasReplica);
+    if (site.name === undefined) return migrated;
     await migrateOwnSchema(site, pool);
     // Pruning no longer waits for the places in that row, so nobody may go on from them.
     if (!site.hasReplica) await pool.run('UPDATE site_state SET history = NULL WHERE id = 1');

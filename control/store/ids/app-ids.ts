@@ -1,0 +1,122 @@
+import { addon, type CacheKey } from '../../base/addon.js';
+import { Batcher } from '../../base/concurrency/batcher.js';
+import type { Cache, Cached } from '../cache/cache.js';
+import type { Source } from '../cache/source.js';
+import type { Trust } from '../cache/trust.js';
+import { InnerKind, parseId } from '../lists/list.js';
+import type { Database } from '../sql/database.js';
+import { readTexts, storeTexts } from './table.js';
+import { itemsOf, sameHash, textIn, type IdSort, type Texts } from './text.js';
+
+/** Enough for a timeline's page, whose external ids the module reads from the cache. */
+const MOST_FROM_CACHE = 256;
+/** A hash is this long all but once in 10^10 times. */
+const NUMBERS = /\b\d{10,19}\b/g;
+
+export const textKey = (owner: bigint): CacheKey => ({ kind: InnerKind.text, owner });
+
+export const textSource: Source = {
+  batchSize: 400,
+  versionOf: (key, bytes) => (addon.openText(key, bytes) === undefined ? undefined : 0),
+  async load(pool, keys) {
+    const texts = await readTexts(
+      pool,
+      keys.map(({ owner }) => owner),
+    );
+    return keys.map((key) => {
+      const text = texts.get(key.owner);
+      return text === undefined ? undefined : addon.packText(key, itemsOf([text]));
+    });
+  },
+};
+
+/** Leads from the numbers inside to the application's ids. Under `ids=number` they are the same. */
+export class AppIds {
+  private readonly values: Cached;
+  private readonly stores: Batcher<string[], string | undefined>;
+
+  constructor(
+    readonly sort: IdSort,
+    private readonly database: Pick<Database, 'reads' | 'writes'>,
+    private readonly trust: Trust,
+    cache: Cache,
+    /** Runs a write, unless this site must refuse them. */
+    private readonly guard: <T>(write: () => Promise<T>) => Promise<T>,
+  ) {
+    this.values = cache.of(textSource);
+    this.stores = new Batcher((groups) => this.storeBatch(groups), {
+      name: 'new ids',
+      size: 5000,
+      backlog: 100_000,
+      weigh: (texts) => texts.length,
+    });
+  }
+
+  get areText(): boolean {
+    return this.sort === 'text';
+  }
+
+  /** Those that are stored. */
+  async textsOf(ids: Iterable<bigint>): Promise<Map<bigint, string>> {
+    const keys = Array.from(new Set(ids), textKey);
+    if (keys.length > MOST_FROM_CACHE)
+      return readTexts(
+        this.database.reads,
+        keys.map(({ owner }) => owner),
+      );
+    const texts = new Map<bigint, string>();
+    const values = keys.length > 0 ? await this.values.get(keys) : [];
+    keys.forEach((key, at) => {
+      const json = values[at] && addon.openText(key, values[at]);
+      if (json) texts.set(key.owner, JSON.parse(json) as string);
+    });
+    return texts;
+  }
+
+  /** How to show each of the ids, of either sort. `known` are texts that may not be stored. */
+  async showing(ids: readonly bigint[], known: Texts = new Map()): Promise<(id: bigint) => string> {
+    if (!this.areText) return String;
+    const texts = await this.textsOf(ids.filter((id) => !known.has(id)));
+    return (id) => known.get(id) ?? textIn(texts, id);
+  }
+
+  /** Gives those that are not stored. Throws if the number of any is another text's. */
+  async check(named: Texts): Promise<string[]> {
+    const stored = await this.textsOf(named.keys());
+    for (const [id, text] of named) if ((stored.get(id) ?? text) !== text) throw sameHash(text);
+    return [...named].flatMap(([id, text]) => (stored.has(id) ? [] : text));
+  }
+
+  /** Stores the texts, and then runs a write that uses their numbers. */
+  async storing<T>(named: Texts, write: () => Promise<T>): Promise<T> {
+    if (named.size === 0) return write();
+    const { era } = await this.trust.current();
+    await this.store(named);
+    try {
+      return await write();
+    } finally {
+      // A failover may have lost the texts, and the write have gone to the new primary.
+      if ((await this.trust.current()).era !== era) await this.store(named);
+    }
+  }
+
+  /** The rules know only numbers, and so do their messages. */
+  async inMessage(message: string, known: Texts = new Map()): Promise<string> {
+    if (!this.areText) return message;
+    const ids = (message.match(NUMBERS) ?? []).flatMap((digits) => parseId(digits) ?? []);
+    const stored = await this.textsOf(ids.filter((id) => !known.has(id)));
+    const textOf = (id: bigint) => known.get(id) ?? stored.get(id);
+    return message.replace(NUMBERS, (digits) => textOf(BigInt(digits)) ?? digits);
+  }
+
+  private async store(named: Texts): Promise<void> {
+    const absent = await this.check(named);
+    const refused = absent.length > 0 && (await this.guard(() => this.stores.add(absent)));
+    if (refused) throw sameHash(refused);
+  }
+
+  private async storeBatch(groups: string[][]): Promise<(string | undefined)[]> {
+    const refused = await this.database.writes.transaction((sql) => storeTexts(sql, groups.flat()));
+    return groups.map((texts) => texts.find((text) => refused.has(text)));
+  }
+}

@@ -1,0 +1,169 @@
+#include "ngx_http_skein_texts.h"
+
+#include <openssl/evp.h>
+
+#include "sk_query.h"
+
+struct ngx_http_skein_named_s {
+    ngx_http_skein_named_t *next;
+    ngx_http_skein_slot_t  *slot;
+    uint64_t                number;
+    size_t                  len;
+    char                    item[];
+};
+
+/* Naming the algorithm anew for each text would cost more than the hashing. */
+static EVP_MD_CTX *
+ngx_http_skein_text_hasher(void)
+{
+    static EVP_MD_CTX *hasher;
+
+    if (hasher != NULL) {
+        return EVP_DigestInit_ex(hasher, NULL, NULL) ? hasher : NULL;
+    }
+
+    hasher = EVP_MD_CTX_new();
+
+    if (hasher != NULL && !EVP_DigestInit_ex(hasher, EVP_sha256(), NULL)) {
+        EVP_MD_CTX_free(hasher);
+        hasher = NULL;
+    }
+
+    return hasher;
+}
+
+/* As numberOfText in control/store/ids/text.ts. */
+uint64_t
+ngx_http_skein_text_number(sk_scan_t text)
+{
+    uint8_t     digest[EVP_MAX_MD_SIZE];
+    size_t      len = sk_scan_left(&text);
+    EVP_MD_CTX *hasher = ngx_http_skein_text_hasher();
+
+    if (len == 0 || len > SK_TEXT_MAX || hasher == NULL
+        || !EVP_DigestUpdate(hasher, text.at, len)
+        || !EVP_DigestFinal_ex(hasher, digest, NULL))
+    {
+        return SK_NO_ID;
+    }
+
+    return __builtin_bswap64(sk_load64(digest)) >> 1;
+}
+
+bool
+ngx_http_skein_texts_name(ngx_http_skein_named_t **list, ngx_pool_t *pool,
+                          sk_scan_t text, uint64_t number)
+{
+    ngx_http_skein_named_t *named;
+
+    named = ngx_palloc(pool, sizeof(*named) + 2 * sk_scan_left(&text) + 3);
+    if (named == NULL) {
+        return false;
+    }
+
+    named->next = *list;
+    named->slot = NULL;
+    named->number = number;
+    named->len = sk_text_write_item(named->item, text) - named->item;
+    *list = named;
+
+    return true;
+}
+
+static bool
+ngx_http_skein_text_open(ngx_http_skein_value_t *value, const sk_key_t *key)
+{
+    return sk_text_open((sk_scan_t *) value->view, key, value->bytes.data,
+                        value->bytes.len);
+}
+
+static const ngx_http_skein_format_t ngx_http_skein_text_format = {
+    sizeof(sk_scan_t), ngx_http_skein_text_open};
+
+/* Whether the number's text is at hand or on its way. */
+static bool
+ngx_http_skein_text_ask(ngx_http_skein_slot_t **slot,
+                        ngx_http_skein_fetch_t *fetch, uint64_t number)
+{
+    sk_key_t key = {SK_KIND_TEXT, 1, number, SK_HEAD};
+
+    if (*slot == NULL) {
+        *slot = ngx_http_skein_fetch_add(fetch, &key,
+                                         &ngx_http_skein_text_format);
+        if (*slot == NULL) {
+            return false;
+        }
+
+        (*slot)->voucher = NGX_HTTP_SKEIN_LASTING;
+    }
+
+    return (*slot)->key.owner == number
+           && ((*slot)->pending || (*slot)->value != NULL
+               || ngx_http_skein_fetch_ask(*slot) == NGX_OK);
+}
+
+static sk_scan_t
+ngx_http_skein_text_in(const ngx_http_skein_slot_t *slot)
+{
+    const sk_scan_t *item = (const sk_scan_t *) slot->value->view;
+
+    return *item;
+}
+
+bool
+ngx_http_skein_texts_confirm(ngx_http_skein_named_t *list,
+                             ngx_http_skein_fetch_t *fetch)
+{
+    sk_scan_t item;
+
+    for (; list != NULL; list = list->next) {
+        if (!ngx_http_skein_text_ask(&list->slot, fetch, list->number)) {
+            return false;
+        }
+
+        if (!list->slot->pending) {
+            item = ngx_http_skein_text_in(list->slot);
+
+            if (!sk_scan_bytes(&item, list->item, list->len)
+                || !sk_scan_done(&item))
+            {
+                return false;
+            }
+        }
+    }
+
+    return true;
+}
+
+bool
+ngx_http_skein_texts_gather(ngx_http_skein_externals_t *externals,
+                            ngx_http_skein_fetch_t     *fetch,
+                            const sk_post_t *posts, unsigned n)
+{
+    unsigned    i;
+    ngx_pool_t *pool = fetch->request->pool;
+
+    for (i = 0; i < n; i++) {
+        if (posts[i].external == SK_NONE) {
+            continue;
+        }
+
+        if (externals->slots == NULL) {
+            externals->slots = ngx_pcalloc(pool, n * sizeof(*externals->slots));
+            externals->items = ngx_pcalloc(pool, n * sizeof(*externals->items));
+        }
+
+        if (externals->slots == NULL || externals->items == NULL
+            || !ngx_http_skein_text_ask(&externals->slots[i], fetch,
+                                        posts[i].external))
+        {
+            return false;
+        }
+
+        if (!externals->slots[i]->pending) {
+            externals->items[i] = ngx_http_skein_text_in(externals->slots[i]);
+        }
+    }
+
+    return true;
+}
