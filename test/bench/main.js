@@ -3,6 +3,7 @@ import { Argument, InvalidArgumentError, program } from 'commander';
 /** Each is a file here that exports `run(options)`. */
 const BENCHMARKS = [
   'pages',
+  'text-pages',
   'tokens',
   'writes',
   'depth',

@@ -54,7 +54,8 @@ export class HttpClient {
     const reply = await new Promise((resolve, reject) => {
       request(this.url, { method, path, headers, agent: this.#agent }, resolve)
         .on('error', reject)
-        .end(body);
+        // Beside a body that is a string, Node would write the headers as UTF-8.
+        .end(typeof body === 'string' ? Buffer.from(body) : body);
     });
     const text = await readText(reply);
     const isJson = text !== '' && /[/+]json/.test(reply.headers['content-type']);

@@ -12,11 +12,13 @@ const SMALL_ID_PRIME = 9_999_991;
 export const pagePath = (owner, count, older) =>
   `/1.1/followers/ids.json?user_id=${owner}&count=${count}&cursor=${FIRST_POSITION + older + count}`;
 
-async function insertList(sql, { owner, size, smallIds }) {
+async function insertList(sql, { owner, size, smallIds, name }) {
   const list = `${owner}, '${Kind.followers}'`;
-  const id = smallIds
+  const uuid = `INSERT(INSERT(INSERT(INSERT(MD5(seq + ${owner}), 21, 0, '-'), 17, 0, '-'), 13, 0, '-'), 9, 0, '-')`;
+  const number = smallIds
     ? `(seq * 6180339 + ${owner % 1000n}) % ${SMALL_ID_PRIME}`
     : `1000000000000000000 + 7 * CAST(CONV(LEFT(MD5(seq + ${owner}), 15), 16, 10) AS SIGNED)`;
+  const id = name ? `CAST(CONV(LEFT(SHA2(${uuid}, 256), 16), 16, 10) AS UNSIGNED) >> 1` : number;
   const newest = FIRST_POSITION + size - 1;
   for (let from = FIRST_POSITION; from <= newest; from += ROWS_PER_STATEMENT) {
     await sql.query(
@@ -24,6 +26,9 @@ async function insertList(sql, { owner, size, smallIds }) {
        SELECT ${list}, seq, ${id}, 1700000000000 + seq
        FROM seq_${from}_to_${Math.min(newest, from + ROWS_PER_STATEMENT - 1)}`,
     );
+  }
+  if (name) {
+    await sql.query(`INSERT INTO text_ids SELECT ${id}, ${uuid} FROM seq_${FIRST_POSITION}_to_${newest} UNION ALL SELECT ${owner}, ?`, [name]);
   }
   await sql.query(
     `INSERT INTO lists (owner, kind, version, total, oldest_pos, newest_pos, next_pos)
@@ -34,7 +39,8 @@ async function insertList(sql, { owner, size, smallIds }) {
 /**
  * Writes follower lists, each {owner, size}, of scattered 19-digit ids straight into the tables of
  * a stack that has not read them yet. The followers' own lists of friends are left out.
- * A list with `smallIds` has them scattered below ten million instead.
+ * A list with `smallIds` has them scattered below ten million instead. One whose owner has a text id,
+ * its `name`, has UUIDs.
  */
 export async function loadFollowerLists(stack, lists) {
   const { database } = stack.settings.mysql;

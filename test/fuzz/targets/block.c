@@ -1,4 +1,4 @@
-/* Input: i64 cursor, u16 count, u8 order, u8 style, a head, then its blocks. */
+/* Input: i64 cursor, u16 count, u8 flags, u8 style, a head, then its blocks. */
 
 #include "fuzz.h"
 #include "sk_render.h"
@@ -66,7 +66,7 @@ check_page(const sk_page_t *page, const sk_page_query_t *query,
 {
     sk_reach_t      reach = sk_page_reach(query, &head->summary);
     const sk_run_t *run;
-    char           *body = malloc(sk_render_room(page->frame.entries));
+    char           *body = malloc(sk_render_page_room(query, page));
     char           *at, digits[24];
     uint64_t        position, id, last = 0, digest = 0;
     unsigned        i, index, entries = 0;
@@ -88,6 +88,10 @@ check_page(const sk_page_t *page, const sk_page_query_t *query,
                                            : position < last));
             last = position;
             digest += sk_entry_digest(position, id);
+
+            if (query->texts) {
+                continue;
+            }
 
             at += strcspn(at, "0123456789");
             len = strspn(at, "0123456789");
@@ -140,7 +144,9 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     query.cursor = (int64_t) fuzz_number(&input, 8);
     query.count = fuzz_number(&input, 2) % SK_PAGE_MAX_COUNT + 1;
-    query.oldest_first = fuzz_number(&input, 1) & 1;
+    i = fuzz_number(&input, 1);
+    query.oldest_first = i & 1;
+    query.texts = i & 2;
     query.style = fuzz_number(&input, 1) % 3;
 
     for (i = 0; i < MOST_VALUES; i++) {
@@ -162,19 +168,27 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 /* Every 32nd position of two blocks and a head is live. */
 static uint8_t *
-put_value(uint8_t *out, uint64_t part, uint64_t first_id, uint64_t step)
+put_value(uint8_t *out, uint64_t part, uint64_t first_id, uint64_t step,
+          bool texts)
 {
     sk_summary_t summary = {1, 48, 2, 1506, 1507, step % 7 % (SK_GUARDS + 1)};
     sk_key_t     key = {"F", 1, 7, part};
     sk_entry_t   entries[16];
     uint64_t     low = (part == SK_HEAD ? 2 : part) * SK_BLOCK_POSITIONS;
     size_t       i, len;
+    char         items[16 * 8], *p = items;
 
     for (i = 0; i < 16; i++) {
         entries[i] = (sk_entry_t){low + 2 + 32 * i, first_id + step * i};
+        p = sk_text_write_item(p, sk_scan_of("a\"&<", 1 + i % 4));
     }
 
     len = sk_block_pack(out + 2, &key, &summary, entries, 16);
+
+    if (texts) {
+        len = sk_block_add_texts(out + 2, len, &key, (sk_scan_t){items, p});
+    }
+
     assert(len > 0);
     return fuzz_put_number(out, len, 2) + len;
 }
@@ -191,11 +205,11 @@ make_seeds(void)
         step = width == 0 ? 0 : 1ULL << (8 * width - 7);
         p = fuzz_put_number(seed, (uint64_t) cursors[width % 3], 8);
         p = fuzz_put_number(p, 40, 2);
-        p = fuzz_put_number(p, width % 2, 1);
+        p = fuzz_put_number(p, width % 4, 1);
         p = fuzz_put_number(p, width / 3, 1);
-        p = put_value(p, SK_HEAD, 1000000000000000000, step);
-        p = put_value(p, 1, 99999990, step);
-        p = put_value(p, 0, 0, step);
+        p = put_value(p, SK_HEAD, 1000000000000000000, step, width & 2);
+        p = put_value(p, 1, 99999990, step, width & 2);
+        p = put_value(p, 0, 0, step, width & 2);
         fuzz_seed(seed, (size_t) (p - seed));
     }
 }

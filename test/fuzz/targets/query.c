@@ -6,8 +6,8 @@
 static bool
 agree(const sk_query_t *a, const sk_query_t *b)
 {
-    return a->user_id == b->user_id && a->count == b->count
-           && a->owner_id == b->owner_id && a->cursor == b->cursor
+    return a->user.number == b->user.number && a->count == b->count
+           && a->owner.number == b->owner.number && a->cursor == b->cursor
            && a->stringify_ids == b->stringify_ids
            && a->ascending == b->ascending && a->since_id == b->since_id
            && a->max_id == b->max_id && a->include_rts == b->include_rts
@@ -29,7 +29,7 @@ check_query(sk_query_e type, unsigned most, const char *text, size_t len)
     }
 
     assert(query.count >= 1 && query.count <= most);
-    assert(query.user_id <= SK_MAX_ID || query.user_id == SK_NO_ID);
+    assert(query.user.number <= SK_MAX_ID || query.user.number == SK_NO_ID);
     assert(query.min_id <= SK_MAX_ID || query.min_id == SK_NO_ID);
     assert(query.since_id <= SK_MAX_ID && query.max_id <= SK_MAX_ID);
     assert(!query.collapse || memmem(text, len, "collapse=", 9));
@@ -55,7 +55,10 @@ check_route(const char *text, size_t len)
     sk_route_t route;
 
     if (sk_route_match(&route, "/ids/#", text, len)) {
-        assert(route.id == strtoull(text + strlen("/ids/"), NULL, 10));
+        assert(route.user.given.at == text + strlen("/ids/"));
+        assert(route.user.given.end == text + len - (route.xml ? 4 : 5));
+        assert(route.user.number == SK_NO_ID
+               || route.user.number == strtoull(route.user.given.at, NULL, 10));
         assert(route.xml == (text[len - 1] == 'l'));
     }
 
@@ -94,6 +97,7 @@ make_seeds(void)
     fuzz_seed_text("screen_name=a&page=1&offset=2");
     fuzz_seed_text("count=1&count=2");
     fuzz_seed_text("/ids/12.json");
+    fuzz_seed_text("/ids/a.b.xml");
     fuzz_seed_text("/idlists/likes/ids.xml");
     fuzz_seed_text("\"x\", W/\"ab\"");
 }

@@ -94,11 +94,28 @@ check_oldest(sk_merge_query_t query, const sk_timeline_t *inbox,
 }
 
 static void
+check_room(sk_merge_query_t query, const sk_merged_t *merged, bool texts)
+{
+    static const char longest[SK_TEXT_ITEM_MAX];
+    sk_scan_t         items[SK_MERGE_MAX_COUNT];
+    char             *body;
+    unsigned          i;
+
+    for (i = 0; i < SK_MERGE_MAX_COUNT; i++) {
+        items[i] = sk_scan_of(longest, sizeof(longest));
+    }
+
+    query.texts = texts ? items : NULL;
+    body = malloc(sk_merged_room(&query, merged));
+    sk_merged_render(body, &query, merged, SK_MAX_ID);
+    free(body);
+}
+
+static void
 check_merge(const sk_merge_query_t *query, const sk_timeline_t *inbox,
             const sk_timeline_t *const *outboxes, unsigned n)
 {
     sk_merged_t merged = {0};
-    char       *body;
     unsigned    i;
 
     sk_merge(&merged, query, inbox, outboxes, n);
@@ -112,9 +129,8 @@ check_merge(const sk_merge_query_t *query, const sk_timeline_t *inbox,
                || !sk_timeline_hides(inbox, merged.posts[i].origin));
     }
 
-    body = malloc(sk_merged_room(&merged));
-    sk_merged_render(body, query, &merged, SK_MAX_ID);
-    free(body);
+    check_room(*query, &merged, false);
+    check_room(*query, &merged, true);
 }
 
 /* Folding changes no page above the new floor, and nobody who is pulled. */
