@@ -43,6 +43,7 @@ import { wireCache } from './store/cache/wire.js';
 import { ListCache } from './store/lists/list-cache.js';
 import { pruneLog } from './store/log/consumers.js';
 import { Settler } from './store/log/settler.js';
+import { wireProvider } from './store/provider/provider.js';
 import { prepareSchemas } from './store/sites/prepare.js';
 import { ReplicaWrites } from './store/sites/replica-writes.js';
 import { Replica } from './store/sites/replica.js';
@@ -217,5 +218,7 @@ export function createEngine(settings: Settings, log: Logger) {
 
   // What an operator has switched off in this process.
   const shed = { fullPosts: false, writes: false };
-  return { ...parts, shed, start, stop };
+  // Only a process that takes tokens starts it.
+  const provider = wireProvider(settings.auth, database, log);
+  return { ...parts, provider, shed, start, stop };
 }

@@ -27,7 +27,7 @@ export interface Running {
 export async function startService(settings: Settings): Promise<Running> {
   const log = createLog(settings);
   const engine = createEngine(settings, log);
-  const { broker } = engine;
+  const { broker, provider } = engine;
   const streams = new Streams(engine, renderEvents(engine));
   const metrics = new Metrics({ ...engine, streams });
   const api = createHttpServer(createPublicApp({ ...engine, streams }), API_TIMEOUT_MS);
@@ -56,6 +56,7 @@ export async function startService(settings: Settings): Promise<Running> {
 
   async function startBehindBroker(): Promise<void> {
     if (!(await onceDatabaseAnswers(engine.start, log, stopping.signal))) return;
+    await provider?.join();
     await listen(trust, 'trust');
     await broker?.onEngineStarted();
     announce();
@@ -66,15 +67,18 @@ export async function startService(settings: Settings): Promise<Running> {
     streams.close();
     await Promise.all([drain(api), drain(admin), starting?.catch(() => undefined)]);
     trust.close().closeAllConnections();
+    await provider?.stop();
     await engine.stop();
   }
 
   try {
+    provider?.start();
     // Queued posts need no database, so with a broker the callers do not wait for it.
     if (broker) {
       await broker.startIntake();
     } else {
       await engine.start();
+      await provider?.join();
       await listen(trust, 'trust');
     }
     await listen(api, 'api');

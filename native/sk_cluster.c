@@ -90,28 +90,13 @@ scan_reads(sk_scan_t *scan, sk_reads_e *reads)
 }
 
 static bool
-scan_audience(sk_scan_t *scan, char *audience)
-{
-    sk_scan_t text = sk_scan_until(scan, '\n');
-    size_t    len = sk_scan_left(&text);
-
-    if (len == 0 || len > SK_AUDIENCE_MAX || memchr(text.at, '\0', len)) {
-        return false;
-    }
-
-    *sk_copy(audience, text.at, len) = '\0';
-
-    return sk_scan_word(scan, "\n");
-}
-
-static bool
 scan_policy(sk_scan_t *scan, sk_policy_t *policy)
 {
     return sk_scan_word(scan, "reads ") && scan_reads(scan, &policy->reads)
            && sk_scan_word(scan, "stale ")
            && scan_id(scan, "\n", &policy->max_stale_seconds)
            && sk_scan_word(scan, "audience ")
-           && scan_audience(scan, policy->audience);
+           && sk_scan_line(scan, policy->audience, SK_AUDIENCE_MAX);
 }
 
 bool

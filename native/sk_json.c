@@ -72,21 +72,39 @@ take_number(sk_scan_t *json)
     return true;
 }
 
+/* The four digits after "\u". */
 static bool
-take_escape(sk_scan_t *json)
+take_unit(sk_scan_t *json, unsigned *unit)
 {
-    unsigned i;
+    unsigned i, digit;
 
-    if (!sk_scan_word(json, "u")) {
-        return take_one_of(json, "\"\\/bfnrt");
-    }
-
-    for (i = 0; i < 4; i++) {
+    for (*unit = 0, i = 0; i < 4; i++) {
         if (!take_one_of(json, "0123456789abcdefABCDEF")) {
             return false;
         }
+
+        digit = (uint8_t) json->at[-1];
+        *unit = *unit << 4 | (digit <= '9' ? digit - '0' : (digit & 7) + 9);
     }
 
+    return true;
+}
+
+/* Starts after the backslash. `unit` gets what it stands for, in UTF-16. */
+static bool
+take_escape(sk_scan_t *json, unsigned *unit)
+{
+    static const char letters[] = "\"\\/bfnrt", meanings[] = "\"\\/\b\f\n\r\t";
+
+    if (sk_scan_word(json, "u")) {
+        return take_unit(json, unit);
+    }
+
+    if (!take_one_of(json, letters)) {
+        return false;
+    }
+
+    *unit = (uint8_t) meanings[strchr(letters, json->at[-1]) - letters];
     return true;
 }
 
@@ -124,8 +142,10 @@ take_character(sk_scan_t *json)
 static bool
 take_string(sk_scan_t *json)
 {
+    unsigned unit;
+
     while (!sk_scan_word(json, "\"")) {
-        if (!(sk_scan_word(json, "\\") ? take_escape(json)
+        if (!(sk_scan_word(json, "\\") ? take_escape(json, &unit)
                                        : take_character(json)))
         {
             return false;
@@ -191,7 +211,29 @@ take_value(sk_scan_t *json, unsigned depth)
 }
 /* NOLINTEND(misc-no-recursion) */
 
-/* "\/" is let through: no wanted name has a slash, and PHP writes it so. */
+/* Takes `text`, in which a slash may be escaped, as PHP writes it. */
+static bool
+take_text(sk_scan_t *json, const char *text)
+{
+    for (; *text != '\0'; text++) {
+        if (*text == '"' || *text == '\\'
+            || !(sk_scan_bytes(json, text, 1)
+                 || (*text == '/' && sk_scan_word(json, "\\/"))))
+        {
+            return false;
+        }
+    }
+
+    return true;
+}
+
+static bool
+name_is(sk_scan_t name, const char *text)
+{
+    return take_text(&name, text) && sk_scan_done(&name);
+}
+
+/* By any escape that take_text does not know. */
 static bool
 may_hide_letters(sk_scan_t name)
 {
@@ -235,7 +277,7 @@ sk_json_pick(sk_scan_t json, const char *const names[], sk_scan_t values[],
         }
 
         for (i = 0; i < count; i++) {
-            if (sk_scan_is(name, names[i])) {
+            if (name_is(name, names[i])) {
                 if (!sk_scan_done(&values[i])) {
                     return false;
                 }
@@ -258,20 +300,8 @@ sk_json_pick(sk_scan_t json, const char *const names[], sk_scan_t values[],
 static bool
 starts_with_string(sk_scan_t json, const char *text)
 {
-    if (!take_mark(&json, "\"")) {
-        return false;
-    }
-
-    for (; *text != '\0'; text++) {
-        if (*text == '"' || *text == '\\'
-            || !(sk_scan_bytes(&json, text, 1)
-                 || (*text == '/' && sk_scan_word(&json, "\\/"))))
-        {
-            return false;
-        }
-    }
-
-    return sk_scan_word(&json, "\"");
+    return take_mark(&json, "\"") && take_text(&json, text)
+           && sk_scan_word(&json, "\"");
 }
 
 bool
@@ -286,4 +316,81 @@ sk_json_names(sk_scan_t value, const char *text)
     }
 
     return true;
+}
+
+/* Like take_escape, but joins a surrogate pair, and refuses half of one. */
+static bool
+take_code_point(sk_scan_t *json, unsigned *point)
+{
+    unsigned low;
+
+    if (!take_escape(json, point)) {
+        return false;
+    }
+
+    if (*point < 0xd800 || *point > 0xdfff) {
+        return true;
+    }
+
+    if (*point > 0xdbff || !sk_scan_word(json, "\\u") || !take_unit(json, &low)
+        || low < 0xdc00 || low > 0xdfff)
+    {
+        return false;
+    }
+
+    *point = 0x10000 + ((*point - 0xd800) << 10) + (low - 0xdc00);
+    return true;
+}
+
+static size_t
+write_utf8(uint8_t out[4], unsigned point)
+{
+    static const uint8_t leads[] = {0, 0xc0, 0xe0, 0xf0};
+
+    size_t i, more = (point >= 0x80) + (point >= 0x800) + (point >= 0x10000);
+
+    for (i = more; i > 0; i--, point >>= 6) {
+        out[i] = (uint8_t) (0x80 | (point & 0x3f));
+    }
+
+    out[0] = (uint8_t) (leads[more] | point);
+    return more + 1;
+}
+
+size_t
+sk_json_text(sk_scan_t value, char *out, size_t room)
+{
+    uint8_t  bytes[4];
+    unsigned point;
+    size_t   len = 0, added;
+
+    if (!sk_scan_word(&value, "\"")) {
+        return 0;
+    }
+
+    while (!sk_scan_word(&value, "\"")) {
+        if (sk_scan_done(&value)) {
+            return 0;
+        }
+
+        bytes[0] = (uint8_t) *value.at++;
+        added = 1;
+
+        if (bytes[0] == '\\') {
+            if (!take_code_point(&value, &point)) {
+                return 0;
+            }
+
+            added = write_utf8(bytes, point);
+        }
+
+        if (added > room - len) {
+            return 0;
+        }
+
+        memcpy(out + len, bytes, added);
+        len += added;
+    }
+
+    return len;
 }

@@ -19,4 +19,10 @@ bool sk_json_pick(sk_scan_t json, const char *const names[], sk_scan_t values[],
  */
 bool sk_json_names(sk_scan_t value, const char *text);
 
+/*
+ * Writes a picked string as UTF-8, with its escapes undone, and returns the
+ * length. 0 if it is empty, no string, beyond `room`, or has a lone surrogate.
+ */
+size_t sk_json_text(sk_scan_t value, char *out, size_t room);
+
 #endif /* SK_JSON_H */

@@ -67,6 +67,24 @@ sk_scan_until(sk_scan_t *scan, char stop)
     return taken;
 }
 
+/* A line of 1 to `max` bytes, none of them zero. `out` gets it, terminated. */
+static inline bool
+sk_scan_line(sk_scan_t *scan, char *out, size_t max)
+{
+    sk_scan_t rest = *scan, line = sk_scan_until(&rest, '\n');
+    size_t    len = sk_scan_left(&line);
+
+    if (len == 0 || len > max || memchr(line.at, '\0', len)
+        || !sk_scan_word(&rest, "\n"))
+    {
+        return false;
+    }
+
+    *sk_copy(out, line.at, len) = '\0';
+    *scan = rest;
+    return true;
+}
+
 /* One or more digits that fit 64 bits. */
 static inline bool
 sk_scan_number(sk_scan_t *scan, uint64_t *value)

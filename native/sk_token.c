@@ -3,59 +3,13 @@
 #include <openssl/crypto.h>
 #include <openssl/hmac.h>
 
-#include "sk_digits.h"
+#include "sk_base64.h"
 #include "sk_json.h"
 
 #define MAC_BYTES 32
 #define MAC_CHARS 43
 
-static int
-sextet(char c)
-{
-    if (c >= 'A' && c <= 'Z') {
-        return c - 'A';
-    }
-
-    if (c >= 'a' && c <= 'z') {
-        return c - 'a' + 26;
-    }
-
-    if (c >= '0' && c <= '9') {
-        return c - '0' + 52;
-    }
-
-    return c == '-' ? 62 : c == '_' ? 63 : -1;
-}
-
-/* Canonical base64url only: no padding, and no stray bits at the end. */
-static bool
-decode(char *out, sk_scan_t text, sk_scan_t *decoded)
-{
-    unsigned pending = 0, bits = 0;
-    int      value;
-
-    decoded->at = out;
-
-    for (; !sk_scan_done(&text); text.at++) {
-        value = sextet(*text.at);
-        if (value < 0) {
-            return false;
-        }
-
-        pending = pending << 6 | (unsigned) value;
-        bits += 6;
-
-        if (bits >= 8) {
-            bits -= 8;
-            *out++ = (char) (pending >> bits);
-            pending &= (1U << bits) - 1;
-        }
-    }
-
-    decoded->end = out;
-
-    return bits < 6 && pending == 0;
-}
+enum { EXP, NBF, IAT, ISS, AUD, SCOPE, USER, CLAIMS };
 
 bool
 sk_token_is_signed(const char *token, size_t len, const uint8_t *secret,
@@ -67,24 +21,39 @@ sk_token_is_signed(const char *token, size_t len, const uint8_t *secret,
 
     return len > MAC_CHARS && len <= SK_TOKEN_MAX
            && token[len - MAC_CHARS - 1] == '.'
-           && decode(given, sk_scan_of(token + len - MAC_CHARS, MAC_CHARS),
-                     &decoded)
+           && sk_base64_decode(given, MAC_BYTES,
+                               sk_scan_of(token + len - MAC_CHARS, MAC_CHARS),
+                               &decoded)
            && HMAC(EVP_sha256(), secret, (int) secret_len,
                    (const uint8_t *) token, len - MAC_CHARS - 1, due, NULL)
            && CRYPTO_memcmp(given, due, MAC_BYTES) == 0;
 }
 
+/* Decodes the token's next part, and takes the dot after it. */
 static bool
-read_header(sk_scan_t json)
+take_part(sk_scan_t *token, char buffer[SK_TOKEN_MAX], sk_scan_t *json)
 {
-    enum { ALG, CRIT, B64, COUNT };
+    return sk_base64_decode(buffer, SK_TOKEN_MAX, sk_scan_until(token, '.'),
+                            json)
+           && sk_scan_word(token, ".");
+}
 
-    static const char *const names[COUNT] = {"alg", "crit", "b64"};
+static bool
+read_header(sk_scan_t json, sk_scan_t *alg, sk_scan_t *kid)
+{
+    enum { ALG, KID, CRIT, B64, COUNT };
+
+    static const char *const names[COUNT] = {"alg", "kid", "crit", "b64"};
     sk_scan_t                values[COUNT];
 
-    return sk_json_pick(json, names, values, COUNT)
-           && sk_scan_is(values[ALG], "\"HS256\"")
-           && sk_scan_done(&values[CRIT]) && sk_scan_done(&values[B64]);
+    if (!sk_json_pick(json, names, values, COUNT)) {
+        return false;
+    }
+
+    *alg = values[ALG];
+    *kid = values[KID];
+
+    return sk_scan_done(&values[CRIT]) && sk_scan_done(&values[B64]);
 }
 
 /* An absent time is 0. Some libraries write fractions of a second. */
@@ -111,10 +80,32 @@ read_time(sk_scan_t text, bool round_up, uint64_t *seconds)
 }
 
 static bool
-read_user(sk_scan_t text, uint64_t *user)
+read_times(sk_claims_t *claims, const sk_scan_t values[CLAIMS])
 {
-    return sk_scan_word(&text, "\"")
-           && sk_digits_parse(text.at, sk_scan_left(&text) - 1, user);
+    uint64_t issued;
+
+    return !sk_scan_done(&values[EXP])
+           && read_time(values[EXP], false, &claims->expires)
+           && claims->expires < SK_TOKEN_MILLISECOND_EXP
+           && read_time(values[NBF], true, &claims->not_before)
+           && read_time(values[IAT], false, &issued);
+}
+
+static bool
+pick_claims(sk_scan_t json, const char *user_claim, sk_scan_t values[CLAIMS])
+{
+    const char *const names[CLAIMS] = {"exp", "nbf",   "iat",     "iss",
+                                       "aud", "scope", user_claim};
+
+    return sk_json_pick(json, names, values, CLAIMS);
+}
+
+static bool
+read_subject(sk_claims_t *claims, sk_scan_t value)
+{
+    claims->subject_len = sk_json_text(value, claims->subject, SK_SUBJECT_MAX);
+
+    return claims->subject_len > 0;
 }
 
 static bool
@@ -125,30 +116,21 @@ is_meant_for(sk_scan_t aud, const char *audience)
 }
 
 static bool
-read_claims(sk_claims_t *claims, sk_scan_t json, const char *audience)
+read_own_claims(sk_claims_t *claims, sk_scan_t json, const char *audience)
 {
-    enum { EXP, NBF, IAT, SUB, SCOPE, AUD, COUNT };
+    sk_scan_t values[CLAIMS];
 
-    static const char *const names[COUNT] = {"exp", "nbf",   "iat",
-                                             "sub", "scope", "aud"};
-    sk_scan_t                values[COUNT];
-    uint64_t                 issued;
-
-    if (!sk_json_pick(json, names, values, COUNT) || sk_scan_done(&values[EXP])
-        || !read_time(values[EXP], false, &claims->expires)
-        || claims->expires >= SK_TOKEN_MILLISECOND_EXP
+    if (!pick_claims(json, "sub", values) || !read_times(claims, values)
         || !is_meant_for(values[AUD], audience)
-        || !read_time(values[NBF], true, &claims->not_before)
-        || !read_time(values[IAT], false, &issued)
         || memchr(values[SCOPE].at, '\\', sk_scan_left(&values[SCOPE])))
     {
         return false;
     }
 
-    claims->user = 0;
+    claims->subject_len = 0;
     claims->service = sk_scan_is(values[SCOPE], "\"service\"");
 
-    return claims->service || read_user(values[SUB], &claims->user);
+    return claims->service || read_subject(claims, values[USER]);
 }
 
 bool
@@ -156,12 +138,74 @@ sk_token_read(sk_claims_t *claims, const char *token, size_t len,
               const char *audience)
 {
     char      buffer[SK_TOKEN_MAX];
-    sk_scan_t scan = sk_scan_of(token, len), json;
+    sk_scan_t scan = sk_scan_of(token, len), json, alg, kid;
 
-    return len <= SK_TOKEN_MAX
-           && decode(buffer, sk_scan_until(&scan, '.'), &json)
-           && read_header(json) && sk_scan_word(&scan, ".")
-           && decode(buffer, sk_scan_until(&scan, '.'), &json)
-           && read_claims(claims, json, audience)
-           && sk_scan_left(&scan) == 1 + MAC_CHARS;
+    return len <= SK_TOKEN_MAX && take_part(&scan, buffer, &json)
+           && read_header(json, &alg, &kid) && sk_scan_is(alg, "\"HS256\"")
+           && take_part(&scan, buffer, &json)
+           && read_own_claims(claims, json, audience)
+           && sk_scan_left(&scan) == MAC_CHARS;
+}
+
+static bool
+is_issued_by(sk_scan_t iss, const char *issuer)
+{
+    char text[SK_PROVIDER_TEXT_MAX];
+
+    return sk_scan_is(sk_scan_of(text, sk_json_text(iss, text, sizeof(text))),
+                      issuer);
+}
+
+static bool
+read_provider_claims(sk_claims_t *claims, sk_scan_t json,
+                     const sk_provider_t *provider)
+{
+    sk_scan_t values[CLAIMS];
+
+    claims->service = false;
+
+    return pick_claims(json, provider->claim, values)
+           && read_times(claims, values)
+           && is_issued_by(values[ISS], provider->issuer)
+           && sk_json_names(values[AUD], provider->audience)
+           && read_subject(claims, values[USER]);
+}
+
+static bool
+read_algorithm(sk_scan_t alg, sk_algorithm_e *algorithm)
+{
+    *algorithm = sk_scan_is(alg, "\"RS256\"") ? SK_RS256 : SK_ES256;
+
+    return *algorithm == SK_RS256 || sk_scan_is(alg, "\"ES256\"");
+}
+
+/* An absent kid stays empty. */
+static bool
+read_kid(sk_scan_t *kid, char text[SK_KID_MAX])
+{
+    if (sk_scan_done(kid)) {
+        return true;
+    }
+
+    *kid = sk_scan_of(text, sk_json_text(*kid, text, SK_KID_MAX));
+
+    return !sk_scan_done(kid);
+}
+
+bool
+sk_token_admit(sk_claims_t *claims, const char *token, size_t len,
+               const sk_provider_t *provider)
+{
+    char           buffer[SK_TOKEN_MAX], kid_text[SK_KID_MAX];
+    sk_scan_t      scan = sk_scan_of(token, len), json, alg, kid, signature;
+    sk_algorithm_e algorithm;
+
+    /* The signature costs the most, so it comes last. */
+    return len <= SK_TOKEN_MAX && take_part(&scan, buffer, &json)
+           && read_header(json, &alg, &kid) && read_algorithm(alg, &algorithm)
+           && read_kid(&kid, kid_text) && take_part(&scan, buffer, &json)
+           && read_provider_claims(claims, json, provider)
+           && sk_base64_decode(buffer, sizeof(buffer), scan, &signature)
+           && sk_provider_signed(provider, algorithm, kid,
+                                 (sk_scan_t){token, scan.at - 1}, signature);
 }

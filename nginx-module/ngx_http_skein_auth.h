@@ -8,18 +8,17 @@
 #include <ngx_http.h>
 
 #include "ngx_http_skein_trust.h"
+#include "ngx_http_skein_verdicts.h"
 #include "sk_query.h"
 
 #define NGX_HTTP_SKEIN_MAX_SECRETS 2
 
-typedef struct ngx_http_skein_token_set_s ngx_http_skein_token_set_t;
-
 typedef struct {
-    ngx_str_t                   secrets[NGX_HTTP_SKEIN_MAX_SECRETS];
-    ngx_uint_t                  secret_count;
-    ngx_http_skein_trust_t     *trust; /* knows the audience */
-    ngx_http_skein_token_set_t *sets;
-    uint64_t                    seed;
+    ngx_str_t                 secrets[NGX_HTTP_SKEIN_MAX_SECRETS];
+    ngx_uint_t                secret_count;
+    ngx_http_skein_trust_t   *trust; /* knows the audience and the provider */
+    ngx_http_skein_verdicts_t verdicts;
+    ngx_uint_t                rules_serial; /* by which they were given */
 } ngx_http_skein_auth_t;
 
 typedef enum {
@@ -32,10 +31,6 @@ typedef struct {
     ngx_http_skein_role_e role;
     uint64_t              user; /* the acting user, or SK_NO_ID */
 } ngx_http_skein_caller_t;
-
-ngx_int_t ngx_http_skein_auth_start(ngx_http_skein_auth_t *auth,
-                                    ngx_log_t             *log);
-void      ngx_http_skein_auth_stop(ngx_http_skein_auth_t *auth);
 
 /* False if the request has credentials that are not plainly good. */
 bool ngx_http_skein_identify(ngx_http_skein_caller_t *caller,

@@ -124,7 +124,8 @@ ngx_http_skein_link_parse(ngx_http_skein_link_t *link)
             link->end = &link->oldest;
         }
 
-        if (link->down) {
+        /* A service without its database answers only half of a poll. */
+        if (link->down && (link->probes || link->oldest == NULL)) {
             ngx_http_skein_link_recover(link);
         }
 

@@ -334,10 +334,10 @@ ngx_http_skein_init_process(ngx_cycle_t *cycle)
     }
 
     mcf->auth.trust = &mcf->cache.trust;
-    mcf->auth.seed = ngx_http_skein_seed();
+    mcf->auth.verdicts.seed = ngx_http_skein_seed();
     mcf->cache.seed = ngx_http_skein_seed();
 
-    if (ngx_http_skein_auth_start(&mcf->auth, cycle->log) != NGX_OK
+    if (ngx_http_skein_verdicts_start(&mcf->auth.verdicts, cycle->log) != NGX_OK
         || ngx_http_skein_local_start(&mcf->cache.local, cycle->log) != NGX_OK
         || ngx_http_skein_trust_start(&mcf->cache.trust, cycle) != NGX_OK)
     {
@@ -359,6 +359,6 @@ ngx_http_skein_exit_process(ngx_cycle_t *cycle)
     if (mcf != NULL && mcf->started) {
         ngx_http_skein_trust_stop(&mcf->cache.trust);
         ngx_http_skein_local_stop(&mcf->cache.local);
-        ngx_http_skein_auth_stop(&mcf->auth);
+        ngx_http_skein_verdicts_stop(&mcf->auth.verdicts);
     }
 }

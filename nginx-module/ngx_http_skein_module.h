@@ -2,7 +2,7 @@
  * A request's way through the module:
  *
  *     source    is this a route, a query and a caller that we can serve?
- *       │       (auth: who is asking)
+ *       │       (auth: who is asking; verdicts: was the token seen before?)
  *     list      which head and blocks hold the page?
  *     timeline  or: which inbox and outboxes?
  *       │ ▲     (gate: is the owner's page open to this viewer?)

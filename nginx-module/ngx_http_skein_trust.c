@@ -192,7 +192,7 @@ ngx_http_skein_trust_answered(ngx_http_skein_link_t *link,
                == NGX_OK)
     {
         if (ngx_strcmp(trust->policy.audience, state.policy.audience) != 0) {
-            trust->audience_serial++;
+            trust->rules_serial++;
         }
 
         trust->policy = state.policy;
@@ -214,6 +214,50 @@ ngx_http_skein_trust_answered(ngx_http_skein_link_t *link,
     if (control == &trust->controls[trust->current]) {
         ngx_http_skein_trust_move_on(trust);
     }
+}
+
+/* An answer that cannot be read leaves no keys, and the next poll asks anew. */
+static void
+ngx_http_skein_trust_keys_answered(ngx_http_skein_link_t *link,
+                                   ngx_http_skein_get_t  *get,
+                                   const sk_reply_t      *reply)
+{
+    const char               *text;
+    ngx_http_skein_control_t *control = link->data;
+    ngx_http_skein_trust_t   *trust = control->trust;
+
+    if (reply == NULL || control->asked < trust->provider_asked) {
+        return;
+    }
+
+    trust->provider_asked = control->asked;
+    text = (const char *) reply->value;
+
+    if (!sk_provider_stands(trust->provider, text, reply->value_len)) {
+        sk_provider_free(trust->provider);
+        trust->provider = sk_provider_parse(text, reply->value_len);
+        trust->rules_serial++;
+    }
+}
+
+/*
+ * A get of its own, which the service answers even without its database. It
+ * goes ahead of the trust state's, so no lease begins with older keys.
+ */
+static bool
+ngx_http_skein_trust_ask_keys(ngx_http_skein_control_t *control)
+{
+    char          *end;
+    sk_command_t   command = {.type = SK_GET_PLAIN};
+    sk_provider_t *provider = control->trust->provider;
+
+    end = sk_digits_write(sk_put(command.key, SK_PROVIDER_KEY),
+                          provider != NULL ? provider->version : 0);
+    command.key_len = (size_t) (end - command.key);
+
+    return ngx_http_skein_link_get(control->link, &command, 0,
+                                   ngx_http_skein_trust_keys_answered)
+           != NULL;
 }
 
 void
@@ -281,10 +325,13 @@ ngx_http_skein_trust_poll(ngx_event_t *ev)
     control = &trust->controls[trust->current];
 
     if (control->link->pending == 0) {
-        ngx_http_skein_trust_command(trust, &command);
         control->asked = ngx_http_skein_clock();
-        ngx_http_skein_link_get(control->link, &command, 0,
-                                ngx_http_skein_trust_answered);
+
+        if (ngx_http_skein_trust_ask_keys(control)) {
+            ngx_http_skein_trust_command(trust, &command);
+            ngx_http_skein_link_get(control->link, &command, 0,
+                                    ngx_http_skein_trust_answered);
+        }
     }
 
     if (trust->cluster != NULL) {
@@ -343,4 +390,7 @@ ngx_http_skein_trust_stop(ngx_http_skein_trust_t *trust)
 
     ngx_http_skein_cluster_release(trust->cluster);
     trust->cluster = NULL;
+
+    sk_provider_free(trust->provider);
+    trust->provider = NULL;
 }

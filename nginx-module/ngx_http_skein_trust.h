@@ -8,6 +8,7 @@
 
 #include "ngx_http_skein_link.h"
 #include "sk_cluster.h"
+#include "sk_provider.h"
 
 /* Never changes. A request keeps the one it started with. */
 typedef struct {
@@ -44,7 +45,10 @@ struct ngx_http_skein_trust_s {
     uint64_t                  granted;
     uint64_t                  lease;
     sk_policy_t               policy;
-    ngx_uint_t                audience_serial; /* moves when that changes */
+
+    sk_provider_t *provider; /* NULL if there is none */
+    uint64_t       provider_asked;
+    ngx_uint_t     rules_serial; /* moves with the audience and the provider */
 
     ngx_http_skein_sample_t samples[NGX_HTTP_SKEIN_SAMPLES];
     ngx_uint_t              sampled;

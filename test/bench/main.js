@@ -4,6 +4,7 @@ import { Argument, InvalidArgumentError, program } from 'commander';
 const BENCHMARKS = [
   'pages',
   'tokens',
+  'provider-tokens',
   'writes',
   'depth',
   'follows',

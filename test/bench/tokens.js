@@ -12,9 +12,10 @@ import { interleave } from './rig/rounds.js';
 import { withStack } from './rig/session.js';
 import { CONNECTIONS, needProgram, saveRequests } from './rig/wrk.js';
 
-const TOKENS = 10_000;
+export const TOKENS = 10_000;
+export const HEADINGS = ['ids', 'tokens', ...loadHeadings('pages'), 'rate / none', 'CPU / none'];
 
-async function measure(stack, skein, { count, pages, tokens }, { rounds, seconds }) {
+export async function measure(stack, skein, { count, pages, tokens }, { rounds, seconds }) {
   const distinct = await referenceBodies(stack, pages, count);
   const bodies = tokens.map((_, at) => distinct[at % pages.length]);
   const bare = tokens.map((_, at) => pages[at % pages.length]);
@@ -65,14 +66,7 @@ export async function run({ rounds = 5, seconds = 1 } = {}) {
   });
   printReport({
     title: 'Tokens',
-    headings: [
-      'owner blocks',
-      'ids',
-      'tokens',
-      ...loadHeadings('pages'),
-      'rate / none',
-      'CPU / none',
-    ],
+    headings: ['owner blocks', ...HEADINGS],
     rows,
     note: `Medians of ${rounds} turns of ${seconds} s, ${CONNECTIONS} connections.`,
   });

@@ -11,7 +11,7 @@ const OWNERS = range(1, 20).map((n) => BigInt(n * 1_000_000));
 const MEMBERS = range(1000, 100);
 const STARS = MEMBERS.slice(0, 4);
 const TOKEN_HOLDERS = 50_000;
-/** Enough for 97% of the room that each of two workers has for verified tokens. */
+/** Enough to fill the room that each of two workers has for verified tokens. */
 const FILLING_TOKENS = 120_000;
 const PAGE_SIZES = [...Array(30).fill(20), ...Array(9).fill(200), 5000];
 

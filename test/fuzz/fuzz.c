@@ -1,5 +1,7 @@
 #include "fuzz.h"
 
+#include <openssl/evp.h>
+
 int
 LLVMFuzzerInitialize(int *argc, char ***argv)
 {
@@ -68,4 +70,16 @@ fuzz_value(fuzz_input_t *input, size_t *len)
     input->at += *len;
     input->left -= *len;
     return fuzz_copy(input->at - *len, *len);
+}
+
+char *
+fuzz_base64(char *out, const uint8_t *bytes, size_t len)
+{
+    char *end = out + EVP_EncodeBlock((uint8_t *) out, bytes, (int) len);
+
+    for (; out < end && *out != '='; out++) {
+        *out = (char) (*out == '+' ? '-' : *out == '/' ? '_' : *out);
+    }
+
+    return out;
 }

@@ -31,4 +31,7 @@ uint8_t *fuzz_put_number(uint8_t *out, uint64_t number, size_t bytes);
 /* A u16 length and that many bytes, as a copy for the caller to free. */
 uint8_t *fuzz_value(fuzz_input_t *input, size_t *len);
 
+/* Writes base64url with no padding, and returns its end. */
+char *fuzz_base64(char *out, const uint8_t *bytes, size_t len);
+
 #endif /* FUZZ_H */

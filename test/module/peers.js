@@ -32,15 +32,21 @@ function serveLines(socket, answer) {
     });
 }
 
-/** A trust port that gives out `state()`. Set `reply` to change what it sends, or when. */
+const valueOf = (key, text) => `VALUE ${key} 0 ${text.length}\r\n${text}\r\nEND\r\n`;
+
+/**
+ * A trust port that gives out `state()`. Set `reply` to change what it sends, or when, and
+ * `provider` to answer the version of the keys that the module has.
+ */
 export async function startControl(t, state) {
-  const control = { polls: 0, keys: [], reply: (text) => text };
+  const control = { polls: 0, keys: [], reply: (text) => text, provider: () => 'keys 0\n' };
   const server = createServer((socket) =>
     serveLines(socket, (line) => () => {
+      const key = line.split(' ')[1];
+      if (key.startsWith('skein:keys/')) return valueOf(key, control.provider(key.split('/')[1]));
       control.polls++;
-      control.keys.push(line.split(' ')[1]);
-      const text = state();
-      return control.reply(`VALUE ${line.split(' ')[1]} 0 ${text.length}\r\n${text}\r\nEND\r\n`);
+      control.keys.push(key);
+      return control.reply(valueOf(key, state()));
     }),
   );
   return Object.assign(control, await listen(t, server));

@@ -3,7 +3,7 @@ import { forbidden, invalid, missing } from '../../base/errors.js';
 import { parseId } from '../../store/lists/list.js';
 import type { Settings } from '../../base/settings/schema.js';
 import { noToken, Viewer, type Role } from '../../social/visibility/viewer.js';
-import type { TokenVerifier } from './tokens.js';
+import type { TokenVerifier, Verdict } from './tokens.js';
 
 type Policy = Pick<Settings, 'reads' | 'writes'>;
 
@@ -29,6 +29,8 @@ export class Caller extends Viewer {
     private readonly policy: Policy,
     role: Role,
     user?: bigint,
+    /** Whether its token is still good, for what outlasts a request. */
+    readonly holds: Verdict['holds'] = () => false,
   ) {
     super(policy.reads, role, user);
   }
@@ -37,18 +39,18 @@ export class Caller extends Viewer {
   static async of(request: Request, tokens: TokenVerifier, policy: Policy): Promise<Caller> {
     const token = bearerToken(request);
     if (token === undefined) return new Caller(policy, 'anyone');
-    const bearer = await tokens.verify(token);
+    const { bearer, holds } = await tokens.verify(token);
 
     const header = request.get('x-skein-user');
     const actingFor = header === undefined ? undefined : parseId(header);
     if (header !== undefined && actingFor === undefined) {
       throw invalid('X-Skein-User must be an id from 0 to 2^63-1.');
     }
-    if ('service' in bearer) return new Caller(policy, 'service', actingFor);
+    if ('service' in bearer) return new Caller(policy, 'service', actingFor, holds);
     if (actingFor !== undefined && actingFor !== bearer.user) {
       throw forbidden('Only a service token can act for another user.');
     }
-    return new Caller(policy, 'user', bearer.user);
+    return new Caller(policy, 'user', bearer.user, holds);
   }
 
   get isService(): boolean {

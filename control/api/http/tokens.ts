@@ -1,10 +1,24 @@
-import { webcrypto } from 'node:crypto';
-import { errors, jwtVerify, SignJWT, type JWTPayload } from 'jose';
-import { ApiError, messageOf } from '../../base/errors.js';
+import { webcrypto, type KeyObject } from 'node:crypto';
+import {
+  decodeProtectedHeader,
+  errors,
+  jwtVerify,
+  SignJWT,
+  type JWTPayload,
+  type JWTVerifyOptions,
+} from 'jose';
+import { ApiError, messageOf, unavailable } from '../../base/errors.js';
 import { parseId } from '../../store/lists/list.js';
 import type { Settings } from '../../base/settings/schema.js';
+import type { Provider } from '../../store/provider/provider.js';
 
 export type Bearer = { user: bigint } | { service: true };
+
+export interface Verdict {
+  bearer: Bearer;
+  /** Whether the token and the key that signed it both last at this time. */
+  holds: (nowMs: number) => boolean;
+}
 
 const VERIFIED_TOKENS_KEPT = 20_000;
 const LONGEST_TOKEN_KEPT = 2048;
@@ -25,11 +39,11 @@ export function signToken(secret: string, bearer: Bearer, ttlSeconds: number): P
     .sign(Buffer.from(secret));
 }
 
-function bearerOf({ scope, sub }: JWTPayload): Bearer {
-  if (scope === 'service') return { service: true };
-  const user = typeof sub === 'string' ? parseId(sub) : undefined;
-  if (user === undefined)
-    throw badToken('it needs "sub", an id as a string, or "scope": "service"');
+/** The one place where a token's subject becomes a user. `otherwise` ends the refusal. */
+function userOf(payload: JWTPayload, claim: string, otherwise = ''): Bearer {
+  const subject = payload[claim];
+  const user = typeof subject === 'string' ? parseId(subject) : undefined;
+  if (user === undefined) throw badToken(`it needs "${claim}", an id as a string${otherwise}`);
   return { user };
 }
 
@@ -46,54 +60,123 @@ function expiryOf({ exp = 0 }: JWTPayload): number {
   return exp * 1000;
 }
 
-export class TokenVerifier {
-  private readonly keys: Promise<webcrypto.CryptoKey>[];
-  private readonly audience: string;
-  /** Checking a signature costs a trip through the thread pool. */
-  private readonly verified = new Map<string, { bearer: Bearer; expiresMs: number }>();
-
-  constructor({
-    secret,
-    secondarySecret,
-    auth,
-  }: Pick<Settings, 'secret' | 'secondarySecret' | 'auth'>) {
-    this.audience = auth.audience;
-    const hmac = { name: 'HMAC', hash: 'SHA-256' };
-    this.keys = [secret, secondarySecret]
-      .filter((each) => each !== undefined)
-      .map((each) => webcrypto.subtle.importKey('raw', Buffer.from(each), hmac, false, ['verify']));
+/** Nothing in it has been checked. */
+function headerOf(token: string): Record<string, unknown> {
+  if (!COMPACT_JWT.test(token)) throw badToken('it is not a signed JWT');
+  try {
+    return decodeProtectedHeader(token);
+  } catch (error) {
+    throw badToken(messageOf(error));
   }
+}
 
-  async verify(token: string): Promise<Bearer> {
-    const known = this.verified.get(token);
-    if (known && Date.now() < known.expiresMs) return known.bearer;
-
-    if (!COMPACT_JWT.test(token)) throw badToken('it is not a signed JWT');
-    const payload = await this.payloadOf(token);
-    checkAudience(payload, this.audience);
-    const expiresMs = expiryOf(payload);
-    const bearer = bearerOf(payload);
-    if (token.length > LONGEST_TOKEN_KEPT) return bearer;
-    if (this.verified.size >= VERIFIED_TOKENS_KEPT) this.verified.clear();
-    this.verified.set(token, { bearer, expiresMs });
-    return bearer;
-  }
-
-  private async payloadOf(token: string): Promise<JWTPayload> {
-    const options = {
-      algorithms: ['HS256'],
-      requiredClaims: ['exp'],
-      clockTolerance: SKEW_SECONDS,
-    };
-    let failure: unknown;
-    for (const key of this.keys) {
-      try {
-        return (await jwtVerify(token, await key, options)).payload;
-      } catch (error) {
-        failure = error;
-        if (!(error instanceof errors.JWSSignatureVerificationFailed)) break;
+/** The first of the keys that signed the token, and its claims. Undefined if none did. */
+async function findSigner<Signer extends { key: KeyObject | webcrypto.CryptoKey }>(
+  token: string,
+  signers: Signer[],
+  options: JWTVerifyOptions,
+) {
+  for (const signer of signers) {
+    try {
+      const lenient = { ...options, clockTolerance: SKEW_SECONDS };
+      return { signer, payload: (await jwtVerify(token, signer.key, lenient)).payload };
+    } catch (error) {
+      if (!(error instanceof errors.JWSSignatureVerificationFailed)) {
+        throw badToken(messageOf(error));
       }
     }
-    throw badToken(messageOf(failure));
+  }
+  return undefined;
+}
+
+async function judgeProviders(
+  provider: Provider,
+  token: string,
+  { alg, kid, crit }: Record<string, unknown>,
+): Promise<Verdict> {
+  if (crit !== undefined) throw badToken('its header has "crit"');
+  if (kid !== undefined && typeof kid !== 'string') throw badToken('its "kid" is no string');
+  const { issuer, audience, userClaim } = provider.rules;
+  const options = { algorithms: [String(alg)], requiredClaims: ['iss', 'aud', 'exp'] };
+  // The token's "alg" only picks among keys, each of which has one algorithm.
+  const suitable = () =>
+    [...(provider.keys?.values() ?? [])].filter(
+      (key) => key.algorithm === alg && (kid === undefined || key.kid === '' || key.kid === kid),
+    );
+
+  const tried = suitable();
+  let signed = await findSigner(token, tried, options);
+  if (!signed && !tried.some((key) => key.kid === kid)) {
+    await provider.lookAgain();
+    const untried = suitable().filter(({ id }) => !tried.some((key) => key.id === id));
+    signed = await findSigner(token, untried, options);
+  }
+  if (!provider.keys) throw unavailable("The identity provider's keys have not been fetched yet.");
+  if (!signed || !provider.keys.has(signed.signer.id)) {
+    throw badToken('no key of the identity provider made its signature');
+  }
+
+  const { payload } = signed;
+  if (payload.iss !== issuer) {
+    throw badToken(`its "iss" is not "${issuer}", the setting auth.issuer`);
+  }
+  checkAudience(payload, audience);
+  const [expiresMs, keyId] = [expiryOf(payload), signed.signer.id];
+  return {
+    bearer: userOf(payload, userClaim),
+    holds: (nowMs) => nowMs < expiresMs && provider.keys?.has(keyId) === true,
+  };
+}
+
+export class TokenVerifier {
+  private readonly secrets: Promise<{ key: webcrypto.CryptoKey }[]>;
+  private readonly audience: string;
+  /** Checking a signature costs a trip through the thread pool. */
+  private readonly verified = new Map<string, Verdict>();
+
+  constructor(
+    { secret, secondarySecret, auth }: Pick<Settings, 'secret' | 'secondarySecret' | 'auth'>,
+    private readonly provider?: Provider,
+  ) {
+    this.audience = auth.audience;
+    const hmac = { name: 'HMAC', hash: 'SHA-256' };
+    this.secrets = Promise.all(
+      [secret, secondarySecret]
+        .filter((each) => each !== undefined)
+        .map(async (each) => ({
+          key: await webcrypto.subtle.importKey('raw', Buffer.from(each), hmac, false, ['verify']),
+        })),
+    );
+  }
+
+  async verify(token: string): Promise<Verdict> {
+    const known = this.verified.get(token);
+    if (known?.holds(Date.now())) return known;
+
+    const verdict = await this.judge(token);
+    if (token.length > LONGEST_TOKEN_KEPT) return verdict;
+    if (this.verified.size >= VERIFIED_TOKENS_KEPT) this.verified.clear();
+    this.verified.set(token, verdict);
+    return verdict;
+  }
+
+  private judge(token: string): Promise<Verdict> {
+    const header = headerOf(token);
+    if (header.alg !== 'RS256' && header.alg !== 'ES256') return this.judgeOwn(token);
+    if (this.provider) return judgeProviders(this.provider, token, header);
+    throw badToken(`its "alg" is ${header.alg}, which needs auth.jwksUrl or auth.publicKeyFile`);
+  }
+
+  private async judgeOwn(token: string): Promise<Verdict> {
+    const options = { algorithms: ['HS256'], requiredClaims: ['exp'] };
+    const { payload } = (await findSigner(token, await this.secrets, options)) ?? {};
+    if (!payload) throw badToken('signature verification failed');
+    checkAudience(payload, this.audience);
+    const expiresMs = expiryOf(payload);
+    const isService = payload.scope === 'service';
+    return {
+      bearer: isService ? { service: true } : userOf(payload, 'sub', ', or "scope": "service"'),
+      holds: (nowMs) => nowMs < expiresMs,
+    };
   }
 }

@@ -4,6 +4,7 @@ import type { Logger } from 'pino';
 import { invalid, unavailable } from '../../base/errors.js';
 import type { Settings } from '../../base/settings/schema.js';
 import type { Broker } from '../../delivery/broker/broker.js';
+import type { Provider } from '../../store/provider/provider.js';
 import type { Watchdog } from '../../store/sql/watchdog.js';
 import { keepPrivate } from '../http/caching.js';
 import { bearerToken, Caller } from '../http/caller.js';
@@ -23,6 +24,7 @@ interface Parts {
   settings: Settings;
   log: Logger;
   watchdog: Watchdog;
+  provider?: Provider;
   /** What an operator has switched off. */
   shed: { writes: boolean; fullPosts: boolean };
   /** With one, the service listens before its engine has started. */
@@ -54,7 +56,7 @@ function adoptQueryToken(request: Request): void {
 
 export function createPublicApp(parts: Parts & PartsOf<typeof publicRoutes>): Express {
   const { settings, log, watchdog, shed, broker } = parts;
-  const tokens = new TokenVerifier(settings);
+  const tokens = new TokenVerifier(settings, parts.provider);
 
   function refuseWhileStarting(): void {
     if (broker?.engineStarted === false) throw stillStarting();

@@ -1,5 +1,4 @@
 import type { Response } from 'express';
-import { decodeJwt } from 'jose';
 import { z } from 'zod';
 import { ApiError, invalid } from '../../base/errors.js';
 import { RETRY_FRAME, type Render } from '../../delivery/stream/events.js';
@@ -7,7 +6,6 @@ import type { Streams } from '../../delivery/stream/streams.js';
 import type { Users } from '../../social/users/users.js';
 import { parseId } from '../../store/lists/list.js';
 import type { Watchdog } from '../../store/sql/watchdog.js';
-import { bearerToken } from '../http/caller.js';
 import { toJson } from '../http/json.js';
 import { requestIdOf } from '../http/request-id.js';
 import { written } from '../routing/answers.js';
@@ -78,12 +76,11 @@ export const streamRoute = route('GET', STREAM_PATH, {
     },
   }),
   async handle(call, { streams, users, watchdog }: Parts) {
-    const { params, request, response } = call;
+    const { params, caller, request, response } = call;
     const reader = String(await findOwner(users, call, 'owner'));
     // The header wins: a client that reconnects repeats its first URL.
     const header = request.get('last-event-id');
     const sinceId = header ? lastEventId(header) : params.since_id;
-    const expiresMs = (decodeJwt(bearerToken(request) ?? '').exp ?? 0) * 1000;
     let start;
     try {
       start = await watchdog.guard(async () => {
@@ -100,7 +97,8 @@ export const streamRoute = route('GET', STREAM_PATH, {
     }
     streams.checkRoom(reader);
     sendHead(response);
-    const client = { reader, sink: response, expiresMs, requestId: requestIdOf(response) };
+    const { holds } = caller;
+    const client = { reader, sink: response, holds, requestId: requestIdOf(response) };
     if (request.method === 'HEAD') response.end();
     else streams.open(client, start, sinceId);
   },

@@ -32,6 +32,9 @@ export function classOf(text: string): string {
   return address.kind() === 'ipv4' || within(address, GLOBAL_IPV6) ? 'public' : 'reserved';
 }
 
+/** Without the brackets of an IPv6 address. */
+export const hostOf = (url: URL): string => url.hostname.replace(/^\[|\]$/g, '');
+
 export class RefusedAddress extends Error {}
 
 /** Decides where the service may connect on a stranger's word. */
@@ -53,7 +56,7 @@ export class AddressPolicy {
 
   /** Judges a URL whose host is an address. A name can be judged only when it is resolved. */
   literalRefusal(url: URL): RefusedAddress | undefined {
-    const host = url.hostname.replace(/^\[|\]$/g, '');
+    const host = hostOf(url);
     return isIP(host) === 0 ? undefined : this.refusal(host);
   }
 }

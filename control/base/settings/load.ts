@@ -10,7 +10,7 @@ import {
   similarKey,
   variableFor,
 } from './keys.js';
-import { settingsSchema, siteProblems, type Settings } from './schema.js';
+import { providerProblems, settingsSchema, siteProblems, type Settings } from './schema.js';
 import { readSecretFiles, refuseBothForms } from './secret-files.js';
 
 export type { Assignment };
@@ -59,6 +59,7 @@ export function resolveSettings(given: Assignment[]): Settings {
     else problems.push(`${key} is required: put it in the settings file or ${variableFor(key)}`);
   }
   if (result.success) problems.push(...siteProblems(result.data));
+  problems.push(...providerProblems((key) => known.get(key)?.value !== undefined));
   if (!result.success || problems.length > 0) throw new SettingsError(problems);
   return {
     ...result.data,

@@ -1,7 +1,8 @@
 // Every setting, with its type and its default. docs/running/settings.md has a line for each.
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { z } from 'zod';
 import { parseRange } from '../outbound/addresses.js';
+import { maySpeak, NEARBY_RULE } from '../outbound/nearby.js';
 import { CACHE_NODE_RULE, MOST_CACHE_NODES, parseCacheNode } from './cache-node.js';
 import { databaseHosts } from './database-hosts.js';
 import { isOrigin, isPrefix, isRange, ORIGIN_RULE, PREFIX_RULE } from './gateway.js';
@@ -33,6 +34,11 @@ const publicUrl = urlLike(
   /^https?:\/\/[^\s?#@]+$/i,
   'an http or https URL with no query, such as https://example.org',
 ).transform((text) => new URL(text).href.replace(/\/+$/, ''));
+const jwksUrl = urlLike(
+  /^https?:\/\/[^\s/@]+(\/\S*)?$/i,
+  'an http or https URL with no user or password',
+).refine((text) => !URL.canParse(text) || maySpeak(new URL(text)), { error: NEARBY_RULE });
+const printable = textLike(/^[ -~]{1,255}$/, '1 to 255 printable ASCII characters');
 const queueName = textLike(
   /^(?!amq\.)[\w.-]{1,64}$/,
   'up to 64 letters, digits, -, _ and ., not starting with amq.',
@@ -62,7 +68,16 @@ export const settingsSchema = z.strictObject({
   reads: z.enum(['public', 'token', 'owner']).default('owner'),
   writes: z.enum(['token', 'service']).default('service'),
   auth: section({
-    audience: textLike(/^[ -~]{1,255}$/, '1 to 255 printable ASCII characters').default('skein'),
+    audience: printable.default('skein'),
+    jwksUrl: jwksUrl.optional(),
+    publicKeyFile: z
+      .string()
+      .min(1)
+      .transform((path) => resolve(path))
+      .optional(),
+    issuer: printable.optional(),
+    userClaim: printable.default('sub'),
+    refreshSeconds: count(60, DAY_SECONDS),
   }),
   api: section(listener(8081)),
   admin: section({ ...listener(8082), token: z.string().min(16), tokenFile: optionalText }),
@@ -200,4 +215,14 @@ export function siteProblems({ mysql, site, replica }: Settings): string[] {
     ],
   ];
   return faults.filter(([found]) => found).map(([, problem]) => problem);
+}
+
+/** The default audience will not do for a provider, which also signs for other applications. */
+export function providerProblems(isGiven: (key: string) => boolean): string[] {
+  const [source, other] = ['auth.jwksUrl', 'auth.publicKeyFile'].filter(isGiven);
+  if (other) return [`give ${source} or ${other}, and not both`];
+  if (!source) return [];
+  return ['auth.issuer', 'auth.audience']
+    .filter((key) => !isGiven(key))
+    .map((key) => `${key} is required with ${source}`);
 }

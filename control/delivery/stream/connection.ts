@@ -7,7 +7,8 @@ export interface Client {
   /** An id in decimal. */
   reader: string;
   sink: Writable;
-  expiresMs: number;
+  /** Whether its token is still good. */
+  holds: (nowMs: number) => boolean;
   requestId: string;
 }
 
@@ -55,7 +56,7 @@ export class Connection {
 
   write(frame: Buffer | string, postId?: bigint): void {
     const now = Date.now();
-    if (now >= this.client.expiresMs) this.end();
+    if (!this.client.holds(now)) this.end();
     if (this.closed) return;
     this.client.sink.write(frame);
     this.writtenMs = now;
@@ -75,10 +76,10 @@ export class Connection {
     });
   }
 
-  /** Ends an expired or stalled stream, and sends a heartbeat on a quiet one. */
+  /** Ends a stream that is stalled or whose token has ended, and sends a heartbeat on a quiet one. */
   tend(now: number, heartbeatMs: number, offeredId: bigint): void {
     const quiet = now - this.writtenMs >= heartbeatMs;
-    if (now >= this.client.expiresMs || (quiet && this.client.sink.writableLength > 0)) {
+    if (!this.client.holds(now) || (quiet && this.client.sink.writableLength > 0)) {
       this.end();
     } else if (quiet) {
       // A recent id keeps the next resumption's search for deletes short.

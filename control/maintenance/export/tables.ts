@@ -65,6 +65,7 @@ export function sourceAt(site: Site, table: string): { table: string; where?: st
 export const LEFT_OUT = new Map([
   ['schema_versions', 'the header names the schema'],
   ['hot_lists', 'it describes the traffic of one deployment'],
+  ['provider_keys', 'they are fetched again, and an old copy could hold a withdrawn key'],
   ['feed_dates', 'a feed is dated again when it is next read'],
   ['erased_follows', 'it serves only the change log, of which a snapshot holds little'],
   ['hub_requests', 'a request is no subscription until it is verified'],

@@ -5,6 +5,7 @@ import type { Queue } from '../../delivery/fanout/queue.js';
 import type { Settings } from '../../base/settings/schema.js';
 import type { SiteRow } from '../../store/cache/site.js';
 import type { Trust } from '../../store/cache/trust.js';
+import type { Provider } from '../../store/provider/provider.js';
 import type { Replica } from '../../store/sites/replica.js';
 import type { Database } from '../../store/sql/database.js';
 import type { Watchdog } from '../../store/sql/watchdog.js';
@@ -22,6 +23,7 @@ import {
   judgeNode,
   judgeOldQueue,
   judgePolling,
+  judgeProvider,
   judgeQueue,
   judgeSchema,
   judgeVersion,
@@ -39,6 +41,7 @@ export interface Examined {
   metrics: Metrics;
   replica?: Replica;
   broker?: Broker;
+  provider?: Provider;
 }
 
 const LEAST_SILENCE_MS = 5000;
@@ -106,7 +109,7 @@ function databaseChecks({ database, queue, trust, links }: Examined) {
 }
 
 export async function examine(parts: Examined): Promise<Diagnosis> {
-  const { settings, watchdog, metrics, broker } = parts;
+  const { settings, watchdog, metrics, broker, provider } = parts;
   async function run(name: string, check: () => Promise<Finding | Check[]>): Promise<Check[]> {
     const found = await watchdog
       .guard(check)
@@ -118,6 +121,7 @@ export async function examine(parts: Examined): Promise<Diagnosis> {
   const { mixUp } = parts.siteRow;
   if (mixUp) return diagnosisOf([{ name: 'site', ...judgeMixUp(mixUp) }]);
 
+  const keys = provider?.examine();
   const reached = { database: false };
   const database = await run('database', async () => {
     const [row] = await parts.database.reads.rows<[unknown]>('SELECT VERSION()');
@@ -136,6 +140,7 @@ export async function examine(parts: Examined): Promise<Diagnosis> {
     ...database,
     ...others.flat(),
     ...(broker ? await checkBroker(broker, settings.broker.drainQueue) : []),
+    ...(keys ? [{ name: 'provider-keys', ...judgeProvider(await keys) }] : []),
     ...checkModule(metrics.module, settings.trust.leaseMs),
   ]);
 }

@@ -2,6 +2,7 @@
 import type { BrokerReport } from '../../delivery/broker/broker.js';
 import type { CacheNode } from '../../store/cache/nodes/state.js';
 import type { QueueReport } from '../../delivery/fanout/queue.js';
+import type { KeysReport } from '../../store/provider/provider.js';
 import { failed, fine, warning, type Finding } from './check.js';
 
 const OLDEST = { 'Node.js': '20.19', MariaDB: '10.11', MySQL: '8.0', memcached: '1.6' };
@@ -36,6 +37,15 @@ export function judgeDurability(flush: number, binlog: boolean, syncBinlog: numb
     );
   }
   return fine('every commit is flushed to disk');
+}
+
+export function judgeProvider({ setting, keys, fault }: KeysReport): Finding {
+  if (fault === undefined) return fine(`${setting} gives keys for signatures: ${keys}`);
+  const meanwhile = keys > 0 ? `Known keys still in use: ${keys}` : 'No key is known';
+  return failed(
+    `${setting}: ${fault}. ${meanwhile}`,
+    "See that it names the provider's public keys, and that this service can read them there.",
+  );
 }
 
 const REBUILD = 'Build nginx with the module of this version of Skein, and restart it.';

@@ -1,10 +1,13 @@
 import { createServer, type Server, type Socket } from 'node:net';
 import type { Logger } from 'pino';
 import type { Settings } from '../../base/settings/schema.js';
+import type { Provider } from '../provider/provider.js';
 import type { Trust } from './trust.js';
 
 /** The module adds its protocol's version, its counts, and samples of what it was asked for. */
 const POLL = /^get (skein:trust(\/v3)?((?:\/[\w:]+)*))$/;
+/** Comes ahead of each poll, with the version of the keys that the module has. */
+const KEYS_POLL = /^get (skein:keys\/(\d{1,20}))$/;
 /** For an older module. Given a state that it cannot read, version 1 would keep serving by its last. */
 const NO_NODES = 'skein 1 1000 0\nreplicas 1\nnode none 127.0.0.1:1 1 3 0 out\n';
 const LONGEST_LINE = 256;
@@ -14,6 +17,7 @@ type OnSample = (part: string) => void;
 
 interface Sources {
   trust: Trust;
+  provider?: Provider;
   settings: Pick<Settings, 'reads' | 'cache' | 'auth'>;
   log: Logger;
 }
@@ -30,9 +34,20 @@ async function stateText({ trust, settings }: Sources): Promise<string> {
   ].join('\n');
 }
 
+/** As native/sk_provider.h describes it. It needs no database, so a key can end in an outage. */
+function keysText({ provider }: Sources, held?: string): string {
+  const { version = '0', lines = '' } = provider?.description ?? {};
+  return `keys ${version}\n${version === held ? '' : lines}`;
+}
+
+const valueReply = (key: string, text: string): string =>
+  `VALUE ${key} 0 ${text.length}\r\n${text}\r\nEND\r\n`;
+
 function responder(sources: Sources, onSample: OnSample): (line: string) => Promise<string> {
   let warned = false;
   return async (line) => {
+    const [, keysKey, held] = KEYS_POLL.exec(line) ?? [];
+    if (keysKey !== undefined) return valueReply(keysKey, keysText(sources, held));
     const [, key, version, samples = ''] = POLL.exec(line) ?? [];
     if (key === undefined) return 'ERROR\r\n';
     for (const sample of samples.split('/').slice(1)) onSample(sample);
@@ -43,8 +58,7 @@ function responder(sources: Sources, onSample: OnSample): (line: string) => Prom
       sources.log.warn('An older nginx module hands every page over to the service; upgrade it');
     }
     try {
-      const text = outdated ? NO_NODES : await stateText(sources);
-      return `VALUE ${key} 0 ${text.length}\r\n${text}\r\nEND\r\n`;
+      return valueReply(key, outdated ? NO_NODES : await stateText(sources));
     } catch {
       return 'SERVER_ERROR the database is unavailable\r\n';
     }

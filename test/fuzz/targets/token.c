@@ -11,29 +11,17 @@
 
 static const uint8_t secret[] = "a secret for the fuzzer";
 
-static char *
-encode(char *out, const uint8_t *bytes, size_t len)
-{
-    char *end = out + EVP_EncodeBlock((uint8_t *) out, bytes, (int) len);
-
-    for (; out < end && *out != '='; out++) {
-        *out = (char) (*out == '+' ? '-' : *out == '/' ? '_' : *out);
-    }
-
-    return out;
-}
-
 static size_t
 mint(char *out, const uint8_t *data, const uint8_t *line_end, size_t size)
 {
     size_t  header = (size_t) (line_end - data);
     uint8_t mac[32];
-    char   *p = sk_put(encode(out, data, header), ".");
+    char   *p = sk_put(fuzz_base64(out, data, header), ".");
 
-    p = encode(p, line_end + 1, size - header - 1);
+    p = fuzz_base64(p, line_end + 1, size - header - 1);
     HMAC(EVP_sha256(), secret, sizeof(secret), (uint8_t *) out,
          (size_t) (p - out), mac, NULL);
-    return (size_t) (encode(sk_put(p, "."), mac, sizeof(mac)) - out);
+    return (size_t) (fuzz_base64(sk_put(p, "."), mac, sizeof(mac)) - out);
 }
 
 static void
@@ -52,7 +40,8 @@ check_minted(const uint8_t *data, const uint8_t *line_end, size_t size)
         assert(memmem(data, (size_t) (line_end - data), "\"HS256\"", 7));
         assert(memmem(data, size, "\"exp\"", 5));
         assert(!claims.service || memmem(data, size, "\"service\"", 9));
-        assert(claims.user <= SK_MAX_ID);
+        assert(claims.subject_len <= SK_SUBJECT_MAX);
+        assert(claims.service == (claims.subject_len == 0));
         assert(claims.expires < SK_TOKEN_MILLISECOND_EXP);
     }
 
