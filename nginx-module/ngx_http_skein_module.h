@@ -2,7 +2,8 @@
  * A request's way through the module:
  *
  *     source    is this a route, a query and a caller that we can serve?
- *       │       (auth: who is asking; texts: which numbers do text ids have?)
+ *       │       (auth: who is asking; verdicts: was the token seen before?)
+ *       │       (texts: which number has a text id, and is it that text's?)
  *     list      which head and blocks hold the page?
  *     timeline  or: which inbox and outboxes?
  *       │ ▲     (gate: is the owner's page open to this viewer?)

@@ -235,11 +235,8 @@ ngx_http_skein_source_name(ngx_http_request_t *r, ngx_http_skein_asked_t *asked,
         return false;
     }
 
-    id->number = ngx_http_skein_text_number(text);
-
-    return id->number != SK_NO_ID
-           && ngx_http_skein_texts_name(&asked->caller.named, r->pool, text,
-                                        id->number);
+    return ngx_http_skein_texts_name(&asked->caller.named, r->pool, text,
+                                     &id->number);
 }
 
 static bool

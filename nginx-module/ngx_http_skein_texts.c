@@ -2,16 +2,6 @@
 
 #include <openssl/evp.h>
 
-#include "sk_query.h"
-
-struct ngx_http_skein_named_s {
-    ngx_http_skein_named_t *next;
-    ngx_http_skein_slot_t  *slot;
-    uint64_t                number;
-    size_t                  len;
-    char                    item[];
-};
-
 /* Naming the algorithm anew for each text would cost more than the hashing. */
 static EVP_MD_CTX *
 ngx_http_skein_text_hasher(void)
@@ -33,38 +23,57 @@ ngx_http_skein_text_hasher(void)
 }
 
 /* As numberOfText in control/store/ids/text.ts. */
-uint64_t
-ngx_http_skein_text_number(sk_scan_t text)
+static bool
+ngx_http_skein_text_number(sk_scan_t text, uint64_t *number)
 {
     uint8_t     digest[EVP_MAX_MD_SIZE];
-    size_t      len = sk_scan_left(&text);
     EVP_MD_CTX *hasher = ngx_http_skein_text_hasher();
 
-    if (len == 0 || len > SK_TEXT_MAX || hasher == NULL
-        || !EVP_DigestUpdate(hasher, text.at, len)
+    if (hasher == NULL
+        || !EVP_DigestUpdate(hasher, text.at, sk_scan_left(&text))
         || !EVP_DigestFinal_ex(hasher, digest, NULL))
     {
-        return SK_NO_ID;
+        return false;
     }
 
-    return __builtin_bswap64(sk_load64(digest)) >> 1;
+    *number = __builtin_bswap64(sk_load64(digest)) >> 1;
+
+    return true;
+}
+
+/* The cache's copy decides, but $skein_user must be fit for a header. */
+static bool
+ngx_http_skein_text_may_be_id(sk_scan_t text)
+{
+    size_t len = sk_scan_left(&text);
+
+    while (!sk_scan_done(&text) && (u_char) *text.at >= ' ') {
+        text.at++;
+    }
+
+    return sk_scan_done(&text) && len > 0 && len <= SK_TEXT_MAX;
 }
 
 bool
 ngx_http_skein_texts_name(ngx_http_skein_named_t **list, ngx_pool_t *pool,
-                          sk_scan_t text, uint64_t number)
+                          sk_scan_t text, uint64_t *number)
 {
+    size_t                  len = sk_scan_left(&text);
     ngx_http_skein_named_t *named;
 
-    named = ngx_palloc(pool, sizeof(*named) + 2 * sk_scan_left(&text) + 3);
+    if (!ngx_http_skein_text_may_be_id(text)
+        || !ngx_http_skein_text_number(text, number))
+    {
+        return false;
+    }
+
+    named = ngx_palloc(pool, sizeof(*named) + len);
     if (named == NULL) {
         return false;
     }
 
-    named->next = *list;
-    named->slot = NULL;
-    named->number = number;
-    named->len = sk_text_write_item(named->item, text) - named->item;
+    *named = (ngx_http_skein_named_t){*list, NULL, *number, len};
+    ngx_memcpy(named->text, text.at, len);
     *list = named;
 
     return true;
@@ -114,21 +123,24 @@ bool
 ngx_http_skein_texts_confirm(ngx_http_skein_named_t *list,
                              ngx_http_skein_fetch_t *fetch)
 {
-    sk_scan_t item;
+    char      item[SK_TEXT_ITEM_MAX], *end;
+    sk_scan_t cached;
 
     for (; list != NULL; list = list->next) {
         if (!ngx_http_skein_text_ask(&list->slot, fetch, list->number)) {
             return false;
         }
 
-        if (!list->slot->pending) {
-            item = ngx_http_skein_text_in(list->slot);
+        if (list->slot->pending) {
+            continue;
+        }
 
-            if (!sk_scan_bytes(&item, list->item, list->len)
-                || !sk_scan_done(&item))
-            {
-                return false;
-            }
+        cached = ngx_http_skein_text_in(list->slot);
+        end = sk_text_write_item(item, sk_scan_of(list->text, list->len));
+
+        if (!sk_scan_bytes(&cached, item, end - item) || !sk_scan_done(&cached))
+        {
+            return false;
         }
     }
 

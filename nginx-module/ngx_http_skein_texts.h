@@ -10,15 +10,20 @@
 #include "ngx_http_skein_fetch.h"
 #include "sk_merge.h"
 
-/* One of the ids that a request names. NULL stands for none. */
 typedef struct ngx_http_skein_named_s ngx_http_skein_named_t;
 
-/* SK_NO_ID if the text is too long or empty. */
-uint64_t ngx_http_skein_text_number(sk_scan_t text);
+/* One of the ids that a request names. */
+struct ngx_http_skein_named_s {
+    ngx_http_skein_named_t *next;
+    ngx_http_skein_slot_t  *slot;
+    uint64_t                number;
+    size_t                  len;
+    u_char                  text[];
+};
 
-/* Adds a text and its number to the list. False without memory. */
+/* Puts a copy first in the list, and gives its number. False if it is no id. */
 bool ngx_http_skein_texts_name(ngx_http_skein_named_t **list, ngx_pool_t *pool,
-                               sk_scan_t text, uint64_t number);
+                               sk_scan_t text, uint64_t *number);
 
 /* False if the service must answer. True is final once nothing is pending. */
 bool ngx_http_skein_texts_confirm(ngx_http_skein_named_t *list,

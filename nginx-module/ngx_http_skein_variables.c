@@ -17,6 +17,13 @@ ngx_http_skein_user_variable(ngx_http_request_t        *r,
         return NGX_OK;
     }
 
+    if (caller.named != NULL) {
+        *v = (ngx_http_variable_value_t){
+            .len = caller.named->len, .valid = 1, .data = caller.named->text};
+
+        return NGX_OK;
+    }
+
     text = ngx_pnalloc(r->pool, NGX_INT64_LEN);
     if (text == NULL) {
         return NGX_ERROR;

@@ -5,6 +5,7 @@ const BENCHMARKS = [
   'pages',
   'text-pages',
   'tokens',
+  'provider-tokens',
   'writes',
   'depth',
   'follows',

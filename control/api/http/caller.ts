@@ -3,7 +3,7 @@ import { forbidden, invalid, missing } from '../../base/errors.js';
 import { ID_RULE } from '../../store/ids/text.js';
 import type { Settings } from '../../base/settings/schema.js';
 import { noToken, Viewer, type Role } from '../../social/visibility/viewer.js';
-import type { TokenVerifier } from './tokens.js';
+import type { TokenVerifier, Verdict } from './tokens.js';
 
 type Policy = Pick<Settings, 'reads' | 'writes'>;
 
@@ -29,6 +29,8 @@ export class Caller extends Viewer {
     private readonly policy: Policy,
     role: Role,
     user?: bigint,
+    /** Whether its token is still good, for what outlasts a request. */
+    readonly holds: Verdict['holds'] = () => false,
   ) {
     super(policy.reads, role, user);
   }
@@ -42,7 +44,7 @@ export class Caller extends Viewer {
   ): Promise<Caller> {
     const token = bearerToken(request);
     if (token === undefined) return new Caller(policy, 'anyone');
-    const bearer = await tokens.verify(token);
+    const { bearer, holds } = await tokens.verify(token);
 
     const header = request.get('x-skein-user');
     // Node reads each byte of a header as a character.
@@ -51,12 +53,12 @@ export class Caller extends Viewer {
     if (header !== undefined && actingFor === undefined) {
       throw invalid(`X-Skein-User must be ${ID_RULE[policy.ids]}.`);
     }
-    if ('service' in bearer) return new Caller(policy, 'service', actingFor);
+    if ('service' in bearer) return new Caller(policy, 'service', actingFor, holds);
     const user = parseUser(bearer.user);
     if (actingFor !== undefined && actingFor !== user) {
       throw forbidden('Only a service token can act for another user.');
     }
-    return new Caller(policy, 'user', user);
+    return new Caller(policy, 'user', user, holds);
   }
 
   get isService(): boolean {

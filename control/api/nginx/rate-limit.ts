@@ -9,7 +9,8 @@ export function rateLimitZone({ perSecond, exemptAddresses }: RateLimit): string
   const exempt = exemptAddresses.map((range) => `${rangeArgument(range)} 1;`);
   return [
     ...block('geo $skein_exempt', ['default 0;', ...exempt]),
-    ...block('map $skein_user $skein_caller', ['"" $remote_addr;', 'default $skein_user;']),
+    // A text id may look like an address.
+    ...block('map $skein_user $skein_caller', ['"" $remote_addr;', 'default u$skein_user;']),
     ...block('map $skein_exempt $skein_limit_key', ['0 $skein_caller;', 'default "";']),
     `limit_req_zone $skein_limit_key zone=skein_callers:16m rate=${perSecond}r/s;`,
   ];

@@ -23,6 +23,7 @@ import { reactionsAndNotifications } from './012-reactions-and-notifications.js'
 import { fillThreadsAndReposters } from './012-threads-and-reposters.js';
 import { channelsAndLists, fillLinks } from './013-channels-and-lists.js';
 import { textIds } from './014-text-ids.js';
+import { providerKeys } from './015-provider-keys.js';
 import { fillPiece } from './fills.js';
 import { SqlPool, type Sql } from '../pool.js';
 
@@ -44,6 +45,7 @@ export const MIGRATIONS: readonly Step[][] = [
   reactionsAndNotifications,
   channelsAndLists,
   textIds,
+  providerKeys,
 ];
 
 export const SCHEMA_VERSION = MIGRATIONS.length;
