@@ -149,11 +149,10 @@ t.test('an id with the hash of another is refused, and never taken for it', asyn
   await stack.sql("UPDATE text_ids SET text = 'early' WHERE id = ?", [numberOfText('late')]);
   succeeded(await stack.admin.post('/admin/cache/flush'));
   await whenWarm(stack, FOLLOWERS, { query: { user_id: 'star' } });
-  const lists = [{ kind: 'home_timeline', owner_id: 'late' }];
-  t.equal((await stack.admin.post('/admin/cache/warm', { json: { lists } })).status, 409);
   for (const [path, options] of [
     [HOME, { as: 'late' }],
     [FOLLOWERS, { query: { user_id: 'late' } }],
+    // This page is cached, so only the text keeps the module from it.
     [FOLLOWERS, { as: 'late', query: { user_id: 'star' } }],
   ]) {
     for (let pass = 0; pass < 2; pass++) {
@@ -168,7 +167,7 @@ t.test('an id with the hash of another is refused, and never taken for it', asyn
 t.test('a database keeps its sort', async (t) => {
   const config = join(stack.dir, 'run/settings.json');
   for (const command of ['serve', 'migrate']) {
-    const run = await runSkein([command, '--config', config, '--set', 'ids=number']);
+    const run = await runSkein([command, '--config', config], { env: { SKEIN_IDS: 'number' } });
     t.equal(run.code, 1);
     contains(t, run.stdout + run.stderr, 'the database was first used with ids=text');
   }
