@@ -10,6 +10,8 @@ const VALUE_BYTES = 180;
 const ROUNDING = 1.125;
 const LIST_ENTRY_BYTES = 8.125;
 const ID_BYTES = 8;
+/** Beside its text: quotes, a comma, and where it starts. */
+const ITEM_BYTES = 7;
 /** An id, a link and the flags. */
 const TIMELINE_ENTRY_BYTES = 2 * ID_BYTES + 1;
 /** About a hundred records are appended to an inbox before they are folded. */
@@ -38,6 +40,13 @@ async function sumUp(sql: Sql, where: string, sums: string[], rows: () => Promis
   const sampled = Number(found[0]);
   const scale = sampled < SAMPLED_LISTS ? 1 : Math.max(1, (await rows()) / sampled);
   return { isWhole: scale === 1, sums: found.map((sum) => Number(sum) * scale) };
+}
+
+/** What text ids add: to each entry of a list, and as values of their own. */
+async function textBytes(sql: Sql) {
+  const [[average] = []] = await sql.rows('SELECT AVG(LENGTH(text)) FROM (SELECT text FROM text_ids LIMIT 1000) sample');
+  const each = average === null ? 0 : Number(average) + ITEM_BYTES;
+  return { each, own: each && (await rowsIn(sql, 'text_ids')) * (VALUE_BYTES + each) };
 }
 
 /** What each pool would take with every list, every home, and each author's and channel's newest posts. */
@@ -84,8 +93,9 @@ export async function estimateNeeds(sql: Sql, window: number): Promise<Record<Po
     (authors + channels) * VALUE_BYTES +
     recent * (TIMELINE_ENTRY_BYTES + POST_BYTES) +
     inChannels * ID_BYTES;
+  const texts = await textBytes(sql);
   return {
-    graph: Math.ceil((values * VALUE_BYTES + ids * LIST_ENTRY_BYTES) * ROUNDING),
+    graph: Math.ceil((values * VALUE_BYTES + ids * (LIST_ENTRY_BYTES + texts.each) + texts.own) * ROUNDING),
     timelines: Math.ceil((inboxes + sources) * ROUNDING),
   };
 }
