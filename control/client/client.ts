@@ -16,6 +16,7 @@ import type {
   NotificationGroup,
   NotificationPage,
   NotificationQuery,
+  PostEdit,
   Profile,
   ReactionKind,
   RelatedUser,
@@ -213,6 +214,11 @@ export class SkeinClient {
     return this.call('POST statuses/lookup', { id: ids });
   }
 
+  /** What is left out stays as it is. */
+  editPost(status: StatusRef, edit: string | PostEdit): Promise<Status> {
+    return this.#write('POST statuses/edit', edit, statusParams(status));
+  }
+
   deletePost(status: StatusRef): Promise<Status | StatusId> {
     return this.call('POST statuses/destroy', statusParams(status));
   }
@@ -336,11 +342,20 @@ export class SkeinClient {
     return poll({ ...paging, readIds, read }, { ...options, signal });
   }
 
-  #update(post: string | NewPost, headers: Record<string, string> = {}): Promise<Status> {
+  #update(post: string | NewPost, headers?: Record<string, string>): Promise<Status> {
+    return this.#write('POST statuses/update', post, {}, headers);
+  }
+
+  #write(
+    route: 'POST statuses/update' | 'POST statuses/edit',
+    post: string | NewPost,
+    named: object,
+    headers: Record<string, string> = {},
+  ): Promise<Status> {
     const { idempotency_key: key, ...params } = withDataAsText(
       typeof post === 'string' ? { status: post } : post,
     );
     const keyed = key === undefined ? headers : { ...headers, 'Idempotency-Key': key };
-    return this.call('POST statuses/update', params, keyed);
+    return this.call(route, { ...params, ...named }, keyed);
   }
 }

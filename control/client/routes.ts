@@ -17,8 +17,10 @@ export interface Outcome {
 export interface Status {
   id: string;
   created_at: string;
+  edited_at?: string;
   text: string;
   full_text?: string;
+  entities: Entities;
   user: User;
   in_reply_to_status_id: string | null;
   in_reply_to_user_id: string | null;
@@ -34,6 +36,12 @@ export interface Status {
   external_id?: string;
   data?: unknown;
   retweeted_status?: Status;
+}
+
+export interface Entities {
+  hashtags: Array<{ text: string; indices: number[] }>;
+  user_mentions: Array<{ id: string; screen_name: string | null; name: string | null; indices: number[] }>;
+  urls: Array<{ url: string; expanded_url: string; display_url: string; indices: number[] }>;
 }
 
 export interface User {
@@ -152,8 +160,8 @@ export interface UserPage {
 
 export interface Routes {
   'GET statuses/outcome/:ticket': { params: { ticket: string; tweet_mode?: string }; answer: Outcome };
-  'POST statuses/update': { params: { status?: string; in_reply_to_status_id?: Id; visibility?: string; external_id?: Id; channels?: string[]; channels_only?: boolean; data?: unknown; tweet_mode?: string }; answer: Status };
-  'POST statuses/batch': { params: { posts: Array<{ user_id: Id; status?: string; in_reply_to_status_id?: Id; visibility?: string; external_id?: Id; channels?: string[]; channels_only?: boolean; data?: unknown; idempotency_key?: string }>; tweet_mode?: string }; answer: { results: Status[] } };
+  'POST statuses/update': { params: { status?: string; in_reply_to_status_id?: Id; visibility?: string; external_id?: Id; channels?: string[]; channels_only?: boolean; data?: unknown; created_at?: string; tweet_mode?: string }; answer: Status };
+  'POST statuses/batch': { params: { posts: Array<{ user_id: Id; status?: string; in_reply_to_status_id?: Id; visibility?: string; external_id?: Id; channels?: string[]; channels_only?: boolean; data?: unknown; created_at?: string; idempotency_key?: string }>; tweet_mode?: string }; answer: { results: Status[] } };
   'GET statuses/lookup': { params: { id?: Id[]; external_id?: Id[]; tweet_mode?: string }; answer: Status[] };
   'POST statuses/lookup': { params: { id?: Id[]; external_id?: Id[]; tweet_mode?: string }; answer: Status[] };
   'GET statuses/show': { params: { id?: Id; external_id?: Id; tweet_mode?: string }; answer: Status };
@@ -164,6 +172,7 @@ export interface Routes {
   'POST statuses/retweet/:id': { params: { id: Id; tweet_mode?: string }; answer: Status };
   'POST statuses/unretweet': { params: { id?: Id; external_id?: Id; tweet_mode?: string }; answer: Status | StatusId };
   'POST statuses/unretweet/:id': { params: { id: Id; tweet_mode?: string }; answer: Status | StatusId };
+  'POST statuses/edit': { params: { id?: Id; external_id?: Id; status?: string; data?: unknown; tweet_mode?: string }; answer: Status };
   'POST friendships/create': { params: { user_id?: Id; screen_name?: string }; answer: RelatedUser };
   'POST friendships/destroy': { params: { user_id?: Id; screen_name?: string }; answer: RelatedUser };
   'POST friendships/batch': { params: { changes: Array<{ action: 'create' | 'destroy'; source_id: Id; target_id: Id; created_at?: string }> }; answer: { results: RelatedUser[] } };

@@ -36,7 +36,12 @@ export interface NewPost {
   data?: unknown;
   /** Makes it safe to send the post again. */
   idempotency_key?: string;
+  /** Back-dates it: ISO 8601 with a zone, or a Unix time. Needs a service token. */
+  created_at?: string;
 }
+
+/** A `data` of null removes it. */
+export type PostEdit = Pick<NewPost, 'status' | 'data' | 'idempotency_key'>;
 
 export interface Profile {
   screen_name?: string;

@@ -1,5 +1,6 @@
 // Puts the posts from before channels into the channels of their hashtags.
 import { setTimeout as sleep } from 'node:timers/promises';
+import { intersection } from 'es-toolkit/array';
 import type { JobControl } from '../base/jobs/jobs.js';
 import type { Queue } from '../delivery/fanout/queue.js';
 import { tagsIn } from '../social/channels/hashtags.js';
@@ -55,9 +56,12 @@ function tagPosts(posts: readonly Untagged[]): Write<number | undefined> {
       let tagged = 0;
       for (const { id, tags } of posts) {
         const post = ledger.post(id);
-        const channels = tags.filter(ledger.channels.admits);
+        // An edit since it was read may have taken hashtags away.
+        const channels = intersection(tags, tagsIn(post?.text ?? '')).filter(
+          ledger.channels.admits,
+        );
         if (!post || post.channels || channels.length === 0) continue;
-        ledger.tag(post, channels);
+        ledger.revise({ ...post, channels });
         tagged++;
       }
       return tagged;

@@ -43,6 +43,8 @@ const WEIGHTS = {
   mute: 2,
   protect: 4,
   publish: 12,
+  backdate: 2,
+  edit: 7,
   repost: 7,
   react: 16,
   unreact: 4,

@@ -71,7 +71,7 @@ async function refuseWriter(
   throw error;
 }
 
-async function statusToChange(call: PostCall, parts: PostParts): Promise<Status> {
+export async function statusToChange(call: PostCall, parts: PostParts): Promise<Status> {
   const status = await lookForStatus(call, parts).catch((error: unknown) =>
     refuseWriter(call, parts, error),
   );

@@ -1,9 +1,10 @@
 // What can be checked of a new post with no SQL.
 import { z } from 'zod';
-import { invalid, missing } from '../../base/errors.js';
+import { forbidden, invalid, missing } from '../../base/errors.js';
 import { MOST_CHANNELS } from '../../social/channels/names.js';
 import { LARGEST_DATA, LONGEST_TEXT, textAsStored } from '../../social/posts/post.js';
 import { LARGEST_BATCH, type PostRequest } from '../../social/posts/publisher.js';
+import { parseTime } from '../http/time.js';
 import type { Parsed } from '../routing/given.js';
 import {
   flag,
@@ -35,6 +36,21 @@ export const privacy = {
 /** Reading the parameter is what checks it. */
 export const refusePrivacy = (params: Parsed<typeof privacy>): void => void params.visibility;
 
+export const ownData = ownJson(LARGEST_DATA).optional();
+
+export const KEY_HEADER = { 'Idempotency-Key': z.string().meta(KEY_LENGTH).optional() };
+
+export function checkedKey(key: string | undefined): string | undefined {
+  if (key === '' || (key?.length ?? 0) > LONGEST_KEY) {
+    throw invalid(`An idempotency key must be 1 to ${LONGEST_KEY} characters.`);
+  }
+  return key;
+}
+
+const pastTime = parsed('an ISO 8601 time with its zone, or a Unix time', parseTime)
+  .refine((ms) => ms >= 0, 'is before 1970')
+  .refine((ms) => ms <= Date.now(), 'is in the future');
+
 const newPost = {
   status: textUpTo(LONGEST_TEXT).optional().describe('Needed unless there is an external_id.'),
   in_reply_to_status_id: id.optional(),
@@ -44,9 +60,10 @@ const newPost = {
   channels_only: flag
     .optional()
     .describe("Keeps it out of its author's timeline and followers' homes."),
-  data: ownJson(LARGEST_DATA)
+  data: ownData.describe("The application's own JSON, up to 4 KiB. A string is read as JSON text."),
+  created_at: pastTime
     .optional()
-    .describe("The application's own JSON, up to 4 KiB. A string is read as JSON text."),
+    .describe("Back-dates it: ISO 8601 with a zone, Twitter's form, or Unix time. Service token."),
 };
 
 const batchItem = { user_id: id, ...newPost, idempotency_key: text.meta(KEY_LENGTH).optional() };
@@ -56,7 +73,7 @@ export const UPDATE = {
   summary: 'Post',
   access: 'writer',
   params: { ...newPost, ...mode },
-  headers: { 'Idempotency-Key': z.string().meta(KEY_LENGTH).optional() },
+  headers: KEY_HEADER,
 } as const;
 
 export const BATCH = {
@@ -75,9 +92,6 @@ function readPost(
   refusePrivacy(params);
   const { external_id: externalId, status = '', channels } = params;
   if (externalId === undefined && status === '') throw missing(`${place}status`);
-  if (idempotencyKey === '' || (idempotencyKey?.length ?? 0) > LONGEST_KEY) {
-    throw invalid(`An idempotency key must be 1 to ${LONGEST_KEY} characters.`);
-  }
   return {
     author,
     text: textAsStored(status),
@@ -86,12 +100,16 @@ function readPost(
     replyTo: params.in_reply_to_status_id,
     channels: channels?.length ? [...new Set(channels)] : undefined,
     channelsOnly: params.channels_only ? true : undefined,
-    idempotencyKey,
+    idempotencyKey: checkedKey(idempotencyKey),
+    pastMs: params.created_at,
   };
 }
 
 export function readUpdate({ caller, params, request }: Call<typeof UPDATE.params>): PostRequest {
   const post = readPost(params, caller.self(), request.get('idempotency-key'));
+  if (post.pastMs !== undefined && !caller.isService) {
+    throw forbidden('Only a service token can give created_at.');
+  }
   return caller.readsOwnOnly
     ? { ...post, readsOwnOnly: true }
     : { ...post, byService: caller.isService };

@@ -11,6 +11,7 @@ import { RawJson } from '../http/json.js';
 import { twitterTime } from '../http/time.js';
 import { text } from '../routing/params.js';
 import { idNumber, idText, ownId, whole } from '../routing/shapes.js';
+import { EntitiesJson, entitiesJson, repostEntitiesJson } from './entities-json.js';
 import { UserJson, userJson } from './user-json.js';
 
 export const mode = { tweet_mode: text.optional().describe('"extended" adds full_text.') };
@@ -20,8 +21,10 @@ export const StatusJson = z
     id: ownId,
     id_str: idText,
     created_at: z.string().describe('As in "Wed Oct 10 20:19:24 +0000 2018".'),
+    edited_at: z.string().optional().describe('Of the last edit, in the same form.'),
     text: z.string(),
     full_text: z.string().optional(),
+    entities: EntitiesJson,
     user: UserJson,
     in_reply_to_status_id: idNumber.nullable(),
     in_reply_to_status_id_str: idText.nullable(),
@@ -88,8 +91,12 @@ export async function prepareStatuses(
       id: post.id,
       id_str: String(post.id),
       created_at: twitterTime(createdMs(post.id)),
+      edited_at: post.editedMs === undefined ? undefined : twitterTime(post.editedMs),
       text: shown,
       full_text: tweetMode === 'extended' ? shown : undefined,
+      entities: original
+        ? repostEntitiesJson(original, byId.get(original.author) as User, String(source))
+        : entitiesJson(post),
       user: userJson(byId.get(post.author) as User),
       in_reply_to_status_id: post.replyTo ?? null,
       in_reply_to_status_id_str: post.replyTo?.toString() ?? null,

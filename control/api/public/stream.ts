@@ -73,7 +73,7 @@ export const streamRoute = route('GET', STREAM_PATH, {
   answer: written({
     200: {
       description:
-        'Events: "ready" with since_id, "message" with a Status, "delete", and "notification" with a NotificationGroup.',
+        'Events: "ready" with since_id, "message" and "update" with a Status, "delete", and "notification" with a NotificationGroup.',
       content: { [EVENT_STREAM]: z.string() },
     },
   }),

@@ -2,6 +2,7 @@
 import { blockRoutes } from './blocks.js';
 import { channelRoutes } from './channels.js';
 import { curatedListRoutes } from './curated-lists.js';
+import { editRoute } from './edits.js';
 import { feedRoute } from './feeds.js';
 import { followListRoutes } from './follow-lists.js';
 import { friendshipRoutes } from './friendships.js';
@@ -20,6 +21,7 @@ import { userRoutes } from './users.js';
 export const publicRoutes = [
   ...queuedPostRoutes,
   ...statusRoutes,
+  editRoute,
   ...friendshipRoutes,
   ...requestRoutes,
   ...followListRoutes,

@@ -19,7 +19,9 @@ export const UserJson = IdentityJson.extend({
   data: z.unknown().optional().describe("The application's own JSON."),
 }).meta({ id: 'User' });
 
-export const identityJson = (user: User): z.infer<typeof IdentityJson> => ({
+export const identityJson = (
+  user: Pick<User, 'id' | 'screenName' | 'name'>,
+): z.infer<typeof IdentityJson> => ({
   id: user.id,
   id_str: String(user.id),
   screen_name: user.screenName,

@@ -6,8 +6,10 @@ import { MOST_CHANNELS, parseChannel } from '../../social/channels/names.js';
 import { LARGEST_DATA, LONGEST_TEXT } from '../../social/posts/post.js';
 import { LARGEST_BATCH, type PostRequest } from '../../social/posts/publisher.js';
 
-/** A worker that knows only version 2 would drop a post's channels, and so make it public. */
-const VERSION = 3;
+/** A worker that knows only version 3 would drop a post's time, and one of version 2 its channels. */
+const VERSION = 4;
+/** How far the clock of the process that took a post may be ahead of this one's. */
+const CLOCK_SLACK_MS = 60_000;
 
 /** One request's posts, to be stored all or none. */
 export interface Message {
@@ -51,6 +53,11 @@ const post = z.object({
   channelsOnly: z.boolean().optional(),
   byService: z.boolean().optional(),
   readsOwnOnly: z.boolean().optional(),
+  pastMs: z
+    .int()
+    .min(0)
+    .refine((ms) => ms <= Date.now() + CLOCK_SLACK_MS)
+    .optional(),
 });
 
 const first = z.object({
@@ -61,7 +68,7 @@ const first = z.object({
 
 const format = z.discriminatedUnion('version', [
   first,
-  first.extend({ version: z.literal([2, VERSION]), database: z.string() }),
+  first.extend({ version: z.literal([2, 3, VERSION]), database: z.string() }),
 ]);
 
 export const encodeMessage = (message: Required<Message>): Buffer =>

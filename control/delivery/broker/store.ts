@@ -38,6 +38,7 @@ function decide(messages: readonly Part[], heldSince: number, database: string):
     channels: parts.flatMap((part) => part.channels ?? []),
     externalIds: parts.flatMap((part) => part.externalIds ?? []),
     keys: parts.flatMap((part) => part.keys ?? []),
+    pastTimes: parts.flatMap((part) => part.pastTimes ?? []),
     async prepare(sql) {
       outcomes.clear();
       reached = await readDatabaseId(sql);

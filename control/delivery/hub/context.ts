@@ -16,6 +16,8 @@ export interface HubContext {
   profiles: ProfileCache;
   posts: PostCache;
   log: Logger;
+  /** Brings the cache up to the log's head, which the hub may be nearer to. */
+  settle: () => Promise<void>;
   /** Runs a write that was asked for at this site, unless the site must refuse writes. */
   guard: <T>(write: () => Promise<T>) => Promise<T>;
   /** Whether this process may start requests now. */

@@ -13,7 +13,7 @@ const POSTS_PER_UPDATE = 50;
 async function updatesOf(sql: Sql, entries: LogEntry[], only?: string[]): Promise<Update[]> {
   const posts = entries.flatMap(({ seq, change: { events = [] } }) =>
     events
-      .filter(({ type, channelsOnly }) => type === 'post' && !channelsOnly)
+      .filter(({ type, channelsOnly }) => (type === 'post' || type === 'edit') && !channelsOnly)
       .map(({ author, id }) => ({ seq, author, id })),
   );
   const byAuthor = groupBy(posts, ({ author }) => author);
@@ -29,7 +29,7 @@ async function updatesOf(sql: Sql, entries: LogEntry[], only?: string[]): Promis
       const [, author = '', since] = alike[0] ?? [];
       const subscriptions = alike.map(([id]) => id);
       const ids = byAuthor[author]?.flatMap(({ seq, id }) => (seq > Number(since) ? id : []));
-      for (const postIds of slices(ids ?? [], POSTS_PER_UPDATE))
+      for (const postIds of slices([...new Set(ids)], POSTS_PER_UPDATE))
         updates.push({ subscriptions, postIds });
     }
   }

@@ -65,6 +65,7 @@ export class Hub {
       ...parts,
       pool,
       client: new OutboundClient(new AddressPolicy(hub.allowAddresses), hub.timeoutMs),
+      settle: () => settler.settleAll(),
       claimed: () => this.claim.held && !this.stopping,
       wake: (withinMs = 0) => {
         this.alarm.ringWithin(withinMs);

@@ -6,7 +6,7 @@ import type { HubContext } from './context.js';
 import type { Content } from './jobs.js';
 import { canonical } from './urls.js';
 
-type Sources = Pick<HubContext, 'pool' | 'posts' | 'profiles' | 'settings'>;
+type Sources = Pick<HubContext, 'pool' | 'posts' | 'profiles' | 'settings' | 'settle'>;
 
 export interface Message extends Content {
   link: string;
@@ -19,7 +19,10 @@ async function contentOf(context: Sources, payload: string, selfUrl: string) {
     `SELECT post_ids, content_type, body FROM hub_payloads WHERE id = ${payload}`,
   );
   if (body && contentType) return { body, contentType: contentType.toString() };
-  const ids = postIds?.toString().split(',').map(BigInt).reverse() ?? [];
+  const ids = postIds?.toString().split(',').map(BigInt) ?? [];
+  ids.sort((a, b) => Number(b - a));
+  // Or the cache might give an edited post as it was.
+  await context.settle();
   const statuses = await posts.statuses(ids, Viewer.public);
   if (!statuses[0]) return undefined;
   const id = statuses[0].post.author;

@@ -2,6 +2,8 @@ import { readFormerFollowers } from '../../social/visibility/former-followers.js
 import { byWay, type PostEvent } from '../../store/log/log.js';
 import { slices } from '../../base/concurrency/batcher.js';
 import { readAuthors } from '../../social/posts/authors.js';
+import { TimelineKind } from '../../social/posts/post.js';
+import { readPresent } from '../../social/posts/rows.js';
 import type { Sql } from '../../store/sql/pool.js';
 import { fromOtherHomes, fromOwnHome, partiesOf, type Way } from '../../social/visibility/home.js';
 import { IDS_PER_STATEMENT } from '../../store/sql/limits.js';
@@ -12,15 +14,30 @@ const MOST_SCANNED = 40_000;
 
 const nameOf = (way: Way): string => [way.author, ...partiesOf(way)].join();
 
+/** A later edit may have taken a post out of channels. A deleted one is in none, and keeps those it had. */
+async function inPresentChannels(sql: Sql, events: readonly PostEvent[]): Promise<PostEvent[]> {
+  const rows = events.flatMap(({ type, id, channels = [] }) =>
+    type === 'delete' ? [] : channels.map(([owner]) => ({ owner: BigInt(owner), id: BigInt(id) })),
+  );
+  const found = await readPresent(sql, TimelineKind.posts, rows);
+  const present = new Set(found.map(({ owner, id }) => `${owner} ${id}`));
+  return events.map((event) => {
+    const { type, id, channels } = event;
+    if (type === 'delete' || !channels) return event;
+    return { ...event, channels: channels.filter(([owner]) => present.has(`${owner} ${id}`)) };
+  });
+}
+
 /**
  * For each event, the readers in whose homes it belongs now. Asking SQL means that a stream keeps
  * nothing of its reader's graph. A source costs the fewer of its followers and the readers.
  */
 export async function readAudiences(
   sql: Sql,
-  events: readonly PostEvent[],
+  logged: readonly PostEvent[],
   readers: Pick<ReadonlySet<string>, 'has' | 'keys' | 'size'>,
 ): Promise<string[][]> {
+  const events = await inPresentChannels(sql, logged);
   const sources = [...new Map(events.flatMap(byWay).map((one) => [nameOf(one), one])).values()];
   const authors = await readAuthors(
     sql,

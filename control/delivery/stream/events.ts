@@ -9,7 +9,7 @@ export interface Place {
   lastId: bigint;
 }
 
-/** A post or a delete, with the number of its log entry. */
+/** A post, an edit or a delete, with the number of its log entry. */
 export interface LoggedEvent extends PostEvent {
   seq: number;
 }
@@ -30,11 +30,11 @@ export interface Render {
   groups(reader: bigint, keys: readonly GroupKey[]): Promise<string[]>;
 }
 
-/** Gives the server-sent events of those posts that the viewer still sees, by id and in order. */
-export type LoadFrames = (
+/** Gives those of the posts that the viewer still sees, by id and in order. */
+export type LoadPosts = (
   audiences: Audiences,
   viewer: Viewer,
-) => Promise<Map<bigint, Renderings<Buffer>>>;
+) => Promise<Map<bigint, Renderings<string> & { edited: boolean }>>;
 
 export const RETRY_FRAME = 'retry: 1000\n\n';
 
@@ -51,6 +51,10 @@ const dataLine = (json: string): string => `data: ${json.replace(/[\r\n]/g, ' ')
 export const postFrame = (id: bigint, json: string): Buffer =>
   Buffer.from(`id: ${id}\n${dataLine(json)}`);
 
+/** It has no id, since it says nothing of how far the stream has come. */
+export const updateFrame = (json: string): Buffer =>
+  Buffer.from(`event: update\n${dataLine(json)}`);
+
 export const notificationFrame = (json: string): string => `event: notification\n${dataLine(json)}`;
 
 export const deleteFrame = ({ id, author }: PostEvent): Buffer =>
@@ -58,3 +62,16 @@ export const deleteFrame = ({ id, author }: PostEvent): Buffer =>
     'event: delete\n' +
       `data: {"id":${id},"id_str":"${id}","user_id":${author},"user_id_str":"${author}"}\n\n`,
   );
+
+/** Nothing for a post or an edit whose post is no longer shown. */
+export function framesOf(
+  event: PostEvent,
+  post?: Renderings<string>,
+): Renderings<Buffer> | undefined {
+  if (event.type === 'delete') return { common: deleteFrame(event), own: new Map() };
+  if (!post) return undefined;
+  const frame = (json: string) =>
+    event.type === 'edit' ? updateFrame(json) : postFrame(BigInt(event.id), json);
+  const own = Array.from(post.own, ([reader, json]) => [reader, frame(json)] as const);
+  return { common: frame(post.common), own: new Map(own) };
+}

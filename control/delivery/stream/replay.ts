@@ -1,5 +1,7 @@
+import { partition } from 'es-toolkit/array';
 import { limitAsync } from 'es-toolkit/promise';
 import { isPrunedPast } from '../../store/log/log.js';
+import type { Settler } from '../../store/log/settler.js';
 import { slices } from '../../base/concurrency/batcher.js';
 import { unavailable } from '../../base/errors.js';
 import type { Sql, SqlPool } from '../../store/sql/pool.js';
@@ -7,8 +9,8 @@ import { seekEntries } from '../../social/timelines/seek.js';
 import { readHome } from '../../social/visibility/home.js';
 import { Viewer } from '../../social/visibility/viewer.js';
 import type { Connection } from './connection.js';
-import { deleteFrame, type LoadFrames, type Place } from './events.js';
-import { findSeqBefore, readDeletes } from './missed-deletes.js';
+import { deleteFrame, postFrame, updateFrame, type LoadPosts, type Place } from './events.js';
+import { findSeqBefore, readMissed } from './missed.js';
 
 const IDS_AT_ONCE = 500;
 const FRAMES_AT_ONCE = 50;
@@ -20,7 +22,8 @@ export class Replay {
 
   constructor(
     private readonly pool: SqlPool,
-    private readonly loadFrames: LoadFrames,
+    private readonly settler: Settler,
+    private readonly loadPosts: LoadPosts,
   ) {}
 
   /** `fromSeq` is unknown for a client that resumes: it has only a post's id. */
@@ -32,28 +35,33 @@ export class Replay {
       stream.seq = goal.seq;
       stream.missed = false;
       after ??= await this.read(stream, (sql) => findSeqBefore(sql, stream.lastId, goal.seq));
-      // Deletes first: a client that resumed from a later post's id would never get them.
-      await this.sendDeletes(stream, after ?? goal.seq, goal.seq);
+      // Or the cache might give an edited post as it was.
+      await this.settler.settleHere(goal.seq);
+      // Deletes and edits first: a client that resumed from a later post's id would never get them.
+      await this.sendMissed(stream, after ?? goal.seq, goal.seq);
       await this.sendPosts(stream, goal.lastId);
       after = goal.seq;
     } while (stream.missed && !stream.closed);
     stream.live = true;
   }
 
-  private async sendDeletes(stream: Connection, from: number, through: number): Promise<void> {
+  private async sendMissed(stream: Connection, from: number, through: number): Promise<void> {
     for (let after = from; after < through;) {
       const range = { after, through };
       const page = await this.read(stream, async (sql) => {
         if (await isPrunedPast(sql, range.after))
           throw unavailable('Pruning has overtaken a replay.');
-        return readDeletes(sql, stream.client.reader, range);
+        return readMissed(sql, stream.client.reader, range);
       });
       if (!page) return;
       // Also those above the stream's id: a page has posts above its `poll_since_id`.
-      for (const event of page.deletes) {
+      const [deletes, edits] = partition(page.events, ({ type }) => type === 'delete');
+      for (const event of deletes) {
         stream.write(deleteFrame(event));
         await stream.drained();
       }
+      const edited = new Set(edits.map(({ id }) => BigInt(id)));
+      await this.send(stream, [...edited], (_, json) => stream.write(updateFrame(json)));
       after = page.end;
     }
   }
@@ -66,15 +74,21 @@ export class Replay {
         seekEntries(sql, await readHome(sql, reader), seek),
       );
       const ids = entries?.map(({ id }) => id) ?? [];
-      for (const slice of slices(ids, FRAMES_AT_ONCE)) {
-        const audiences = new Map(slice.map((id) => [id, [stream.client.reader]]));
-        const load = () => this.loadFrames(audiences, Viewer.recipient(reader));
-        for (const [id, { common, own }] of (await this.inTurn(stream, load)) ?? []) {
-          stream.write(own.get(stream.client.reader) ?? common, id);
-          await stream.drained();
-        }
-      }
+      await this.send(stream, ids, (id, json) => stream.write(postFrame(id, json), id));
       above = ids[IDS_AT_ONCE - 1] ?? through;
+    }
+  }
+
+  /** Has those of the posts written that the reader sees, as fast as the client reads. */
+  private async send(stream: Connection, ids: bigint[], write: (id: bigint, json: string) => void) {
+    const { reader } = stream.client;
+    for (const slice of slices(ids, FRAMES_AT_ONCE)) {
+      const audiences = new Map(slice.map((id) => [id, [reader]]));
+      const load = () => this.loadPosts(audiences, Viewer.recipient(BigInt(reader)));
+      for (const [id, { common, own }] of (await this.inTurn(stream, load)) ?? []) {
+        write(id, own.get(reader) ?? common);
+        await stream.drained();
+      }
     }
   }
 

@@ -10,7 +10,7 @@ import { Batcher } from '../../base/concurrency/batcher.js';
 import { startRoutine } from '../../base/concurrency/routine.js';
 import { ApiError, unavailable } from '../../base/errors.js';
 import { Connection, type Client } from './connection.js';
-import { postFrame, readyFrame, type LoadFrames, type Place, type Render } from './events.js';
+import { readyFrame, type LoadPosts, type Place, type Render } from './events.js';
 import { Replay } from './replay.js';
 import { Tail } from './tail.js';
 
@@ -43,7 +43,7 @@ export class Streams {
     private readonly parts: Parts,
     private readonly render: Render,
   ) {
-    this.replay = new Replay(parts.database.reads, this.loadFrames);
+    this.replay = new Replay(parts.database.reads, parts.settler, this.loadPosts);
   }
 
   get size(): number {
@@ -92,14 +92,13 @@ export class Streams {
     for (const stream of this.all) stream.end();
   }
 
-  private readonly loadFrames: LoadFrames = async (audiences, viewer) => {
+  private readonly loadPosts: LoadPosts = async (audiences, viewer) => {
     const statuses = await this.parts.posts.statuses([...audiences.keys()], viewer);
     const texts = await this.render.statuses(statuses, audiences);
     return new Map(
-      texts.map(({ common, own }, index) => {
-        const { id } = (statuses[index] as Status).post;
-        const frames = Array.from(own, ([reader, text]) => [reader, postFrame(id, text)] as const);
-        return [id, { common: postFrame(id, common), own: new Map(frames) }];
+      texts.map((renderings, index) => {
+        const { post, original = post } = statuses[index] as Status;
+        return [post.id, { ...renderings, edited: original.editedMs !== undefined }];
       }),
     );
   };
@@ -113,7 +112,7 @@ export class Streams {
 
   private follow(start: Start) {
     const { database, trust, settler, settings, log } = this.parts;
-    const { byReader, loadFrames, render } = this;
+    const { byReader, loadPosts, render } = this;
     const onOverflow = (stream: Connection): void => {
       this.catchUp(stream, tail, stream.seq);
     };
@@ -121,7 +120,7 @@ export class Streams {
       pool: database.reads,
       trust,
       settler,
-      loadFrames,
+      loadPosts,
       render,
       byReader,
       onOverflow,

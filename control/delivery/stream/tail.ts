@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { intersection, union } from 'es-toolkit/array';
 import { slices } from '../../base/concurrency/batcher.js';
 import { groupCondition, type GroupKey } from '../../social/notifications/notices.js';
 import { Viewer } from '../../social/visibility/viewer.js';
@@ -11,9 +12,9 @@ import type { SqlPool } from '../../store/sql/pool.js';
 import { readAudiences } from './audience.js';
 import type { Connection } from './connection.js';
 import {
-  deleteFrame,
+  framesOf,
   notificationFrame,
-  type LoadFrames,
+  type LoadPosts,
   type LoggedEvent,
   type Place,
   type Render,
@@ -25,18 +26,19 @@ const PAUSED_POLL_MS = 250;
 const EVENTS_AT_ONCE = 200;
 const GROUPS_AT_ONCE = 100;
 const READERS_AT_ONCE = 4;
+const STREAMED: LoggedEvent['type'][] = ['post', 'edit', 'delete'];
 
 export interface TailParts {
   pool: SqlPool;
   trust: Trust;
   settler: Settler;
-  loadFrames: LoadFrames;
+  loadPosts: LoadPosts;
   render: Pick<Render, 'groups'>;
   byReader: ReadonlyMap<string, readonly Connection[]>;
   onOverflow(stream: Connection): void;
 }
 
-/** Follows the change log, and offers its posts, deletes and notifications to this process's streams. */
+/** Follows the change log, and offers its posts, edits, deletes and notifications to this process's streams. */
 export class Tail {
   /** Every post up to this id has been offered. */
   offeredId: bigint;
@@ -105,7 +107,7 @@ export class Tail {
         this.lifted.set(owner, { seq, keys: keys.set(groupCondition(key), key) });
       }
       for (const event of change.events ?? []) {
-        if (event.type === 'post' || event.type === 'delete') this.pending.push({ ...event, seq });
+        if (STREAMED.includes(event.type)) this.pending.push({ ...event, seq });
       }
     }
     this.place = { seq: end, lastId: BigInt(entries.at(-1)?.change.lastId ?? this.place.lastId) };
@@ -128,20 +130,30 @@ export class Tail {
   }
 
   private async offer(events: LoggedEvent[]): Promise<void> {
-    const { pool, byReader, loadFrames } = this.parts;
-    const audiences = await readAudiences(pool, events, byReader);
-    const wanted = events.flatMap(({ type, id }, index) =>
-      type === 'post' && audiences[index]?.length ? [[BigInt(id), audiences[index]] as const] : [],
-    );
+    const { pool, byReader, trust, settler, loadPosts } = this.parts;
+    // Or the cache might give the post as it was.
+    if (events.some(({ type }) => type === 'edit'))
+      await settler.settleHere((await trust.refresh()).logHead);
+    let audiences = await readAudiences(pool, events, byReader);
+    const wanted = new Map<bigint, string[]>();
+    for (const [index, { type, id }] of events.entries()) {
+      const [readers = [], others] = [audiences[index], wanted.get(BigInt(id))];
+      if (type === 'delete' || readers.length === 0) continue;
+      wanted.set(BigInt(id), others ? union(others, readers) : readers);
+    }
     // The audiences were read after the posts were made, so they may see them.
-    const frames = await loadFrames(new Map(wanted), Viewer.service);
+    const posts = await loadPosts(wanted, Viewer.service);
+    // An edit may be later than that, and than the end of somebody's access.
+    if ([...posts.values()].some(({ edited }) => edited)) {
+      const still = await readAudiences(pool, events, byReader);
+      audiences = audiences.map((readers, index) => intersection(readers, still[index] ?? []));
+    }
     events.forEach((event, index) => {
       const postId = event.type === 'post' ? BigInt(event.id) : undefined;
-      const found =
-        postId === undefined ? { common: deleteFrame(event), own: undefined } : frames.get(postId);
+      const found = framesOf(event, posts.get(BigInt(event.id)));
       if (!found) return;
       for (const reader of audiences[index] ?? []) {
-        const frame = found.own?.get(reader) ?? found.common;
+        const frame = found.own.get(reader) ?? found.common;
         for (const stream of byReader.get(reader) ?? []) {
           if (!stream.offer(event, postId, frame)) this.parts.onOverflow(stream);
         }

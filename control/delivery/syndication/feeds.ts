@@ -49,8 +49,11 @@ export class Feeds {
     const reposted = await this.profiles.load([...new Set([user, ...sources])]);
     const profile = reposted.get(user) as Profile;
 
-    // A post never changes, so its id stands for it.
-    const ids = [user, ...statuses.map(({ post }) => post.id)].join();
+    // A post changes only by an edit, so its id and the time of that stand for it.
+    const versions = statuses.map(({ post, original: { editedMs } = post }) =>
+      editedMs === undefined ? post.id : `${post.id}@${editedMs}`,
+    );
+    const ids = [user, ...versions].join();
     const names = sources.map((id) => reposted.get(id)?.screenName);
     const digest = createHash('sha256')
       .update(JSON.stringify([LAYOUT, publicUrl, ids, profile, names]))

@@ -17,6 +17,8 @@ interface Entry {
   url: string;
   text: string;
   date: Date;
+  /** Later only if its text was edited since. */
+  updated: Date;
 }
 
 /** Part of every ETag. Raise it when the same posts come to be rendered otherwise. */
@@ -69,6 +71,7 @@ function entryOf({ publicUrl, reposted }: Feed, { post, original }: Status): Ent
     url: `${publicUrl}/1.1/statuses/show.json?id=${post.id}`,
     text: original ? `RT @${source}: ${original.text}` : post.text,
     date: new Date(createdMs(post.id)),
+    updated: new Date(Math.max(createdMs(post.id), (original ?? post).editedMs ?? 0)),
   };
 }
 
@@ -81,15 +84,18 @@ const atom = (feed: Feed, entries: Entry[]): string[] => [
   link('link', 'hub', hubUrl(feed.publicUrl)),
   element('id', userUrl(feed)),
   element('title', nameOf(feed.author), ' type="text"'),
-  element('updated', (entries[0]?.date ?? new Date(0)).toISOString()),
+  element(
+    'updated',
+    new Date(Math.max(0, ...entries.map(({ updated }) => Number(updated)))).toISOString(),
+  ),
   `<author>${element('name', nameOf(feed.author))}</author>`,
-  ...entries.flatMap(({ url, text, date }) => [
+  ...entries.flatMap(({ url, text, date, updated }) => [
     '<entry>',
     element('id', url),
     link('link', 'alternate', url),
     element('title', titleOf(text), ' type="text"'),
     element('published', date.toISOString()),
-    element('updated', date.toISOString()),
+    element('updated', updated.toISOString()),
     element('content', text, ' type="text"'),
     '</entry>',
   ]),
@@ -104,12 +110,13 @@ const rss = (feed: Feed, entries: Entry[]): string[] => [
   element('title', withoutMarkup(nameOf(feed.author))),
   element('link', userUrl(feed)),
   element('description', withoutMarkup(`Posts by ${nameOf(feed.author)}`)),
-  ...entries.flatMap(({ url, text, date }) => [
+  ...entries.flatMap(({ url, text, date, updated }) => [
     '<item>',
     element('guid', url),
     element('link', url),
     element('title', withoutMarkup(titleOf(text))),
     element('pubDate', date.toUTCString()),
+    ...(updated > date ? [element('atom:updated', updated.toISOString())] : []),
     element('description', asHtml(text)),
     '</item>',
   ]),

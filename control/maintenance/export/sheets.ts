@@ -127,14 +127,21 @@ async function* postRows(sql: Sql): AsyncGenerator<Cell[][]> {
   for await (const rows of scanTable<[string, ...Cell[]]>(sql, {
     table: 'posts',
     key: ['id'],
-    columns: [...Object.values(POST_COLUMNS), 'channels', 'channels_only', 'closed_in'],
+    columns: [
+      ...Object.values(POST_COLUMNS),
+      'channels',
+      'channels_only',
+      'closed_in',
+      'edited_ms',
+    ],
     where: `deleted = 0 AND ${shownPostSql('t')}`,
     rowsAtOnce: 500,
   })) {
     yield rows.map((row) => [
       isoTime(createdMs(BigInt(row[0]))),
-      ...row.slice(0, -3),
-      ...placing(row.slice(-3)),
+      ...row.slice(0, -4),
+      ...placing(row.slice(-4)),
+      row.at(-1) === null ? null : isoTime(Number(row.at(-1))),
     ]);
   }
 }
@@ -142,7 +149,7 @@ async function* postRows(sql: Sql): AsyncGenerator<Cell[][]> {
 export function sheetOf(sql: Sql, kind: DataKind): Sheet {
   if (kind === 'users') return { header: USER_COLUMNS, holdsText: true, batches: userRows(sql) };
   if (kind === 'posts') {
-    const header = ['created_at', ...Object.keys(POST_COLUMNS), ...PLACING_COLUMNS];
+    const header = ['created_at', ...Object.keys(POST_COLUMNS), ...PLACING_COLUMNS, 'edited_at'];
     return { header, holdsText: true, batches: postRows(sql) };
   }
   if (kind === 'post-reactions') return { header: REACTION_COLUMNS, batches: reactionRows(sql) };

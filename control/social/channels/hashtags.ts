@@ -12,13 +12,18 @@ const BARE_LINK = raw`\b\.[a-z]{2,24}[?#][!-~]*`;
 
 const LINK_OR_TAG = new RegExp(raw`${LINK}|${BARE_LINK}|[#＃](?<!${JOINED}.)(${WORD})`, 'giu');
 
-/** The channels of a text's first distinct hashtags. A number is none, nor is a name too long. */
-export function tagsIn(text: string): string[] {
-  if (!/[#＃]/.test(text)) return [];
-  const tags = new Set<string>();
-  for (const [, written] of text.matchAll(LINK_OR_TAG)) {
+/** A number is none, nor is a name too long. `start` and `end` are in UTF-16 units, with the #. */
+export function* hashtagSpans(text: string) {
+  if (!/[#＃]/.test(text)) return;
+  for (const { 1: written, index: start } of text.matchAll(LINK_OR_TAG)) {
     const tag = written !== undefined && /\p{L}/u.test(written) && parseTag(written);
-    if (tag && tags.add(tag).size === MOST_CHANNELS) break;
+    if (tag) yield { tag, written, start, end: start + 1 + written.length };
   }
+}
+
+/** The channels of a text's first distinct hashtags. */
+export function tagsIn(text: string): string[] {
+  const tags = new Set<string>();
+  for (const { tag } of hashtagSpans(text)) if (tags.add(tag).size === MOST_CHANNELS) break;
   return [...tags];
 }

@@ -1,10 +1,11 @@
+import { difference, intersection } from 'es-toolkit/array';
 import { invalid } from '../../base/errors.js';
 import type { Post, PostContent } from '../posts/post.js';
 import { tagsIn } from './hashtags.js';
 import { channelId } from './names.js';
 import type { ChannelRegister } from './register.js';
 
-export type Placement = Pick<Post, 'channels' | 'channelsOnly' | 'closedIn'>;
+export type Placement = Pick<Post, 'channels' | 'pinnedTags' | 'channelsOnly' | 'closedIn'>;
 
 /** Every channel that `placePost` may ask the register about, besides the parent's. */
 export const channelsNamedBy = ({
@@ -23,7 +24,7 @@ export function placePost(
   content: PostContent,
   parent?: Post,
 ): Placement {
-  const { channels: named = [], channelsOnly } = content;
+  const { channels: named = [] } = content;
   const closed =
     parent?.closedIn === undefined ? named.find(register.isClosed) : parent.channels?.[0];
   if (closed !== undefined) {
@@ -32,8 +33,27 @@ export function placePost(
     }
     return { channels: [closed], channelsOnly: true, closedIn: channelId(closed) };
   }
+  return placeOpenly(register, content);
+}
+
+function placeOpenly(register: ChannelRegister, content: PostContent): Placement {
+  const { text, channels: named, channelsOnly } = content;
   const channels = channelsNamedBy(content).filter(register.admits);
-  if (channels.length > 0) return { channels, channelsOnly };
-  if (channelsOnly) throw invalid('channels_only needs a channel or a hashtag.');
-  return { channels: undefined };
+  if (channels.length === 0) {
+    if (channelsOnly) throw invalid('channels_only needs a channel or a hashtag.');
+    return { channels: undefined, pinnedTags: undefined };
+  }
+  const pinned = named ? intersection(named, tagsIn(text)) : [];
+  return { channels, pinnedTags: pinned.length > 0 ? pinned : undefined, channelsOnly };
+}
+
+/** The channels of a stored post that is given a new text. Those that were asked for stay. */
+export function placeAgain(register: ChannelRegister, post: Post, text: string): Placement {
+  if (post.closedIn !== undefined) return {};
+  const byText = difference(tagsIn(post.text), post.pinnedTags ?? []);
+  return placeOpenly(register, {
+    ...post,
+    text,
+    channels: difference(post.channels ?? [], byText),
+  });
 }

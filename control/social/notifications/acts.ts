@@ -28,12 +28,20 @@ function actsOfFact([type, actor, target, reaction]: Fact, day: string): Unaddre
 }
 
 function actsOfEvent(event: PostEvent): Unaddressed[] {
-  const { author: actor, id: subject, mentions = [], replyToUser, original } = event;
-  const stands = event.type === 'post';
+  const {
+    author: actor,
+    id: subject,
+    mentions = [],
+    unmentioned = [],
+    replyToUser,
+    original,
+  } = event;
+  const stands = event.type !== 'delete';
   if (original !== undefined) return [{ actor, type: 'repost', subject: original, stands }];
-  return mentions.map((owner) => {
+  const to = (owner: string) => {
     return { owner, actor, type: owner === replyToUser ? 'reply' : 'mention', subject, stands };
-  });
+  };
+  return [...mentions.map(to), ...unmentioned.map((owner) => ({ ...to(owner), stands: false }))];
 }
 
 function actsOfEntry({ change, createdMs }: LogEntry): Unaddressed[] {

@@ -19,11 +19,19 @@ export interface KeyUse extends KeyedRequest {
 
 const hash = (text: string): string => createHash('sha256').update(text).digest('hex').slice(0, 32);
 
-export function keyedRequest(key: string, content: PostContent): KeyedRequest {
+/** `asked` is any JSON value. */
+export const keyedAs = (key: string, owner: bigint, asked: unknown): KeyedRequest => ({
+  owner,
+  key: hash(key),
+  request: hash(JSON.stringify(asked)),
+});
+
+export function keyedRequest(key: string, content: PostContent, pastMs?: number): KeyedRequest {
   const { author, text, data, externalId, replyTo, channels, channelsOnly } = content;
   const asked = [text, data, externalId?.toString(), replyTo?.toString()];
   if (channels ?? channelsOnly) asked.push(JSON.stringify([channels, channelsOnly]));
-  return { owner: author, key: hash(key), request: hash(JSON.stringify(asked)) };
+  if (pastMs !== undefined) asked.push(String(pastMs));
+  return keyedAs(key, author, asked);
 }
 
 export const keyUseName = ({ owner, key }: KeyedRequest): string => `${owner}:${key}`;

@@ -1,3 +1,4 @@
+import { difference } from 'es-toolkit/array';
 import type { PostEvent } from '../../store/log/log.js';
 import { listName, type EntryRef } from '../../store/lists/list.js';
 import { readPositions } from '../../store/lists/queries.js';
@@ -9,7 +10,9 @@ import { mustBeActive } from '../visibility/accounts.js';
 import { entriesToReach, isShownStatus, mustReach } from '../visibility/posts.js';
 import { readAuthors, type Author } from './authors.js';
 import { keyUseName, readKeyUses, type KeyedRequest, type KeyUse } from './idempotency.js';
+import { PastIds } from './past-ids.js';
 import {
+  createdMs,
   firstIdAt,
   flagsOf,
   linkOf,
@@ -21,6 +24,7 @@ import {
 } from './post.js';
 import { readByExternalId, readPosts, readReposts, repostName, type RepostRef } from './queries.js';
 import { channelRows, isHiddenInChannels, readPresent } from './rows.js';
+import { editEventOf, unpushedEventOf, type Revision } from './revisions.js';
 import { Sources } from './sources.js';
 
 /** A post, and a user who would answer it, repost it or react to it. */
@@ -41,8 +45,10 @@ export interface Wants {
   keys?: readonly KeyedRequest[];
   /** Those that it names, each with the author who would post to it. */
   channels?: readonly { name: string; author?: bigint }[];
-  /** Whether it may remove any of its `posts`. */
+  /** Whether it may remove any of its `posts`, or take them out of channels. */
   removes?: boolean;
+  /** Those at which it may `backdate` a post. */
+  pastTimes?: readonly number[];
 }
 
 /** A post, and the external id of its entries: a repost has its original's. */
@@ -83,11 +89,11 @@ function eventOf(
 export class Ledger {
   readonly added: Addition[] = [];
   readonly removed: Post[] = [];
-  /** Stored posts that have been given channels. */
-  readonly tagged: Post[] = [];
+  readonly revisions: Revision[] = [];
   readonly newKeyUses: KeyUse[] = [];
   readonly events: PostEvent[] = [];
   readonly channels = new ChannelRegister();
+  readonly pastIds = new PastIds();
   readonly sources: Sources;
   private readonly posts = new Map<bigint, Post>();
   private readonly externals = new Map<bigint, Post>();
@@ -106,6 +112,10 @@ export class Ledger {
 
   async load(sql: Sql, wants: readonly Wants[]): Promise<void> {
     await this.loadPosts(sql, wants);
+    await this.pastIds.load(
+      sql,
+      wants.flatMap((one) => one.pastTimes ?? []),
+    );
     const named = wants.flatMap((one) => one.channels ?? []);
     const shown = wants.flatMap((one) => one.shown ?? []);
     const doomed = wants.flatMap(({ removes, posts = [] }) => (removes ? posts : []));
@@ -203,15 +213,42 @@ export class Ledger {
     for (const source of changed) this.sources.rebuild(source);
   }
 
-  /** Puts a stored post that is in no channel into some. */
-  tag(stored: Post, channels: string[]): void {
-    const post = { ...stored, channels };
-    this.index(post);
-    this.tagged.push(post);
-    for (const source of this.enterChannels(post)) {
-      this.noteShown(post.id, source.id);
+  /** One post as history, which unlike an import's is a fact. */
+  backdate(content: PostContent, ms: number): Post {
+    const id = this.pastIds.draw(ms);
+    this.addHistory([{ post: { ...content, id } }]);
+    const post = this.post(id) as Post;
+    this.events.push(unpushedEventOf('backdate', post));
+    return { ...post, isNew: true };
+  }
+
+  /** Replaces a stored post. To the channels that it enters or leaves, that is a change of the past. */
+  revise(after: Post): Revision {
+    const revision = { before: this.post(after.id) as Post, after };
+    const { id, channels = [] } = after;
+    const shown = this.shownIn.get(id) ?? [];
+    const left = difference(shown, channels.map(sourceOf));
+    this.shownIn.set(id, difference(shown, left));
+    for (const source of left.map((one) => this.sources.edit(one))) {
+      source.posts--;
+      this.sources.rebuild(source, id <= (source.pulledSince ?? id));
+    }
+    const entered = difference(channels, revision.before.channels ?? []);
+    for (const source of this.enterChannels({ ...after, channels: entered })) {
+      this.noteShown(id, source.id);
       this.sources.rebuild(source);
     }
+    this.index(after);
+    this.revisions.push(revision);
+    return revision;
+  }
+
+  /** A revision by its author. */
+  edit(edited: Post): Post {
+    const editedMs = Math.max(Date.now(), createdMs(edited.id), (edited.editedMs ?? 0) + 1);
+    const revision = this.revise({ ...edited, mentions: mentionedBy(edited), editedMs });
+    this.events.push(editEventOf(revision, this.shownIn.get(edited.id) ?? []));
+    return revision.after;
   }
 
   remove(post: Post): void {
@@ -292,6 +329,7 @@ export class Ledger {
     const addition = { post, external: (original ?? post).externalId };
     for (const { id } of channels) this.noteShown(post.id, id);
     this.index(post);
+    this.pastIds.reserve(post.id);
     this.added.push(addition);
     return addition;
   }

@@ -1,6 +1,7 @@
 import { slices } from '../../base/concurrency/batcher.js';
 import { nameKey } from '../users/names.js';
 import { IDS_PER_STATEMENT } from '../../store/sql/limits.js';
+import type { Named, PostContent } from './post.js';
 
 const MOST_MENTIONS = 50;
 /** These two bound the work on one text, and the names that it has looked up. */
@@ -12,7 +13,7 @@ const LONGEST_WRITTEN = 256;
 const { raw } = String;
 
 /** Scripts that set no space around a name. */
-const UNSPACED = raw`[ー\p{sc=Han}\p{sc=Hira}\p{sc=Kana}\p{sc=Hang}\p{sc=Thai}\p{sc=Laoo}\p{sc=Khmr}\p{sc=Mymr}\p{sc=Tibt}]`;
+export const UNSPACED = raw`[ー\p{sc=Han}\p{sc=Hira}\p{sc=Kana}\p{sc=Hang}\p{sc=Thai}\p{sc=Laoo}\p{sc=Khmr}\p{sc=Mymr}\p{sc=Tibt}]`;
 /** A character of a word in any other script. */
 export const SPACED = raw`(?:(?!${UNSPACED})[\p{L}\p{Nd}_])`;
 /** A mark, but not one that makes an emoji. */
@@ -42,44 +43,80 @@ const BREAK = new RegExp(
   'gu',
 );
 
-/** The keys of the names that may be meant, longest first. */
-function readingsOf(written: string, isWhole: boolean): string[] {
+/** A name that may be meant. */
+interface Reading {
+  key: string;
+  /** As written, in UTF-16 units. */
+  length: number;
+}
+
+/** Longest first. */
+function readingsOf(written: string, isWhole: boolean): Reading[] {
   const names = [];
   for (const { index } of written.slice(0, LONGEST_WRITTEN).matchAll(BREAK)) {
     if (index > 0 && names.unshift(written.slice(0, index)) === MOST_BREAKS) break;
   }
   if (isWhole && written.length <= LONGEST_WRITTEN) names.unshift(written);
-  return names.map(nameKey);
+  return names.map((name) => ({ key: nameKey(name), length: name.length }));
 }
 
-/** The readings of each distinct mention. */
-function mentionsIn(text: string): string[][] {
+/** Where each of the first distinct mentions stands, every time, with its readings. */
+function mentionsIn(text: string): { start: number; readings: Reading[] }[] {
   if (!/[@＠]/.test(text)) return [];
-  const mentions = new Map<string, string[]>();
-  const seen = new Set<string>();
-  for (const [, written, elsewhere, dotted] of text.matchAll(LINK_OR_MENTION)) {
+  const distinct = new Set<string>();
+  const spellings = new Map<string, Reading[]>();
+  const admit = (readings: Reading[]): Reading[] => {
+    const name = readings.map(({ key }) => key).join();
+    if (name && distinct.size < MOST_MENTIONS) distinct.add(name);
+    return distinct.has(name) ? readings : [];
+  };
+  const mentions = [];
+  for (const { 1: written, 2: elsewhere, 3: dotted, index } of text.matchAll(LINK_OR_MENTION)) {
     if (!written || elsewhere) continue;
     const spelling = dotted ? `${written}.` : written;
-    if (seen.has(spelling)) continue;
-    if (seen.add(spelling).size > MOST_SPELLINGS) break;
-    const readings = readingsOf(written, !dotted);
-    if (readings.length > 0 && mentions.set(readings.join(), readings).size === MOST_MENTIONS)
-      break;
+    if (!spellings.has(spelling) && spellings.size < MOST_SPELLINGS)
+      spellings.set(spelling, admit(readingsOf(written, !dotted)));
+    mentions.push({ start: index, readings: spellings.get(spelling) ?? [] });
   }
-  return [...mentions.values()];
+  return mentions;
 }
 
-/** For each text, the users it names with an @. The longest reading that is somebody's name wins. */
+/** In UTF-16 units, with the @. */
+export type MentionSpan = Named & { start: number; end: number };
+
+type ByKey = ReadonlyMap<string, Named>;
+
+/** The longest reading that is somebody's name wins. */
+const resolve = (mentions: ReturnType<typeof mentionsIn>, users: ByKey): MentionSpan[] =>
+  mentions.flatMap(({ start, readings }) => {
+    const found = readings.find(({ key }) => users.has(key));
+    return found
+      ? { ...(users.get(found.key) as Named), start, end: start + 1 + found.length }
+      : [];
+  });
+
+/** Where a post's text names those whom `findMentions` found in it. */
+export const mentionSpans = ({ text, named }: Pick<PostContent, 'text' | 'named'>) =>
+  named
+    ? resolve(mentionsIn(text), new Map(named.map((one) => [nameKey(one.screenName), one])))
+    : [];
+
+export type Mentions = Pick<PostContent, 'mentions' | 'named'>;
+
+/** For each text, the users it names with an @. */
 export async function findMentions(
   texts: readonly string[],
-  idsByName: (names: string[]) => Promise<(bigint | undefined)[]>,
-): Promise<bigint[][]> {
-  const named = texts.map(mentionsIn);
-  const ids = new Map<string, bigint | undefined>();
-  for (const names of slices([...new Set(named.flat(2))], IDS_PER_STATEMENT)) {
-    for (const [index, id] of (await idsByName(names)).entries()) ids.set(names[index] ?? '', id);
+  holdersOf: (keys: string[]) => Promise<ByKey>,
+): Promise<Mentions[]> {
+  const all = texts.map(mentionsIn);
+  const keys = new Set(all.flat().flatMap(({ readings }) => readings.map(({ key }) => key)));
+  const users = new Map<string, Named>();
+  for (const some of slices([...keys], IDS_PER_STATEMENT)) {
+    for (const [key, user] of await holdersOf(some)) users.set(key, user);
   }
-  const userOf = (readings: string[]) =>
-    readings.flatMap((name) => ids.get(name) ?? []).slice(0, 1);
-  return named.map((mentions) => [...new Set(mentions.flatMap(userOf))]);
+  return all.map((mentions) => {
+    const found = new Map(resolve(mentions, users).map(({ id, screenName }) => [id, screenName]));
+    const named = Array.from(found, ([id, screenName]) => ({ id, screenName }));
+    return { mentions: [...found.keys()], named: found.size > 0 ? named : undefined };
+  });
 }

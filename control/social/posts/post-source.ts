@@ -7,10 +7,10 @@ import { shownPostSql } from '../visibility/posts.js';
 import type { Post } from './post.js';
 import { POST_COLUMNS, postFromRow, type PostRow } from './queries.js';
 
-/** A post changes by being deleted. An import that links a reply late lists it in `hiddenPosts`. */
+/** Any other change, such as an edit, lists the post in `hiddenPosts`, which outdates every live value. */
 export const PostVersion = { live: 1, deleted: 2 } as const;
 
-const FORMAT = 3;
+const FORMAT = 4;
 const HEADER = 7;
 const Codec = { none: 0, lz4: 1 } as const;
 /** Shorter text seldom shrinks, and less than a size class of memcached saves no memory. */

@@ -1,3 +1,9 @@
+/** A user, and the screen name that the user had when a text named it. */
+export interface Named {
+  id: bigint;
+  screenName: string;
+}
+
 /** What a writer says of a post. */
 export interface PostContent {
   author: bigint;
@@ -12,8 +18,12 @@ export interface PostContent {
   /** Set in a repost, which has no text of its own. */
   originalId?: bigint;
   mentions: bigint[];
+  /** Those of them whom its text names. */
+  named?: Named[];
   /** Absent if there are none. */
   channels?: string[];
+  /** Those that were asked for and are hashtags of its text as well. No edit takes them away. */
+  pinnedTags?: string[];
   /** It is not in its author's timeline. */
   channelsOnly?: boolean;
   /** The id of its one channel, if that is closed. */
@@ -22,6 +32,8 @@ export interface PostContent {
 
 export interface Post extends PostContent {
   id: bigint;
+  /** When it was last edited. Every edit raises it. */
+  editedMs?: number;
   /** Set, in a post read past the cache, if its author is suspended or erased. */
   withheld?: boolean;
   /** Likewise, if its author is protected. */

@@ -13,11 +13,15 @@ export interface Submission {
   readsOwnOnly?: boolean;
   /** Set if the caller may bring channels into being. */
   byService?: boolean;
+  /** Its time, if it is back-dated. */
+  pastMs?: number;
 }
 
 export const noSuchPost = (): ApiError => notFound('No status was found with that id.', 144);
 
 const conflict = (message: string): ApiError => new ApiError(409, 187, message);
+
+export const keyInUse = (): ApiError => conflict('That idempotency key was used for another post.');
 
 const threadOf = (parent?: Post) =>
   parent && { replyToUser: parent.author, conversationId: rootOf(parent) };
@@ -62,7 +66,7 @@ function check(ledger: Ledger, submissions: readonly Submission[]): void {
   const requests = new Map<string, string>();
   const authors = new Map<bigint, bigint>();
   for (const submission of submissions) {
-    const { keyed, content } = submission;
+    const { keyed, content, pastMs } = submission;
     // A repeat answers with the stored post, which one who has left its channel may not see.
     const stored = earlierPost(ledger, submission);
     if (stored?.author === content.author && ledger.post(stored.id)?.closedIn !== undefined) {
@@ -71,7 +75,7 @@ function check(ledger: Ledger, submissions: readonly Submission[]): void {
     if (keyed) {
       const earlier = ledger.keyUse(keyed)?.request ?? requests.get(keyUseName(keyed));
       if (earlier !== undefined && earlier !== keyed.request) {
-        throw conflict('That idempotency key was used for another post.');
+        throw keyInUse();
       }
       requests.set(keyUseName(keyed), keyed.request);
       if (earlier !== undefined) continue;
@@ -87,19 +91,25 @@ function check(ledger: Ledger, submissions: readonly Submission[]): void {
     }
     checkReply(ledger, submission);
     checkChannels(ledger, submission);
+    if (pastMs !== undefined && ledger.pastIds.leftAt(pastMs) < submissions.length) {
+      throw conflict('Too many posts have that created_at, to the millisecond.');
+    }
   }
 }
 
-function publish(ledger: Ledger, submission: Submission): Post {
-  const { content, keyed } = submission;
+function add(ledger: Ledger, { content, pastMs }: Submission): Post {
   const parent = parentOf(ledger, content);
-  const post =
-    earlierPost(ledger, submission) ??
-    ledger.publish({
-      ...content,
-      ...threadOf(parent),
-      ...placePost(ledger.channels, content, parent),
-    });
+  const placed = {
+    ...content,
+    ...threadOf(parent),
+    ...placePost(ledger.channels, content, parent),
+  };
+  return pastMs === undefined ? ledger.publish(placed) : ledger.backdate(placed, pastMs);
+}
+
+function publish(ledger: Ledger, submission: Submission): Post {
+  const { keyed } = submission;
+  const post = earlierPost(ledger, submission) ?? add(ledger, submission);
   if (keyed && !ledger.keyUse(keyed)) ledger.useKey(keyed, post);
   return post;
 }
@@ -124,6 +134,7 @@ export function publishPosts(submissions: readonly Submission[]): Write<Post[]> 
     ),
     externalIds: contents.flatMap(({ externalId }) => externalId ?? []),
     keys: submissions.flatMap(({ keyed }) => keyed ?? []),
+    pastTimes: submissions.flatMap(({ pastMs }) => pastMs ?? []),
     apply({ ledger }) {
       ledger.mustBeActive(authors);
       check(ledger, submissions);

@@ -6,8 +6,9 @@ import { readSomeReactionsTo, removeReactions } from '../reactions/reactions.js'
 import type { Users } from '../users/users.js';
 import type { Write } from '../writes/write.js';
 import type { Writer } from '../writes/writer.js';
+import { editPost, type Edit } from './edit.js';
 import { keyedRequest } from './idempotency.js';
-import { findMentions } from './mentions.js';
+import { findMentions, type Mentions } from './mentions.js';
 import type { Post, PostContent } from './post.js';
 import { publishPosts, type Submission } from './publish.js';
 import { readSomeRepostsOf, REPOSTS_AT_ONCE } from './queries.js';
@@ -19,7 +20,9 @@ export const LARGEST_BATCH = 1000;
 const SWEEPS_AWAITED = 10;
 
 export interface PostRequest
-  extends Omit<PostContent, 'mentions'>, Pick<Submission, 'readsOwnOnly' | 'byService'> {
+  extends
+    Omit<PostContent, keyof Mentions>,
+    Pick<Submission, 'readsOwnOnly' | 'byService' | 'pastMs'> {
   idempotencyKey?: string;
 }
 
@@ -41,17 +44,25 @@ export class Publisher {
   async submissionsOf(requests: readonly PostRequest[]): Promise<Submission[]> {
     const mentions = await findMentions(
       requests.map(({ text }) => text),
-      (names) => this.users.idsByName(names),
+      this.users.nameHolders,
     );
-    return requests.map(({ idempotencyKey: key, readsOwnOnly, byService, ...request }, index) => {
-      const content = { ...request, mentions: mentions[index] ?? [] };
-      const keyed = key === undefined ? undefined : keyedRequest(key, content);
-      return { content, keyed, readsOwnOnly, byService };
-    });
+    return requests.map(
+      ({ idempotencyKey: key, readsOwnOnly, byService, pastMs, ...request }, index) => {
+        const content = { ...request, ...(mentions[index] as Mentions) };
+        const keyed = key === undefined ? undefined : keyedRequest(key, content, pastMs);
+        return { content, keyed, readsOwnOnly, byService, pastMs };
+      },
+    );
   }
 
   submit<T>(write: Write<T>): Promise<T> {
     return this.writer.submit(write);
+  }
+
+  async edit(edit: Edit): Promise<Post> {
+    await this.checkBacklog();
+    const [mentions] = await findMentions([edit.text ?? ''], this.users.nameHolders);
+    return this.writer.submit(editPost(edit, mentions as Mentions));
   }
 
   async repost(user: bigint, original: Post): Promise<Post> {

@@ -3,14 +3,14 @@ import { RANGES_PER_STATEMENT } from '../../store/lists/queries.js';
 import type { Sql } from '../../store/sql/pool.js';
 import { shownPostSql } from '../visibility/posts.js';
 import { protectedSql } from '../visibility/barriers.js';
-import { HiddenKind, optionalId, type Post } from './post.js';
+import { HiddenKind, optionalId, type Named, type Post } from './post.js';
 
 /** For one transaction. */
 export const REPOSTS_AT_ONCE = 500;
 
 export const POST_COLUMNS =
   'id, author, text, data, external_id, reply_to, reply_to_user, original_id, mentions, ' +
-  'conversation_id, channels, channels_only, closed_in';
+  'conversation_id, channels, channels_only, closed_in, edited_ms, mention_names, pinned_tags';
 
 type Optional = string | null;
 
@@ -28,11 +28,21 @@ export type PostRow = [
   channels: Optional,
   channelsOnly: number | null,
   closedIn: Optional,
+  editedMs: Optional,
+  named: Optional,
+  pinnedTags: Optional,
 ];
+
+function namedFrom(text: string): Named {
+  const [id, screenName] = text.split(':') as [string, string];
+  return { id: BigInt(id), screenName };
+}
+
+const namesFrom = (json: Optional) => (json === null ? undefined : (JSON.parse(json) as string[]));
 
 export function postFromRow(row: PostRow): Post {
   const [id, author, text, data, externalId, replyTo, replyToUser, originalId, mentions] = row;
-  const [, , , , , , , , , root, channels, channelsOnly, closedIn] = row;
+  const [, , , , , , , , , root, channels, channelsOnly, closedIn, edited, named, pinned] = row;
   return {
     id: BigInt(id),
     author: BigInt(author),
@@ -44,9 +54,12 @@ export function postFromRow(row: PostRow): Post {
     originalId: optionalId(originalId),
     mentions: mentions?.split(',').map(BigInt) ?? [],
     conversationId: optionalId(root),
-    channels: channels === null ? undefined : (JSON.parse(channels) as string[]),
+    channels: namesFrom(channels),
     channelsOnly: channelsOnly ? true : undefined,
     closedIn: optionalId(closedIn),
+    editedMs: edited === null ? undefined : Number(edited),
+    named: named?.split(',').map(namedFrom),
+    pinnedTags: namesFrom(pinned),
   };
 }
 
@@ -64,6 +77,9 @@ export const postToRow = (post: Post): PostRow => [
   post.channels ? JSON.stringify(post.channels) : null,
   post.channelsOnly ? 1 : null,
   post.closedIn?.toString() ?? null,
+  post.editedMs?.toString() ?? null,
+  post.named?.map(({ id, screenName }) => `${id}:${screenName}`).join() ?? null,
+  post.pinnedTags ? JSON.stringify(post.pinnedTags) : null,
 ];
 
 const IS_HIDDEN_REPOST =

@@ -9,6 +9,7 @@ export class Sources {
   readonly changed = new Set<Author>();
   readonly changedModes: Author[] = [];
   private readonly byId = new Map<bigint, Author>();
+  private readonly rebuilt = new Set<string>();
 
   constructor(
     private readonly pullAbove: number | undefined,
@@ -36,6 +37,7 @@ export class Sources {
 
   /** Has its outbox read again, and unless `push` is false the inboxes that it is pushed to. */
   rebuild({ id, pulledSince }: Author, push = pulledSince === undefined): void {
+    if (this.rebuilt.size === this.rebuilt.add(`${id} ${push}`).size) return;
     this.events.push({ type: 'rebuild', author: String(id), id: '0', flags: 0, push });
   }
 

@@ -1,4 +1,4 @@
-import { groupBy } from 'es-toolkit/array';
+import { difference, groupBy } from 'es-toolkit/array';
 import { slices } from '../../base/concurrency/batcher.js';
 import { RANGES_PER_STATEMENT } from '../../store/lists/queries.js';
 import type { ListChange } from '../../store/log/log.js';
@@ -17,6 +17,7 @@ import {
 } from './post.js';
 import { POST_COLUMNS, postToRow } from './queries.js';
 import { saveReposters } from './reposters.js';
+import type { Revision } from './revisions.js';
 import {
   channelRows,
   countReplies,
@@ -43,16 +44,17 @@ function rowsInChannels(addition: Addition): string[] {
   return channelRows([post]).map(({ owner }) => rowOf(addition, owner, kind, post.author));
 }
 
+const rowsInTrace = (trace: (typeof TRACE_NAMES)[number], addition: Addition): string[] =>
+  tracesIn(trace, [addition.post]).map(({ owner }) =>
+    rowOf(addition, owner, TimelineKind[trace], addition.post.author),
+  );
+
 /** A post's rows in `timelines`, as SQL. */
 export function timelineRows(addition: Addition): string[] {
   const { post } = addition;
   return [
     rowOf(addition, post.author, ownKind(post), post.origin),
-    ...TRACE_NAMES.flatMap((trace) =>
-      tracesIn(trace, [post]).map(({ owner }) =>
-        rowOf(addition, owner, TimelineKind[trace], post.author),
-      ),
-    ),
+    ...TRACE_NAMES.flatMap((trace) => rowsInTrace(trace, addition)),
     ...rowsInChannels(addition),
   ];
 }
@@ -72,23 +74,48 @@ async function insertPosts(sql: Sql, additions: readonly Addition[]): Promise<vo
   await insertRows(sql, additions.flatMap(timelineRows));
 }
 
-async function saveTags(sql: Sql, tagged: readonly Post[]): Promise<void> {
-  if (tagged.length === 0) return;
+const REVISED_COLUMNS = [
+  'text',
+  'data',
+  'mentions',
+  'mention_names',
+  'channels',
+  'pinned_tags',
+  'edited_ms',
+];
+
+/** The post with only the mentions and channels that the other lacks. */
+const beyond = (post: Post, other: Post): Post => ({
+  ...post,
+  mentions: difference(post.mentions, other.mentions),
+  channels: difference(post.channels ?? [], other.channels ?? []),
+});
+
+/** A row that a post loses and gets back in one transaction is made anew, as it was counted. */
+async function saveRevisions(sql: Sql, revisions: readonly Revision[]): Promise<void> {
+  if (revisions.length === 0) return;
+  const losses = revisions.map(({ before, after }) => beyond(before, after));
+  await deleteChannelRows(sql, losses);
+  await deleteRows(sql, TimelineKind.mentions, tracesIn('mentions', losses));
+
+  const latest = new Map(revisions.map(({ after }) => [after.id, after]));
   await sql.run(
-    'INSERT INTO posts (id, author, text, channels) VALUES ? ON DUPLICATE KEY UPDATE channels = VALUES(channels)',
-    [
-      tagged.map(({ id, author, channels }) => [
-        String(id),
-        String(author),
-        '',
-        JSON.stringify(channels),
-      ]),
-    ],
+    `INSERT INTO posts (${POST_COLUMNS}) VALUES ? ON DUPLICATE KEY UPDATE ` +
+      REVISED_COLUMNS.map((column) => `${column} = VALUES(${column})`).join(),
+    [Array.from(latest.values(), postToRow)],
   );
-  await insertRows(
-    sql,
-    tagged.flatMap((post) => rowsInChannels({ post, external: post.externalId })),
-  );
+  const gains = revisions.flatMap(({ before, after }) => {
+    const gained = beyond(after, before);
+    const post = beyond(gained, beyond(gained, latest.get(after.id) as Post));
+    const addition = { post, external: post.externalId };
+    return [...rowsInTrace('mentions', addition), ...rowsInChannels(addition)];
+  });
+  await insertRows(sql, [...new Set(gains)]);
+}
+
+async function deleteChannelRows(sql: Sql, posts: readonly Post[]): Promise<void> {
+  for (const kinds of [TimelineKind, HiddenKind])
+    await deleteRows(sql, kinds.posts, channelRows(posts));
 }
 
 async function deletePosts(sql: Sql, posts: readonly Post[]): Promise<void> {
@@ -99,8 +126,7 @@ async function deletePosts(sql: Sql, posts: readonly Post[]): Promise<void> {
       some.map(({ id, author }) => ({ owner: author, id })),
     );
   }
-  for (const kinds of [TimelineKind, HiddenKind])
-    await deleteRows(sql, kinds.posts, channelRows(posts));
+  await deleteChannelRows(sql, posts);
   for (const trace of TRACE_NAMES)
     await deleteRows(sql, TimelineKind[trace], tracesIn(trace, posts));
   await emptyPosts(
@@ -116,7 +142,8 @@ export async function emptyPosts(sql: Sql, ids: readonly bigint[]): Promise<void
       "UPDATE posts FORCE INDEX (PRIMARY) SET deleted = 1, text = '', data = NULL, " +
         'external_id = NULL, original_id = NULL, mentions = NULL, reply_to = NULL, ' +
         `reply_to_user = NULL, conversation_id = NULL, channels = NULL, ` +
-        `channels_only = NULL, closed_in = NULL WHERE id IN (${slice.join()})`,
+        'channels_only = NULL, closed_in = NULL, edited_ms = NULL, mention_names = NULL, ' +
+        `pinned_tags = NULL WHERE id IN (${slice.join()})`,
     );
   }
 }
@@ -126,7 +153,7 @@ export async function saveLedger(sql: Sql, ledger: Ledger): Promise<ListChange[]
   // Deletions first: they free external ids and reposts that an addition may take.
   const removed = new Set(ledger.removed.map(({ id }) => id));
   await saveChannels(sql, ledger.channels.changed);
-  await saveTags(sql, ledger.tagged);
+  await saveRevisions(sql, ledger.revisions);
   await deletePosts(sql, ledger.removed);
   const kept = ledger.added.filter(({ post }) => !removed.has(post.id));
   await insertPosts(sql, kept);

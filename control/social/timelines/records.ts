@@ -10,7 +10,7 @@ const LETTERS = { post: 'P', delete: 'D', pull: 'L' };
 export function recordsOf(events: readonly PostEvent[]): Buffer | undefined {
   const records: Buffer[] = [];
   for (const { type, author, id, external, origin, flags, link } of events) {
-    if (type === 'rebuild') return undefined;
+    if (type !== 'post' && type !== 'delete' && type !== 'pull') return undefined;
     const post = toPosts([
       {
         id: BigInt(id),

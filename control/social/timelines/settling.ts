@@ -15,8 +15,8 @@ interface OutboxChange {
 }
 
 /** Its author may follow the channel, and must not wait for fan-out to see the post go. */
-const leavesPushedChannel = ({ type, channels = [] }: PostEvent): boolean =>
-  type === 'delete' && channels.some(([, push]) => push);
+const leavesPushedChannel = ({ type, channels = [], channelsOnly }: PostEvent): boolean =>
+  type === 'edit' ? channelsOnly === true : type === 'delete' && channels.some(([, push]) => push);
 
 /** An inbox is outdated when its reader's circle changes. A rebuild is too slow to wait for. */
 export const inboxSettling: Settling = {

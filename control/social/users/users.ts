@@ -25,19 +25,27 @@ const COUNTED: Record<string, 'followers' | 'friends' | 'statuses'> = {
   [InnerKind.outbox]: 'statuses',
 };
 
+/** Those who have the names, by the names' keys. */
+export async function readNameHolders(sql: Sql, screenNames: readonly string[]) {
+  const rows =
+    screenNames.length === 0
+      ? []
+      : await sql.rows<[Buffer, string, string]>(
+          'SELECT name_key, id, screen_name FROM users WHERE name_key IN (?)',
+          [screenNames.map(nameKey)],
+        );
+  return new Map(
+    rows.map(([key, id, screenName]) => [key.toString(), { id: BigInt(id), screenName }]),
+  );
+}
+
 /** In order; undefined for a name that nobody has. */
 export async function readIdsByName(
   sql: Sql,
   screenNames: readonly string[],
 ): Promise<(bigint | undefined)[]> {
-  if (screenNames.length === 0) return [];
-  const keys = screenNames.map(nameKey);
-  const rows = await sql.rows<[Buffer, string]>(
-    'SELECT name_key, id FROM users WHERE name_key IN (?)',
-    [keys],
-  );
-  const ids = new Map(rows.map(([key, id]) => [key.toString(), BigInt(id)]));
-  return keys.map((key) => ids.get(key));
+  const holders = await readNameHolders(sql, screenNames);
+  return screenNames.map((name) => holders.get(nameKey(name))?.id);
 }
 
 /** Every id is a user: one that was never seen has no name and empty lists. */
@@ -74,6 +82,8 @@ export class Users {
   idsByName(screenNames: readonly string[]): Promise<(bigint | undefined)[]> {
     return readIdsByName(this.sql, screenNames);
   }
+
+  nameHolders = (screenNames: readonly string[]) => readNameHolders(this.sql, screenNames);
 
   private async readAll(requests: (readonly bigint[])[]): Promise<User[][]> {
     const users = new Map<bigint, User>();

@@ -6,6 +6,7 @@ import { holdsSql, protectedSql } from './barriers.js';
 export const subjectStandsSql = (row: string): string =>
   `(${row}.type IN ('follow', 'follow_request') OR ` +
   `(SELECT p.deleted = 0 AND (p.closed_in IS NULL OR ${holdsSql(Kind['channel-follows'], `${row}.owner`, 'p.closed_in')}) ` +
+  `AND (${row}.type <> 'mention' OR FIND_IN_SET(${row}.owner, p.mentions) > 0) ` +
   `FROM posts p WHERE p.id = ${row}.subject) IS TRUE)`;
 
 /** It asks only the owner's own lists, which stay as they are while the owner is suspended. */

@@ -49,7 +49,8 @@ function changeOf(
   const facts = imported ? drafts.facts.filter(([, , , reaction]) => !reaction) : drafts.facts;
   const change: Change = { lists };
   if (facts.length > 0) change[imported ? 'imported' : 'facts'] = facts;
-  if (ledger.tagged.length > 0) change.hiddenPosts = ledger.tagged.map(({ id }) => String(id));
+  const revised = ledger.revisions.map(({ after }) => String(after.id));
+  if (revised.length > 0) change.hiddenPosts = revised;
   return change;
 }
 

@@ -4,9 +4,12 @@ import type { Sql } from '../sql/pool.js';
 export type ListChange = [kind: string, owner: string, version: number, ...blocks: number[]];
 
 export interface PostEvent {
-  /** `pull`: the author is pulled from this id on. `rebuild`: the author's past has changed. */
-  type: 'post' | 'delete' | 'pull' | 'rebuild';
-  /** A user; or in the other two, and in what `byWay` gives, any source. */
+  /**
+   * `backdate`: a post was made under an id of the past. Neither it nor an `edit` is ever pushed.
+   * `pull`: the author is pulled from this id on. `rebuild`: the author's past has changed.
+   */
+  type: 'post' | 'backdate' | 'edit' | 'delete' | 'pull' | 'rebuild';
+  /** A user; or in the last two, and in what `byWay` gives, any source. */
   author: string;
   id: string;
   external?: string;
@@ -21,6 +24,8 @@ export interface PostEvent {
   push: boolean;
   /** For notifications: whom the post mentions, whose post it answers, and which it repeats. */
   mentions?: string[];
+  /** Whom an edit mentions no longer. Its `mentions` are only the new ones. */
+  unmentioned?: string[];
   replyToUser?: string;
   original?: string;
 }
@@ -79,7 +84,7 @@ export const ENTRIES = { all: 'TRUE', events: 'has_events = 1', notable: 'notabl
 /** Whether it bears on anybody's notifications. */
 const isNotable = ({ facts, imported, standings, events = [] }: Change): boolean =>
   (facts ?? imported ?? standings) !== undefined ||
-  events.some(({ mentions, original }) => (mentions ?? original) !== undefined);
+  events.some((event) => (event.mentions ?? event.unmentioned ?? event.original) !== undefined);
 
 const READ_BYTES = 4_000_000;
 const READ_ENTRIES = 500;

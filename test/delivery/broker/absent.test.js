@@ -55,7 +55,7 @@ t.test('a ticket is only for its author or a service, and only while it lives', 
   for (const [name, one] of Object.entries(wrong)) t.equal(await ask(one, '1'), 404, name);
 });
 
-t.test('messages of versions 1 and 2 stay readable', async (t) => {
+t.test('messages of earlier versions stay readable', async (t) => {
   const ticket = 'ab'.repeat(16);
   const stored =
     `{"version":1,"ticket":"${ticket}","posts":[{"author":"9223372036854775807","text":"é",` +
@@ -65,10 +65,12 @@ t.test('messages of versions 1 and 2 stay readable', async (t) => {
   fits(t, decodeMessage(Buffer.from(stored)), message);
   t.equal(
     encodeMessage({ database: 'd', ...message }).toString(),
-    stored.replace('"version":1', '"version":3,"database":"d"'),
+    stored.replace('"version":1', '"version":4,"database":"d"'),
   );
-  const second = stored.replace('"version":1', '"version":2,"database":"d"');
-  fits(t, decodeMessage(Buffer.from(second)), { database: 'd', ...message });
+  for (const version of [2, 3]) {
+    const later = stored.replace('"version":1', `"version":${version},"database":"d"`);
+    fits(t, decodeMessage(Buffer.from(later)), { database: 'd', ...message });
+  }
   fits(t, decodeMessage(Buffer.from(stored.replace(':1,', ':2,'))), { fault: /database/ });
   fits(t, decodeMessage(Buffer.from(stored.replace('807', '808'))), { fault: /author/ });
 });

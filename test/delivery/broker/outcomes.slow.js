@@ -124,7 +124,7 @@ t.test('repeated messages store nothing, and unreadable ones are set aside', asy
       posts: [{ author: 9n, text }],
     });
   const [a, b] = [message('a'), message('b')];
-  const future = String(message('future')).replace('"version":3', '"version":4');
+  const future = String(message('future')).replace('"version":4', '"version":5');
   await inject([a, a, 'private words', future, 'null', message('x'.repeat(70_000)), b]);
   await stored('9', { status: 'c' });
   await inject([a, b]);

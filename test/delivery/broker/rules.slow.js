@@ -30,6 +30,15 @@ t.test('a queued post obeys the rules of any other', async (t) => {
   t.equal((await queuePost(stack, 1, { status: 'psst', visibility: 'direct' })).status, 400);
 });
 
+t.test('a queued post can be back-dated, after those of its millisecond', async (t) => {
+  const old = { status: 'old', created_at: 1e9 };
+  t.equal((await queuePost(stack, 4, old)).status, 403);
+  for (const id of [(10n ** 12n) << 20n, ((10n ** 12n) << 20n) + 1n]) {
+    const { ids } = await outcomeOf(stack, await queueBatch(stack, [{ user_id: 4, ...old }]));
+    t.strictSame(ids, [String(id)]);
+  }
+});
+
 t.test('a queued post to a closed channel stays closed', async (t) => {
   const [channel, member, outsider] = ['group:1', 5, 6];
   await act(stack, 'service', 'channels/update', { channel, closed: true });

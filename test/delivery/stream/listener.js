@@ -23,6 +23,7 @@ export class Listener {
   posts = [];
   deletes = [];
   statuses = [];
+  updates = [];
   notifications = [];
   heartbeats = 0;
 
@@ -66,6 +67,7 @@ export class Listener {
     this.lastId = id ?? this.lastId;
     if (comment) this.heartbeats++;
     if (event === 'delete') this.deletes.push(JSON.parse(data).id_str);
+    if (event === 'update') this.updates.push(JSON.parse(data));
     if (event === 'notification') this.notifications.push(JSON.parse(data));
     if (event || !data) return;
     this.posts.push(id);

@@ -17,7 +17,11 @@ export class Poller {
   note(published = []) {
     const { model, reader, options } = this;
     const home = new Set(model.active(reader) ? idsOf(model.home(reader, options)) : []);
-    this.#due = [...this.#due, ...idsOf(published)].filter((id) => home.has(id));
+    // A back-dated post is history, and so is one that comes by a tag which an edit gave it.
+    const isNews = ({ backdated, retagged }) => !backdated && !retagged;
+    this.#due = [...this.#due, ...idsOf(published)].filter(
+      (id) => home.has(id) && isNews(model.posts.get(id)),
+    );
   }
 
   async poll() {

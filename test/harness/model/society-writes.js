@@ -75,13 +75,14 @@ export class SocietyWrites {
     return this.#other(user);
   };
 
-  publish = async (author) => {
+  publish = async (author, created_at) => {
     const { random, model } = this;
     const parent = random.chance(0.55) ? this.somePost() : undefined;
     const mention = random.chance(0.5) ? random.pick(model.users) : undefined;
     const { tag, named, channels_only, placed, unfit } = this.#someChannels(author, parent);
     const form = {
-      status: ['hi', mention && `@u${mention}`, tag?.replace('tag:', '#').toUpperCase()].join(' '),
+      status: textOf(mention, tag),
+      created_at,
       in_reply_to_status_id: parent?.id,
       channels: named.join() || undefined,
       channels_only,
@@ -91,8 +92,35 @@ export class SocietyWrites {
       ...named.flatMap((channel) => model.channelRefusals(author, channel)),
       ...(unfit ? [INVALID] : []),
     ];
-    const json = await this.#send(author, 'statuses/update', form, refusals);
-    if (json) this.#add(json, { author, parent, mention, ...placed });
+    const backdated = created_at !== undefined;
+    const json = await this.#send(author, 'statuses/update', form, refusals, backdated);
+    if (json)
+      this.#add(json, { author, parent, mention, text: form.status, named, backdated, ...placed });
+  };
+
+  /** To the millisecond of another post, or the one before. */
+  backdate = (author) =>
+    this.publish(author, Number(BigInt(this.somePost().id) >> 20n) - this.random.pick([0, 1]));
+
+  edit = async (author) => {
+    const { random, model } = this;
+    const post = random.pick(
+      model
+        .postsBy(author)
+        .filter(({ original }) => !original)
+        .slice(0, 4),
+    );
+    if (!post) return;
+    const mention = random.pick([post.mention, undefined, random.pick(model.users)]);
+    const tag = this.#someTag(0.6);
+    const channels = post.closedIn
+      ? post.channels
+      : [...new Set([...post.named, tag ?? []].flat())];
+    const refusals = model.writeRefusals(author, post);
+    if (post.channelsOnly && channels.length === 0) refusals.push(INVALID);
+    const text = textOf(mention, tag);
+    if (await this.#send(author, 'statuses/edit', { id: post.id, status: text }, refusals))
+      model.edit(post, { text, mention, channels });
   };
 
   /** Only a service, acting for the user, makes a follower of a closed channel. */
@@ -194,12 +222,16 @@ export class SocietyWrites {
     model.mark(user, group?.at);
   };
 
+  #someTag(chance) {
+    const tags = Object.keys(this.channels).filter((name) => name.startsWith('tag:'));
+    return this.random.chance(chance) ? this.random.pick(tags) : undefined;
+  }
+
   /** What a new post asks for, and where that puts it, unless it is `unfit`. */
   #someChannels(author, parent) {
     const { model, random } = this;
     const all = Object.keys(this.channels);
-    const tags = all.filter((name) => name.startsWith('tag:'));
-    const tag = random.chance(0.35) ? random.pick(tags) : undefined;
+    const tag = this.#someTag(0.35);
     const usable = all.filter((name) => model.channelRefusals(author, name).length === 0);
     const count = parent?.closedIn && random.chance(0.8) ? 0 : random.pick([0, 0, 0, 1, 1, 1, 2]);
     const joined = usable.filter((name) => model.closed.has(name));
@@ -255,6 +287,9 @@ export class SocietyWrites {
     return wentThrough(reply, all, `${route} ${JSON.stringify(form)} as ${as}`) && reply.json;
   }
 }
+
+const textOf = (mention, tag) =>
+  ['hi', mention && `@u${mention}`, tag?.replace('tag:', '#').toUpperCase()].join(' ');
 
 const verb = (on) => (on ? 'create' : 'destroy');
 

@@ -77,6 +77,14 @@ export class Society extends Community {
     if (!this.posts.has(post.id)) super.add(Object.assign(post, { at: ++this.#clock }));
   }
 
+  /** A mention that an edit adds is an act of its own. */
+  edit(post, { text, mention, channels }) {
+    if (text === post.text) return;
+    if (mention !== post.mention) post.mentionedAt = ++this.#clock;
+    if (channels.some((name) => !post.channels.includes(name))) post.retagged = true;
+    Object.assign(post, { text, mention, channels });
+  }
+
   /** Without `at`, all that has happened. */
   mark(user, at = this.#clock) {
     this.#marks.set(user, Math.max(at, this.#marks.get(user) ?? 0));
@@ -138,6 +146,7 @@ export class Society extends Community {
     const further = this.reactions.slice(1).filter((kind) => reactors(kind).entries.length > 0);
     return {
       id_str: post.id,
+      ...(!post.original && { text: post.text }),
       channels: post.channels ?? [],
       conversation_id_str: rootOf(post).id,
       favorite_count: reactors('like').entries.length,
@@ -170,7 +179,9 @@ export class Society extends Community {
     if (!this.sees(owner, post)) return [];
     if (actor === owner) return this.reactions.flatMap((kind) => this.#actsIn(kind, id, kind, id));
     const type = parent?.author === owner ? 'reply' : mention === owner && 'mention';
-    return type ? { type, subject: id, actor, at } : [];
+    if (type === 'mention' && post.mentionedAt)
+      return { type, subject: id, actor, at: post.mentionedAt };
+    return type && !post.backdated ? { type, subject: id, actor, at } : [];
   }
 
   #actsIn(kind, owner, type, subject) {

@@ -48,6 +48,8 @@ export class World {
 
   add(post) {
     this.posts.set(post.id, post);
+    if (post.backdated)
+      this.posts = new Map([...this.posts].sort(([a], [b]) => Number(BigInt(a) - BigInt(b))));
   }
 
   remove(id) {

@@ -17,11 +17,15 @@ const NAMES = [
 ];
 
 async function mentioned(text, names = NAMES) {
-  const ids = new Map(names.map((name, index) => [nameKey(name), BigInt(index)]));
-  const [found] = await findMentions([text], async (asked) =>
-    asked.map((name) => ids.get(nameKey(name))),
+  const users = names.map((name, index) => [
+    nameKey(name),
+    { id: BigInt(index), screenName: name },
+  ]);
+  const [found] = await findMentions(
+    [text],
+    async (asked) => new Map(users.filter(([key]) => asked.includes(key))),
   );
-  return found.map((id) => names[id]);
+  return found.mentions.map((id) => names[id]);
 }
 
 t.test('a name in running text is a mention', async (t) => {

@@ -252,6 +252,7 @@ export const ROUTES = {
         external_id,
       })),
       { status: 'mine', channels: CLUB, channels_only: true },
+      { status: 'mine', channels: CLUB, created_at: '2020-01-01T00:00:00Z' },
     ],
     ...POSTED,
     ...toMembers,
@@ -265,6 +266,10 @@ export const ROUTES = {
       })),
     ...POSTED,
     to: [],
+  },
+  'POST statuses/edit': {
+    calls: (world) => ofPosts(world).map((named) => ({ ...named, status: 'mine', data: '{}' })),
+    notBy: 'owner',
   },
   ...onePost('POST statuses/destroy', { undoes: true, notBy: 'owner' }),
   ...onePost('POST statuses/unretweet', { undoes: true, shows: whole('early'), ...toOwner }),

@@ -29,7 +29,8 @@ export const postAbove = (row: PostRow, known: KnownPosts): Post | undefined =>
 /** Nothing where the API would refuse. */
 function tryPlacing(register: ChannelRegister, row: PostRow, above?: Post): Placement | undefined {
   try {
-    return placePost(register, { ...row, mentions: [] }, above);
+    // A file lists a post's hashtags among its channels, which must not pin them.
+    return { ...placePost(register, { ...row, mentions: [] }, above), pinnedTags: undefined };
   } catch (error) {
     if (error instanceof ApiError) return undefined;
     throw error;

@@ -15,7 +15,7 @@ const CHOSEN_FIELDS = [
   'channels_only',
 ] as const;
 
-/** The last five come from an export. */
+/** The last six come from an export. */
 export const FIELDS = [
   ...CHOSEN_FIELDS,
   'skein_id',
@@ -23,6 +23,7 @@ export const FIELDS = [
   'repost_of_skein_id',
   'conversation_skein_id',
   'closed_channel',
+  'edited_at',
 ] as const;
 
 export type Field = (typeof FIELDS)[number];
@@ -58,6 +59,7 @@ const NAMES: Record<Field, RegExp[]> = {
   channels: [/^channels$/],
   channels_only: [/^(?:is)?channelsonly$/],
   closed_channel: [/^closedchannel$/],
+  edited_at: [/^editedat$/],
   skein_id: [/^skeinid$/],
   reply_to_skein_id: [/^replytoskeinid$/],
   repost_of_skein_id: [/^repostofskeinid$/],

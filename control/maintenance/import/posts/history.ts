@@ -1,5 +1,6 @@
 import { findRoot, type TreeNode } from '../../../base/roots.js';
 import { barEntry } from '../../../social/graph/relationships.js';
+import type { Mentions } from '../../../social/posts/mentions.js';
 import type { Post } from '../../../social/posts/post.js';
 import {
   readPosts,
@@ -18,9 +19,8 @@ import { isReply, isRepost, msOf, rootNamedBy, type PostRow } from './read.js';
 import { readReceipts, saveReceipts } from './receipts.js';
 import { idsIn, KnownPosts, pastIds, readHolders } from './stored.js';
 
-export interface PastPost extends PostRow {
+export interface PastPost extends PostRow, Mentions {
   receipt: string;
-  mentions: bigint[];
 }
 
 interface Placed {
@@ -32,15 +32,17 @@ interface Placed {
 /** Gives ids to the rows whose own ids are free, and adds their posts to `known`. */
 async function place(sql: Sql, rows: PastPost[], known: KnownPosts): Promise<Placed[]> {
   const holders = await readHolders(sql, rows);
-  const drawId = await pastIds(sql, rows);
+  const ids = await pastIds(sql, rows);
   return rows.flatMap((row) => {
-    const { author, externalId, skeinId, text, data, mentions } = row;
+    const { author, externalId, skeinId, text, data, mentions, named, editedMs } = row;
     const holder = known.find(externalId)?.author ?? holders.get(skeinId);
     if (holder === author) return [];
     if (holder !== undefined)
       throw new Error(`line ${row.line}: another user took the post's id meanwhile`);
-    const content = isRepost(row) ? { text: '', mentions: [] } : { text, data, mentions };
-    const post = { id: skeinId ?? drawId(msOf(row)), author, externalId, ...content };
+    const content = isRepost(row)
+      ? { text: '', mentions: [] }
+      : { text, data, mentions, named, editedMs };
+    const post = { id: skeinId ?? ids.draw(msOf(row)), author, externalId, ...content };
     if (skeinId !== undefined) holders.set(skeinId, author);
     known.add(post);
     return { row, post };

@@ -5,6 +5,7 @@ import { slices } from '../../../base/concurrency/batcher.js';
 import { applyWrites } from '../../../social/writes/commit.js';
 import type { Write } from '../../../social/writes/write.js';
 import { sourceOf } from '../../../social/channels/names.js';
+import { idsAt } from '../../../social/posts/past-ids.js';
 import {
   CHANNELS_ONLY_KIND,
   createdMs,
@@ -15,7 +16,7 @@ import { readPosts } from '../../../social/posts/queries.js';
 import type { Sql, SqlPool } from '../../../store/sql/pool.js';
 import { isShownPost } from '../../../social/visibility/posts.js';
 import { msOf, type PostRow } from './read.js';
-import { idsAt, idsIn, KnownPosts, selectFor } from './stored.js';
+import { idsIn, KnownPosts, selectFor } from './stored.js';
 import { mayAnswer, saveLink } from './threads.js';
 
 interface Link {

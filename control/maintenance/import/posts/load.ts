@@ -1,8 +1,8 @@
 import { commitImported } from '../../../social/writes/commit.js';
 import { channelsNamedBy } from '../../../social/channels/placing.js';
-import { findMentions } from '../../../social/posts/mentions.js';
+import { findMentions, type Mentions } from '../../../social/posts/mentions.js';
 import type { Sql, SqlPool } from '../../../store/sql/pool.js';
-import { readIdsByName } from '../../../social/users/users.js';
+import { readNameHolders } from '../../../social/users/users.js';
 import { ChannelClaims } from '../channels/claims.js';
 import { InputError } from '../input-error.js';
 import { Loading } from '../loading.js';
@@ -71,9 +71,9 @@ async function load(
   while (loading.room > 0) {
     const rows = take(sorted, loading.room);
     const texts = rows.map(({ text }) => text);
-    const mentions = await findMentions(texts, (names) => readIdsByName(pool, names));
+    const mentions = await findMentions(texts, (names) => readNameHolders(pool, names));
     const write = addHistory(
-      rows.map((row, at) => ({ ...row, receipt: receiptOf(row), mentions: mentions[at] ?? [] })),
+      rows.map((row, at) => ({ ...row, receipt: receiptOf(row), ...(mentions[at] as Mentions) })),
       nearClosed,
     );
     const history = await loading.commit(rows.length, async () => {

@@ -41,6 +41,7 @@ export interface PostRow extends Partial<Record<IdField, bigint>> {
   author: bigint;
   text: string;
   data?: string;
+  editedMs?: number;
   /** Those that the row names. Its hashtags need not be among them. */
   channels?: string[];
   channelsOnly?: true;
@@ -62,8 +63,8 @@ export const rootNamedBy = (row: PostRow): bigint | undefined =>
 
 export const msOf = ({ time }: PostRow): number => Math.floor(time / 1000);
 
-function readTime({ values, line }: PostRecord, { dateOrder }: ImportOptions): number {
-  const text = values.time?.trim();
+function readTime(cell: string | undefined, line: number, { dateOrder }: ImportOptions): number {
+  const text = cell?.trim();
   if (!text) throw new InputError('the time is missing', line);
   if (DISGUISED_DATE.test(text)) throw unclearTime(text, line);
   const time = parseTime(text, dateOrder, line);
@@ -105,13 +106,19 @@ function readPost(record: PostRecord, options: ImportOptions): PostRow {
   const post: PostRow = {
     line,
     author: idOfCell(values.author?.trim(), 'author', line),
-    time: readTime(record, options),
+    time: readTime(values.time, line, options),
     text: textOfCell(values.text ?? '', 'text', LONGEST_TEXT, line),
     data: dataOfCell(values.data, LARGEST_DATA, line),
     embedded: record.embedded,
   };
   for (const name of ID_NAMES) {
     post[name] = optionalIdOfCell(values[ID_FIELDS[name]]?.trim(), ID_FIELDS[name], line);
+  }
+  if (values.edited_at?.trim()) {
+    // A status gives it in whole seconds, which may fall before the post's own time.
+    post.editedMs = Math.floor(
+      Math.max(readTime(values.edited_at, line, options), post.time) / 1000,
+    );
   }
   const { skeinId } = post;
   if (skeinId === 0n || (skeinId && createdMs(skeinId) !== msOf(post))) {

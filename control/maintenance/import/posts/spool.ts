@@ -9,25 +9,25 @@ const MOST_POSTS_AT_ONCE = 500_000;
 /** Above any id. It marks that of an original which came inside a repost. */
 const EMBEDDED = 1n << 63n;
 
-type Placing = Pick<PostRow, 'channels' | 'channelsOnly' | 'closed'>;
-type Stored = [number, number, string, string, Placing, ...(string | null)[]];
+type Rare = Pick<PostRow, 'channels' | 'channelsOnly' | 'closed' | 'editedMs'>;
+type Stored = [number, number, string, string, Rare, ...(string | null)[]];
 
 function encode(post: PostRow): Buffer {
-  const { line, time, author, text, data, channels, channelsOnly, closed } = post;
+  const { line, time, author, text, data, channels, channelsOnly, closed, editedMs } = post;
   const ids = ID_NAMES.map((name) => post[name]?.toString());
-  const placing = { channels, channelsOnly, closed };
-  return Buffer.from(JSON.stringify([line, time, String(author), text, placing, data, ...ids]));
+  const rare = { channels, channelsOnly, closed, editedMs };
+  return Buffer.from(JSON.stringify([line, time, String(author), text, rare, data, ...ids]));
 }
 
 function decode(bytes: Buffer): PostRow {
-  const [line, time, author, text, placing, data, ...ids] = JSON.parse(bytes.toString()) as Stored;
+  const [line, time, author, text, rare, data, ...ids] = JSON.parse(bytes.toString()) as Stored;
   const post: PostRow = {
     line,
     time,
     author: BigInt(author),
     text,
     data: data ?? undefined,
-    ...placing,
+    ...rare,
   };
   ID_NAMES.forEach((name, at) => (post[name] = optionalId(ids[at])));
   return post;

@@ -1,6 +1,7 @@
 // What the database already has of the posts that some rows name.
 import { slices } from '../../../base/concurrency/batcher.js';
-import { createdMs, firstIdAt, SEQUENCE_BITS, type Post } from '../../../social/posts/post.js';
+import { PastIds } from '../../../social/posts/past-ids.js';
+import type { Post } from '../../../social/posts/post.js';
 import { readByExternalId, readPosts } from '../../../social/posts/queries.js';
 import { RANGES_PER_STATEMENT } from '../../../store/lists/queries.js';
 import type { Sql } from '../../../store/sql/pool.js';
@@ -24,10 +25,6 @@ type HasIds = Pick<PostRow, IdField>;
 export const idsIn = (rows: readonly HasIds[], ...fields: IdField[]): bigint[] => [
   ...new Set(rows.flatMap((row) => fields.flatMap((field) => row[field] ?? []))),
 ];
-
-/** SQL: the ids of this millisecond. */
-export const idsAt = (ms: number): string =>
-  `id BETWEEN ${firstIdAt(ms)} AND ${firstIdAt(ms + 1) - 1n}`;
 
 /** Live posts, by either of the ids that a row can name them by. */
 export class KnownPosts {
@@ -69,24 +66,10 @@ export async function readHolders(sql: Sql, rows: readonly PostRow[]) {
   );
 }
 
-/** Gives a function that draws the next free id at a row's time. Needs the log's lock. */
-export async function pastIds(sql: Sql, rows: readonly PostRow[]): Promise<(ms: number) => bigint> {
-  const stored = await selectFor<[string]>(
-    sql,
-    rows.map(msOf).map(idsAt),
-    (ranges) =>
-      `SELECT MAX(id) FROM posts FORCE INDEX (PRIMARY) WHERE ${ranges.join(' OR ')} ` +
-      `GROUP BY id >> ${SEQUENCE_BITS}`,
-  );
-  // No post has the id 0.
-  const highest = new Map([[0, 0n]]);
-  for (const id of [...stored.flat().map(BigInt), ...idsIn(rows, 'skeinId')]) {
-    if (id > (highest.get(createdMs(id)) ?? 0n)) highest.set(createdMs(id), id);
-  }
-  return (ms) => {
-    const id = (highest.get(ms) ?? firstIdAt(ms) - 1n) + 1n;
-    if (createdMs(id) !== ms) throw new Error(`no id is left at ${new Date(ms).toISOString()}`);
-    highest.set(ms, id);
-    return id;
-  };
+/** The free ids at the rows' times, less the rows' own. Needs the log's lock. */
+export async function pastIds(sql: Sql, rows: readonly PostRow[]): Promise<PastIds> {
+  const ids = new PastIds();
+  await ids.load(sql, rows.map(msOf));
+  for (const id of idsIn(rows, 'skeinId')) ids.reserve(id);
+  return ids;
 }

@@ -22,6 +22,7 @@ import { repostsByOrigin } from './011-reposts-by-origin.js';
 import { reactionsAndNotifications } from './012-reactions-and-notifications.js';
 import { fillThreadsAndReposters } from './012-threads-and-reposters.js';
 import { channelsAndLists, fillLinks } from './013-channels-and-lists.js';
+import { edits, fillMentionNames } from './014-edits.js';
 import { fillPiece } from './fills.js';
 import { SqlPool, type Sql } from '../pool.js';
 
@@ -42,6 +43,7 @@ export const MIGRATIONS: readonly Step[][] = [
   repostsByOrigin,
   reactionsAndNotifications,
   channelsAndLists,
+  edits,
 ];
 
 export const SCHEMA_VERSION = MIGRATIONS.length;
@@ -49,6 +51,7 @@ export const SCHEMA_VERSION = MIGRATIONS.length;
 const FILLS = [
   { schema: 12, fill: fillThreadsAndReposters },
   { schema: 13, fill: fillLinks },
+  { schema: MIGRATIONS.indexOf(edits) + 1, fill: fillMentionNames },
 ];
 
 /** For rows of an older schema that were put into today's tables. All in the caller's transaction. */

@@ -24,24 +24,24 @@ export async function findSeqBefore(sql: Sql, id: bigint, through: number): Prom
   return low;
 }
 
-/** A reader's deletes in a bounded stretch of the log, and the log number at which it ends. */
-export async function readDeletes(
+/** A reader's deletes and edits in a bounded stretch of the log, and the log number at which it ends. */
+export async function readMissed(
   sql: Sql,
   reader: string,
   { after, through }: { after: number; through: number },
-): Promise<{ deletes: PostEvent[]; end: number }> {
+): Promise<{ events: PostEvent[]; end: number }> {
   const scanned = Math.min(through, after + SCANNED_AT_ONCE);
   const rows = await sql.rows<[string, Buffer]>(
     'SELECT seq, body FROM change_log WHERE seq > ? AND seq <= ? AND has_events = 1 ' +
-      `AND body LIKE '%"delete"%' ORDER BY seq LIMIT ?`,
+      `AND (body LIKE '%"delete"%' OR body LIKE '%"edit"%') ORDER BY seq LIMIT ?`,
     [after, scanned, ENTRIES_AT_ONCE],
   );
-  const deletes = rows
+  const events = rows
     .flatMap(([, body]) => (JSON.parse(body.toString()) as Change).events ?? [])
-    .filter(({ type }) => type === 'delete');
-  const audiences = await readAudiences(sql, deletes, new Set([reader]));
+    .filter(({ type }) => type === 'delete' || type === 'edit');
+  const audiences = await readAudiences(sql, events, new Set([reader]));
   return {
-    deletes: deletes.filter((_, index) => audiences[index]?.length),
+    events: events.filter((_, index) => audiences[index]?.length),
     end: Number(rows[ENTRIES_AT_ONCE - 1]?.[0] ?? scanned),
   };
 }
