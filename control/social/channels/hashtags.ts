@@ -1,4 +1,4 @@
-import { ACCENT, LINK, SPACED } from '../posts/mentions.js';
+import { ACCENT, LINK, MOST_WITH_REPEATS, SPACED } from '../posts/mentions.js';
 import { MOST_CHANNELS, parseTag } from './names.js';
 
 const { raw } = String;
@@ -15,8 +15,12 @@ const LINK_OR_TAG = new RegExp(raw`${LINK}|${BARE_LINK}|[#＃](?<!${JOINED}.)(${
 /** A number is none, nor is a name too long. `start` and `end` are in UTF-16 units, with the #. */
 export function* hashtagSpans(text: string) {
   if (!/[#＃]/.test(text)) return;
+  const seen = new Set<string>();
+  let count = 0;
   for (const { 1: written, index: start } of text.matchAll(LINK_OR_TAG)) {
-    const tag = written !== undefined && /\p{L}/u.test(written) && parseTag(written);
+    if (written === undefined || (++count > MOST_WITH_REPEATS && seen.has(written))) continue;
+    seen.add(written);
+    const tag = /\p{L}/u.test(written) && parseTag(written);
     if (tag) yield { tag, written, start, end: start + 1 + written.length };
   }
 }

@@ -7,6 +7,8 @@ const MOST_MENTIONS = 50;
 /** These two bound the work on one text, and the names that it has looked up. */
 const MOST_SPELLINGS = 200;
 const MOST_BREAKS = 4;
+/** Past this many mentions or hashtags in a text, one that is written again is not looked at. */
+export const MOST_WITH_REPEATS = 100;
 /** In UTF-16 units, before normalisation. No name is longer. */
 const LONGEST_WRITTEN = 256;
 
@@ -60,7 +62,7 @@ function readingsOf(written: string, isWhole: boolean): Reading[] {
   return names.map((name) => ({ key: nameKey(name), length: name.length }));
 }
 
-/** Where each of the first distinct mentions stands, every time, with its readings. */
+/** Where each of the first distinct mentions stands, with its readings. */
 function mentionsIn(text: string): { start: number; readings: Reading[] }[] {
   if (!/[@＠]/.test(text)) return [];
   const distinct = new Set<string>();
@@ -74,9 +76,11 @@ function mentionsIn(text: string): { start: number; readings: Reading[] }[] {
   for (const { 1: written, 2: elsewhere, 3: dotted, index } of text.matchAll(LINK_OR_MENTION)) {
     if (!written || elsewhere) continue;
     const spelling = dotted ? `${written}.` : written;
-    if (!spellings.has(spelling) && spellings.size < MOST_SPELLINGS)
-      spellings.set(spelling, admit(readingsOf(written, !dotted)));
-    mentions.push({ start: index, readings: spellings.get(spelling) ?? [] });
+    const known = spellings.get(spelling);
+    if (known ? mentions.length >= MOST_WITH_REPEATS : spellings.size === MOST_SPELLINGS) continue;
+    const readings = known ?? admit(readingsOf(written, !dotted));
+    spellings.set(spelling, readings);
+    mentions.push({ start: index, readings });
   }
   return mentions;
 }

@@ -55,6 +55,12 @@ t.test('past the limits, the rest is text', async (t) => {
   const tags = Array.from({ length: 11 }, (_, at) => `#t${at}`);
   const text = [...tags, tags[0]].join(' ');
   t.strictSame(cut(text, entitiesJson(postOf(text)))[0], [...tags.slice(0, 10), tags[0]]);
+  const repeats = `${'#a @kim '.repeat(300)}#b @𠮷田`;
+  t.strictSame(cut(repeats, entitiesJson(postOf(repeats))), [
+    [...Array(100).fill('#a'), '#b'],
+    [...Array(100).fill('@kim'), '@𠮷田'],
+    [],
+  ]);
   const { urls } = entitiesJson(postOf('https://www.a.com/x\n'.repeat(200)));
   t.strictSame(
     urls.map(({ url }) => url),

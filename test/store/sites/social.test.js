@@ -36,6 +36,17 @@ t.test("access opens and closes at a replica's site with the write's answer", as
   t.strictSame(await outcome(second), [403, 136]);
 });
 
+t.test('a post that is on its way there can be edited, and both sites show that', async (t) => {
+  const id = await post(first, 21);
+  const textAt = async (site) => (await read(site, 21, 'statuses/show', { id })).text;
+  for (const status of ['second', 'third']) {
+    await act(second, 21, 'statuses/edit', { id, status });
+    t.equal(await textAt(second), status);
+    await settled(first);
+    t.equal(await textAt(first), status);
+  }
+});
+
 t.test('likes and replies are read there at once', async (t) => {
   const id = await post(second, 11);
   t.strictSame(await pageOf(second, 12, 'statuses/favoriters/ids', { id }), []);
