@@ -9,7 +9,7 @@ export interface Place {
   lastId: bigint;
 }
 
-/** A post or a delete, with the number of its log entry. */
+/** A post, an edit or a delete, with the number of its log entry. */
 export interface LoggedEvent extends PostEvent {
   seq: number;
 }
@@ -31,11 +31,11 @@ export interface Render {
   groups(reader: bigint, keys: readonly GroupKey[]): Promise<string[]>;
 }
 
-/** Gives the server-sent events of those posts that the viewer still sees, by id and in order. */
-export type LoadFrames = (
+/** Gives those of the posts that the viewer still sees, by id and in order. */
+export type LoadPosts = (
   audiences: Audiences,
   viewer: Viewer,
-) => Promise<Map<bigint, Renderings<Buffer>>>;
+) => Promise<Map<bigint, Renderings<string> & { edited: boolean }>>;
 
 export const RETRY_FRAME = 'retry: 1000\n\n';
 
@@ -52,7 +52,25 @@ const dataLine = (json: string): string => `data: ${json.replace(/[\r\n]/g, ' ')
 export const postFrame = (id: bigint, json: string): Buffer =>
   Buffer.from(`id: ${id}\n${dataLine(json)}`);
 
+/** It has no id, since it says nothing of how far the stream has come. */
+export const updateFrame = (json: string): Buffer =>
+  Buffer.from(`event: update\n${dataLine(json)}`);
+
 export const notificationFrame = (json: string): string => `event: notification\n${dataLine(json)}`;
 
 export const deleteFrame = (json: string): Buffer =>
   Buffer.from(`event: delete\n${dataLine(json)}`);
+
+/** `rendered` is the post, or the delete. Nothing for a post that is no longer shown. */
+export function framesOf(
+  { type, id }: PostEvent,
+  rendered?: Renderings<string>,
+): Renderings<Buffer> | undefined {
+  if (!rendered) return undefined;
+  const frame = (json: string) => {
+    if (type === 'delete') return deleteFrame(json);
+    return type === 'edit' ? updateFrame(json) : postFrame(BigInt(id), json);
+  };
+  const own = Array.from(rendered.own, ([reader, json]) => [reader, frame(json)] as const);
+  return { common: frame(rendered.common), own: new Map(own) };
+}

@@ -53,8 +53,11 @@ export class Feeds {
     const profile = reposted.get(user) as Profile;
     const show = await this.ids.showing([user, ...sources], named);
 
-    // A post never changes, so its id stands for it.
-    const ids = [user, ...statuses.map(({ post }) => post.id)].join();
+    // A post changes only by an edit, so its id and the time of that stand for it.
+    const versions = statuses.map(({ post, original: { editedMs } = post }) =>
+      editedMs === undefined ? post.id : `${post.id}@${editedMs}`,
+    );
+    const ids = [user, ...versions].join();
     const names = sources.map((id) => reposted.get(id)?.screenName);
     const digest = createHash('sha256')
       .update(JSON.stringify([LAYOUT, publicUrl, ids, profile, names]))

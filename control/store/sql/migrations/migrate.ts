@@ -24,6 +24,7 @@ import { fillThreadsAndReposters } from './012-threads-and-reposters.js';
 import { channelsAndLists, fillLinks } from './013-channels-and-lists.js';
 import { textIds } from './014-text-ids.js';
 import { providerKeys } from './015-provider-keys.js';
+import { edits, fillMentionNames } from './016-edits.js';
 import { fillPiece } from './fills.js';
 import { SqlPool, type Sql } from '../pool.js';
 
@@ -46,6 +47,7 @@ export const MIGRATIONS: readonly Step[][] = [
   channelsAndLists,
   textIds,
   providerKeys,
+  edits,
 ];
 
 export const SCHEMA_VERSION = MIGRATIONS.length;
@@ -53,6 +55,7 @@ export const SCHEMA_VERSION = MIGRATIONS.length;
 const FILLS = [
   { schema: 12, fill: fillThreadsAndReposters },
   { schema: 13, fill: fillLinks },
+  { schema: MIGRATIONS.indexOf(edits) + 1, fill: fillMentionNames },
 ];
 
 /** For rows of an older schema that were put into today's tables. All in the caller's transaction. */
