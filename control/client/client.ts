@@ -3,7 +3,7 @@ import { CuratedLists } from './curated-lists.js';
 import { cursorPaging, ENTRY_PAGING, Listing, STATUS_PAGING, type Paging } from './listing.js';
 import { Opener, type Entries, type Ids, type Statuses } from './opener.js';
 import { outcomeOf, RESPOND_ASYNC, type Outcome } from './outcome.js';
-import { idOf, nameOf, statusParams, userParams, withDataAsText } from './params.js';
+import { askInParts, idOf, nameOf, statusParams, userParams, withDataAsText } from './params.js';
 import { poll, type PollOptions } from './poller.js';
 import { call, type ClientOptions } from './transport.js';
 import type {
@@ -107,7 +107,7 @@ export class SkeinClient {
 
   /** The caller's connections to up to 100 users. */
   connections(ids: Id[]): Promise<Connections[]> {
-    return this.call('GET friendships/lookup', { user_id: ids });
+    return askInParts(ids, (user_id) => this.call('GET friendships/lookup', { user_id }));
   }
 
   block(user: UserRef): Promise<User> {
@@ -167,8 +167,10 @@ export class SkeinClient {
   }
 
   /** The lengths of up to 100 owners' lists, and whether each has the id. */
-  async lookupLists(kind: string, owners: Id[], id?: Id) {
-    return (await this.call('GET idlists/:kind/lookup', { kind, owner_id: owners, id })).lists;
+  lookupLists(kind: string, owners: Id[], id?: Id) {
+    return askInParts(owners, async (owner_id) => {
+      return (await this.call('GET idlists/:kind/lookup', { kind, owner_id, id })).lists;
+    });
   }
 
   /** Up to 1,000; the last is newest. */

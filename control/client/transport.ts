@@ -26,14 +26,38 @@ function sendable(name: string, value: unknown): unknown {
   return typeof value === 'bigint' ? String(value) : value;
 }
 
+/** String(null) would be a text id like any other. */
+function textOf(name: string, value: unknown): string {
+  if (typeof value !== 'object' && value !== undefined) return String(sendable(name, value));
+  throw new TypeError(
+    `${name} must be a single value, not ${value ? 'an object' : String(value)}.`,
+  );
+}
+
+function itemOf(name: string, value: unknown): string {
+  const text = textOf(name, value);
+  if (!text.includes(',')) return text;
+  throw new TypeError(`${JSON.stringify(text)} has a comma, and would be two values (in ${name}).`);
+}
+
+/** A header loses the blanks at its ends, and would then name someone else. */
+function actingHeader(user: unknown): string {
+  const id = textOf('actingFor', user);
+  if (/^$|^ | $|[\p{Cc}\p{Cs}]/u.test(id)) {
+    throw new TypeError(
+      `actingFor cannot be ${JSON.stringify(id)}: a header carries no id that is empty, has a ` +
+        "space at an end, or is not plain text. Use that user's own token.",
+    );
+  }
+  // fetch sends each character as one byte.
+  return String.fromCharCode(...new TextEncoder().encode(id));
+}
+
 function queryOf(params: object): string {
   const given = Object.entries(params).filter(([, value]) => value !== undefined);
   const pairs = given.map(([name, value]) => [
     name,
-    [value]
-      .flat()
-      .map((one) => String(sendable(name, one)))
-      .join(),
+    Array.isArray(value) ? value.map((one) => itemOf(name, one)).join() : textOf(name, value),
   ]);
   return new URLSearchParams(pairs).toString();
 }
@@ -92,17 +116,15 @@ export async function call(
   const [method, pattern = ''] = route.split(' ');
   const params: Record<string, unknown> = { ...given };
   const path = pattern.replace(/:(\w+)/g, (_all, name: string) => {
-    const value = sendable(name, params[name]);
+    const value = textOf(name, params[name]);
     delete params[name];
-    return encodeURIComponent(String(value));
+    return encodeURIComponent(value);
   });
   const { actingFor } = options;
   const token = typeof options.token === 'function' ? await options.token() : options.token;
   const headers = new Headers(extraHeaders);
   if (token !== undefined) headers.set('Authorization', `Bearer ${token}`);
-  if (actingFor !== undefined) {
-    headers.set('X-Skein-User', String(sendable('actingFor', actingFor)));
-  }
+  if (actingFor !== undefined) headers.set('X-Skein-User', actingHeader(actingFor));
   const url = `${options.url.replace(/\/$/, '')}/1.1/${path}.json`;
   if (method === 'GET') return exchange(options, `${url}?${queryOf(params)}`, { headers });
   headers.set('Content-Type', 'application/json');
