@@ -127,7 +127,7 @@ function wireBroker(below: ReturnType<typeof wireSocial>): Broker | undefined {
   if (url === undefined) return undefined;
   const known = new KnownDatabase(database.upkeep, settings, log);
   const checkWritable = () => replica?.checkWritable();
-  const destination = { writes: database.writes, publisher, checkWritable };
+  const destination = { writes: database.writes, publisher, checkWritable, sort: settings.ids };
   return new Broker({ ...settings.broker, url }, known, destination, log);
 }
 
@@ -148,8 +148,8 @@ function wireDelivery(below: ReturnType<typeof wireSocial>) {
 
 function wireMaintenance(below: ReturnType<typeof wireDelivery>) {
   const { settings, log, database, trust, links, leftovers, settler, lists } = below;
-  const { timelines, curated, merges, edges, privacy, notifier, queue, hub } = below;
-  const jobs = new Jobs(log);
+  const { timelines, curated, merges, edges, privacy, notifier, queue, hub, ids } = below;
+  const jobs = new Jobs(log, (message) => ids.inMessage(message));
   const accounts = new Accounts(
     database,
     settler,
@@ -159,12 +159,13 @@ function wireMaintenance(below: ReturnType<typeof wireDelivery>) {
     leftovers,
     privacy,
     notifier,
+    ids,
   );
   const importer = new Importer(settings, settler, queue, trust, privacy);
-  const hot = new HotLists(database.upkeep, database.site.tables.hotLists);
+  const hot = new HotLists(database.upkeep, database.site.tables.hotLists, settings.ids);
   const warmer = new Warmer(database.reads, jobs, hot, lists, timelines, curated, merges);
   const values = new ValueChecker(links, trust, settler, queue);
-  const verifier = new Verifier(database, settler, lists, edges, values, settings.ids);
+  const verifier = new Verifier(database, settler, lists, edges, values, ids);
   const tagger = new Tagger(database.writes, below.writer, settler, queue);
   return { ...below, tagger, jobs, accounts, importer, hot, warmer, verifier };
 }

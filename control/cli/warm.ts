@@ -1,7 +1,7 @@
 import { Command, InvalidArgumentError } from 'commander';
 import { CHANNEL_KINDS } from '../maintenance/warming/names.js';
 import { AdminClient } from './admin-client.js';
-import { id, integerFrom } from './arguments.js';
+import { integerFrom } from './arguments.js';
 import { printResult, withTargetOptions, type TargetOptions } from './target.js';
 
 type ListName = { kind: string } & ({ owner_id: string } | { channel: string });
@@ -13,6 +13,9 @@ interface WarmOptions extends TargetOptions {
 }
 
 const positive = integerFrom(1, Number.MAX_SAFE_INTEGER);
+
+/** A text id may have colons too, so a kind has one only if it starts with one of these two words. */
+const KIND_AND_OWNER = /^((?:list|post-reactors):[^:]+|[^:]+):(.*)$/s;
 
 export function warmCommand(): Command {
   const command = new Command('warm')
@@ -36,11 +39,11 @@ function addList(text: string, earlier: ListName[] = []): ListName[] {
   const ofChannel = CHANNEL_KINDS.find((kind) => text.startsWith(`${kind}:`));
   if (ofChannel)
     return [...earlier, { kind: ofChannel, channel: text.slice(ofChannel.length + 1) }];
-  const [, kind, owner] = /^(.+):(.*)$/.exec(text) ?? [];
+  const [, kind, owner] = KIND_AND_OWNER.exec(text) ?? [];
   if (kind === undefined || owner === undefined) {
     throw new InvalidArgumentError('Expected KIND:OWNER_ID, such as followers:42.');
   }
-  return [...earlier, { kind, owner_id: String(id(owner)) }];
+  return [...earlier, { kind, owner_id: owner }];
 }
 
 async function warm(lists: ListName[], options: WarmOptions): Promise<void> {

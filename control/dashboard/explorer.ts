@@ -26,8 +26,9 @@ function verdict({ url, status, cache, milliseconds, error }: Explored): Content
   return [element('p', '', ...words), element('code', '', url)];
 }
 
+// A text id may be long, or run from right to left. A number is not to be broken.
 const followerRow = ({ id, screenName, name }: Entry) => [
-  element('code', '', id),
+  element('code', '', /^\d{1,19}$/.test(id) ? id : prose(id)),
   prose([screenName && `@${screenName}`, name].filter(Boolean).join(' ') || NO_VALUE),
 ];
 
@@ -41,16 +42,19 @@ const entriesTable = (list: string, entries: Entry[]) =>
     ? table(['Posts'], entries.map(postRow), 'No posts.')
     : table(['Follower', 'Name'], entries.map(followerRow), 'No followers.');
 
-export function startExplorer(api: Api): void {
+export function startExplorer(api: Api, idsAreText: boolean): void {
   const form = find<HTMLFormElement>('#explorer form');
+  // A text id may look like a name, so only the operator can tell which is meant.
+  const by = find<HTMLSelectElement>('#explorer select');
+  by.hidden = !idsAreText;
   const latest = latestOnly();
   const ask = () => void fill('#explorer', load);
   const pager = new Pager('#explorer', ask);
   let list = '';
-  let user = '';
+  let user: Record<string, string> = {};
 
   async function load(): Promise<void> {
-    const query = new URLSearchParams({ user, count: String(PAGE_SIZE) });
+    const query = new URLSearchParams({ ...user, count: String(PAGE_SIZE) });
     if (pager.from) query.set('from', pager.from);
     const answer = await latest(api.json<Explored>(`explore/${list}?${query}`)).catch(clear);
     if (!answer) return;
@@ -72,7 +76,9 @@ export function startExplorer(api: Api): void {
   form.onsubmit = (event) => {
     event.preventDefault();
     list = event.submitter?.getAttribute('value') ?? 'followers';
-    user = find<HTMLInputElement>('#user').value.trim().replace(/^@/, '');
+    const typed = find<HTMLInputElement>('#user').value;
+    const isExact = idsAreText && by.value === 'user';
+    user = { [by.value]: isExact ? typed : typed.trim().replace(/^@/, '') };
     for (const button of form.querySelectorAll('button')) {
       button.classList.toggle('primary', button.value === list);
     }

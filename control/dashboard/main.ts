@@ -42,8 +42,9 @@ function onTrafficFailure(error: unknown): void {
 
 async function signIn(token: string): Promise<void> {
   const api = new Api(token);
+  let traffic;
   try {
-    await readTraffic(api);
+    traffic = await readTraffic(api);
   } catch (error) {
     if (isRefusal(error)) sessionStorage.removeItem(TOKEN_KEY);
     else field.value = token;
@@ -60,7 +61,7 @@ async function signIn(token: string): Promise<void> {
   for (const watch of [watchQueue, watchNodes, watchJobs, watchSubscriptions, watchConfig]) {
     watch(api);
   }
-  startExplorer(api);
+  startExplorer(api, traffic.ids === 'text');
 }
 
 form.onsubmit = (event) => {

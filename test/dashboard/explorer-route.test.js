@@ -57,10 +57,10 @@ t.test('in another nginx it calls publicUrl, and follows no redirect', async (t)
   const moved = await serve(t, (_, response) =>
     response.writeHead(302, { location: elsewhere }).end(),
   );
-  fits(t, await askNginx(settingsFor(moved), 1n, '/x'), { url: `${moved}/x`, status: 302 });
+  fits(t, await askNginx(settingsFor(moved), '1', '/x'), { url: `${moved}/x`, status: 302 });
   t.strictSame(strays, []);
   const closed = `http://127.0.0.1:${await freePort()}`;
-  await failsWith(t, askNginx(settingsFor(closed), 1n, '/x'), {
+  await failsWith(t, askNginx(settingsFor(closed), '1', '/x'), {
     status: 503,
     message: containing(closed),
   });

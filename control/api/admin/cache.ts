@@ -18,11 +18,12 @@ import type { Links } from '../../store/cache/memcached/link.js';
 import { resolveNodes } from '../../store/cache/nodes/resolve.js';
 import { members, regenerated, withNodes } from '../../store/cache/nodes/state.js';
 import type { Trust } from '../../store/cache/trust.js';
+import type { AppIds } from '../../store/ids/app-ids.js';
 import type { Database } from '../../store/sql/database.js';
 import type { Watchdog } from '../../store/sql/watchdog.js';
 import { channel } from '../public/named-channels.js';
 import { json } from '../routing/answers.js';
-import { count, flag, id, objects, parsed, positive } from '../routing/params.js';
+import { appId, count, flag, objects, parsed, positive } from '../routing/params.js';
 import { route } from '../routing/route.js';
 import { startedJob } from './jobs.js';
 import { nodes } from './nodes-param.js';
@@ -37,12 +38,13 @@ export interface Reported {
   trust: Trust;
   links: Links;
   hot: HotLists;
+  ids: AppIds;
 }
 
-async function report({ settings, database, trust, links, hot }: Reported) {
+async function report({ settings, database, trust, links, hot, ids }: Reported) {
   const { state } = await trust.refresh();
   const needs = await estimateNeeds(database.reads, settings.timeline.window);
-  const hottest = await namesOf(database.reads, hot.top(HOTTEST_SHOWN));
+  const hottest = await namesOf(database.reads, ids, hot.top(HOTTEST_SHOWN));
   return { ...(await cacheReport(links, state, needs)), hottest };
 }
 
@@ -61,7 +63,7 @@ const copies = parsed('1 or 2 or 3', (given) =>
 
 const namedList = {
   kind: parsed("a list's name", (given) => (isWarmedKind(given) ? given : undefined)),
-  owner_id: id.optional(),
+  owner_id: appId.optional(),
   channel: channel.optional().describe(`In place of owner_id, for ${CHANNEL_KINDS.join(' and ')}.`),
 };
 
@@ -114,8 +116,11 @@ export const cacheRoutes = [
       rate: positive.prefault(2000).describe('Values a second.'),
     },
     answer: startedJob,
-    handle({ params }, { warmer }: { warmer: Warmer }) {
-      const named = params.lists?.map((list, index) => listNamed(list, `lists[${index}].`));
+    textIds: 'read',
+    handle({ params, ids }, { warmer }: { warmer: Warmer }) {
+      const named = params.lists?.map((list, index) =>
+        listNamed(list, `lists[${index}].`, ids.named),
+      );
       const depth = params.depth ?? (named ? Infinity : FIRST_PAGE);
       const pace = { depth, valuesPerSecond: params.rate };
       return named ? warmer.warmNamed(named, pace) : warmer.warmTop(params.top, pace);

@@ -1,5 +1,6 @@
 // How the service is doing.
 import { z } from 'zod';
+import type { Settings } from '../../base/settings/schema.js';
 import { STATUSES } from '../../ops/doctor/check.js';
 import { examine, type Examined } from '../../ops/doctor/examine.js';
 import { METRICS_TYPE, type Metrics } from '../../ops/metrics/metrics.js';
@@ -68,7 +69,10 @@ export const healthRoutes = [
     summary: 'Requests since the service started',
     access: 'admin',
     answer: json(Traffic),
-    handle: (_call, { metrics }: { metrics: Metrics }) => metrics.traffic(),
+    handle: async (_call, { metrics, settings }: { metrics: Metrics; settings: Settings }) => ({
+      ...(await metrics.traffic()),
+      ids: settings.ids,
+    }),
   }),
   route('GET', '/metrics', {
     summary: 'Metrics for Prometheus',

@@ -3,12 +3,15 @@ import { readFile } from 'node:fs/promises';
 import { extname } from 'node:path';
 import type { Response } from 'express';
 import { z } from 'zod';
-import { notFound } from '../../base/errors.js';
+import { invalid, notFound } from '../../base/errors.js';
 import { parseScreenName } from '../../social/users/names.js';
+import { ID_RULE, isTextId } from '../../store/ids/text.js';
 import { parseId } from '../../store/lists/list.js';
 import { explore, LISTS, type Sources } from '../explorer/explore.js';
+import { screenName } from '../public/named-users.js';
 import { json, written } from '../routing/answers.js';
-import { count, cursor, parsed, text } from '../routing/params.js';
+import { need } from '../routing/given.js';
+import { count, cursor, shown, text } from '../routing/params.js';
 import { route } from '../routing/route.js';
 import { ID_PATTERN } from '../routing/shapes.js';
 import { Explored } from './shapes.js';
@@ -62,8 +65,16 @@ const list = text
   })
   .meta({ enum: [...LISTS] });
 
-const parseUser = (given: string) =>
-  /^\d+$/.test(given) ? parseId(given) : parseScreenName(given);
+function parseUser(given: string, areText: boolean) {
+  if (areText) {
+    if (isTextId(given)) return { id: given };
+    throw invalid(`user must be ${ID_RULE.text}, not ${shown(given)}.`);
+  }
+  const user = /^\d+$/.test(given) ? parseId(given) : parseScreenName(given);
+  if (user === undefined)
+    throw invalid(`user must be an id or a screen name, not ${shown(given)}.`);
+  return typeof user === 'bigint' ? { id: String(user) } : { screenName: user };
+}
 
 export const pageRoutes = [
   route('GET', '/', {
@@ -97,11 +108,19 @@ export const pageRoutes = [
     access: 'admin',
     params: {
       list,
-      user: parsed('an id or a screen name', parseUser).describe('An id or a screen name.'),
+      user: text.optional().describe('An id. Under ids=number, a screen name unless all digits.'),
+      screen_name: screenName.optional().describe('In place of user.'),
       count: count(20, 200),
       from: cursor.meta({ pattern: ID_PATTERN }).optional().describe("The last page's next."),
     },
     answer: json(Explored),
-    handle: ({ params }, sources: Sources) => explore(sources, { ...params }),
+    handle({ params, ids }, sources: Sources) {
+      const { list, user: given } = params;
+      const user =
+        given === undefined
+          ? { screenName: need('user', params.screen_name) }
+          : parseUser(given, ids.areText);
+      return explore(sources, { list, user, count: params.count, from: params.from });
+    },
   }),
 ];

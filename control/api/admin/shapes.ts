@@ -1,10 +1,13 @@
 // The admin API's answers that several routes give, or that the commands or the page read.
 import { z } from 'zod';
 import { INTAKE_STATES } from '../../delivery/broker/intake.js';
-import { idText, whole } from '../routing/shapes.js';
+import { APP_ID, ID_PATTERN, idText, whole } from '../routing/shapes.js';
 
 const time = z.iso.datetime().meta({ pattern: undefined });
 const error = z.string().nullable();
+
+/** One of the application's ids, which is text already. */
+const shownId = z.string().meta({ pattern: ID_PATTERN, [APP_ID]: true });
 
 export const anyObject = z.custom<object>(Boolean).meta({ type: 'object' });
 
@@ -152,10 +155,11 @@ export const Traffic = z.object({
     .object({ local: whole, hit: whole, stale: whole, miss: whole })
     .describe('Id pages asked of nginx, by who answered.'),
   service: whole.describe('Requests to the public API that reached the service.'),
+  ids: z.enum(['number', 'text']).describe('The setting ids, for the page.'),
 });
 
 export const Entry = z.object({
-  id: idText,
+  id: shownId,
   screenName: z.string().nullish(),
   name: z.string().nullish(),
   author: z.string().optional(),
@@ -164,7 +168,7 @@ export const Entry = z.object({
 });
 
 export const Explored = z.object({
-  user: idText,
+  user: shownId,
   url: z.string(),
   status: whole.describe("nginx's."),
   cache: z.string().nullable().describe('X-Skein-Cache.'),

@@ -14,10 +14,10 @@ const nginxUrl = ({ nginx, publicUrl }: Settings): string =>
   nginx.configFile && !nginx.snippetDir ? urlOf(nginx) + nginx.prefix : publicUrl;
 
 /** One timed GET as `user`, who may read their own lists under any `reads`. Follows no redirect. */
-export async function askNginx(settings: Settings, user: bigint, path: string) {
+export async function askNginx(settings: Settings, user: string, path: string) {
   const base = nginxUrl(settings);
   const url = base + path;
-  const token = await signToken(settings.secret, { user: String(user) }, TOKEN_SECONDS);
+  const token = await signToken(settings.secret, { user }, TOKEN_SECONDS);
   const signal = AbortSignal.timeout(TIMEOUT_MS);
   const options = { headers: { authorization: `Bearer ${token}` }, signal };
   const started = performance.now();

@@ -25,7 +25,11 @@ export class Jobs {
   private readonly running = new Set<Promise<void>>();
   private readonly stopping = new AbortController();
 
-  constructor(private readonly log: Logger) {}
+  constructor(
+    private readonly log: Logger,
+    /** Puts a refusal in the operator's terms. */
+    private readonly reword?: (message: string) => Promise<string>,
+  ) {}
 
   start(type: string, work: (control: JobControl) => Promise<object>): Job {
     const id = randomUUID();
@@ -59,7 +63,10 @@ export class Jobs {
       });
       job.state = 'done';
     } catch (error) {
-      job.error = messageOf(error);
+      const message = messageOf(error);
+      const isRefusal = error instanceof ApiError && error.status < 500;
+      job.error =
+        isRefusal && this.reword ? await this.reword(message).catch(() => message) : message;
       job.state = 'failed';
       const detail = error instanceof ApiError ? {} : { err: error };
       this.log.warn({ job: job.id, ...detail }, `${job.type} failed: ${job.error}`);

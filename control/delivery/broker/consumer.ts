@@ -1,6 +1,7 @@
 import type { Logger } from 'pino';
 import { pause } from '../../base/concurrency/time.js';
 import type { Publisher } from '../../social/posts/publisher.js';
+import type { IdSort } from '../../store/ids/text.js';
 import type { Sql } from '../../store/sql/pool.js';
 import { Connection } from './connection.js';
 import { readDatabaseId, type KnownDatabase } from './database-id.js';
@@ -22,6 +23,7 @@ const UPKEEP_PAUSE_MS = 2000;
 export interface Destination {
   writes: Sql;
   publisher: Publisher;
+  sort: IdSort;
   /** Throws while this site must refuse writes. */
   checkWritable(): void;
 }
@@ -112,7 +114,7 @@ export class Consumer {
       try {
         await publisher.checkBacklog();
         const fresh = await storeMessages(
-          publisher,
+          this.destination,
           batch.messages,
           batch.heldSince,
           connection.database,

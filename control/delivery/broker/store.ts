@@ -5,7 +5,7 @@ import type { Write } from '../../social/writes/write.js';
 import { publishPosts, type Submission } from '../../social/posts/publish.js';
 import type { Publisher } from '../../social/posts/publisher.js';
 import { storeTexts } from '../../store/ids/table.js';
-import { sameHash } from '../../store/ids/text.js';
+import { sameHash, type IdSort } from '../../store/ids/text.js';
 import { readDatabaseId } from './database-id.js';
 import type { Message } from './message.js';
 import { readDecided, saveOutcomes, type PostOutcome } from './outcomes.js';
@@ -94,19 +94,31 @@ async function store(
   }
 }
 
+/** A service takes posts before it meets its database, and so before it is refused for its sort. */
+function refusalOf({ posts, texts = [] }: Message, sort: IdSort): ApiError | undefined {
+  const taken = texts.length > 0 ? 'text' : 'number';
+  if (posts.length === 0 || taken === sort) return undefined;
+  return new ApiError(
+    500,
+    131,
+    `It was queued under ids=${taken}, but the database has ids=${sort}.`,
+  );
+}
+
 /** Gives every message an outcome, in order, and tells how many had none. Safe to repeat. */
 export async function storeMessages(
-  publisher: Publisher,
+  { publisher, sort }: { publisher: Publisher; sort: IdSort },
   messages: readonly Message[],
   heldSince: number,
   database: string,
 ): Promise<number> {
   const all = await publisher.submissionsOf(messages.flatMap(({ posts }) => posts));
   let next = 0;
-  const parts = messages.map(({ ticket, posts, texts = [] }) => ({
-    ticket,
-    texts,
-    submissions: all.slice(next, (next += posts.length)),
-  }));
+  const parts = messages.map((message) => {
+    const { ticket, posts, texts = [] } = message;
+    const refusal = refusalOf(message, sort);
+    const submissions = all.slice(next, (next += posts.length));
+    return { ticket, texts: refusal ? [] : texts, submissions, refusal };
+  });
   return store(publisher, parts, heldSince, database);
 }

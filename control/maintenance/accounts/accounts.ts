@@ -1,5 +1,6 @@
 import { limitAsync } from 'es-toolkit/promise';
 import type { Leftovers } from '../../store/cache/nodes/leftovers.js';
+import type { AppIds } from '../../store/ids/app-ids.js';
 import type { LogEntry } from '../../store/log/log.js';
 import type { Settler } from '../../store/log/settler.js';
 import { ApiError } from '../../base/errors.js';
@@ -58,6 +59,7 @@ export class Accounts {
     private readonly leftovers: Leftovers,
     private readonly privacy: Privacy,
     private readonly notifier: Notifier,
+    private readonly ids: AppIds,
   ) {}
 
   /** Resolves once the action is durable, and for a suspension or erasure, in force. */
@@ -86,7 +88,7 @@ export class Accounts {
 
   private async finish(id: bigint, action: Action, { report, signal }: JobControl) {
     const { during, after } = ACTIONS[action];
-    const user = String(id);
+    const user = (await this.ids.showing([id]))(id);
     for (let turns = 1; ; turns++) {
       const { state, phase, entry } = await this.commit((sql) => {
         signal.throwIfAborted();

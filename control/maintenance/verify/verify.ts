@@ -27,8 +27,8 @@ import {
   judgeTexts,
   judgeTimelines,
 } from './judges.js';
-import type { IdSort } from '../../store/ids/text.js';
-import { textKey } from '../../store/ids/app-ids.js';
+import { numbersIn, textKey, type AppIds } from '../../store/ids/app-ids.js';
+import { readTexts } from '../../store/ids/table.js';
 import { Run, type Findings } from './run.js';
 import type { ValueChecker } from './values.js';
 
@@ -74,7 +74,7 @@ export class Verifier {
     private readonly lists: ListCache,
     private readonly edges: Edges,
     private readonly values: ValueChecker,
-    private readonly sort: IdSort,
+    private readonly ids: AppIds,
   ) {}
 
   async verify(repairs: boolean, control: JobControl): Promise<Findings> {
@@ -108,10 +108,17 @@ export class Verifier {
           rows.map(([id]) => textKey(BigInt(id))),
           judgeTexts,
         );
-      return run.findings;
+      return { ...run.findings, examples: await this.reworded(run) };
     } finally {
       await pool.close();
     }
+  }
+
+  /** With the texts that SQL has, since a cached one may be among the faults. */
+  private async reworded({ pool, findings: { examples } }: Run): Promise<string[]> {
+    if (!this.ids.areText) return examples;
+    const texts = await readTexts(pool, examples.flatMap(numbersIn));
+    return Promise.all(examples.map((example) => this.ids.inMessage(example, texts)));
   }
 
   private async checkLists(run: Run): Promise<void> {
@@ -120,7 +127,7 @@ export class Verifier {
       const lists = rows.map(([owner, kind]) => ({ owner: BigInt(owner), kind: kind.toString() }));
       const sound = await this.checkCounts(run, lists);
       const paged = sound.filter((one) => isPagedKind(one.list.kind) && !isUnwritten(one));
-      await this.values.check(run, paged.flatMap(blockKeys), judgeBlocks(this.sort));
+      await this.values.check(run, paged.flatMap(blockKeys), judgeBlocks(this.ids.sort));
       if (run.repairs) {
         // Even if none was wrong: nginx may have kept a block that memcached has since evicted.
         const withBlocks = paged.filter(({ summary }) => summary.next >= addon.blockPositions);
@@ -164,7 +171,7 @@ export class Verifier {
     const unwritten = guarded.filter((list, at) =>
       isUnwritten({ list, summary: summaries[at] as Summary }),
     );
-    await this.values.check(run, unwritten, judgeBlocks(this.sort));
+    await this.values.check(run, unwritten, judgeBlocks(this.ids.sort));
   }
 
   private async checkPosts(run: Run, ids: bigint[]): Promise<void> {

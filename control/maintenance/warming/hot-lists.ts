@@ -1,4 +1,13 @@
-import { InnerKind, isKind, listName, parseId, type ListRef } from '../../store/lists/list.js';
+import { readTexts } from '../../store/ids/table.js';
+import type { IdSort } from '../../store/ids/text.js';
+import {
+  hasAppOwner,
+  InnerKind,
+  isKind,
+  listName,
+  parseId,
+  type ListRef,
+} from '../../store/lists/list.js';
 import type { Sql } from '../../store/sql/pool.js';
 
 const MOST_TRACKED = 20_000;
@@ -18,10 +27,12 @@ function parseListName(name: string): ListRef | undefined {
 export class HotLists {
   private scores = new Map<string, number>();
   private unsaved = false;
+  private saved = '[]';
 
   constructor(
     private readonly sql: Sql,
     private readonly table: string,
+    private readonly sort: IdSort,
   ) {}
 
   note(list: ListRef): void {
@@ -42,14 +53,32 @@ export class HotLists {
 
   async load(): Promise<void> {
     const [row] = await this.sql.rows<[Buffer]>(`SELECT scores FROM ${this.table} WHERE id = 1`);
-    if (row) this.scores = new Map(JSON.parse(row[0].toString()) as [string, number][]);
+    if (!row) return;
+    this.saved = row[0].toString();
+    this.scores = new Map(JSON.parse(this.saved) as [string, number][]);
   }
 
   async save(): Promise<void> {
     if (!this.unsaved) return;
     this.unsaved = false;
-    const scores = JSON.stringify(this.ranked(MOST_SAVED));
+    const scores = JSON.stringify(await this.withoutUnseen(this.ranked(MOST_SAVED)));
+    if (scores === this.saved) return;
     await this.sql.run(`REPLACE INTO ${this.table} (id, scores) VALUES (1, ?)`, [scores]);
+    this.saved = scores;
+  }
+
+  /** To read a text id that was never written must leave nothing in SQL. */
+  private async withoutUnseen(ranked: [string, number][]): Promise<[string, number][]> {
+    if (this.sort === 'number') return ranked;
+    const owners = ranked.map(([name]) => {
+      const list = parseListName(name);
+      return list && hasAppOwner(list) ? list.owner : undefined;
+    });
+    const seen = await readTexts(
+      this.sql,
+      owners.flatMap((owner) => owner ?? []),
+    );
+    return ranked.filter((_, at) => owners[at] === undefined || seen.has(owners[at]));
   }
 
   private ranked(count: number): [string, number][] {

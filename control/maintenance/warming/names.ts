@@ -2,7 +2,17 @@
 import { invalid, missing } from '../../base/errors.js';
 import { channelId, isChannelSource, sourceOf } from '../../social/channels/names.js';
 import { readChannels } from '../../social/channels/store.js';
-import { InnerKind, Kind, kindByName, nameOfKind, type ListRef } from '../../store/lists/list.js';
+import type { AppIds } from '../../store/ids/app-ids.js';
+import { ID_RULE, type Texts } from '../../store/ids/text.js';
+import {
+  hasAppOwner,
+  InnerKind,
+  Kind,
+  kindByName,
+  nameOfKind,
+  parseId,
+  type ListRef,
+} from '../../store/lists/list.js';
 import type { Sql } from '../../store/sql/pool.js';
 
 const CHANNEL_TIMELINE = 'channel-timeline';
@@ -21,13 +31,26 @@ interface Named {
   channel?: string;
 }
 
-/** `place` is that of the item, for a message. */
-export function listNamed({ kind, owner_id: owner, channel }: Named, place: string): ListRef {
+/** Every owner was taken for a text id, but a post's or a curated list's is the number as written. */
+function withOwnId(list: ListRef, place: string, texts: Texts): ListRef {
+  const text = texts.get(list.owner);
+  if (text === undefined || hasAppOwner(list)) return list;
+  const owner = parseId(text);
+  if (owner !== undefined) return { ...list, owner };
+  throw invalid(`${place}owner_id must be ${ID_RULE.number}, not ${JSON.stringify(text)}.`);
+}
+
+/** `place` is that of the item, for a message. `texts` are the ids that the request named. */
+export function listNamed(
+  { kind, owner_id: owner, channel }: Named,
+  place: string,
+  texts: Texts,
+): ListRef {
   if (!CHANNEL_KINDS.includes(kind)) {
     if (channel !== undefined)
       throw invalid(`${place}channel is only for ${CHANNEL_KINDS.join(' and ')}.`);
     if (owner === undefined) throw missing(`${place}owner_id`);
-    return { kind: kindByName(kind) as string, owner };
+    return withOwnId({ kind: kindByName(kind) as string, owner }, place, texts);
   }
   if (channel === undefined) throw missing(`${place}channel`);
   return kind === CHANNEL_TIMELINE
@@ -40,16 +63,18 @@ function channelOf({ kind, owner }: ListRef): [kind: string, id: bigint] | undef
   return kind === Kind[CHANNEL_FOLLOWERS] ? [CHANNEL_FOLLOWERS, owner] : undefined;
 }
 
-/** As `skein warm` takes them. A tag that was read but never used has no stored name, and is left out. */
-export async function namesOf(sql: Sql, lists: readonly ListRef[]): Promise<string[]> {
+/** As `skein warm` takes them. A tag or a text id that was only ever read is not stored, and is left out. */
+export async function namesOf(sql: Sql, ids: AppIds, lists: readonly ListRef[]): Promise<string[]> {
+  const ofTexts = ids.areText ? lists.filter(hasAppOwner) : [];
+  const texts = await ids.textsOf(ofTexts.map(({ owner }) => owner));
   const channels = await readChannels(
     sql,
     lists.flatMap((list) => channelOf(list)?.[1] ?? []),
   );
   return lists.flatMap((list) => {
-    const [kind, id] = channelOf(list) ?? [];
-    if (id === undefined) return `${nameOfKind(list.kind)}:${list.owner}`;
-    const name = channels.get(id)?.name;
+    const [kind = nameOfKind(list.kind), channel] = channelOf(list) ?? [];
+    const owner = ofTexts.includes(list) ? texts.get(list.owner) : String(list.owner);
+    const name = channel === undefined ? owner : channels.get(channel)?.name;
     return name === undefined ? [] : `${kind}:${name}`;
   });
 }

@@ -14,6 +14,7 @@ import type { ModuleCounts } from '../metrics/module-counts.js';
 import { addon } from '../../base/addon.js';
 import { SCHEMA_VERSION } from '../../store/sql/migrations/migrate.js';
 import { diagnosisOf, failed, skipped, type Check, type Diagnosis, type Finding } from './check.js';
+import { checkIds } from './ids.js';
 import {
   judgeBroker,
   judgeDurability,
@@ -84,13 +85,14 @@ async function checkNode(links: Links, node: CacheNode): Promise<Check[]> {
 }
 
 /** The checks that need the database, each of which gives one or more results. */
-function databaseChecks({ database, queue, trust, links }: Examined) {
+function databaseChecks({ settings, database, queue, trust, links }: Examined) {
   const row = async (query: string) => (await database.reads.rows<unknown[]>(query))[0] ?? [];
   return {
     async schema() {
       const [found] = await row('SELECT MAX(version) FROM schema_versions');
       return judgeSchema(Number(found), SCHEMA_VERSION);
     },
+    ids: () => checkIds(database.reads, settings.ids),
     async durability() {
       const [flush, binlog, sync] = await row(
         'SELECT @@innodb_flush_log_at_trx_commit, @@log_bin, @@sync_binlog',

@@ -13,6 +13,10 @@ const MOST_FROM_CACHE = 256;
 /** A hash is this long all but once in 10^10 times. */
 const NUMBERS = /\b\d{10,19}\b/g;
 
+/** Those that may be hashes. */
+export const numbersIn = (message: string): bigint[] =>
+  (message.match(NUMBERS) ?? []).flatMap((digits) => parseId(digits) ?? []);
+
 export const textKey = (owner: bigint): CacheKey => ({ kind: InnerKind.text, owner });
 
 export const textSource: Source = {
@@ -103,8 +107,7 @@ export class AppIds {
   /** The rules know only numbers, and so do their messages. */
   async inMessage(message: string, known: Texts = new Map()): Promise<string> {
     if (!this.areText) return message;
-    const ids = (message.match(NUMBERS) ?? []).flatMap((digits) => parseId(digits) ?? []);
-    const stored = await this.textsOf(ids.filter((id) => !known.has(id)));
+    const stored = await this.textsOf(numbersIn(message).filter((id) => !known.has(id)));
     const textOf = (id: bigint) => known.get(id) ?? stored.get(id);
     return message.replace(NUMBERS, (digits) => textOf(BigInt(digits)) ?? digits);
   }

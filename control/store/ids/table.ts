@@ -48,17 +48,24 @@ export async function storeTexts(sql: Sql, texts: Iterable<string>): Promise<Set
   return refused;
 }
 
-/** The first process to use a database decides. Only the primary can be told. */
-export async function mustHoldSort(sql: Sql, sort: IdSort, isPrimary: boolean): Promise<void> {
-  const read = async () =>
-    (await sql.rows<[Buffer]>('SELECT id_sort FROM log_head WHERE id = 1'))[0]?.[0].toString();
-  if (isPrimary && !(await read())) {
-    await sql.run("UPDATE log_head SET id_sort = ? WHERE id = 1 AND id_sort = ''", [sort]);
-  }
-  const held = await read();
-  if (held === sort) return;
-  throw new Error(
-    `The setting ids is ${sort}, but the database was first used with ids=${held}, and that is ` +
-      `fixed. Set ids to ${held}, or start on an empty database and import the data as files.`,
-  );
+/** The first process to use a database decides. */
+export async function settleSort(primary: Sql, sort: IdSort): Promise<void> {
+  if (await readSort(primary)) return;
+  await primary.run("UPDATE log_head SET id_sort = ? WHERE id = 1 AND id_sort = ''", [sort]);
+}
+
+/** Empty until then. */
+export async function readSort(sql: Sql): Promise<string> {
+  const [row] = await sql.rows<[Buffer]>('SELECT id_sort FROM log_head WHERE id = 1');
+  return row?.[0].toString() ?? '';
+}
+
+export const otherSort = (sort: IdSort, held: string): [fault: string, cure: string] => [
+  `The setting ids is ${sort}, but the database was first used with ids=${held}, and that is fixed.`,
+  `Set ids to ${held}, or start on an empty database and import the data as files.`,
+];
+
+export async function mustHoldSort(sql: Sql, sort: IdSort): Promise<void> {
+  const held = await readSort(sql);
+  if (held !== sort) throw new Error(otherSort(sort, held).join(' '));
 }

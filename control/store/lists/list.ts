@@ -30,6 +30,15 @@ export const InnerKind = {
   curatedList: 'Z',
 } as const;
 
+/** Whether the owner of a list or a timeline is one of the application's ids, and not Skein's own. */
+export function hasAppOwner({ kind, owner }: ListRef): boolean {
+  // A channel's timeline is under its negated id.
+  if (kind === InnerKind.outbox) return owner >= 0n;
+  return (
+    kind === InnerKind.inbox || isApplicationKind(kind) || rowOfKind(kind)?.ownerIsUser === true
+  );
+}
+
 export const isPagedKind = (kind: string): boolean =>
   (rowOfKind(kind)?.readers ?? 'nobody') !== 'nobody';
 

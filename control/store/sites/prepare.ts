@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../base/errors.js';
 import type { Settings } from '../../base/settings/schema.js';
-import { mustHoldSort } from '../ids/table.js';
+import { mustHoldSort, readSort, settleSort } from '../ids/table.js';
 import { errnoOf } from '../sql/failures.js';
 import {
   migrate,
@@ -22,15 +22,20 @@ async function awaitSchema(replica: Sql): Promise<Migrated> {
   const deadline = performance.now() + REPLICATION_WAIT_MS;
   for (;;) {
     const version = await readSchemaVersion(replica);
-    if (version === SCHEMA_VERSION) return { from: version, to: version };
+    // The sort of id comes a moment after the tables.
+    const isCurrent = version === SCHEMA_VERSION;
+    if (isCurrent && (await readSort(replica))) return { from: version, to: version };
     const found = `The replica has schema version ${version}, but this Skein`;
     if (version > SCHEMA_VERSION) {
       throw new Error(`${found} knows only up to ${SCHEMA_VERSION}. Upgrade Skein.`);
     }
     if (performance.now() > deadline) {
+      const lack = isCurrent
+        ? 'The replica has no sort of id yet'
+        : `${found} needs ${SCHEMA_VERSION}`;
       throw new Error(
-        `${found} needs ${SCHEMA_VERSION}. Start or upgrade the site that holds the primary ` +
-          'first, and check that replication runs.',
+        `${lack}. Start or upgrade the site that holds the primary first, and check that ` +
+          'replication runs.',
       );
     }
     await sleep(100);
@@ -61,7 +66,8 @@ export async function prepareSchemas(settings: Settings): Promise<Migrated> {
   const pool = new SqlPool(site.server, options);
   try {
     const migrated = await (site.hasReplica ? awaitSchema(pool) : migrate(settings.mysql));
-    await mustHoldSort(pool, settings.ids, !site.hasReplica);
+    if (!site.hasReplica) await settleSort(pool, settings.ids);
+    await mustHoldSort(pool, settings.ids);
     if (site.name === undefined) return migrated;
     await migrateOwnSchema(site, pool);
     // Pruning no longer waits for the places in that row, so nobody may go on from them.

@@ -3,6 +3,7 @@ import { randomBytes } from 'node:crypto';
 import { join } from 'node:path';
 import t from 'tap';
 import { encodeMessage } from '../../../dist/delivery/broker/message.js';
+import { issueTicket } from '../../../dist/delivery/broker/ticket.js';
 import { migrate } from '../../../dist/store/sql/migrations/migrate.js';
 import { contains, fits } from '../../harness/assert.js';
 import { runSkein, spawnSkein } from '../../harness/cli.js';
@@ -11,7 +12,19 @@ import { HttpClient } from '../../harness/http.js';
 import { startSecondService } from '../../harness/more-processes.js';
 import { scratchDirectory } from '../../harness/scratch.js';
 import { freePort, startStack, until } from '../../harness/stack.js';
-import { ASYNC, brokerOf, countsOf, outcomeOf, queuePost, textsOf, UPDATE } from './queued.js';
+import { AWKWARD_IDS } from '../../harness/awkward-ids.js';
+import {
+  askOutcome,
+  ASYNC,
+  brokerIs,
+  brokerOf,
+  countsOf,
+  outcomeOf,
+  queueBatch,
+  queuePost,
+  textsOf,
+  UPDATE,
+} from './queued.js';
 import { startRabbit } from './rabbit.js';
 
 t.setTimeout(300_000);
@@ -153,4 +166,52 @@ t.test('a service that has never met its database queues nothing', async (t) => 
     http.post(UPDATE, { as: '6', json: { status: 'x' }, headers: ASYNC }),
   );
   fits(t, reply, { status: 503, text: /not yet reached its database.*Nothing was queued/ });
+});
+
+t.test('under ids=text', async (t) => {
+  const stack = await startStack(t, { set: { ...set, ids: 'text' } });
+  await brokerIs(stack, 'up');
+  const [author, external, ...others] = AWKWARD_IDS;
+
+  await t.test('users never seen queue posts while the database is away', async (t) => {
+    t.teardown(() => stack.thaw('mysql'));
+    stack.freeze('mysql');
+    const one = await queuePost(stack, author, { status: 'one', external_id: external });
+    const batch = await queueBatch(
+      stack,
+      others.map((user_id) => ({ user_id, status: 'many' })),
+    );
+    const again = await queuePost(stack, 'late|comer', { status: 'two', external_id: external });
+    stack.thaw('mysql');
+
+    fits(t, await outcomeOf(stack, one, author), {
+      state: 'posted',
+      status: { user: { id: author }, external_id: external },
+    });
+    t.equal((await askOutcome(stack, one, others[0])).status, 403);
+    const { results } = await outcomeOf(stack, batch);
+    t.strictSame(
+      results.map(({ user }) => user.id),
+      others,
+    );
+    const direct = await stack.post(UPDATE, {
+      as: 'late|comer',
+      json: { status: 'two', external_id: external },
+    });
+    const refused = await outcomeOf(stack, again, 'late|comer');
+    fits(t, refused, { state: 'refused', http_status: direct.status, errors: direct.json.errors });
+    contains(t, refused.errors[0].message, external);
+  });
+
+  await t.test('a post that a service of the other sort took is refused', async (t) => {
+    const queue = await queueOf(stack);
+    const { id: ticket, text } = issueTicket(stack.secret, 7n);
+    const posts = [{ author: 7n, text: 'by a number' }];
+    await inject(queue, [encodeMessage({ database: queue.split('.').at(-1), ticket, posts })]);
+    const location = `${stack.url}/1.1/statuses/outcome/${text}.json`;
+    fits(t, await outcomeOf(stack, { status: 202, headers: { location } }), {
+      state: 'refused',
+      errors: [{ message: /queued under ids=number, but the database has ids=text/ }],
+    });
+  });
 });
