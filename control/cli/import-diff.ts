@@ -7,10 +7,14 @@ import type { TargetOptions } from './target.js';
 /** 1 is any command's failure. */
 const EXIT_DIFFERENT = 2;
 
+/** A text id is in quotes where it could be read as two words, or as none. */
+const asWord = (word: string | null): string =>
+  word === null ? '-' : /[\s"]|^-$/.test(word) ? JSON.stringify(word) : word;
+
 function asText(line: DiffLine): string {
   if (!('summary' in line)) {
     const words = Object.entries<(string | null)[]>(line).flat(2);
-    return `${words.map((word) => word ?? '-').join(' ')}\n`;
+    return `${words.map(asWord).join(' ')}\n`;
   }
   const { kind, same, missing, extra, withheld } = line.summary;
   const skipped = withheld ? `, ${withheld} skipped for a suspended or erased user` : '';

@@ -34,6 +34,10 @@ const FILE_OPTIONS = [
   new Option('--reverse', 'swap the two id columns'),
   new Option('--mirror', 'add each follow in both directions'),
   new Option('--owner <id>', 'the owner of an id list given as a single column'),
+  new Option(
+    '--header <answer>',
+    'whether the first row names the columns (default: detected)',
+  ).choices(['yes', 'no']),
   new Option('--separator <text>', 'the separator, `tab` or `space` (default: detected)'),
   new Option('--dialect <dialect>', 'what wrote a tab-separated file').choices(DIALECTS),
   new Option('--encoding <name>', 'such as windows-1252 (default: by byte-order mark, else UTF-8)'),

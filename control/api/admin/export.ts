@@ -2,11 +2,13 @@ import type { Request } from 'express';
 import type { Logger } from 'pino';
 import { z } from 'zod';
 import { invalid } from '../../base/errors.js';
+import type { Settings } from '../../base/settings/schema.js';
 import { KIND_NAMES } from '../../maintenance/export/data-kind.js';
 import { FORMATS, writeSheet } from '../../maintenance/export/formats.js';
 import { fixMoment, withLongSession } from '../../maintenance/export/long-read.js';
 import { sheetOf } from '../../maintenance/export/sheets.js';
 import { writeSnapshot } from '../../maintenance/export/snapshot.js';
+import { withTextIds } from '../../maintenance/export/text-ids.js';
 import { parseKind, parseQuery } from '../../maintenance/import/options.js';
 import type { Trust } from '../../store/cache/trust.js';
 import type { Database } from '../../store/sql/database.js';
@@ -31,6 +33,8 @@ function choiceOf(request: Request) {
   return { kind, format: given.format ?? (kind === 'posts' ? 'jsonl' : 'csv') };
 }
 
+type Parts = { settings: Settings; database: Database; trust: Trust; log: Logger };
+
 export const exportRoute = route('GET', '/admin/export', {
   summary: 'Stream a snapshot of everything, or one kind of data',
   access: 'admin',
@@ -45,8 +49,9 @@ export const exportRoute = route('GET', '/admin/export', {
       },
     },
   }),
-  async handle({ request, response }, parts: { database: Database; trust: Trust; log: Logger }) {
+  async handle({ request, response }, parts: Parts) {
     const { site } = parts.database;
+    const { ids } = parts.settings;
     const { kind, format } = await refusingBadInput(() => choiceOf(request));
     const type = kind ? TYPES[format] : 'application/octet-stream';
     await sendStream(response, type, parts.log, async (emit) => {
@@ -55,9 +60,9 @@ export const exportRoute = route('GET', '/admin/export', {
       await parts.trust.refresh();
       await withLongSession(site.server, async (sql) => {
         await fixMoment(sql);
-        await (kind
-          ? writeSheet(sheetOf(sql, kind), format, emit)
-          : writeSnapshot(sql, site, emit));
+        if (!kind) return writeSnapshot(sql, site, ids, emit);
+        const sheet = sheetOf(sql, kind);
+        await writeSheet(ids === 'text' ? withTextIds(sql, sheet) : sheet, format, emit);
       });
     });
   },

@@ -20,11 +20,11 @@ import { queryOf, refusingBadInput } from './file-options.js';
 import { startedJob } from './jobs.js';
 import { JSON_LINES, sendStream } from './send-stream.js';
 
-function optionsOf(request: Request): Promise<ImportOptions> {
+function optionsOf(request: Request, { ids }: Settings): Promise<ImportOptions> {
   if (request.is('multipart')) {
     throw invalid('Send the file as the body itself (curl -T FILE -X POST), not as a form.');
   }
-  return refusingBadInput(() => parseImportOptions(queryOf(request)));
+  return refusingBadInput(() => parseImportOptions(queryOf(request), ids));
 }
 
 /** An upload that breaks off throws, so a part of a file is never taken for the whole. */
@@ -44,6 +44,7 @@ async function receive(request: Request): Promise<TempFile> {
   }
 }
 
+type ImportParts = { settings: Settings; importer: Importer; jobs: Jobs; replica?: Replica };
 type DiffParts = { settings: Settings; database: Database; log: Logger };
 
 /** The body is the file, whatever its Content-Type. */
@@ -55,8 +56,8 @@ export const importRoutes = [
     access: 'admin',
     ...upload,
     answer: startedJob,
-    async handle({ request }, parts: { importer: Importer; jobs: Jobs; replica?: Replica }) {
-      const options = await optionsOf(request);
+    async handle({ request }, parts: ImportParts) {
+      const options = await optionsOf(request, parts.settings);
       parts.replica?.checkWritable();
       const file = await receive(request);
       return parts.jobs.start('import', (control) => parts.importer.run(file, options, control));
@@ -69,7 +70,7 @@ export const importRoutes = [
     answer: written({ 200: { content: { [JSON_LINES]: z.string() } } }),
     async handle({ request, response }, { settings, database, log }: DiffParts) {
       const stored = { mysql: database.site.server, reactions: settings.reactions.kinds };
-      const options = await optionsOf(request);
+      const options = await optionsOf(request, settings);
       const file = await receive(request);
       await sendStream(response, JSON_LINES, log, (emit) =>
         refusingBadInput(() => diffFile(() => file.chunks(), options, stored, emit)),

@@ -1,5 +1,6 @@
 // Writes the format that docs/internals/formats.md defines. Every later release must still open it.
 import { createHash } from 'node:crypto';
+import type { IdSort } from '../../store/ids/text.js';
 import { SCHEMA_VERSION } from '../../store/sql/migrations/migrate.js';
 import type { Sql } from '../../store/sql/pool.js';
 import type { Site } from '../../store/sql/site.js';
@@ -22,7 +23,7 @@ async function refuseNewerSchema(sql: Sql): Promise<void> {
 }
 
 /** `sql` must see one moment throughout. */
-export async function writeSnapshot(sql: Sql, site: Site, emit: Emit): Promise<void> {
+export async function writeSnapshot(sql: Sql, site: Site, ids: IdSort, emit: Emit): Promise<void> {
   await refuseNewerSchema(sql);
   const digest = createHash('sha256');
   const write = (...values: unknown[]) => {
@@ -30,7 +31,12 @@ export async function writeSnapshot(sql: Sql, site: Site, emit: Emit): Promise<v
     digest.update(text);
     return emit(text);
   };
-  await write({ skein_snapshot: SNAPSHOT_FORMAT, schema: SCHEMA_VERSION, created_at: new Date() });
+  await write({
+    skein_snapshot: SNAPSHOT_FORMAT,
+    schema: SCHEMA_VERSION,
+    ids,
+    created_at: new Date(),
+  });
   const counts: Record<string, number> = {};
   for (const [table, plan] of IN_SNAPSHOT) {
     const { columns, key } = await describeTable(sql, table);

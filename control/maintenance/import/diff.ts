@@ -7,12 +7,14 @@ import { isPairs, nameOf, PAIR_KINDS, shownPairSql, type PairKind } from '../exp
 import { fixMoment, jsonLines, withLongSession, type Emit } from '../export/long-read.js';
 import { scanKind, scanLists, scanTable } from '../export/scan.js';
 import { openRecords, type Records } from './columns/records.js';
+import { reportingTexts } from './diff-texts.js';
+import { withFileTexts } from './file-texts.js';
 import { InputError } from './input-error.js';
-import type { ImportOptions } from './options.js';
+import { ownerOf, type ImportOptions } from './options.js';
 import { readPairs } from './pairs/read.js';
 import { diffReactions } from './reactions/diff.js';
 import { readReactions } from './reactions/read.js';
-import { summarize, type DiffLine } from './report.js';
+import { summarize, type DiffLine, type ReportDiff } from './report.js';
 import { isSnapshot } from './snapshot/read.js';
 import type { ByteSource } from './text/unpack.js';
 
@@ -29,7 +31,7 @@ async function stage(sql: Sql, records: Records, options: ImportOptions) {
   });
 }
 
-async function compare(sql: Sql, kind: PairKind, owner: bigint | undefined, emit: Emit) {
+async function compare(sql: Sql, kind: PairKind, owner: bigint | undefined, report: ReportDiff) {
   const counts = { same: 0, missing: 0, extra: 0, withheld: 0 };
 
   const isStored =
@@ -40,7 +42,10 @@ async function compare(sql: Sql, kind: PairKind, owner: bigint | undefined, emit
   for await (const rows of scanTable<[string, string, keyof typeof counts]>(sql, staged)) {
     for (const [, , found] of rows) counts[found]++;
     const missing = rows.filter(([, , found]) => found === 'missing');
-    await emit(jsonLines<DiffLine>(missing.map(([from, to]) => ({ missing: [from, to] }))));
+    await report(
+      'missing',
+      missing.map(([from, to]) => [from, to]),
+    );
   }
 
   const inFile = 'EXISTS (SELECT 1 FROM diff_pairs t WHERE t.owner = e.owner AND t.id = e.id)';
@@ -50,15 +55,38 @@ async function compare(sql: Sql, kind: PairKind, owner: bigint | undefined, emit
     : scanLists(sql, kind.letter, [String(owner)], isExtra)) {
     const extra = rows.filter(([, , , found]) => Number(found) === 1);
     counts.extra += extra.length;
-    await emit(jsonLines<DiffLine>(extra.map(([from, , to]) => ({ extra: [from, to] }))));
+    await report(
+      'extra',
+      extra.map(([from, , to]) => [from, to]),
+    );
   }
   return counts;
 }
 
-async function diffPairs(sql: Sql, records: Records, options: ImportOptions, emit: Emit) {
+async function diffPairs(sql: Sql, records: Records, options: ImportOptions, report: ReportDiff) {
   const read = await stage(sql, records, options);
   await fixMoment(sql);
-  return { ...read, ...(await compare(sql, options.kind as PairKind, options.owner, emit)) };
+  return { ...read, ...(await compare(sql, options.kind as PairKind, ownerOf(options), report)) };
+}
+
+async function diffRows(
+  sql: Sql,
+  file: ByteSource,
+  options: ImportOptions,
+  reactions: readonly string[],
+  emit: Emit,
+): Promise<void> {
+  const { kind, texts } = options;
+  // Times play no part, so a bad one is no fault.
+  const timed = await openRecords(file, { ...options, timeColumn: options.timeColumn ?? 'none' });
+  const records = { ...timed, layout: { ...timed.layout, timeColumn: undefined } };
+  const asNumbers: ReportDiff = (side, found) =>
+    emit(jsonLines(found.map((one) => ({ [side]: one }))));
+  const report = texts ? await reportingTexts(sql, texts, asNumbers) : asNumbers;
+  const counts = await (isPairs(kind)
+    ? diffPairs(sql, records, options, report)
+    : diffReactions(sql, readReactions(records, options, reactions), report));
+  await emit(jsonLines<DiffLine>([{ summary: summarize(kind, records, counts) }]));
 }
 
 /** Emits the pairs that Skein lacks, then those that the file lacks, then a summary. */
@@ -75,13 +103,7 @@ export async function diffFile(
     const given = isWhole ? 'a snapshot' : nameOf(kind);
     throw new InputError(`--diff compares ${known}, post-reactions or an id list, not ${given}`);
   }
-  // Times play no part, so a bad one is no fault.
-  const timed = await openRecords(file, { ...options, timeColumn: options.timeColumn ?? 'none' });
-  const records = { ...timed, layout: { ...timed.layout, timeColumn: undefined } };
-  await withLongSession(mysql, async (sql) => {
-    const counts = await (isPairs(kind)
-      ? diffPairs(sql, records, options, emit)
-      : diffReactions(sql, readReactions(records, options, reactions), emit));
-    await emit(jsonLines<DiffLine>([{ summary: summarize(kind, records, counts) }]));
-  });
+  await withFileTexts(options.ids, (texts) =>
+    withLongSession(mysql, (sql) => diffRows(sql, file, { ...options, texts }, reactions, emit)),
+  );
 }

@@ -2,6 +2,7 @@ import type { SqlPool } from '../../store/sql/pool.js';
 import { isFollows } from '../export/data-kind.js';
 import { importChannelFollows } from './channels/load.js';
 import { withDateOrder } from './date-order.js';
+import { withFileTexts } from './file-texts.js';
 import { InputError } from './input-error.js';
 import { importListMembers } from './lists/load.js';
 import type { ImportOptions } from './options.js';
@@ -21,26 +22,44 @@ interface Destination {
   reactions: readonly string[];
 }
 
+function importRows(
+  file: ByteSource,
+  options: ImportOptions,
+  { pool, pullAbove, reactions }: Destination,
+  observer: Observer,
+): Promise<Result> {
+  const { kind } = options;
+  if (kind === 'posts') return importPosts(file, options, pool, pullAbove, observer);
+  if (kind === 'post-reactions') return importReactions(file, options, pool, reactions, observer);
+  if (kind === 'channel-follows') return importChannelFollows(file, options, pool, observer);
+  if (kind === 'list-members') return importListMembers(file, options, pool, observer);
+  return (kind === 'users' ? importUsers : importPairs)(file, options, pool, observer);
+}
+
 /** Checks the whole file, and only then writes it. */
 export async function importFile(
   file: ByteSource,
   given: ImportOptions,
-  { pool, pullAbove, reactions }: Destination,
+  destination: Destination,
   observer: Observer,
 ): Promise<Result> {
-  const { kind } = given;
+  const { kind, ids } = given;
+  const { pool } = destination;
   if (await isSnapshot(file)) {
-    if (isFollows(kind)) return restoreSnapshot(file, pool, observer);
+    if (isFollows(kind)) return restoreSnapshot(file, pool, ids, observer);
     throw new InputError('the file is a snapshot, which is restored whole: leave out --kind');
   }
-  return withDateOrder(file, given, (options) => {
-    if (kind === 'posts') return importPosts(file, options, pool, pullAbove, observer);
-    if (kind === 'post-reactions') return importReactions(file, options, pool, reactions, observer);
-    if (kind === 'channel-follows') return importChannelFollows(file, options, pool, observer);
-    if (kind === 'list-members') return importListMembers(file, options, pool, observer);
-    return (kind === 'users' ? importUsers : importPairs)(file, options, pool, observer);
-  }).catch(async (error: unknown) => {
-    if (error instanceof InputError && isFollows(kind)) await refuseEditedSnapshot(file);
-    throw error;
+  return withFileTexts(ids, async (texts) => {
+    try {
+      const result = await withDateOrder(file, { ...given, texts }, (options) =>
+        importRows(file, options, destination, observer),
+      );
+      await texts?.storeIfLost(pool);
+      return result;
+    } catch (error) {
+      if (!(error instanceof InputError)) throw error;
+      if (isFollows(kind)) await refuseEditedSnapshot(file);
+      throw texts ? new InputError(await texts.inMessage(pool, error.message)) : error;
+    }
   });
 }

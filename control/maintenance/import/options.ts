@@ -1,6 +1,6 @@
 import { z } from 'zod';
+import { ID_RULE, parseAppId, type IdSort } from '../../store/ids/text.js';
 import { applicationKind, isApplicationKind } from '../../store/lists/kinds.js';
-import { parseId } from '../../store/lists/list.js';
 import {
   DATA_KINDS,
   isFollows,
@@ -10,6 +10,7 @@ import {
   nameOf,
 } from '../export/data-kind.js';
 import type { DataKind, PairKind } from '../export/data-kind.js';
+import type { FileTexts } from './file-texts.js';
 import { InputError, quote } from './input-error.js';
 import { isEncoding } from './text/decode.js';
 import { DIALECTS, isDatabase } from './text/dialect.js';
@@ -62,12 +63,9 @@ export const importQuery = z.strictObject({
   date_order: z.enum(['dmy', 'mdy']).optional(),
   reverse: flag,
   mirror: flag,
-  owner: z
-    .string()
-    .meta({ pattern: '^[0-9]{1,19}$' })
-    .refine((text) => parseId(text) !== undefined, 'expected an id from 0 to 2^63-1')
-    .transform(BigInt)
-    .optional(),
+  owner: z.string().optional(),
+  /** Whether the first row names the columns, where the file does not show it. */
+  header: z.enum(['yes', 'no']).optional(),
   separator: z
     .string()
     .transform((text) => SEPARATOR_NAMES.get(text) ?? text)
@@ -91,6 +89,7 @@ type Query = z.output<typeof importQuery>;
 
 const optionsOf = ({ kind, separator, time_column, date_order, skip_lines, ...others }: Query) => ({
   ...others,
+  header: others.header && others.header === 'yes',
   kind: parseKind(kind),
   separator: separator ?? (isDatabase(others.dialect) ? '\t' : undefined),
   timeColumn: time_column,
@@ -98,7 +97,20 @@ const optionsOf = ({ kind, separator, time_column, date_order, skip_lines, ...ot
   skipLines: Number(skip_lines),
 });
 
-export type ImportOptions = ReturnType<typeof optionsOf>;
+export type ImportOptions = ReturnType<typeof optionsOf> & {
+  /** The setting. */
+  ids: IdSort;
+  /** Under `ids=text`, where the readers leave the texts. */
+  texts?: FileTexts;
+};
+
+/** The number of `--owner`. */
+export function ownerOf({ owner, ids, texts }: ImportOptions): bigint | undefined {
+  if (owner === undefined) return undefined;
+  const id = parseAppId(ids, owner);
+  if (id === undefined) throw new InputError(`owner: expected ${ID_RULE[ids]}`);
+  return texts?.add(owner) ?? id;
+}
 
 function refuseMisplaced({ kind, ...options }: ImportOptions): void {
   const misplaced = {
@@ -113,6 +125,9 @@ function refuseMisplaced({ kind, ...options }: ImportOptions): void {
   }
   if (kind === 'posts' && options.timeColumn === 'none') {
     throw new InputError('--time-column none does not apply to posts, which need their times');
+  }
+  if (kind === 'posts' && options.header === false) {
+    throw new InputError('--header no does not apply to posts, which need one');
   }
   if (isDatabase(options.dialect) && options.separator !== '\t') {
     throw new InputError(`--dialect ${options.dialect} is tab-separated: leave out --separator`);
@@ -133,8 +148,9 @@ export function parseQuery<T>(schema: z.ZodType<T>, query: unknown): T {
 }
 
 /** Checks the query of POST /admin/import. */
-export function parseImportOptions(query: unknown): ImportOptions {
-  const options = optionsOf(parseQuery(importQuery, query));
+export function parseImportOptions(query: unknown, ids: IdSort = 'number'): ImportOptions {
+  const options = { ...optionsOf(parseQuery(importQuery, query)), ids };
+  ownerOf(options);
   refuseMisplaced(options);
   return options;
 }

@@ -86,7 +86,9 @@ export type DiffSummary = Omit<Summary, 'added' | 'existing'> &
   Record<'same' | 'missing' | 'extra' | 'withheld', number>;
 
 /** A pair's two ids, or a reaction's user, external id, kind and Skein id. */
-type Difference = (string | null)[];
+export type Difference = (string | null)[];
+
+export type ReportDiff = (side: 'missing' | 'extra', found: Difference[]) => Promise<void>;
 
 export type DiffLine = { missing: Difference } | { extra: Difference } | { summary: DiffSummary };
 

@@ -15,7 +15,7 @@ interface Course<Row> {
   /** It is closed at the end. */
   spool: Spool<Row>;
   /** Once every row is checked. */
-  beforeLoading?(): Promise<void>;
+  beforeLoading(rows: number): Promise<void> | undefined;
   commit(rows: Dated<Row>[]): Promise<Committed>;
 }
 
@@ -31,7 +31,7 @@ export async function loadRows<Row extends { time: number }>(
       for (const row of rows) spool.add(row);
       observer.progress({ phase: 'checking', rows: spool.count });
     }
-    await course.beforeLoading?.();
+    await course.beforeLoading(spool.count);
     const sorted = spool.sorted();
     const next = (): Dated<Row> => {
       const row = sorted.next().value as Row;

@@ -11,7 +11,7 @@ import { itemsOf, sameHash, textIn, type IdSort, type Texts } from './text.js';
 /** Enough for a timeline's page, whose external ids the module reads from the cache. */
 const MOST_FROM_CACHE = 256;
 /** A hash is this long all but once in 10^10 times. */
-const NUMBERS = /\b\d{10,19}\b/g;
+export const NUMBERS = /\b\d{10,19}\b/g;
 
 export const textKey = (owner: bigint): CacheKey => ({ kind: InnerKind.text, owner });
 

@@ -67,6 +67,7 @@ t.test('a bad snapshot is refused before anything is written', async (t) => {
     [snapshot + snapshot, /goes on after its trailer/],
     [snapshot.replace(/"schema":\d+/, '"schema":999'), /newer Skein.*Upgrade/],
     [snapshot.replace('"skein_snapshot":1', '"skein_snapshot":2'), /newer Skein/],
+    [snapshot.replace('"ids":"number"', '"ids":"text"'), /setting ids as "text"/],
     [snapshot, /leave out --kind/, { kind: 'posts' }],
   ]) {
     fits(t, (await restore(body, query)).error, new RegExp(`${cause.source}.*Nothing was written`));

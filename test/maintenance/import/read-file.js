@@ -8,6 +8,9 @@ import { openPosts } from '../../../dist/maintenance/import/posts/read.js';
 import { readReactions } from '../../../dist/maintenance/import/reactions/read.js';
 import { ReactionSpool } from '../../../dist/maintenance/import/reactions/spool.js';
 
+/** `ids` is the setting, and the rest the query. */
+const optionsOf = ({ ids, texts, ...query }) => ({ ...parseImportOptions(query, ids), texts });
+
 /** A byte source that hands the content over `step` bytes at a time. */
 export function sourceOf(content, step = 65536) {
   const bytes = Buffer.from(content);
@@ -18,7 +21,7 @@ export function sourceOf(content, step = 65536) {
 
 /** Reads a file as an import would, giving its pairs oldest first as "from>to from>to". */
 export async function readEdges(content, query = {}, step = undefined) {
-  const options = parseImportOptions(query);
+  const options = optionsOf(query);
   const records = await openRecords(sourceOf(content, step), options);
   const spool = spoolFor(records, 1024);
   try {
@@ -30,7 +33,7 @@ export async function readEdges(content, query = {}, step = undefined) {
 }
 
 export async function readPosts(content, query = {}, step = undefined) {
-  const options = parseImportOptions({ kind: 'posts', ...query });
+  const options = optionsOf({ kind: 'posts', ...query });
   const { posts: source, ...rest } = await openPosts(sourceOf(content, step), options);
   const posts = [];
   for await (const post of source) posts.push(post);
@@ -39,7 +42,7 @@ export async function readPosts(content, query = {}, step = undefined) {
 
 /** Gives each user as [id, screen name, name]. */
 export async function readUserRows(content, query = {}, step = undefined) {
-  const options = parseImportOptions({ kind: 'users', ...query });
+  const options = optionsOf({ kind: 'users', ...query });
   const records = await openRecords(sourceOf(content, step), options);
   const rows = [];
   for await (const users of readUsers(records)) {
@@ -50,7 +53,7 @@ export async function readUserRows(content, query = {}, step = undefined) {
 
 /** Gives each user as [id, protected, data]. */
 export async function readUserDetails(content, query = {}) {
-  const options = parseImportOptions({ kind: 'users', ...query });
+  const options = optionsOf({ kind: 'users', ...query });
   const rows = [];
   for await (const users of readUsers(await openRecords(sourceOf(content), options))) {
     rows.push(...users.map((user) => [Number(user.id), user.protected, user.data]));
@@ -60,7 +63,7 @@ export async function readUserDetails(content, query = {}) {
 
 /** Gives the reactions oldest first, each as "user external-id kind skein-id". */
 export async function readReactionRows(content, query = {}, runPairs = 4) {
-  const options = parseImportOptions({ kind: 'post-reactions', ...query });
+  const options = optionsOf({ kind: 'post-reactions', ...query });
   const records = await openRecords(sourceOf(content), options);
   const names = ['like', 'wow'];
   const spool = new ReactionSpool(spoolFor(records, runPairs), names);
@@ -77,7 +80,7 @@ export async function readReactionRows(content, query = {}, runPairs = 4) {
 
 /** Gives the rows of channel-follows or list-members, each as these fields. */
 export async function readFields(content, query, fields) {
-  const options = parseImportOptions(query);
+  const options = optionsOf(query);
   const read = query.kind === 'list-members' ? readMembers : readChannelFollows;
   const rows = [];
   for await (const batch of read(await openRecords(sourceOf(content), options), options))

@@ -7,6 +7,7 @@ import { readChannels } from '../../../social/channels/store.js';
 import { applyWrites } from '../../../social/writes/commit.js';
 import { valueOf } from '../../../store/log/commit.js';
 import type { Sql, SqlPool } from '../../../store/sql/pool.js';
+import type { FileTexts } from '../file-texts.js';
 import { InputError, quote } from '../input-error.js';
 import type { Observer } from '../report.js';
 import { RowSpool } from '../row-spool.js';
@@ -51,10 +52,11 @@ export class ChannelClaims {
     this.spool.add({ channel, closed, line, time: Number(channelId(channel)) });
   }
 
-  /** Refuses a file that disagrees with itself or with Skein. Then makes its closed channels. */
-  async settle(pool: SqlPool, rows: number, observer: Observer): Promise<void> {
+  /** Refuses a file that disagrees with itself or with Skein. Then stores its ids and makes its closed channels. */
+  async settle(pool: SqlPool, rows: number, observer: Observer, texts?: FileTexts): Promise<void> {
     let missing = 0;
     for await (const names of this.missingClosed(pool)) missing += names.length;
+    await texts?.settle(pool, rows, observer);
     if (missing === 0) return;
     observer.progress({ phase: 'loading', done: 0, total: rows });
     for await (const names of this.missingClosed(pool)) {

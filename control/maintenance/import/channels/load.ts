@@ -63,7 +63,7 @@ export async function importChannelFollows(
   const { usual } = await loadRows(records, observer, {
     batches: batches(),
     spool,
-    beforeLoading: () => claims.settle(pool, spool.count, observer),
+    beforeLoading: (rows) => claims.settle(pool, rows, observer, options.texts),
     async commit(rows) {
       const { value, ...commit } = await commitImported(pool, addFollows(rows));
       return { ...value, ...commit };

@@ -5,7 +5,6 @@ import { closedColumn } from '../columns/shapes.js';
 import { foldName } from '../columns/names.js';
 import { InputError } from '../input-error.js';
 import type { ImportOptions } from '../options.js';
-import { idOfCell } from '../text/ids.js';
 import type { Claim } from './claims.js';
 import { channelOfCell } from './names.js';
 
@@ -18,7 +17,7 @@ export function readChannelFollows(
   records: Records,
   options: ImportOptions,
 ): AsyncGenerator<ChannelFollowRow[]> {
-  const { layout, reading } = records;
+  const { ids, layout, reading } = records;
   // Even if --columns leaves it out, since without it a closed channel would be made open.
   const [, , chosen = -1] = layout.columns;
   const flagColumn = chosen >= 0 ? chosen : closedColumn(reading.header?.map(foldName) ?? []);
@@ -31,7 +30,7 @@ export function readChannelFollows(
     const closed = flagOfCell(cells[flagColumn], 'closed', line);
     return {
       line,
-      user: idOfCell(user.trim(), 'user id', line),
+      user: ids.required(ids.trim(user), 'user id', line),
       channel: channelOfCell(channel, line, closed),
       closed,
     };

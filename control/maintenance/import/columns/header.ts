@@ -1,12 +1,12 @@
 import { InputError, quote } from '../input-error.js';
 import type { ImportOptions } from '../options.js';
-import { looksNumeric } from '../text/ids.js';
+import { looksNumeric, UUID } from '../text/ids.js';
 import { isComment, type Row } from '../text/lines.js';
 import { BLANKS } from '../text/separator.js';
 import { foldName } from './names.js';
 import type { Shape } from './shapes.js';
 
-interface Top {
+export interface Top {
   header: Row | undefined;
   /** The index of the first row of data, well-formed or not. */
   start: number;
@@ -18,7 +18,7 @@ export const isCommentRow = ({ cells }: Row) =>
 export const filledWidth = (cells: string[]) => cells.findLastIndex(Boolean) + 1;
 
 /** Whether the row names the columns wanted, by --columns or by the kind's own words. */
-function namesColumns(cells: string[], shape: Shape, { columns }: ImportOptions): boolean {
+export function namesColumns(cells: string[], shape: Shape, { columns }: ImportOptions): boolean {
   const names = cells.map(foldName);
   const wanted = columns?.filter((column) => column && !/^\d+$/.test(column)) ?? [];
   if (wanted.length > 0) return wanted.every((name) => names.includes(foldName(name)));
@@ -34,7 +34,7 @@ function splitNames(text: string): string[] {
 }
 
 /** Reads a row as a header over `width` columns. It may be a comment, or separated otherwise. */
-function asHeader(row: Row, width: number, separator: string): Row | undefined {
+export function asHeader(row: Row, width: number, separator: string): Row | undefined {
   const comment = isCommentRow(row);
   const [first = '', ...others] = row.cells;
   let cells = [comment ? first.replace(/^[#%/]+\s*/, '') : first, ...others];
@@ -50,9 +50,21 @@ function asHeader(row: Row, width: number, separator: string): Row | undefined {
 /** Whether a row above the first good one could be a damaged row of data. */
 function mayBeData(cells: string[], width: number): boolean {
   const filled = cells.filter(Boolean);
-  if (/^\W?\d/.test(filled[0] ?? '')) return true;
+  if (/^\W?\d/.test(filled[0] ?? '') || UUID.test(filled[0] ?? '')) return true;
   if (filled.length === 1) return /^\S*\d\S*(?:\s+\d+)*$|^\S+[,;|\t]\s*\d+$/.test(filled[0] ?? '');
   return filled.length <= width && filled.some(looksNumeric);
+}
+
+/** Where --header says. A comment may be the header or come before it, so it is refused. */
+export function topAsTold(
+  [first]: Row[],
+  hasHeader: boolean,
+  isComment: (row: Row) => boolean,
+): Top {
+  if (!hasHeader || !first) return { header: undefined, start: 0 };
+  if (!isComment(first)) return { header: first, start: 1 };
+  const cure = `take off its mark, or pass --skip-lines ${first.line}`;
+  throw new InputError(`--header yes takes the first row, which is a comment; ${cure}`, first.line);
 }
 
 /**
@@ -86,7 +98,7 @@ export function findTop(rows: Row[], separator: string, shape: Shape, options: I
     const { line, cells } = candidates.find(isWide) ?? candidates[0];
     throw new InputError(
       `${quote(cells.join(separator))} is neither a known header nor followed by rows with ids; ` +
-        `expected ${shape.fields.join(', ')}, with ids in digits`,
+        `expected ${shape.fields.join(', ')}, with ids in digits, as the setting ids is number`,
       line,
     );
   }

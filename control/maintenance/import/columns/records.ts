@@ -2,19 +2,23 @@ import { isFollows } from '../../export/data-kind.js';
 import { InputError } from '../input-error.js';
 import type { ImportOptions } from '../options.js';
 import type { Skipped } from '../report.js';
+import { idReader } from '../text/app-ids.js';
 import { csvRows } from '../text/csv-rows.js';
 import { databaseRows, isDatabase, isNull, isQuotedAsCsv } from '../text/dialect.js';
 import { jsonRows } from '../text/json-objects.js';
 import type { Row } from '../text/lines.js';
-import { openTable, tableOf, type Table } from '../text/table.js';
+import { guessSeparator } from '../text/separator.js';
+import { HEAD_LINES, openTable, tableOf, type Table } from '../text/table.js';
 import { openText, type TextFile } from '../text/text-file.js';
+import { guessTextSeparator } from '../text/text-separator.js';
 import type { ByteSource } from '../text/unpack.js';
 import { readBanner } from './banner.js';
-import { findTop, isCommentRow } from './header.js';
+import { findTop, isCommentRow, namesColumns, topAsTold } from './header.js';
 import { hidingColumns, protectingColumns } from './hidden.js';
 import { checkWidthByHeader, planLayout, widthCheckByRow, type Layout } from './layout.js';
 import { foldName, repeatsHeader, unescaper, unreadColumns } from './names.js';
 import { shapeOf, type Shape } from './shapes.js';
+import { TextTop } from './text-top.js';
 
 export type Records = Awaited<ReturnType<typeof openRecords>>;
 
@@ -24,8 +28,22 @@ function readTable(file: TextFile, shape: Shape, options: ImportOptions): Promis
   const lines = file.lines(skipLines);
   if (file.isExport) return tableOf(csvRows(lines, ','), ',');
   if (isDatabase(dialect)) return tableOf(databaseRows(lines, dialect), '\t');
+  const areText = options.ids === 'text';
   const isHeader = (cells: string[]) => shape.match(cells.map(foldName)) !== undefined;
-  return openTable(lines, options.separator, shape.ids, isHeader);
+  const guess = (top: string[]) =>
+    areText
+      ? guessTextSeparator(top, shape.required, (cells) => namesColumns(cells, shape, options))
+      : guessSeparator(top.slice(-HEAD_LINES), shape.ids, isHeader);
+  const manner = { keepsQuoted: areText, hasComments: !areText || !dialect };
+  return openTable(lines, options.separator, guess, manner);
+}
+
+/** As text, `true` or `{"$oid":"5f1d"}` would pass for an id. */
+function refuseCompoundIds({ compound, line }: Row, { fields, ids }: Shape, { columns }: Layout) {
+  const isWrong = (field: string, at: number) =>
+    (at < ids || field === 'member') && compound?.includes(columns[at] ?? -1);
+  const field = compound && fields.find(isWrong);
+  if (field) throw new InputError(`the ${field} is neither a string nor a number`, line);
 }
 
 /** `others` are columns that are read, though no field is in them. */
@@ -59,17 +77,24 @@ export async function openRecords(bytes: ByteSource, options: ImportOptions) {
   const shape = shapeOf(options);
   const file = await openText(bytes, options);
   const { encoding, isJson: json } = file;
-  const { separator, head, rest } = await readTable(file, shape, options);
+  const table = await readTable(file, shape, options);
+  const { separator, head, rest } = table;
   if (head.length === 0) throw new InputError('the file is empty');
 
+  const isExact = json || file.isExport || options.dialect !== undefined;
   const { isGraph, symmetric, size } = readBanner(head);
+  const areText = options.ids === 'text';
+  // The formats for graphs have their comments and no header, whatever the ids.
+  const textTop = areText && !isGraph ? new TextTop(table, shape, options, isExact) : undefined;
+  const hasMark = (row: Row) => !json && (textTop?.hasMark(row) ?? isCommentRow(row));
+  const hasHeader = json || (areText && file.isExport) || options.header;
   const { header, start } = size
     ? { header: undefined, start: head.indexOf(size.row) + 1 }
-    : json
-      ? { header: head[0], start: 1 }
-      : findTop(head, separator, shape, options);
+    : hasHeader !== undefined
+      ? topAsTold(head, hasHeader, hasMark)
+      : (textTop?.find() ?? findTop(head, separator, shape, options));
   const top = head.slice(start);
-  const first = top.find((row) => !isCommentRow(row));
+  const first = top.find((row) => !hasMark(row));
   const layout = planLayout(header, first, shape, options);
   const plain = layout.columns.slice(0, shape.ids).filter((column) => column >= 0);
   const text = layout.columns.slice(shape.ids);
@@ -90,8 +115,9 @@ export async function openRecords(bytes: ByteSource, options: ImportOptions) {
     cells.length === names.length &&
     plain.every((column) => /^\d+$/.test(cells[column] ?? ''));
   function isData(row: Row): boolean {
-    if (isCommentRow(row) && !isValue(row)) return false;
+    if (textTop?.isComment(row) ?? (isCommentRow(row) && !isValue(row))) return false;
     if (header && repeatsHeader(row.cells, names)) return false;
+    textTop?.refuseLateHeader(row);
     if (header) checkWidthByHeader(row, names.length);
     else checkWidth?.(row);
     return true;
@@ -110,6 +136,8 @@ export async function openRecords(bytes: ByteSource, options: ImportOptions) {
       : escapes.unescape(cells),
   });
 
+  const needsCleaning = text.length > 0 || (areText && escapes.column !== -1);
+
   async function* batches() {
     let count = 0;
     for (const source of [[top], rest]) {
@@ -118,8 +146,9 @@ export async function openRecords(bytes: ByteSource, options: ImportOptions) {
         const data: Row[] = [];
         try {
           for (const row of rows) {
-            if ((json || isData(row)) && isShown(row))
-              data.push(text.length > 0 ? cleaned(row) : row);
+            if (!(json || isData(row)) || !isShown(row)) continue;
+            if (areText) refuseCompoundIds(row, shape, layout);
+            data.push(needsCleaning ? cleaned(row) : row);
           }
         } finally {
           yield data;
@@ -141,5 +170,6 @@ export async function openRecords(bytes: ByteSource, options: ImportOptions) {
   const reading = { encoding, separator, header: header?.cells ?? null, ...described, mirrored };
   // Nothing but their order says what the columns are.
   const isBare = !header && !options.columns && !isGraph;
-  return { reading, shape, layout, isBare, protection, skipped, batches: batches() };
+  const ids = idReader(options, { isExact: isExact || escapes.column !== -1, separator });
+  return { reading, ids, shape, layout, isBare, protection, skipped, batches: batches() };
 }

@@ -94,6 +94,7 @@ export async function importListMembers(
   const { usual, over_limit, private_members } = await loadRows(records, observer, {
     batches: readMembers(records, options),
     spool: new RowSpool<MemberRow>(spoolFor(records)),
+    beforeLoading: (rows) => options.texts?.settle(pool, rows, observer),
     commit: (rows) => commitChunk(pool, rows),
   });
   const skipped = {

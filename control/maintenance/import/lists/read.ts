@@ -8,7 +8,7 @@ import { readRows } from '../columns/row-times.js';
 import { InputError, quote } from '../input-error.js';
 import type { ImportOptions } from '../options.js';
 import { textOfCell } from '../text/cells.js';
-import { idOfCell, optionalIdOfCell } from '../text/ids.js';
+import { optionalIdOfCell } from '../text/ids.js';
 
 export interface MemberRow {
   owner: bigint;
@@ -42,13 +42,14 @@ export const readMembers = (
 ): AsyncGenerator<MemberRow[]> =>
   readRows(records, options, (fields, { line }) => {
     const [owner = '', name = '', member = '', mode = '', description = '', namesake = ''] = fields;
+    const { ids } = records;
     if (name.trim() === '') throw new InputError("the list's name is missing", line);
     return {
-      owner: idOfCell(owner.trim(), 'owner id', line),
+      owner: ids.required(ids.trim(owner), 'owner id', line),
       name: textOfCell(name, 'name', LONGEST_LIST_NAME, line),
       namesake: namesakeOf(namesake, line),
       description: textOfCell(description, 'description', LONGEST_DESCRIPTION, line),
       isPublic: isPublicMode(mode, line),
-      member: optionalIdOfCell(member.trim(), 'member id', line),
+      member: ids.optional(ids.trim(member), 'member id', line),
     };
   });

@@ -57,6 +57,7 @@ export async function importPairs(
     const { rows, self_loops } = await readPairs(records, options, spool, (checked) =>
       observer.progress({ phase: 'checking', rows: checked }),
     );
+    await options.texts?.settle(pool, spool.count, observer);
     // The largest imports have a way of their own. Any other kind is written as the API would.
     const inBulk = isFollows(kind) || isIdList(kind);
     const { probes, partedByBlock } = ruleOf(kind);

@@ -1,9 +1,13 @@
+import type { IdSort } from '../../../store/ids/text.js';
 import { InputError } from '../input-error.js';
 import type { Row } from '../text/lines.js';
 
 const LARGEST_WEIGHT = 10;
 /** 1973, in seconds. */
 const EARLIEST_TIME = 1e8;
+/** A date, a Unix time, a weight or a flag. */
+const SURELY_NO_ID =
+  /^(?:|\d{1,4}[-/.]\d\d?[-/.]\d{1,4}(?:[T ,].*)?|\d{10}(?:\d{3})?|-?(?:10|\d)|-?\d*\.\d+|t|f|true|false|NULL|\\N)$/i;
 
 /**
  * Watches a file with no header for a table's own row ids before the two ids, which would pass
@@ -20,7 +24,13 @@ export class RowIdCheck {
   private smallestThird = Infinity;
   private largestThird = 0;
 
+  /** A row's own id that is text need not count up, so any third column of ids raises the doubt. */
+  private withThirdId: Row | undefined;
+
+  constructor(private readonly sort: IdSort) {}
+
   see(row: Row): void {
+    if (this.sort === 'text' && !SURELY_NO_ID.test(row.cells[2] ?? '')) this.withThirdId ??= row;
     if (!this.possible) return;
     const { cells } = row;
     this.possible = /^\d+$/.test(cells[2] ?? '');
@@ -36,6 +46,11 @@ export class RowIdCheck {
   }
 
   end(fields: string[]): void {
+    const cure = `pass --columns 2,3 if the next two are the ${fields.join(' and the ')}, or else --columns 1,2`;
+    if (this.withThirdId) {
+      const cause = "three columns could be ids, and the first a table's row ids";
+      throw new InputError(`${cause}; ${cure}`, this.withThirdId.line);
+    }
     const { first, rows, smallestThird } = this;
     if (!this.possible || !first || rows < 2) return;
     // A table's updated rows are out of order. A few rows rise by chance, but not in small steps.
@@ -45,8 +60,7 @@ export class RowIdCheck {
     const isTime = smallestThird >= Math.max(EARLIEST_TIME, 10 * this.largestSecond);
     if (!countsUp || isWeight || isTime) return;
     throw new InputError(
-      "the first of three columns of ids only counts up, as a table's row ids do; " +
-        `pass --columns 2,3 if the next two are the ${fields.join(' and the ')}, or else --columns 1,2`,
+      `the first of three columns of ids only counts up, as a table's row ids do; ${cure}`,
       first.line,
     );
   }

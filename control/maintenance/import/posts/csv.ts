@@ -11,6 +11,7 @@ import { databaseRows, isDatabase, isNull, isQuotedAsCsv } from '../text/dialect
 import type { Lines } from '../text/lines.js';
 import type { TextFile } from '../text/text-file.js';
 import {
+  APP_ID_FIELDS,
   describePlaces,
   faultOfPlaces,
   FIELDS,
@@ -42,8 +43,11 @@ async function findHeader(source: AsyncIterable<Lines>, options: ImportOptions) 
         const names = namesIn(text, separator);
         const places = placeFields(names, options);
         const fault = faultOfPlaces(places, requiredFields(options));
-        // Columns chosen by number fit any row, but a header holds no id.
-        const isData = /^\d+$/.test(names[places.author] ?? '');
+        // Columns chosen by number fit any row, but a header holds no id, nor a time.
+        const isData =
+          options.ids === 'text'
+            ? /^\d|\d{4}/.test(names[places.time] ?? '')
+            : /^\d+$/.test(names[places.author] ?? '');
         if (!fault && !isData) return { line, separator, names, places };
         if (filledWidth(names) <= (nearest?.width ?? 0)) continue;
         const cause = `posts need a header, and in ${quote(text)} ${fault ?? 'the author is an id'}`;
@@ -84,6 +88,8 @@ export async function* readCsv(
   const unread = unreadColumns(names, [...taken, ...hiding.columns, escapes.column]);
   if (places.text === -1) refuseLostText(unread[0], options);
   Object.assign(reading, { separator, header: names, columns: describePlaces(places), unread });
+  // As a text, NULL is a word. As a text id, it depends on the dialect.
+  const keepsNull = ['text', ...(options.ids === 'text' ? APP_ID_FIELDS : [])];
   for await (const rows of await rowsBelow(header, file, options)) {
     for (const { line, cells: written } of rows) {
       const cells = escapes.unescape(written);
@@ -93,7 +99,7 @@ export async function* readCsv(
       const values: PostRecord['values'] = {};
       for (const field of FIELDS) {
         const cell = cells[places[field]];
-        if (field === 'text' || !isNull(cell)) values[field] = cell;
+        if (keepsNull.includes(field) || !isNull(cell)) values[field] = cell;
       }
       yield { line, values };
     }

@@ -27,6 +27,8 @@ export const FIELDS = [
 
 export type Field = (typeof FIELDS)[number];
 
+export const APP_ID_FIELDS: readonly Field[] = ['author', 'external_id', 'reply_to', 'repost_of'];
+
 /** They say who sees a post, so they are found by name even where --columns leaves them out. */
 const PLACING: readonly Field[] = ['channels', 'channels_only', 'closed_channel'];
 

@@ -127,7 +127,7 @@ export async function importPosts(
       observer.progress({ phase: 'checking', rows: spool.rows });
     }
     spool.finish();
-    await claims.settle(pool, spool.count, observer);
+    await claims.settle(pool, spool.count, observer, options.texts);
     const counts = await load(pool, pullAbove, spool, claims.anyClosed || answersClosed, observer);
     return summarize('posts', notes, { rows: spool.rows, ...counts });
   } finally {

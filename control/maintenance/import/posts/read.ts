@@ -3,17 +3,19 @@ import { MOST_CHANNELS } from '../../../social/channels/names.js';
 import { createdMs, LARGEST_DATA, LONGEST_TEXT } from '../../../social/posts/post.js';
 import { channelOfCell, channelsOfCell } from '../channels/names.js';
 import { flagOfCell } from '../columns/hidden.js';
+import { unescaper } from '../columns/names.js';
 import { InputError, quote } from '../input-error.js';
 import type { ImportOptions } from '../options.js';
 import type { Notes } from '../report.js';
+import { idReader, type IdReader } from '../text/app-ids.js';
 import { textOfCell } from '../text/cells.js';
-import { idOfCell, optionalIdOfCell } from '../text/ids.js';
+import { optionalIdOfCell } from '../text/ids.js';
 import { dataOfCell } from '../text/own-json.js';
 import { openText } from '../text/text-file.js';
 import { DISGUISED_DATE, parseTime, unclearTime } from '../text/times.js';
 import type { ByteSource } from '../text/unpack.js';
 import { readCsv } from './csv.js';
-import type { PostRecord } from './fields.js';
+import { APP_ID_FIELDS, type PostRecord } from './fields.js';
 import { readJson } from './json.js';
 
 /**
@@ -100,18 +102,21 @@ function readChannels({ values, line }: PostRecord, post: PostRow): void {
   }
 }
 
-function readPost(record: PostRecord, options: ImportOptions): PostRow {
+function readPost(record: PostRecord, options: ImportOptions, ids: IdReader): PostRow {
   const { line, values } = record;
   const post: PostRow = {
     line,
-    author: idOfCell(values.author?.trim(), 'author', line),
+    author: ids.required(ids.trim(values.author), 'author', line),
     time: readTime(record, options),
     text: textOfCell(values.text ?? '', 'text', LONGEST_TEXT, line),
     data: dataOfCell(values.data, LARGEST_DATA, line),
     embedded: record.embedded,
   };
   for (const name of ID_NAMES) {
-    post[name] = optionalIdOfCell(values[ID_FIELDS[name]]?.trim(), ID_FIELDS[name], line);
+    const field = ID_FIELDS[name];
+    post[name] = APP_ID_FIELDS.includes(field)
+      ? ids.optional(ids.trim(values[field]), field, line)
+      : optionalIdOfCell(values[field]?.trim(), field, line);
   }
   const { skeinId } = post;
   if (skeinId === 0n || (skeinId && createdMs(skeinId) !== msOf(post))) {
@@ -136,7 +141,16 @@ export async function openPosts(bytes: ByteSource, options: ImportOptions) {
   const records = (file.isJson ? readJson : readCsv)(file, options, notes);
 
   async function* posts(): AsyncGenerator<PostRow> {
-    for await (const record of records) yield readPost(record, options);
+    let ids: IdReader | undefined;
+    for await (const record of records) {
+      // The header is known by the first record.
+      const { header, separator } = notes.reading;
+      ids ??= idReader(options, {
+        isExact: file.isJson || !!options.dialect || unescaper(header ?? []).column !== -1,
+        separator,
+      });
+      yield readPost(record, options, ids);
+    }
   }
   return { ...notes, records, posts: posts() };
 }

@@ -3,10 +3,10 @@ import { slices } from '../../../base/concurrency/batcher.js';
 import { reactorsKind } from '../../../social/reactions/reactions.js';
 import { shownAccountsSql } from '../../../social/visibility/accounts.js';
 import type { Sql } from '../../../store/sql/pool.js';
-import { fixMoment, jsonLines, type Emit } from '../../export/long-read.js';
+import { fixMoment } from '../../export/long-read.js';
 import { scanReactions } from '../../export/reactions.js';
 import { scanTable } from '../../export/scan.js';
-import type { DiffLine } from '../report.js';
+import type { Difference, ReportDiff } from '../report.js';
 import type { ReactionRow } from './read.js';
 import { findTargets } from './targets.js';
 
@@ -43,8 +43,12 @@ const IS_EXTRA =
 
 const orNull = (id: string): string | null => (id === NONE ? null : id);
 
-/** Emits each difference as an export's first four columns. */
-export async function diffReactions(sql: Sql, batches: AsyncIterable<ReactionRow[]>, emit: Emit) {
+/** Reports each difference as an export's first four columns. */
+export async function diffReactions(
+  sql: Sql,
+  batches: AsyncIterable<ReactionRow[]>,
+  report: ReportDiff,
+) {
   const counts = { rows: 0, self_loops: 0, same: 0, missing: 0, extra: 0, withheld: 0 };
   await sql.run(CREATE_STAGE);
   await fixMoment(sql);
@@ -57,21 +61,21 @@ export async function diffReactions(sql: Sql, batches: AsyncIterable<ReactionRow
   type Staged = [string, Buffer, string, string, 'same' | 'missing' | 'withheld'];
   const staged = { table: 'diff_reactions', key, columns: [...key, VERDICT] };
   for await (const rows of scanTable<Staged>(sql, staged)) {
-    const lines: DiffLine[] = [];
+    const missing: Difference[] = [];
     for (const [post, kind, user, externalId, found] of rows) {
       counts[found]++;
       if (found !== 'missing') continue;
-      lines.push({ missing: [user, orNull(externalId), kind.toString('latin1', 1), orNull(post)] });
+      missing.push([user, orNull(externalId), kind.toString('latin1', 1), orNull(post)]);
     }
-    await emit(jsonLines(lines));
+    await report('missing', missing);
   }
 
   for await (const reactions of scanReactions(sql, IS_EXTRA)) {
     counts.extra += reactions.length;
-    const lines = reactions.map(({ user, post, name }): DiffLine => {
-      return { extra: [user, post.externalId?.toString() ?? null, name, String(post.id)] };
+    const extra = reactions.map(({ user, post, name }): Difference => {
+      return [user, post.externalId?.toString() ?? null, name, String(post.id)];
     });
-    await emit(jsonLines(lines));
+    await report('extra', extra);
   }
   return counts;
 }

@@ -85,6 +85,7 @@ export async function importReactions(
   const { usual, missing_posts, blocked } = await loadRows(records, observer, {
     batches: readReactions(records, options, names),
     spool: new ReactionSpool(spoolFor(records), names),
+    beforeLoading: (rows) => options.texts?.settle(pool, rows, observer),
     commit: (rows) => commitChunk(pool, rows),
   });
   return summarize(options.kind, records, { ...usual, missing_posts, blocked });

@@ -3,7 +3,7 @@ import type { Records } from '../columns/records.js';
 import { readRows } from '../columns/row-times.js';
 import { InputError, quote } from '../input-error.js';
 import type { ImportOptions } from '../options.js';
-import { idOfCell, optionalIdOfCell } from '../text/ids.js';
+import { optionalIdOfCell } from '../text/ids.js';
 
 /** It has at least one of its post's two ids. */
 export interface ReactionRow {
@@ -22,9 +22,11 @@ export const readReactions = (
   names: readonly string[],
 ): AsyncGenerator<ReactionRow[]> =>
   readRows(records, options, (fields, { line }) => {
-    const [reactor, external, kind = '', skein] = fields.map((cell) => cell?.trim());
-    const user = idOfCell(reactor, 'user id', line);
-    const externalId = optionalIdOfCell(external, 'external_id', line);
+    const { ids } = records;
+    const [reactor, external] = fields.map(ids.trim);
+    const [kind = '', skein] = fields.slice(2).map((cell) => cell?.trim());
+    const user = ids.required(reactor, 'user id', line);
+    const externalId = ids.optional(external, 'external_id', line);
     const skeinId = optionalIdOfCell(skein, 'skein_id', line);
     if ((externalId ?? skeinId) === undefined) {
       throw new InputError('the post is missing: give its external_id or its skein_id', line);

@@ -3,9 +3,10 @@ import { createHash } from 'node:crypto';
 import { z } from 'zod';
 import { SNAPSHOT_FORMAT } from '../../export/snapshot.js';
 import type { Column } from '../../export/tables.js';
+import type { IdSort } from '../../../store/ids/text.js';
 import { RENAMED_COLUMNS } from '../../../store/sql/migrations/012-reactions-and-notifications.js';
 import { SCHEMA_VERSION } from '../../../store/sql/migrations/migrate.js';
-import { InputError } from '../input-error.js';
+import { InputError, quote } from '../input-error.js';
 import { decodeFile, withLf } from '../text/decode.js';
 import { splitLines } from '../text/lines.js';
 import { firstBytes, unpack, type ByteSource } from '../text/unpack.js';
@@ -27,7 +28,11 @@ const LONGEST_LINE = 48 << 20;
 const PIECE_CHARACTERS = 300_000;
 const VALUE = { integer: /^-?\d{1,20}$/, bytes: /^[^\u0100-\uffff]*$/, text: /^/ };
 
-const headerSchema = z.object({ skein_snapshot: z.int().min(1), schema: z.int().min(1) });
+const headerSchema = z.object({
+  skein_snapshot: z.int().min(1),
+  schema: z.int().min(1),
+  ids: z.string().default('number'),
+});
 const sectionSchema = z.object({
   table: z.string(),
   columns: z.array(z.object({ name: z.string(), type: z.enum(['integer', 'text', 'bytes']) })),
@@ -66,10 +71,16 @@ function parseLine(text: string, line: number): unknown {
 }
 
 /** Gives the schema's version. */
-function checkHeader(value: unknown): number {
+function checkHeader(value: unknown, sort: IdSort): number {
   const { data } = headerSchema.safeParse(value);
   if (!data) throw damaged('the header names no format and schema', 1);
-  if (data.skein_snapshot <= SNAPSHOT_FORMAT && data.schema <= SCHEMA_VERSION) return data.schema;
+  if (data.skein_snapshot <= SNAPSHOT_FORMAT && data.schema <= SCHEMA_VERSION) {
+    if (data.ids === sort) return data.schema;
+    throw new InputError(
+      `the snapshot was made with the setting ids as ${quote(data.ids)}, and here it is ${quote(sort)}. ` +
+        'Restore it into a new database with the same setting. To change the sort, export each kind there and import the files',
+    );
+  }
   throw new InputError(
     `the snapshot is from a newer Skein (format ${data.skein_snapshot}, schema ${data.schema}; ` +
       `this one has format ${SNAPSHOT_FORMAT}, schema ${SCHEMA_VERSION}). Upgrade Skein`,
@@ -104,7 +115,7 @@ function checkTrailer(value: unknown, counts: Map<string, number>, digest: strin
 }
 
 /** The pieces can be trusted only once the last has been read without an error. */
-export async function* readSnapshot(file: ByteSource): AsyncGenerator<Piece> {
+export async function* readSnapshot(file: ByteSource, sort: IdSort): AsyncGenerator<Piece> {
   const { verbatim } = await decodeFile(file);
   const digest = createHash('sha256');
   const counts = new Map<string, number>();
@@ -122,7 +133,7 @@ export async function* readSnapshot(file: ByteSource): AsyncGenerator<Piece> {
         characters = 0;
       }
       if (line === 1) {
-        schema = checkHeader(value);
+        schema = checkHeader(value, sort);
       } else if (Array.isArray(value)) {
         if (piece && fits(value, piece.columns)) piece.rows.push(value);
         else throw damaged("the row does not fit its table's columns", line);

@@ -2,6 +2,8 @@ import mysql from 'mysql2';
 import { drawHistory } from '../../../store/cache/history.js';
 import { readSite, saveCacheState } from '../../../store/cache/site.js';
 import { regenerated } from '../../../store/cache/nodes/state.js';
+import { storeTexts } from '../../../store/ids/table.js';
+import type { IdSort } from '../../../store/ids/text.js';
 import { lockLog } from '../../../store/log/log.js';
 import { describeTable, IN_SNAPSHOT, quoted, type Column } from '../../export/tables.js';
 import type { Sql, SqlPool } from '../../../store/sql/pool.js';
@@ -12,6 +14,9 @@ import type { Observer, Restored } from '../report.js';
 import type { ByteSource } from '../text/unpack.js';
 import { readSnapshot, type Piece } from './read.js';
 
+/** A write that changes nothing, or is refused, may leave rows here. */
+const TEXT_IDS = 'text_ids';
+
 async function refuseUnlessEmpty(sql: Sql): Promise<void> {
   const refusal = (what: string) =>
     new InputError(
@@ -19,7 +24,7 @@ async function refuseUnlessEmpty(sql: Sql): Promise<void> {
         'Use a new database, or `skein up --empty` in a new directory',
     );
   for (const [table, { only, where = 'TRUE' }] of IN_SNAPSHOT) {
-    if (only) continue;
+    if (only || table === TEXT_IDS) continue;
     const rows = await sql.rows(`SELECT 1 FROM ${table} WHERE ${where} LIMIT 1`);
     if (rows.length > 0) throw refusal(`it has rows in ${table}`);
   }
@@ -36,13 +41,18 @@ function refuseUnknown({ table, columns }: Piece, known: Column[] | undefined): 
   }
 }
 
-async function check(file: ByteSource, sql: Sql, observer: Observer): Promise<Restored> {
+async function check(
+  file: ByteSource,
+  sql: Sql,
+  sort: IdSort,
+  observer: Observer,
+): Promise<Restored> {
   const known = new Map<string, Column[]>();
   for (const table of IN_SNAPSHOT.keys()) {
     known.set(table, (await describeTable(sql, table)).columns);
   }
   const summary: Restored = { kind: 'snapshot', rows: 0, tables: {} };
-  for await (const piece of readSnapshot(file)) {
+  for await (const piece of readSnapshot(file, sort)) {
     const { table, rows } = piece;
     refuseUnknown(piece, known.get(table));
     summary.tables[table] = (summary.tables[table] ?? 0) + rows.length;
@@ -68,6 +78,15 @@ function insertion({ table, columns, rows }: Piece): string {
   return `INSERT INTO ${table} (${names.join()}) VALUES ${values.join()} ${overwrite}`;
 }
 
+/** Those that are there stay, since a write that waits for the restore may count on them. */
+async function addTexts(sql: Sql, { columns, rows }: Piece): Promise<void> {
+  const at = columns.findIndex(({ name }) => name === 'text');
+  const texts = rows.map((row) => Buffer.from(row[at] ?? '', 'latin1').toString());
+  const [refused] = await storeTexts(sql, texts);
+  if (refused === undefined) return;
+  throw new Error(`another id has the hash of ${quote(refused)} here: use a new database`);
+}
+
 /**
  * In the restore's own transaction, so that no crash leaves cached empty lists in force. A site with
  * no name goes on from the restored place in the log. The others leap when they see the history.
@@ -90,17 +109,19 @@ async function dropCachedValues(sql: Sql): Promise<void> {
 export async function restoreSnapshot(
   file: ByteSource,
   pool: SqlPool,
+  sort: IdSort,
   observer: Observer,
 ): Promise<Restored> {
   await refuseUnlessEmpty(pool);
-  const summary = await check(file, pool, observer);
+  const summary = await check(file, pool, sort, observer);
   await pool.transaction(async (sql) => {
     await refuseUnlessEmpty(sql);
     await sql.run('DELETE FROM lists WHERE version = 0');
     let [done, schema] = [0, SCHEMA_VERSION];
     observer.progress({ phase: 'loading', done, total: summary.rows });
-    for await (const piece of readSnapshot(file)) {
-      if (piece.rows.length > 0) await sql.run(insertion(piece));
+    for await (const piece of readSnapshot(file, sort)) {
+      if (piece.table === TEXT_IDS) await addTexts(sql, piece);
+      else if (piece.rows.length > 0) await sql.run(insertion(piece));
       schema = piece.schema;
       done += piece.rows.length;
       observer.progress({ phase: 'loading', done, total: summary.rows });

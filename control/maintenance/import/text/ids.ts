@@ -5,7 +5,8 @@ const DIGITS = /^\d{1,40}$/;
 // How spreadsheets mark a number as text, and how data frames print a small whole number.
 const WRAPPED = /^(?:="(\d{1,40})"|'(\d{1,40})'?|(\d{1,15})\.00?)$/;
 /** How data frames and databases write a missing number. */
-const NO_ID = /^(?:|n\/?a|nan|none|null|\\N)$/i;
+export const NO_ID = /^(?:|n\/?a|nan|none|null|\\N)$/i;
+export const UUID = /^\{?[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}\}?$/i;
 
 /** Whether a cell was meant as a number, well-formed or not. */
 export function looksNumeric(cell: string): boolean {
@@ -31,7 +32,11 @@ function faultOf(cell: string): string {
   if (/^\d+\.0+$/.test(cell)) {
     return 'was saved as a floating-point number and may be rounded; export the column as text';
   }
-  return 'is not an id: expected a whole number from 0 to 2^63-1';
+  const fault = 'is not an id: expected a whole number from 0 to 2^63-1';
+  const isText = UUID.test(cell) || (/\p{L}/u.test(cell) && !NO_ID.test(cell));
+  return isText
+    ? `${fault}; for ids such as UUIDs, start a new database with the setting ids=text`
+    : fault;
 }
 
 export function idOfCell(cell: string | undefined, field: string, line: number): bigint {

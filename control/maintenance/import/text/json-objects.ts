@@ -1,4 +1,4 @@
-import { parse, stringify } from 'lossless-json';
+import { LosslessNumber, parse, stringify } from 'lossless-json';
 import { messageOf } from '../../../base/errors.js';
 import { InputError, quote } from '../input-error.js';
 import { inBatches, MAX_ROW_LENGTH, type Row } from './lines.js';
@@ -99,6 +99,16 @@ export function parseObject({ text, line }: ObjectText): Record<string, unknown>
 export const cellOf = (value: unknown): string =>
   typeof value === 'string' ? value : value === null ? '' : (stringify(value) ?? '');
 
+const isCompound = (value: unknown): boolean =>
+  value != null && typeof value !== 'string' && !(value instanceof LosslessNumber);
+
+function rowOf(values: unknown[], line: number): Row {
+  const row: Row = { line, cells: values.map(cellOf) };
+  if (values.some(isCompound))
+    row.compound = values.flatMap((one, at) => (isCompound(one) ? at : []));
+  return row;
+}
+
 /** Reads JSON objects as a table, whose header is the keys of the first objects. */
 export async function* jsonRows(text: AsyncIterable<string>, skip: number): AsyncGenerator<Row[]> {
   async function* parsed() {
@@ -110,7 +120,11 @@ export async function* jsonRows(text: AsyncIterable<string>, skip: number): Asyn
     if (!header) yield [{ line: objects[0]?.[1] ?? 1, cells: (header = keys) }];
     yield objects.map(([object, line]) => {
       const late = Object.keys(object).find((key) => !keys.includes(key));
-      if (late === undefined) return { line, cells: keys.map((key) => cellOf(object[key])) };
+      if (late === undefined)
+        return rowOf(
+          keys.map((key) => object[key]),
+          line,
+        );
       const cure = 'give it in the first object too, if only as null';
       throw new InputError(`the key ${quote(late)} is new here; ${cure}`, line);
     });

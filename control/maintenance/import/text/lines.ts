@@ -12,6 +12,8 @@ export interface Row {
   line: number;
   /** Unquoted. A table of ids also trims them. */
   cells: string[];
+  /** In JSON, the columns whose value is neither a string, a number nor null. */
+  compound?: number[];
 }
 
 /** The last batch may be short. */

@@ -5,14 +5,15 @@ import { isComment } from './lines.js';
 export const BLANKS = ' ';
 
 // On a tie the earlier wins: it is the less likely to be part of a value.
-const CANDIDATES = ['\t', ';', '|', ',', '->', '::', ':', BLANKS];
+export const CANDIDATES = ['\t', ';', '|', ',', '->', '::', ':', BLANKS];
 
 export function splitPlain(line: string, separator: string): string[] {
   if (separator === BLANKS) return line.trim().split(/[ \t]+/);
   return line.split(separator).map((cell) => cell.trim());
 }
 
-const DATE_AND_CLOCK = /\b\d{1,4}[-/.]\d\d?[-/.]\d{1,4}[T ]\d\d?:\d\d(?::\d\d)?(?:[+-]\d\d:\d\d)?/g;
+export const DATE_AND_CLOCK =
+  /\b\d{1,4}[-/.]\d\d?[-/.]\d{1,4}[T ]\d\d?:\d\d(?::\d\d)?(?:[+-]\d\d:\d\d)?/g;
 
 /** Picks the separator that sets the most ids free, up to the number that a row should have. */
 export function guessSeparator(

@@ -2,7 +2,7 @@ import { InputError } from '../input-error.js';
 import { csvFeed } from './csv-rows.js';
 import { DIALECT_CURE } from './dialect.js';
 import { isComment, MAX_ROW_LENGTH, type Lines, type Row } from './lines.js';
-import { BLANKS, guessSeparator, splitPlain } from './separator.js';
+import { BLANKS, splitPlain } from './separator.js';
 
 export interface Table {
   separator: string;
@@ -11,7 +11,14 @@ export interface Table {
   rest: AsyncIterable<Row[]>;
 }
 
-const HEAD_LINES = 1000;
+/** What differs when ids are text. */
+interface Manner {
+  /** Whether the blanks inside quotes belong to the cell. */
+  keepsQuoted: boolean;
+  hasComments: boolean;
+}
+
+export const HEAD_LINES = 1000;
 const HEAD_CHARACTERS = 4 * MAX_ROW_LENGTH;
 
 /** Where blanks separate cells, they also cut up "2024-01-31 09:30 +0100" and "# a remark". */
@@ -33,6 +40,7 @@ function rejoin(cells: string[]): string[] {
 function lenientFeed(
   first: number,
   separator: string,
+  { keepsQuoted }: Manner,
   add: (cells: string[], line: number) => void,
 ) {
   const blanks = separator === BLANKS;
@@ -44,17 +52,20 @@ function lenientFeed(
       throw new InputError(unclosed, line);
     }
     // Blanks after a closing quote leave the quotes on the cell.
-    const cells = record.map((cell) => cell.replace(/^"([^"]*)"\s+$/, '$1').trim());
+    const cells = keepsQuoted
+      ? record
+      : record.map((cell) => cell.replace(/^"([^"]*)"\s+$/, '$1').trim());
     add(blanks ? cells.filter(Boolean) : cells, line);
   }
   const delimiter = blanks ? [' ', '\t'] : separator;
-  return csvFeed(first, { delimiter, ltrim: !blanks, relax_quotes: true }, onRecord, (code) =>
+  const options = { delimiter, ltrim: !blanks, rtrim: keepsQuoted && !blanks, relax_quotes: true };
+  return csvFeed(first, options, onRecord, (code) =>
     /QUOTE_NOT_CLOSED|MAX_RECORD_SIZE/.test(code) ? unclosed : `the row is not valid CSV (${code})`,
   );
 }
 
 /** Reads rows with csv-parse from the first quote on; until then a split gives the same, faster. */
-async function* rowsOf(top: Lines, rest: AsyncIterable<Lines>, separator: string) {
+async function* rowsOf(top: Lines, rest: AsyncIterable<Lines>, separator: string, manner: Manner) {
   const rows: Row[] = [];
   function add(cells: string[], line: number): void {
     if (!cells.some(Boolean)) return;
@@ -64,8 +75,8 @@ async function* rowsOf(top: Lines, rest: AsyncIterable<Lines>, separator: string
   for (const source of [[top], rest]) {
     for await (const { first, lines } of source) {
       for (const [index, text] of lines.entries()) {
-        if (feed || (text.includes('"') && !isComment(text))) {
-          await (feed ??= lenientFeed(first + index, separator, add))(lines.slice(index));
+        if (feed || (text.includes('"') && !(manner.hasComments && isComment(text)))) {
+          await (feed ??= lenientFeed(first + index, separator, manner, add))(lines.slice(index));
           break;
         }
         add(splitPlain(text, separator), first + index);
@@ -109,15 +120,14 @@ export async function tableOf(rest: AsyncGenerator<Row[]>, separator: string): P
 export async function openTable(
   source: AsyncGenerator<Lines, void>,
   given: string | undefined,
-  idsInRow: number,
-  isHeader: (cells: string[]) => boolean,
+  guess: (sample: string[]) => string,
+  manner: Manner,
 ): Promise<Table> {
   const top = await readTop(source);
   const declared = /^"?sep=(.)"?[\s,;]*$/i.exec(top.lines[0] ?? '')?.[1];
   if (declared) top.lines[0] = '';
-  const separator =
-    given ?? declared ?? guessSeparator(top.lines.slice(-HEAD_LINES), idsInRow, isHeader);
-  const rest = rowsOf(top, source, separator);
+  const separator = given ?? declared ?? guess(top.lines);
+  const rest = rowsOf(top, source, separator, manner);
   // csv-parse holds the top's last row back until it sees what follows.
   const head = [await rest.next(), await rest.next()].flatMap(({ value }) => value ?? []);
   return { separator, head, rest };

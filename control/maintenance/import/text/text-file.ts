@@ -28,9 +28,11 @@ export async function openText(file: ByteSource, options: ImportOptions) {
   const isExport = firstLine.endsWith(`,${ESCAPED_COLUMN}`) && !firstLine.includes('\r');
   // Where a program ended the lines in LF, a CR or a NUL is part of somebody's text.
   const isVerbatim = isExport || (isDatabase(options.dialect) && !firstLine.endsWith('\r'));
+  // Some programs put braces around a UUID.
+  const startsWithId = options.ids === 'text' && /^\s*\{[\w-]+\}/.test(top);
   return {
     encoding,
-    isJson: await isJson(text(), options.skipLines),
+    isJson: !startsWithId && (await isJson(text(), options.skipLines)),
     isExport,
     text,
     lines: (skip: number) =>

@@ -222,6 +222,7 @@ export async function importUsers(
       }
       observer.progress({ phase: 'checking', rows: (rows += batch.length) });
     }
+    await options.texts?.settle(sql, rows, observer);
     const { added, ...loaded } = await load(sql, details, tally.staged, observer);
     const withheld = tally.withheld + loaded.withheld;
     const counts = { rows, added, existing: rows - added - withheld, self_loops: 0 };

@@ -1,7 +1,6 @@
 import { LONGEST_NAME, parseScreenName, SCREEN_NAME_RULE } from '../../../social/users/names.js';
 import { LARGEST_PROFILE_DATA } from '../../../social/users/profile-writer.js';
 import { InputError, quote } from '../input-error.js';
-import { idOfCell } from '../text/ids.js';
 import { dataOfCell } from '../text/own-json.js';
 import type { Records } from '../columns/records.js';
 
@@ -17,11 +16,11 @@ export interface UserRow {
 }
 
 export async function* readUsers(records: Records): AsyncGenerator<UserRow[]> {
-  const { layout, protection, skipped, batches } = records;
+  const { ids, layout, protection, skipped, batches } = records;
   const [idColumn = 0, screenNameColumn = 1, nameColumn = -1, , dataColumn = -1] = layout.columns;
   for await (const rows of batches) {
     yield rows.flatMap(({ cells, line }) => {
-      const id = idOfCell(cells[idColumn], 'id', line);
+      const id = ids.required(cells[idColumn], 'id', line);
       const handle = cells[screenNameColumn]?.replace(/^@/, '') ?? '';
       const name = cells[nameColumn] ?? '';
       const isProtected = protection.isProtected({ cells, line });
