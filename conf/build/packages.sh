@@ -67,7 +67,7 @@ install_packages() {
   logged apt-install env DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-remove \
     --no-install-recommends -o DPkg::Lock::Timeout=300 "${missing_packages[@]}"
   local service
-  for service in memcached rabbitmq-server redis-server; do
+  for service in memcached postgresql rabbitmq-server redis-server; do
     if [[ " ${missing_packages[*]} " == *" $service "* ]]; then retire_service "$service"; fi
   done
 }
