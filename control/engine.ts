@@ -1,10 +1,12 @@
 // The service's parts, wired group by group from the bottom up, with no HTTP in them.
 import type { Logger } from 'pino';
 import { startRoutine, type Routine } from './base/concurrency/routine.js';
+import { HOUR_MS } from './base/concurrency/time.js';
 import { Jobs } from './base/jobs/jobs.js';
 import type { Settings } from './base/settings/schema.js';
 import { Broker } from './delivery/broker/broker.js';
 import { KnownDatabase } from './delivery/broker/database-id.js';
+import { ChangeFeed } from './delivery/changes/feed.js';
 import { Inboxes } from './delivery/fanout/inboxes.js';
 import { Queue } from './delivery/fanout/queue.js';
 import { Sweeper } from './delivery/fanout/sweeps.js';
@@ -14,6 +16,7 @@ import { FeedDates } from './delivery/syndication/dates.js';
 import { Feeds } from './delivery/syndication/feeds.js';
 import { Accounts } from './maintenance/accounts/accounts.js';
 import { Importer } from './maintenance/import/importer.js';
+import { RunningImports } from './maintenance/import/running.js';
 import { Tagger } from './maintenance/tagging.js';
 import { ValueChecker } from './maintenance/verify/values.js';
 import { Verifier } from './maintenance/verify/verify.js';
@@ -129,7 +132,9 @@ function wireDelivery(below: ReturnType<typeof wireSocial>) {
   const feeds = new Feeds(settings, timelines, profiles, new FeedDates(database, cache));
   const guard = <T>(write: () => Promise<T>) => remote?.guard(write) ?? write();
   const hub = new Hub({ settings, site, guard, profiles, posts, log }, settler);
-  return { ...below, fanoutLinks, sweeper, fanout, queue, feeds, hub, broker: wireBroker(below) };
+  const changes = new ChangeFeed(database.reads, settler, settings.changes.keepHours);
+  const broker = wireBroker(below);
+  return { ...below, fanoutLinks, sweeper, fanout, queue, feeds, hub, changes, broker };
 }
 
 function wireMaintenance(below: ReturnType<typeof wireDelivery>) {
@@ -146,13 +151,14 @@ function wireMaintenance(below: ReturnType<typeof wireDelivery>) {
     privacy,
     notifier,
   );
-  const importer = new Importer(settings, settler, queue, trust, privacy);
+  const imports = new RunningImports(database.writes, settler);
+  const importer = new Importer(settings, settler, queue, trust, privacy, imports);
   const hot = new HotLists(database.upkeep, database.site.tables.hotLists);
   const warmer = new Warmer(database.reads, jobs, hot, lists, timelines, curated, merges);
   const values = new ValueChecker(links, trust, settler, queue);
   const verifier = new Verifier(database, settler, lists, edges, values);
   const tagger = new Tagger(database.writes, below.writer, settler, queue);
-  return { ...below, tagger, jobs, accounts, importer, hot, warmer, verifier };
+  return { ...below, tagger, jobs, accounts, imports, importer, hot, warmer, verifier };
 }
 
 export function createEngine(settings: Settings, log: Logger) {
@@ -193,7 +199,9 @@ export function createEngine(settings: Settings, log: Logger) {
     repeat('Following changes of protection', () => parts.privacy.followAll(), RESUMING_PAUSE_MS);
     repeat('Indexing screen names', () => parts.profileWriter.indexNames(), RESUMING_PAUSE_MS);
     repeat('Pruning idempotency keys', () => pruneKeyUses(writes), PRUNING_PAUSE_MS);
-    repeat('Pruning the change log', () => pruneLog(writes, site.tables), PRUNING_PAUSE_MS);
+    repeat('Logging abandoned imports', () => parts.imports.logAbandoned(), RESUMING_PAUSE_MS);
+    const prune = () => pruneLog(writes, site.tables, settings.changes.keepHours * HOUR_MS);
+    repeat('Pruning the change log', prune, PRUNING_PAUSE_MS);
     repeat('Pruning erased follows', () => pruneErasedFollows(writes), PRUNING_PAUSE_MS);
     if (!settings.fanout.enabled) return;
     repeat('Making notifications', () => parts.notifier.step(), 0);

@@ -64,6 +64,7 @@ export async function startService(settings: Settings): Promise<Running> {
   async function close(): Promise<void> {
     stopping.abort();
     streams.close();
+    engine.changes.close();
     await Promise.all([drain(api), drain(admin), starting?.catch(() => undefined)]);
     trust.close().closeAllConnections();
     await engine.stop();

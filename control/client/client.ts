@@ -1,3 +1,4 @@
+import { followChanges, type ChangeOptions } from './changes.js';
 import { Channels } from './channels.js';
 import { CuratedLists } from './curated-lists.js';
 import { cursorPaging, ENTRY_PAGING, Listing, STATUS_PAGING, type Paging } from './listing.js';
@@ -7,6 +8,7 @@ import { idOf, nameOf, statusParams, userParams, withDataAsText } from './params
 import { poll, type PollOptions } from './poller.js';
 import { call, type ClientOptions } from './transport.js';
 import type {
+  Change,
   Connections,
   CursorQuery,
   FollowChange,
@@ -319,6 +321,16 @@ export class SkeinClient {
 
   pollHomeIds(options: PollOptions): AsyncGenerator<TimelineEntry, never> {
     return this.#poll(ENTRY_PAGING, options, (client, query) => client.homeIds(query));
+  }
+
+  /** Every change after a position: once each, in commit order, without end. Needs a service token. */
+  changes(options: ChangeOptions = {}): AsyncGenerator<Change, never> {
+    return followChanges(this.#options, options);
+  }
+
+  /** The position of the newest change, for `changes` to go on from. */
+  async changePosition(): Promise<string> {
+    return (await this.call('GET changes', {})).next;
   }
 
   #poll<Page, Item>(

@@ -1,16 +1,12 @@
-import { SkeinError } from './error.js';
 import type { Paging } from './listing.js';
+import { pause, persist, type RetryOptions } from './retry.js';
 import type { HomeFilter, HomeQuery, Id, TimelineIdPage } from './types.js';
 
-export interface PollOptions extends HomeFilter {
+export interface PollOptions extends HomeFilter, RetryOptions {
   /** The last post handled, a page's `poll_since_id`, or `'0'` for the whole home. */
   since_id: Id;
   /** The pause between polls. 2,000 by default. */
   intervalMs?: number;
-  /** Ends the poller, which throws the signal's reason. */
-  signal?: AbortSignal;
-  /** Told of each temporary failure before it is retried. Throw to give up. */
-  onRetry?: (error: SkeinError) => void;
 }
 
 interface Source<Page, Item> extends Paging<Page, Item> {
@@ -20,34 +16,6 @@ interface Source<Page, Item> extends Paging<Page, Item> {
 
 const DEFAULT_INTERVAL_MS = 2000;
 const LARGEST_PAGE = 200;
-const FIRST_BACKOFF_MS = 250;
-const LONGEST_BACKOFF_MS = 30_000;
-
-/** Ends early on an abort. */
-function pause(ms: number, signal?: AbortSignal): Promise<void> {
-  return new Promise((resolve) => {
-    const timer = setTimeout(end, signal?.aborted ? 0 : ms);
-    signal?.addEventListener('abort', end);
-    function end() {
-      clearTimeout(timer);
-      signal?.removeEventListener('abort', end);
-      resolve();
-    }
-  });
-}
-
-async function persist<T>(read: () => Promise<T>, { signal, onRetry }: PollOptions): Promise<T> {
-  for (let backoff = FIRST_BACKOFF_MS; ; backoff = Math.min(2 * backoff, LONGEST_BACKOFF_MS)) {
-    try {
-      return await read();
-    } catch (error) {
-      if (!(error instanceof SkeinError && error.temporary)) throw error;
-      onRetry?.(error);
-      // At random, so that pollers which failed together do not return together.
-      await pause((error.retryAfter ?? 0) * 1000 + (backoff * (1 + Math.random())) / 2, signal);
-    }
-  }
-}
 
 /**
  * Gives only what lies at or below `poll_since_id`, where nothing more can arrive. So posts come in

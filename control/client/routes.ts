@@ -150,6 +150,28 @@ export interface UserPage {
   total_count: number;
 }
 
+export interface ChangePage {
+  changes: Change[];
+  next: string;
+}
+
+export interface Change {
+  position: string;
+  type: 'follow' | 'unfollow' | 'request' | 'unrequest' | 'block' | 'unblock' | 'mute' | 'unmute' | 'post' | 'edit' | 'delete' | 'react' | 'unreact' | 'profile' | 'protect' | 'unprotect' | 'mark' | 'channel_follow' | 'channel_unfollow' | 'channel_update' | 'list_create' | 'list_update' | 'list_destroy' | 'list_add' | 'list_remove' | 'idlist_add' | 'idlist_remove' | 'import' | 'suspend' | 'restore' | 'erase';
+  user_id?: string;
+  target_id?: string;
+  owner_id?: string;
+  entry_id?: string;
+  external_id?: string;
+  status_id?: string;
+  retweeted_status_id?: string;
+  list_id?: string;
+  read_position?: string;
+  kind?: string;
+  channel?: string;
+  closed?: boolean;
+}
+
 export interface Routes {
   'GET statuses/outcome/:ticket': { params: { ticket: string; tweet_mode?: string }; answer: Outcome };
   'POST statuses/update': { params: { status?: string; in_reply_to_status_id?: Id; visibility?: string; external_id?: Id; channels?: string[]; channels_only?: boolean; data?: unknown; tweet_mode?: string }; answer: Status };
@@ -233,4 +255,5 @@ export interface Routes {
   'GET users/lookup': { params: { user_id?: Id[]; screen_name?: string[] }; answer: User[] };
   'POST users/lookup': { params: { user_id?: Id[]; screen_name?: string[] }; answer: User[] };
   'POST account/update_profile': { params: { screen_name?: string; name?: string; protected?: boolean; data?: unknown }; answer: User };
+  'GET changes': { params: { after?: string; count?: number; wait?: number }; answer: ChangePage };
 }

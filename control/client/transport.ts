@@ -16,7 +16,7 @@ export interface ClientOptions {
   fetch?: (url: string, init: RequestInit) => Promise<Response>;
 }
 
-const DEFAULT_TIMEOUT_MS = 30_000;
+export const DEFAULT_TIMEOUT_MS = 30_000;
 
 /** Callers without types can still pass a number. A rounded id would name someone else. */
 function sendable(name: string, value: unknown): unknown {

@@ -1,6 +1,8 @@
 import type { Id, Routes, Status } from './routes.js';
 
 export type {
+  Change,
+  ChangePage,
   Channel,
   ChannelPage,
   Connections,

@@ -210,6 +210,7 @@ t.test("so do those of channels, curated lists and a home's options", async (t) 
   await api('POST lists/members/destroy_all', { list_id, screen_name: ['ann'] }, owner);
   await api('POST lists/destroy', { list_id }, owner);
   await api('POST channels/unfollow', { channel }, owner);
+  await api('GET changes', { after: '0', count: 1000, wait: 1 }, service);
 });
 
 t.test('admin replies fit it', async (t) => {

@@ -1,4 +1,6 @@
 import type { Settings } from '../../base/settings/schema.js';
+import { LONGEST_WAIT_SECONDS } from '../../delivery/changes/feed.js';
+import { CHANGES_PATH } from '../public/changes.js';
 import { STREAM_PATH } from '../public/stream.js';
 import { publicRoutes } from '../public/table.js';
 import { endpointsOf } from '../routing/route.js';
@@ -22,7 +24,10 @@ function moduleLocations(): [string, string][] {
 
 const PROXY_PASS = 'proxy_pass http://skein_service;';
 
-const proxyRules = ({ trust, cache }: Settings): string[] => [
+const patienceMs = ({ trust, cache }: Settings): number =>
+  8000 + 2 * (trust.leaseMs + cache.timeoutMs);
+
+const proxyRules = (settings: Settings): string[] => [
   'proxy_http_version 1.1;',
   'proxy_set_header Connection "";',
   'proxy_set_header Host $host;',
@@ -38,7 +43,7 @@ const proxyRules = ({ trust, cache }: Settings): string[] => [
   'proxy_busy_buffers_size 32k;',
   'proxy_temp_file_write_size 32k;',
   '# A frozen service gives a 503. A write may first wait out a lease.',
-  `proxy_read_timeout ${8000 + 2 * (trust.leaseMs + cache.timeoutMs)}ms;`,
+  `proxy_read_timeout ${patienceMs(settings)}ms;`,
 ];
 
 /**
@@ -83,10 +88,16 @@ export function serverDirectives(settings: Settings, role: 'owner' | 'guest'): s
     ...entry,
     PROXY_PASS,
   ]);
+  const changes = block(`location ~* ^${literalPattern(prefix + CHANGES_PATH)}`, [
+    `proxy_read_timeout ${1000 * LONGEST_WAIT_SECONDS + patienceMs(settings)}ms;`,
+    ...entry,
+    PROXY_PASS,
+  ]);
+  const slow = [...stream, ...changes];
   const serviceLocations =
     role === 'guest' && !prefix
-      ? [proxied(under('/1.1/'), stream), proxied(under('/feeds/')), proxied('location = /hub')]
-      : [proxied(under('/'), stream)];
+      ? [proxied(under('/1.1/'), slow), proxied(under('/feeds/')), proxied('location = /hub')]
+      : [proxied(under('/'), slow)];
   const readProxying = proxying.filter((line) => !/^(#|proxy_read_timeout)/.test(line));
 
   return [

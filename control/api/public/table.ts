@@ -1,5 +1,6 @@
 // Every public route. Reading the table needs no database: a handler gets its parts when called.
 import { blockRoutes } from './blocks.js';
+import { changesRoute } from './changes.js';
 import { channelRoutes } from './channels.js';
 import { curatedListRoutes } from './curated-lists.js';
 import { feedRoute } from './feeds.js';
@@ -32,6 +33,7 @@ export const publicRoutes = [
   ...channelRoutes,
   ...curatedListRoutes,
   ...userRoutes,
+  changesRoute,
   streamRoute,
   feedRoute,
   hubRoute,

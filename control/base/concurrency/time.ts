@@ -1,5 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 
+export const HOUR_MS = 3_600_000;
+
 interface Timer {
   signal?: AbortSignal;
   ref?: boolean;

@@ -132,6 +132,7 @@ export const settingsSchema = z.strictObject({
   fanout: section({
     enabled: z.boolean().default(true),
   }),
+  changes: section({ keepHours: z.number().positive().max(8760).default(24) }),
   stream: section({
     maxOpen: z.int().min(0).max(200_000).default(6000),
     maxPerUser: z.int().min(1).default(20),

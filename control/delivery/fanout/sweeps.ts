@@ -5,7 +5,7 @@ import { messageOf } from '../../base/errors.js';
 import type { Publisher } from '../../social/posts/publisher.js';
 import type { Trust } from '../../store/cache/trust.js';
 import { consume } from '../../store/log/consumers.js';
-import type { LogEntry } from '../../store/log/log.js';
+import { readLogStart, SCANNED_AT_ONCE, type LogEntry } from '../../store/log/log.js';
 import type { Database } from '../../store/sql/database.js';
 import { release, toSweep, type Sweep } from './tasks.js';
 
@@ -64,6 +64,7 @@ export class Sweeper {
         [end < through ? end : null, era, place],
       );
     };
-    await consume(sql, { name: 'sweeps', place, take }, through);
+    const from = Math.max(place, (await readLogStart(sql)) ?? through);
+    await consume(sql, { name: 'sweeps', place, take }, Math.min(through, from + SCANNED_AT_ONCE));
   }
 }

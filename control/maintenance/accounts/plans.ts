@@ -58,9 +58,8 @@ const purgeCuratedLists: Phase = async ({ sql, account }) => {
     `SELECT id FROM curated_lists WHERE owner = ${account} LIMIT 1`,
   );
   if (id === undefined) return {};
-  const { entry } = await applyWrites(sql, [destroyList(id, await readEveryMember(sql, id))], {
-    imported: true,
-  });
+  const write = destroyList({ id, owner: account }, await readEveryMember(sql, id));
+  const { entry } = await applyWrites(sql, [write], { imported: true });
   return { entry, next: START };
 };
 

@@ -1,4 +1,5 @@
 import { recountAuthors } from '../../social/posts/authors.js';
+import type { AccountFact } from '../../store/log/facts.js';
 import { appendWithEvents, lockLog, type LogEntry } from '../../store/log/log.js';
 import { KIND_ROWS } from '../../store/lists/kinds.js';
 import { lockLists, saveLists } from '../../store/lists/store.js';
@@ -10,6 +11,13 @@ import { ACTION_NAMES, ACTIONS, type State } from './plans.js';
 const CLOSED_KINDS = KIND_ROWS.filter(
   (kind) => kind.ownerIsUser && !kind.outlastsSuspension && !kind.named,
 );
+
+/** An action is one fact, logged as it takes effect: a restoration only at its end. */
+const FACTS: Partial<Record<State, AccountFact>> = {
+  suspending: 'suspend',
+  active: 'restore',
+  erasing: 'erase',
+};
 
 /** An account's row in `withheld_accounts`. */
 export interface Standing {
@@ -72,7 +80,9 @@ export async function changeState(sql: Sql, id: bigint, state: State): Promise<L
   const head = await lockLog(sql);
   const outbox = await recountAuthors(sql, [{ owner: id }], 0);
   await saveStanding(sql, id, { state });
+  const fact = FACTS[state];
   return appendWithEvents(sql, head, {
+    facts: fact && [[fact, String(id)]],
     lists: [...all.map(({ change }) => change), ...outbox.lists],
     events: outbox.events,
     standings: [String(id)],

@@ -36,7 +36,8 @@ export async function writeSnapshot(sql: Sql, site: Site, emit: Emit): Promise<v
     const { columns, key } = await describeTable(sql, table);
     await write({ table, columns });
     const names = columns.map(({ name }) => quoted(name));
-    const scan = { ...plan, ...sourceAt(site, table), key: key.map(quoted), columns: names };
+    const source = await sourceAt(sql, site, table);
+    const scan = { ...plan, ...source, key: key.map(quoted), columns: names };
     let count = 0;
     for await (const rows of scanTable<Stored[]>(sql, scan)) {
       count += rows.length;

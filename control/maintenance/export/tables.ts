@@ -45,19 +45,26 @@ export const IN_SNAPSHOT = new Map<string, TablePlan>([
 ]);
 
 /** The entries whose work is still owed: what outlived a deleted post to remove, and users and subscribers to tell. */
-function owedEntries({ tables, hasReplica }: Site): string {
+async function owedEntries(sql: Sql, { tables, hasReplica }: Site): Promise<string> {
   // Only the site that holds the primary knows how far it has swept.
   const swept = hasReplica ? '0' : slowestPlaceSql(tables, ['settler', 'notifier']);
   const passed = slowestPlaceSql(tables, ['settler', 'notifier', 'sweeps']);
+  const notified = '(SELECT n.seq FROM notifier_state n WHERE n.id = 1)';
+  // As a number, it lets the read seek past the many entries that only the change feed needs.
+  const [[done] = []] = await sql.rows(`SELECT LEAST(${swept}, ${notified}) AS done`);
   return (
-    `(has_events = 1 AND seq > ${swept} AND (seq > ${passed} OR body LIKE '%"delete"%') ` +
-    'OR notable = 1 AND seq > (SELECT n.seq FROM notifier_state n WHERE n.id = 1))'
+    `seq > ${Number(done)} AND (has_events = 1 AND seq > ${swept} AND (seq > ${passed} OR body LIKE '%"delete"%') ` +
+    `OR notable = 1 AND seq > ${notified})`
   );
 }
 
 /** Where a site finds a snapshot's table. */
-export function sourceAt(site: Site, table: string): { table: string; where?: string } {
-  if (table === 'change_log') return { table, where: owedEntries(site) };
+export async function sourceAt(
+  sql: Sql,
+  site: Site,
+  table: string,
+): Promise<{ table: string; where?: string }> {
+  if (table === 'change_log') return { table, where: await owedEntries(sql, site) };
   return { table: table === 'site_state' ? site.tables.state : table };
 }
 
@@ -67,6 +74,8 @@ export const LEFT_OUT = new Map([
   ['hot_lists', 'it describes the traffic of one deployment'],
   ['feed_dates', 'a feed is dated again when it is next read'],
   ['erased_follows', 'it serves only the change log, of which a snapshot holds little'],
+  ['change_feed_start', 'a restore starts the change feed afresh'],
+  ['running_imports', 'it serves only the change feed'],
   ['hub_requests', 'a request is no subscription until it is verified'],
 ]);
 

@@ -9,8 +9,11 @@ import type { JobControl } from '../../base/jobs/jobs.js';
 import type { TempFile } from '../../base/jobs/temp-file.js';
 import type { Settings } from '../../base/settings/schema.js';
 import type { Privacy } from '../../social/graph/privacy.js';
+import { nameOf } from '../export/data-kind.js';
 import type { ImportOptions } from './options.js';
-import { NOTHING_WRITTEN, RUN_AGAIN, type Progress, type Result } from './report.js';
+import { foundAllThere, NOTHING_WRITTEN, RUN_AGAIN, type Progress, type Result } from './report.js';
+import type { RunningImports } from './running.js';
+import { isSnapshot } from './snapshot/read.js';
 import type { WorkerInput, WorkerMessage } from './worker.js';
 
 // Left to itself, V8 lets garbage grow with the machine's memory.
@@ -39,6 +42,7 @@ export class Importer {
     private readonly queue: Pick<Queue, 'whenDelivered'>,
     private readonly trust: Trust,
     private readonly privacy: Pick<Privacy, 'followAll'>,
+    private readonly running: RunningImports,
   ) {}
 
   /** Resolves once all is readable. Closes the file. */
@@ -49,8 +53,16 @@ export class Importer {
     const { mysql, timeline, reactions } = this.settings;
     const rules = { pullAbove: timeline.pullAbove, reactions: reactions.kinds };
     const input = { fd: file.fd, options, mysql, ...rules };
+    const work = () => this.work(input, report, job.signal);
+    const mayHaveWritten = (done?: Result) =>
+      progress.phase === 'loading' && !(done && foundAllThere(done));
     const result = this.last
-      .then(() => this.work(input, report, job.signal))
+      .then(async () =>
+        // A snapshot is no change: it starts the change feed afresh.
+        (await isSnapshot(() => file.chunks()))
+          ? work()
+          : this.running.during(nameOf(options.kind), work, mayHaveWritten, job.signal),
+      )
       .catch((error: unknown) => {
         throw explain(job.signal.aborted ? job.signal.reason : error, progress);
       })

@@ -81,6 +81,12 @@ export interface Restored {
 
 export type Result = Summary | Restored;
 
+/** Whether it surely changed nothing. A user who was there may still have gained details. */
+export const foundAllThere = (result: Result): boolean =>
+  'existing' in result &&
+  result.added + (result.linked_replies ?? 0) === 0 &&
+  (result.kind !== 'users' || result.rows === 0);
+
 /** `missing` pairs are in the file alone, and `extra` ones in Skein alone. */
 export type DiffSummary = Omit<Summary, 'added' | 'existing'> &
   Record<'same' | 'missing' | 'extra' | 'withheld', number>;

@@ -64,7 +64,9 @@ export function updateChannel(name: string, closed: boolean | undefined): Write<
       const { channels } = ledger;
       channels.mustAdmit(name, true);
       const list = drafts.list(followers);
-      if (closed !== undefined && closed !== channels.isClosed(name)) {
+      const isNew = !channels.exists(name);
+      const flips = closed !== undefined && closed !== channels.isClosed(name);
+      if (flips) {
         if (isTag(name)) throw new ApiError(409, 120, 'A tag cannot be closed.');
         if (hasRows || list.summary.count > 0 || ledger.postsIn(name) > 0) {
           throw new ApiError(
@@ -76,6 +78,7 @@ export function updateChannel(name: string, closed: boolean | undefined): Write<
         channels.set({ name, closed });
       }
       channels.use(name);
+      if (isNew || flips) drafts.record(['channel_update', String(id), channels.isClosed(name)]);
       // For an entry in the log, which a replica's site waits for.
       list.touch();
     },

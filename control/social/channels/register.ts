@@ -14,17 +14,19 @@ export class ChannelRegister {
   /** Whether the name is free, or its own channel's. */
   admits = (name: string): boolean => (this.byId.get(channelId(name))?.name ?? name) === name;
 
+  exists = (name: string): boolean => this.byId.has(channelId(name));
+
   isClosed = (name: string): boolean => this.byId.get(channelId(name))?.closed === true;
 
   /** Throws unless the channel exists, or this caller may bring it into being. */
   mustAdmit(name: string, byService: boolean): void {
     if (!this.admits(name)) throw nameClash(name);
-    if (!byService && !isTag(name) && !this.byId.has(channelId(name))) throw noSuchChannel(name);
+    if (!byService && !isTag(name) && !this.exists(name)) throw noSuchChannel(name);
   }
 
   /** Makes it, open, unless it exists. */
   use(name: string): void {
-    if (!this.byId.has(channelId(name))) this.set({ name, closed: false });
+    if (!this.exists(name)) this.set({ name, closed: false });
   }
 
   set(channel: Channel): void {

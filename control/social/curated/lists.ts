@@ -95,9 +95,9 @@ export class CuratedLists {
     return list;
   }
 
-  async destroy({ id }: CuratedList): Promise<void> {
+  async destroy(list: CuratedList): Promise<void> {
     const attempt = async () =>
-      this.writer.submit(destroyList(id, await readEveryMember(this.database.writes, id)));
+      this.writer.submit(destroyList(list, await readEveryMember(this.database.writes, list.id)));
     while (!(await attempt()));
   }
 

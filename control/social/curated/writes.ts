@@ -1,8 +1,10 @@
 // Each takes the lock of the list's members, under which its row changes too.
+import { isDeepStrictEqual } from 'node:util';
 import { forbidden } from '../../base/errors.js';
 import { applyEdge, sidesOf, type EdgeChange } from '../../store/lists/edges.js';
 import { KINDS } from '../../store/lists/kinds.js';
 import { listCondition, type ListRef } from '../../store/lists/list.js';
+import type { OtherFact } from '../../store/log/facts.js';
 import { appendToLog, lockLog } from '../../store/log/log.js';
 import type { Sql } from '../../store/sql/pool.js';
 import { changeEdges } from '../graph/edges.js';
@@ -21,6 +23,14 @@ const MEMBERS = KINDS['list-members'];
 
 export const membersOf = (list: bigint): ListRef => ({ kind: MEMBERS.letter, owner: list });
 
+type Owned = Pick<CuratedList, 'id' | 'owner'>;
+
+const factOf = (type: `list_${'create' | 'update' | 'destroy'}`, list: Owned): OtherFact => [
+  type,
+  String(list.owner),
+  String(list.id),
+];
+
 const edgesOf = (
   source: bigint,
   action: EdgeChange['action'],
@@ -32,7 +42,7 @@ export async function insertList(
   sql: Sql,
   owner: bigint,
   details: ListDetails,
-  createdMs = Date.now(),
+  { createdMs = Date.now(), imported = false } = {},
 ) {
   const list: CuratedList = {
     ...details,
@@ -50,14 +60,15 @@ export async function insertList(
     'INSERT INTO curated_lists (id, owner, is_public, name, description, created_ms) VALUES (?)',
     [[String(list.id), String(owner), list.isPublic, list.name, list.description, list.createdMs]],
   );
-  return { list, entry: await appendToLog(sql, { lists: [] }) };
+  const facts = imported ? undefined : [factOf('list_create', list)];
+  return { list, entry: await appendToLog(sql, { lists: [], facts }) };
 }
 
 /** The write, provided that the list still stands and its owner is active. `save` follows if it passed. */
 function whileStanding<T>(
   { id, owner }: CuratedList,
   write: Write<T>,
-  save?: (sql: Sql) => Promise<unknown>,
+  save?: Write<T>['finish'],
 ): Write<T> {
   let [stands, passed] = [false, false];
   return {
@@ -75,8 +86,8 @@ function whileStanding<T>(
       passed = true;
       return value;
     },
-    async finish(sql) {
-      if (passed) await save?.(sql);
+    async finish(sql, transaction) {
+      if (passed) await save?.(sql, transaction);
     },
   };
 }
@@ -85,12 +96,19 @@ export const updateList = (
   list: CuratedList,
   { name, description, isPublic }: Partial<ListDetails>,
 ): Write<void> =>
-  whileStanding(list, { apply: ({ drafts }) => drafts.list(membersOf(list.id)).touch() }, (sql) =>
-    sql.run(
-      'UPDATE curated_lists SET name = COALESCE(?, name), description = COALESCE(?, description), ' +
-        `is_public = COALESCE(?, is_public) WHERE id = ${list.id}`,
-      [name, description, isPublic],
-    ),
+  whileStanding(
+    list,
+    { apply: ({ drafts }) => drafts.list(membersOf(list.id)).touch() },
+    async (sql, { drafts }) => {
+      const read = () => selectLists(sql, `WHERE id = ${list.id}`);
+      const before = await read();
+      await sql.run(
+        'UPDATE curated_lists SET name = COALESCE(?, name), description = COALESCE(?, description), ' +
+          `is_public = COALESCE(?, is_public) WHERE id = ${list.id}`,
+        [name, description, isPublic],
+      );
+      if (!isDeepStrictEqual(await read(), before)) drafts.record(factOf('list_update', list));
+    },
   );
 
 export function changeMembers(
@@ -123,7 +141,8 @@ export async function readEveryMember(sql: Sql, list: bigint): Promise<bigint[]>
 }
 
 /** Whatever its owner's state, and without the log's lock, since it may be large. False, with nothing changed, if it has gained a member since they were read. */
-export function destroyList(list: bigint, members: readonly bigint[]): Write<boolean> {
+export function destroyList(owned: Owned, members: readonly bigint[]): Write<boolean> {
+  const list = owned.id;
   const edges = edgesOf(list, 'destroy', members);
   const known = new Set(members);
   let isWhole = false;
@@ -140,10 +159,11 @@ export function destroyList(list: bigint, members: readonly bigint[]): Write<boo
       own.touch();
       return true;
     },
-    async finish(sql) {
+    async finish(sql, { drafts }) {
       if (!isWhole) return;
       await sql.run(`DELETE FROM hidden_entries WHERE ${listCondition(membersOf(list))}`);
-      await sql.run(`DELETE FROM curated_lists WHERE id = ${list}`);
+      const { affectedRows } = await sql.run(`DELETE FROM curated_lists WHERE id = ${list}`);
+      if (affectedRows > 0) drafts.record(factOf('list_destroy', owned));
     },
   };
 }

@@ -20,6 +20,9 @@ export function editIdList(
       const changed = ids.filter((id) =>
         action === 'add' ? draft.add(id, now) : draft.remove(id),
       );
+      for (const id of changed) {
+        drafts.record([`idlist_${action}`, list.kind, String(list.owner), String(id)]);
+      }
       return { changed: changed.length, total: draft.summary.count };
     },
   };

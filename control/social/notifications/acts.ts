@@ -1,7 +1,8 @@
 // What the log's entries mean for notifications.
 import { slices } from '../../base/concurrency/batcher.js';
 import type { EdgeFact } from '../../store/lists/kinds.js';
-import type { Fact, LogEntry, PostEvent } from '../../store/log/log.js';
+import { isEdgeFact, type Fact } from '../../store/log/facts.js';
+import type { LogEntry, PostEvent } from '../../store/log/log.js';
 import { IDS_PER_STATEMENT } from '../../store/sql/limits.js';
 import type { Sql } from '../../store/sql/pool.js';
 import { readChannels } from '../channels/store.js';
@@ -40,7 +41,7 @@ function actsOfEntry({ change, createdMs }: LogEntry): Unaddressed[] {
   const { facts = [], imported = [], events = [] } = change;
   const day = String(Math.floor(createdMs / DAY_MS));
   return [
-    ...facts.flatMap((fact) => actsOfFact(fact, day)),
+    ...facts.filter(isEdgeFact).flatMap((fact) => actsOfFact(fact, day)),
     ...imported.flatMap((fact) => actsOfFact(fact, day)).filter(({ stands }) => !stands),
     ...events.flatMap(actsOfEvent),
   ];
@@ -85,7 +86,7 @@ export async function readActs(sql: Sql, entries: readonly LogEntry[]): Promise<
 /** The notices that the entries may have hidden, or brought back. */
 export async function readScopes(sql: Sql, entries: readonly LogEntry[]): Promise<Scope[]> {
   const facts = entries.flatMap(({ change }) => [
-    ...(change.facts ?? []),
+    ...(change.facts ?? []).filter(isEdgeFact),
     ...(change.imported ?? []),
   ]);
   const pairsOf = (type: EdgeFact) =>

@@ -1,6 +1,7 @@
 // A user's notifications, as read. What a read is about to show is judged again, since closing
 // access must not wait for the notifier.
 import { OTHER_NOTICE_TYPES } from '../../base/settings/reactions.js';
+import type { OtherFact } from '../../store/log/facts.js';
 import { appendToLog } from '../../store/log/log.js';
 import type { Settler } from '../../store/log/settler.js';
 import type { Database } from '../../store/sql/database.js';
@@ -155,15 +156,20 @@ export class Notifications {
   async mark(owner: bigint, position: bigint): Promise<void> {
     const { entry } = await this.settler.observe(() =>
       this.database.writes.transaction(async (sql) => {
-        const [[last] = []] = await sql.rows<[string]>(
+        const [[last = '0'] = []] = await sql.rows<[string]>(
           'SELECT last_pos FROM notifier_state WHERE id = 1',
         );
+        const mark = String(position < BigInt(last) ? position : last);
         await sql.run(
-          `INSERT INTO notice_marks (owner, pos) VALUES (${owner}, LEAST(${position}, ${last})) ` +
-            'ON DUPLICATE KEY UPDATE pos = GREATEST(pos, VALUES(pos))',
+          `INSERT INTO notice_marks (owner, pos) VALUES (${owner}, 0) ON DUPLICATE KEY UPDATE pos = pos`,
         );
+        const { affectedRows } = await sql.run(
+          `UPDATE notice_marks SET pos = ${mark} WHERE owner = ${owner} AND pos < ${mark}`,
+        );
+        const facts: OtherFact[] | undefined =
+          affectedRows > 0 ? [['mark', String(owner), mark]] : undefined;
         // The entry is what a replica's site waits for, and its lock holds off an erasure.
-        const logged = { entry: await appendToLog(sql, { lists: [] }) };
+        const logged = { entry: await appendToLog(sql, { lists: [], facts }) };
         mustBeActive(await readAccount(sql, owner));
         return logged;
       }),

@@ -223,7 +223,8 @@ export class Ledger {
     if (post.externalId !== undefined) this.externals.delete(post.externalId);
     if (post.originalId !== undefined) this.reposts.delete(repostName(post));
     this.removed.push(post);
-    this.events.push(eventOf('delete', post, author, channels));
+    const freed = post.externalId?.toString();
+    this.events.push({ ...eventOf('delete', post, author, channels), freed });
   }
 
   /** Has the author's outbox read again, for what it says of its owner. */

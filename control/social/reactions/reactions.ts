@@ -30,7 +30,7 @@ export function changeReaction(name: string, change: EdgeChange): Write<boolean>
   return {
     probes: sidesOf(kind, change),
     authors: [user],
-    posts: shown.map((showing) => showing.id),
+    posts: [id],
     shown,
     apply({ drafts, ledger }) {
       ledger.mustBeActive([user]);
@@ -38,7 +38,8 @@ export function changeReaction(name: string, change: EdgeChange): Write<boolean>
         if (!ledger.isShown(id)) throw noSuchPost();
         ledger.mustReach(showing);
       }
-      return applyEdge(drafts, kind, change, Date.now());
+      const external = ledger.post(id)?.externalId;
+      return applyEdge(drafts, kind, { ...change, external }, Date.now());
     },
   };
 }

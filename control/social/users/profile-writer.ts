@@ -1,6 +1,8 @@
+import { isDeepStrictEqual } from 'node:util';
 import { Coalescer } from '../../base/concurrency/coalescer.js';
 import { ApiError, invalid } from '../../base/errors.js';
 import { withheldFromWrites } from '../../store/lists/withheld.js';
+import type { OtherFact } from '../../store/log/facts.js';
 import type { Settler } from '../../store/log/settler.js';
 import { errnoOf } from '../../store/sql/failures.js';
 import type { Sql, SqlPool } from '../../store/sql/pool.js';
@@ -42,6 +44,13 @@ async function refuseDeceptive(sql: Sql, id: bigint, screenName: string, before:
   }
 }
 
+async function readStored(sql: Sql, id: bigint) {
+  const [[isProtected, screenName = null, ...others] = []] = await sql.rows<
+    [number, string | null, ...unknown[]]
+  >(`SELECT protected, screen_name, name, data FROM users WHERE id = ${id}`);
+  return { isProtected: isProtected === 1, details: { screenName, others } };
+}
+
 async function saveProfile(sql: Sql, id: bigint, change: ProfileChange) {
   const { screenName, name, data } = change;
   const locked = await lockProtection(sql, change.protected === undefined ? [] : [id]);
@@ -53,9 +62,7 @@ async function saveProfile(sql: Sql, id: bigint, change: ProfileChange) {
     `INSERT INTO users (id, look, lower_look) VALUES (${id}, NULL, NULL) ` +
       'ON DUPLICATE KEY UPDATE id = id',
   );
-  const [[before = null, wasProtected] = []] = await sql.rows<[string | null, number]>(
-    `SELECT screen_name, protected FROM users WHERE id = ${id}`,
-  );
+  const old = await readStored(sql, id);
   const { affectedRows } = await sql.run(
     'UPDATE users SET screen_name = COALESCE(?, screen_name), ' +
       'name_key = COALESCE(?, name_key), look = COALESCE(?, look), ' +
@@ -65,8 +72,13 @@ async function saveProfile(sql: Sql, id: bigint, change: ProfileChange) {
     [...naming, name, change.protected, data],
   );
   if (affectedRows === 0) throw withheldFromWrites(id);
-  const flipped = change.protected === !wasProtected ? [id] : [];
-  const entry = await logProtection(sql, locked, flipped, { lists: [], profiles: [String(id)] });
+  const { isProtected, details } = await readStored(sql, id);
+  const flipped = isProtected === old.isProtected ? [] : [id];
+  const user = String(id);
+  const facts: OtherFact[] = isDeepStrictEqual(details, old.details) ? [] : [['profile', user]];
+  if (flipped.length > 0) facts.push([isProtected ? 'protect' : 'unprotect', user]);
+  const entry = await logProtection(sql, locked, flipped, { lists: [], profiles: [user], facts });
+  const before = old.details.screenName;
   if (screenName !== undefined && screenName !== before) {
     await refuseDeceptive(sql, id, screenName, before);
   }

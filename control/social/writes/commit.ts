@@ -4,6 +4,7 @@
 import { InnerKind } from '../../store/lists/list.js';
 import { lockLists, saveLists } from '../../store/lists/store.js';
 import { attempt, valueOf, type Outcome } from '../../store/log/commit.js';
+import { isEdgeFact } from '../../store/log/facts.js';
 import {
   appendToLog,
   appendWithEvents,
@@ -45,10 +46,15 @@ function changeOf(
     version,
   ]);
   const lists = drafts.changed.map(({ change }) => change).concat(reposters, outboxes);
-  // No reaction hides or shows another notification.
-  const facts = imported ? drafts.facts.filter(([, , , reaction]) => !reaction) : drafts.facts;
   const change: Change = { lists };
-  if (facts.length > 0) change[imported ? 'imported' : 'facts'] = facts;
+  if (imported) {
+    // No reaction hides or shows another notification.
+    const edges = drafts.facts.filter(isEdgeFact).filter(([, , , reaction]) => !reaction);
+    if (edges.length > 0) change.imported = edges;
+    if (ledger.events.length > 0) change.ofJob = true;
+  } else if (drafts.facts.length > 0) {
+    change.facts = drafts.facts;
+  }
   if (ledger.tagged.length > 0) change.hiddenPosts = ledger.tagged.map(({ id }) => String(id));
   return change;
 }
@@ -95,7 +101,8 @@ export async function applyWrites<T>(
   if (sequels.length > 0) head = await openLedger(sql, ledger, sequels.filter(wantsLedger));
   for (const sequel of sequels) sequel.apply(transaction);
   const reposters = await saveLedger(sql, ledger);
-  for (const write of [...writes, ...sequels]) if (write.finish) await write.finish(sql);
+  for (const write of [...writes, ...sequels])
+    if (write.finish) await write.finish(sql, transaction);
 
   const { events, lastId } = ledger;
   const change = changeOf(transaction, reposters, imported);

@@ -30,7 +30,7 @@ export interface Write<T> extends Partial<Claims>, Partial<Wants> {
   /** Refuses by throwing an ApiError, which it must do before its first edit. May run twice. */
   apply(transaction: Transaction): T;
   /** Further writes in the same transaction, once all are applied. */
-  finish?(sql: Sql): Promise<void>;
+  finish?(sql: Sql, transaction: Transaction): Promise<void>;
 }
 
 export const wantsLedger = <T>(write: Write<T>): write is Write<T> & Wants =>

@@ -1,6 +1,6 @@
 import { addon } from '../../base/addon.js';
-import type { Fact, ListChange } from '../log/log.js';
-import type { EdgeFact } from './kinds.js';
+import type { AnyFact } from '../log/facts.js';
+import type { ListChange } from '../log/log.js';
 import { ListMap } from './list-map.js';
 import { listName, type EntryRef, type ListRef } from './list.js';
 import type { OwnedSummary } from './queries.js';
@@ -109,7 +109,7 @@ export class ListDraft implements ListRef {
 
 /** All the lists of one transaction. */
 export class Drafts {
-  readonly facts: Fact[] = [];
+  readonly facts: AnyFact[] = [];
   private readonly locked: ListMap<ListDraft>;
 
   /** `all` are locked. `read` also has the lists that were only peeked at. */
@@ -124,10 +124,8 @@ export class Drafts {
     return this.all.filter((draft) => draft.changed);
   }
 
-  /** Notes, for the log's entry, an act that has changed a list. */
-  record(type: EdgeFact, user: bigint, target: bigint, name: string): void {
-    const fact: Fact = [type, String(user), String(target)];
-    if (name !== '') fact.push(name);
+  /** Notes, for the log's entry, an act that has changed something. */
+  record(fact: AnyFact): void {
     this.facts.push(fact);
   }
 

@@ -2,6 +2,7 @@
 // since pruning must also wait for a consumer that runs elsewhere, or is down.
 import type { Sql, SqlPool } from '../sql/pool.js';
 import { MAIN_TABLES, type SiteTables } from '../sql/site.js';
+import { moveFeedStart, readLastWithChanges } from './feed-start.js';
 import {
   isPrunedPast,
   KEPT_MS,
@@ -27,7 +28,7 @@ const ofSite = (column: string) => ({ column, table: ({ state }: SiteTables) => 
 const CONSUMERS = {
   settler: { reads: 'all', stored: ofSite('settled_seq') },
   fanout: { reads: 'events', stored: ofSite('delivered_seq') },
-  sweeps: { reads: 'events', stored: ofSite('unswept_seq') },
+  sweeps: { reads: 'deletes', stored: ofSite('unswept_seq') },
   hub: { reads: 'events', stored: { column: 'seq', table: () => 'hub_state' } },
   // A mention of a few bytes makes several rows, and a line in the notifier's own entry.
   notifier: {
@@ -57,7 +58,7 @@ const PRUNED_AT_ONCE = 5000;
 export async function consume<T>(sql: Sql, consumer: Consumer<T>, through: number): Promise<T> {
   const { name, place, overtaken } = consumer;
   const { reads, mostBytes }: Declaration = CONSUMERS[name];
-  const { entries, end } = await readLog(sql, place, through, reads, mostBytes);
+  const { entries, end } = await readLog(sql, place, through, reads, { mostBytes });
   // Pruning takes the oldest first, so it has taken nothing that follows an entry which was read.
   const mayHaveGap = entries[0]?.seq !== place + 1;
   if (overtaken && mayHaveGap && (await isPrunedPast(sql, place))) return overtaken();
@@ -106,11 +107,15 @@ export function slowestPlaceSql(tables: SiteTables, except: readonly Name[] = []
  * Removes a bounded number of entries that are old, and that every consumer is done with. The places
  * of other sites are on their own servers: a site that is overtaken leaps.
  */
-export async function pruneLog(sql: Sql, tables = MAIN_TABLES): Promise<void> {
+export async function pruneLog(sql: Sql, tables = MAIN_TABLES, keptMs = 0): Promise<void> {
   const [row] = await sql.rows<[string | null]>(
     'SELECT MAX(seq) FROM (SELECT seq, created_ms FROM change_log ORDER BY seq LIMIT ?) oldest ' +
       `WHERE created_ms < ? AND seq <= ${slowestPlaceSql(tables)}`,
-    [PRUNED_AT_ONCE, Date.now() - KEPT_MS],
+    [PRUNED_AT_ONCE, Date.now() - Math.max(keptMs, KEPT_MS)],
   );
-  if (row?.[0]) await sql.run('DELETE FROM change_log WHERE seq <= ?', [Number(row[0])]);
+  if (!row?.[0]) return;
+  const through = Number(row[0]);
+  const lost = await readLastWithChanges(sql, through);
+  if (lost) await moveFeedStart(sql, lost);
+  await sql.run('DELETE FROM change_log WHERE seq <= ?', [through]);
 }

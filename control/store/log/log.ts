@@ -1,5 +1,5 @@
-import type { EdgeFact } from '../lists/kinds.js';
 import type { Sql } from '../sql/pool.js';
+import { isEdgeFact, POST_FACTS, type AnyFact, type Fact } from './facts.js';
 
 export type ListChange = [kind: string, owner: string, version: number, ...blocks: number[]];
 
@@ -23,6 +23,8 @@ export interface PostEvent {
   mentions?: string[];
   replyToUser?: string;
   original?: string;
+  /** The external id that a deleted post had. */
+  freed?: string;
 }
 
 /** An event for each source whose timeline the event changes. Through a channel, its author is the origin. */
@@ -32,17 +34,14 @@ export function byWay(event: PostEvent): PostEvent[] {
   return channelsOnly ? ways : [event, ...ways];
 }
 
-/** What a user did to a target. An act that changed nothing is no fact. */
-export type Fact = [type: EdgeFact, user: string, target: string, reaction?: string];
-
 /** A group of notifications. */
 export type GroupName = [owner: string, type: string, subject: string];
 
 /** What one transaction did. Stored as JSON, with ids as strings. */
 export interface Change {
   lists: ListChange[];
-  /** In the order they happened. Imports and account jobs give none. */
-  facts?: Fact[];
+  /** In the order they happened. A whole import or account job is one. */
+  facts?: AnyFact[];
   /** What an import did that may hide or show notifications. It makes no new ones. */
   imported?: Fact[];
   /** The accounts whose state or protection changed. */
@@ -56,6 +55,8 @@ export interface Change {
   /** An account that is suspended or erased as of this entry. */
   withheld?: string;
   events?: PostEvent[];
+  /** Its events are an import's or an account job's, and so no facts. */
+  ofJob?: true;
   /** With events: the highest id drawn so far, and how many events there have ever been. */
   lastId?: string;
   eventTotal?: number;
@@ -74,15 +75,32 @@ export interface LogEntry {
 }
 
 /** The entries that a consumer reads, as SQL. */
-export const ENTRIES = { all: 'TRUE', events: 'has_events = 1', notable: 'notable = 1' } as const;
+export const ENTRIES = {
+  all: 'TRUE',
+  events: 'has_events = 1',
+  deletes: `has_events = 1 AND body LIKE '%"delete"%'`,
+  notable: 'notable = 1',
+  changes: 'has_changes = 1',
+} as const;
+
+/** The events that the change feed tells of. */
+export const factEvents = ({ events = [], ofJob }: Change): PostEvent[] =>
+  ofJob ? [] : events.filter(({ type }) => (POST_FACTS as readonly string[]).includes(type));
+
+const hasChanges = (change: Change): boolean =>
+  Boolean(change.facts?.length) || factEvents(change).length > 0;
 
 /** Whether it bears on anybody's notifications. */
-const isNotable = ({ facts, imported, standings, events = [] }: Change): boolean =>
-  (facts ?? imported ?? standings) !== undefined ||
+const isNotable = ({ facts = [], imported, standings, events = [] }: Change): boolean =>
+  facts.some(isEdgeFact) ||
+  (imported ?? standings) !== undefined ||
   events.some(({ mentions, original }) => (mentions ?? original) !== undefined);
 
+/** For one statement that looks for rare entries. */
+export const SCANNED_AT_ONCE = 20_000;
 const READ_BYTES = 4_000_000;
 const READ_ENTRIES = 500;
+/** The least for which an entry is kept. The change feed may ask for more. */
 export const KEPT_MS = 3_600_000;
 
 export async function readLogMarks(sql: Sql, lock = ''): Promise<LogMarks> {
@@ -101,9 +119,10 @@ async function insertEntry(
   body = JSON.stringify(change),
 ): Promise<LogEntry> {
   const createdMs = Date.now();
-  await sql.run('INSERT INTO change_log (seq, created_ms, has_events, notable, body) VALUES (?)', [
-    [seq, createdMs, change.events !== undefined, isNotable(change), body],
-  ]);
+  await sql.run(
+    'INSERT INTO change_log (seq, created_ms, has_events, notable, has_changes, body) VALUES (?)',
+    [[seq, createdMs, change.events !== undefined, isNotable(change), hasChanges(change), body]],
+  );
   return { seq, change, createdMs };
 }
 
@@ -129,28 +148,31 @@ export async function appendWithEvents(
   return insertEntry(sql, seq, { ...change, lastId: String(lastId), eventTotal });
 }
 
-/** For `consume`: a bounded stretch of the entries after `seq`, and the log number at its end. */
+/** A bounded stretch of the entries after `seq`, and the log number at its end. */
 export async function readLog(
   sql: Sql,
   seq: number,
   through: number,
   which: keyof typeof ENTRIES,
-  mostBytes = READ_BYTES,
+  { mostBytes = READ_BYTES, mostEntries = READ_ENTRIES } = {},
 ): Promise<{ entries: LogEntry[]; end: number }> {
-  const where = `WHERE seq > ? AND seq <= ? AND ${ENTRIES[which]} ORDER BY seq`;
-  const sizes = await sql.rows<[string, unknown]>(
-    `SELECT seq, LENGTH(body) FROM change_log ${where} LIMIT ?`,
-    [seq, through, READ_ENTRIES],
-  );
+  const from =
+    `FROM change_log FORCE INDEX (${which === 'changes' ? 'with_changes' : 'PRIMARY'}) ` +
+    `WHERE seq > ? AND seq <= ? AND ${ENTRIES[which]} ORDER BY seq`;
+  const sizes = await sql.rows<[string, unknown]>(`SELECT seq, LENGTH(body) ${from} LIMIT ?`, [
+    seq,
+    through,
+    mostEntries,
+  ]);
   if (sizes.length === 0) return { entries: [], end: through };
   let bytes = 0;
   const last =
-    sizes.find(([, size]) => (bytes += Number(size)) > mostBytes) ?? sizes[READ_ENTRIES - 1];
+    sizes.find(([, size]) => (bytes += Number(size)) > mostBytes) ?? sizes[mostEntries - 1];
   const end = last ? Number(last[0]) : through;
-  const rows = await sql.rows<[string, Buffer, string]>(
-    `SELECT seq, body, created_ms FROM change_log ${where}`,
-    [seq, end],
-  );
+  const rows = await sql.rows<[string, Buffer, string]>(`SELECT seq, body, created_ms ${from}`, [
+    seq,
+    end,
+  ]);
   const entries = rows.map(([number, body, createdMs]) => ({
     createdMs: Number(createdMs),
     seq: Number(number),
@@ -159,8 +181,13 @@ export async function readLog(
   return { entries, end };
 }
 
+/** The number just before the log's oldest entry, if it has any. */
+export async function readLogStart(sql: Sql): Promise<number | undefined> {
+  const [[oldest] = []] = await sql.rows<[string | null]>('SELECT MIN(seq) FROM change_log');
+  return oldest == null ? undefined : Number(oldest) - 1;
+}
+
 /** Whether entries after `seq`, which is below the head, are pruned. Ask after reading them. */
 export async function isPrunedPast(sql: Sql, seq: number): Promise<boolean> {
-  const [row] = await sql.rows<[string | null]>('SELECT MIN(seq) FROM change_log');
-  return Number(row?.[0] ?? Infinity) > seq + 1;
+  return ((await readLogStart(sql)) ?? Infinity) > seq;
 }

@@ -105,17 +105,19 @@ export class Settler {
     return () => this.listeners.delete(listener);
   }
 
-  /** Resolves once more than `seq` is settled, or after the time. */
-  async passes(seq: number, timeoutMs: number): Promise<void> {
-    if (this.settled > seq) return;
+  /** Resolves once more than `seq` is settled, or after the time, or on the signal. */
+  async passes(seq: number, timeoutMs: number, signal?: AbortSignal): Promise<void> {
+    if (this.settled > seq || signal?.aborted) return;
     await new Promise<void>((resolve) => {
       const wake = (): void => {
         clearTimeout(timer);
         stopListening();
+        signal?.removeEventListener('abort', wake);
         resolve();
       };
       const timer = setTimeout(wake, timeoutMs);
       const stopListening = this.onAdvance(wake);
+      signal?.addEventListener('abort', wake);
     });
   }
 

@@ -2,6 +2,7 @@ import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import t from 'tap';
+import { changesAfter, now, tryAfter } from '../../delivery/changes/reading.js';
 import { IN_SNAPSHOT, LEFT_OUT } from '../../../dist/maintenance/export/tables.js';
 import { fits } from '../../harness/assert.js';
 import { followersOf, whenWarm } from '../../harness/graph.js';
@@ -39,6 +40,7 @@ await source.sql(
     "algorithm, since_seq, expires_ms) VALUES (?, ?, '127.0.0.1', ?, ?, 999, ?, 'sha1', 3, 4e12)",
   [Buffer.alloc(16, 0xff), Buffer.alloc(16), source.url, source.url, Buffer.from("\0é'\r\\")],
 );
+const lastChange = await now(source);
 const written = await source.cli(['export', file, '--json']);
 const snapshot = gunzipSync(readFileSync(file)).toString();
 
@@ -172,4 +174,11 @@ t.test('undelivered posts are delivered, and new ids are higher whatever the clo
   await drained(third);
   t.ok(BigInt(fresh) > BigInt(pending));
   t.strictSame((await homeOf(third, 100)).slice(0, 2), [fresh, pending]);
+});
+
+t.test('the change feed starts afresh after a restore', async (t) => {
+  for (const after of ['0', lastChange]) fits(t, await tryAfter(target, after), { status: 410 });
+  const after = await now(target);
+  await target.post('/1.1/mutes/users/create.json', { as: 901, form: { user_id: 902 } });
+  fits(t, await changesAfter(target, after), [{ type: 'mute', user_id: '901' }]);
 });

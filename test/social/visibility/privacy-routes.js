@@ -203,6 +203,7 @@ export const ROUTES = {
   'GET statuses/retweeters/ids': { calls: ofPosts, shows: ['SHARER'] },
   'GET notifications/list': { ...DELIVERED, ...UNREAD, shows: whole('early', 'inside') },
   'GET notifications/unread': { ...DELIVERED, ...UNREAD },
+  'GET changes': { calls: () => [{ after: 0, wait: 0 }], shows: ['early.id'], to: ['service'] },
   'GET /feeds/:user': { calls: inPath, to: [] },
 
   ...timeline('channels/timeline', {

@@ -28,10 +28,7 @@ t.test('each act that changes something is one fact', async (t) => {
     await act(stack, 'service', 'idlists/likes/add', { owner_id: 1, id: 2 });
   });
   const types = ['follow', 'unfollow', 'mute', 'unmute', 'block', 'unblock'];
-  t.strictSame(
-    facts,
-    types.map((type) => `${type} 1 2`),
-  );
+  t.strictSame(facts, [...types.map((type) => `${type} 1 2`), 'idlist_add likes 1 2']);
 });
 
 t.test('a block tells of the follows and reposts that it ends, in its own entry', async (t) => {
@@ -70,7 +67,7 @@ t.test('the facts of racing writes, replayed in order, give the list', async (t)
   t.strictSame(await followersOf(stack, 10), [...followers].reverse());
 });
 
-t.test('imports and account jobs give no facts', async (t) => {
+t.test('imports and account jobs give one fact each', async (t) => {
   const entries = await entriesOf(async () => {
     for (const kind of ['follows', 'mutes', 'blocks']) {
       const job = await stack.job('/admin/import', { query: { kind }, body: '31,32\n33,32\n' });
@@ -80,5 +77,6 @@ t.test('imports and account jobs give no facts', async (t) => {
       fits(t, await stack.job(`/admin/users/5/${action}`), { error: null }, action);
     }
   });
-  t.strictSame(factsIn(entries), []);
+  const imports = ['import follows', 'import mutes', 'import blocks'];
+  t.strictSame(factsIn(entries), [...imports, 'suspend 5', 'restore 5', 'erase 5']);
 });

@@ -4,7 +4,7 @@ import { Jobs } from '../../../dist/base/jobs/jobs.js';
 import { act, drained, pauseQueue, post, resumeQueue } from '../../harness/posts.js';
 import { startStack, until } from '../../harness/stack.js';
 
-const stack = await startStack(t);
+const stack = await startStack(t, { set: { 'changes.keepHours': 1 } });
 const HOUR_MS = 3_600_000;
 const column = async (query) =>
   (await stack.sql(query)).map((row) => Number(Object.values(row)[0]));

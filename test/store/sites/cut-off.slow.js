@@ -21,7 +21,7 @@ async function exportedLag() {
 
 async function pruneWholeLog() {
   const [{ last }] = await first.sql('SELECT MAX(seq) AS last FROM change_log');
-  await first.sql('UPDATE change_log SET created_ms = created_ms - 2 * 3600000');
+  await first.sql('UPDATE change_log SET created_ms = created_ms - 25 * 3600000');
   const left = () => first.sql('SELECT seq FROM change_log WHERE seq <= ?', [last]);
   await until(async () => (await left()).length === 0, 'the log to be pruned');
 }

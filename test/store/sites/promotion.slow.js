@@ -1,5 +1,6 @@
 import t from 'tap';
 import { assertVerified } from '../../maintenance/accounts/actions.js';
+import { changesAfter, now, tryAfter } from '../../delivery/changes/reading.js';
 import { fits } from '../../harness/assert.js';
 import { follow, followersOf, range, whenWarm } from '../../harness/graph.js';
 import { drained, HOME, homeOf, post } from '../../harness/posts.js';
@@ -105,6 +106,8 @@ t.test('a lone site with no name forgets when it is restarted on a promoted repl
   const [old, heir] = await startPair(t);
   await moveService(east, { primary: old });
   const kept = await writeAndLose(t, east, old, heir);
+  const [early] = await changesAfter(east, '0');
+  const lost = await now(east);
 
   east.freeze('control');
   await heir.promote();
@@ -119,5 +122,11 @@ t.test('a lone site with no name forgets when it is restarted on a promoted repl
   const later = await post(east, 1);
   await drained(east);
   t.strictSame(await homeOf(east, 2), [later, kept]);
+
+  fits(t, await changesAfter(east, early.position), [{ status_id: kept }, { status_id: later }]);
+  const gone = { status: 410, text: /another history/ };
+  fits(t, await tryAfter(east, lost), gone, 'the change feed refuses a position that was lost');
+  await outgrow(east, old, heir);
+  fits(t, await tryAfter(east, lost), gone, 'also once its number is used again');
   await assertVerified(east);
 });

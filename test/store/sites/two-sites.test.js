@@ -1,4 +1,5 @@
 import t from 'tap';
+import { now, pageAfter } from '../../delivery/changes/reading.js';
 import { fits } from '../../harness/assert.js';
 import { follow, followersOf, whenWarm } from '../../harness/graph.js';
 import { act, HOME, homeOf, post, USER_TIMELINE } from '../../harness/posts.js';
@@ -42,6 +43,16 @@ for (const [name, here, there, author] of [
     }
   });
 }
+
+t.test('a position of the change feed holds at a site that has yet to get it', async (t) => {
+  await follow(first, 41, 40);
+  const waiting = pageAfter(second, await now(first), { wait: 30 });
+  await follow(first, 42, 40);
+  const { changes, next } = await waiting;
+  fits(t, changes, [{ type: 'follow', user_id: '42' }]);
+  t.strictSame(await followersOf(second, 40), ['42', '41'], 'and its reads show the change');
+  t.equal(next, await now(first));
+});
 
 t.test('a post that is still on its way to a site can be deleted there', async (t) => {
   const id = await post(first, 30);

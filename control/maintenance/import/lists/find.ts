@@ -55,7 +55,7 @@ export async function findLists(sql: Sql, rows: readonly Dated<MemberRow>[]) {
     // Any that it comes after are made too, so that the next run finds it at its number.
     while (ids.length < namesake) {
       const details = { name, description, isPublic: isPublic && ids.length + 1 === namesake };
-      ids.push((await insertList(sql, owner, details, createdMs)).list.id);
+      ids.push((await insertList(sql, owner, details, { createdMs, imported: true })).list.id);
     }
     owned.set(owner, total);
     made += lacking;

@@ -4,7 +4,8 @@ import { readProtected } from '../../../social/users/protection.js';
 import { applyEdge, sidesOf, type EdgeChange } from '../../../store/lists/edges.js';
 import { Kind } from '../../../store/lists/list.js';
 import { lockLists, saveLists } from '../../../store/lists/store.js';
-import type { Fact, ListChange } from '../../../store/log/log.js';
+import { isEdgeFact, type Fact } from '../../../store/log/facts.js';
+import type { ListChange } from '../../../store/log/log.js';
 import type { Sql } from '../../../store/sql/pool.js';
 import { eachRow, type Chunk, type Share } from './chunk.js';
 import { eachStored, filledOfKind, Verdict } from './verdicts.js';
@@ -35,8 +36,12 @@ export async function endRequests(
   );
   for (const share of followers.filter(({ owner }) => closed.has(owner))) {
     eachRow(share, (row, follower) => {
-      if (verdicts[row] === Verdict.add) drafts.record('follow', follower, share.owner, '');
+      if (verdicts[row] === Verdict.add)
+        drafts.record(['follow', String(follower), String(share.owner)]);
     });
   }
-  return { lists: drafts.changed.map(({ change }) => change), facts: drafts.facts };
+  return {
+    lists: drafts.changed.map(({ change }) => change),
+    facts: drafts.facts.filter(isEdgeFact),
+  };
 }

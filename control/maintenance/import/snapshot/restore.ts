@@ -2,6 +2,7 @@ import mysql from 'mysql2';
 import { drawHistory } from '../../../store/cache/history.js';
 import { readSite, saveCacheState } from '../../../store/cache/site.js';
 import { regenerated } from '../../../store/cache/nodes/state.js';
+import { moveFeedStart } from '../../../store/log/feed-start.js';
 import { lockLog } from '../../../store/log/log.js';
 import { describeTable, IN_SNAPSHOT, quoted, type Column } from '../../export/tables.js';
 import type { Sql, SqlPool } from '../../../store/sql/pool.js';
@@ -107,6 +108,8 @@ export async function restoreSnapshot(
     }
     await fillSince(sql, schema);
     await dropCachedValues(sql);
+    // A snapshot has only a part of the log.
+    await moveFeedStart(sql, { seq: (await lockLog(sql)).seq, createdMs: Date.now() });
   });
   return summary;
 }

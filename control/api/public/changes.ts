@@ -1,0 +1,60 @@
+import { z } from 'zod';
+import { LONGEST_WAIT_SECONDS, type ChangeFeed } from '../../delivery/changes/feed.js';
+import { parsePosition, positionText } from '../../delivery/changes/position.js';
+import { CHANGE_TYPES } from '../../delivery/changes/types.js';
+import { json } from '../routing/answers.js';
+import { count, parsed } from '../routing/params.js';
+import { route } from '../routing/route.js';
+import { idText } from '../routing/shapes.js';
+
+export const CHANGES_PATH = '/1.1/changes.json';
+
+const position = z.string().describe('Digits, which may not fit 64 bits.');
+
+const seconds = parsed('a number of seconds from 0', (given) =>
+  /^\d+(\.\d+)?$/.test(given) ? Math.min(Number(given), LONGEST_WAIT_SECONDS) : undefined,
+).meta({ type: 'number', minimum: 0 });
+
+const Change = z
+  .object({
+    position,
+    type: z.enum(CHANGE_TYPES),
+    // The application's ids: of users, in its own lists, and of its posts.
+    user_id: idText.optional(),
+    target_id: idText.optional(),
+    owner_id: idText.optional(),
+    entry_id: idText.optional(),
+    external_id: idText.optional(),
+    // Skein's.
+    status_id: idText.optional(),
+    retweeted_status_id: idText.optional(),
+    list_id: idText.optional(),
+    read_position: idText.optional(),
+    kind: z.string().optional().describe('Of a reaction, an id list or an import.'),
+    channel: z.string().optional(),
+    closed: z.boolean().optional(),
+  })
+  .meta({ id: 'Change' });
+
+export const changesRoute = route('GET', CHANGES_PATH, {
+  summary: 'Every change after a position, once, in commit order',
+  access: 'service',
+  params: {
+    after: parsed('a position that this route gave', parsePosition)
+      .optional()
+      .describe('From now, if absent. 410 if it is too old, or from another history.'),
+    count: count(200, 1000),
+    wait: seconds
+      .prefault(0)
+      .describe(
+        `Seconds to wait at the head. More than ${LONGEST_WAIT_SECONDS} is lowered to that.`,
+      ),
+  },
+  answer: json(z.object({ changes: z.array(Change), next: position }).meta({ id: 'ChangePage' })),
+  async handle({ params: { wait, ...query }, response }, { changes }: { changes: ChangeFeed }) {
+    const waiting = new AbortController();
+    response.once('close', () => waiting.abort());
+    const page = await changes.read({ ...query, waitMs: wait * 1000 }, waiting);
+    return { changes: page.changes, next: positionText(page.next) };
+  },
+});
