@@ -1,21 +1,25 @@
-// A page on another origin calls the API, by fetch and by the typed client.
-import { readFile } from 'node:fs/promises';
+// A page on another origin calls the API, by fetch and by the client, as its own package has it.
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import t from 'tap';
 import { fits } from '../harness/assert.js';
 import { addFollowers, followersOf, range } from '../harness/graph.js';
 import { startStack, until } from '../harness/stack.js';
 import { serve } from '../delivery/hub/subscribers.js';
 import { openTab, startChromium } from '../harness/chromium.js';
+import { installClient } from './installed.js';
 
 const STAR = '9223372036854775807';
 const BURST = 60;
 
-/** An empty page, and the client's files as the package has them. */
+const installing = installClient();
+
+/** An empty page, and a bundle of the installed client. */
 async function application({ url }, response) {
-  if (!/^\/client\/[\w-]+\.js$/.test(url)) {
+  if (url !== '/bundle.js') {
     return response.writeHead(200, { 'content-type': 'text/html' }).end('<!doctype html>');
   }
-  const script = await readFile(new URL(`../../dist${url}`, import.meta.url));
+  const script = await (await installing).bundle("export * from 'skein-client';");
   response.writeHead(200, { 'content-type': 'text/javascript' }).end(script);
 }
 
@@ -99,12 +103,12 @@ t.test('an origin that is not listed reads nothing and writes nothing', async (t
   t.strictSame(await storedFollowers(9), ['4'], 'which a listed origin can make');
 });
 
-t.test('the typed client runs in the browser', async (t) => {
+t.test('the typed client runs in the browser, bundled', async (t) => {
   const fans = range(0, 5).map((index) => String(9007199254740993n + BigInt(2 * index)));
   await addFollowers(stack, STAR, fans);
   const options = { url: stack.url, token: stack.token(8), starToken: stack.token(STAR), STAR };
   const seen = await page.evaluate(async ({ url, token, starToken, STAR }) => {
-    const { SkeinClient, SkeinError } = await import('/client/index.js');
+    const { SkeinClient, SkeinError } = await import('/bundle.js');
     const skein = new SkeinClient({ url, token });
     const followed = (await skein.follow(BigInt(STAR))).id;
     const ids = [];
@@ -123,4 +127,34 @@ t.test('the typed client runs in the browser', async (t) => {
   t.strictSame(seen.ids, ['8', ...fans.toReversed()]);
   fits(t, seen.polled, { id: seen.posted, text: 'Hello' });
   t.strictSame(seen.failure, [true, 401, 89]);
+});
+
+t.test("the client's package stands alone", async (t) => {
+  const { folder, packages } = await installing;
+  t.strictSame(packages, ['skein-client']);
+  const manifest = JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8'));
+  t.strictSame(
+    Object.keys(manifest).filter((key) => /dependencies|scripts|bin/i.test(key)),
+    [],
+  );
+  const others = readdirSync(folder).filter((name) => !/\.(js|d\.ts)$|^licen[cs]e/i.test(name));
+  t.strictSame(others.sort(), ['README.md', 'package.json']);
+});
+
+const BACKEND = `
+import { SkeinClient, type Change } from 'skein-client';
+const skein = new SkeinClient(OPTIONS);
+const after = await skein.changePosition();
+await skein.with({ actingFor: '70' }).follow('71');
+// @ts-expect-error A number is not an id.
+void (() => skein.follow(1));
+for await (const change of skein.changes({ after })) {
+  console.log(JSON.stringify(change satisfies Change));
+  break;
+}`;
+
+t.test('a backend in TypeScript compiles against it, and runs in Node', async (t) => {
+  const options = JSON.stringify({ url: stack.url, token: stack.token('service') });
+  const printed = await (await installing).compileAndRun(BACKEND.replace('OPTIONS', options));
+  fits(t, JSON.parse(printed), { type: 'follow', user_id: '70', target_id: '71' });
 });
