@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { forbidden } from '../../base/errors.js';
 import { LONGEST_WAIT_SECONDS, type ChangeFeed } from '../../delivery/changes/feed.js';
 import { parsePosition, positionText } from '../../delivery/changes/position.js';
 import { CHANGE_TYPES } from '../../delivery/changes/types.js';
@@ -51,7 +52,13 @@ export const changesRoute = route('GET', CHANGES_PATH, {
       ),
   },
   answer: json(z.object({ changes: z.array(Change), next: position }).meta({ id: 'ChangePage' })),
-  async handle({ params: { wait, ...query }, response }, { changes }: { changes: ChangeFeed }) {
+  async handle(
+    { params: { wait, ...query }, caller, response },
+    { changes }: { changes: ChangeFeed },
+  ) {
+    if (!caller.seesAll) {
+      throw forbidden("The change feed tells of everyone's acts: leave out X-Skein-User.");
+    }
     const waiting = new AbortController();
     response.once('close', () => waiting.abort());
     const page = await changes.read({ ...query, waitMs: wait * 1000 }, waiting);

@@ -4,9 +4,9 @@ import { serverDirectives } from '../../../dist/api/nginx/locations.js';
 import { failsWith, fits } from '../../harness/assert.js';
 import { addFollowers, follow, range } from '../../harness/graph.js';
 import { act, drained, pauseQueue, post, resumeQueue } from '../../harness/posts.js';
-import { like, protect, read, repost, tryRead, unlike } from '../../harness/social.js';
+import { actingFor, like, protect, read, repost, tryRead, unlike } from '../../harness/social.js';
 import { startStack, until } from '../../harness/stack.js';
-import { changesAfter, now, pageAfter, tryAfter, withoutPositions } from './reading.js';
+import { CHANGES, changesAfter, now, pageAfter, tryAfter, withoutPositions } from './reading.js';
 
 const stack = await startStack(t);
 const HOUR_MS = 3_600_000;
@@ -26,6 +26,7 @@ t.test('a new database starts at 0, and bad parameters are named', async (t) => 
   t.strictSame(await pageAfter(stack), { changes: [], next: '0' });
   t.strictSame(await tryRead(stack, 1, 'changes'), [403, 220]);
   t.strictSame(await tryRead(stack, undefined, 'changes'), [401, 215]);
+  fits(t, await stack.get(CHANGES, actingFor(1)), { status: 403, text: /X-Skein-User/ });
   for (const [name, value] of Object.entries({ after: '1x', count: 0, wait: -1 })) {
     const reply = await tryAfter(stack, '0', { [name]: value });
     fits(t, reply, { status: 400, text: new RegExp(`${name} must be`) });

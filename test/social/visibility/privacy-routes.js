@@ -203,7 +203,15 @@ export const ROUTES = {
   'GET statuses/retweeters/ids': { calls: ofPosts, shows: ['SHARER'] },
   'GET notifications/list': { ...DELIVERED, ...UNREAD, shows: whole('early', 'inside') },
   'GET notifications/unread': { ...DELIVERED, ...UNREAD },
-  'GET changes': { calls: () => [{ after: 0, wait: 0 }], shows: ['early.id'], to: ['service'] },
+  'GET changes': {
+    calls: () => [{ after: 0, wait: 0 }],
+    shows: ['early.id'],
+    to: ['service'],
+    // It tells the backend of every act, also of those that no page shows it.
+    excuses: {
+      service: ['byHost.id', 'byStranger.id', 'byRequester.id', 'ASKER', 'MUTED', 'SHUNNED'],
+    },
+  },
   'GET /feeds/:user': { calls: inPath, to: [] },
 
   ...timeline('channels/timeline', {
