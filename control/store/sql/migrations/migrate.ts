@@ -25,6 +25,7 @@ import { channelsAndLists, fillLinks } from './013-channels-and-lists.js';
 import { textIds } from './014-text-ids.js';
 import { providerKeys } from './015-provider-keys.js';
 import { edits, fillMentionNames } from './016-edits.js';
+import { changeFeed } from './017-change-feed.js';
 import { fillPiece } from './fills.js';
 import { SqlPool, type Sql } from '../pool.js';
 
@@ -48,6 +49,7 @@ export const MIGRATIONS: readonly Step[][] = [
   textIds,
   providerKeys,
   edits,
+  changeFeed,
 ];
 
 export const SCHEMA_VERSION = MIGRATIONS.length;
