@@ -1,17 +1,28 @@
+import type { Logger } from 'pino';
 import { z } from 'zod';
-import { invalid } from '../../base/errors.js';
 import type { Accounts } from '../../maintenance/accounts/accounts.js';
 import { ACTIONS, type Action } from '../../maintenance/accounts/plans.js';
 import { readStanding } from '../../maintenance/accounts/standing.js';
+import { writeAccount } from '../../maintenance/export/account/account.js';
+import { fixMoment, withLongSession } from '../../maintenance/export/long-read.js';
+import { isApplicationKind } from '../../store/lists/kinds.js';
 import type { Database } from '../../store/sql/database.js';
-import { json } from '../routing/answers.js';
+import { json, written } from '../routing/answers.js';
+import { list, parsed } from '../routing/params.js';
 import { route } from '../routing/route.js';
 import { startedJob } from './jobs.js';
-import { pathId } from './path-id.js';
+import { userInPath as id } from './path-id.js';
+import { JSON_LINES, sendStream } from './send-stream.js';
 
 const STATES = Object.values(ACTIONS).flatMap(({ during, after }) => [during, after]);
 
-const id = pathId(() => invalid("The user's id in the path must be from 0 to 2^63-1."));
+const MOST_KINDS = 100;
+
+const kind = parsed('kinds of list, each 1 to 32 of a-z and _', (given) =>
+  isApplicationKind(given) ? given : undefined,
+);
+const kinds = list(kind, MOST_KINDS).optional();
+const idlists = kinds.describe("The kinds of the application's lists whose ids are users.");
 
 const actionRoute = (action: Action, summary: string) =>
   route('POST', `/admin/users/:id/${action}`, {
@@ -37,5 +48,41 @@ export const accountRoutes = [
   }),
   actionRoute('suspend', 'Hide an account everywhere'),
   actionRoute('restore', 'Bring an account back, in its old places'),
-  actionRoute('erase', 'Remove an account for good'),
+  route('POST', '/admin/users/:id/erase', {
+    summary: 'Remove an account for good',
+    access: 'admin',
+    params: { id, idlists },
+    answer: startedJob,
+    handle: ({ params }, { accounts }: { accounts: Accounts }) =>
+      accounts.start(params.id, 'erase', params.idlists),
+  }),
+  route('GET', '/admin/users/:id/export', {
+    summary: 'Stream what is held of one account, for that person',
+    access: 'admin',
+    params: {
+      id,
+      idlists,
+      own_idlists: kinds.describe("The kinds of the application's lists whose owners are users."),
+    },
+    answer: written({
+      200: {
+        description: 'The data of one moment. After a failure part-way the connection is broken.',
+        content: { [JSON_LINES]: z.string() },
+      },
+    }),
+    async handle({ params, request, response }, parts: { database: Database; log: Logger }) {
+      const account = params.id;
+      const idLists = {
+        holding: [...new Set(params.idlists)],
+        owned: [...new Set(params.own_idlists)],
+      };
+      await sendStream(response, JSON_LINES, parts.log, async (emit) => {
+        if (request.method === 'HEAD') return;
+        await withLongSession(parts.database.site.server, async (sql) => {
+          await fixMoment(sql);
+          await writeAccount(sql, account, idLists, emit);
+        });
+      });
+    },
+  }),
 ];

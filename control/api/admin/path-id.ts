@@ -1,3 +1,4 @@
+import { invalid } from '../../base/errors.js';
 import { parseId } from '../../store/lists/list.js';
 import { text } from '../routing/params.js';
 import { ID_PATTERN } from '../routing/shapes.js';
@@ -11,3 +12,7 @@ export const pathId = (refusal: () => Error) =>
       return id;
     })
     .meta({ pattern: ID_PATTERN });
+
+export const userInPath = pathId(() =>
+  invalid("The user's id in the path must be from 0 to 2^63-1."),
+);

@@ -3,6 +3,7 @@ import type { Settings } from '../../base/settings/schema.js';
 import { describeApis } from '../openapi/document.js';
 import { json } from '../routing/answers.js';
 import { route } from '../routing/route.js';
+import { accountPostRoutes } from './account-posts.js';
 import { accountRoutes } from './accounts.js';
 import { cacheRoutes } from './cache.js';
 import { exportRoute } from './export.js';
@@ -37,6 +38,7 @@ export const adminRoutes = [
   ...nginxRoutes,
   ...sheddingRoutes,
   ...accountRoutes,
+  ...accountPostRoutes,
   taggingRoute,
   ...pageRoutes,
 ];

@@ -9,8 +9,9 @@ import type { Database } from '../../store/sql/database.js';
 import type { Sql, SqlPool } from '../../store/sql/pool.js';
 import type { Privacy } from '../../social/graph/privacy.js';
 import type { Notifier } from '../../social/notifications/notifier.js';
+import { oweIdLists } from './id-lists.js';
 import { START } from './phase.js';
-import { actionDuring, ACTIONS, type Action } from './plans.js';
+import { actionDuring, ACTIONS, ID_LISTS_PHASE, type Action } from './plans.js';
 import {
   changeState,
   claimStanding,
@@ -33,6 +34,16 @@ async function begin(sql: Sql, id: bigint, action: Action): Promise<Step> {
     throw new ApiError(409, 64, `User ${id} is erased, which cannot be undone.`);
   }
   return { state: during, entry: await changeState(sql, id, during) };
+}
+
+/** An erasure that is past its last phase goes back to it. */
+async function beginErasing(sql: Sql, id: bigint, idLists: readonly string[]): Promise<Step> {
+  const step = await begin(sql, id, 'erase');
+  await oweIdLists(sql, id, idLists);
+  if (step.state === 'erased' || step.phase === 'ending') {
+    await saveStanding(sql, id, { state: 'erasing', phase: ID_LISTS_PHASE });
+  }
+  return step;
 }
 
 /**
@@ -60,9 +71,16 @@ export class Accounts {
     private readonly notifier: Notifier,
   ) {}
 
-  /** Resolves once the action is durable, and for a suspension or erasure, in force. */
-  async start(id: bigint, action: Action): Promise<Job> {
-    await this.commit((sql) => begin(sql, id, action));
+  /**
+   * Resolves once the action is durable, and for a suspension or erasure, in force. An erasure also
+   * takes the account out of the application's lists of the kinds in `idLists`.
+   */
+  async start(id: bigint, action: Action, idLists: readonly string[] = []): Promise<Job> {
+    await this.commit((sql) =>
+      action === 'erase' && idLists.length > 0
+        ? beginErasing(sql, id, idLists)
+        : begin(sql, id, action),
+    );
     await this.settler.settleAll();
     return this.follow(id, action);
   }

@@ -7,14 +7,22 @@ import { anyNameSql, KINDS, oppositeOf, withName, type KindRow } from '../../sto
 import { listCondition, MAX_ID, quotedKind, type EntryRef } from '../../store/lists/list.js';
 import { ENTRY_COLUMNS, lockLists, saveLists } from '../../store/lists/store.js';
 import type { Sql } from '../../store/sql/pool.js';
-import { placeAt, selectIds, type Phase, type Place, type Turn } from './phase.js';
+import {
+  placeAt,
+  selectIds,
+  START,
+  type Phase,
+  type Place,
+  type Reading,
+  type Turn,
+} from './phase.js';
 import { readOwnIds } from './posts.js';
 
 const ENTRIES_PER_TURN = 500;
 const LISTS_SCANNED_PER_TURN = 20_000;
 
 /** The ids that a turn is to deal with, and where the next turn starts. */
-type Finder = (turn: Turn, kind: KindRow) => Promise<{ ids: bigint[]; next?: Place }>;
+type Finder = (turn: Reading, kind: KindRow) => Promise<{ ids: bigint[]; next?: Place }>;
 
 const found = (ids: bigint[]) => ({ ids, next: placeAt(ids[ENTRIES_PER_TURN - 1]) });
 
@@ -57,6 +65,15 @@ const holders: Finder = async (turn, kind) => {
   );
   return { ids, next: placeAt(ids[ENTRIES_PER_TURN - 1] ?? end) };
 };
+
+/** All of `holders`, a bounded piece at a time. */
+export async function* scanHolders(sql: Sql, account: bigint, kind: KindRow) {
+  for (let place: Place | undefined = START; place;) {
+    const { ids, next } = await holders({ sql, account, place }, kind);
+    yield ids;
+    place = next;
+  }
+}
 
 /** Those in whose lists the account is hidden. */
 const formerHolders: Finder = async ({ sql, account, place }, { letter }) =>

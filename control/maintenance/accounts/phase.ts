@@ -14,6 +14,9 @@ export interface Turn {
   hubPool: SqlPool;
 }
 
+/** As much of a turn as it takes to read. */
+export type Reading = Omit<Turn, 'hubPool'>;
+
 export interface Advance {
   /** Absent once the phase is over. */
   next?: Place;

@@ -7,6 +7,7 @@ import { exclusively } from '../../delivery/hub/state.js';
 import { revokeSomeOf } from '../../delivery/hub/subscriptions.js';
 import { KIND_ROWS, KINDS, type KindRow } from '../../store/lists/kinds.js';
 import { HiddenKind, TimelineKind } from '../../social/posts/post.js';
+import { leaveIdLists } from './id-lists.js';
 import { emptyOwn, hideFrom, ownIds, purgeFrom, removeFrom, returnTo } from './lists.js';
 import { selectIds, START, type Phase } from './phase.js';
 import { evictPosts, hidePosts, purgePosts, purgeReactionsTo, returnPosts } from './posts.js';
@@ -100,6 +101,9 @@ function erasing(kind: KindRow): Plan {
   return plan;
 }
 
+/** It stays the last, since an account that is erased already goes through it alone. */
+export const ID_LISTS_PHASE = 'erasing from id lists';
+
 const PURGING: Plan = [
   ['erasing the profile', purgeProfile],
   ['erasing reactions to posts', purgeReactionsTo],
@@ -119,6 +123,7 @@ const PURGING: Plan = [
   ['erasing curated lists', purgeCuratedLists],
   ['erasing the mark', purgeRows('notice_marks WHERE owner')],
   ['erasing what privacy owed', purgeRows('owed_privacy WHERE id')],
+  [ID_LISTS_PHASE, leaveIdLists],
 ];
 
 /**

@@ -3,13 +3,13 @@
 // its posts in channels.
 import { recountAuthors } from '../../social/posts/authors.js';
 import { CHANNELS_ONLY_KIND, HiddenKind, TimelineKind } from '../../social/posts/post.js';
-import { readPosts } from '../../social/posts/queries.js';
+import { readIdsBy, readPosts } from '../../social/posts/queries.js';
 import { saveReposters } from '../../social/posts/reposters.js';
 import {
   channelRows,
-  countReplies,
   deleteRows,
   moveRows,
+  moveTraceRows,
   readPresent,
   TRACE_NAMES,
   tracesIn,
@@ -19,7 +19,7 @@ import { readSomeReactionsTo, removeReactions } from '../../social/reactions/rea
 import { protectedSql } from '../../social/visibility/barriers.js';
 import { applyWrites } from '../../social/writes/commit.js';
 import { appendToLog, appendWithEvents, lockLog } from '../../store/log/log.js';
-import { selectIds, type Advance, type Phase, type Place, type Turn } from './phase.js';
+import type { Advance, Phase, Place, Reading, Turn } from './phase.js';
 
 /** Small, since a turn holds the log's lock, which every writer needs. */
 const POSTS_PER_TURN = 100;
@@ -28,15 +28,8 @@ const EVICTIONS_PER_TURN = 500;
 
 type Kinds = typeof TimelineKind | typeof HiddenKind;
 
-export function readOwnIds({ sql, account, place: [first] }: Turn, count: number) {
-  const limit = `ORDER BY id LIMIT ${count}`;
-  const selects = [TimelineKind.posts, HiddenKind.posts, CHANNELS_ONLY_KIND].map(
-    (kind) =>
-      '(SELECT id FROM timelines FORCE INDEX (PRIMARY) ' +
-      `WHERE owner = ${account} AND kind = '${kind}' AND id >= ${first} ${limit})`,
-  );
-  return selectIds(sql, `${selects.join(' UNION ')} ${limit}`);
-}
+export const readOwnIds = ({ sql, account, place: [first] }: Reading, count: number) =>
+  readIdsBy(sql, account, `id >= ${first}`, count);
 
 /** A withheld account's posts are never cached again, so from here on nobody is shown them. */
 export async function evictPosts(turn: Turn): Promise<Advance> {
@@ -91,10 +84,7 @@ const moveTraces =
     const stretch = await readStretch(turn);
     if (!stretch) return {};
     const { posts, next } = stretch;
-    for (const trace of TRACE_NAMES) {
-      const moved = await moveRows(sql, from[trace], to[trace], tracesIn(trace, posts));
-      if (trace === 'replies') await countReplies(sql, moved, each);
-    }
+    await moveTraceRows(sql, posts, to === HiddenKind ? 'hide' : 'show');
     const [[isProtected] = []] = await sql.rows(`SELECT ${protectedSql(account)} AS protected`);
     const rows =
       to === TimelineKind && Number(isProtected)

@@ -4,8 +4,10 @@ import { SqlPool, type Sql } from '../../store/sql/pool.js';
 /** Takes a piece of the output, and resolves when the reader is ready for more. */
 export type Emit = (text: string) => Promise<void>;
 
-export const jsonLines = <T>(values: T[]): string =>
-  values.map((value) => `${JSON.stringify(value)}\n`).join('');
+export const jsonLines = <T>(
+  values: T[],
+  replacer?: (key: string, value: unknown) => unknown,
+): string => values.map((value) => `${JSON.stringify(value, replacer)}\n`).join('');
 
 const STATEMENT_MS = 60_000;
 /** Well within the silence after which the server drops a connection. */

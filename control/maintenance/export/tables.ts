@@ -19,6 +19,7 @@ export const IN_SNAPSHOT = new Map<string, TablePlan>([
   ['entries', {}],
   ['users', {}],
   ['withheld_accounts', {}],
+  ['owed_id_lists', {}],
   ['hidden_entries', {}],
   ['posts', { rowsAtOnce: 500 }],
   ['timelines', {}],

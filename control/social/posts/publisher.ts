@@ -63,10 +63,13 @@ export class Publisher {
     return this.writer.submit(undoRepost(user, original));
   }
 
-  /** The first few thousand reposts go before it resolves. Fan-out sweeps up any others. */
-  async remove(post: Post): Promise<void> {
+  /**
+   * The first few thousand reposts go before it resolves. Fan-out sweeps up any others. Only for an
+   * operator may the author be suspended.
+   */
+  async remove(post: Post, { byOperator = false } = {}): Promise<void> {
     const reposts = await readSomeRepostsOf(this.database.reads, [post.id]);
-    await this.writer.submit(removePosts([post, ...reposts], [post.author]));
+    await this.writer.submit(removePosts([post, ...reposts], byOperator ? [] : [post.author]));
     // The post is gone whatever comes of this, and fan-out reports a sweep that keeps failing.
     const sweep = () => this.sweepRepostsOf([post.id]).catch(() => false);
     for (let done = 0; done < SWEEPS_AWAITED && (await sweep());) done++;

@@ -3,7 +3,7 @@ import { RANGES_PER_STATEMENT } from '../../store/lists/queries.js';
 import type { Sql } from '../../store/sql/pool.js';
 import { shownPostSql } from '../visibility/posts.js';
 import { protectedSql } from '../visibility/barriers.js';
-import { HiddenKind, optionalId, type Post } from './post.js';
+import { CHANNELS_ONLY_KIND, HiddenKind, optionalId, TimelineKind, type Post } from './post.js';
 
 /** For one transaction. */
 export const REPOSTS_AT_ONCE = 500;
@@ -104,6 +104,24 @@ export const readPosts = (sql: Sql, ids: readonly bigint[]): Promise<Post[]> =>
 
 export const readByExternalId = (sql: Sql, ids: readonly bigint[]): Promise<Post[]> =>
   selectLive(sql, 'by_external_id', ids, (some) => `external_id IN (${some.join()})`);
+
+/** Of an author's posts of every sort, hidden or not, the first whose `id` meets the condition. */
+export async function readIdsBy(
+  sql: Sql,
+  author: bigint,
+  condition: string,
+  count: number,
+  order: 'ASC' | 'DESC' = 'ASC',
+): Promise<bigint[]> {
+  const limit = `ORDER BY id ${order} LIMIT ${count}`;
+  const selects = [TimelineKind.posts, HiddenKind.posts, CHANNELS_ONLY_KIND].map(
+    (kind) =>
+      '(SELECT id FROM timelines FORCE INDEX (PRIMARY) ' +
+      `WHERE owner = ${author} AND kind = '${kind}' AND ${condition} ${limit})`,
+  );
+  const rows = await sql.rows<[string]>(`${selects.join(' UNION ')} ${limit}`);
+  return rows.map(([id]) => BigInt(id));
+}
 
 export interface RepostRef {
   originalId: bigint;

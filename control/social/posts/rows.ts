@@ -4,7 +4,7 @@ import { REPLY_COUNT } from '../../store/lists/list.js';
 import { RANGES_PER_STATEMENT } from '../../store/lists/queries.js';
 import type { Sql } from '../../store/sql/pool.js';
 import { sourceOf } from '../channels/names.js';
-import type { Post, TimelineKind } from './post.js';
+import { HiddenKind, TimelineKind, type Post } from './post.js';
 
 /** A row, less its kind. */
 export interface Row {
@@ -81,4 +81,13 @@ export async function countReplies(sql: Sql, rows: readonly Row[], each: 1 | -1)
     `INSERT INTO lists (owner, kind, version, total) VALUES ${values.join()} ` +
       'ON DUPLICATE KEY UPDATE version = version + 1, total = total + VALUES(total)',
   );
+}
+
+/** Moves those of the posts' traces that are there to move, and keeps the counts of replies. */
+export async function moveTraceRows(sql: Sql, posts: readonly Post[], way: 'hide' | 'show') {
+  const [from, to] = way === 'hide' ? [TimelineKind, HiddenKind] : [HiddenKind, TimelineKind];
+  for (const trace of TRACE_NAMES) {
+    const moved = await moveRows(sql, from[trace], to[trace], tracesIn(trace, posts));
+    if (trace === 'replies') await countReplies(sql, moved, way === 'hide' ? -1 : 1);
+  }
 }

@@ -22,6 +22,7 @@ import {
   countReplies,
   deleteRows,
   isHiddenInChannels,
+  moveTraceRows,
   TRACE_NAMES,
   tracesIn,
 } from './rows.js';
@@ -92,6 +93,12 @@ async function saveTags(sql: Sql, tagged: readonly Post[]): Promise<void> {
 }
 
 async function deletePosts(sql: Sql, posts: readonly Post[]): Promise<void> {
+  // A withheld author's traces may be hidden or not. Put back, they go and are counted like any.
+  await moveTraceRows(
+    sql,
+    posts.filter(({ withheld }) => withheld),
+    'show',
+  );
   for (const [kind, some] of Object.entries(groupBy(posts, ownKind))) {
     await deleteRows(
       sql,

@@ -22,6 +22,7 @@ import { repostsByOrigin } from './011-reposts-by-origin.js';
 import { reactionsAndNotifications } from './012-reactions-and-notifications.js';
 import { fillThreadsAndReposters } from './012-threads-and-reposters.js';
 import { channelsAndLists, fillLinks } from './013-channels-and-lists.js';
+import { owedIdLists } from './014-owed-id-lists.js';
 import { fillPiece } from './fills.js';
 import { SqlPool, type Sql } from '../pool.js';
 
@@ -42,6 +43,7 @@ export const MIGRATIONS: readonly Step[][] = [
   repostsByOrigin,
   reactionsAndNotifications,
   channelsAndLists,
+  owedIdLists,
 ];
 
 export const SCHEMA_VERSION = MIGRATIONS.length;
