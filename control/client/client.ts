@@ -1,7 +1,7 @@
 import { Channels } from './channels.js';
 import { CuratedLists } from './curated-lists.js';
 import { cursorPaging, ENTRY_PAGING, Listing, STATUS_PAGING, type Paging } from './listing.js';
-import { Opener, type Entries, type Ids, type Statuses } from './opener.js';
+import { Opener, type Entries, type Ids, type Statuses, type Users } from './opener.js';
 import { outcomeOf, RESPOND_ASYNC, type Outcome } from './outcome.js';
 import { idOf, nameOf, statusParams, userParams, withDataAsText } from './params.js';
 import { poll, type PollOptions } from './poller.js';
@@ -60,6 +60,11 @@ export class SkeinClient {
 
   user(user?: UserRef): Promise<User> {
     return this.call('GET users/show', userParams(user));
+  }
+
+  /** The caller. Fails with 403 while that account is suspended. */
+  me(): Promise<User> {
+    return this.call('GET account/verify_credentials', {});
   }
 
   /** Up to 100. */
@@ -133,6 +138,14 @@ export class SkeinClient {
   /** Those whom the user follows. */
   friends(user?: UserRef, query?: CursorQuery): Ids {
     return this.#open.ids('GET friends/ids', { ...query, ...userParams(user) });
+  }
+
+  followerUsers(user?: UserRef, query?: CursorQuery): Users {
+    return this.#open.users('GET followers/list', { ...query, ...userParams(user) });
+  }
+
+  friendUsers(user?: UserRef, query?: CursorQuery): Users {
+    return this.#open.users('GET friends/list', { ...query, ...userParams(user) });
   }
 
   /** The user's followers whom the caller follows. */
@@ -240,6 +253,11 @@ export class SkeinClient {
 
   reposters(status: StatusRef, query?: CursorQuery): Ids {
     return this.#open.ids('GET statuses/retweeters/ids', { ...query, ...statusParams(status) });
+  }
+
+  /** The latest, up to 100. */
+  reposts(id: Id, query?: { count?: number }): Promise<Status[]> {
+    return this.call('GET statuses/retweets/:id', { ...query, id });
   }
 
   home(query?: HomeQuery): Statuses {

@@ -1,5 +1,5 @@
 import { cursorPaging, Listing } from './listing.js';
-import type { Entries, Opener, Statuses } from './opener.js';
+import type { Entries, Opener, Statuses, Users } from './opener.js';
 import { userParams } from './params.js';
 import type {
   CuratedList,
@@ -9,7 +9,6 @@ import type {
   ListDetails,
   TimelineQuery,
   User,
-  UserPage,
   UserRef,
 } from './types.js';
 
@@ -64,12 +63,18 @@ export class CuratedLists {
     );
   }
 
-  members(list_id: Id, query?: CursorQuery): Listing<UserPage, User> {
-    return new Listing(
-      cursorPaging((page) => page.users),
-      (cursor = query?.cursor) =>
-        this.#open.call('GET lists/members', { ...query, list_id, cursor }),
-    );
+  /** The first 100 of `ownedBy`. */
+  newest(user?: UserRef): Promise<CuratedList[]> {
+    return this.#open.call('GET lists/list', userParams(user));
+  }
+
+  members(list_id: Id, query?: CursorQuery): Users {
+    return this.#open.users('GET lists/members', { ...query, list_id });
+  }
+
+  /** Fails with 404 and code 109 if the user is no member. */
+  member(list_id: Id, user?: UserRef): Promise<User> {
+    return this.#open.call('GET lists/members/show', { ...userParams(user), list_id });
   }
 
   timeline(list_id: Id, query?: TimelineQuery): Statuses {

@@ -8,6 +8,8 @@ import type {
   TimelineEntry,
   TimelineIdPage,
   TimelineQuery,
+  User,
+  UserPage,
 } from './types.js';
 
 export type Call = <Name extends keyof Routes>(
@@ -16,6 +18,7 @@ export type Call = <Name extends keyof Routes>(
 ) => Promise<Routes[Name]['answer']>;
 
 export type Ids = Listing<IdPage, string>;
+export type Users = Listing<UserPage, User>;
 export type Statuses = Listing<StatusPage, Status>;
 export type Entries = Listing<TimelineIdPage, TimelineEntry>;
 
@@ -40,6 +43,13 @@ export class Opener {
     return new Listing(
       cursorPaging((page) => page.ids),
       (cursor = query.cursor) => this.call(route, { ...query, cursor, stringify_ids: true }),
+    );
+  }
+
+  users<Query extends CursorQuery>(route: Giving<UserPage>, query: Query): Users {
+    return new Listing(
+      cursorPaging((page) => page.users),
+      (cursor = query.cursor) => this.call(route, { ...query, cursor }),
     );
   }
 

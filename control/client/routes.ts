@@ -85,6 +85,13 @@ export interface IdPage {
   total_count: number;
 }
 
+export interface UserPage {
+  users: User[];
+  next_cursor: string;
+  previous_cursor: string;
+  total_count: number;
+}
+
 export interface TimelinePage {
   ids: string[];
   external_ids?: Array<string | null>;
@@ -143,13 +150,6 @@ export interface ListPage {
   previous_cursor: string;
 }
 
-export interface UserPage {
-  users: User[];
-  next_cursor: string;
-  previous_cursor: string;
-  total_count: number;
-}
-
 export interface Routes {
   'GET statuses/outcome/:ticket': { params: { ticket: string; tweet_mode?: string }; answer: Outcome };
   'POST statuses/update': { params: { status?: string; in_reply_to_status_id?: Id; visibility?: string; external_id?: Id; channels?: string[]; channels_only?: boolean; data?: unknown; tweet_mode?: string }; answer: Status };
@@ -176,8 +176,10 @@ export interface Routes {
   'POST followers/destroy': { params: { user_id?: Id; screen_name?: string }; answer: User };
   'GET followers/ids': { params: { user_id?: Id; screen_name?: string; cursor?: string; count?: number; stringify_ids: true }; answer: IdPage };
   'GET followers/ids/:user': { params: { user: string; cursor?: string; count?: number; stringify_ids: true }; answer: IdPage };
+  'GET followers/list': { params: { user_id?: Id; screen_name?: string; cursor?: string; count?: number }; answer: UserPage };
   'GET friends/ids': { params: { user_id?: Id; screen_name?: string; cursor?: string; count?: number; stringify_ids: true }; answer: IdPage };
   'GET friends/ids/:user': { params: { user: string; cursor?: string; count?: number; stringify_ids: true }; answer: IdPage };
+  'GET friends/list': { params: { user_id?: Id; screen_name?: string; cursor?: string; count?: number }; answer: UserPage };
   'GET followers/known_ids': { params: { user_id?: Id; screen_name?: string; cursor?: string; count?: number; stringify_ids: true }; answer: IdPage };
   'GET friends/mutual_ids': { params: { user_id?: Id; screen_name?: string; cursor?: string; count?: number; stringify_ids: true }; answer: IdPage };
   'GET idlists/:kind/ids': { params: { kind: string; owner_id: Id; order?: 'asc' | 'desc'; cursor?: string; count?: number; stringify_ids: true }; answer: IdPage };
@@ -206,6 +208,7 @@ export interface Routes {
   'GET favorites/list/ids': { params: { user_id?: Id; screen_name?: string; kind?: string; count?: number; since_id?: Id; max_id?: Id; min_id?: Id; exclude_replies?: boolean; include_rts?: boolean }; answer: TimelinePage };
   'GET statuses/favoriters/ids': { params: { id?: Id; external_id?: Id; kind?: string; cursor?: string; count?: number; stringify_ids: true }; answer: IdPage };
   'GET statuses/retweeters/ids': { params: { id?: Id; external_id?: Id; cursor?: string; count?: number; stringify_ids: true }; answer: IdPage };
+  'GET statuses/retweets/:id': { params: { id: Id; count?: number; tweet_mode?: string }; answer: Status[] };
   'GET notifications/list': { params: { count?: number; cursor?: string; types?: string[]; tweet_mode?: string }; answer: NotificationPage };
   'GET notifications/unread': { params: Record<string, never>; answer: UnreadCount };
   'POST notifications/mark': { params: { position: Id }; answer: UnreadCount };
@@ -225,12 +228,15 @@ export interface Routes {
   'POST lists/members/destroy': { params: { list_id: Id; user_id?: Id; screen_name?: string }; answer: List };
   'POST lists/members/destroy_all': { params: { list_id: Id; user_id?: Id[]; screen_name?: string[] }; answer: List };
   'GET lists/show': { params: { list_id: Id }; answer: List };
+  'GET lists/list': { params: { user_id?: Id; screen_name?: string }; answer: List[] };
   'GET lists/ownerships': { params: { user_id?: Id; screen_name?: string; cursor?: string; count?: number }; answer: ListPage };
   'GET lists/members': { params: { list_id: Id; cursor?: string; count?: number }; answer: UserPage };
+  'GET lists/members/show': { params: { list_id: Id; user_id?: Id; screen_name?: string }; answer: User };
   'GET lists/statuses': { params: { list_id: Id; count?: number; since_id?: Id; max_id?: Id; min_id?: Id; exclude_replies?: boolean; include_rts?: boolean; tweet_mode?: string }; answer: Status[] };
   'GET lists/statuses/ids': { params: { list_id: Id; count?: number; since_id?: Id; max_id?: Id; min_id?: Id; exclude_replies?: boolean; include_rts?: boolean }; answer: TimelinePage };
   'GET users/show': { params: { user_id?: Id; screen_name?: string }; answer: User };
   'GET users/lookup': { params: { user_id?: Id[]; screen_name?: string[] }; answer: User[] };
   'POST users/lookup': { params: { user_id?: Id[]; screen_name?: string[] }; answer: User[] };
+  'GET account/verify_credentials': { params: Record<string, never>; answer: User };
   'POST account/update_profile': { params: { screen_name?: string; name?: string; protected?: boolean; data?: unknown }; answer: User };
 }

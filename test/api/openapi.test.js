@@ -122,6 +122,8 @@ t.test('public replies fit it', async (t) => {
   await api('POST users/lookup', { user_id: ['1', '3'] });
   await api('GET followers/ids/{user}', { user: 'ann', stringify_ids: true });
   await api('GET friends/mutual_ids', { user_id: '1', count: 1 });
+  await api('GET followers/list', { user_id: '1', count: 1 });
+  await api('GET account/verify_credentials', {}, one);
   await api('POST idlists/{kind}/add', { kind: 'likes', owner_id: '1', id: ['5'] }, service);
   await api('GET idlists/{kind}/ids', { kind: 'likes', owner_id: '1', order: 'asc' }, service);
   const post = await api('POST statuses/update', { external_id: '7', data: { a: 1 } }, one);
@@ -129,6 +131,7 @@ t.test('public replies fit it', async (t) => {
   await api('POST statuses/batch', { posts }, service);
   await api('GET statuses/outcome/{ticket}', { ticket: issueTicket(stack.secret, 1n).text }, one);
   await api('POST statuses/retweet/{id}', { id: post.id_str }, two);
+  await api('GET statuses/retweets/{id}', { id: post.id_str });
   await api('GET statuses/home_timeline', { tweet_mode: 'extended' }, two);
   await api('GET statuses/user_timeline/ids', { user_id: '2', count: 1 });
   await api('GET statuses/show', { id: '1' }, { status: 404 });
@@ -200,6 +203,8 @@ t.test("so do those of channels, curated lists and a home's options", async (t) 
   await api('POST lists/members/create_all', { list_id, user_id: ['32', '33'] }, owner);
   await api('GET lists/show', { list_id });
   await api('GET lists/ownerships', { user_id: '31', count: 1 });
+  await api('GET lists/list', { user_id: '31' });
+  await api('GET lists/members/show', { list_id, user_id: '32' });
   await api('GET lists/members', { list_id, count: 1 });
   for (const twin of ['', '/ids']) {
     await api(`GET channels/timeline${twin}`, { channel }, owner);
@@ -238,6 +243,10 @@ t.test('admin replies fit it', async (t) => {
     if (admin && /^GET [^{]*$/.test(route)) await check(t, route, params, { status });
   }
   await check(t, 'DELETE /admin/hub/subscriptions/{id}', { id });
+  await check(t, 'GET /admin/users/{id}/export', { id: '9', idlists: 'likes' });
+  const [said] = await check(t, 'GET /admin/users/{id}/posts', { id: '9' });
+  await check(t, 'DELETE /admin/users/{id}/posts/{post}', { id: '9', post: said.id_str });
+  await check(t, 'POST /admin/users/{id}/erase', { id: '9', idlists: ['likes'] }, { status: 202 });
 });
 
 t.test('it says rightly which routes need a token', async (t) => {

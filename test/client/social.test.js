@@ -30,6 +30,9 @@ t.test('a private account', async (t) => {
   await as('4').unfollow('1');
   t.strictSame(await all(owner.incomingRequests()), []);
   t.strictSame(await all(as('2').followers('1')), ['2']);
+  t.strictSame(await idsOf(as('2').followerUsers('1', { count: 1 })), ['2']);
+  t.strictSame(await idsOf(as('2').friendUsers()), ['1']);
+  fits(t, await owner.me(), { id: '1', protected: true });
   t.equal((await owner.removeFollower('2')).id, '2');
   await failsWith(t, as('2').userTimeline('1').page(), { status: 403, code: 179 });
 });
@@ -45,6 +48,7 @@ t.test('reactions', async (t) => {
   t.strictSame(await all(fan.reactors(id, { count: 1 })), ['12', '11']);
   t.strictSame(await all(fan.reactors(id, { kind: 'wow' })), ['11']);
   t.strictSame(await all(fan.reposters({ external_id: '77' })), ['13']);
+  fits(t, await fan.reposts(id), [{ user: { id: '13' } }]);
   t.strictSame(await idsOf(fan.favorites()), [id]);
   t.strictSame(await all(fan.favoriteIds('12')), [{ id, external_id: '77' }]);
   t.strictSame(await all(fan.favorites('12', { kind: 'wow' })), []);
@@ -157,6 +161,8 @@ t.test('curated lists', async (t) => {
   await lists.removeMember(id, '53');
   t.equal((await lists.removeMembers(id, ['54'])).member_count, 2);
   t.strictSame(await idsOf(lists.members(id, { count: 1 })), [large, '51']);
+  fits(t, await lists.member(id, large), { id: large });
+  fits(t, await lists.newest(), [{ id }, { id: older.id }]);
   const posts = [(await as('51').post('one')).id, (await as(large).post('two')).id];
   t.strictSame(await idsOf(lists.timeline(id, { count: 1 })), posts.toReversed());
   t.strictSame(await idsOf(lists.timelineIds(id, { count: 1, min_id: '0' })), posts);

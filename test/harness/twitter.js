@@ -11,12 +11,13 @@ function agentFor(stack) {
   return Object.assign(new Agent(), { createConnection: () => connect(port, hostname) });
 }
 
-/** The npm client, which has no setting for its base URL. */
-export function twitterClient(stack, who) {
+/** The npm client, which has no setting for its base URL. `note` is told each request's. */
+export function twitterClient(stack, who, note) {
   const toStack = {
     onBeforeRequestConfig({ params }) {
       const { pathname, search } = new URL(params.url);
       params.url = stack.url + pathname + search;
+      note?.(params.url);
     },
   };
   return new TwitterApi(stack.token(who), { plugins: [toStack], httpAgent: agentFor(stack) }).v1;

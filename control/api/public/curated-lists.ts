@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { forbidden } from '../../base/errors.js';
+import { forbidden, notFound } from '../../base/errors.js';
 import type { HotLists } from '../../maintenance/warming/hot-lists.js';
 import { listKey, type CuratedLists } from '../../social/curated/lists.js';
 import {
@@ -15,7 +15,7 @@ import type { User, Users } from '../../social/users/users.js';
 import { mustBeActive } from '../../social/visibility/accounts.js';
 import type { Writer } from '../../social/writes/writer.js';
 import type { ListCache } from '../../store/lists/list-cache.js';
-import { readSummaries } from '../../store/lists/queries.js';
+import { readPositions, readSummaries } from '../../store/lists/queries.js';
 import type { Database } from '../../store/sql/database.js';
 import { twitterTime } from '../http/time.js';
 import { json } from '../routing/answers.js';
@@ -28,6 +28,7 @@ import { cursors, paging } from './list-pages.js';
 import { findUser, findUsers, namedUser, namedUsers } from './named-users.js';
 import { timelineRoutes, type TimelineParts } from './timeline-pages.js';
 import { UserJson, userJson } from './user-json.js';
+import { readUserPage, userPage, userPaging } from './user-pages.js';
 
 type Parts = {
   curated: CuratedLists;
@@ -36,6 +37,8 @@ type Parts = {
   writer: Writer;
   database: Database;
 };
+
+const LISTS_UNPAGED = 100;
 
 const MODES = ['private', 'public'] as const;
 
@@ -183,6 +186,18 @@ export const curatedListRoutes = [
       listJson(parts, await parts.curated.find(params.list_id, caller)),
   }),
 
+  route('GET', '/1.1/lists/list.json', {
+    summary: `A user's ${LISTS_UNPAGED} newest lists`,
+    access: 'reader',
+    params: namedUser,
+    answer: json(z.array(ListJson)),
+    async handle({ params, caller }, parts: Parts) {
+      const owner = await findUser(parts.users, params, caller.user);
+      const { lists } = await parts.curated.ownedBy(owner, caller, -1n, LISTS_UNPAGED);
+      return listsJson(parts, lists);
+    },
+  }),
+
   route('GET', '/1.1/lists/ownerships.json', {
     summary: "A user's lists, newest first",
     access: 'reader',
@@ -209,19 +224,27 @@ export const curatedListRoutes = [
   route('GET', '/1.1/lists/members.json', {
     summary: "A list's members, latest first",
     access: 'reader',
-    params: { ...named, cursor: paging.cursor, count: count(20, MOST_MEMBERS) },
-    answer: json(
-      z
-        .object({ users: z.array(UserJson), ...cursors, total_count: whole })
-        .meta({ id: 'UserPage' }),
-    ),
-    async handle({ params, caller }, { curated, lists, users }: Parts) {
-      const { ids, ...rest } = await lists.idPage(membersOf(params.list_id), {
-        cursor: params.cursor,
-        count: params.count,
-      });
+    params: { ...named, ...userPaging(MOST_MEMBERS) },
+    answer: userPage,
+    handle: ({ params, caller }, parts: Parts) =>
+      readUserPage(parts, membersOf(params.list_id), params, () =>
+        parts.curated.find(params.list_id, caller),
+      ),
+  }),
+
+  route('GET', '/1.1/lists/members/show.json', {
+    summary: 'A user, if a member of the list',
+    access: 'reader',
+    params: { ...named, ...namedUser },
+    answer: json(UserJson),
+    async handle({ params, caller }, { curated, users, database }: Parts) {
+      const member = await findUser(users, params, caller.user);
+      const [position] = await readPositions(database.reads, [
+        { ...membersOf(params.list_id), id: member },
+      ]);
       await curated.find(params.list_id, caller);
-      return { users: (await users.load(ids)).map(userJson), ...rest };
+      if (position === undefined) throw notFound('That user is not a member of this list.', 109);
+      return userJson(await users.loadOne(member));
     },
   }),
 

@@ -15,8 +15,11 @@ import {
   type ListParts,
 } from './list-pages.js';
 import { findOwner, idOfUser, namedUser, userInPath } from './named-users.js';
+import { readUserPage, userPage, userPaging } from './user-pages.js';
 
 type Parts = { users: Users; database: Database; sight: Sight };
+
+const MOST_USERS = 200;
 
 const followers = (owner: bigint): ListRef => ({ kind: Kind.followers, owner });
 const friends = (owner: bigint): ListRef => ({ kind: Kind.friends, owner });
@@ -49,6 +52,19 @@ function sideRoutes(name: 'followers' | 'friends', summary: string) {
         const owner = await idOfUser(parts.users, call.params.user);
         call.caller.mustRead('setting', owner);
         return readPage(parts, { kind: Kind[name], owner }, pageQuery(call), call.caller);
+      },
+    }),
+    route('GET', `/1.1/${name}/list.json`, {
+      summary: `${summary}, as whole users`,
+      access: 'reader',
+      params: { ...namedUser, ...userPaging(MOST_USERS) },
+      answer: userPage,
+      async handle(call, parts: ListParts) {
+        const list = { kind: Kind[name], owner: await findOwner(parts.users, call, 'setting') };
+        parts.hot.note(list);
+        return readUserPage(parts, list, call.params, () =>
+          parts.sight.mustSee(call.caller, list.owner),
+        );
       },
     }),
   ];

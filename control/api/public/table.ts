@@ -10,6 +10,7 @@ import { idListRoutes } from './id-lists.js';
 import { notificationRoutes } from './notifications.js';
 import { queuedPostRoutes } from './queued-posts.js';
 import { reactionRoutes } from './reactions.js';
+import { repostsRoute } from './reposts.js';
 import { requestRoutes } from './requests.js';
 import { statusRoutes } from './statuses.js';
 import { streamRoute } from './stream.js';
@@ -28,6 +29,7 @@ export const publicRoutes = [
   ...userTimelineRoutes,
   ...threadRoutes,
   ...reactionRoutes,
+  repostsRoute,
   ...notificationRoutes,
   ...channelRoutes,
   ...curatedListRoutes,

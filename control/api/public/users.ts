@@ -3,6 +3,7 @@ import { LONGEST_NAME } from '../../social/users/names.js';
 import type { Privacy } from '../../social/graph/privacy.js';
 import { LARGEST_PROFILE_DATA, type ProfileWriter } from '../../social/users/profile-writer.js';
 import type { User, Users } from '../../social/users/users.js';
+import { mustBeActive } from '../../social/visibility/accounts.js';
 import { json } from '../routing/answers.js';
 import { need } from '../routing/given.js';
 import { flag, ownJson, textUpTo } from '../routing/params.js';
@@ -31,6 +32,17 @@ export const userRoutes = [
     params: namedUsers,
     answer: json(z.array(UserJson)),
     handle: async ({ params }, { users }: Parts) => (await findUsers(users, params)).map(userJson),
+  }),
+
+  route('GET', '/1.1/account/verify_credentials.json', {
+    summary: 'The caller',
+    access: 'user',
+    answer: json(UserJson),
+    async handle({ caller }, { users }: Parts) {
+      const user = await users.loadOne(caller.self());
+      mustBeActive(user);
+      return userJson(user);
+    },
   }),
 
   route('POST', '/1.1/account/update_profile.json', {

@@ -128,6 +128,8 @@ export const ROUTES = {
   'GET followers/ids/:user': { calls: inPath, shows: ['FAN'] },
   'GET friends/ids': { calls: ofUsers, shows: ['FRIEND'] },
   'GET friends/ids/:user': { calls: inPath, shows: ['FRIEND'] },
+  'GET followers/list': { calls: ofUsers, shows: ['FAN'] },
+  'GET friends/list': { calls: ofUsers, shows: ['FRIEND'] },
   'GET followers/known_ids': { calls: ofOwner, tells: { KNOWN }, ...toOwner },
   'GET friends/mutual_ids': { calls: ofOwner, tells: { KNOWN } },
   'GET friendships/incoming': { ...ONLY_OWNER, shows: ['ASKER'] },
@@ -142,6 +144,7 @@ export const ROUTES = {
     tells: { follow: '"following":true' },
   },
   'GET friendships/lookup': { calls: ofOwner },
+  'GET account/verify_credentials': { calls: () => [{}] },
   'GET users/show': { calls: ofUsers },
   ...lookup({ calls: ofOwner }, 'users/lookup'),
   'GET idlists/:kind/ids': { calls: ofLists() },
@@ -201,6 +204,11 @@ export const ROUTES = {
     shows: ['ADMIRER', 'MEMBER'],
   },
   'GET statuses/retweeters/ids': { calls: ofPosts, shows: ['SHARER'] },
+  'GET statuses/retweets/:id': {
+    ...MIXES_AUTHORS,
+    calls: (world) => ofPosts(world).filter(({ id }) => id),
+    shows: ['repost.id'],
+  },
   'GET notifications/list': { ...DELIVERED, ...UNREAD, shows: whole('early', 'inside') },
   'GET notifications/unread': { ...DELIVERED, ...UNREAD },
   'GET /feeds/:user': { calls: inPath, to: [] },
@@ -215,6 +223,17 @@ export const ROUTES = {
   'GET channels/following': { calls: () => [...ofOwner(), {}], tells: { CLUB }, ...toMembers },
   'GET lists/show': { calls: ofOwnLists, shows: LIST_NAMES },
   'GET lists/ownerships': { calls: ofOwner, shows: LIST_NAMES },
+  'GET lists/list': { calls: ofOwner, shows: LIST_NAMES },
+  'GET lists/members/show': {
+    calls: (world) => [
+      ...ofListMember(world),
+      ...[world.lists.private, world.lists.public].map(({ list_id, member }) => ({
+        list_id,
+        user_id: member,
+      })),
+    ],
+    shows: ['private.member', 'public.member'],
+  },
   'GET lists/members': { calls: ofOwnLists, shows: ['private.member', 'public.member'] },
   ...timeline('lists/statuses', {
     ...MIXES_AUTHORS,

@@ -183,7 +183,7 @@ export class World {
     const name = `name-of-${key}-only`;
     const { id_str: list_id } = await this.act(owner, 'lists/create', { name, mode });
     await this.act(owner, 'lists/members/create_all', { list_id, user_id: members.join() });
-    return (this.lists[key] = { list_id, name, mode });
+    return (this.lists[key] = { list_id, name, mode, member: members[0] });
   }
 
   async #makeLists() {
