@@ -5,6 +5,7 @@ import { printResult, withTargetOptions, type TargetOptions } from './target.js'
 interface NginxConfigOptions extends TargetOptions {
   part?: string;
   prefix?: string;
+  hello?: boolean;
   apply?: boolean;
 }
 
@@ -19,10 +20,12 @@ export function nginxConfigCommand(): Command {
       ]),
     )
     .option('--prefix <path>', 'serve the API under this path (default: nginx.prefix)')
+    .option('--hello', 'add /hello, which shows that the module is loaded')
     .addOption(
       new Option('--apply', 'test the directives, swap them in and reload nginx').conflicts([
         'part',
         'prefix',
+        'hello',
       ]),
     );
   return withTargetOptions(command).action(async (options: NginxConfigOptions) => {
@@ -32,7 +35,7 @@ export function nginxConfigCommand(): Command {
       printResult(options, applied, `nginx has reloaded ${applied.files.join(' and ')}.`);
       return;
     }
-    const query = { part: options.part, prefix: options.prefix };
+    const query = { part: options.part, prefix: options.prefix, hello: options.hello };
     const config = await admin.text('GET', '/admin/nginx/config', { query });
     printResult(options, { config }, config.trimEnd());
   });

@@ -35,7 +35,12 @@ t.test('token', async (t) => {
 
 t.test('nginx-config', async (t) => {
   const running = readFileSync(join(stack.dir, 'run/nginx.conf'), 'utf8');
-  t.equal((await stack.cli(['nginx-config'])).stdout, running, 'what the stack runs on');
+  t.equal((await stack.cli(['nginx-config', '--hello'])).stdout, running, 'what the stack runs on');
+  const unasked = running.replace(/ *location = \/hello \{.*?\}\n *\n/s, '');
+  t.not(unasked, running);
+  t.equal((await stack.cli(['nginx-config'])).stdout, unasked, '/hello only when asked');
+  const refused = await stack.cli(['nginx-config', '--hello', '--part', 'server']);
+  fits(t, refused, { code: 1, stderr: /only with the whole configuration/ });
 });
 
 t.test('warm', async (t) => {

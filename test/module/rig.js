@@ -72,7 +72,7 @@ class Rig {
       reads,
       cache: { timeoutMs: 20_000, ...cache },
       api: { port: this.service.port },
-      nginx: { port: this.port },
+      nginx: { port: this.port, hello: true },
     });
     const config = renderNginxConfig(settings, { runDir, secretFile }).replace(
       /skein_control .*;/,

@@ -1,12 +1,12 @@
 import type { Logger } from 'pino';
-import { ApiError, messageOf } from '../../base/errors.js';
+import { ApiError, invalid, messageOf } from '../../base/errors.js';
 import { isPrefix, PREFIX_RULE } from '../../base/settings/gateway.js';
 import type { Settings } from '../../base/settings/schema.js';
 import { requestIdOf } from '../http/request-id.js';
 import { applyNginxConfig } from '../nginx/apply.js';
 import { PARTS, renderNginxPart } from '../nginx/render.js';
 import { json, plainText } from '../routing/answers.js';
-import { choice, text } from '../routing/params.js';
+import { choice, flag, text } from '../routing/params.js';
 import { route } from '../routing/route.js';
 import { Applied } from './shapes.js';
 
@@ -20,11 +20,13 @@ export const nginxRoutes = [
     params: {
       part: choice(PARTS).prefault('whole'),
       prefix: text.refine(isPrefix, `must be ${PREFIX_RULE}`).optional(),
+      hello: flag.prefault(false).describe('Adds /hello, which shows that the module is loaded.'),
     },
     answer: plainText,
     handle({ params }, { settings }: { settings: Settings }) {
-      const { part, prefix = settings.nginx.prefix } = params;
-      const nginx = { ...settings.nginx, prefix };
+      const { part, hello, prefix = settings.nginx.prefix } = params;
+      if (hello && part !== 'whole') throw invalid('hello goes only with the whole configuration.');
+      const nginx = { ...settings.nginx, prefix, hello };
       return renderNginxPart({ ...settings, nginx }, nginx, part);
     },
   }),

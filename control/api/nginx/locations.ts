@@ -91,7 +91,9 @@ export function serverDirectives(settings: Settings, role: 'owner' | 'guest'): s
 
   return [
     asOwner([...common, ...proxying, fallback]),
-    asOwner(block('location = /hello', ['ngx_hello_module;', 'hello 1234;'])),
+    asOwner(
+      settings.nginx.hello ? block('location = /hello', ['ngx_hello_module;', 'hello 1234;']) : [],
+    ),
     ...moduleLocations().map(([path, directive]) =>
       block(under(path), [...asGuest([fallback]), ...entry, `${directive};`]),
     ),

@@ -175,6 +175,7 @@ export const settingsSchema = z.strictObject({
     secondarySecretFile: z.string().min(1).default('/etc/skein/secondary-secret'),
     modulePath: optionalText,
     prefix: textThat(isPrefix, PREFIX_RULE).default(''),
+    hello: z.boolean().default(false),
     binary: optionalText,
     configFile: optionalText,
     pidFile: optionalText,

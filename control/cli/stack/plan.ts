@@ -87,6 +87,7 @@ async function planSite(
     'trust.port': 0,
     'admin.port': 0,
     'admin.token': state.adminToken,
+    'nginx.hello': true,
     'nginx.binary': findNginx(),
     'nginx.configFile': paths.nginxConfig,
     'nginx.runDir': paths.run,
