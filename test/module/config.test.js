@@ -12,7 +12,7 @@ const runDir = scratchDirectory();
 const secretFile = join(runDir, 'secret');
 writeFileSync(secretFile, SECRET);
 writeFileSync(join(runDir, 'short'), 'short\n');
-const settings = settingsWith({ nginx: { port: await freePort() } });
+const settings = settingsWith({ nginx: { port: await freePort(), hello: true } });
 const good = renderNginxConfig(settings, { runDir, secretFile });
 
 t.test('bad directives fail nginx -t with a reason', async (t) => {
