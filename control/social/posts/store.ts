@@ -23,6 +23,7 @@ import {
   countReplies,
   deleteRows,
   isHiddenInChannels,
+  moveTraceRows,
   TRACE_NAMES,
   tracesIn,
 } from './rows.js';
@@ -119,6 +120,12 @@ async function deleteChannelRows(sql: Sql, posts: readonly Post[]): Promise<void
 }
 
 async function deletePosts(sql: Sql, posts: readonly Post[]): Promise<void> {
+  // A withheld author's traces may be hidden or not. Put back, they go and are counted like any.
+  await moveTraceRows(
+    sql,
+    posts.filter(({ withheld }) => withheld),
+    'show',
+  );
   for (const [kind, some] of Object.entries(groupBy(posts, ownKind))) {
     await deleteRows(
       sql,

@@ -26,6 +26,7 @@ import { textIds } from './014-text-ids.js';
 import { providerKeys } from './015-provider-keys.js';
 import { edits, fillMentionNames } from './016-edits.js';
 import { changeFeed } from './017-change-feed.js';
+import { owedIdLists } from './018-owed-id-lists.js';
 import { fillPiece } from './fills.js';
 import { SqlPool, type Sql } from '../pool.js';
 
@@ -50,6 +51,7 @@ export const MIGRATIONS: readonly Step[][] = [
   providerKeys,
   edits,
   changeFeed,
+  owedIdLists,
 ];
 
 export const SCHEMA_VERSION = MIGRATIONS.length;
