@@ -40,9 +40,6 @@ for (const [index, victim] of ['mysql', 'control'].entries()) {
 
 t.test('a stampede on one cold list is one query', async (t) => {
   await addFollowers(stack, 20, range(100, 300));
-  // The notifier's turns are commits too.
-  const passed = 'SELECT 1 FROM notifier_state n, log_head h WHERE n.seq = h.seq';
-  await until(async () => (await stack.sql(passed)).length > 0);
   const before = await snapshotsTaken(stack);
   const replies = await Promise.all(range(0, 200).map(() => read(20)));
   t.equal(new Set(replies.map(({ text }) => text)).size, 1);

@@ -15,12 +15,12 @@ export const createDigits = (stack) =>
 
 export const keysRead = async (stack) => (await memcachedStats(stack.memcached[0])).cmd_get;
 
-/** How far `work` moves each of the counters that `read` gives. */
+/** How far `work` moves each of the counters that `read` gives. It takes their options. */
 export async function costOf(read, work) {
   // On MySQL, reading the count of rows moves it.
-  const [earlier, before] = [await read(), await read()];
+  const [earlier, before] = [await read(), await read({ atOnce: true })];
   await work();
-  const after = await read();
+  const after = await read({ atOnce: true });
   const own = (name) => (name === 'rows' ? before.rows - earlier.rows : 0);
   return Object.fromEntries(
     Object.keys(after).map((name) => [name, after[name] - before[name] - own(name)]),

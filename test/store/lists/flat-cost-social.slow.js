@@ -87,9 +87,9 @@ for (const scale of [SMALL, LARGE]) {
 await stack.sql(`UPDATE notifier_state SET last_pos = ${LARGE.size + 1}`);
 await drained(stack);
 
-const counters = async () => ({
-  rows: await rowsExamined(stack),
-  statements: await statementsRun(stack),
+const counters = async (options) => ({
+  rows: await rowsExamined(stack, options),
+  statements: await statementsRun(stack, { atOnce: true }),
   trips,
 });
 

@@ -24,7 +24,10 @@ for (const { owner, size } of [SMALL, LARGE]) {
   );
 }
 
-const counters = async () => ({ rows: await rowsRead(stack), keys: await keysRead(stack) });
+const counters = async (options) => ({
+  rows: await rowsRead(stack, options),
+  keys: await keysRead(stack),
+});
 
 async function sameCost(t, mostRows, work) {
   const small = await costOf(counters, () => work(SMALL));
