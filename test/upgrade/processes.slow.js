@@ -192,6 +192,9 @@ t.test('a running service stops answering once the database is migrated', async 
   for (const client of [nginx, direct]) {
     await until(async () => (await statusOf(client, home)) !== 200, 'a lease to end');
   }
+  // A ping of its own feed does nothing and needs no SQL. Only the watchdog refuses it, a second later.
+  const ping = fresh.find(({ path }) => path === '/hub');
+  await until(async () => (await statusOf(direct, ping)) === 503, 'the watchdog');
   for (const call of fresh) {
     const statuses = [await statusOf(nginx, call), await statusOf(direct, call)];
     // To the released module this is an outage, in which it gives warm id pages for ten minutes.
