@@ -1,5 +1,6 @@
 import t from 'tap';
 import { fits } from '../../harness/assert.js';
+import { inCrowds } from '../../harness/crowd.js';
 import { act, pauseQueue, post, resumeQueue } from '../../harness/posts.js';
 import { until } from '../../harness/until.js';
 import {
@@ -110,7 +111,7 @@ t.test('a pause holds deliveries, of which deleted posts drop out', async (t) =>
 t.test('hundreds that hang hold up nobody on the same server', async (t) => {
   const server = await startSubscriber(t, stack, feedOf(stack, 5));
   const callbacks = Array.from({ length: 300 }, (_, number) => `${server.callback}/${number}`);
-  await Promise.all(callbacks.map((callback) => server.ask({ callback })));
+  await inCrowds(callbacks, (callback) => server.ask({ callback }));
   await quiet(stack);
   await server.subscribe();
   const hanging = [];

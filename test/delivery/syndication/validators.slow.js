@@ -1,5 +1,7 @@
 import t from 'tap';
 import { contains, lacks } from '../../harness/assert.js';
+import { inCrowds } from '../../harness/crowd.js';
+import { range } from '../../harness/graph.js';
 import { startSecondService } from '../../harness/more-processes.js';
 import { act, drained, post, postMany } from '../../harness/posts.js';
 import { startStack } from '../../harness/stack.js';
@@ -140,9 +142,7 @@ t.test('a repost leaves with its original, before it is swept up', async (t) => 
   await act(other, 61, `statuses/retweet/${original}`);
   // A deletion takes along the 500 reposts with the lowest authors.
   await act(other, 9000, `statuses/retweet/${original}`);
-  await Promise.all(
-    Array.from({ length: 500 }, (_, at) => act(other, 1000 + at, `statuses/retweet/${original}`)),
-  );
+  await inCrowds(range(1000, 500), (as) => act(other, as, `statuses/retweet/${original}`));
   await stack.sql('ALTER TABLE posts ADD CONSTRAINT unswept CHECK (deleted = 0 OR author <> 9000)');
   const last = await expectChanges(t, '/feeds/9000.atom', {
     deletion: () => act(other, 60, `statuses/destroy/${original}`),

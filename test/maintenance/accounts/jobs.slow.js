@@ -1,5 +1,6 @@
 import t from 'tap';
 import { fits } from '../../harness/assert.js';
+import { inCrowds } from '../../harness/crowd.js';
 import {
   addFollowers,
   allPages,
@@ -58,7 +59,7 @@ t.test('more posts and reposts than a turn takes, and none of a neighbour', asyn
   );
   const reposters = range(5000, 320);
   const repost = (as, id) => api.act(stack, as, `statuses/retweet/${id}`);
-  await Promise.all(reposters.map((as) => repost(as, ids[4])));
+  await inCrowds(reposters, (as) => repost(as, ids[4]));
   for (const id of [ids[198], ids[199], ids[238]]) await repost(5319, id);
   await follow(stack, 6, 5319);
   const before = await api.homeOf(stack, 6);

@@ -1,5 +1,6 @@
 import t from 'tap';
 import { fits } from '../../harness/assert.js';
+import { inCrowds } from '../../harness/crowd.js';
 import { changeFollows, follow, fromModule, range, whenWarm } from '../../harness/graph.js';
 import { act, drained, HOME, homeOf, post, USER_TIMELINE } from '../../harness/posts.js';
 import { idsOf, pageOf, protect, read, repost, tryAct, tryRead } from '../../harness/social.js';
@@ -52,7 +53,7 @@ t.test('a batch follows directly, and a block ends requests both ways', async (t
 t.test('going public accepts every request, oldest first', async (t) => {
   await protect(stack, 30);
   for (const as of [31, 32, 33]) await ask(as, 30);
-  await Promise.all(range(3000, 400).map((as) => ask(as, 30)));
+  await inCrowds(range(3000, 400), (as) => ask(as, 30));
   const asked = await incoming(30);
   await job(32, 'suspend');
   fits(t, await protect(stack, 30, false), { protected: false, followers_count: 402 });

@@ -1,6 +1,7 @@
 import t from 'tap';
 import { listen } from '../../delivery/stream/listener.js';
 import { fits } from '../../harness/assert.js';
+import { inCrowds } from '../../harness/crowd.js';
 import { addFollowers, follow, range, unfollow } from '../../harness/graph.js';
 import { act, drained, post } from '../../harness/posts.js';
 import {
@@ -88,7 +89,7 @@ t.test('an undone act is taken back, and counts once when done again', async (t)
 
 t.test('the mark moves neither back nor past the present', async (t) => {
   const root = await post(stack, 20);
-  await Promise.all(range(0, 120).map(() => post(stack, 21, { in_reply_to_status_id: root })));
+  await inCrowds(range(0, 120), () => post(stack, 21, { in_reply_to_status_id: root }));
   await drained(stack);
   t.equal(await unread(20), 100);
   const page = await list(20);

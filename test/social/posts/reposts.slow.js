@@ -1,6 +1,7 @@
 import t from 'tap';
 import { assertVerified, change } from '../../maintenance/accounts/actions.js';
 import { contains, fits } from '../../harness/assert.js';
+import { inCrowds } from '../../harness/crowd.js';
 import { follow, friendsOf, range } from '../../harness/graph.js';
 import * as api from '../../harness/posts.js';
 import { rowsRead } from '../../harness/sql-counters.js';
@@ -75,8 +76,8 @@ t.test("a block reads neither user's other posts", async (t) => {
 
 t.test('an imported block removes them too, however many', async (t) => {
   const ids = await postMany(stack, Array(600).fill(20));
-  await Promise.all(ids.map((id) => repost(21, id)));
-  await Promise.all(ids.map((id) => repost(22, id)));
+  await inCrowds(ids, (id) => repost(21, id));
+  await inCrowds(ids, (id) => repost(22, id));
   const importBlock = () =>
     stack.job('/admin/import', { body: '20,21\n', query: { kind: 'blocks' } });
   await change(stack, 'suspend', 21);
@@ -92,18 +93,18 @@ t.test('an imported block removes them too, however many', async (t) => {
 t.test('all 600 reposts go with a post, while the queue is paused', async (t) => {
   const id = await post(stack, 30);
   const users = range(1000, 600);
-  await Promise.all(users.map((user) => repost(user, id)));
+  await inCrowds(users, (user) => repost(user, id));
   await api.pauseQueue(stack);
   t.teardown(() => api.resumeQueue(stack));
   await act(stack, 30, `statuses/destroy/${id}`);
   const last = users.slice(-150);
-  t.strictSame(await Promise.all(last.map((user) => countOf(user))), Array(150).fill(0));
-  t.strictSame((await Promise.all(last.map(postsOf))).flat(), []);
+  t.strictSame(await inCrowds(last, countOf), Array(150).fill(0));
+  t.strictSame((await inCrowds(last, postsOf)).flat(), []);
 });
 
 t.test('a sweep that was cut short goes on, though the queue is paused', async (t) => {
   const id = await post(stack, 35);
-  await Promise.all(range(1000, 510).map((user) => repost(user, id)));
+  await inCrowds(range(1000, 510), (user) => repost(user, id));
   await api.pauseQueue(stack);
   t.teardown(() => api.resumeQueue(stack));
   const release = await obstruct(`id > ${id} AND author = 1509`);

@@ -1,5 +1,6 @@
 import t from 'tap';
 import { fits } from '../../harness/assert.js';
+import { inCrowds } from '../../harness/crowd.js';
 import {
   addFollowers,
   changeFollows,
@@ -146,7 +147,7 @@ t.test('an inbox that deletes have worn down is a hit again', async (t) => {
 
 t.test('more reposts than one delete takes are swept up', async (t) => {
   const id = await post(stack, 70);
-  await Promise.all(range(7000, 620).map((user) => act(stack, user, `statuses/retweet/${id}`)));
+  await inCrowds(range(7000, 620), (user) => act(stack, user, `statuses/retweet/${id}`));
   await act(stack, 70, `statuses/destroy/${id}`);
   await drained(stack);
   const [{ left }] = await stack.sql(

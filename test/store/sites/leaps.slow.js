@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import t from 'tap';
 import { assertVerified } from '../../maintenance/accounts/actions.js';
 import { fits } from '../../harness/assert.js';
+import { inCrowds } from '../../harness/crowd.js';
 import { follow, followersOf, range, whenWarm } from '../../harness/graph.js';
 import { startSecondService } from '../../harness/more-processes.js';
 import { act, drained, HOME, homeOf, pauseQueue, post, resumeQueue } from '../../harness/posts.js';
@@ -31,7 +32,7 @@ async function pruneWholeLog() {
 /** Deletes a post with more reposts than go with it, while SQL refuses to let the last one go. */
 async function leaveSweepOwed(stack, author) {
   const id = await post(stack, author);
-  await Promise.all(range(1000, 700).map((user) => act(stack, user, `statuses/retweet/${id}`)));
+  await inCrowds(range(1000, 700), (user) => act(stack, user, `statuses/retweet/${id}`));
   await pauseQueue(stack);
   await stack.sql(
     'ALTER TABLE posts ADD CONSTRAINT held CHECK (deleted = 0 OR author <> 1699 OR id < ?)',
