@@ -1,6 +1,5 @@
 import { on } from 'node:events';
 import { setFlagsFromString } from 'node:v8';
-import { Worker } from 'node:worker_threads';
 import type { Trust } from '../../store/cache/trust.js';
 import type { Settler } from '../../store/log/settler.js';
 import { ApiError, messageOf } from '../../base/errors.js';
@@ -9,12 +8,11 @@ import type { JobControl } from '../../base/jobs/jobs.js';
 import type { TempFile } from '../../base/jobs/temp-file.js';
 import type { Settings } from '../../base/settings/schema.js';
 import type { Privacy } from '../../social/graph/privacy.js';
+import { InputError } from './input-error.js';
 import type { ImportOptions } from './options.js';
 import { NOTHING_WRITTEN, RUN_AGAIN, type Progress, type Result } from './report.js';
+import { Threads } from './threads.js';
 import type { WorkerInput, WorkerMessage } from './worker.js';
-
-// Left to itself, V8 lets garbage grow with the machine's memory.
-const WORKER_HEAP = { maxOldGenerationSizeMb: 256, maxYoungGenerationSizeMb: 24 };
 
 /** The main thread settles each chunk, and by default its heap may quadruple between collections. */
 const limitHeapGrowth = (on: boolean) =>
@@ -24,14 +22,15 @@ function explain(error: unknown, progress: Progress): Error {
   const cause = messageOf(error).replace(/\.$/, '');
   if (progress.phase === 'loading') return new Error(`${cause}. ${RUN_AGAIN}`, { cause: error });
   const message = `${cause}. ${NOTHING_WRITTEN}`;
-  // Only an error's name survives the passage from the worker.
-  const isInputError = error instanceof Error && error.name === 'InputError';
-  return isInputError ? new ApiError(400, 44, message) : new Error(message, { cause: error });
+  return error instanceof InputError
+    ? new ApiError(400, 44, message)
+    : new Error(message, { cause: error });
 }
 
 /** Runs imports one at a time, which bounds memory and keeps two files from interleaving. */
 export class Importer {
   private last: Promise<unknown> = Promise.resolve();
+  private readonly threads = new Threads();
 
   constructor(
     private readonly settings: Settings,
@@ -67,15 +66,14 @@ export class Importer {
     signal.throwIfAborted();
     report({ phase: 'checking', rows: 0 });
     limitHeapGrowth(true);
-    const worker = new Worker(new URL('worker.js', import.meta.url), {
-      workerData,
-      resourceLimits: WORKER_HEAP,
-    });
-    // Unheard, an error that follows the loop below would end the service.
-    worker.on('error', () => undefined);
+    const worker = this.threads.take();
+    let hasEnded = false;
     try {
+      worker.postMessage(workerData);
       for await (const event of on(worker, 'message', { signal, close: ['exit'] })) {
         const [message] = event as [WorkerMessage];
+        hasEnded = 'refusal' in message || 'summary' in message;
+        if ('refusal' in message) throw new InputError(message.refusal);
         if ('summary' in message) {
           if ('tables' in message.summary) await this.awaitRestored(signal);
           if (workerData.options.kind === 'users') await this.privacy.followAll();
@@ -96,7 +94,7 @@ export class Importer {
       throw new Error('the import thread ended early');
     } finally {
       limitHeapGrowth(false);
-      await worker.terminate();
+      await this.threads.release(worker, hasEnded);
     }
   }
 

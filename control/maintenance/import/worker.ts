@@ -1,10 +1,11 @@
-// The thread that parses and loads a file, which leaves the service's event loop free.
-import { once } from 'node:events';
-import { parentPort, workerData, type MessagePort } from 'node:worker_threads';
+// The thread that parses and loads files, one after another, which leaves the service's event loop free.
+import { on } from 'node:events';
+import { parentPort, type MessagePort } from 'node:worker_threads';
 import { TempFile } from '../../base/jobs/temp-file.js';
 import type { Settings } from '../../base/settings/schema.js';
 import { SqlPool } from '../../store/sql/pool.js';
 import { importFile } from './import-file.js';
+import { InputError } from './input-error.js';
 import type { ImportOptions } from './options.js';
 import type { Progress, Result } from './report.js';
 import { isSnapshot } from './snapshot/read.js';
@@ -18,28 +19,39 @@ export interface WorkerInput {
 }
 
 /** `committed` is answered, with any message, when the next chunk may start. */
-export type WorkerMessage = { progress: Progress } | { committed: number } | { summary: Result };
+export type WorkerMessage =
+  { progress: Progress } | { committed: number } | { summary: Result } | { refusal: string };
 
 const port = parentPort as MessagePort;
 const send = (message: WorkerMessage) => port.postMessage(message);
-const { fd, options, mysql, ...settings } = workerData as WorkerInput;
-const file = () => new TempFile(fd).chunks();
-const pool = new SqlPool(mysql, {
-  connections: 1,
-  isolation: (await isSnapshot(file)) ? 'SERIALIZABLE' : 'READ COMMITTED',
-  timeoutMs: 120_000,
-});
-const destination = { pool, ...settings };
+const messages = on(port, 'message');
+const receive = async () => ((await messages.next()).value as unknown[])[0];
 
-try {
-  const summary = await importFile(file, options, destination, {
-    progress: (progress) => send({ progress }),
-    async committed(seq) {
-      send({ committed: seq });
-      await once(port, 'message');
-    },
-  });
-  send({ summary });
-} finally {
-  await pool.close();
+/** Any failure but a refusal of the file, with nothing under way, ends the thread. */
+async function run({ fd, options, mysql, ...settings }: WorkerInput): Promise<WorkerMessage> {
+  const file = () => new TempFile(fd).chunks();
+  const state: { pool?: SqlPool; phase?: Progress['phase'] } = {};
+  try {
+    const isolation = (await isSnapshot(file)) ? 'SERIALIZABLE' : 'READ COMMITTED';
+    state.pool = new SqlPool(mysql, { connections: 1, isolation, timeoutMs: 120_000 });
+    const destination = { pool: state.pool, ...settings };
+    const summary = await importFile(file, options, destination, {
+      progress(progress) {
+        state.phase = progress.phase;
+        send({ progress });
+      },
+      async committed(seq) {
+        send({ committed: seq });
+        await receive();
+      },
+    });
+    return { summary };
+  } catch (error) {
+    if (error instanceof InputError && state.phase !== 'loading') return { refusal: error.message };
+    throw error;
+  } finally {
+    state.pool?.close().catch(() => undefined);
+  }
 }
+
+for (;;) send(await run((await receive()) as WorkerInput));
