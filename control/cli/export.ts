@@ -1,7 +1,6 @@
 import { pipeline } from 'node:stream/promises';
 import { Command, Option } from 'commander';
-import { FORMATS } from '../maintenance/export/formats.js';
-import { KIND_NAMES } from '../maintenance/export/data-kind.js';
+import { FORMATS, KIND_NAMES } from '../maintenance/export/data-kind.js';
 import { AdminClient } from './admin-client.js';
 import { saveFile } from './save-file.js';
 import { printResult, withTargetOptions, type TargetOptions } from './target.js';

@@ -1,4 +1,4 @@
-import { limitAsync } from 'es-toolkit/promise';
+import { limitAsync } from 'es-toolkit/promise/limitAsync';
 import { isPrunedPast } from '../../store/log/log.js';
 import { slices } from '../../base/concurrency/batcher.js';
 import { unavailable } from '../../base/errors.js';

@@ -1,4 +1,4 @@
-import { limitAsync } from 'es-toolkit/promise';
+import { limitAsync } from 'es-toolkit/promise/limitAsync';
 import type { Leftovers } from '../../store/cache/nodes/leftovers.js';
 import type { LogEntry } from '../../store/log/log.js';
 import type { Settler } from '../../store/log/settler.js';

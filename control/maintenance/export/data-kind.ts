@@ -35,3 +35,5 @@ export const usersAmong = <T>({ ownerIsUser, idsAreUsers }: KindRow, owner: T, i
 /** SQL: the pair in the row of this name has no user who is withheld. */
 export const shownPairSql = (kind: KindRow, row: string): string =>
   shownAccountsSql(...usersAmong(kind, `${row}.owner`, `${row}.id`)) || 'TRUE';
+
+export const FORMATS = ['csv', 'jsonl'] as const;

@@ -1,8 +1,7 @@
+import type { FORMATS } from './data-kind.js';
 import { ESCAPED_COLUMN, escapeFormula } from './formulas.js';
 import { jsonLines, type Emit } from './long-read.js';
 import type { Cell, Sheet } from './sheets.js';
-
-export const FORMATS = ['csv', 'jsonl'] as const;
 
 type Format = (typeof FORMATS)[number];
 

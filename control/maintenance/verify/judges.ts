@@ -1,4 +1,4 @@
-import { xor } from 'es-toolkit/array';
+import { xor } from 'es-toolkit/array/xor';
 import { openJson } from '../../store/cache/json-value.js';
 import type { Source } from '../../store/cache/source.js';
 import { blockSource } from '../../store/lists/block-source.js';

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { uniqBy } from 'es-toolkit/array';
+import { uniqBy } from 'es-toolkit/array/uniqBy';
 import { slices } from '../../base/concurrency/batcher.js';
 import { ApiError } from '../../base/errors.js';
 import type { Job, JobControl, Jobs } from '../../base/jobs/jobs.js';

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { partition } from 'es-toolkit/array';
+import { partition } from 'es-toolkit/array/partition';
 import { slices } from '../../base/concurrency/batcher.js';
 import { RANGES_PER_STATEMENT } from '../../store/lists/queries.js';
 import { consumeOnce } from '../../store/log/consumers.js';

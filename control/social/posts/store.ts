@@ -1,4 +1,4 @@
-import { groupBy } from 'es-toolkit/array';
+import { groupBy } from 'es-toolkit/array/groupBy';
 import { slices } from '../../base/concurrency/batcher.js';
 import { RANGES_PER_STATEMENT } from '../../store/lists/queries.js';
 import type { ListChange } from '../../store/log/log.js';

@@ -1,4 +1,4 @@
-import { uniqBy } from 'es-toolkit/array';
+import { uniqBy } from 'es-toolkit/array/uniqBy';
 import { listOf, MOST_LISTS, selectLists } from '../../../social/curated/store.js';
 import { insertList } from '../../../social/curated/writes.js';
 import { readWithheld } from '../../../store/lists/withheld.js';
