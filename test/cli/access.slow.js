@@ -4,8 +4,6 @@ import t from 'tap';
 import { scratchDirectory } from '../harness/scratch.js';
 import { runUp } from './run-up.js';
 
-t.setTimeout(240_000);
-
 t.test('under up, reads=owner implies writes=service unless writes is given', async (t) => {
   const dir = scratchDirectory();
   const file = join(dir, 'private.json');

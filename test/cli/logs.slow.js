@@ -7,8 +7,6 @@ import { checkout } from '../harness/cli.js';
 import { scratchDirectory } from '../harness/scratch.js';
 import { freePort, startStack, until } from '../harness/stack.js';
 
-t.setTimeout(240_000);
-
 const MIB = 2 ** 20;
 const stack = await startStack(t);
 

@@ -40,8 +40,7 @@ async function importExports(t) {
   }
 }
 
-t.setTimeout(600_000);
-t.test('the installed package builds itself and serves a page', { timeout: 600_000 }, async (t) => {
+t.test('the installed package builds itself and serves a page', async (t) => {
   const source = process.env.SKEIN_TEST_PACKAGE ?? (await pack());
   writeFileSync(join(app, 'package.json'), '{"private": true}');
   await run('npm', ['install', '--prefer-offline', '--no-audit', '--no-fund', source]);
@@ -58,7 +57,7 @@ t.test('the installed package builds itself and serves a page', { timeout: 600_0
   const up = spawnProgram(skein, ['up', '--port', '0'], { cwd: app, env });
   t.teardown(() => (up.child.kill(), up.finished));
   const hasEnded = () => up.child.exitCode !== null;
-  await until(() => hasEnded() || up.stdout.includes('Skein is up'), 'up', { timeoutMs: 480_000 });
+  await until(() => hasEnded() || up.stdout.includes('Skein is up'), 'up', { timeoutMs: 780_000 });
   if (hasEnded()) throw new Error(`skein up failed: ${(await up.finished).stderr}`);
 
   const { url, adminUrl } = JSON.parse(readFileSync(join(app, '.skein/stack.json'), 'utf8'));

@@ -14,8 +14,6 @@ import { freePort, startStack, until } from '../../harness/stack.js';
 import { ASYNC, brokerOf, countsOf, outcomeOf, queuePost, textsOf, UPDATE } from './queued.js';
 import { startRabbit } from './rabbit.js';
 
-t.setTimeout(300_000);
-
 const OLD_QUEUE = 'skein.posts';
 const rabbit = await startRabbit(t);
 const newTicket = () => randomBytes(16).toString('hex');

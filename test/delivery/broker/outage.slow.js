@@ -9,8 +9,6 @@ import { startStack, until } from '../../harness/stack.js';
 import { outcomeOf, queuePost, textsOf, UPDATE } from './queued.js';
 import { startRabbit } from './rabbit.js';
 
-t.setTimeout(400_000);
-
 const OUTAGE_MS = 30_000;
 const AUTHORS = ['1', '2', '3', '4', '5', '6'];
 const LONG = { timeoutMs: 90_000 };
@@ -60,7 +58,7 @@ function spawnWorker(t, ...flags) {
   return run;
 }
 
-t.test('every 202 is stored once, in order', { timeout: 380_000 }, async (t) => {
+t.test('every 202 is stored once, in order', async (t) => {
   const stopPosting = keepPosting();
   t.teardown(stopPosting);
   await grows(t, total, 'posts are accepted with no worker');

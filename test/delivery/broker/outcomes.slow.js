@@ -16,8 +16,6 @@ import {
 } from './queued.js';
 import { PASSWORD, startRabbit } from './rabbit.js';
 
-t.setTimeout(300_000);
-
 const rabbit = await startRabbit(t);
 const stack = await startStack(t, {
   set: {
@@ -174,7 +172,7 @@ t.test('workers wait at timeline.maxBacklog, until the queue is full', async (t)
   t.ok((await textsOf(stack, 12)).join() === accepted.join(), 'each once, in order');
 });
 
-t.test('old outcomes are pruned', { timeout: 90_000 }, async (t) => {
+t.test('old outcomes are pruned', async (t) => {
   const count = async () => Number((await stack.sql('SELECT COUNT(*) n FROM post_outcomes'))[0].n);
   const before = await count();
   await stack.sql('UPDATE post_outcomes SET created_ms = created_ms - ? LIMIT 3', [TICKET_LIFE_MS]);
@@ -182,53 +180,45 @@ t.test('old outcomes are pruned', { timeout: 90_000 }, async (t) => {
   t.equal(await count(), before - 3);
 });
 
-t.test(
-  'a frozen, dead or blocked broker is a 503, beside direct posts',
-  { timeout: 120_000 },
-  async (t) => {
-    const refuses = async (state, text) => {
-      fits(t, await queuePost(stack, '14', { status: 'x' }), { status: 503, text }, state);
-      await brokerIs(stack, state);
-      const { checks } = (await stack.admin.get('/admin/doctor')).json;
-      fits(
-        t,
-        checks.find(({ name }) => name === 'broker'),
-        { status: 'failed' },
-      );
-      fits(t, await queuePost(stack, '15', { status: 'x' }), { status: 503, text: /Nothing was/ });
-      t.equal((await direct('14', 'statuses/update', { status: 'x' })).status, 200);
-    };
-    rabbit.freeze();
-    await refuses('stalled', /not confirming.*may yet be posted/);
-    await rabbit.kill();
-    await brokerIs(stack, 'down');
-    await refuses('down', /not reachable/);
-    await rabbit.start(['disk_free_limit.absolute = 1000000GB']);
-    await brokerIs(stack, 'up');
-    await refuses('blocked', /short of memory or disk/);
-    t.type((await countsOf(stack)).depth, 'number');
-    await rabbit.kill();
-    await rabbit.start();
-    await brokerIs(stack, 'up');
-    t.equal((await stored('15', { status: 'back' })).state, 'posted');
-    t.strictSame(await textsOf(stack, 15), ['back']);
-    lacks(t, stack.log('control'), PASSWORD);
-  },
-);
+t.test('a frozen, dead or blocked broker is a 503, beside direct posts', async (t) => {
+  const refuses = async (state, text) => {
+    fits(t, await queuePost(stack, '14', { status: 'x' }), { status: 503, text }, state);
+    await brokerIs(stack, state);
+    const { checks } = (await stack.admin.get('/admin/doctor')).json;
+    fits(
+      t,
+      checks.find(({ name }) => name === 'broker'),
+      { status: 'failed' },
+    );
+    fits(t, await queuePost(stack, '15', { status: 'x' }), { status: 503, text: /Nothing was/ });
+    t.equal((await direct('14', 'statuses/update', { status: 'x' })).status, 200);
+  };
+  rabbit.freeze();
+  await refuses('stalled', /not confirming.*may yet be posted/);
+  await rabbit.kill();
+  await brokerIs(stack, 'down');
+  await refuses('down', /not reachable/);
+  await rabbit.start(['disk_free_limit.absolute = 1000000GB']);
+  await brokerIs(stack, 'up');
+  await refuses('blocked', /short of memory or disk/);
+  t.type((await countsOf(stack)).depth, 'number');
+  await rabbit.kill();
+  await rabbit.start();
+  await brokerIs(stack, 'up');
+  t.equal((await stored('15', { status: 'back' })).state, 'posted');
+  t.strictSame(await textsOf(stack, 15), ['back']);
+  lacks(t, stack.log('control'), PASSWORD);
+});
 
-t.test(
-  'a deleted queue is made again, and no 202 is lost to it',
-  { timeout: 120_000 },
-  async (t) => {
-    await rabbit.withChannel((channel) => channel.deleteQueue(QUEUE));
-    const reply = await until(async () => {
-      const one = await queuePost(stack, '13', { status: 'x' });
-      return one.status === 202 && one;
-    });
-    await rabbit.kill();
-    await rabbit.start();
-    t.equal((await outcomeOf(stack, reply)).state, 'posted', 'nor to a kill just after');
-    await brokerIs(stack, 'up');
-    t.equal((await stored('13', { status: 'y' })).state, 'posted');
-  },
-);
+t.test('a deleted queue is made again, and no 202 is lost to it', async (t) => {
+  await rabbit.withChannel((channel) => channel.deleteQueue(QUEUE));
+  const reply = await until(async () => {
+    const one = await queuePost(stack, '13', { status: 'x' });
+    return one.status === 202 && one;
+  });
+  await rabbit.kill();
+  await rabbit.start();
+  t.equal((await outcomeOf(stack, reply)).state, 'posted', 'nor to a kill just after');
+  await brokerIs(stack, 'up');
+  t.equal((await stored('13', { status: 'y' })).state, 'posted');
+});

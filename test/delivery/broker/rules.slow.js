@@ -7,8 +7,6 @@ import { startStack } from '../../harness/stack.js';
 import { brokerIs, outcomeOf, queueBatch, queuePost, textsOf } from './queued.js';
 import { startRabbit } from './rabbit.js';
 
-t.setTimeout(300_000);
-
 const rabbit = await startRabbit(t);
 const stack = await startStack(t, {
   set: { reads: 'owner', writes: 'token', 'broker.url': rabbit.url },

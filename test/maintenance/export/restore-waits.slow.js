@@ -7,8 +7,6 @@ import { act, post } from '../../harness/posts.js';
 import { startStack, until } from '../../harness/stack.js';
 import { adminText } from './admin-text.js';
 
-t.setTimeout(120_000);
-
 const [source, target] = await Promise.all([startStack(t), startStack(t)]);
 await act(source, 1, 'blocks/create', { user_id: 2 });
 await change(source, 'suspend', 4);

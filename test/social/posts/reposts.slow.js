@@ -7,8 +7,6 @@ import * as api from '../../harness/posts.js';
 import { rowsRead } from '../../harness/sql-counters.js';
 import { startStack, until } from '../../harness/stack.js';
 
-t.setTimeout(300_000);
-
 const { act, drained, homeOf, post, postMany } = api;
 const stack = await startStack(t);
 

@@ -27,8 +27,6 @@ import {
   World,
 } from './privacy-world.js';
 
-t.setTimeout(600_000);
-
 const WAYS = { nginx: 'http', directly: 'direct' };
 
 /** One name for a route's formats, and for its paths with and without a version. */

@@ -19,8 +19,6 @@ import {
 import { startSecondService } from '../../harness/more-processes.js';
 import { startStack } from '../../harness/stack.js';
 
-t.setTimeout(300_000);
-
 const node = await startMemcached(t, { memoryMb: 256 });
 const stack = await startStack(t, { set: { 'cache.nodes': node } });
 await startSecondService(t, stack);
