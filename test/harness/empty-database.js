@@ -10,6 +10,7 @@ import {
   removeSocketFolder,
 } from '../../dist/cli/stack/mysql.js';
 import { checkout } from './cli.js';
+import { scratchDirectory } from './scratch.js';
 
 const FOLDER = `${checkout}build/empty-databases`;
 
@@ -17,17 +18,19 @@ export const SMALL_MYSQL = { bufferPoolMb: 128, redoLogMb: 32 };
 
 async function createOriginal(original) {
   mkdirSync(FOLDER, { recursive: true });
-  const paths = stackPaths(mkdtempSync(`${original}.`));
+  const paths = stackPaths(scratchDirectory());
+  const unfinished = mkdtempSync(`${original}.`);
   try {
     createSocketFolder(paths);
     await prepareMysql(paths, 'skein', SMALL_MYSQL);
-    renameSync(paths.mysqlData, original);
+    cpSync(paths.mysqlData, unfinished, { recursive: true });
+    renameSync(unfinished, original);
   } catch (error) {
     // Another test may have made it meanwhile.
     if (!existsSync(original)) throw error;
   } finally {
     removeSocketFolder(paths);
-    rmSync(paths.root, { recursive: true });
+    for (const path of [paths.root, unfinished]) rmSync(path, { recursive: true, force: true });
   }
 }
 

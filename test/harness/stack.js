@@ -33,7 +33,7 @@ export async function startStack(t, options = {}) {
     ? undefined
     : (primary, site) => (links[site - 1] = new Link()).open(primary);
   const wishes = { dir, assignments, cacheNodes, mysqlSizes, sites, binlog, report, route };
-  if (sites === 1 && mysqlSizes === SMALL_MYSQL) await copyEmptyDatabase(dir);
+  if (mysqlSizes === SMALL_MYSQL) await copyEmptyDatabase(dir);
   const running = await Stack.start(wishes);
   const all = running.sites.map((site, index) => new TestStack(running, site, links[index]));
   for (const site of all) site.sites = all;
