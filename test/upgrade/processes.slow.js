@@ -1,6 +1,7 @@
 // A release's own nginx and service, left running through an upgrade. Neither knows of protected
 // accounts, so neither may show one. The tests follow one upgrade, in order.
 import { execFileSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createConnection } from 'mysql2/promise';
 import t from 'tap';
@@ -18,7 +19,7 @@ import { until } from '../harness/until.js';
 import { checkLinks } from './links.js';
 import { checkThreads } from './threads.js';
 
-const COMMIT = '44499511089cc0a0dfbf7d3a20855f68cb4581a6';
+const COMMIT = readFileSync(join(import.meta.dirname, 'released-commit'), 'utf8').trim();
 const root = join(checkout, 'build/releases', COMMIT);
 execFileSync(join(import.meta.dirname, 'build-release'), [COMMIT], {
   env: { ...process.env, ...CERTIFICATES_ENV },
