@@ -146,7 +146,7 @@ function wireDelivery(below: ReturnType<typeof wireSocial>) {
   const fanout = new FanoutWorker(database, trust, leaps, cache, settler, inboxes, sweeper);
   const queue = new Queue(database.upkeep, site.tables.state, trust);
   const feeds = new Feeds(settings, timelines, profiles, ids, new FeedDates(database, cache));
-const hub = new Hub({ settings, site, guard, ids, profiles, posts, log }, settler);
+  const hub = new Hub({ settings, site, guard, ids, profiles, posts, log }, settler);
   const changes = new ChangeFeed(database.reads, settler, settings.changes.keepHours);
   const broker = wireBroker(below);
   return { ...below, fanoutLinks, sweeper, fanout, queue, feeds, hub, changes, broker };

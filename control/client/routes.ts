@@ -158,13 +158,6 @@ export interface ListPage {
   previous_cursor: string;
 }
 
-export interface UserPage {
-  users: User[];
-  next_cursor: string;
-  previous_cursor: string;
-  total_count: number;
-}
-
 export interface ChangePage {
   changes: Change[];
   next: string;

@@ -1,6 +1,6 @@
 // Puts the posts from before channels into the channels of their hashtags.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { intersection } from 'es-toolkit/array';
+import { intersection } from 'es-toolkit/array/intersection';
 import type { JobControl } from '../base/jobs/jobs.js';
 import type { Queue } from '../delivery/fanout/queue.js';
 import { tagsIn } from '../social/channels/hashtags.js';

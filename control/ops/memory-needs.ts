@@ -44,7 +44,9 @@ async function sumUp(sql: Sql, where: string, sums: string[], rows: () => Promis
 
 /** What text ids add: to each entry of a list, and as values of their own. */
 async function textBytes(sql: Sql) {
-  const [[average] = []] = await sql.rows('SELECT AVG(LENGTH(text)) FROM (SELECT text FROM text_ids LIMIT 1000) sample');
+  const [[average] = []] = await sql.rows(
+    'SELECT AVG(LENGTH(text)) FROM (SELECT text FROM text_ids LIMIT 1000) sample',
+  );
   const each = average === null ? 0 : Number(average) + ITEM_BYTES;
   return { each, own: each && (await rowsIn(sql, 'text_ids')) * (VALUE_BYTES + each) };
 }
@@ -95,7 +97,9 @@ export async function estimateNeeds(sql: Sql, window: number): Promise<Record<Po
     inChannels * ID_BYTES;
   const texts = await textBytes(sql);
   return {
-    graph: Math.ceil((values * VALUE_BYTES + ids * (LIST_ENTRY_BYTES + texts.each) + texts.own) * ROUNDING),
+    graph: Math.ceil(
+      (values * VALUE_BYTES + ids * (LIST_ENTRY_BYTES + texts.each) + texts.own) * ROUNDING,
+    ),
     timelines: Math.ceil((inboxes + sources) * ROUNDING),
   };
 }

@@ -43,12 +43,21 @@ export async function run({ rounds = 5, seconds = 1 } = {}) {
     await loadFollowerLists(session.stack, lists);
     const skeins = [
       { ...(await startSkeinNginx(session)), name: 'Skein' },
-      { ...(await startSkeinNginx(session, { cache: { localMb: 5 } })), name: 'Skein, 5 MB local cache' },
+      {
+        ...(await startSkeinNginx(session, { cache: { localMb: 5 } })),
+        name: 'Skein, 5 MB local cache',
+      },
     ];
     for (const workload of WORKLOADS) {
       progress(`pages of ${whole(workload.count)}`);
-      const requests = randomPages(random, names.map((owner) => ({ owner })), workload);
-      rows.push(...(await measure(session, skeins, { ...workload, requests }, { rounds, seconds })));
+      const requests = randomPages(
+        random,
+        names.map((owner) => ({ owner })),
+        workload,
+      );
+      rows.push(
+        ...(await measure(session, skeins, { ...workload, requests }, { rounds, seconds })),
+      );
     }
   };
   await withStack(work, { set: { ids: 'text' } });

@@ -1,5 +1,8 @@
 export const uuidOf = (random) =>
-  random.bytes(16).toString('hex').replace(/(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-');
+  random
+    .bytes(16)
+    .toString('hex')
+    .replace(/(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-');
 
 /** Each is another id, and each trips up some way of carrying text. */
 export const AWKWARD_IDS = [

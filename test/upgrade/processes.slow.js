@@ -1,6 +1,7 @@
 // A release's own nginx and service, left running through an upgrade. Neither knows of protected
 // accounts, so neither may show one. The tests follow one upgrade, in order.
 import { execFileSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createConnection } from 'mysql2/promise';
 import t from 'tap';
@@ -18,7 +19,7 @@ import { until } from '../harness/until.js';
 import { checkLinks } from './links.js';
 import { checkThreads } from './threads.js';
 
-const COMMIT = '44499511089cc0a0dfbf7d3a20855f68cb4581a6';
+const COMMIT = readFileSync(join(import.meta.dirname, 'released-commit'), 'utf8').trim();
 const root = join(checkout, 'build/releases', COMMIT);
 execFileSync(join(import.meta.dirname, 'build-release'), [COMMIT], {
   env: { ...process.env, ...CERTIFICATES_ENV },
@@ -192,6 +193,9 @@ t.test('a running service stops answering once the database is migrated', async 
   for (const client of [nginx, direct]) {
     await until(async () => (await statusOf(client, home)) !== 200, 'a lease to end');
   }
+  // A ping of its own feed does nothing and needs no SQL. Only the watchdog refuses it, a second later.
+  const ping = fresh.find(({ path }) => path === '/hub');
+  await until(async () => (await statusOf(direct, ping)) === 503, 'the watchdog');
   for (const call of fresh) {
     const statuses = [await statusOf(nginx, call), await statusOf(direct, call)];
     // To the released module this is an outage, in which it gives warm id pages for ten minutes.

@@ -14,7 +14,7 @@ import type { Sql } from '../../store/sql/pool.js';
 import { requestIdOf } from '../http/request-id.js';
 import { statusesJson, StatusJson, type StatusParts } from '../public/status-json.js';
 import { json } from '../routing/answers.js';
-import { count, id } from '../routing/params.js';
+import { appId, count, id } from '../routing/params.js';
 import { route } from '../routing/route.js';
 import { idText } from '../routing/shapes.js';
 import { pathId, userInPath } from './path-id.js';
@@ -45,7 +45,7 @@ export const accountPostRoutes = [
       id: userInPath,
       count: count(20, 200),
       max_id: id.optional().describe('Inclusive.'),
-      external_id: id.optional().describe('Only the post that has it.'),
+      external_id: appId.optional().describe('Only the post that has it.'),
     },
     answer: json(z.array(StatusJson)),
     async handle({ params }, parts: Parts) {
@@ -70,6 +70,7 @@ export const accountPostRoutes = [
       id: userInPath,
       post: pathId(() => invalid("The post's id in the path must be from 0 to 2^63-1.")),
     },
+    textIds: 'read',
     answer: json(z.object({ deleted: idText })),
     async handle({ params, response }, { database, publisher, settler, log }: Parts) {
       const author = params.id;

@@ -72,7 +72,7 @@ export const accountRoutes = [
         content: { [JSON_LINES]: z.string() },
       },
     }),
-    async handle({ params, request, response }, parts: { database: Database; log: Logger }) {
+    async handle({ params, ids, request, response }, parts: { database: Database; log: Logger }) {
       const account = params.id;
       const idLists = {
         holding: [...new Set(params.idlists)],
@@ -82,7 +82,7 @@ export const accountRoutes = [
         if (request.method === 'HEAD') return;
         await withLongSession(parts.database.site.server, async (sql) => {
           await fixMoment(sql);
-          await writeAccount(sql, account, idLists, emit);
+          await writeAccount(sql, account, idLists, (some) => ids.showing(some), emit);
         });
       });
     },

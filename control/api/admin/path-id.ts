@@ -1,7 +1,7 @@
 import { invalid } from '../../base/errors.js';
 import { parseId } from '../../store/lists/list.js';
 import { text } from '../routing/params.js';
-import { ID_PATTERN } from '../routing/shapes.js';
+import { APP_ID, ID_PATTERN } from '../routing/shapes.js';
 
 /** An id in a path, with a refusal of its own for what is no id. */
 export const pathId = (refusal: () => Error) =>
@@ -15,4 +15,4 @@ export const pathId = (refusal: () => Error) =>
 
 export const userInPath = pathId(() =>
   invalid("The user's id in the path must be from 0 to 2^63-1."),
-);
+).meta({ pattern: ID_PATTERN, [APP_ID]: true });

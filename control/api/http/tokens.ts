@@ -44,7 +44,10 @@ export function signToken(secret: string, bearer: Bearer, ttlSeconds: number): P
 function userOf(payload: JWTPayload, sort: IdSort, claim: string, otherwise = ''): Bearer {
   const user = payload[claim];
   if (typeof user === 'string' && parseAppId(sort, user) !== undefined) return { user };
-  const cure = sort === 'number' && typeof user === 'string' ? '; any but a number needs the setting ids=text' : '';
+  const cure =
+    sort === 'number' && typeof user === 'string'
+      ? '; any but a number needs the setting ids=text'
+      : '';
   throw badToken(`it needs "${claim}", an id as a string${otherwise}${cure}`);
 }
 
@@ -92,7 +95,7 @@ async function findSigner<Signer extends { key: KeyObject | webcrypto.CryptoKey 
 
 async function judgeProviders(
   provider: Provider,
- sort: IdSort,
+  sort: IdSort,
   token: string,
   { alg, kid, crit }: Record<string, unknown>,
 ): Promise<Verdict> {
@@ -133,16 +136,21 @@ async function judgeProviders(
 export class TokenVerifier {
   private readonly secrets: Promise<{ key: webcrypto.CryptoKey }[]>;
   private readonly audience: string;
- private readonly sort: IdSort;
+  private readonly sort: IdSort;
   /** Checking a signature costs a trip through the thread pool. */
   private readonly verified = new Map<string, Verdict>();
 
   constructor(
-    { secret, secondarySecret, auth, ids }: Pick<Settings, 'secret' | 'secondarySecret' | 'auth' | 'ids'>,
+    {
+      secret,
+      secondarySecret,
+      auth,
+      ids,
+    }: Pick<Settings, 'secret' | 'secondarySecret' | 'auth' | 'ids'>,
     private readonly provider?: Provider,
   ) {
     this.audience = auth.audience;
- this.sort = ids;
+    this.sort = ids;
     const hmac = { name: 'HMAC', hash: 'SHA-256' };
     this.secrets = Promise.all(
       [secret, secondarySecret]
@@ -179,7 +187,9 @@ export class TokenVerifier {
     const expiresMs = expiryOf(payload);
     const isService = payload.scope === 'service';
     return {
-      bearer: isService ? { service: true } : userOf(payload, this.sort, 'sub', ', or "scope": "service"'),
+      bearer: isService
+        ? { service: true }
+        : userOf(payload, this.sort, 'sub', ', or "scope": "service"'),
       holds: (nowMs) => nowMs < expiresMs,
     };
   }

@@ -1,6 +1,6 @@
 // The change feed is a reading of the change log. It keeps nothing for a reader, so none holds
 // anything up.
-import { limitAsync } from 'es-toolkit/promise';
+import { limitAsync } from 'es-toolkit/promise/limitAsync';
 import { HOUR_MS } from '../../base/concurrency/time.js';
 import { ApiError } from '../../base/errors.js';
 import type { Settler } from '../../store/log/settler.js';

@@ -1,9 +1,4 @@
-import {
-  KEPT_MS,
-  SCANNED_AT_ONCE,
-  type Change,
-  type PostEvent,
-} from '../../store/log/log.js';
+import { KEPT_MS, SCANNED_AT_ONCE, type Change, type PostEvent } from '../../store/log/log.js';
 import type { Sql } from '../../store/sql/pool.js';
 import { readAudiences } from './audience.js';
 

@@ -1,5 +1,5 @@
-import { partition } from 'es-toolkit/array';
-import { limitAsync } from 'es-toolkit/promise';
+import { partition } from 'es-toolkit/array/partition';
+import { limitAsync } from 'es-toolkit/promise/limitAsync';
 import { isPrunedPast } from '../../store/log/log.js';
 import type { Settler } from '../../store/log/settler.js';
 import { slices } from '../../base/concurrency/batcher.js';

@@ -1,5 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { intersection, union, zip } from 'es-toolkit/array';
+import { intersection } from 'es-toolkit/array/intersection';
+import { union } from 'es-toolkit/array/union';
+import { zip } from 'es-toolkit/array/zip';
 import { slices } from '../../base/concurrency/batcher.js';
 import { groupCondition, type GroupKey } from '../../social/notifications/notices.js';
 import { Viewer } from '../../social/visibility/viewer.js';

@@ -1,4 +1,4 @@
-import { xor } from 'es-toolkit/array';
+import { xor } from 'es-toolkit/array/xor';
 import { openJson } from '../../store/cache/json-value.js';
 import type { Source } from '../../store/cache/source.js';
 import { textSource } from '../../store/ids/app-ids.js';

@@ -1,4 +1,5 @@
-import { difference, intersection } from 'es-toolkit/array';
+import { difference } from 'es-toolkit/array/difference';
+import { intersection } from 'es-toolkit/array/intersection';
 import { invalid } from '../../base/errors.js';
 import type { Post, PostContent } from '../posts/post.js';
 import { tagsIn } from './hashtags.js';

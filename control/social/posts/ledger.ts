@@ -1,4 +1,4 @@
-import { difference } from 'es-toolkit/array';
+import { difference } from 'es-toolkit/array/difference';
 import type { PostEvent } from '../../store/log/log.js';
 import { listName, type EntryRef } from '../../store/lists/list.js';
 import { readPositions } from '../../store/lists/queries.js';

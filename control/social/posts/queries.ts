@@ -3,7 +3,14 @@ import { RANGES_PER_STATEMENT } from '../../store/lists/queries.js';
 import type { Sql } from '../../store/sql/pool.js';
 import { shownPostSql } from '../visibility/posts.js';
 import { protectedSql } from '../visibility/barriers.js';
-import { CHANNELS_ONLY_KIND, HiddenKind, optionalId, TimelineKind, type Named, type Post } from './post.js';
+import {
+  CHANNELS_ONLY_KIND,
+  HiddenKind,
+  optionalId,
+  TimelineKind,
+  type Named,
+  type Post,
+} from './post.js';
 
 /** For one transaction. */
 export const REPOSTS_AT_ONCE = 500;

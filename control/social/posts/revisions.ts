@@ -1,5 +1,5 @@
 // Changes to a stored post, and how the log tells of them.
-import { difference } from 'es-toolkit/array';
+import { difference } from 'es-toolkit/array/difference';
 import type { PostEvent } from '../../store/log/log.js';
 import { flagsOf, linkOf, type Post } from './post.js';
 

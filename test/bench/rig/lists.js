@@ -28,7 +28,10 @@ async function insertList(sql, { owner, size, smallIds, name }) {
     );
   }
   if (name) {
-    await sql.query(`INSERT INTO text_ids SELECT ${id}, ${uuid} FROM seq_${FIRST_POSITION}_to_${newest} UNION ALL SELECT ${owner}, ?`, [name]);
+    await sql.query(
+      `INSERT INTO text_ids SELECT ${id}, ${uuid} FROM seq_${FIRST_POSITION}_to_${newest} UNION ALL SELECT ${owner}, ?`,
+      [name],
+    );
   }
   await sql.query(
     `INSERT INTO lists (owner, kind, version, total, oldest_pos, newest_pos, next_pos)

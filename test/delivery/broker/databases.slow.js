@@ -27,8 +27,6 @@ import {
 } from './queued.js';
 import { startRabbit } from './rabbit.js';
 
-t.setTimeout(300_000);
-
 const OLD_QUEUE = 'skein.posts';
 const rabbit = await startRabbit(t);
 const newTicket = () => randomBytes(16).toString('hex');

@@ -116,6 +116,7 @@ t.test("it has all that is the person's, and none of others' secrets", async (t)
     mentions: [],
     channels: [],
     channels_only: false,
+    edited_at: null,
     ...fields,
   });
   const answering = {

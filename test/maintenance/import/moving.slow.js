@@ -6,7 +6,9 @@ import { findProgram } from '../../../dist/cli/stack/programs.js';
 import { contains, fits } from '../../harness/assert.js';
 import { checkout, spawnProgram } from '../../harness/cli.js';
 import { startPostgres } from '../../harness/postgres.js';
-import { drained } from '../../harness/posts.js';
+import { whenWarm } from '../../harness/graph.js';
+import { drained, HOME } from '../../harness/posts.js';
+import { startProvider } from '../../harness/provider.js';
 import { scratchDirectory } from '../../harness/scratch.js';
 import { read, tryRead } from '../../harness/social.js';
 import { startStack } from '../../harness/stack.js';
@@ -92,12 +94,24 @@ async function checkMoved(t, stack) {
 const SETTINGS = { set: { ids: 'text' } };
 
 t.test('from Postgres', async (t) => {
-  const [stack, { env }] = await Promise.all([startStack(t, SETTINGS), startPostgres(t)]);
+  const provider = await startProvider(t);
+  const set = { ...SETTINGS.set, ...provider.settings, reads: 'token' };
+  const [stack, { env }] = await Promise.all([startStack(t, { set }), startPostgres(t)]);
   const shell = shellFor(stack, { ...env, PGTZ: 'Asia/Kolkata' });
   await shell('createdb app');
   const client = 'psql -X -q -v ON_ERROR_STOP=1 -d app';
   await move(t, stack, shell, { dialect: 'postgres', title: 'Postgres', client });
   await checkMoved(t, stack);
+
+  for (const key of provider.keys) {
+    const token = await provider.token(ID.bob, { key });
+    const { json } = await whenWarm(stack, HOME, { token });
+    t.strictSame(
+      json.external_ids,
+      [ID.notice, ID.reply, ID.hello],
+      `nginx gives the home for ${key.alg}`,
+    );
+  }
 
   const asCsv = block('DIALECT=postgres')
     .replace('=postgres', '=csv')

@@ -6,13 +6,23 @@ import { feedOf, subscribed } from '../../delivery/hub/subscribers.js';
 import { listen } from '../../delivery/stream/listener.js';
 import { contains, fits } from '../../harness/assert.js';
 import { runSkein } from '../../harness/cli.js';
-import { addFollowers, follow, followersOf, fromModule, removeFollowers, succeeded, whenWarm } from '../../harness/graph.js';
+import {
+  addFollowers,
+  follow,
+  followersOf,
+  fromModule,
+  removeFollowers,
+  succeeded,
+  whenWarm,
+} from '../../harness/graph.js';
 import { act, drained, HOME, post, USER_TIMELINE } from '../../harness/posts.js';
 import { outcomeOf, read } from '../../harness/social.js';
 import { seededRandom, startStack, until } from '../../harness/stack.js';
 import { asHeader, AWKWARD_IDS, uuidOf } from '../../harness/text-ids.js';
 
-const stack = await startStack(t, { set: { ids: 'text', reads: 'public', 'hub.allowAddresses': '127.0.0.1' } });
+const stack = await startStack(t, {
+  set: { ids: 'text', reads: 'public', 'hub.allowAddresses': '127.0.0.1' },
+});
 const random = seededRandom('text ids');
 const FOLLOWERS = '/1.1/followers/ids.json';
 const gist = ({ status, text, headers }) => ({ status, text, etag: headers.etag });
@@ -24,10 +34,14 @@ async function agree(t, path, options) {
 }
 
 t.test('the module gives the pages that the service does, across blocks', async (t) => {
-  const all = random.shuffled([...AWKWARD_IDS, ...Array.from({ length: 1300 }, () => uuidOf(random))]);
+  const all = random.shuffled([
+    ...AWKWARD_IDS,
+    ...Array.from({ length: 1300 }, () => uuidOf(random)),
+  ]);
   const gone = all.filter((id) => !AWKWARD_IDS.includes(id) && random.chance(0.2));
   const list = { as: 'service', query: { owner_id: 'shelf "1"' } };
-  const edit = (action, id) => stack.post(`/1.1/idlists/seen/${action}.json`, { ...list, json: { id } });
+  const edit = (action, id) =>
+    stack.post(`/1.1/idlists/seen/${action}.json`, { ...list, json: { id } });
   await addFollowers(stack, 'star', all);
   await removeFollowers(stack, 'star', gone);
   for (const ids of [all.slice(0, 1000), all.slice(1000)]) succeeded(await edit('add', ids));
@@ -37,8 +51,12 @@ t.test('the module gives the pages that the service does, across blocks', async 
   t.strictSame((await agree(t, '/1.1/idlists/seen/ids.json', ascending)).json.ids, all);
 
   const xml = (await agree(t, '/1.1/followers/ids/star.xml')).text;
-  const unescaped = (text) => text.replaceAll('&lt;', '<').replaceAll('&gt;', '>').replaceAll('&amp;', '&');
-  t.strictSame([...xml.matchAll(/<id>([^<]*)<\/id>/g)].map(([, id]) => unescaped(id)), kept);
+  const unescaped = (text) =>
+    text.replaceAll('&lt;', '<').replaceAll('&gt;', '>').replaceAll('&amp;', '&');
+  t.strictSame(
+    [...xml.matchAll(/<id>([^<]*)<\/id>/g)].map(([, id]) => unescaped(id)),
+    kept,
+  );
 
   for (let round = 0; round < 40; round++) {
     const query = {
@@ -75,13 +93,23 @@ t.test('each awkward id is its own user, in a query, a path, a token and a heade
     const byPath = id.includes('/') ? await stack.get(path) : await agree(t, path);
     t.strictSame(byPath.json.ids, fans);
     t.strictSame((await agree(t, HOME, { as: fans[0] })).json.external_ids, [id]);
-    contains(t, (await stack.get(`/feeds/${encodeURIComponent(id)}.atom`)).text, `user_id=${encodeURIComponent(id)}`);
+    contains(
+      t,
+      (await stack.get(`/feeds/${encodeURIComponent(id)}.atom`)).text,
+      `user_id=${encodeURIComponent(id)}`,
+    );
   }
 });
 
 t.test('the module takes no path for one that the service would not', async (t) => {
   await whenWarm(stack, '/1.1/followers/ids/7.json');
-  const paths = ['ids/7%2Ejson', '%69ds/7.json', 'ids/x%2F..%2F7.json', 'ids/%37.json', 'ids/.json'];
+  const paths = [
+    'ids/7%2Ejson',
+    '%69ds/7.json',
+    'ids/x%2F..%2F7.json',
+    'ids/%37.json',
+    'ids/.json',
+  ];
   for (const path of paths.map((one) => `/1.1/followers/${one}`))
     t.strictSame(gist(await stack.get(path)), gist(await stack.direct.get(path)), path);
 });
@@ -102,14 +130,23 @@ t.test('what is no id is refused with the rule, wherever it stands', async (t) =
     fits(t, await stack.get(FOLLOWERS, { query: { user_id } }), { status: 400, text: rule });
     fits(t, await stack.get(FOLLOWERS, { as: user_id }), { status: 401 });
     const changes = [{ action: 'create', source_id: 'a', target_id: user_id }];
-    const batch = await stack.post('/1.1/friendships/batch.json', { as: 'service', json: { changes } });
+    const batch = await stack.post('/1.1/friendships/batch.json', {
+      as: 'service',
+      json: { changes },
+    });
     fits(t, batch, { status: 400, text: /changes\[0\]\.target_id must be an id of/ });
   }
   fits(t, await stack.get(`${FOLLOWERS}?user_id=%FF`), { status: 400, text: rule });
   const latin1 = { as: 'service', headers: { 'x-skein-user': 'Zoë' } };
   fits(t, await stack.get(FOLLOWERS, latin1), { status: 400, text: rule });
   const users = await read(stack, 'service', 'users/lookup', { user_id: ' 7,7' });
-  t.strictSame(users.map(({ id, statuses_count }) => [id, statuses_count]), [[' 7', 0], ['7', 1]]);
+  t.strictSame(
+    users.map(({ id, statuses_count }) => [id, statuses_count]),
+    [
+      [' 7', 0],
+      ['7', 1],
+    ],
+  );
 });
 
 t.test('reading an id never seen stores nothing, and its stream is its own later', async (t) => {
@@ -117,7 +154,10 @@ t.test('reading an id never seen stores nothing, and its stream is its own later
   await drained(stack);
   const before = await stored();
   const stream = await listen(t, stack, 'new|1');
-  fits(t, await read(stack, 'new|1', 'users/show', { user_id: 'new|2' }), { id: 'new|2', id_str: 'new|2' });
+  fits(t, await read(stack, 'new|1', 'users/show', { user_id: 'new|2' }), {
+    id: 'new|2',
+    id_str: 'new|2',
+  });
   t.strictSame(await followersOf(stack, 'new|2'), []);
   t.strictSame(await read(stack, 'new|1', 'statuses/home_timeline'), []);
   t.equal((await act(stack, 'new|1', 'users/lookup', { user_id: 'new|3' }))[0].id, 'new|3');
@@ -134,6 +174,34 @@ t.test('reading an id never seen stores nothing, and its stream is its own later
   await until(() => stream.deletes.includes(id) && stream.notifications.length > 0);
   contains(t, events, '"user_id":"new|2","user_id_str":"new|2"}');
   fits(t, stream.notifications[0], { users: [{ id: 'new|2' }] });
+});
+
+t.test("the change feed and an account's export have texts", async (t) => {
+  const { next: after } = await read(stack, 'service', 'changes');
+  await follow(stack, 'feed|1', 'feed|"2"');
+  await post(stack, 'feed|1', { external_id: 'feed|3' });
+  await act(stack, 'service', 'idlists/seen/add', { owner_id: 'feed|4', id: 'feed|5' });
+  fits(t, (await read(stack, 'service', 'changes', { after })).changes, [
+    { type: 'follow', user_id: 'feed|1', target_id: 'feed|"2"' },
+    { type: 'post', user_id: 'feed|1', external_id: 'feed|3' },
+    { type: 'idlist_add', owner_id: 'feed|4', entry_id: 'feed|5' },
+  ]);
+  const { text } = await stack.admin.get('/admin/users/feed%7C1/export');
+  fits(
+    t,
+    text
+      .trim()
+      .split('\n')
+      .map((line) => JSON.parse(line)),
+    [
+      { type: 'account', user_id: 'feed|1' },
+      { type: 'post', external_id: 'feed|3' },
+      { type: 'following', user_id: 'feed|"2"' },
+      { type: 'end' },
+    ],
+  );
+  const posts = await stack.admin.get('/admin/users/feed%7C1/posts?external_id=feed%7C3');
+  fits(t, posts.json, [{ user: { id: 'feed|1' } }]);
 });
 
 t.test('the hub delivers the feed of an id that was new to it', async (t) => {
@@ -160,7 +228,10 @@ t.test('an id with the hash of another is refused, and never taken for it', asyn
       t.strictSame([outcomeOf(reply), fromModule(reply)], [[409, 120], false]);
     }
   }
-  const write = await stack.post('/1.1/friendships/create.json', { as: '7', form: { user_id: 'late' } });
+  const write = await stack.post('/1.1/friendships/create.json', {
+    as: '7',
+    form: { user_id: 'late' },
+  });
   fits(t, write, { status: 409, text: /\\"late\\" cannot be used/ });
 });
 

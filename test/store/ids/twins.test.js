@@ -12,7 +12,7 @@ const USERS = [7000000, 7000001, 7000002, 7000003, 7000004];
 const FIRST_EXTERNAL = 8000000;
 const OWN_ID = /\b\d{16,19}\b/g;
 /** They have tests of their own. */
-const APART = /stream|hub|feeds|outcome|\.xml$|^\/(followers|friends)\//;
+const APART = /stream|hub|feeds|outcome|changes|\.xml$|^\/(followers|friends)\//;
 
 const texts = random.shuffled(AWKWARD_IDS).slice(0, USERS.length);
 const textOf = (number) => texts[USERS.indexOf(number)] ?? `post "${number - FIRST_EXTERNAL}"`;
@@ -27,7 +27,9 @@ class Twin {
 
   /** Each value of a call is a function of the twin, or stands for itself. */
   async call({ method, path, user, params }) {
-    const values = JSON.parse(JSON.stringify(params, (_, one) => (typeof one === 'function' ? one(this) : one)));
+    const values = JSON.parse(
+      JSON.stringify(params, (_, one) => (typeof one === 'function' ? one(this) : one)),
+    );
     const filled = path.replace(/\{(\w+)\}/g, (_, name) => encodeURIComponent(values[name]));
     const reply = await this.stack.http.request(method, filled, {
       as: 'service',
@@ -37,7 +39,8 @@ class Twin {
     if (method === 'POST' && reply.status === 200) {
       const made = path.includes('/lists/create') ? this.made.lists : this.made.posts;
       if (/statuses\/(update|batch|retweet)|\/lists\/create/.test(path))
-        for (const { id_str } of reply.json.results ?? [reply.json]) if (!made.includes(id_str)) made.push(id_str);
+        for (const { id_str } of reply.json.results ?? [reply.json])
+          if (!made.includes(id_str)) made.push(id_str);
       await drained(this.stack);
     }
     return { status: reply.status, body: this.comparable(reply.text) };
@@ -53,7 +56,9 @@ class Twin {
     return JSON.parse(ranked, (name, value) => {
       if (/^(created_at|edited_at|position|next|indices)$/.test(name)) return typeof value;
       if (/^[78]\d{6}$/.test(value) && typeof value !== 'object') return textOf(Number(value));
-      return typeof value === 'string' ? value.replace(/\b[78]\d{6}\b/g, (id) => textOf(Number(id))) : value;
+      return typeof value === 'string'
+        ? value.replace(/\b[78]\d{6}\b/g, (id) => textOf(Number(id)))
+        : value;
     });
   }
 }
@@ -82,8 +87,12 @@ function paramsOf(path, described, actor) {
   const some = (schema, one) => (schema?.type === 'array' ? [one(), one()] : one());
   if (/statuses\/update/.test(path)) return newPost();
   if (/statuses\/batch/.test(path)) return { posts: [{ user_id: user(), ...newPost() }] };
-  if (/friendships\/batch/.test(path)) return { changes: [{ action: 'create', source_id: user(), target_id: user() }] };
-  if (/update_profile/.test(path)) return USERS.indexOf(actor) < 2 ? { screen_name: `user${USERS.indexOf(actor)}` } : { protected: random.chance(0.3) };
+  if (/friendships\/batch/.test(path))
+    return { changes: [{ action: 'create', source_id: user(), target_id: user() }] };
+  if (/update_profile/.test(path))
+    return USERS.indexOf(actor) < 2
+      ? { screen_name: `user${USERS.indexOf(actor)}` }
+      : { protected: random.chance(0.3) };
   const byExternal = described.external_id && !path.includes('{id}') && random.chance(0.5);
   const makers = {
     user: user,
@@ -102,7 +111,9 @@ function paramsOf(path, described, actor) {
     position: () => 0,
   };
   return Object.fromEntries(
-    Object.entries(described).flatMap(([name, schema]) => (makers[name] ? [[name, some(schema, makers[name])]] : [])),
+    Object.entries(described).flatMap(([name, schema]) =>
+      makers[name] ? [[name, some(schema, makers[name])]] : [],
+    ),
   );
 }
 
@@ -135,11 +146,17 @@ t.test('every route answers alike under both sorts of id', async (t) => {
     if (wanted.status === 200) unanswered.delete(route);
   }
 
-  const makers = routes.filter(({ path }) => /statuses\/update|friendships\/create|\/lists\/create/.test(path));
+  const makers = routes.filter(({ path }) =>
+    /statuses\/update|friendships\/create|\/lists\/create/.test(path),
+  );
   for (let round = 0; round < ROUNDS; round++)
     for (const route of [...makers, ...makers, ...random.shuffled(routes)]) await callBoth(route);
   // Some need luck: a post's own author, say.
   for (let tries = 0; tries < 60; tries++)
     for (const route of [...unanswered]) await callBoth(route);
-  t.strictSame([...unanswered].map(({ path }) => path), [], 'each route gave a 200');
+  t.strictSame(
+    [...unanswered].map(({ path }) => path),
+    [],
+    'each route gave a 200',
+  );
 });

@@ -15,7 +15,7 @@ import { readStanding } from '../../accounts/standing.js';
 import type { Emit } from '../long-read.js';
 import { scanTable } from '../scan.js';
 import * as lists from './lists.js';
-import { linesOf, timeOf, type AccountRecord, type Records } from './records.js';
+import { linesOf, timeOf, type AccountRecord, type Records, type Showing } from './records.js';
 
 const POSTS_AT_ONCE = 500;
 
@@ -41,6 +41,7 @@ const postRecord = (post: Post): AccountRecord => ({
   type: 'post',
   status_id: String(post.id),
   created_at: timeOf(createdMs(post.id)),
+  edited_at: post.editedMs === undefined ? null : timeOf(post.editedMs),
   text: post.text,
   data: post.data ?? null,
   external_id: post.externalId ?? null,
@@ -88,7 +89,13 @@ async function* notifications(sql: Sql, owner: bigint): Records {
 }
 
 /** `sql` must see one moment throughout. */
-export async function writeAccount(sql: Sql, id: bigint, idLists: IdListKinds, emit: Emit) {
+export async function writeAccount(
+  sql: Sql,
+  id: bigint,
+  idLists: IdListKinds,
+  showing: Showing,
+  emit: Emit,
+) {
   const parts = [
     profile(sql, id),
     posts(sql, id),
@@ -105,8 +112,8 @@ export async function writeAccount(sql: Sql, id: bigint, idLists: IdListKinds, e
   for (const part of parts) {
     for await (const records of part) {
       lines += records.length;
-      await emit(linesOf(records));
+      await emit(await linesOf(records, showing));
     }
   }
-  await emit(linesOf([{ type: 'end', lines }]));
+  await emit(await linesOf([{ type: 'end', lines }], showing));
 }

@@ -13,6 +13,7 @@ export const TABLES_EXPORTED = [
   'curated_lists',
   'notices',
   'notice_marks',
+  'text_ids',
 ];
 
 const NOT_BY_ACCOUNT = 'it holds nothing of any account';
@@ -38,6 +39,9 @@ export const TABLES_LEFT_OUT = new Map([
   ['hub_requests', OF_SUBSCRIBERS],
   ['hub_jobs', OF_SUBSCRIBERS],
   ['hub_payloads', OF_SUBSCRIBERS],
+  ['provider_keys', NOT_BY_ACCOUNT],
+  ['change_feed_start', NOT_BY_ACCOUNT],
+  ['running_imports', NOT_BY_ACCOUNT],
   ['hub_topics', NOT_BY_ACCOUNT],
   ['hub_state', NOT_BY_ACCOUNT],
   ['notifier_state', NOT_BY_ACCOUNT],

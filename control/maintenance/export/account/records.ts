@@ -13,8 +13,11 @@ export type Records = AsyncIterable<AccountRecord[]>;
 
 export const timeOf = (ms: number | string): string => new Date(Number(ms)).toISOString();
 
-/** The one place where the application's ids become text. */
-const applicationId = (id: bigint): string => String(id);
+/** As `AppIds.showing`. */
+export type Showing = (ids: bigint[]) => Promise<(id: bigint) => string>;
 
-export const linesOf = (records: AccountRecord[]): string =>
-  jsonLines(records, (_field, value) => (typeof value === 'bigint' ? applicationId(value) : value));
+export async function linesOf(records: AccountRecord[], showing: Showing): Promise<string> {
+  const values = records.flatMap((record) => Object.values(record).flat());
+  const show = await showing(values.filter((value) => typeof value === 'bigint'));
+  return jsonLines(records, (_field, value) => (typeof value === 'bigint' ? show(value) : value));
+}
