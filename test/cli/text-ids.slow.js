@@ -4,7 +4,7 @@ import t from 'tap';
 import { DEMO_STAR } from '../../dist/cli/stack/demo.js';
 import { freePort } from '../../dist/cli/stack/ports.js';
 import { contains, fits } from '../harness/assert.js';
-import { AWKWARD_IDS } from '../harness/awkward-ids.js';
+import { AWKWARD_IDS } from '../harness/text-ids.js';
 import { openTab, startChromium } from '../harness/chromium.js';
 import { checkout, runSkein, spawnProgram } from '../harness/cli.js';
 import { succeeded } from '../harness/graph.js';

@@ -7,7 +7,7 @@ import { HotLists } from '../../dist/maintenance/warming/hot-lists.js';
 import { numberOfText } from '../../dist/store/ids/text.js';
 import { feedOf, startHub, subscribed, subscriptionsTo } from '../delivery/hub/subscribers.js';
 import { containing, contains, failsWith, fits, lacks } from '../harness/assert.js';
-import { AWKWARD_IDS } from '../harness/awkward-ids.js';
+import { AWKWARD_IDS } from '../harness/text-ids.js';
 import { range, succeeded } from '../harness/graph.js';
 import { memcachedKeys } from '../harness/memcached.js';
 import { drained } from '../harness/posts.js';

@@ -4,7 +4,7 @@ export const uuidOf = (random) =>
     .toString('hex')
     .replace(/(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-');
 
-/** Each is another id, and each trips up some way of carrying text. */
+/** Each is another id, and each trips up some way of carrying text. A header can carry each. */
 export const AWKWARD_IDS = [
   'auth0|12ab',
   '3f2b8c1e-9d4a-4e6f-8a7b-0c1d2e3f4a5b',
@@ -15,7 +15,12 @@ export const AWKWARD_IDS = [
   "<a href='x'>&amp;</a>",
   'a+b c%20d?e#f&g=h',
   'x.json',
-  'one/two',
+  'a/../b',
+  '100%25%',
+  'two  words',
+  '18446744073709551616',
+  '@ada:example.org',
+  'null',
   'Zoë 雪 🧶',
   'Zoe\u0308 雪 🧶',
   '"'.repeat(128),

@@ -12,7 +12,7 @@ import { HttpClient } from '../../harness/http.js';
 import { startSecondService } from '../../harness/more-processes.js';
 import { scratchDirectory } from '../../harness/scratch.js';
 import { freePort, startStack, until } from '../../harness/stack.js';
-import { AWKWARD_IDS } from '../../harness/awkward-ids.js';
+import { AWKWARD_IDS } from '../../harness/text-ids.js';
 import {
   askOutcome,
   ASYNC,

@@ -42,8 +42,8 @@ t.test('so is every column of what a user writes', async (t) => {
     users: { exports: 'id screen_name name protected data', derived: 'name_key look lower_look' },
     posts: {
       exports:
-        'id author text data external_id reply_to reply_to_user original_id mentions conversation_id channels channels_only',
-      derived: 'deleted closed_in',
+        'id author text data external_id reply_to reply_to_user original_id mentions conversation_id channels channels_only edited_ms',
+      derived: 'deleted closed_in mention_names pinned_tags',
     },
     curated_lists: { exports: 'id is_public name description created_ms', derived: 'owner' },
   })) {
