@@ -34,7 +34,9 @@ export class RunningImports {
       );
     let beating: Promise<unknown> = beat();
     await beating;
-    const timer = setInterval(() => (beating = beating.then(beat).catch(() => undefined)), BEAT_MS);
+    const timer = setInterval(() => {
+      beating = beating.then(beat).catch(() => undefined);
+    }, BEAT_MS);
     const end = async (result?: T): Promise<void> => {
       clearInterval(timer);
       await beating;
