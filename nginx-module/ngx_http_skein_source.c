@@ -206,6 +206,14 @@ static bool
 ngx_http_skein_is_plain_path(ngx_http_request_t           *r,
                              const ngx_http_skein_asked_t *asked)
 {
+    size_t i;
+
+    for (i = 0; asked->text_ids && i < r->unparsed_uri.len; i++) {
+        if (r->unparsed_uri.data[i] <= ' ' || r->unparsed_uri.data[i] > '~') {
+            return false;
+        }
+    }
+
     if (r->complex_uri) {
         return false;
     }

@@ -38,7 +38,8 @@ for (const { reads, writes, list, write } of policies) {
       'GET /1.1/friendships/lookup.json?user_id=1': [401, 200, 200, 200],
       'GET /1.1/idlists/likes/ids.json?owner_id=1': [401, 403, 403, 200],
       'POST /1.1/idlists/likes/add.json?owner_id=1&id=1': [401, 403, 403, 200],
-      'GET /1.1/changes.json': [401, 403, 403, 200],
+      // The service here acts for a user, and the feed is nobody's to view.
+      'GET /1.1/changes.json': [401, 403, 403, 403],
       'POST /1.1/friendships/batch.json?changes=[]': [401, 403, 403, 200],
       'POST /1.1/friendships/create.json?user_id=9': write,
       'POST /1.1/account/update_profile.json?name=x': write,

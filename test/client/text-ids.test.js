@@ -216,7 +216,7 @@ t.test('the hottest lists go by their ids, and an id never seen is stored nowher
 });
 
 t.test('the explorer', async (t) => {
-  const explore = (list, query) => admin(`/admin/explore/${list}`, query);
+  const explore = (list, query) => admin(`/admin/explore/${list}`, { count: 50, ...query });
   const { user, entries } = await explore('followers', { screen_name: 'star' });
   t.strictSame([user, idsOf(entries)], [STAR, FANS.toReversed()]);
   for (const user of FANS) {

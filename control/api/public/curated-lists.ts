@@ -244,7 +244,7 @@ export const curatedListRoutes = [
       ]);
       await curated.find(params.list_id, caller);
       if (position === undefined) throw notFound('That user is not a member of this list.', 109);
-      return userJson(await users.loadOne(member));
+      return userJson((await users.loadShown([member]))[0] as User);
     },
   }),
 

@@ -107,10 +107,10 @@ function readPost(
 }
 
 export function readUpdate({ caller, params, request }: Call<typeof UPDATE.params>): PostRequest {
-  const post = readPost(params, caller.self(), request.get('idempotency-key'));
-  if (post.pastMs !== undefined && !caller.isService) {
+  if (!caller.isService && 'created_at' in params) {
     throw forbidden('Only a service token can give created_at.');
   }
+  const post = readPost(params, caller.self(), request.get('idempotency-key'));
   return caller.readsOwnOnly
     ? { ...post, readsOwnOnly: true }
     : { ...post, byService: caller.isService };

@@ -9,6 +9,7 @@ export type Shape = Record<string, z.ZodType>;
 /**
  * A parameter is parsed when it is read, and throws its 400 then. Of several faults the caller
  * therefore hears of the first that the handler meets. Read them all before changing anything.
+ * `in` tells whether one was given, and parses nothing.
  */
 export type Parsed<Params extends Shape> = {
   readonly [Name in keyof Params]: z.output<Params[Name]>;
@@ -55,6 +56,7 @@ export const parsedAs = <Params extends Shape>(params: Params, given: Given, pre
   new Proxy(params, {
     get: (_params, name: string) =>
       params[name] && parse(params[name], prefix + name, given.get(name)),
+    has: (_params, name: string) => given.has(name),
   }) as Parsed<Params>;
 
 /** For a parameter that is needed only if some other is absent. */

@@ -41,10 +41,11 @@ async function begin(sql: Sql, id: bigint, action: Action): Promise<Step> {
 async function beginErasing(sql: Sql, id: bigint, idLists: readonly string[]): Promise<Step> {
   const step = await begin(sql, id, 'erase');
   await oweIdLists(sql, id, idLists);
-  if (step.state === 'erased' || step.phase === 'ending') {
-    await saveStanding(sql, id, { state: 'erasing', phase: ID_LISTS_PHASE });
-  }
-  return step;
+  if (step.state !== 'erased' && step.phase !== 'ending') return step;
+  // The change feed must tell of this job too.
+  const entry = await changeState(sql, id, 'erasing');
+  await saveStanding(sql, id, { state: 'erasing', phase: ID_LISTS_PHASE });
+  return { ...step, entry };
 }
 
 /**

@@ -57,6 +57,8 @@ export async function importFile(
       await texts?.storeIfLost(pool);
       return result;
     } catch (error) {
+      // Some rows may be stored, and a failover is a likely cause. A rerun does this too.
+      await texts?.storeIfLost(pool).catch(() => undefined);
       if (!(error instanceof InputError)) throw error;
       if (isFollows(kind)) await refuseEditedSnapshot(file);
       throw texts ? new InputError(await texts.inMessage(pool, error.message)) : error;

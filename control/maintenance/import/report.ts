@@ -81,10 +81,14 @@ export interface Restored {
 
 export type Result = Summary | Restored;
 
-/** Whether it surely changed nothing. A user who was there may still have gained details. */
+/**
+ * Whether it surely changed nothing. A user who was there may still have gained details, and a
+ * row that was skipped may still have made its list or its channel.
+ */
 export const foundAllThere = (result: Result): boolean =>
   'existing' in result &&
   result.added + (result.linked_replies ?? 0) === 0 &&
+  (!['list-members', 'channel-follows'].includes(result.kind) || result.existing === result.rows) &&
   (result.kind !== 'users' || result.rows === 0);
 
 /** `missing` pairs are in the file alone, and `extra` ones in Skein alone. */

@@ -83,7 +83,7 @@ export class Timelines {
   private async externalTexts(posts: TimelinePosts): Promise<Items> {
     const externals = entriesOf(posts).map(({ external }) => external);
     const show = await this.ids.showing(externals.filter((id) => id !== undefined));
-    return itemsOf(externals.map((id) => show(id ?? 0n)));
+    return itemsOf(externals.map((id) => (id === undefined ? '-' : show(id))));
   }
 
   /** Reads on past posts whose deletion is still on its way, so that the page is full. */

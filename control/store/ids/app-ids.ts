@@ -104,10 +104,14 @@ export class AppIds {
     }
   }
 
-  /** The rules know only numbers, and so do their messages. */
-  async inMessage(message: string, known: Texts = new Map()): Promise<string> {
+  /**
+   * The rules know only numbers, and so do their messages. Digits that the caller `sent` stay as they
+   * are, or anyone could learn which ids are stored.
+   */
+  async inMessage(message: string, known: Texts = new Map(), sent = ''): Promise<string> {
     if (!this.areText) return message;
-    const stored = await this.textsOf(numbersIn(message).filter((id) => !known.has(id)));
+    const others = numbersIn(message).filter((id) => !known.has(id) && !sent.includes(String(id)));
+    const stored = await this.textsOf(others);
     const textOf = (id: bigint) => known.get(id) ?? stored.get(id);
     return message.replace(NUMBERS, (digits) => textOf(BigInt(digits)) ?? digits);
   }

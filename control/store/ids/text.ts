@@ -2,7 +2,7 @@
 // Inside they are numbers. Under `ids=text`, a number is a hash of the text, so that nobody need
 // look it up; the table `text_ids` leads back, and keeps two texts from sharing one.
 import type { Items } from '../../base/addon.js';
-import { ApiError } from '../../base/errors.js';
+import { ApiError, unavailable } from '../../base/errors.js';
 import type { Settings } from '../../base/settings/schema.js';
 import { ownerOfText } from '../cache/json-value.js';
 import { parseId } from '../lists/list.js';
@@ -34,8 +34,12 @@ export function parseAppId(sort: IdSort, text: string): bigint | undefined {
 /** Texts by their numbers. */
 export type Texts = ReadonlyMap<bigint, string>;
 
-/** A text is lacking only if a failover lost it, and then until the next write that names it. */
-export const textIn = (texts: Texts, id: bigint): string => texts.get(id) ?? `lost:${id}`;
+/** A text is lacking only if a failover lost it, until the write that named it ends or is repeated. */
+export function textIn(texts: Texts, id: bigint): string {
+  const text = texts.get(id);
+  if (text !== undefined) return text;
+  throw unavailable(`A failover lost the text of id number ${id}. Repeat the write that named it.`);
+}
 
 export const itemsOf = (ids: readonly string[]): Items =>
   Buffer.from(ids.length === 0 ? '' : `${JSON.stringify(ids).slice(1, -1)},`);

@@ -209,7 +209,16 @@ t.test('an erasure takes the account out of the id lists that are named', async 
   fits(t, await erase({ query: { idlists: 'members,admins,members,unused' } }), { state: 'done' });
   t.strictSame(await lengths(), [2, 2, 3, 3]);
   t.strictSame(await entriesOf('members', 0), ['2', '1']);
+  const changes = async (after) =>
+    (await stack.get('/1.1/changes.json', { as: 'service', query: { after } })).json;
+  const { next } = await changes();
   fits(t, await erase({ json: { idlists: ['viewers'] } }), { result: { state: 'erased' } });
+  fits(
+    t,
+    (await changes(next)).changes,
+    [{ type: 'erase', user_id: '1000' }],
+    'the feed tells of it',
+  );
   t.strictSame(await lengths(), [2, 2, 2, 3], 'also once it is erased');
 });
 

@@ -89,6 +89,8 @@ t.test("it has all that is the person's, and none of others' secrets", async (t)
   const own = await list(me, 'Mine', 'private', friend);
   const open = await list(curator, 'Open', 'public', me);
   await list(curator, 'SECRET', 'private', me);
+  await list(7100, 'SECRET', 'public', me);
+  await protect(stack, 7100);
   await act(stack, me, 'blocks/create', { user_id: blocked });
   await act(stack, me, 'mutes/users/create', { user_id: muted });
   await act(stack, muter, 'mutes/users/create', { user_id: me });

@@ -1,6 +1,6 @@
 import t from 'tap';
 import { SkeinClient } from '../../../dist/client/index.js';
-import { fillMentionNames } from '../../../dist/store/sql/migrations/014-edits.js';
+import { fillMentionNames } from '../../../dist/store/sql/migrations/016-edits.js';
 import { feedOf, quiet, startHub, subscribed } from '../../delivery/hub/subscribers.js';
 import { listen } from '../../delivery/stream/listener.js';
 import { contains, fits, lacks } from '../../harness/assert.js';
@@ -278,6 +278,8 @@ t.test('a back-dated post is history', async (t) => {
   t.strictSame(subscriber.posts.flatMap(({ text }) => text.match(/<entry>/g)).length, 1);
 
   t.equal((await tryAct(stack, 60, 'statuses/update', form))[0], 403);
+  const ahead = { ...form, created_at: Date.now() + 60_000 };
+  t.equal((await tryAct(stack, 60, 'statuses/update', ahead))[0], 403, 'whatever its clock says');
   for (const time of ['yesterday', '1969-01-01T00:00:00Z', Date.now() + 60_000])
     t.strictSame(outcomeOf(await send({ created_at: time })), [400, 44]);
 });

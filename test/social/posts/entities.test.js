@@ -1,4 +1,5 @@
 import t from 'tap';
+import { toJson } from '../../../dist/api/http/json.js';
 import { entitiesJson, repostEntitiesJson } from '../../../dist/api/public/entities-json.js';
 import { tagsIn } from '../../../dist/social/channels/hashtags.js';
 
@@ -37,9 +38,9 @@ t.test('indices count code points, and entities never overlap', async (t) => {
 });
 
 t.test("they have Twitter's shapes", async (t) => {
-  t.strictSame(entitiesJson(postOf('#Alps @kim example.com/a')), {
+  t.strictSame(JSON.parse(toJson(entitiesJson(postOf('#Alps @kim example.com/a')))), {
     hashtags: [{ text: 'Alps', indices: [0, 5] }],
-    user_mentions: [{ id: 7n, id_str: '7', screen_name: 'Kim', name: null, indices: [6, 10] }],
+    user_mentions: [{ id: 7, id_str: '7', screen_name: 'Kim', name: null, indices: [6, 10] }],
     urls: [
       {
         url: 'example.com/a',

@@ -112,6 +112,13 @@ t.test('the module takes no path for one that the service would not', async (t) 
   ];
   for (const path of paths.map((one) => `/1.1/followers/${one}`))
     t.strictSame(gist(await stack.get(path)), gist(await stack.direct.get(path)), path);
+
+  const id = 'é'.repeat(64);
+  await whenWarm(stack, `/1.1/followers/ids/${encodeURIComponent(id)}.json`);
+  t.notOk(
+    fromModule(await stack.get(`/1.1/followers/ids/${asHeader(id)}.json`)),
+    'nor bytes unescaped',
+  );
 });
 
 t.test('a page shows external ids beside posts that have none', async (t) => {
@@ -208,6 +215,35 @@ t.test('the hub delivers the feed of an id that was new to it', async (t) => {
   const subscriber = await subscribed(t, stack, feedOf(stack, encodeURIComponent('hub|<1>')));
   await post(stack, 'hub|<1>', { status: '#news' });
   contains(t, (await subscriber.received(1)).text, 'User hub|&lt;1&gt;');
+});
+
+t.test(
+  'a message gives back the digits that a request had, whatever they are the hash of',
+  async (t) => {
+    const digits = String(numberOfText('auth0|12ab'));
+    contains(
+      t,
+      (await stack.get('/1.1/users/show.json', { query: { screen_name: digits } })).text,
+      digits,
+    );
+    const refusal = await stack.post('/1.1/blocks/create.json', {
+      as: 'auth0|12ab',
+      form: { user_id: 'auth0|12ab' },
+    });
+    contains(t, refusal.text, 'User auth0|12ab cannot');
+  },
+);
+
+t.test('a page waits for a text that was lost, and caches nothing in its place', async (t) => {
+  await follow(stack, 'lost|1', 'lost|2');
+  await stack.sql('DELETE FROM text_ids WHERE id = ?', [numberOfText('lost|1')]);
+  succeeded(await stack.admin.post('/admin/cache/flush'));
+  fits(t, await stack.get(FOLLOWERS, { query: { user_id: 'lost|2' } }), {
+    status: 503,
+    text: /Repeat the write/,
+  });
+  await follow(stack, 'lost|1', 'lost|2');
+  t.strictSame(await followersOf(stack, 'lost|2'), ['lost|1']);
 });
 
 t.test('an id with the hash of another is refused, and never taken for it', async (t) => {

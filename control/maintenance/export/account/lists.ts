@@ -1,6 +1,8 @@
 // The lines that come from lists.
 import { readChannels, type Channel } from '../../../social/channels/store.js';
 import { listOf, selectLists } from '../../../social/curated/store.js';
+import { seesSql } from '../../../social/visibility/barriers.js';
+import { Viewer } from '../../../social/visibility/viewer.js';
 import { anyNameSql, applicationKind, KINDS } from '../../../store/lists/kinds.js';
 import { Kind, listCondition, type ListRef } from '../../../store/lists/list.js';
 import type { Sql } from '../../../store/sql/pool.js';
@@ -81,13 +83,13 @@ export async function* curatedLists(sql: Sql, owner: bigint): Records {
   }
 }
 
-/** In public lists and its own. By id alone, since a list's owner may be closed to the account. */
+/** In its own lists, and in the public lists of those whom it may see. */
 export async function* memberships(sql: Sql, owner: bigint): Records {
   for await (const entries of scanList(sql, { kind: Kind['list-memberships'], owner })) {
     const ids = entries.map(({ id }) => id).join();
     const lists = await selectLists(
       sql,
-      `WHERE id IN (${ids}) AND (is_public OR owner = ${owner})`,
+      `WHERE id IN (${ids}) AND (owner = ${owner} OR is_public AND ${seesSql(Viewer.recipient(owner), 'curated_lists.owner')})`,
     );
     const known = new Set(lists.map(([id]) => BigInt(id)));
     yield entries.flatMap(({ id, created_at }) =>
