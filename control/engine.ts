@@ -1,5 +1,8 @@
 // The service's parts, wired group by group from the bottom up, with no HTTP in them.
 import type { Logger } from 'pino';
+import { Cards } from './api/cards/cards.js';
+import { cardRules } from './api/cards/rules.js';
+import { CardStore } from './api/cards/store.js';
 import { startRoutine, type Routine } from './base/concurrency/routine.js';
 import { HOUR_MS } from './base/concurrency/time.js';
 import { Jobs } from './base/jobs/jobs.js';
@@ -99,12 +102,24 @@ function wireReads(below: ReturnType<typeof wireStore>) {
     cache,
   } = below;
   const profiles = new ProfileCache(reads, cache);
-  const sight = new Sight(reads, profiles, cache);
+  const tallies = new Tallies(reads, settings.reactions.kinds);
+  const cardStore = new CardStore(settings.ids, reads, cache, tallies);
+  const sight = new Sight(reads, profiles, cache, cardStore.followedBy);
   const posts = new PostCache(cache, sight);
   const merges = new Merges(settings.timeline.window, cache, sight, below.lists);
-  const timelines = new Timelines(reads, trust, merges, posts, sight, below.ids);
-  const tallies = new Tallies(reads, settings.reactions.kinds);
-  return { ...below, profiles, sight, posts, merges, timelines, tallies, users: new Users(reads) };
+  const timelines = new Timelines(reads, trust, merges, sight, below.ids);
+  const cards = new Cards(cardStore, sight, tallies);
+  return {
+    ...below,
+    cards,
+    profiles,
+    sight,
+    posts,
+    merges,
+    timelines,
+    tallies,
+    users: new Users(reads, cardStore.idsByName),
+  };
 }
 
 function wireSocial(below: ReturnType<typeof wireReads>) {
@@ -145,7 +160,14 @@ function wireDelivery(below: ReturnType<typeof wireSocial>) {
   const sweeper = new Sweeper(database, trust, publisher);
   const fanout = new FanoutWorker(database, trust, leaps, cache, settler, inboxes, sweeper);
   const queue = new Queue(database.upkeep, site.tables.state, trust);
-  const feeds = new Feeds(settings, timelines, profiles, ids, new FeedDates(database, cache));
+  const feeds = new Feeds(
+    settings,
+    timelines,
+    posts,
+    profiles,
+    ids,
+    new FeedDates(database, cache),
+  );
   const hub = new Hub({ settings, site, guard, ids, profiles, posts, log }, settler);
   const changes = new ChangeFeed(database.reads, settler, settings.changes.keepHours);
   const broker = wireBroker(below);
@@ -172,7 +194,15 @@ function wireMaintenance(below: ReturnType<typeof wireDelivery>) {
   const hot = new HotLists(database.upkeep, database.site.tables.hotLists, settings.ids);
   const warmer = new Warmer(database.reads, jobs, hot, lists, timelines, curated, merges);
   const values = new ValueChecker(links, trust, settler, queue);
-  const verifier = new Verifier(database, settler, lists, edges, values, ids);
+  const verifier = new Verifier(
+    database,
+    settler,
+    lists,
+    edges,
+    values,
+    ids,
+    cardRules(below.cards.store.source),
+  );
   const tagger = new Tagger(database.writes, below.writer, settler, queue);
   return { ...below, tagger, jobs, accounts, imports, importer, hot, warmer, verifier };
 }

@@ -4,6 +4,7 @@
       "target_name": "skein",
       "sources": [
         "binding/addon.cc",
+        "binding/cards.cc",
         "binding/cluster.cc",
         "binding/lists.cc",
         "binding/texts.cc",
@@ -12,6 +13,7 @@
         "sk_merge.c",
         "sk_timeline.c",
         "sk_block.c",
+        "sk_card.c",
         "sk_cluster.c",
         "sk_digits.c",
         "sk_key.c",

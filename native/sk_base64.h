@@ -10,7 +10,7 @@
  * more than `room` bytes, and on any but the canonical form: no padding, and no
  * stray bits at the end.
  */
-bool sk_base64_decode(char *out, size_t room, sk_scan_t text,
-                      sk_scan_t *decoded);
+bool
+sk_base64_decode(char *out, size_t room, sk_scan_t text, sk_scan_t *decoded);
 
 #endif /* SK_BASE64_H */

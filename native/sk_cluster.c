@@ -92,6 +92,15 @@ scan_reads(sk_scan_t *scan, sk_reads_e *reads)
 static bool
 scan_policy(sk_scan_t *scan, sk_policy_t *policy)
 {
+    uint64_t layout = 0;
+
+    if (sk_scan_word(scan, "cards ")
+        && (!scan_id(scan, "\n", &layout) || layout > UINT32_MAX))
+    {
+        return false;
+    }
+
+    policy->layout = (uint32_t) layout;
     policy->text_ids = sk_scan_word(scan, "ids text\n");
 
     return sk_scan_word(scan, "reads ") && scan_reads(scan, &policy->reads)
@@ -248,6 +257,7 @@ sk_key_pool(const sk_key_t *key)
                    || sk_key_is(key, SK_KIND_FEED_DATE)
                    || sk_key_is(key, SK_KIND_BLOCKERS)
                    || sk_key_is(key, SK_KIND_HIDDEN)
+                   || key->kind[0] == SK_KIND_POST_CARD[0]
                ? SK_POOL_TIMELINES
                : SK_POOL_GRAPH;
 }

@@ -2,6 +2,7 @@
  * The trust state, as the control service hands it out, and the ring it makes.
  *
  *     skein 3 LEASE_MS WATERMARK\n
+ *     cards LAYOUT\n                                        (sk_card.h)
  *     ids text\n                                            (only if so)
  *     reads public|token|owner\n
  *     stale SECONDS\n
@@ -39,6 +40,7 @@ typedef enum { SK_READS_PUBLIC, SK_READS_TOKEN, SK_READS_OWNER } sk_reads_e;
 
 /* The settings by which the service answers, and so must the module. */
 typedef struct {
+    uint32_t   layout; /* 0 if the service keeps no cards */
     bool       text_ids;
     sk_reads_e reads;
     uint64_t   max_stale_seconds;

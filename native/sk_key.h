@@ -20,6 +20,8 @@
 #define SK_KIND_FRIENDS   "G"
 #define SK_KIND_BLOCKS    "B"
 #define SK_KIND_MUTES     "M"
+#define SK_KIND_REPOSTERS "T"
+#define SK_KIND_LIKERS    "Llike"
 #define SK_KIND_OUTBOX    "P"
 #define SK_KIND_INBOX     "I"
 #define SK_KIND_STATUS    "S"
@@ -29,6 +31,17 @@
 #define SK_KIND_BLOCKERS  "V"
 #define SK_KIND_HIDDEN    "W"
 #define SK_KIND_TEXT      "X"
+
+/* Cards (sk_card.h), and each node's journal of those that have changed. */
+#define SK_KIND_POST_CARD     "Cp"
+#define SK_KIND_USER_CARD     "Cu"
+#define SK_KIND_VIEWER_CARD   "Cv"
+#define SK_KIND_CIRCLE_CARD   "Cc"
+#define SK_KIND_NAME_CARD     "Cn"
+#define SK_KIND_CHANNEL_CARD  "Ch"
+#define SK_KIND_MENTIONS_CARD "Cm"
+#define SK_KIND_UNREAD_CARD   "Cb"
+#define SK_KIND_JOURNAL       "Cj"
 
 /* What a head or an outbox says of its owner, for deciding who may read it. */
 #define SK_GUARD_PROTECTED 1 /* for the owner and the followers alone */

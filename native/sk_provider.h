@@ -35,7 +35,7 @@ typedef enum { SK_RS256, SK_ES256 } sk_algorithm_e;
 typedef struct {
     EVP_PKEY      *key;
     sk_algorithm_e algorithm; /* by the key's type */
-    size_t         kid_len; /* 0 suits any token */
+    size_t         kid_len;   /* 0 suits any token */
     char           kid[SK_KID_MAX];
 } sk_public_key_t;
 
@@ -50,8 +50,8 @@ typedef struct {
 } sk_provider_t;
 
 /* Whether the text is only the version of `provider`, which may be NULL. */
-bool sk_provider_stands(const sk_provider_t *provider, const char *text,
-                        size_t len);
+bool
+sk_provider_stands(const sk_provider_t *provider, const char *text, size_t len);
 
 /*
  * NULL on bad text, on a version alone, or without memory. A key that OpenSSL

@@ -21,7 +21,12 @@ enum {
     INCLUDE_RTS = 1 << 10,
     MIN_ID = 1 << 11,
     REPLIES = 1 << 12,
-    COLLAPSE = 1 << 13
+    COLLAPSE = 1 << 13,
+    TWEET_MODE = 1 << 14,
+    ID = 1 << 15,
+    SCREEN_NAME = 1 << 16,
+    CHANNEL = 1 << 17,
+    KIND = 1 << 18
 };
 
 static bool
@@ -140,7 +145,7 @@ is_literal_name(sk_scan_t name)
            && !memchr(name.at, '[', sk_scan_left(&name));
 }
 
-/* These three return which parameter it was. */
+/* These return which parameter it was. */
 static unsigned
 read_common_parameter(sk_query_t *query, sk_scan_t name, sk_scan_t value)
 {
@@ -149,7 +154,32 @@ read_common_parameter(sk_query_t *query, sk_scan_t name, sk_scan_t value)
         return is_printable(value) ? USER_ID : REFUSED;
     }
 
-    if (sk_scan_is(name, "screen_name") || sk_scan_is(name, "page")
+    if (sk_scan_is(name, "tweet_mode")) {
+        query->extended = sk_scan_is(value, "extended");
+        return is_literal_name(value) ? TWEET_MODE : REFUSED;
+    }
+
+    if (sk_scan_is(name, "id")) {
+        query->post = app_id(value);
+        return is_printable(value) ? ID : REFUSED;
+    }
+
+    if (sk_scan_is(name, "screen_name")) {
+        query->screen_name = value;
+        return is_printable(value) ? SCREEN_NAME : REFUSED;
+    }
+
+    if (sk_scan_is(name, "channel")) {
+        query->channel = value;
+        return is_printable(value) ? CHANNEL : REFUSED;
+    }
+
+    if (sk_scan_is(name, "kind")) {
+        query->reaction = value;
+        return is_printable(value) ? KIND : REFUSED;
+    }
+
+    if (sk_scan_is(name, "external_id") || sk_scan_is(name, "page")
         || sk_scan_is(name, "offset"))
     {
         return REFUSED;
@@ -230,6 +260,51 @@ read_timeline_parameter(sk_query_t *query, sk_scan_t name, sk_scan_t value)
     return read_common_parameter(query, name, value);
 }
 
+static unsigned
+read_parameter(sk_query_t *query, sk_query_e type, sk_scan_t name,
+               sk_scan_t value)
+{
+    switch (type) {
+
+    case SK_QUERY_LIST:
+        return read_list_parameter(query, name, value);
+
+    case SK_QUERY_TIMELINE:
+        return read_timeline_parameter(query, name, value);
+
+    default:
+        return read_common_parameter(query, name, value);
+    }
+}
+
+bool
+sk_query_next_id(sk_scan_t *list, sk_app_id_t *id)
+{
+    sk_scan_t item = *list;
+
+    if (list->at == NULL) {
+        return false;
+    }
+
+    for (;; list->at++) {
+        item.end = list->at;
+
+        if (sk_scan_done(list)) {
+            list->at = NULL;
+            break;
+        }
+
+        if (sk_scan_word(list, ",") || sk_scan_word(list, "%2C")
+            || sk_scan_word(list, "%2c"))
+        {
+            break;
+        }
+    }
+
+    *id = app_id(item);
+    return true;
+}
+
 bool
 sk_query_parse(sk_query_t *query, sk_query_e type, const char *text, size_t len)
 {
@@ -237,14 +312,15 @@ sk_query_parse(sk_query_t *query, sk_query_e type, const char *text, size_t len)
     unsigned  barred = REFUSED, parameter, n;
     bool      list = type == SK_QUERY_LIST;
 
-    *query = (sk_query_t){
-        .user.number = SK_NO_ID,
-        .count = list ? SK_PAGE_MAX_COUNT : SK_MERGE_DEFAULT_COUNT,
-        .owner.number = SK_NO_ID,
-        .cursor = -1,
-        .min_id = SK_NO_ID,
-        .max_id = SK_MAX_ID,
-        .include_rts = true};
+    *query =
+        (sk_query_t){.user.number = SK_NO_ID,
+                     .count = list ? SK_PAGE_MAX_COUNT : SK_MERGE_DEFAULT_COUNT,
+                     .owner.number = SK_NO_ID,
+                     .post.number = SK_NO_ID,
+                     .cursor = -1,
+                     .min_id = SK_NO_ID,
+                     .max_id = SK_MAX_ID,
+                     .include_rts = true};
 
     for (n = 0; n < MAX_PARAMETERS && !sk_scan_done(&scan); n++) {
         value = sk_scan_until(&scan, '&');
@@ -252,14 +328,15 @@ sk_query_parse(sk_query_t *query, sk_query_e type, const char *text, size_t len)
         sk_scan_word(&value, "=");
         sk_scan_word(&scan, "&");
 
-        parameter = list ? read_list_parameter(query, name, value)
-                         : read_timeline_parameter(query, name, value);
+        parameter = read_parameter(query, type, name, value);
         if (parameter & barred) {
             return false;
         }
 
         barred |= parameter;
     }
+
+    query->has_count = barred & COUNT;
 
     return sk_scan_done(&scan);
 }

@@ -25,8 +25,8 @@ typedef struct {
     bool        xml;
 } sk_route_t;
 
-/* Each takes the other's parameters for unknown ones, and ignores them. */
-typedef enum { SK_QUERY_LIST, SK_QUERY_TIMELINE } sk_query_e;
+/* Each takes the others' parameters for unknown ones, and ignores them. */
+typedef enum { SK_QUERY_LIST, SK_QUERY_TIMELINE, SK_QUERY_CARDS } sk_query_e;
 
 typedef struct {
     sk_app_id_t user;
@@ -46,6 +46,15 @@ typedef struct {
     bool     include_rts;
     bool     followed_replies;
     bool     collapse;
+
+    /* As they came; `at` is NULL if absent. A lookup has several of each. */
+    sk_scan_t   screen_name;
+    sk_scan_t   channel;
+    sk_scan_t   reaction;
+    sk_app_id_t post;
+
+    bool has_count;
+    bool extended;
 } sk_query_t;
 
 typedef enum { SK_TAG_ABSENT, SK_TAG_LISTED, SK_TAG_UNCLEAR } sk_tag_e;
@@ -59,6 +68,9 @@ bool sk_route_match(sk_route_t *route, const char *pattern, const char *path,
 
 bool sk_query_parse(sk_query_t *query, sk_query_e type, const char *text,
                     size_t len);
+
+/* Takes the next of the ids between commas. False after the last. */
+bool sk_query_next_id(sk_scan_t *list, sk_app_id_t *id);
 
 /* Looks for a quoted entity tag in the value of If-None-Match. */
 sk_tag_e sk_tag_find(const char *list, size_t len, const char *tag,

@@ -49,6 +49,13 @@ sk_scan_word(sk_scan_t *scan, const char *word)
     return sk_scan_bytes(scan, word, strlen(word));
 }
 
+static inline bool
+sk_scan_same(sk_scan_t one, sk_scan_t other)
+{
+    return sk_scan_bytes(&one, other.at, sk_scan_left(&other))
+           && sk_scan_done(&one);
+}
+
 /* Whether all that is left is `word`. */
 static inline bool
 sk_scan_is(sk_scan_t scan, const char *word)

@@ -22,7 +22,7 @@ typedef struct {
     uint64_t not_before; /* Unix seconds, rounded toward a shorter life */
     uint64_t expires;
     bool     service;
-    size_t   subject_len; /* 0 only for a service */
+    size_t   subject_len;             /* 0 only for a service */
     char     subject[SK_SUBJECT_MAX]; /* the user, as UTF-8 with no escapes */
 } sk_claims_t;
 

@@ -120,3 +120,37 @@ ngx_http_skein_send(ngx_http_skein_fetch_t  *fetch,
                                       ? NGX_HTTP_SKEIN_COUNT_HIT
                                       : NGX_HTTP_SKEIN_COUNT_LOCAL);
 }
+
+void
+ngx_http_skein_answer_with(ngx_http_skein_answer_t *answer, char *start,
+                           char *end)
+{
+    answer->buf.start = answer->buf.pos = (u_char *) start;
+    answer->buf.end = answer->buf.last = (u_char *) end;
+    answer->buf.memory = 1;
+    answer->link.buf = &answer->buf;
+    answer->body = &answer->link;
+}
+
+ngx_int_t
+ngx_http_skein_send_text(ngx_http_skein_fetch_t  *fetch,
+                         ngx_http_skein_answer_t *answer, char *start,
+                         char *end)
+{
+    sk_tag_e tag;
+
+    sk_merged_etag(answer->etag, start, end - start);
+
+    tag = ngx_http_skein_client_has(fetch->request, answer);
+    if (tag == SK_TAG_UNCLEAR) {
+        return ngx_http_skein_give_up(fetch);
+    }
+
+    ngx_http_skein_fetch_cancel(fetch);
+
+    if (tag == SK_TAG_ABSENT) {
+        ngx_http_skein_answer_with(answer, start, end);
+    }
+
+    return ngx_http_skein_send(fetch, answer);
+}

@@ -10,7 +10,19 @@ typedef struct {
     char         etag[SK_ETAG_LEN];
     bool         xml;
     ngx_chain_t *body; /* NULL for 304 */
+
+    /* For a body in one piece. */
+    ngx_chain_t link;
+    ngx_buf_t   buf;
 } ngx_http_skein_answer_t;
+
+void ngx_http_skein_answer_with(ngx_http_skein_answer_t *answer, char *start,
+                                char *end);
+
+/* Answers with these bytes, and their hash as the ETag. */
+ngx_int_t ngx_http_skein_send_text(ngx_http_skein_fetch_t  *fetch,
+                                   ngx_http_skein_answer_t *answer, char *start,
+                                   char *end);
 
 /* Passes the request, untouched, to the skein_fallback location: a miss. */
 ngx_int_t ngx_http_skein_hand_over(ngx_http_request_t *r);

@@ -104,7 +104,8 @@ ngx_http_skein_identify(ngx_http_skein_caller_t *caller,
     ngx_table_elt_t   *header = r->headers_in.authorization;
     ngx_uint_t         users;
 
-    *caller = (ngx_http_skein_caller_t){NGX_HTTP_SKEIN_ANONYMOUS, SK_NO_ID, NULL};
+    *caller =
+        (ngx_http_skein_caller_t){NGX_HTTP_SKEIN_ANONYMOUS, SK_NO_ID, NULL};
     users = ngx_http_skein_find_header(&r->headers_in.headers, name, &user);
 
     if (header == NULL || users > 1) {
@@ -124,8 +125,8 @@ ngx_http_skein_identify(ngx_http_skein_caller_t *caller,
         return false;
     }
 
-    caller->role =
-        claims->service ? NGX_HTTP_SKEIN_SERVICE : NGX_HTTP_SKEIN_USER;
+    caller->role = claims->service ? NGX_HTTP_SKEIN_SERVICE
+                                   : NGX_HTTP_SKEIN_USER;
 
     return claims->service
            || ngx_http_skein_act_as(

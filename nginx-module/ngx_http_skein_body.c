@@ -45,7 +45,8 @@ ngx_http_skein_block_open(ngx_http_skein_value_t *value, const sk_key_t *key)
 }
 
 const ngx_http_skein_format_t ngx_http_skein_block_format = {
-    sizeof(ngx_http_skein_view_t), ngx_http_skein_block_open};
+    .view_size = sizeof(ngx_http_skein_view_t),
+    .open = ngx_http_skein_block_open};
 
 static ngx_http_skein_view_t *
 ngx_http_skein_view_of(const sk_run_t *run)

@@ -91,9 +91,10 @@ ngx_http_skein_fetch_receive(ngx_http_skein_link_t *link,
 {
     ngx_http_skein_slot_t  *slot = ngx_http_skein_first_waiter(get);
     ngx_http_skein_local_t *local = &slot->fetch->cache->local;
+    ngx_http_skein_name_t   name = {&slot->key, slot->generation, get->hash};
     ngx_http_skein_value_t *value;
 
-    value = ngx_http_skein_local_find(local, &get->command, get->hash);
+    value = ngx_http_skein_local_find(local, &name);
 
     if (value != NULL) {
         if (ngx_http_skein_value_stands(value, link, reply)) {
@@ -104,8 +105,7 @@ ngx_http_skein_fetch_receive(ngx_http_skein_link_t *link,
         ngx_http_skein_value_forget(value);
     }
 
-    value = ngx_http_skein_value_create(&get->command, get->hash, reply,
-                                        slot->format->view_size);
+    value = ngx_http_skein_value_create(&name, reply, slot->format->view_size);
     if (value == NULL) {
         return NULL;
     }
@@ -118,6 +118,10 @@ ngx_http_skein_fetch_receive(ngx_http_skein_link_t *link,
     value->connection = link->serial;
     value->serial = ++local->serials;
     ngx_http_skein_local_keep(local, value);
+
+    if (slot->format->arrived != NULL) {
+        slot->format->arrived(value, link, local);
+    }
 
     return value;
 }
@@ -196,32 +200,40 @@ ngx_http_skein_slot_choose(ngx_http_skein_slot_t *slot,
     return chosen;
 }
 
-static ngx_int_t
-ngx_http_skein_slot_ask_node(ngx_http_skein_slot_t *slot,
-                             const sk_place_t      *place)
+ngx_int_t
+ngx_http_skein_fetch_ask_at(ngx_http_skein_slot_t *slot,
+                            const sk_place_t      *place)
 {
-    uint64_t                hash;
     sk_command_t            command;
     ngx_http_skein_value_t *kept;
     ngx_http_skein_fetch_t *fetch = slot->fetch;
     ngx_http_skein_link_t  *link = fetch->cluster->links[place->node];
+    ngx_http_skein_local_t *local = &fetch->cache->local;
+    ngx_http_skein_name_t   name = {&slot->key, place->generation, 0};
 
-    command.key_len = sk_key_write(command.key, &slot->key, place->generation);
-    hash = sk_hash(command.key, command.key_len, fetch->cache->seed);
-
-    kept = ngx_http_skein_local_find(&fetch->cache->local, &command, hash);
+    name.hash = ngx_http_skein_local_hash(local, sk_key_hash(&slot->key));
+    kept = ngx_http_skein_local_find(local, &name);
 
     if (kept != NULL && kept->connection != link->serial) {
         kept = NULL;
     }
 
-    command.type = kept != NULL ? SK_GET_CAS : SK_GET_VALUE;
+    if (slot->format->journaled) {
+        slot->voucher = fetch->vouchers ? fetch->vouchers[place->node] : 0;
+    }
+
+    slot->generation = place->generation;
     slot->vouched = kept && slot->voucher && kept->voucher == slot->voucher;
 
-    if (!slot->vouched
-        && ngx_http_skein_slot_wait(slot, link, &command, hash) != NGX_OK)
-    {
-        return NGX_DECLINED;
+    if (!slot->vouched) {
+        command.type = kept != NULL ? SK_GET_CAS : SK_GET_VALUE;
+        command.key_len =
+            sk_key_write(command.key, &slot->key, place->generation);
+
+        if (ngx_http_skein_slot_wait(slot, link, &command, name.hash) != NGX_OK)
+        {
+            return NGX_DECLINED;
+        }
     }
 
     if (kept != NULL) {
@@ -250,7 +262,7 @@ ngx_http_skein_fetch_ask(ngx_http_skein_slot_t *slot)
 
         slot->tried |= 1U << replica;
 
-    } while (ngx_http_skein_slot_ask_node(slot, &places[replica]) != NGX_OK);
+    } while (ngx_http_skein_fetch_ask_at(slot, &places[replica]) != NGX_OK);
 
     return NGX_OK;
 }
@@ -316,6 +328,14 @@ ngx_http_skein_fetch_cancel(ngx_http_skein_fetch_t *fetch)
     /* A slow client must not keep a removed node's connection open. */
     ngx_http_skein_cluster_release(fetch->cluster);
     fetch->cluster = NULL;
+}
+
+bool
+ngx_http_skein_fetch_pass_on(ngx_http_skein_fetch_t *fetch)
+{
+    ngx_http_skein_fetch_cancel(fetch);
+
+    return !fetch->stale;
 }
 
 static void

@@ -28,7 +28,6 @@ typedef struct {
     ngx_http_skein_trust_t trust;
     ngx_http_skein_local_t local;
     ngx_uint_t             fetches;
-    uint64_t               seed;
 } ngx_http_skein_cache_t;
 
 /* A key must always be read with the same format. */
@@ -37,6 +36,13 @@ typedef struct {
 
     /* Validates the bytes and fills in the view, once for each value. */
     bool (*open)(ngx_http_skein_value_t *value, const sk_key_t *key);
+
+    /* If set, it is told of each value that has opened, in the link's order. */
+    void (*arrived)(ngx_http_skein_value_t *value, ngx_http_skein_link_t *link,
+                    ngx_http_skein_local_t *local);
+
+    /* The node's journal vouches for the values: see the fetch's `vouchers`. */
+    bool journaled;
 } ngx_http_skein_format_t;
 
 struct ngx_http_skein_slot_s {
@@ -55,6 +61,7 @@ struct ngx_http_skein_slot_s {
     uint64_t voucher;
 
     sk_key_t                       key;
+    uint64_t                       generation; /* of the last ask */
     const ngx_http_skein_format_t *format;
     ngx_http_skein_fetch_t        *fetch;
     ngx_http_skein_slot_t         *next;
@@ -72,6 +79,9 @@ struct ngx_http_skein_fetch_s {
     uint64_t            watermark; /* as it was before any get was queued */
     unsigned            stale:1;
     unsigned            transferred:1; /* some value was not kept locally */
+
+    /* By node, from a reading of its journal since the request came; or 0. */
+    uint64_t *vouchers;
 
     ngx_http_skein_cache_t   *cache;
     ngx_http_skein_cluster_t *cluster;
@@ -101,12 +111,19 @@ ngx_http_skein_fetch_add(ngx_http_skein_fetch_t *fetch, const sk_key_t *key,
  */
 ngx_int_t ngx_http_skein_fetch_ask(ngx_http_skein_slot_t *slot);
 
+/* The same for a value that each node has for itself. */
+ngx_int_t ngx_http_skein_fetch_ask_at(ngx_http_skein_slot_t *slot,
+                                      const sk_place_t      *place);
+
 /* Drops the answer of a slot that is not pending, so it can be asked anew. */
 void ngx_http_skein_fetch_reset(ngx_http_skein_slot_t *slot);
 
 /* Asks again for the slots that were vouched for by any but `current`. */
 void ngx_http_skein_fetch_doubt(ngx_http_skein_fetch_t       *fetch,
                                 const ngx_http_skein_value_t *current);
+
+/* Ends it, for another to go on from what it read. False if that is stale. */
+bool ngx_http_skein_fetch_pass_on(ngx_http_skein_fetch_t *fetch);
 
 /* Makes sure that the handler is not called again. Values stay. */
 void ngx_http_skein_fetch_cancel(ngx_http_skein_fetch_t *fetch);

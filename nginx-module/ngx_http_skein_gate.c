@@ -1,5 +1,7 @@
 #include "ngx_http_skein_gate.h"
 
+#include "ngx_http_skein_cards.h"
+
 static bool
 ngx_http_skein_blockers_open(ngx_http_skein_value_t *value, const sk_key_t *key)
 {
@@ -8,41 +10,66 @@ ngx_http_skein_blockers_open(ngx_http_skein_value_t *value, const sk_key_t *key)
 }
 
 static const ngx_http_skein_format_t ngx_http_skein_blockers_format = {
-    sizeof(sk_timeline_t), ngx_http_skein_blockers_open};
+    .view_size = sizeof(sk_timeline_t), .open = ngx_http_skein_blockers_open};
 
+/* Gets one of the viewer's values, as it is after the guarded one was read. */
 static ngx_int_t
-ngx_http_skein_gate_fetch(ngx_http_skein_gate_t       *gate,
-                          const ngx_http_skein_slot_t *guarded)
+ngx_http_skein_gate_fetch(ngx_http_skein_gate_t         *gate,
+                          ngx_http_skein_witness_t      *witness,
+                          const ngx_http_skein_slot_t   *guarded,
+                          const char                    *kind,
+                          const ngx_http_skein_format_t *format)
 {
-    sk_key_t key = {SK_KIND_BLOCKERS, 1, gate->caller.user, SK_HEAD};
+    sk_key_t key = {kind, ngx_strlen(kind), gate->caller.user, SK_HEAD};
 
     ngx_http_skein_fetch_t *fetch = guarded->fetch;
 
-    if (gate->slot == NULL) {
-        gate->slot = ngx_http_skein_fetch_add(fetch, &key,
-                                              &ngx_http_skein_blockers_format);
-        if (gate->slot == NULL) {
+    if (witness->slot == NULL) {
+        witness->slot = ngx_http_skein_fetch_add(fetch, &key, format);
+        if (witness->slot == NULL) {
             return NGX_DECLINED;
         }
     }
 
-    if (gate->slot->pending) {
+    if (witness->slot->pending) {
         return NGX_AGAIN;
     }
 
-    if (gate->slot->value != NULL) {
-        if (guarded->value->serial <= gate->asked_after) {
+    if (witness->slot->value != NULL) {
+        if (guarded->value->serial <= witness->asked_after) {
             return NGX_OK;
         }
 
         /* The page is the newer, so it may hold what came after a block. */
-        ngx_http_skein_fetch_reset(gate->slot);
+        ngx_http_skein_fetch_reset(witness->slot);
     }
 
-    gate->asked_after = fetch->cache->local.serials;
+    witness->asked_after = fetch->cache->local.serials;
 
-    return ngx_http_skein_fetch_ask(gate->slot) == NGX_OK ? NGX_AGAIN
-                                                          : NGX_DECLINED;
+    return ngx_http_skein_fetch_ask(witness->slot) == NGX_OK ? NGX_AGAIN
+                                                             : NGX_DECLINED;
+}
+
+static ngx_int_t
+ngx_http_skein_gate_follows(ngx_http_skein_gate_t       *gate,
+                            const ngx_http_skein_slot_t *guarded)
+{
+    ngx_int_t rc;
+
+    if (gate->caller.user == SK_NO_ID) {
+        return NGX_DECLINED;
+    }
+
+    /* The page has no vouchers yet, so this card is checked by its CAS. */
+    rc = ngx_http_skein_gate_fetch(gate, &gate->circle, guarded,
+                                   SK_KIND_CIRCLE_CARD,
+                                   &ngx_http_skein_card_format);
+
+    return rc == NGX_OK
+                   && !sk_card_has(ngx_http_skein_card_in(gate->circle.slot),
+                                   SK_CIRCLE_USERS, guarded->key.owner)
+               ? NGX_DECLINED
+               : rc;
 }
 
 ngx_int_t
@@ -50,7 +77,7 @@ ngx_http_skein_gate_pass(ngx_http_skein_gate_t       *gate,
                          const ngx_http_skein_slot_t *guarded, unsigned guards,
                          bool mixed)
 {
-    ngx_int_t rc;
+    ngx_int_t rc, follows = NGX_OK;
     uint64_t  viewer = gate->caller.user, owner = guarded->key.owner;
 
     gate->blockers = NULL;
@@ -62,22 +89,28 @@ ngx_http_skein_gate_pass(ngx_http_skein_gate_t       *gate,
     }
 
     if (guards & SK_GUARD_PROTECTED) {
-        return NGX_DECLINED;
+        follows = ngx_http_skein_gate_follows(gate, guarded);
     }
 
-    if (viewer == SK_NO_ID || !(mixed || guards & SK_GUARD_BLOCKER)) {
-        return NGX_OK;
+    if (follows == NGX_DECLINED || viewer == SK_NO_ID
+        || !(mixed || guards & SK_GUARD_BLOCKER))
+    {
+        return follows;
     }
 
-    rc = ngx_http_skein_gate_fetch(gate, guarded);
+    rc = ngx_http_skein_gate_fetch(gate, &gate->hidden, guarded,
+                                   gate->hides_muted ? SK_KIND_HIDDEN
+                                                     : SK_KIND_BLOCKERS,
+                                   &ngx_http_skein_blockers_format);
+
     if (rc != NGX_OK) {
         return rc;
     }
 
-    gate->blockers = (const sk_timeline_t *) gate->slot->value->view;
+    gate->blockers = (const sk_timeline_t *) gate->hidden.slot->value->view;
 
     return gate->blockers->facts.crowded
                    || sk_timeline_hides(gate->blockers, owner)
                ? NGX_DECLINED
-               : NGX_OK;
+               : follows;
 }

@@ -3,7 +3,8 @@
  * whole rule; this passes only what is plainly open, and hands over the rest.
  *
  * A head or an outbox carries its owner's guards. Most owners have none, and
- * their pages need no further get. Otherwise the viewer's blockers decide.
+ * their pages need no further get. Otherwise the viewer's blockers decide, and
+ * for a protected account the viewer's circle.
  */
 
 #ifndef NGX_HTTP_SKEIN_GATE_H
@@ -14,9 +15,15 @@
 #include "sk_timeline.h"
 
 typedef struct {
-    ngx_http_skein_caller_t caller;
-    ngx_http_skein_slot_t  *slot;
-    uint64_t                asked_after; /* the serial of the latest value */
+    ngx_http_skein_slot_t *slot;
+    uint64_t               asked_after; /* the serial of the latest value */
+} ngx_http_skein_witness_t;
+
+typedef struct {
+    ngx_http_skein_caller_t  caller;
+    bool                     hides_muted; /* takes them for blockers too */
+    ngx_http_skein_witness_t hidden;
+    ngx_http_skein_witness_t circle;
 
     /* After NGX_OK: those who block the viewer, or NULL if none can matter. */
     const sk_timeline_t *blockers;

@@ -65,6 +65,13 @@ struct ngx_http_skein_link_s {
 
     ngx_http_skein_counts_t *counts; /* NULL if its gets are not counted */
 
+    /* How far the node's journal is read (ngx_http_skein_journal.h). */
+    struct {
+        uint64_t epoch;
+        uint64_t end;
+        uint64_t voucher;
+    } journal;
+
     ngx_uint_t     owners;
     void          *data;
     ngx_log_t      log;

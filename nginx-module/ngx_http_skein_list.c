@@ -2,6 +2,7 @@
 
 #include "ngx_http_skein_answer.h"
 #include "ngx_http_skein_body.h"
+#include "ngx_http_skein_cards.h"
 #include "ngx_http_skein_gate.h"
 
 /* One round is usual. Past this many, a keyset query is the quicker way. */
@@ -12,6 +13,8 @@ typedef struct {
     ngx_http_skein_slot_t  *head;
     ngx_http_skein_gate_t   gate;
     sk_page_query_t         query;
+    bool                    whole; /* a page of users, and not of their ids */
+    sk_frame_t              frame;
     ngx_uint_t              rounds;
     uint64_t                missing; /* the block that stopped the last seek */
     ngx_http_skein_answer_t answer;
@@ -159,6 +162,33 @@ ngx_http_skein_list_send(ngx_http_skein_list_t *list, sk_page_t *page)
     return ngx_http_skein_send(&list->fetch, answer);
 }
 
+static ngx_int_t
+ngx_http_skein_list_deal(ngx_http_skein_list_t *list, const sk_page_t *page)
+{
+    unsigned                     index;
+    const sk_run_t              *run;
+    ngx_http_request_t          *r = list->fetch.request;
+    ngx_http_skein_cards_query_t users = {.caller = list->gate.caller,
+                                          .of = NGX_HTTP_SKEIN_USERS,
+                                          .style.frame = &list->frame};
+
+    list->frame = page->frame;
+    users.items =
+        ngx_pcalloc(r->pool, page->frame.entries * sizeof(*users.items));
+
+    if (users.items == NULL || !ngx_http_skein_fetch_pass_on(&list->fetch)) {
+        return ngx_http_skein_give_up(&list->fetch);
+    }
+
+    for (run = page->runs; run < page->runs + page->run_count; run++) {
+        for (index = run->to; index > run->from; index--) {
+            users.items[users.total++].id = sk_block_id(run->block, index - 1);
+        }
+    }
+
+    return ngx_http_skein_cards_serve(r, &users);
+}
+
 /* NGX_OK with the page, NGX_AGAIN with more on its way, or NGX_DECLINED. */
 static ngx_int_t
 ngx_http_skein_list_advance(ngx_http_skein_list_t *list, sk_page_t *page)
@@ -207,7 +237,9 @@ ngx_http_skein_list_fetched(ngx_http_skein_fetch_t *fetch)
     ngx_int_t              rc = ngx_http_skein_list_advance(list, &page);
 
     if (rc == NGX_OK) {
-        ngx_http_finalize_request(r, ngx_http_skein_list_send(list, &page));
+        ngx_http_finalize_request(
+            r, list->whole ? ngx_http_skein_list_deal(list, &page)
+                           : ngx_http_skein_list_send(list, &page));
 
     } else if (rc == NGX_DECLINED) {
         ngx_http_finalize_request(r, ngx_http_skein_give_up(fetch));
@@ -217,7 +249,7 @@ ngx_http_skein_list_fetched(ngx_http_skein_fetch_t *fetch)
 ngx_int_t
 ngx_http_skein_list_serve(ngx_http_request_t *r, const sk_key_t *head,
                           const sk_page_query_t         *query,
-                          const ngx_http_skein_caller_t *caller)
+                          const ngx_http_skein_caller_t *caller, bool whole)
 {
     ngx_http_skein_list_t      *list;
     ngx_http_skein_main_conf_t *mcf;
@@ -237,6 +269,7 @@ ngx_http_skein_list_serve(ngx_http_request_t *r, const sk_key_t *head,
     ngx_http_skein_trust_sample(&mcf->cache.trust, head);
 
     list->query = *query;
+    list->whole = whole;
     list->gate.caller = *caller;
     list->head = ngx_http_skein_fetch_add(&list->fetch, head,
                                           &ngx_http_skein_block_format);

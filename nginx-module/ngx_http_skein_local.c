@@ -1,6 +1,6 @@
 #include "ngx_http_skein_local.h"
 
-#define BYTES_PER_BUCKET 1024
+#define BYTES_PER_BUCKET 512
 
 /* Bounds the work of one eviction. */
 #define MAX_SECOND_CHANCES 256
@@ -11,13 +11,14 @@ struct ngx_http_skein_extra_s {
 };
 
 ngx_http_skein_value_t *
-ngx_http_skein_value_create(const sk_command_t *command, uint64_t hash,
+ngx_http_skein_value_create(const ngx_http_skein_name_t *name,
                             const sk_reply_t *reply, size_t view_size)
 {
+    u_char                 *kind;
     size_t                  size;
     ngx_http_skein_value_t *value;
 
-    size = sizeof(*value) + view_size + command->key_len + reply->value_len;
+    size = sizeof(*value) + view_size + name->key->kind_len + reply->value_len;
 
     value = ngx_alloc(size, ngx_cycle->log);
     if (value == NULL) {
@@ -26,15 +27,16 @@ ngx_http_skein_value_create(const sk_command_t *command, uint64_t hash,
 
     ngx_memzero(value, sizeof(*value) + view_size);
 
-    value->hash = hash;
+    value->hash = name->hash;
+    value->generation = name->generation;
     value->owners = 1;
     value->cas = reply->cas;
     value->size = size;
 
-    value->key.data = (u_char *) value->view + view_size;
-    value->key.len = command->key_len;
-    value->bytes.data =
-        ngx_cpymem(value->key.data, command->key, command->key_len);
+    kind = (u_char *) value->view + view_size;
+    value->key = *name->key;
+    value->key.kind = (const char *) kind;
+    value->bytes.data = ngx_cpymem(kind, name->key->kind, name->key->kind_len);
     value->bytes.len = reply->value_len;
     ngx_memcpy(value->bytes.data, reply->value, reply->value_len);
 
@@ -132,14 +134,17 @@ ngx_http_skein_value_alloc(ngx_http_skein_value_t *value, size_t size)
 }
 
 ngx_http_skein_value_t *
-ngx_http_skein_local_find(ngx_http_skein_local_t *local,
-                          const sk_command_t *command, uint64_t hash)
+ngx_http_skein_local_find(ngx_http_skein_local_t      *local,
+                          const ngx_http_skein_name_t *name)
 {
-    ngx_http_skein_value_t *value = local->buckets[hash & local->mask];
+    const sk_key_t         *key = name->key;
+    ngx_http_skein_value_t *value = local->buckets[name->hash & local->mask];
 
     for (; value != NULL; value = value->same_bucket) {
-        if (value->hash == hash && value->key.len == command->key_len
-            && ngx_memcmp(value->key.data, command->key, command->key_len) == 0)
+        if (value->hash == name->hash && value->generation == name->generation
+            && value->key.owner == key->owner && value->key.part == key->part
+            && value->key.kind_len == key->kind_len
+            && ngx_memcmp(value->key.kind, key->kind, key->kind_len) == 0)
         {
             value->found_lately = true;
             break;
@@ -147,6 +152,19 @@ ngx_http_skein_local_find(ngx_http_skein_local_t *local,
     }
 
     return value;
+}
+
+void
+ngx_http_skein_local_doubt(ngx_http_skein_local_t *local, uint64_t key_hash)
+{
+    uint64_t                hash = ngx_http_skein_local_hash(local, key_hash);
+    ngx_http_skein_value_t *value = local->buckets[hash & local->mask];
+
+    for (; value != NULL; value = value->same_bucket) {
+        if (value->hash == hash) {
+            value->voucher = 0;
+        }
+    }
 }
 
 void

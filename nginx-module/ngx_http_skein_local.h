@@ -20,14 +20,23 @@ typedef struct {
     size_t                   size; /* of all that is kept */
     ngx_queue_t              kept; /* evicted from the end */
     uint64_t                 serials;
+    uint64_t                 seed;
     ngx_http_skein_value_t **buckets;
     ngx_uint_t               mask;
 } ngx_http_skein_local_t;
 
+/* A key as one node has it. */
+typedef struct {
+    const sk_key_t *key;
+    uint64_t        generation;
+    uint64_t        hash; /* from ngx_http_skein_local_hash */
+} ngx_http_skein_name_t;
+
 struct ngx_http_skein_value_s {
     ngx_http_skein_value_t *same_bucket;
     uint64_t                hash;
-    ngx_str_t               key;
+    sk_key_t                key; /* its kind lies in this allocation */
+    uint64_t                generation;
     ngx_uint_t              owners;
     bool                    found_lately; /* since eviction last came by */
 
@@ -47,10 +56,9 @@ struct ngx_http_skein_value_s {
 };
 
 /* Copies the key and the bytes. Has one owner. NULL without memory. */
-ngx_http_skein_value_t *ngx_http_skein_value_create(const sk_command_t *command,
-                                                    uint64_t            hash,
-                                                    const sk_reply_t   *reply,
-                                                    size_t view_size);
+ngx_http_skein_value_t *
+ngx_http_skein_value_create(const ngx_http_skein_name_t *name,
+                            const sk_reply_t *reply, size_t view_size);
 
 /* Memory that lasts as long as the value, and counts toward the limit. */
 void *ngx_http_skein_value_alloc(ngx_http_skein_value_t *value, size_t size);
@@ -64,9 +72,20 @@ ngx_int_t ngx_http_skein_local_start(ngx_http_skein_local_t *local,
 void      ngx_http_skein_local_stop(ngx_http_skein_local_t *local);
 
 /* Marks the value as used, but adds no owner. */
-ngx_http_skein_value_t *ngx_http_skein_local_find(ngx_http_skein_local_t *local,
-                                                  const sk_command_t *command,
-                                                  uint64_t            hash);
+ngx_http_skein_value_t *
+ngx_http_skein_local_find(ngx_http_skein_local_t      *local,
+                          const ngx_http_skein_name_t *name);
+
+/* The values whose keys have this sk_key_hash lose their vouchers. */
+void
+ngx_http_skein_local_doubt(ngx_http_skein_local_t *local, uint64_t key_hash);
+
+static ngx_inline uint64_t
+ngx_http_skein_local_hash(const ngx_http_skein_local_t *local,
+                          uint64_t                      key_hash)
+{
+    return sk_mix(key_hash, local->seed);
+}
 
 /* The key must not be there yet. */
 void ngx_http_skein_local_keep(ngx_http_skein_local_t *local,

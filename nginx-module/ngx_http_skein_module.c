@@ -17,6 +17,8 @@ static char *ngx_http_skein_list(ngx_conf_t *cf, ngx_command_t *cmd,
                                  void *conf);
 static char *ngx_http_skein_timeline(ngx_conf_t *cf, ngx_command_t *cmd,
                                      void *conf);
+static char *
+ngx_http_skein_cards(ngx_conf_t *cf, ngx_command_t *cmd, void *conf);
 static char *ngx_http_skein_check_timeout(ngx_conf_t *cf, void *post,
                                           void *data);
 static char *ngx_http_skein_check_name(ngx_conf_t *cf, void *post, void *data);
@@ -70,6 +72,9 @@ static ngx_command_t ngx_http_skein_commands[] = {
 
     {ngx_string("skein_timeline"), NGX_HTTP_LOC_CONF | NGX_CONF_TAKE1,
      ngx_http_skein_timeline, NGX_HTTP_LOC_CONF_OFFSET, 0, NULL},
+
+    {ngx_string("skein_cards"), NGX_HTTP_LOC_CONF | NGX_CONF_TAKE1,
+     ngx_http_skein_cards, NGX_HTTP_LOC_CONF_OFFSET, 0, NULL},
 
     {ngx_string("skein_fallback"),
      NGX_HTTP_MAIN_CONF | NGX_HTTP_SRV_CONF | NGX_HTTP_LOC_CONF
@@ -176,8 +181,8 @@ ngx_http_skein_set_source(ngx_conf_t *cf, ngx_command_t *cmd, void *conf,
         end = ngx_http_skein_source_names(type, names, names + sizeof(names));
         ngx_conf_log_error(NGX_LOG_EMERG, cf, 0,
                            "unknown %s \"%V\", it must be one of: %*s",
-                           type == SK_QUERY_LIST ? "list" : "timeline",
-                           &args[1], (size_t) (end - names), names);
+                           cmd->name.data + sizeof("skein_") - 1, &args[1],
+                           (size_t) (end - names), names);
         return NGX_CONF_ERROR;
     }
 
@@ -196,6 +201,12 @@ static char *
 ngx_http_skein_timeline(ngx_conf_t *cf, ngx_command_t *cmd, void *conf)
 {
     return ngx_http_skein_set_source(cf, cmd, conf, SK_QUERY_TIMELINE);
+}
+
+static char *
+ngx_http_skein_cards(ngx_conf_t *cf, ngx_command_t *cmd, void *conf)
+{
+    return ngx_http_skein_set_source(cf, cmd, conf, SK_QUERY_CARDS);
 }
 
 static char *
@@ -335,7 +346,7 @@ ngx_http_skein_init_process(ngx_cycle_t *cycle)
 
     mcf->auth.trust = &mcf->cache.trust;
     mcf->auth.verdicts.seed = ngx_http_skein_seed();
-    mcf->cache.seed = ngx_http_skein_seed();
+    mcf->cache.local.seed = ngx_http_skein_seed();
 
     if (ngx_http_skein_verdicts_start(&mcf->auth.verdicts, cycle->log) != NGX_OK
         || ngx_http_skein_local_start(&mcf->cache.local, cycle->log) != NGX_OK

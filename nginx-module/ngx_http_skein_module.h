@@ -1,15 +1,22 @@
 /*
  * A request's way through the module:
  *
- *     source    is this a route, a query and a caller that we can serve?
+ *     source    is this one of our routes?
+ *     asked     is it a query and a caller that we can serve?
  *       │       (auth: who is asking; verdicts: was the token seen before?)
  *       │       (texts: which number has a text id, and is it that text's?)
+ *     owned     whose list or timeline is meant? (names: by screen name)
+ *     lookup    or: which posts or users?
+ *     notices   or: the caller's mentions, or count of unread
+ *       │
  *     list      which head and blocks hold the page?
  *     timeline  or: which inbox and outboxes?
- *       │ ▲     (gate: is the owner's page open to this viewer?)
+ *       │       (gate: is the owner's page open to this viewer?)
+ *     cards     for whole posts and users (judge: who sees what)
+ *       │ ▲     (journal: which kept cards still stand?)
  *     fetch     trust: which nodes? ── local: kept? ── link: memcached
  *       │
- *     body      a list page's bytes (a timeline's come from sk_merge)
+ *     body      a list page's bytes (others come from sk_merge and sk_card)
  *       │
  *     answer    200 or 304; or, from any step, hand over to skein_fallback
  *               (outage: without trust, only if the service fails)

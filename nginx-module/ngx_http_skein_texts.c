@@ -23,7 +23,7 @@ ngx_http_skein_text_hasher(void)
 }
 
 /* As numberOfText in control/store/ids/text.ts. */
-static bool
+bool
 ngx_http_skein_text_number(sk_scan_t text, uint64_t *number)
 {
     uint8_t     digest[EVP_MAX_MD_SIZE];
@@ -87,7 +87,7 @@ ngx_http_skein_text_open(ngx_http_skein_value_t *value, const sk_key_t *key)
 }
 
 static const ngx_http_skein_format_t ngx_http_skein_text_format = {
-    sizeof(sk_scan_t), ngx_http_skein_text_open};
+    .view_size = sizeof(sk_scan_t), .open = ngx_http_skein_text_open};
 
 /* Whether the number's text is at hand or on its way. */
 static bool
@@ -97,8 +97,8 @@ ngx_http_skein_text_ask(ngx_http_skein_slot_t **slot,
     sk_key_t key = {SK_KIND_TEXT, 1, number, SK_HEAD};
 
     if (*slot == NULL) {
-        *slot = ngx_http_skein_fetch_add(fetch, &key,
-                                         &ngx_http_skein_text_format);
+        *slot =
+            ngx_http_skein_fetch_add(fetch, &key, &ngx_http_skein_text_format);
         if (*slot == NULL) {
             return false;
         }
@@ -138,8 +138,7 @@ ngx_http_skein_texts_confirm(ngx_http_skein_named_t *list,
         cached = ngx_http_skein_text_in(list->slot);
         end = sk_text_write_item(item, sk_scan_of(list->text, list->len));
 
-        if (!sk_scan_bytes(&cached, item, end - item) || !sk_scan_done(&cached))
-        {
+        if (!sk_scan_same(cached, (sk_scan_t){item, end})) {
             return false;
         }
     }

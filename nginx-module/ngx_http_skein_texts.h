@@ -21,6 +21,9 @@ struct ngx_http_skein_named_s {
     u_char                  text[];
 };
 
+/* The first 63 bits of its SHA-256. Names and channels go by it too. */
+bool ngx_http_skein_text_number(sk_scan_t text, uint64_t *number);
+
 /* Puts a copy first in the list, and gives its number. False if it is no id. */
 bool ngx_http_skein_texts_name(ngx_http_skein_named_t **list, ngx_pool_t *pool,
                                sk_scan_t text, uint64_t *number);

@@ -19,10 +19,15 @@ typedef struct {
     ngx_http_skein_gate_t   gate; /* of a user timeline */
     sk_merge_query_t        query;
     ngx_http_skein_answer_t answer;
-    ngx_chain_t             link;
-    ngx_buf_t               buf;
+    char                   *start; /* of a page of ids, once it is read */
+    char                   *end;
 
     ngx_http_skein_externals_t externals;
+    ngx_http_skein_cards_t    *cards; /* for whole posts, or a channel */
+
+    unsigned whole:1;
+    unsigned text_ids:1;
+    unsigned is_read:1;
 } ngx_http_skein_timeline_t;
 
 static bool
@@ -57,7 +62,7 @@ ngx_http_skein_box_open(ngx_http_skein_value_t *value, const sk_key_t *key)
 }
 
 static const ngx_http_skein_format_t ngx_http_skein_box_format = {
-    sizeof(ngx_http_skein_box_t), ngx_http_skein_box_open};
+    .view_size = sizeof(ngx_http_skein_box_t), .open = ngx_http_skein_box_open};
 
 static const ngx_http_skein_box_t *
 ngx_http_skein_box_in(const ngx_http_skein_slot_t *slot)
@@ -185,47 +190,78 @@ ngx_http_skein_timeline_merge(const ngx_http_skein_timeline_t *tl,
 }
 
 static ngx_int_t
-ngx_http_skein_timeline_send(ngx_http_skein_timeline_t *tl,
-                             const sk_merged_t         *merged)
+ngx_http_skein_timeline_send(ngx_http_skein_timeline_t *tl)
 {
-    char               *start, *end;
-    sk_tag_e            tag;
-    ngx_http_request_t *r = tl->fetch.request;
+    return ngx_http_skein_send_text(&tl->fetch, &tl->answer, tl->start,
+                                    tl->end);
+}
+
+static ngx_int_t
+ngx_http_skein_timeline_admitted(ngx_http_skein_cards_t *cards)
+{
+    return ngx_http_skein_timeline_send(
+        (ngx_http_skein_timeline_t *) cards->fetch);
+}
+
+static bool
+ngx_http_skein_timeline_render(ngx_http_skein_timeline_t *tl,
+                               const sk_merged_t *merged, unsigned shown)
+{
+    if (tl->text_ids
+        && !ngx_http_skein_texts_gather(&tl->externals, &tl->fetch,
+                                        merged->posts, shown))
+    {
+        return false;
+    }
+
+    if (tl->fetch.pending > 0) {
+        return true;
+    }
 
     tl->query.texts = tl->externals.items;
-
-    start = ngx_pnalloc(r->pool, sk_merged_room(&tl->query, merged));
-    if (start == NULL) {
-        return ngx_http_skein_give_up(&tl->fetch);
+    tl->start = ngx_pnalloc(tl->fetch.request->pool,
+                            sk_merged_room(&tl->query, merged));
+    if (tl->start == NULL) {
+        return false;
     }
 
-    end = sk_merged_render(start, &tl->query, merged,
-                           tl->inbox != NULL ? tl->fetch.watermark : SK_MAX_ID);
-    sk_merged_etag(tl->answer.etag, start, end - start);
+    tl->end = sk_merged_render(tl->start, &tl->query, merged,
+                               tl->inbox ? tl->fetch.watermark : SK_MAX_ID);
+    tl->is_read = 1;
 
-    tag = ngx_http_skein_client_has(r, &tl->answer);
-    if (tag == SK_TAG_UNCLEAR) {
-        return ngx_http_skein_give_up(&tl->fetch);
+    return true;
+}
+
+static bool
+ngx_http_skein_timeline_deal(ngx_http_skein_timeline_t *tl,
+                             const sk_merged_t *merged, unsigned shown)
+{
+    unsigned               i;
+    ngx_http_skein_item_t *items;
+
+    items = ngx_pcalloc(tl->fetch.request->pool, shown * sizeof(*items));
+    if (items == NULL) {
+        return false;
     }
 
-    ngx_http_skein_fetch_cancel(&tl->fetch);
-
-    if (tag == SK_TAG_ABSENT) {
-        tl->buf.start = tl->buf.pos = (u_char *) start;
-        tl->buf.end = tl->buf.last = (u_char *) end;
-        tl->buf.memory = 1;
-        tl->link.buf = &tl->buf;
-        tl->answer.body = &tl->link;
+    for (i = 0; i < shown; i++) {
+        items[i].id = merged->posts[i].id;
     }
 
-    return ngx_http_skein_send(&tl->fetch, &tl->answer);
+    tl->cards->query.items = items;
+    tl->cards->query.total = shown;
+    tl->is_read = 1;
+
+    return true;
 }
 
 /* False if the service must answer. True is final once nothing is pending. */
 static bool
-ngx_http_skein_timeline_advance(ngx_http_skein_timeline_t *tl,
-                                sk_merged_t               *merged)
+ngx_http_skein_timeline_read(ngx_http_skein_timeline_t *tl)
 {
+    unsigned    shown;
+    sk_merged_t merged;
+
     if (!ngx_http_skein_timeline_gather(tl)) {
         return false;
     }
@@ -234,35 +270,49 @@ ngx_http_skein_timeline_advance(ngx_http_skein_timeline_t *tl,
         return true;
     }
 
-    /* Only under ids=text does a request name any, and then at least one. */
-    return ngx_http_skein_timeline_merge(tl, merged) == SK_MERGE_DONE
-           && (tl->gate.caller.named == NULL
-               || ngx_http_skein_texts_gather(
-                   &tl->externals, &tl->fetch, merged->posts,
-                   ngx_min(merged->count, tl->query.count)));
+    if (ngx_http_skein_timeline_merge(tl, &merged) != SK_MERGE_DONE) {
+        return false;
+    }
+
+    shown = ngx_min(merged.count, tl->query.count);
+
+    if (tl->whole ? !ngx_http_skein_timeline_deal(tl, &merged, shown)
+                  : !ngx_http_skein_timeline_render(tl, &merged, shown))
+    {
+        return false;
+    }
+
+    /* A channel's ids may be of posts made after its viewer had to leave. */
+    return !tl->is_read || tl->whole || tl->cards == NULL
+           || tl->own->value->serial <= tl->cards->journals.asked_after
+           || ngx_http_skein_journals_ask(&tl->cards->journals, &tl->fetch);
 }
 
 static void
 ngx_http_skein_timeline_fetched(ngx_http_skein_fetch_t *fetch)
 {
-    sk_merged_t                merged;
     ngx_http_request_t        *r = fetch->request;
     ngx_http_skein_timeline_t *tl = (ngx_http_skein_timeline_t *) fetch;
 
-    if (!ngx_http_skein_timeline_advance(tl, &merged)) {
+    if (!tl->is_read && !ngx_http_skein_timeline_read(tl)) {
         ngx_http_finalize_request(r, ngx_http_skein_give_up(fetch));
 
+    } else if (fetch->pending == 0 && tl->cards != NULL) {
+        ngx_http_skein_cards_go_on(tl->cards);
+
     } else if (fetch->pending == 0) {
-        ngx_http_finalize_request(r, ngx_http_skein_timeline_send(tl, &merged));
+        ngx_http_finalize_request(r, ngx_http_skein_timeline_send(tl));
     }
 }
 
 ngx_int_t
 ngx_http_skein_timeline_serve(ngx_http_request_t *r, const sk_key_t *key,
-                              const sk_merge_query_t        *query,
-                              const ngx_http_skein_caller_t *caller)
+                              const sk_merge_query_t             *query,
+                              const ngx_http_skein_cards_query_t *reader,
+                              bool                                whole)
 {
     bool                        home = sk_key_is(key, SK_KIND_INBOX);
+    bool                        channel = reader->channel_name.at != NULL;
     ngx_http_skein_timeline_t  *tl;
     ngx_http_skein_main_conf_t *mcf;
 
@@ -282,11 +332,23 @@ ngx_http_skein_timeline_serve(ngx_http_request_t *r, const sk_key_t *key,
 
     tl->query = *query;
     tl->query.watermark = tl->fetch.watermark;
-    tl->gate.caller = *caller;
+    tl->whole = whole;
+    tl->text_ids = mcf->cache.trust.policy.text_ids;
+    tl->gate.caller = reader->caller;
+    tl->gate.hides_muted = channel;
     tl->own = ngx_http_skein_timeline_add(tl, SK_KIND_OUTBOX, key->owner);
 
     if (home) {
         tl->inbox = ngx_http_skein_timeline_add(tl, SK_KIND_INBOX, key->owner);
+    }
+
+    if (whole || channel) {
+        tl->cards = ngx_http_skein_cards_start(&tl->fetch, reader);
+        if (tl->cards == NULL) {
+            return ngx_http_skein_give_up(&tl->fetch);
+        }
+
+        tl->cards->query.then = whole ? NULL : ngx_http_skein_timeline_admitted;
     }
 
     if ((home && tl->inbox == NULL) || !ngx_http_skein_timeline_gather(tl)) {

@@ -62,8 +62,7 @@ ngx_http_skein_verdicts_find(ngx_http_skein_verdicts_t *verdicts,
 
     for (; verdict != NULL; verdict = verdict->same_bucket) {
         if (verdict->hash == hash
-            && ngx_http_skein_verdict_is_of(verdict, token))
-        {
+            && ngx_http_skein_verdict_is_of(verdict, token)) {
             return &verdict->claims;
         }
     }

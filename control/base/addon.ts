@@ -40,6 +40,13 @@ export interface RenderedPage {
   etag: string;
 }
 
+/** What a cursor-paged list says besides its entries. */
+export interface Frame {
+  next: bigint;
+  previous: bigint;
+  total: number;
+}
+
 export interface Reach {
   low: number;
   high: number;
@@ -110,6 +117,20 @@ interface Addon {
   ): RenderedPage | { first: number; count: number } | undefined;
   pageReach(query: PageQuery, summary: Summary): Reach;
   renderEntries(query: PageQuery, summary: Summary, entries: Entries, items?: Items): RenderedPage;
+
+  /** Fills in the digest and the checksum. */
+  sealCard(key: CacheKey, bytes: Buffer): void;
+  isCard(key: CacheKey, bytes: Buffer): boolean;
+  /** Undefined if the viewer's card cannot tell. */
+  marksOf(viewer: Buffer, post: Buffer, id: bigint): number | undefined;
+  /** Four cards for each of `marks`: the post, its author, the original, and its author. */
+  renderCards(
+    style: { single: boolean; extended: boolean; kinds: Items; frame?: Frame },
+    cards: (Buffer | undefined)[],
+    marks: Uint32Array,
+  ): RenderedPage;
+  renderUnread(count: number): RenderedPage;
+  hashOfKey(key: CacheKey): bigint;
 
   packText(key: CacheKey, item: Items): Buffer;
   /** The id as JSON. Undefined unless the bytes are a valid value for the key. */

@@ -3,6 +3,7 @@
 NAN_MODULE_INIT(init) {
   skein::set(target, "format", skein::number(SK_FORMAT));
   skein::set(target, "blockPositions", skein::number(SK_BLOCK_POSITIONS));
+  skein::exportCards(target);
   skein::exportCluster(target);
   skein::exportLists(target);
   skein::exportTexts(target);

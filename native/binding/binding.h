@@ -164,6 +164,7 @@ inline Value bytes(const void *start, size_t size) {
       .ToLocalChecked();
 }
 
+void exportCards(v8::Local<v8::Object> target);
 void exportCluster(v8::Local<v8::Object> target);
 void exportLists(v8::Local<v8::Object> target);
 void exportTexts(v8::Local<v8::Object> target);

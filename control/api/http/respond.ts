@@ -35,7 +35,7 @@ export function hasEtag(request: Request, etag: string): boolean {
 
 export function sendPage(request: Request, response: Response, page: RenderedPage): void {
   response.setHeader('ETag', page.etag).setHeader('X-Skein-Cache', 'miss');
-  if (hasEtag(request, page.etag))
+  if (request.method !== 'POST' && hasEtag(request, page.etag))
     response.writeHead(304, { 'Cache-Control': cacheControlOf(request) }).end();
   else send(response, 200, formatOf(request), page.body);
 }

@@ -13,7 +13,10 @@ import { block, literalPattern, prefixText } from './syntax.js';
 function moduleLocations(): [string, string][] {
   const starts = new Map<string, string>();
   for (const { path, route } of endpointsOf(publicRoutes)) {
-    const start = path.replace(/:.*|\.\w+$/, '');
+    // A route in one format keeps its ending, or it would take in the routes below it.
+    const isAlone =
+      !route.paths.some((other) => other.endsWith('.xml')) && !path.endsWith('/ids.json');
+    const start = path.replace(isAlone ? /:.*/ : /:.*|\.\w+$/, '');
     const covered = [...starts].some(
       ([other, one]) => one === route.module && start.startsWith(other),
     );

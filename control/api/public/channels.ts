@@ -72,8 +72,12 @@ export const channelRoutes = [
     summary: "A channel's posts",
     access: 'reader',
     params: { channel },
-    async find({ params, caller }, { database, hot }: TimelineParts & ListParts & Parts) {
-      const check = () => mustSeeChannel(database.reads, caller, params.channel);
+    module: 'skein_timeline channel',
+    async find({ params, caller }, { database, hot, cards }: TimelineParts & ListParts & Parts) {
+      caller.mustReadOthers();
+      const check = async () =>
+        (await cards.store.channelIsOpenTo(caller, params.channel)) ||
+        mustSeeChannel(database.reads, caller, params.channel);
       // Also first, so that an outsider's read fills nothing.
       await check();
       const owner = sourceOf(params.channel);

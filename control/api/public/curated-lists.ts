@@ -17,6 +17,7 @@ import type { Writer } from '../../social/writes/writer.js';
 import type { ListCache } from '../../store/lists/list-cache.js';
 import { readPositions, readSummaries } from '../../store/lists/queries.js';
 import type { Database } from '../../store/sql/database.js';
+import type { Cards } from '../cards/cards.js';
 import { twitterTime } from '../http/time.js';
 import { json } from '../routing/answers.js';
 import type { Parsed, Shape } from '../routing/given.js';
@@ -31,6 +32,7 @@ import { UserJson, userJson } from './user-json.js';
 import { readUserPage, userPage, userPaging } from './user-pages.js';
 
 type Parts = {
+  cards: Cards;
   curated: CuratedLists;
   users: Users;
   lists: ListCache;

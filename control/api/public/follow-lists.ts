@@ -4,6 +4,7 @@ import { intersectionPage, type Intersection } from '../../store/lists/intersect
 import { KINDS } from '../../store/lists/kinds.js';
 import { Kind, type ListRef } from '../../store/lists/list.js';
 import type { Database } from '../../store/sql/database.js';
+import type { Cards } from '../cards/cards.js';
 import { route, type Call } from '../routing/route.js';
 import {
   idPage,
@@ -59,7 +60,8 @@ function sideRoutes(name: 'followers' | 'friends', summary: string) {
       access: 'reader',
       params: { ...namedUser, ...userPaging(MOST_USERS) },
       answer: userPage,
-      async handle(call, parts: ListParts) {
+      module: about.module,
+      async handle(call, parts: ListParts & { cards: Cards }) {
         const list = { kind: Kind[name], owner: await findOwner(parts.users, call, 'setting') };
         parts.hot.note(list);
         return readUserPage(parts, list, call.params, () =>

@@ -10,13 +10,20 @@ import { isShownStatus } from '../../social/visibility/posts.js';
 import type { Sight } from '../../social/visibility/sight.js';
 import type { Viewer } from '../../social/visibility/viewer.js';
 import type { Database } from '../../store/sql/database.js';
+import type { Cards } from '../cards/cards.js';
+import type { Dealt } from '../cards/deal.js';
 import { need } from '../routing/given.js';
 import { appId, id } from '../routing/params.js';
 import type { Call } from '../routing/route.js';
 import { idText, ownId } from '../routing/shapes.js';
 import { statusesJson, StatusJson, type StatusParts } from './status-json.js';
 
-export type PostParts = StatusParts & { posts: PostCache; sight: Sight; database: Database };
+export type PostParts = StatusParts & {
+  cards: Cards;
+  posts: PostCache;
+  sight: Sight;
+  database: Database;
+};
 
 export const namedPost = {
   id: id.optional(),
@@ -37,20 +44,21 @@ export async function idsByExternalId(
   return externalIds.flatMap((externalId) => ids.get(externalId) ?? []);
 }
 
-/** Whoever may see it. */
-export async function lookForStatus(
-  { params }: PostCall,
-  parts: PostParts,
-): Promise<Status | undefined> {
+/** One, or none. */
+async function namedIds({ params }: PostCall, parts: PostParts): Promise<bigint[]> {
   const { id: given, external_id: externalId } = params;
   if (given === null) throw invalid('The id in the path must be from 0 to 2^63-1.');
   if (given !== undefined && externalId !== undefined) {
     throw invalid('Give an id or an external_id, not both.');
   }
-  const ids =
-    externalId === undefined ? [need('id', given)] : await idsByExternalId(parts, [externalId]);
-  return (await parts.posts.unfiltered(ids))[0];
+  return externalId === undefined ? [need('id', given)] : idsByExternalId(parts, [externalId]);
 }
+
+/** Whoever may see it. */
+export const lookForStatus = async (
+  call: PostCall,
+  parts: PostParts,
+): Promise<Status | undefined> => (await parts.posts.unfiltered(await namedIds(call, parts)))[0];
 
 /** Throws unless the caller may see it. */
 export async function statusToRead(call: PostCall, parts: PostParts): Promise<Status> {
@@ -59,6 +67,15 @@ export async function statusToRead(call: PostCall, parts: PostParts): Promise<St
   call.caller.mustRead('setting', status.post.author);
   await parts.sight.mustSeeStatus(call.caller, status);
   return status;
+}
+
+/** The same, from the cards that the module reads. */
+export async function cardsToRead(call: PostCall, parts: PostParts): Promise<Dealt> {
+  const [status] = await parts.cards.statuses(await namedIds(call, parts), call.caller);
+  if (status) return status;
+  // For the refusal that says why.
+  await statusToRead(call, parts);
+  throw noSuchPost();
 }
 
 /** A withheld account's posts and follows are not found, but what it is told is that it may not write. */

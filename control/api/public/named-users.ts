@@ -79,14 +79,20 @@ function checkedName(name: string): string {
   return checked;
 }
 
-/** For lookups: each user once, and unknown names and withheld accounts left out. */
-export async function findUsers(users: Users, params: Parsed<typeof namedUsers>): Promise<User[]> {
+/** For lookups: each user once, and unknown names left out. */
+export async function findUserIds(
+  users: Users,
+  params: Parsed<typeof namedUsers>,
+): Promise<bigint[]> {
   const { user_id: ids, screen_name: names } = params;
   need('user_id', ids ?? names);
   if ((ids?.length ?? 0) + (names?.length ?? 0) > LOOKUP_LIMIT) {
     throw invalid(`A lookup takes at most ${LOOKUP_LIMIT} users.`);
   }
   const named = await users.idsByName((names ?? []).map(checkedName));
-  const distinct = new Set([...(ids ?? []), ...named.flatMap((one) => one ?? [])]);
-  return (await users.load([...distinct])).filter(isShownAccount);
+  return [...new Set([...(ids ?? []), ...named.flatMap((one) => one ?? [])])];
 }
+
+/** The same, less those who are withheld. */
+export const findUsers = async (users: Users, params: Parsed<typeof namedUsers>): Promise<User[]> =>
+  (await users.load(await findUserIds(users, params))).filter(isShownAccount);

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { addon } from '../../base/addon.js';
 import { invalid } from '../../base/errors.js';
 import { DAY_MS, isDaily } from '../../social/notifications/notices.js';
 import {
@@ -9,7 +10,8 @@ import {
 import type { PostCache } from '../../social/posts/post-cache.js';
 import type { User } from '../../social/users/users.js';
 import { Viewer } from '../../social/visibility/viewer.js';
-import { json } from '../routing/answers.js';
+import type { Cards } from '../cards/cards.js';
+import { json, page } from '../routing/answers.js';
 import { count, cursor, id, list, text } from '../routing/params.js';
 import { route } from '../routing/route.js';
 import { idText, whole } from '../routing/shapes.js';
@@ -121,10 +123,12 @@ export const notificationRoutes = [
   route('GET', '/1.1/notifications/unread.json', {
     summary: "The caller's count of unread groups",
     ...READ_BY.owner,
-    answer: json(Unread),
-    handle: async (call, { notifications, users }: NotificationParts) => ({
-      unread_count: await notifications.unread(await findOwner(users, call, 'owner')),
-    }),
+    answer: page(Unread),
+    module: 'skein_cards unread',
+    async handle(call, { notifications, users, cards }: NotificationParts & { cards: Cards }) {
+      const owner = await findOwner(users, call, 'owner');
+      return addon.renderUnread((await cards.unread(owner)) ?? (await notifications.unread(owner)));
+    },
   }),
 
   route('POST', '/1.1/notifications/mark.json', {

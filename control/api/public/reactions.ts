@@ -16,11 +16,11 @@ import {
   type ListParts,
 } from './list-pages.js';
 import {
+  cardsToRead,
   namedPost,
   originalToActOn,
   statusJson,
   statusToUndo,
-  statusToRead,
   Undone,
   undoneJson,
   type PostParts,
@@ -45,7 +45,7 @@ async function usersOfPost(
   parts: PostParts & ListParts,
   kind: string,
 ) {
-  const { post, original = post } = await statusToRead(call, parts);
+  const { post, original = post } = await cardsToRead(call, parts);
   call.caller.mustRead('setting', original.author);
   return readPage(parts, { kind, owner: original.id }, pageQuery(call), call.caller);
 }
@@ -98,6 +98,7 @@ export const reactionRoutes = [
     access: 'reader',
     params: { ...namedPost, ...reaction, ...paging },
     answer: idPage,
+    module: 'skein_list favoriters',
     handle: (call, parts: PostParts & ListParts) =>
       usersOfPost(call, parts, reactorsKind(nameOf(call.params, parts)).letter),
   }),
@@ -107,6 +108,7 @@ export const reactionRoutes = [
     access: 'reader',
     params: { ...namedPost, ...paging },
     answer: idPage,
+    module: 'skein_list retweeters',
     handle: (call, parts: PostParts & ListParts) =>
       usersOfPost(call, parts, Kind['post-reposters']),
   }),

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { LIKE } from '../../base/settings/reactions.js';
 import { createdMs, rootOf, type Status } from '../../social/posts/post.js';
 import { reactorsKind } from '../../social/reactions/reactions.js';
-import { NO_TALLY, type Tallies } from '../../social/reactions/tallies.js';
+import { NO_TALLY, type Tallies, type Tally } from '../../social/reactions/tallies.js';
 import type { User, Users } from '../../social/users/users.js';
 import type { Viewer } from '../../social/visibility/viewer.js';
 import type { AppIds } from '../../store/ids/app-ids.js';
@@ -55,6 +55,49 @@ export type StatusParts = { users: Users; tallies: Tallies; ids: AppIds };
 const LIKERS = reactorsKind(LIKE).letter;
 const REPOSTERS = Kind['post-reposters'];
 
+/** Each name beside `like`, with its stored kind. */
+export const furtherKinds = (reactions: readonly string[]) =>
+  reactions.slice(1).map((name) => [name, reactorsKind(name).letter] as const);
+
+/** What changes only with the post, or with the name of `source`, its original's author. The text is last. */
+export function postJson(
+  { post, original }: Status,
+  source: User | undefined,
+  show: (id: bigint) => string,
+) {
+  const name = source && (source.screenName ?? show(source.id));
+  return {
+    id: post.id,
+    id_str: String(post.id),
+    created_at: twitterTime(createdMs(post.id)),
+    edited_at: post.editedMs === undefined ? undefined : twitterTime(post.editedMs),
+    in_reply_to_status_id: post.replyTo ?? null,
+    in_reply_to_status_id_str: post.replyTo?.toString() ?? null,
+    in_reply_to_user_id: post.replyToUser === undefined ? null : asNumber(post.replyToUser),
+    in_reply_to_user_id_str: post.replyToUser === undefined ? null : asString(post.replyToUser),
+    conversation_id_str: String(rootOf(post)),
+    channels: post.channels ?? [],
+    external_id: post.externalId === undefined ? undefined : asString(post.externalId),
+    data: post.data === undefined ? undefined : new RawJson(post.data),
+    entities: original
+      ? repostEntitiesJson(original, source as User, String(name))
+      : entitiesJson(post),
+    text: original ? `RT @${name}: ${original.text}` : post.text,
+  };
+}
+
+/** `counts` are by stored kind, and lack those that are 0. */
+export function countsJson(counts: Tally['counts'], further: ReturnType<typeof furtherKinds>) {
+  const used = further.flatMap(([name, kind]) =>
+    counts.has(kind) ? [[name, counts.get(kind) as number] as const] : [],
+  );
+  return {
+    favorite_count: counts.get(LIKERS) ?? 0,
+    retweet_count: counts.get(REPOSTERS) ?? 0,
+    reactions: further.length > 0 ? Object.fromEntries(used) : undefined,
+  };
+}
+
 /**
  * Loads all that the statuses show besides their posts, in a fixed number of round trips. `marked`
  * then gives the readers who have a flag in a status, which is the same for all others.
@@ -79,49 +122,27 @@ export async function prepareStatuses(
   const [loaded, counted] = await Promise.all([users.load([...authors]), tallies.load(readers)]);
   const byId = new Map(loaded.map((user) => [user.id, user]));
   const show = await ids.showing(statuses.flatMap(({ original }) => original?.author ?? []));
-  const further = tallies.reactions
-    .slice(1)
-    .map((name) => [name, reactorsKind(name).letter] as const);
+  const further = furtherKinds(tallies.reactions);
 
   function render({ post, original }: Status, reader?: bigint): StatusJson {
-    const source = original && (byId.get(original.author)?.screenName ?? show(original.author));
-    const shown = original ? `RT @${source}: ${original.text}` : post.text;
     // Reactions to a repost go to its original.
     const { counts, marks } = counted.get((original ?? post).id) ?? NO_TALLY;
     const own = (reader === undefined ? undefined : marks.get(reader)) ?? [];
-    const json: StatusJson = {
-      id: post.id,
-      id_str: String(post.id),
-      created_at: twitterTime(createdMs(post.id)),
-      edited_at: post.editedMs === undefined ? undefined : twitterTime(post.editedMs),
-      text: shown,
-      full_text: tweetMode === 'extended' ? shown : undefined,
-      entities: original
-        ? repostEntitiesJson(original, byId.get(original.author) as User, String(source))
-        : entitiesJson(post),
+    const json = postJson({ post, original }, original && byId.get(original.author), show);
+    const rest = {
+      full_text: tweetMode === 'extended' ? json.text : undefined,
       user: userJson(byId.get(post.author) as User),
-      in_reply_to_status_id: post.replyTo ?? null,
-      in_reply_to_status_id_str: post.replyTo?.toString() ?? null,
-      in_reply_to_user_id: post.replyToUser === undefined ? null : asNumber(post.replyToUser),
-      in_reply_to_user_id_str: post.replyToUser === undefined ? null : asString(post.replyToUser),
-      conversation_id_str: String(rootOf(post)),
-      favorite_count: counts.get(LIKERS) ?? 0,
-      retweet_count: counts.get(REPOSTERS) ?? 0,
       reply_count: counted.get(post.id)?.counts.get(REPLY_COUNT) ?? 0,
+    };
+    return Object.assign(json, rest, countsJson(counts, further), {
       favorited: own.includes(LIKERS),
       retweeted: own.includes(REPOSTERS),
-      channels: post.channels ?? [],
-      external_id: post.externalId === undefined ? undefined : asString(post.externalId),
-      data: post.data === undefined ? undefined : new RawJson(post.data),
+      own_reactions:
+        further.length > 0
+          ? further.flatMap(([name, kind]) => (own.includes(kind) ? name : []))
+          : undefined,
       retweeted_status: original && render({ post: original }, reader),
-    };
-    if (further.length === 0) return json;
-    const used = further.filter(([, kind]) => counts.has(kind));
-    json.reactions = Object.fromEntries(
-      used.map(([name, kind]) => [name, counts.get(kind) as number]),
-    );
-    json.own_reactions = used.filter(([, kind]) => own.includes(kind)).map(([name]) => name);
-    return json;
+    });
   }
 
   const marked = ({ post, original = post }: Status) =>

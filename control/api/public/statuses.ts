@@ -5,18 +5,18 @@ import type { PostRequest, Publisher } from '../../social/posts/publisher.js';
 import { parseId } from '../../store/lists/list.js';
 import type { Settler } from '../../store/log/settler.js';
 import type { Replica } from '../../store/sites/replica.js';
-import { json } from '../routing/answers.js';
+import { json, page } from '../routing/answers.js';
 import { need } from '../routing/given.js';
 import { appId, id, list, text, unlisted } from '../routing/params.js';
 import { route, type Call, type Declaration, type Method } from '../routing/route.js';
 import { ID_PATTERN } from '../routing/shapes.js';
 import {
+  cardsToRead,
   idsByExternalId,
   namedPost,
   originalToActOn,
   statusJson,
   statusToUndo,
-  statusToRead,
   Undone,
   undoneJson,
   type PostParts,
@@ -91,7 +91,8 @@ export const statusRoutes = [
       external_id: list(appId, LOOKUP_LIMIT).optional(),
       ...mode,
     },
-    answer: json(z.array(StatusJson)),
+    answer: page(z.array(StatusJson)),
+    module: 'skein_cards statuses',
     fullPosts: true,
     async handle({ params, caller }, parts: Parts) {
       const { id: ownIds, external_id: externalIds } = params;
@@ -100,18 +101,25 @@ export const statusRoutes = [
         ...(ownIds ?? []),
         ...(await idsByExternalId(parts, externalIds ?? [])),
       ]);
-      const statuses = await parts.posts.statuses([...ids], caller);
-      return statusesJson(parts, statuses, caller, params.tweet_mode);
+      const statuses = await parts.cards.statuses([...ids], caller);
+      return parts.cards.renderStatuses(statuses, caller, { tweetMode: params.tweet_mode });
     },
   }),
 
   ...onePost('GET', 'show', {
     summary: 'One post',
     access: 'reader',
-    answer: json(StatusJson),
+    answer: page(StatusJson),
+    module: 'skein_cards statuses',
     fullPosts: true,
-    handle: async (call, parts) =>
-      statusJson(parts, await statusToRead(call, parts), call.caller, call.params.tweet_mode),
+    async handle(call, parts) {
+      const { caller, params } = call;
+      const statuses = [await cardsToRead(call, parts)];
+      return parts.cards.renderStatuses(statuses, caller, {
+        single: true,
+        tweetMode: params.tweet_mode,
+      });
+    },
   }),
 
   ...onePost('POST', 'destroy', {

@@ -5,20 +5,22 @@ import { Flag } from '../../social/posts/post.js';
 import type { TimelineRef } from '../../social/timelines/selections.js';
 import type { Timelines } from '../../social/timelines/timelines.js';
 import { MAX_ID } from '../../store/lists/list.js';
-import { json, page } from '../routing/answers.js';
+import type { Cards } from '../cards/cards.js';
+import { page } from '../routing/answers.js';
 import type { Parsed, Shape } from '../routing/given.js';
 import { count, flag, id } from '../routing/params.js';
 import { route, type Call, type Route } from '../routing/route.js';
 import { appIdText, idText } from '../routing/shapes.js';
-import { mode, statusesJson, StatusJson, type StatusParts } from './status-json.js';
+import { mode, StatusJson, type StatusParts } from './status-json.js';
 
-export type TimelineParts = StatusParts & { timelines: Timelines };
+export type TimelineParts = StatusParts & { timelines: Timelines; cards: Cards };
 
 interface Declaration<Params extends Shape, Parts> extends Pick<Route, 'summary' | 'access'> {
   /** Those that name the timeline. */
   params: Params;
-  /** For the page of ids. */
   module?: Route['module'];
+  /** The module serves only its whole posts. */
+  wholeOnly?: true;
   find: (call: Call<Params>, parts: Parts) => Promise<TimelineRef>;
   /** What its own parameters add to the query. */
   options?: (params: Parsed<Params>) => Partial<TimelineQuery>;
@@ -56,7 +58,7 @@ function queryOf(params: Parsed<typeof range>): TimelineQuery {
 /** A timeline's statuses, and its ids. */
 export function timelineRoutes<Params extends Shape, Parts extends TimelineParts>(
   stem: string,
-  { summary, access, params, module, find, options }: Declaration<Params, Parts>,
+  { summary, access, params, module, wholeOnly, find, options }: Declaration<Params, Parts>,
 ): Route<Parts>[] {
   const askedBy = (call: Call<Params> & Call<typeof range>): TimelineQuery => ({
     ...queryOf(call.params),
@@ -67,12 +69,19 @@ export function timelineRoutes<Params extends Shape, Parts extends TimelineParts
       summary,
       access,
       params: { ...params, ...range, ...mode },
-      answer: json(z.array(StatusJson)),
+      answer: page(z.array(StatusJson)),
+      module,
       fullPosts: true,
       async handle(call: Call<Params> & Call<typeof range & typeof mode>, parts: Parts) {
         const timeline = await find(call, parts);
-        const statuses = await parts.timelines.statuses(timeline, askedBy(call), call.caller);
-        return statusesJson(parts, statuses, call.caller, call.params.tweet_mode);
+        const query = askedBy(call);
+        const cached =
+          timeline.type === 'mentions' ? await parts.cards.mentions(query, call.caller) : undefined;
+        const statuses =
+          cached ?? (await parts.timelines.statuses(timeline, query, call.caller, parts.cards));
+        return parts.cards.renderStatuses(statuses, call.caller, {
+          tweetMode: call.params.tweet_mode,
+        });
       },
     }),
     route('GET', `${stem}/ids.json`, {
@@ -80,7 +89,7 @@ export function timelineRoutes<Params extends Shape, Parts extends TimelineParts
       access,
       params: { ...params, ...range },
       answer: page(TimelinePage),
-      module,
+      module: wholeOnly ? undefined : module,
       handle: async (call: Call<Params> & Call<typeof range>, parts: Parts) =>
         parts.timelines.page(await find(call, parts), askedBy(call), call.caller),
     }),

@@ -50,6 +50,8 @@ export const userTimelineRoutes = [
   ...timelineRoutes('/1.1/statuses/mentions_timeline', {
     summary: 'Posts that mention the caller',
     ...READ_BY.owner,
+    module: 'skein_timeline mentions',
+    wholeOnly: true,
     find: async (call, { users }: Parts) => ({
       type: 'mentions',
       owner: await findOwner(users, call, 'owner'),

@@ -2,26 +2,32 @@ import { z } from 'zod';
 import { LONGEST_NAME } from '../../social/users/names.js';
 import type { Privacy } from '../../social/graph/privacy.js';
 import { LARGEST_PROFILE_DATA, type ProfileWriter } from '../../social/users/profile-writer.js';
-import type { User, Users } from '../../social/users/users.js';
+import type { Users } from '../../social/users/users.js';
 import { mustBeActive } from '../../social/visibility/accounts.js';
-import { json } from '../routing/answers.js';
+import { withheldFromReads } from '../../store/lists/withheld.js';
+import { live } from '../cards/card.js';
+import type { Cards } from '../cards/cards.js';
+import { json, page } from '../routing/answers.js';
 import { need } from '../routing/given.js';
 import { flag, ownJson, textUpTo } from '../routing/params.js';
 import { route } from '../routing/route.js';
-import { findUser, findUsers, namedUser, namedUsers, screenName } from './named-users.js';
+import { findUser, findUserIds, namedUser, namedUsers, screenName } from './named-users.js';
 import { UserJson, userJson } from './user-json.js';
 
-type Parts = { users: Users; profileWriter: ProfileWriter; privacy: Privacy };
+type Parts = { users: Users; cards: Cards; profileWriter: ProfileWriter; privacy: Privacy };
 
 export const userRoutes = [
   route('GET', '/1.1/users/show.json', {
     summary: 'One user',
     access: 'reader',
     params: namedUser,
-    answer: json(UserJson),
-    async handle({ params, caller }, { users }: Parts) {
-      const [user] = await users.loadShown([await findUser(users, params, caller.user)]);
-      return userJson(user as User);
+    answer: page(UserJson),
+    module: 'skein_cards users',
+    async handle({ params, caller, ids }, { users, cards }: Parts) {
+      const id = await findUser(users, params, caller.user);
+      const found = await cards.store.users([id], ids.named);
+      if (!found.every(live)) throw withheldFromReads(id);
+      return cards.renderUsers(found, { single: true });
     },
   }),
 
@@ -30,8 +36,12 @@ export const userRoutes = [
     summary: 'Several users',
     access: 'reader',
     params: namedUsers,
-    answer: json(z.array(UserJson)),
-    handle: async ({ params }, { users }: Parts) => (await findUsers(users, params)).map(userJson),
+    answer: page(z.array(UserJson)),
+    module: 'skein_cards users',
+    async handle({ params, ids }, { users, cards }: Parts) {
+      const found = await cards.store.users(await findUserIds(users, params), ids.named);
+      return cards.renderUsers(found.filter(live));
+    },
   }),
 
   route('GET', '/1.1/account/verify_credentials.json', {

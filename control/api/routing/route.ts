@@ -26,7 +26,7 @@ export interface Declaration<Params extends Shape, Value, Parts> {
   body?: Content;
   answer: Answer<Value>;
   /** The directive by which the C module serves it from a warm cache. */
-  module?: `skein_${'list' | 'timeline'} ${string}`;
+  module?: `skein_${'list' | 'timeline' | 'cards'} ${string}`;
   /** Refused while the operator sheds `fullPosts`. The switch `writes` goes by the method. */
   fullPosts?: boolean;
   /**

@@ -4,6 +4,7 @@ import type { AppIds } from '../../store/ids/app-ids.js';
 import type { Texts } from '../../store/ids/text.js';
 import { MAX_ID } from '../../store/lists/list.js';
 import type { Settings } from '../../base/settings/schema.js';
+import type { PostCache } from '../../social/posts/post-cache.js';
 import type { Timelines } from '../../social/timelines/timelines.js';
 import type { ProfileCache } from '../../social/users/profile-cache.js';
 import type { Profile } from '../../social/users/users.js';
@@ -25,6 +26,7 @@ export class Feeds {
   constructor(
     private readonly settings: Settings,
     private readonly timelines: Timelines,
+    private readonly posts: PostCache,
     private readonly profiles: ProfileCache,
     private readonly ids: AppIds,
     private readonly dates: FeedDates,
@@ -47,6 +49,7 @@ export class Feeds {
       { type: 'user', owner: user },
       { count, sinceId: 0n, maxId: MAX_ID, without: 0 },
       Viewer.public,
+      this.posts,
     );
     const sources = statuses.flatMap(({ original }) => original?.author ?? []);
     const reposted = await this.profiles.load([...new Set([user, ...sources])]);

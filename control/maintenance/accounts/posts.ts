@@ -12,6 +12,7 @@ import {
   moveTraceRows,
   readPresent,
   TRACE_NAMES,
+  tracesChanged,
   tracesIn,
 } from '../../social/posts/rows.js';
 import { emptyPosts } from '../../social/posts/store.js';
@@ -91,8 +92,10 @@ const moveTraces =
         ? channelRows(posts.filter(({ closedIn }) => closedIn !== undefined))
         : [...stretch.reposts, ...channelRows(posts)];
     const moved = await moveRows(sql, from.posts, to.posts, rows);
-    if (moved.length === 0) return { next };
-    return { next, entry: await appendWithEvents(sql, head, await recount(turn, moved, each)) };
+    const traces = tracesChanged(posts);
+    if (moved.length === 0 && !traces.replied && !traces.mentioned) return { next };
+    const change = { ...(await recount(turn, moved, each)), ...traces };
+    return { next, entry: await appendWithEvents(sql, head, change) };
   };
 
 export const hidePosts = moveTraces(TimelineKind, HiddenKind);

@@ -60,6 +60,26 @@ const unstamped = (block: Buffer): Buffer =>
 export const judgeBlocks = (sort: IdSort) =>
   byReloading(blockSource(sort), ({ bytes }, fresh) => unstamped(bytes).equals(unstamped(fresh)));
 
+/** What verifying needs to know of cards. */
+export interface CardRules {
+  source: Source;
+  ofUsers(ids: bigint[]): CacheKey[];
+  ofPosts(ids: bigint[]): CacheKey[];
+  ofChannels(ids: bigint[]): CacheKey[];
+  /** `fresh` is undefined for what is withheld. */
+  agree(key: CacheKey, held: Buffer, fresh: Buffer | undefined): boolean;
+}
+
+export const judgeCards =
+  (rules: CardRules): Judge =>
+  async (pool, values) => {
+    const fresh = await rules.source.load(pool, keysOf(values));
+    return values.map(
+      ({ key, bytes }, at) =>
+        rules.source.versionOf(key, bytes) === undefined || rules.agree(key, bytes, fresh[at]),
+    );
+  };
+
 export const judgeTexts = byReloading(textSource, ({ bytes }, fresh) => bytes.equals(fresh));
 
 export const judgePosts = byReloading(postSource, ({ bytes }, fresh) => bytes.equals(fresh));

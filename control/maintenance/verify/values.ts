@@ -1,4 +1,5 @@
 import type { CacheKey } from '../../base/addon.js';
+import { endJournals } from '../../store/cache/journal.js';
 import type { Links } from '../../store/cache/memcached/link.js';
 import { drop, look, orThrow, slotsOf } from '../../store/cache/slots.js';
 import { keyName } from '../../store/cache/source.js';
@@ -23,6 +24,11 @@ export class ValueChecker {
     private readonly settler: Settler,
     private readonly queue: Queue,
   ) {}
+
+  /** Has nginx check again each card that it keeps. */
+  async doubtKept(): Promise<void> {
+    await endJournals(await this.trust.refresh(), this.links);
+  }
 
   async check(run: Run, keys: CacheKey[], judge: Judge): Promise<void> {
     const { links, trust, settler, queue } = this;

@@ -20,12 +20,14 @@ import { agrees, describe, readUncounted, recount, repairCount, type Checked } f
 import {
   judgeBlockers,
   judgeBlocks,
+  judgeCards,
   judgeCuratedLists,
   judgeHidden,
   judgePosts,
   judgeProfiles,
   judgeTexts,
   judgeTimelines,
+  type CardRules,
 } from './judges.js';
 import { numbersIn, textKey, type AppIds } from '../../store/ids/app-ids.js';
 import { readTexts } from '../../store/ids/table.js';
@@ -75,6 +77,7 @@ export class Verifier {
     private readonly edges: Edges,
     private readonly values: ValueChecker,
     private readonly ids: AppIds,
+    private readonly cards: CardRules,
   ) {}
 
   async verify(repairs: boolean, control: JobControl): Promise<Findings> {
@@ -108,6 +111,8 @@ export class Verifier {
           rows.map(([id]) => textKey(BigInt(id))),
           judgeTexts,
         );
+      // nginx may have kept a wrong card that memcached has since evicted.
+      if (run.repairs) await this.values.doubtKept();
       return { ...run.findings, examples: await this.reworded(run) };
     } finally {
       await pool.close();
@@ -159,6 +164,7 @@ export class Verifier {
     const rowless = lists.filter((_, at) => summaries[at]?.version === 0);
     if (rowless.length > 0) await this.checkCounts(run, rowless);
     await this.values.check(run, outboxes, judgeTimelines);
+    await this.values.check(run, this.cards.ofChannels(ids), judgeCards(this.cards));
   }
 
   private async checkUsers(run: Run, ids: bigint[]): Promise<void> {
@@ -166,6 +172,7 @@ export class Verifier {
     await this.values.check(run, ids.map(blockersKey), judgeBlockers);
     await this.values.check(run, ids.map(hiddenKey), judgeHidden);
     await this.values.check(run, ids.map(profileKey), judgeProfiles);
+    await this.values.check(run, this.cards.ofUsers(ids), judgeCards(this.cards));
     const guarded = ids.flatMap((owner) => GUARDED_KINDS.map((kind) => ({ kind, owner })));
     const summaries = await readSummaries(run.pool, guarded);
     const unwritten = guarded.filter((list, at) =>
@@ -179,6 +186,7 @@ export class Verifier {
       await this.checkCounts(run, lists);
     }
     await this.values.check(run, ids.map(postKey), judgePosts);
+    await this.values.check(run, this.cards.ofPosts(ids), judgeCards(this.cards));
   }
 
   /** Gives the lists whose rows are right, or were put right: the others cannot be loaded. */

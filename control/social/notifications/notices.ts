@@ -107,7 +107,7 @@ async function saveGroups(sql: Sql, groups: readonly Group[], latestWins: string
   );
 }
 
-/** Needs the notifier's lock. `removed` are as stored. */
+/** Needs the notifier's lock. `removed` are as stored. Gives the owner of each group that has changed. */
 export async function saveNotices(sql: Sql, removed: readonly Notice[], added: readonly Notice[]) {
   await deleteWhere(
     sql,
@@ -135,4 +135,5 @@ export async function saveNotices(sql: Sql, removed: readonly Notice[], added: r
     groups.filter((group) => !group.shrunk),
     'VALUES(pos) > pos',
   );
+  return groups.map(({ owner }) => owner);
 }

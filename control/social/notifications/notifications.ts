@@ -12,7 +12,12 @@ import {
   readAccount,
   shownAccountsSql,
 } from '../visibility/accounts.js';
-import { actorIsHeardSql, subjectStandsSql } from '../visibility/notices.js';
+import {
+  actorIsHeardSql,
+  actorIsNotHiddenSql,
+  outlastsProtectionSql,
+  subjectStandsSql,
+} from '../visibility/notices.js';
 import { groupCondition, type GroupKey } from './notices.js';
 
 export interface Group extends GroupKey {
@@ -54,12 +59,13 @@ const seeks = (
   types: readonly string[],
   where: string,
   most: number,
+  stands = STANDS,
 ) =>
   types
     .map(
       (type) =>
         `(SELECT ${columns} FROM notice_groups g FORCE INDEX (by_pos) WHERE g.owner = ${owner} ` +
-        `AND g.type = '${type}' AND ${where} AND ${STANDS} ORDER BY g.pos DESC LIMIT ${most})`,
+        `AND g.type = '${type}' AND ${where} AND ${stands} ORDER BY g.pos DESC LIMIT ${most})`,
     )
     .join(' UNION ALL ');
 
@@ -107,6 +113,30 @@ async function completeGroups(
   return groups.filter(({ actors }) => actors.length > 0);
 }
 
+export const typesOf = (reactions: readonly string[]): string[] => [
+  ...OTHER_NOTICE_TYPES,
+  ...reactions,
+];
+
+/**
+ * The unread groups, by all that is the owner's own or a post's. `actors` are of those that also need
+ * their actor to be unprotected. A withheld actor's are left to the notifier, for which its job waits.
+ */
+export async function surveyUnread(sql: Sql, owner: bigint, types: readonly string[]) {
+  const above = `g.pos > COALESCE((SELECT pos FROM notice_marks WHERE owner = ${owner}), 0)`;
+  const stands = `${subjectStandsSql('g')} AND (g.total > 1 OR ${actorIsNotHiddenSql('g')})`;
+  const columns = `g.type, IF(g.total > 1 OR ${outlastsProtectionSql('g')}, NULL, g.actor) AS actor`;
+  const rows = await sql.rows<[Buffer, string | null]>(
+    seeks(columns, owner, types, above, MOST_UNREAD, stands),
+  );
+  const actors = rows.flatMap(([, actor]) => (actor === null ? [] : BigInt(actor)));
+  const count = rows.length - actors.length;
+  // No type has been cut short while all together are fewer than its limit.
+  return count >= MOST_UNREAD
+    ? { count, actors: [], isWhole: true }
+    : { count, actors, isWhole: rows.length < MOST_UNREAD };
+}
+
 export class Notifications {
   /** A kind of reaction that the setting no longer has is not among them. */
   readonly types: readonly string[];
@@ -116,7 +146,7 @@ export class Notifications {
     private readonly settler: Settler,
     reactions: readonly string[],
   ) {
-    this.types = [...OTHER_NOTICE_TYPES, ...reactions];
+    this.types = typesOf(reactions);
   }
 
   list(owner: bigint, { count, below, types = this.types }: GroupQuery): Promise<GroupPage> {

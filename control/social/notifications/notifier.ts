@@ -98,23 +98,28 @@ async function judge(sql: Sql, acts: readonly Act[], lastPosition: number) {
   return { added, repeated };
 }
 
-/** Gives the groups that have new activity. */
-async function take(sql: Sql, entries: readonly LogEntry[]): Promise<GroupName[]> {
+/** Gives the groups that have new activity, and the owners of all that have changed. */
+async function take(sql: Sql, entries: readonly LogEntry[]) {
   const [standing, undone] = partition(await readActs(sql, entries), ({ stands }) => stands);
   const { added, repeated } = await judge(
     sql,
     standing,
     standing.length > 0 ? await lockNotifier(sql) : 0,
   );
-  await saveNotices(sql, await readReplaced(sql, [...undone, ...repeated]), added);
+  const owners = await saveNotices(sql, await readReplaced(sql, [...undone, ...repeated]), added);
   const last = added.at(-1)?.position;
   if (last) await sql.run(`UPDATE notifier_state SET last_pos = ${last} WHERE id = 1`);
   await queueReviews(sql, await readScopes(sql, entries));
-  await reviewSome(sql);
+  const renoticed = [...new Set([...owners, ...(await reviewSome(sql))])];
   const lifted = new Map(
     added.filter(({ shown }) => shown).map((one) => [groupCondition(one), one]),
   );
-  return Array.from(lifted.values(), ({ owner, type, subject }) => [owner, type, subject]);
+  const notified = Array.from(lifted.values(), ({ owner, type, subject }): GroupName => [
+    owner,
+    type,
+    subject,
+  ]);
+  return { notified, renoticed };
 }
 
 /** Consumes the log into notifications, on the primary, for every site. Any process may take a turn. */
@@ -154,12 +159,16 @@ export class Notifier {
     const { place = 0, entry } = await this.settler.observe(async () => {
       const made: { entry?: LogEntry } = {};
       const end = await consumeOnce(this.primary, MAIN_TABLES, 'notifier', async (sql, entries) => {
-        const notified = await take(sql, entries);
-        // For the streams of every process and site.
+        const changed = await take(sql, entries);
+        // For the streams and the cache of every process and site.
         made.entry =
-          notified.length === 0
+          changed.renoticed.length === 0
             ? undefined
-            : await appendWithEvents(sql, await lockLog(sql), { lists: [], events: [], notified });
+            : await appendWithEvents(sql, await lockLog(sql), {
+                lists: [],
+                events: [],
+                ...changed,
+              });
       });
       return { place: end, ...made };
     });

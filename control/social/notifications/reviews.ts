@@ -54,8 +54,9 @@ async function readPiece(sql: Sql, [actor, scope, last, type, subject]: Review, 
   return rows.map(([verdict, ...row]) => ({ verdict: Number(verdict), notice: noticeOf(row) }));
 }
 
-/** Takes a turn of the reviews that have had the fewest, so a long one holds up no other. */
-export async function reviewSome(sql: Sql): Promise<void> {
+/** Takes a turn of the reviews that have had the fewest, so a long one holds up no other. Gives what `saveNotices` does. */
+export async function reviewSome(sql: Sql): Promise<string[]> {
+  const owners: string[] = [];
   const reviews = await sql.rows<Review>(
     'SELECT actor, scope, owner, type, subject FROM notice_reviews FORCE INDEX (by_turns) ' +
       `ORDER BY turns LIMIT ${REVIEWS_PER_TURN}`,
@@ -67,10 +68,12 @@ export async function reviewSome(sql: Sql): Promise<void> {
     const flipped = wrong.flatMap(({ verdict, notice }): Notice[] =>
       verdict === Verdict.erased ? [] : [{ ...notice, shown: !notice.shown }],
     );
-    await saveNotices(
-      sql,
-      wrong.map(({ notice }) => notice),
-      flipped,
+    owners.push(
+      ...(await saveNotices(
+        sql,
+        wrong.map(({ notice }) => notice),
+        flipped,
+      )),
     );
     const last = piece[most - 1]?.notice;
     const where = `WHERE actor = ${review[0]} AND scope = ${review[1]}`;
@@ -81,4 +84,5 @@ export async function reviewSome(sql: Sql): Promise<void> {
         : `DELETE FROM notice_reviews ${where}`,
     );
   }
+  return owners;
 }

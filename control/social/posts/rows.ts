@@ -2,6 +2,7 @@
 import { slices } from '../../base/concurrency/batcher.js';
 import { REPLY_COUNT } from '../../store/lists/list.js';
 import { RANGES_PER_STATEMENT } from '../../store/lists/queries.js';
+import type { Change } from '../../store/log/log.js';
 import type { Sql } from '../../store/sql/pool.js';
 import { sourceOf } from '../channels/names.js';
 import { HiddenKind, TimelineKind, type Post } from './post.js';
@@ -26,6 +27,16 @@ export const TRACE_NAMES = Object.keys(TRACES) as Trace[];
 
 export const tracesIn = (trace: Trace, posts: readonly Post[]): Row[] =>
   posts.flatMap((post) => TRACES[trace](post).map((owner) => ({ owner, id: post.id })));
+
+/** What the log must say once the posts' traces have come, gone or changed. */
+export function tracesChanged(posts: readonly Post[]): Pick<Change, 'replied' | 'mentioned'> {
+  const ownersIn = (trace: Trace) => {
+    const owners = new Set(tracesIn(trace, posts).map(({ owner }) => String(owner)));
+    return owners.size > 0 ? [...owners] : undefined;
+  };
+  const [replied, mentioned] = [ownersIn('replies'), ownersIn('mentions')];
+  return { ...(replied && { replied }), ...(mentioned && { mentioned }) };
+}
 
 /** A post's rows in its channels. They are of the kind of an author's posts, and counted alike. */
 export const channelRows = (posts: readonly Post[]): Row[] =>

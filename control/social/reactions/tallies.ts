@@ -30,7 +30,8 @@ const LIMITS = { concurrency: 2, size: IDS_PER_STATEMENT, backlog: 200_000 };
 export class Tallies {
   private readonly kinds: string[];
   private readonly counts = new Batcher<readonly bigint[], Counts>(
-    async (pages) => new Array<Counts>(pages.length).fill(await this.readCounts(pages.flat())),
+    async (pages) =>
+      new Array<Counts>(pages.length).fill(await this.readCounts(this.sql, pages.flat())),
     { ...LIMITS, name: 'counts of posts', weigh: (ids) => ids.length },
   );
   private readonly marks = new Batcher<Probe, Found[]>((probes) => this.readMarks(probes), {
@@ -73,11 +74,12 @@ export class Tallies {
     return tallies;
   }
 
-  private async readCounts(posts: readonly bigint[]): Promise<Counts> {
+  /** By stored kind. Leaves out each count that is 0. */
+  async readCounts(sql: Sql, posts: readonly bigint[]): Promise<Counts> {
     const counts: Counts = new Map();
     for (const ids of slices([...new Set(posts)], IDS_PER_STATEMENT)) {
       // CONCAT keeps the kinds out of the ranges: one seek for a post, and not one for each kind.
-      const rows = await this.sql.rows<[string, Buffer, string]>(
+      const rows = await sql.rows<[string, Buffer, string]>(
         'SELECT owner, kind, total FROM lists FORCE INDEX (PRIMARY) ' +
           `WHERE owner IN (${ids.join()}) AND CONCAT(kind) IN (?) AND total > 0`,
         [this.kinds],

@@ -12,8 +12,6 @@ import type { AppIds } from '../../store/ids/app-ids.js';
 import { itemsOf } from '../../store/ids/text.js';
 import { MAX_ID } from '../../store/lists/list.js';
 import type { Sql, SqlPool } from '../../store/sql/pool.js';
-import type { PostCache } from '../posts/post-cache.js';
-import type { Status } from '../posts/post.js';
 import { mustBeShown, readAccount } from '../visibility/accounts.js';
 import { collapse } from '../visibility/collapse.js';
 import { readHome } from '../visibility/home.js';
@@ -29,6 +27,11 @@ import {
   type TimelineEntry,
 } from './seek.js';
 import { SELECTIONS, type TimelineRef } from './selections.js';
+
+/** Loads posts, and leaves out those that are gone or not for the viewer. */
+interface Loader<S> {
+  statuses(ids: readonly bigint[], viewer: Viewer): Promise<S[]>;
+}
 
 /** A home that is still short after this many reads may be full of a withheld author's posts. */
 const PLAIN_READS = 3;
@@ -58,7 +61,7 @@ async function readUntil<T>(
 
 /**
  * The first step of a read, its ids: from the cache, and below its window from SQL.
- * `PostCache.statuses` then loads and filters them, and the caller renders.
+ * A `Loader` then loads and filters them, and the caller renders.
  */
 export class Timelines {
   private readonly queries = new Coalescer<TimelinePosts>();
@@ -67,7 +70,6 @@ export class Timelines {
     private readonly pool: SqlPool,
     private readonly trust: Trust,
     private readonly merges: Merges,
-    private readonly posts: PostCache,
     private readonly sight: Sight,
     private readonly ids: AppIds,
   ) {}
@@ -87,7 +89,12 @@ export class Timelines {
   }
 
   /** Reads on past posts whose deletion is still on its way, so that the page is full. */
-  async statuses(timeline: TimelineRef, asked: TimelineQuery, viewer: Viewer): Promise<Status[]> {
+  async statuses<S>(
+    timeline: TimelineRef,
+    asked: TimelineQuery,
+    viewer: Viewer,
+    from: Loader<S>,
+  ): Promise<S[]> {
     const { type } = timeline;
     const query = await this.complete(timeline, asked);
     const reader = type === 'home' || type === 'mentions' ? viewer.asRecipient : viewer;
@@ -95,7 +102,7 @@ export class Timelines {
       const ids = idsOf(
         await this.read(timeline, rest, viewer, type === 'home' && reads >= PLAIN_READS),
       );
-      return [ids, await this.posts.statuses(ids.slice(0, query.count), reader)];
+      return [ids, await from.statuses(ids.slice(0, query.count), reader)];
     });
   }
 

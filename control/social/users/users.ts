@@ -48,6 +48,44 @@ export async function readIdsByName(
   return screenNames.map((name) => holders.get(nameKey(name))?.id);
 }
 
+export async function readUsers(sql: Sql, wanted: readonly bigint[]): Promise<Map<bigint, User>> {
+  const users = new Map<bigint, User>();
+  for (const id of wanted) {
+    users.set(id, {
+      id,
+      screenName: null,
+      name: null,
+      protected: false,
+      followers: 0,
+      friends: 0,
+      statuses: 0,
+    });
+  }
+  if (users.size === 0) return users;
+  const ids = [...users.keys()].join();
+  type Row = [id: string, kind: Buffer | null, size: string | null, ...(string | null)[]];
+  const rows = await sql.rows<Row>(
+    `SELECT id, NULL, protected, screen_name, name, data FROM users WHERE id IN (${ids}) UNION ALL ` +
+      `SELECT id, NULL, NULL, NULL, NULL, NULL FROM withheld_accounts WHERE id IN (${ids}) UNION ALL ` +
+      `SELECT owner, kind, total, NULL, NULL, NULL FROM lists WHERE owner IN (${ids}) AND kind IN (?)`,
+    [Object.keys(COUNTED)],
+  );
+  for (const [id, kind, size, screenName, name, data] of rows) {
+    const user = users.get(BigInt(id)) as User;
+    const counted = kind && COUNTED[kind.toString()];
+    if (size === null) user.withheld = true;
+    else if (counted) user[counted] = Number(size);
+    else
+      Object.assign(user, {
+        screenName,
+        name,
+        protected: Number(size) === 1,
+        data: data ?? undefined,
+      });
+  }
+  return users;
+}
+
 /** Every id is a user: one that was never seen has no name and empty lists. */
 export class Users {
   private readonly reads = new Batcher<readonly bigint[], User[]>(
@@ -61,7 +99,11 @@ export class Users {
     },
   );
 
-  constructor(private readonly sql: Sql) {}
+  constructor(
+    private readonly sql: Sql,
+    /** In order; undefined for a name that nobody has. */
+    readonly idsByName: (screenNames: readonly string[]) => Promise<(bigint | undefined)[]>,
+  ) {}
 
   async load(ids: readonly bigint[]): Promise<User[]> {
     const some = Array.from(slices(ids, IDS_PER_STATEMENT), (slice) => this.reads.add(slice));
@@ -79,46 +121,10 @@ export class Users {
     return users;
   }
 
-  idsByName(screenNames: readonly string[]): Promise<(bigint | undefined)[]> {
-    return readIdsByName(this.sql, screenNames);
-  }
-
   nameHolders = (screenNames: readonly string[]) => readNameHolders(this.sql, screenNames);
 
   private async readAll(requests: (readonly bigint[])[]): Promise<User[][]> {
-    const users = new Map<bigint, User>();
-    for (const id of requests.flat()) {
-      users.set(id, {
-        id,
-        screenName: null,
-        name: null,
-        protected: false,
-        followers: 0,
-        friends: 0,
-        statuses: 0,
-      });
-    }
-    const ids = [...users.keys()].join();
-    type Row = [id: string, kind: Buffer | null, size: string | null, ...(string | null)[]];
-    const rows = await this.sql.rows<Row>(
-      `SELECT id, NULL, protected, screen_name, name, data FROM users WHERE id IN (${ids}) UNION ALL ` +
-        `SELECT id, NULL, NULL, NULL, NULL, NULL FROM withheld_accounts WHERE id IN (${ids}) UNION ALL ` +
-        `SELECT owner, kind, total, NULL, NULL, NULL FROM lists WHERE owner IN (${ids}) AND kind IN (?)`,
-      [Object.keys(COUNTED)],
-    );
-    for (const [id, kind, size, screenName, name, data] of rows) {
-      const user = users.get(BigInt(id)) as User;
-      const counted = kind && COUNTED[kind.toString()];
-      if (size === null) user.withheld = true;
-      else if (counted) user[counted] = Number(size);
-      else
-        Object.assign(user, {
-          screenName,
-          name,
-          protected: Number(size) === 1,
-          data: data ?? undefined,
-        });
-    }
+    const users = await readUsers(this.sql, requests.flat());
     return requests.map((request) => request.map((id) => users.get(id) as User));
   }
 }

@@ -10,12 +10,12 @@ import { HIDING_KINDS, readHidden } from './home.js';
 
 const TTL_SECONDS = 3 * 86_400;
 /** SK_MAX_HIDDEN in native/sk_timeline.h. A value with more says only that it is crowded. */
-const MOST_HIDDEN = 4096;
+export const MOST_HIDDEN = 4096;
 
 export const blockersKey = (owner: bigint): CacheKey => ({ kind: InnerKind.blockers, owner });
 
 /** They are among the viewer's bars. If those are too many to sift, it gives a crowd of them. */
-async function readBlockers(sql: Sql, viewer: bigint): Promise<BigUint64Array> {
+export async function readBlockers(sql: Sql, viewer: bigint): Promise<BigUint64Array> {
   const bars = await sql.rows<[string, unknown]>(
     `SELECT bar.id, ${blocksSql('bar.id', 'bar.owner')} AS blocks FROM entries bar FORCE INDEX (by_id) ` +
       `WHERE bar.owner = ${viewer} AND bar.kind = '${Kind.bars}' ORDER BY bar.id LIMIT ${MOST_HIDDEN + 1}`,

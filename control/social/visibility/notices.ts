@@ -9,17 +9,20 @@ export const subjectStandsSql = (row: string): string =>
   `AND (${row}.type <> 'mention' OR FIND_IN_SET(${row}.owner, p.mentions) > 0) ` +
   `FROM posts p WHERE p.id = ${row}.subject) IS TRUE)`;
 
-/** It asks only the owner's own lists, which stay as they are while the owner is suspended. */
-export function actorIsHeardSql(row: string): string {
-  const [owner, actor] = [`${row}.owner`, `${row}.actor`];
-  return (
-    `(${shownAccountsSql(actor)} AND ${holdsSql(Kind.bars, owner, actor)} IS NULL ` +
-    `AND ${holdsSql(Kind.mutes, owner, actor)} IS NULL ` +
-    `AND (${row}.type NOT IN ('mention', 'reply') OR ${protectedSql(actor)} IS NOT TRUE ` +
-    `OR ${holdsSql(Kind.friends, owner, actor)} IS NOT NULL ` +
-    `OR (SELECT p.closed_in FROM posts p WHERE p.id = ${row}.subject) IS NOT NULL))`
-  );
-}
+// These ask only the owner's own lists, which stay as they are while the owner is suspended.
+
+export const actorIsNotHiddenSql = (row: string): string =>
+  `${holdsSql(Kind.bars, `${row}.owner`, `${row}.actor`)} IS NULL ` +
+  `AND ${holdsSql(Kind.mutes, `${row}.owner`, `${row}.actor`)} IS NULL`;
+
+/** Whether it would be shown even if its actor were protected. */
+export const outlastsProtectionSql = (row: string): string =>
+  `(${row}.type NOT IN ('mention', 'reply') OR ${holdsSql(Kind.friends, `${row}.owner`, `${row}.actor`)} IS NOT NULL ` +
+  `OR (SELECT p.closed_in FROM posts p WHERE p.id = ${row}.subject) IS NOT NULL)`;
+
+export const actorIsHeardSql = (row: string): string =>
+  `(${shownAccountsSql(`${row}.actor`)} AND ${actorIsNotHiddenSql(row)} ` +
+  `AND (${protectedSql(`${row}.actor`)} IS NOT TRUE OR ${outlastsProtectionSql(row)}))`;
 
 const erasedSql = (id: string): string =>
   `(SELECT w.state FROM withheld_accounts w WHERE w.id = ${id}) IN ('erasing', 'erased')`;

@@ -20,6 +20,12 @@ import {
 import { postOfClosedChannel } from './posts.js';
 import type { Viewer } from './viewer.js';
 
+/** Each ascending. */
+export interface Followed {
+  users: BigUint64Array;
+  channels: BigUint64Array;
+}
+
 const authorsOf = ({ post, original = post }: Status): bigint[] => [post.author, original.author];
 
 /** The cached value, for a merge, and its users. Undefined if they are too many for the cache. */
@@ -30,8 +36,8 @@ async function usersIn(cached: Cached, key: CacheKey) {
 }
 
 /**
- * Judges reads by the rule of barriers.ts. The cache answers for open accounts, and SQL for the
- * rest. Ask after loading what is to be shown: what was written once access had closed is then refused.
+ * Judges reads by the rule of barriers.ts. The cache answers, and SQL for a viewer whose sets are too
+ * large for it. Ask after loading what is to be shown: what was written once access had closed is then refused.
  */
 export class Sight {
   private readonly blockers: Cached;
@@ -41,6 +47,8 @@ export class Sight {
     private readonly sql: Sql,
     private readonly profiles: ProfileCache,
     cache: Cache,
+    /** From the cache. Undefined where it cannot tell. */
+    private readonly followedBy: (user: bigint) => Promise<Followed | undefined>,
   ) {
     this.blockers = cache.of(blockersSource, blockersSettling);
     this.hidden = cache.of(hiddenSource, hiddenSettling);
@@ -62,7 +70,7 @@ export class Sight {
   }
 
   /** The filter of every read of whole posts. */
-  async visible(viewer: Viewer, statuses: readonly Status[]): Promise<Status[]> {
+  async visible<S extends Status>(viewer: Viewer, statuses: readonly S[]): Promise<S[]> {
     const admitted = statuses.filter(({ post }) => viewer.mayRead('setting', post.author));
     const refusalOf = await this.judge(viewer, admitted);
     return admitted.filter((status) => !refusalOf(status));
@@ -104,6 +112,8 @@ export class Sight {
 
   private async joinedAmong({ user, seesAll }: Viewer, channels: bigint[]): Promise<bigint[]> {
     if (user === undefined) return seesAll ? channels : [];
+    const followed = channels.length > 0 ? await this.followedBy(user) : undefined;
+    if (followed) return channels.filter((id) => followed.channels.includes(id));
     const positions = await readPositions(
       this.sql,
       channels.map((id) => membership(id, user)),
@@ -127,6 +137,10 @@ export class Sight {
       else if (closed.has(owner) && user === undefined) barriers.set(owner, Barrier.protected);
       else if (closed.has(owner) || !blockers) doubtful.push(owner);
     }
+    const followed =
+      blockers && doubtful.length > 0 ? await this.followedBy(user as bigint) : undefined;
+    for (const owner of followed ? doubtful.splice(0) : [])
+      if (!followed?.users.includes(owner)) barriers.set(owner, Barrier.protected);
     for (const ids of slices(doubtful, IDS_PER_STATEMENT)) {
       const rows = await this.sql.rows<[string, unknown]>(
         `SELECT CAST(o.id AS CHAR), ${barrierSql(viewer, 'o.id')} AS barrier ` +

@@ -17,6 +17,7 @@ import {
 } from '../../store/log/log.js';
 import type { Sql, SqlPool } from '../../store/sql/pool.js';
 import { Ledger, type Wants } from '../posts/ledger.js';
+import { tracesChanged } from '../posts/rows.js';
 import { saveLedger } from '../posts/store.js';
 import { wantsLedger, type Transaction, type Write } from './write.js';
 
@@ -46,7 +47,13 @@ function changeOf(
     version,
   ]);
   const lists = drafts.changed.map(({ change }) => change).concat(reposters, outboxes);
-  const change: Change = { lists };
+  const posts = ledger.added
+    .map(({ post }) => post)
+    .concat(
+      ledger.removed,
+      ledger.revisions.flatMap(({ before, after }) => [before, after]),
+    );
+  const change: Change = { lists, ...tracesChanged(posts) };
   if (imported) {
     // No reaction hides or shows another notification.
     const edges = drafts.facts.filter(isEdgeFact).filter(([, , , reaction]) => !reaction);

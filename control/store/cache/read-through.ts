@@ -31,6 +31,7 @@ export class ReadThrough {
   }
 
   async get(keys: readonly CacheKey[]): Promise<Value[]> {
+    if (keys.length === 0) return [];
     const view = await this.trust.current();
     const replicas = keys.map((key) => slotsOf(view, this.links, key));
     await look(replicas.flat());

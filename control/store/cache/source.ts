@@ -9,16 +9,32 @@ export interface Source {
   ttlSeconds?: number;
   /** Whether others append to a value, and to its placeholder while it is being filled. */
   appendable?: boolean;
+  /** Whether nginx keeps the values for as long as no journal names them. */
+  journaled?: boolean;
   /** Undefined unless the bytes are a valid value for the key. */
   versionOf(key: CacheKey, bytes: Buffer): number | undefined;
-  /** Reads afresh. Undefined for a key that has no value. */
-  load(pool: SqlPool, keys: readonly CacheKey[]): Promise<(Buffer | undefined)[]>;
+  /** Reads afresh, but for what it takes over from `held`. Undefined for a key that has no value. */
+  load(
+    pool: SqlPool,
+    keys: readonly CacheKey[],
+    held?: readonly (Held | undefined)[],
+  ): Promise<(Buffer | undefined)[]>;
+}
+
+/** A valid value that is only `partly` outdated, and the version that it is to have. */
+export interface Held {
+  bytes: Buffer;
+  version: number;
 }
 
 /** A value is stale unless it was read at this version or later. */
 export interface Outdated {
   key: CacheKey;
   version: number;
+  /** The part that never changes but by another kind of entry still holds. */
+  partly?: boolean;
+  /** As `Settling.drops`, for this value alone. */
+  drops?: boolean;
   /** Brings a valid value of an earlier version up to this one with no query, if it can. */
   patch?: (bytes: Buffer, version: number) => Buffer | undefined;
 }

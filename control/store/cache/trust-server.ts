@@ -18,16 +18,17 @@ type OnSample = (part: string) => void;
 interface Sources {
   trust: Trust;
   provider?: Provider;
+  cards: { layout: number };
   settings: Pick<Settings, 'ids' | 'reads' | 'cache' | 'auth'>;
   log: Logger;
 }
 
 /** As native/sk_cluster.h describes it. */
-async function stateText({ trust, settings }: Sources): Promise<string> {
+async function stateText({ trust, cards, settings }: Sources): Promise<string> {
   const { state, cluster, queue } = await trust.refresh();
   return [
     `skein 3 ${state.leaseMs} ${queue.watermark}`,
-    // A module that knows only numbers cannot read past this, and so hands every page over.
+    `cards ${cards.layout}`,
     ...(settings.ids === 'text' ? ['ids text'] : []),
     `reads ${settings.reads}`,
     `stale ${settings.cache.maxStaleSeconds}`,

@@ -1,9 +1,10 @@
 import { slices } from '../../base/concurrency/batcher.js';
 import type { CacheKey } from '../../base/addon.js';
 import type { SqlPool } from '../sql/pool.js';
+import { announce } from './journal.js';
 import type { Links } from './memcached/link.js';
 import { drop, isPlaceholder, look, orThrow, slotsOf, swap, type Slot } from './slots.js';
-import type { Outdated, Rewritten, Source } from './source.js';
+import type { Held, Outdated, Rewritten, Source } from './source.js';
 import type { View } from './view.js';
 
 type Target = Slot & Outdated;
@@ -24,19 +25,29 @@ export class WriteThrough {
   async settle(view: View, outdated: readonly Outdated[], drops = false): Promise<Rewritten[]> {
     const stale: Target[] = [];
     for (const slice of slices(outdated, KEYS_PER_LOOK)) {
-      const targets = slice.flatMap(({ key, version, patch }) =>
+      const targets = slice.flatMap(({ key, version, partly, drops: alone = drops, patch }) =>
         slotsOf(view, this.links, key).map(({ link, name }) => ({
           link,
           name,
           key,
           version,
+          partly,
+          drops: alone,
           patch,
         })),
       );
       stale.push(...(await this.findStale(targets)));
       await orThrow(drop(stale.splice(MOST_REWRITES)));
     }
-    return stale.length > 0 ? this.rewrite(stale, drops) : [];
+    const rewritten = stale.length > 0 ? await this.rewrite(stale) : [];
+    // Also those that were absent or fresh: nginx may have kept an earlier value.
+    if (this.source.journaled)
+      await announce(
+        view,
+        this.links,
+        outdated.map(({ key }) => key),
+      );
+    return rewritten;
   }
 
   /** Moves each value's CAS, unless someone else does so first. Throws as `settle` does. */
@@ -66,11 +77,21 @@ export class WriteThrough {
     return version === undefined ? undefined : patch?.(found?.value as Buffer, version);
   }
 
-  private async rewrite(stale: Target[], drops: boolean): Promise<Rewritten[]> {
+  private held({ key, found, partly, version }: Target): Held | undefined {
+    const isValid = partly && found && this.source.versionOf(key, found.value) !== undefined;
+    return isValid ? { bytes: found.value, version } : undefined;
+  }
+
+  private async rewrite(stale: Target[]): Promise<Rewritten[]> {
     const patches = stale.map((target) => this.patched(target));
-    const keys = [...new Set(stale.filter((_, index) => !patches[index]).map(({ key }) => key))];
+    const unpatched = new Map(
+      stale
+        .filter(({ drops }, index) => !patches[index] && !drops)
+        .map((target) => [target.key, this.held(target)]),
+    );
+    const [keys, held] = [[...unpatched.keys()], [...unpatched.values()]];
     const loaded =
-      keys.length > 0 && !drops ? await this.source.load(this.pool, keys).catch(() => []) : [];
+      keys.length > 0 ? await this.source.load(this.pool, keys, held).catch(() => []) : [];
     const values = new Map(keys.map((key, index) => [key, loaded[index]]));
 
     const stores = new Map<Target, Buffer>();

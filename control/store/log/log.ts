@@ -55,6 +55,11 @@ export interface Change {
   notified?: GroupName[];
   /** The users whose profiles changed. */
   profiles?: string[];
+  /** The users whose notifications have changed in any way. */
+  renoticed?: string[];
+  /** The posts whose counts of replies have changed, and the users whose mentions have. */
+  replied?: string[];
+  mentioned?: string[];
   /** Posts that may be cached no longer. */
   hiddenPosts?: string[];
   /** An account that is suspended or erased as of this entry. */

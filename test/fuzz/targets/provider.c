@@ -126,8 +126,8 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         assert(provider->key_count <= SK_PROVIDER_MAX_KEYS);
         assert(strlen(provider->issuer) - 1 < SK_PROVIDER_TEXT_MAX);
         assert(!sk_provider_stands(provider, text, size));
-        assert(sk_provider_stands(provider, text,
-                                  (size_t) (line_end - data) + 1));
+        assert(
+            sk_provider_stands(provider, text, (size_t) (line_end - data) + 1));
         sk_provider_free(provider);
         return 0;
     }
@@ -169,8 +169,8 @@ make_seeds(void)
         fuzz_seed(text, len);
         fuzz_seed(token, token_len);
 
-        assert(sk_token_admit(&claims, token, token_len,
-                              the_signer()->provider));
+        assert(
+            sk_token_admit(&claims, token, token_len, the_signer()->provider));
         assert(sk_scan_is(sk_scan_of(claims.subject, claims.subject_len),
                           i == 0 ? "12" : subject));
     }

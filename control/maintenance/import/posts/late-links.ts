@@ -2,6 +2,7 @@
 // plain post. A later run over its row links it.
 import { appendToLog, lockLog } from '../../../store/log/log.js';
 import { slices } from '../../../base/concurrency/batcher.js';
+import { tracesChanged } from '../../../social/posts/rows.js';
 import { applyWrites } from '../../../social/writes/commit.js';
 import type { Write } from '../../../social/writes/write.js';
 import { sourceOf } from '../../../social/channels/names.js';
@@ -106,8 +107,12 @@ function commitLinks(pool: SqlPool, pullAbove: number, rows: readonly PostRow[])
     const links = await saveLinks(sql, (await findLinks(sql, rows)).filter(isAllowed));
     if (links.length === 0) return { linked: 0, seq: head.seq };
     await applyWrites(sql, [rebuildTimelines(links.map(({ reply }) => reply))], { pullAbove });
+    const linked = await readPosts(
+      sql,
+      links.map(({ reply }) => reply.id),
+    );
     const hiddenPosts = links.map(({ reply }) => String(reply.id));
-    const { seq } = await appendToLog(sql, { lists: [], hiddenPosts });
+    const { seq } = await appendToLog(sql, { lists: [], hiddenPosts, ...tracesChanged(linked) });
     return { linked: links.length, seq };
   });
 }

@@ -10,8 +10,8 @@ import { FORGOTTEN, members, type CacheState } from './state.js';
 import type { Trust } from '../trust.js';
 import type { View } from '../view.js';
 
-/** Posts and profiles. Every other value holds only ids and hashes. */
-const TEXT_KEY = /^sk1:[0-9a-f]{16}:([SU]):(\d{1,19})$/;
+/** Posts and profiles, and their cards. Every other value holds only ids and hashes. */
+const TEXT_KEY = /^sk1:[0-9a-f]{16}:([SU]|C[pu]):(\d{1,19})$/;
 const POLL_MS = 50;
 
 /** Whether a node has the same keys under both texts of `describeCluster`. */

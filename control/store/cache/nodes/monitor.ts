@@ -1,5 +1,6 @@
 import type { Logger } from 'pino';
 import type { Cluster } from './cluster.js';
+import { tendJournal } from '../journal.js';
 import type { Leaps } from '../leaps.js';
 import { LinkError, type Link, type Links } from '../memcached/link.js';
 import type { NodeMarks } from './marks.js';
@@ -66,8 +67,9 @@ export class Monitor {
   private async checkNode(view: View, node: CacheNode): Promise<void> {
     const health = this.healthOf(node);
     try {
-      if (node.status === 'in') await this.compareLogMark(view, node, health);
-      else await this.bringBack(node, health);
+      if (node.status === 'in') {
+        await Promise.all([this.compareLogMark(view, node, health), tendJournal(this.links, node)]);
+      } else await this.bringBack(node, health);
       health.failures = 0;
     } catch (error) {
       if (!(error instanceof LinkError)) throw error;

@@ -27,6 +27,7 @@ import { providerKeys } from './015-provider-keys.js';
 import { edits, fillMentionNames } from './016-edits.js';
 import { changeFeed } from './017-change-feed.js';
 import { owedIdLists } from './018-owed-id-lists.js';
+import { repostsByAuthor } from './019-reposts-by-author.js';
 import { fillPiece } from './fills.js';
 import { SqlPool, type Sql } from '../pool.js';
 
@@ -52,6 +53,7 @@ export const MIGRATIONS: readonly Step[][] = [
   edits,
   changeFeed,
   owedIdLists,
+  repostsByAuthor,
 ];
 
 export const SCHEMA_VERSION = MIGRATIONS.length;

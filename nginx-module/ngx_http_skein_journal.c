@@ -1,0 +1,114 @@
+#include "ngx_http_skein_journal.h"
+
+#define AT_EPOCH   8
+#define AT_CUT     16
+#define AT_ENTRIES 24
+
+static bool
+ngx_http_skein_journal_open(ngx_http_skein_value_t *value, const sk_key_t *key)
+{
+    static const u_char format[8] = {1, 'J'};
+
+    return value->bytes.len >= AT_ENTRIES && value->bytes.len % 8 == 0
+           && ngx_memcmp(value->bytes.data, format, sizeof(format)) == 0;
+}
+
+/* The view is the voucher, which stays the same until there is a gap. */
+static void
+ngx_http_skein_journal_arrived(ngx_http_skein_value_t *value,
+                               ngx_http_skein_link_t  *link,
+                               ngx_http_skein_local_t *local)
+{
+    const u_char *bytes = value->bytes.data;
+    uint64_t      epoch = sk_load64(bytes + AT_EPOCH);
+    uint64_t      cut = sk_load64(bytes + AT_CUT);
+    uint64_t      n = (value->bytes.len - AT_ENTRIES) / 8;
+    uint64_t      i = link->journal.end - cut;
+
+    if (link->journal.voucher == 0 || link->journal.epoch != epoch || i > n) {
+        link->journal.voucher = value->serial;
+        link->journal.epoch = epoch;
+        i = n;
+    }
+
+    for (; i < n; i++) {
+        ngx_http_skein_local_doubt(local,
+                                   sk_load64(bytes + AT_ENTRIES + i * 8));
+    }
+
+    link->journal.end = cut + n;
+    value->view[0] = link->journal.voucher;
+}
+
+static const ngx_http_skein_format_t ngx_http_skein_journal_format = {
+    .view_size = sizeof(uint64_t),
+    .open = ngx_http_skein_journal_open,
+    .arrived = ngx_http_skein_journal_arrived};
+
+bool
+ngx_http_skein_journals_ask(ngx_http_skein_journals_t *journals,
+                            ngx_http_skein_fetch_t    *fetch)
+{
+    static const sk_key_t key = {SK_KIND_JOURNAL, 2, 0, SK_HEAD};
+
+    bool                    asked = false;
+    unsigned                node;
+    ngx_http_skein_slot_t **slot;
+    ngx_http_skein_link_t  *link;
+    const sk_cluster_t     *ring = fetch->cluster->ring;
+    ngx_pool_t             *pool = fetch->request->pool;
+
+    if (journals->slots == NULL) {
+        journals->slots = ngx_pcalloc(pool, ring->node_count * sizeof(*slot));
+        fetch->vouchers =
+            ngx_pcalloc(pool, ring->node_count * sizeof(uint64_t));
+    }
+
+    if (journals->slots == NULL || fetch->vouchers == NULL) {
+        return false;
+    }
+
+    journals->asked_after = fetch->cache->local.serials;
+
+    for (node = 0; node < ring->node_count; node++) {
+        link = fetch->cluster->links[node];
+        slot = &journals->slots[node];
+
+        if (link == NULL || !(ring->nodes[node].pools & SK_POOL_TIMELINES)) {
+            continue;
+        }
+
+        if (*slot == NULL) {
+            *slot = ngx_http_skein_fetch_add(fetch, &key,
+                                             &ngx_http_skein_journal_format);
+            if (*slot == NULL) {
+                return false;
+            }
+        }
+
+        ngx_http_skein_fetch_reset(*slot);
+
+        if (!link->down
+            && ngx_http_skein_fetch_ask_at(
+                   *slot, &(sk_place_t){node, ring->nodes[node].generation})
+                   == NGX_OK)
+        {
+            asked = true;
+        }
+    }
+
+    return asked;
+}
+
+void
+ngx_http_skein_journals_vouch(const ngx_http_skein_journals_t *journals,
+                              ngx_http_skein_fetch_t          *fetch)
+{
+    unsigned               node;
+    ngx_http_skein_slot_t *slot;
+
+    for (node = 0; node < fetch->cluster->ring->node_count; node++) {
+        slot = journals->slots[node];
+        fetch->vouchers[node] = slot && slot->value ? slot->value->view[0] : 0;
+    }
+}
