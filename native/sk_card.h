@@ -29,8 +29,7 @@
 #define SK_CARD_PROTECTED 2  /* a user, or a closed channel */
 #define SK_CARD_CROWDED   4  /* a viewer's sets are too large, and left out */
 #define SK_CARD_REACTIONS 8  /* a post shows further kinds of reaction */
-#define SK_CARD_MARKED    16 /* somebody has reacted to the post or reposted it \
-                              */
+#define SK_CARD_MARKED    16 /* a post has reactions or reposts */
 
 /*
  * A post. A repost repeats its original's text after that author's name, so it
@@ -74,8 +73,7 @@ enum { SK_VIEWER_POSTS, SK_VIEWER_MARKS, SK_VIEWER_BLOCKERS, SK_VIEWER_KINDS };
 
 #define SK_MARK_REPOST  1
 #define SK_MARK_LIKE    2
-#define SK_MARK_FURTHER 4 /* and the bits above it, in the order of the kinds  \
-                           */
+#define SK_MARK_FURTHER 4 /* and those above it, in the kinds' order */
 
 /* A viewer's circle, each part as ascending u64. */
 enum { SK_CIRCLE_USERS, SK_CIRCLE_CHANNELS };

@@ -48,6 +48,11 @@ const ngx_http_skein_format_t ngx_http_skein_block_format = {
     .view_size = sizeof(ngx_http_skein_view_t),
     .open = ngx_http_skein_block_open};
 
+const ngx_http_skein_format_t ngx_http_skein_head_format = {
+    .view_size = sizeof(ngx_http_skein_view_t),
+    .open = ngx_http_skein_block_open,
+    .journaled = true};
+
 static ngx_http_skein_view_t *
 ngx_http_skein_view_of(const sk_run_t *run)
 {

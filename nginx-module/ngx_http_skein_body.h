@@ -9,9 +9,10 @@
 #include "ngx_http_skein_fetch.h"
 #include "sk_page.h"
 
+extern const ngx_http_skein_format_t ngx_http_skein_head_format;
 extern const ngx_http_skein_format_t ngx_http_skein_block_format;
 
-/* Of a value read with that format. */
+/* Of a value read with either format. */
 static ngx_inline const sk_block_t *
 ngx_http_skein_block_of(const ngx_http_skein_value_t *value)
 {

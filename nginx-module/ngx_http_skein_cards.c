@@ -99,7 +99,7 @@ static ngx_int_t
 ngx_http_skein_cards_get_posts(ngx_http_skein_cards_t *cards)
 {
     bool                   is_new = false;
-    uint64_t               latest = cards->journals.asked_after;
+    uint64_t               latest = cards->fetch->fresh_after;
     ngx_http_skein_item_t *item = cards->query.items;
     ngx_uint_t             left;
     const char            *kind = cards->query.of == NGX_HTTP_SKEIN_NAMES
@@ -126,9 +126,11 @@ ngx_http_skein_cards_get_posts(ngx_http_skein_cards_t *cards)
     cards->has_posts = 1;
 
     /* Such a post may hold what was written after the journals were read. */
-    return ngx_http_skein_cards_step(
-        cards,
-        !is_new || ngx_http_skein_journals_ask(&cards->journals, cards->fetch));
+    if (is_new) {
+        ngx_http_skein_fetch_renew(cards->fetch);
+    }
+
+    return NGX_OK;
 }
 
 static bool
@@ -324,7 +326,6 @@ ngx_http_skein_cards_go_on(ngx_http_skein_cards_t *cards)
     sk_status_t         shown[SK_MERGE_MAX_COUNT];
     ngx_http_request_t *r = cards->fetch->request;
 
-    ngx_http_skein_journals_vouch(&cards->journals, cards->fetch);
     rc = ngx_http_skein_cards_gather(cards, shown, &n);
 
     if (rc == NGX_DECLINED) {
@@ -354,7 +355,7 @@ ngx_http_skein_cards_start(ngx_http_skein_fetch_t             *fetch,
     cards->layout = fetch->cache->trust.policy.layout;
 
     return cards->layout != 0
-                   && ngx_http_skein_journals_ask(&cards->journals, fetch)
+                   && ngx_http_skein_fetch_journals(fetch, SK_POOL_TIMELINES)
                ? cards
                : NULL;
 }

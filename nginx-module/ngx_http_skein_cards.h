@@ -16,7 +16,6 @@
 
 #include "ngx_http_skein_answer.h"
 #include "ngx_http_skein_auth.h"
-#include "ngx_http_skein_journal.h"
 #include "sk_card.h"
 
 typedef struct ngx_http_skein_cards_s ngx_http_skein_cards_t;
@@ -69,7 +68,6 @@ typedef struct {
 struct ngx_http_skein_cards_s {
     ngx_http_skein_cards_query_t query;
     ngx_http_skein_fetch_t      *fetch;
-    ngx_http_skein_journals_t    journals;
     ngx_uint_t              count; /* the items that are asked for so far */
     ngx_http_skein_slot_t  *seed;
     ngx_http_skein_slot_t  *viewer;

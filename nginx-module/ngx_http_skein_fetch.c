@@ -1,5 +1,7 @@
 #include "ngx_http_skein_fetch.h"
 
+#include "ngx_http_skein_journal.h"
+
 /* Neighbouring requests take the same replica, so that they can share gets. */
 #define FETCHES_PER_TURN 16
 
@@ -148,7 +150,7 @@ ngx_http_skein_fetch_answered(ngx_http_skein_link_t *link,
         } else if (value != NULL) {
             value->owners++;
             slot->value = value;
-            slot->fetch->transferred = 1;
+            slot->fetch->transferred |= slot->format->arrived == NULL;
         }
 
         if (slot->value != NULL && slot->value->voucher < slot->voucher) {
@@ -200,37 +202,46 @@ ngx_http_skein_slot_choose(ngx_http_skein_slot_t *slot,
     return chosen;
 }
 
-ngx_int_t
-ngx_http_skein_fetch_ask_at(ngx_http_skein_slot_t *slot,
-                            const sk_place_t      *place)
+static ngx_http_skein_value_t *
+ngx_http_skein_slot_kept(ngx_http_skein_slot_t *slot, const sk_place_t *place,
+                         uint64_t *hash)
 {
-    sk_command_t            command;
     ngx_http_skein_value_t *kept;
     ngx_http_skein_fetch_t *fetch = slot->fetch;
-    ngx_http_skein_link_t  *link = fetch->cluster->links[place->node];
     ngx_http_skein_local_t *local = &fetch->cache->local;
-    ngx_http_skein_name_t   name = {&slot->key, place->generation, 0};
 
-    name.hash = ngx_http_skein_local_hash(local, sk_key_hash(&slot->key));
-    kept = ngx_http_skein_local_find(local, &name);
-
-    if (kept != NULL && kept->connection != link->serial) {
-        kept = NULL;
-    }
-
-    if (slot->format->journaled) {
-        slot->voucher = fetch->vouchers ? fetch->vouchers[place->node] : 0;
-    }
-
+    *hash = ngx_http_skein_local_hash(local, sk_key_hash(&slot->key));
     slot->generation = place->generation;
+    slot->node = place->node;
+
+    kept = ngx_http_skein_local_find(
+        local, &(ngx_http_skein_name_t){&slot->key, place->generation, *hash});
+
+    return kept != NULL
+                   && kept->connection
+                          == fetch->cluster->links[slot->node]->serial
+               ? kept
+               : NULL;
+}
+
+/* Takes the kept value, and unless it is vouched for, sends for a check. */
+static ngx_int_t
+ngx_http_skein_slot_take(ngx_http_skein_slot_t  *slot,
+                         ngx_http_skein_value_t *kept, uint64_t hash)
+{
+    sk_command_t            command;
+    ngx_http_skein_fetch_t *fetch = slot->fetch;
+
     slot->vouched = kept && slot->voucher && kept->voucher == slot->voucher;
 
     if (!slot->vouched) {
         command.type = kept != NULL ? SK_GET_CAS : SK_GET_VALUE;
         command.key_len =
-            sk_key_write(command.key, &slot->key, place->generation);
+            sk_key_write(command.key, &slot->key, slot->generation);
 
-        if (ngx_http_skein_slot_wait(slot, link, &command, name.hash) != NGX_OK)
+        if (ngx_http_skein_slot_wait(slot, fetch->cluster->links[slot->node],
+                                     &command, hash)
+            != NGX_OK)
         {
             return NGX_DECLINED;
         }
@@ -241,9 +252,140 @@ ngx_http_skein_fetch_ask_at(ngx_http_skein_slot_t *slot,
         slot->value = kept;
     }
 
-    fetch->nodes_used |= (uint64_t) 1 << place->node;
+    fetch->nodes_used |= (uint64_t) 1 << slot->node;
 
     return NGX_OK;
+}
+
+/* Gives the node's journal, read or on its way. NULL if it cannot be asked. */
+static ngx_http_skein_slot_t *
+ngx_http_skein_fetch_journal(ngx_http_skein_fetch_t *fetch, unsigned node)
+{
+    static const sk_key_t key = {SK_KIND_JOURNAL, 2, 0, SK_HEAD};
+
+    uint64_t                hash;
+    ngx_http_skein_slot_t  *slot;
+    ngx_http_skein_value_t *kept;
+    const sk_cluster_t     *ring = fetch->cluster->ring;
+
+    if (fetch->journals_asked >> node & 1) {
+        return fetch->journals[node];
+    }
+
+    if (fetch->journals == NULL) {
+        fetch->journals = ngx_palloc(
+            fetch->request->pool, ring->node_count * sizeof(*fetch->journals));
+    }
+
+    slot =
+        ngx_http_skein_fetch_add(fetch, &key, &ngx_http_skein_journal_format);
+    if (fetch->journals == NULL || slot == NULL) {
+        return NULL;
+    }
+
+    kept = ngx_http_skein_slot_kept(
+        slot, &(sk_place_t){node, ring->nodes[node].generation}, &hash);
+
+    if (ngx_http_skein_slot_take(slot, kept, hash) != NGX_OK) {
+        return NULL;
+    }
+
+    fetch->journals_asked |= (uint64_t) 1 << node;
+    fetch->journals[node] = slot;
+
+    return slot;
+}
+
+static ngx_int_t
+ngx_http_skein_slot_ask_node(ngx_http_skein_slot_t *slot,
+                             const sk_place_t      *place)
+{
+    uint64_t                hash;
+    ngx_http_skein_fetch_t *fetch = slot->fetch;
+    ngx_http_skein_slot_t  *journal = NULL;
+    ngx_http_skein_value_t *kept = ngx_http_skein_slot_kept(slot, place, &hash);
+
+    if (!slot->format->journaled || !fetch->has_journals) {
+        return ngx_http_skein_slot_take(slot, kept, hash);
+    }
+
+    /* A value that is fetched now needs no journal until it is asked again. */
+    slot->voucher = fetch->cluster->links[place->node]->journal.voucher;
+
+    if (kept != NULL) {
+        journal = ngx_http_skein_fetch_journal(fetch, place->node);
+
+        if (journal == NULL || !journal->pending) {
+            slot->voucher = ngx_http_skein_journal_voucher(
+                journal != NULL ? journal->value : NULL);
+        }
+    }
+
+    if (ngx_http_skein_slot_take(slot, kept, hash) != NGX_OK) {
+        return NGX_DECLINED;
+    }
+
+    if (slot->vouched && journal != NULL && journal->pending) {
+        slot->presumed = slot->pending = fetch->presumes = 1;
+    }
+
+    return NGX_OK;
+}
+
+/* Asks again for each presumed value that its journal has not borne out. */
+static void
+ngx_http_skein_fetch_review(ngx_http_skein_fetch_t *fetch)
+{
+    uint64_t               voucher;
+    ngx_http_skein_slot_t *slot;
+
+    fetch->presumes = 0;
+
+    for (slot = fetch->slots; slot != NULL; slot = slot->next) {
+        if (!slot->presumed) {
+            continue;
+        }
+
+        slot->presumed = slot->pending = 0;
+        voucher =
+            ngx_http_skein_journal_voucher(fetch->journals[slot->node]->value);
+
+        /* A journal reaches only the values that are still kept. */
+        if (voucher == 0 || slot->value->voucher != voucher
+            || slot->value->keeper == NULL)
+        {
+            ngx_http_skein_fetch_reset(slot);
+            ngx_http_skein_fetch_ask(slot);
+        }
+    }
+}
+
+bool
+ngx_http_skein_fetch_journals(ngx_http_skein_fetch_t *fetch, sk_pool_e pool)
+{
+    bool                   asked = false;
+    unsigned               node;
+    ngx_http_skein_link_t *link;
+
+    for (node = 0; node < fetch->cluster->ring->node_count; node++) {
+        link = fetch->cluster->links[node];
+
+        if (link != NULL && !link->down
+            && fetch->cluster->ring->nodes[node].pools & pool
+            && ngx_http_skein_fetch_journal(fetch, node) != NULL)
+        {
+            asked = true;
+        }
+    }
+
+    return asked;
+}
+
+void
+ngx_http_skein_fetch_renew(ngx_http_skein_fetch_t *fetch)
+{
+    fetch->journals_asked = 0;
+    fetch->fresh_after = fetch->cache->local.serials;
 }
 
 ngx_int_t
@@ -262,7 +404,7 @@ ngx_http_skein_fetch_ask(ngx_http_skein_slot_t *slot)
 
         slot->tried |= 1U << replica;
 
-    } while (ngx_http_skein_fetch_ask_at(slot, &places[replica]) != NGX_OK);
+    } while (ngx_http_skein_slot_ask_node(slot, &places[replica]) != NGX_OK);
 
     return NGX_OK;
 }
@@ -301,7 +443,8 @@ ngx_http_skein_fetch_doubt(ngx_http_skein_fetch_t       *fetch,
 
     for (slot = fetch->slots; slot != NULL; slot = slot->next) {
         if (slot->vouched && slot->voucher != current->serial
-            && slot->voucher != NGX_HTTP_SKEIN_LASTING)
+            && slot->voucher != NGX_HTTP_SKEIN_LASTING
+            && !slot->format->journaled)
         {
             ngx_http_skein_fetch_reset(slot);
             slot->voucher = current->serial;
@@ -316,7 +459,7 @@ ngx_http_skein_fetch_cancel(ngx_http_skein_fetch_t *fetch)
     ngx_http_skein_slot_t *slot;
 
     for (slot = fetch->slots; fetch->pending > 0; slot = slot->next) {
-        if (slot->pending) {
+        if (slot->pending && !slot->presumed) {
             ngx_http_skein_slot_leave(slot);
         }
     }
@@ -359,7 +502,14 @@ ngx_http_skein_fetch_done(ngx_event_t *ev)
 
     ngx_http_set_log_request(c->log, fetch->request);
 
-    fetch->handler(fetch);
+    if (fetch->presumes) {
+        ngx_http_skein_fetch_review(fetch);
+    }
+
+    if (fetch->pending == 0) {
+        fetch->handler(fetch);
+    }
+
     ngx_http_run_posted_requests(c);
 }
 
@@ -390,6 +540,8 @@ ngx_http_skein_fetch_start(ngx_http_skein_fetch_t *fetch, ngx_http_request_t *r,
     fetch->cluster = cache->trust.cluster;
     fetch->cluster->owners++;
     fetch->handler = handler;
+    fetch->has_journals = cache->trust.policy.layout != 0;
+    fetch->fresh_after = cache->local.serials;
     fetch->turn = cache->fetches++ / FETCHES_PER_TURN;
 
     fetch->done.handler = ngx_http_skein_fetch_done;

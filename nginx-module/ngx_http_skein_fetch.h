@@ -41,7 +41,7 @@ typedef struct {
     void (*arrived)(ngx_http_skein_value_t *value, ngx_http_skein_link_t *link,
                     ngx_http_skein_local_t *local);
 
-    /* The node's journal vouches for the values: see the fetch's `vouchers`. */
+    /* Each change is told to the node's journal (ngx_http_skein_journal.h). */
     bool journaled;
 } ngx_http_skein_format_t;
 
@@ -69,6 +69,10 @@ struct ngx_http_skein_slot_s {
     unsigned                       tried:SK_MAX_REPLICAS; /* a bit for each */
     unsigned                       pending:1;
     unsigned                       vouched:1;
+
+    /* Pending on the journal of this node, and not on a get of its own. */
+    unsigned presumed:1;
+    unsigned node:6;
 };
 
 /* Runs from the event loop, once every ask has its answer. */
@@ -80,8 +84,13 @@ struct ngx_http_skein_fetch_s {
     unsigned            stale:1;
     unsigned            transferred:1; /* some value was not kept locally */
 
-    /* By node, from a reading of its journal since the request came; or 0. */
-    uint64_t *vouchers;
+    /* No journal that the request goes by was read before this serial came. */
+    uint64_t fresh_after;
+
+    ngx_http_skein_slot_t **journals;       /* by node */
+    uint64_t                journals_asked; /* a bit for each node */
+    unsigned                has_journals:1;
+    unsigned                presumes:1;
 
     ngx_http_skein_cache_t   *cache;
     ngx_http_skein_cluster_t *cluster;
@@ -105,15 +114,19 @@ ngx_http_skein_fetch_add(ngx_http_skein_fetch_t *fetch, const sk_key_t *key,
                          const ngx_http_skein_format_t *format);
 
 /*
- * Asks a replica for an empty slot's value. If the handler finds it still empty
+ * Asks a replica for an empty slot's value. A journal that was read already may
+ * give it at once. If the handler finds it still empty
  * and needs it, ask again: another replica stands in for a link that failed.
  * NGX_DECLINED after a miss, or when no replica is left.
  */
 ngx_int_t ngx_http_skein_fetch_ask(ngx_http_skein_slot_t *slot);
 
-/* The same for a value that each node has for itself. */
-ngx_int_t ngx_http_skein_fetch_ask_at(ngx_http_skein_slot_t *slot,
-                                      const sk_place_t      *place);
+/* Sends early for the journals of a pool's nodes. False if none was asked. */
+bool
+ngx_http_skein_fetch_journals(ngx_http_skein_fetch_t *fetch, sk_pool_e pool);
+
+/* With nothing presumed: later asks give what is current as of now. */
+void ngx_http_skein_fetch_renew(ngx_http_skein_fetch_t *fetch);
 
 /* Drops the answer of a slot that is not pending, so it can be asked anew. */
 void ngx_http_skein_fetch_reset(ngx_http_skein_slot_t *slot);

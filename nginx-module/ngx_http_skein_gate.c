@@ -10,7 +10,9 @@ ngx_http_skein_blockers_open(ngx_http_skein_value_t *value, const sk_key_t *key)
 }
 
 static const ngx_http_skein_format_t ngx_http_skein_blockers_format = {
-    .view_size = sizeof(sk_timeline_t), .open = ngx_http_skein_blockers_open};
+    .view_size = sizeof(sk_timeline_t),
+    .open = ngx_http_skein_blockers_open,
+    .journaled = true};
 
 /* Gets one of the viewer's values, as it is after the guarded one was read. */
 static ngx_int_t
@@ -35,19 +37,32 @@ ngx_http_skein_gate_fetch(ngx_http_skein_gate_t         *gate,
         return NGX_AGAIN;
     }
 
-    if (witness->slot->value != NULL) {
-        if (guarded->value->serial <= witness->asked_after) {
-            return NGX_OK;
+    if (witness->slot->value != NULL
+        && guarded->value->serial <= witness->asked_after)
+    {
+        return NGX_OK;
+    }
+
+    /* The page is the newer, so it may hold what came after a block. */
+    if (guarded->value->serial > fetch->fresh_after) {
+        if (fetch->presumes) {
+            return NGX_AGAIN;
         }
 
-        /* The page is the newer, so it may hold what came after a block. */
+        ngx_http_skein_fetch_renew(fetch);
+    }
+
+    if (witness->slot->value != NULL) {
         ngx_http_skein_fetch_reset(witness->slot);
     }
 
-    witness->asked_after = fetch->cache->local.serials;
+    witness->asked_after = fetch->fresh_after;
 
-    return ngx_http_skein_fetch_ask(witness->slot) == NGX_OK ? NGX_AGAIN
-                                                             : NGX_DECLINED;
+    if (ngx_http_skein_fetch_ask(witness->slot) != NGX_OK) {
+        return NGX_DECLINED;
+    }
+
+    return witness->slot->pending ? NGX_AGAIN : NGX_OK;
 }
 
 static ngx_int_t
@@ -60,7 +75,6 @@ ngx_http_skein_gate_follows(ngx_http_skein_gate_t       *gate,
         return NGX_DECLINED;
     }
 
-    /* The page has no vouchers yet, so this card is checked by its CAS. */
     rc = ngx_http_skein_gate_fetch(gate, &gate->circle, guarded,
                                    SK_KIND_CIRCLE_CARD,
                                    &ngx_http_skein_card_format);

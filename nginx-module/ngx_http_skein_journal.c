@@ -40,75 +40,7 @@ ngx_http_skein_journal_arrived(ngx_http_skein_value_t *value,
     value->view[0] = link->journal.voucher;
 }
 
-static const ngx_http_skein_format_t ngx_http_skein_journal_format = {
+const ngx_http_skein_format_t ngx_http_skein_journal_format = {
     .view_size = sizeof(uint64_t),
     .open = ngx_http_skein_journal_open,
     .arrived = ngx_http_skein_journal_arrived};
-
-bool
-ngx_http_skein_journals_ask(ngx_http_skein_journals_t *journals,
-                            ngx_http_skein_fetch_t    *fetch)
-{
-    static const sk_key_t key = {SK_KIND_JOURNAL, 2, 0, SK_HEAD};
-
-    bool                    asked = false;
-    unsigned                node;
-    ngx_http_skein_slot_t **slot;
-    ngx_http_skein_link_t  *link;
-    const sk_cluster_t     *ring = fetch->cluster->ring;
-    ngx_pool_t             *pool = fetch->request->pool;
-
-    if (journals->slots == NULL) {
-        journals->slots = ngx_pcalloc(pool, ring->node_count * sizeof(*slot));
-        fetch->vouchers =
-            ngx_pcalloc(pool, ring->node_count * sizeof(uint64_t));
-    }
-
-    if (journals->slots == NULL || fetch->vouchers == NULL) {
-        return false;
-    }
-
-    journals->asked_after = fetch->cache->local.serials;
-
-    for (node = 0; node < ring->node_count; node++) {
-        link = fetch->cluster->links[node];
-        slot = &journals->slots[node];
-
-        if (link == NULL || !(ring->nodes[node].pools & SK_POOL_TIMELINES)) {
-            continue;
-        }
-
-        if (*slot == NULL) {
-            *slot = ngx_http_skein_fetch_add(fetch, &key,
-                                             &ngx_http_skein_journal_format);
-            if (*slot == NULL) {
-                return false;
-            }
-        }
-
-        ngx_http_skein_fetch_reset(*slot);
-
-        if (!link->down
-            && ngx_http_skein_fetch_ask_at(
-                   *slot, &(sk_place_t){node, ring->nodes[node].generation})
-                   == NGX_OK)
-        {
-            asked = true;
-        }
-    }
-
-    return asked;
-}
-
-void
-ngx_http_skein_journals_vouch(const ngx_http_skein_journals_t *journals,
-                              ngx_http_skein_fetch_t          *fetch)
-{
-    unsigned               node;
-    ngx_http_skein_slot_t *slot;
-
-    for (node = 0; node < fetch->cluster->ring->node_count; node++) {
-        slot = journals->slots[node];
-        fetch->vouchers[node] = slot && slot->value ? slot->value->view[0] : 0;
-    }
-}

@@ -195,9 +195,13 @@ ngx_http_skein_list_advance(ngx_http_skein_list_t *list, sk_page_t *page)
 {
     sk_seek_e outcome;
 
-    if (list->head->value == NULL) {
-        return ngx_http_skein_fetch_ask(list->head) == NGX_OK ? NGX_AGAIN
-                                                              : NGX_DECLINED;
+    if (list->head->value == NULL
+        && ngx_http_skein_fetch_ask(list->head) != NGX_OK) {
+        return NGX_DECLINED;
+    }
+
+    if (list->head->pending) {
+        return NGX_AGAIN;
     }
 
     if (ngx_http_skein_list_pass(list) == NGX_DECLINED
@@ -272,7 +276,7 @@ ngx_http_skein_list_serve(ngx_http_request_t *r, const sk_key_t *head,
     list->whole = whole;
     list->gate.caller = *caller;
     list->head = ngx_http_skein_fetch_add(&list->fetch, head,
-                                          &ngx_http_skein_block_format);
+                                          &ngx_http_skein_head_format);
 
     if (list->head == NULL || ngx_http_skein_fetch_ask(list->head) != NGX_OK
         || !ngx_http_skein_texts_confirm(caller->named, &list->fetch))

@@ -1,7 +1,7 @@
 /*
  * Values as they came from memcached, and the worker's bounded cache of them.
  * A kept value is never believed as it is: each request asks memcached whether
- * its CAS, or its voucher's, still stands (ngx_http_skein_fetch.h).
+ * it still stands, by its CAS or by a voucher (ngx_http_skein_fetch.h).
  */
 
 #ifndef NGX_HTTP_SKEIN_LOCAL_H

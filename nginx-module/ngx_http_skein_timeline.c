@@ -61,8 +61,14 @@ ngx_http_skein_box_open(ngx_http_skein_value_t *value, const sk_key_t *key)
     return true;
 }
 
-static const ngx_http_skein_format_t ngx_http_skein_box_format = {
+/* Fan-out changes inboxes too fast for a journal. */
+static const ngx_http_skein_format_t ngx_http_skein_inbox_format = {
     .view_size = sizeof(ngx_http_skein_box_t), .open = ngx_http_skein_box_open};
+
+static const ngx_http_skein_format_t ngx_http_skein_outbox_format = {
+    .view_size = sizeof(ngx_http_skein_box_t),
+    .open = ngx_http_skein_box_open,
+    .journaled = true};
 
 static const ngx_http_skein_box_t *
 ngx_http_skein_box_in(const ngx_http_skein_slot_t *slot)
@@ -77,7 +83,9 @@ ngx_http_skein_timeline_add(ngx_http_skein_timeline_t *tl, const char *kind,
     sk_key_t key = {kind, ngx_strlen(kind), owner, SK_HEAD};
 
     return ngx_http_skein_fetch_add(&tl->fetch, &key,
-                                    &ngx_http_skein_box_format);
+                                    sk_key_is(&key, SK_KIND_INBOX)
+                                        ? &ngx_http_skein_inbox_format
+                                        : &ngx_http_skein_outbox_format);
 }
 
 /* Whether the value is at hand or on its way. */
@@ -283,9 +291,12 @@ ngx_http_skein_timeline_read(ngx_http_skein_timeline_t *tl)
     }
 
     /* A channel's ids may be of posts made after its viewer had to leave. */
-    return !tl->is_read || tl->whole || tl->cards == NULL
-           || tl->own->value->serial <= tl->cards->journals.asked_after
-           || ngx_http_skein_journals_ask(&tl->cards->journals, &tl->fetch);
+    if (tl->is_read && !tl->whole
+        && tl->own->value->serial > tl->fetch.fresh_after) {
+        ngx_http_skein_fetch_renew(&tl->fetch);
+    }
+
+    return true;
 }
 
 static void

@@ -278,8 +278,8 @@ t.test('a warm page costs memcached no get for each card', async (t) => {
     await whenWarm(stack, HOME, { as: 50 });
     const before = await gets();
     const reply = await stack.get(HOME, { as: 50 });
-    return reply.json.length === 8 && (await gets()) - before === 3 && reply;
-  }, 'a page that takes the inbox, the outbox and the journal');
+    return reply.json.length === 8 && (await gets()) - before === 2 && reply;
+  }, 'a page that takes the inbox and the journal');
   t.equal(fewest.headers['x-skein-cache'], 'local');
 });
 

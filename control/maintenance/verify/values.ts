@@ -25,7 +25,7 @@ export class ValueChecker {
     private readonly queue: Queue,
   ) {}
 
-  /** Has nginx check again each card that it keeps. */
+  /** Has nginx check again each value that it keeps. */
   async doubtKept(): Promise<void> {
     await endJournals(await this.trust.refresh(), this.links);
   }

@@ -48,6 +48,7 @@ const timelineSource = {
 
 export const outboxSource = (window: number): Source => ({
   ...timelineSource,
+  journaled: true,
   batchSize: 32,
   load: (pool, keys) =>
     pool.snapshot(async (sql) => {

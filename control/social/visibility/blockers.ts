@@ -28,6 +28,7 @@ export async function readBlockers(sql: Sql, viewer: bigint): Promise<BigUint64A
 const usersSource = (kinds: readonly string[], read: typeof readBlockers): Source => ({
   ttlSeconds: TTL_SECONDS,
   batchSize: 200,
+  journaled: true,
   versionOf: (key, bytes) => addon.openTimeline(key, bytes)?.version,
   load: (pool, keys) =>
     pool.snapshot(async (sql) => {

@@ -10,7 +10,7 @@ import type { View } from './view.js';
 
 const FORMAT = Buffer.from('\x01J\0\0\0\0\0\0', 'latin1');
 const [AT_CUT, HEADER, ENTRY] = [16, 24, 8];
-/** In entries. A worker gets it whole at each change, and checks all its cards if it falls behind. */
+/** In entries. A worker gets it whole at each change, and checks all that it keeps if it falls behind. */
 const [KEPT, TRIMMED_AT, LONGEST] = [512, 1024, 8192];
 
 const slotOf = (links: Links, { address, generation }: CacheNode): Slot => ({
@@ -20,6 +20,7 @@ const slotOf = (links: Links, { address, generation }: CacheNode): Slot => ({
 
 /** Call it once the values are stored anew or gone. Throws a LinkError if a node may not have heard. */
 export async function announce(view: View, links: Links, keys: readonly CacheKey[]): Promise<void> {
+  if (keys.length > LONGEST) return endJournals(view, links);
   const byNode = new Map<number, bigint[]>();
   for (const key of keys) {
     const hash = addon.hashOfKey(key);
@@ -30,10 +31,10 @@ export async function announce(view: View, links: Links, keys: readonly CacheKey
     ...slotOf(links, view.state.nodes[node] as CacheNode),
     value: Buffer.from(BigUint64Array.from(hashes).buffer),
   }));
-  const ended = slots.filter(({ value }) => value.length > LONGEST * ENTRY);
+  const ended: Slot[] = [];
   await orThrow(
     exchange(
-      slots.filter((slot) => !ended.includes(slot)),
+      slots,
       ({ name, value }) => [{ opcode: Opcode.appendQuiet, key: name, value }],
       // memcached says the same for a full journal as for none.
       (slot, refusal) => refusal && ended.push(slot),

@@ -62,6 +62,7 @@ export class WriteThrough {
       const { failure } = await swap(values, () => this.source.ttlSeconds);
       if (failure) throw failure;
     }
+    if (this.source.journaled) await announce(view, this.links, keys);
   }
 
   private async findStale(targets: Target[]): Promise<Target[]> {

@@ -26,6 +26,7 @@ function stretchOf(key: CacheKey, summary: Summary): Stretch {
  */
 export const blockSource = (sort: IdSort): Source => ({
   batchSize: 64,
+  journaled: true,
 
   versionOf: (key, bytes) => addon.openBlock(key, bytes)?.version,
 
