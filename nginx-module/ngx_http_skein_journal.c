@@ -32,8 +32,7 @@ ngx_http_skein_journal_arrived(ngx_http_skein_value_t *value,
     }
 
     for (; i < n; i++) {
-        ngx_http_skein_local_doubt(local,
-                                   sk_load64(bytes + AT_ENTRIES + i * 8));
+        ngx_http_skein_local_drop(local, sk_load64(bytes + AT_ENTRIES + i * 8));
     }
 
     link->journal.end = cut + n;

@@ -155,14 +155,17 @@ ngx_http_skein_local_find(ngx_http_skein_local_t      *local,
 }
 
 void
-ngx_http_skein_local_doubt(ngx_http_skein_local_t *local, uint64_t key_hash)
+ngx_http_skein_local_drop(ngx_http_skein_local_t *local, uint64_t key_hash)
 {
     uint64_t                hash = ngx_http_skein_local_hash(local, key_hash);
-    ngx_http_skein_value_t *value = local->buckets[hash & local->mask];
+    ngx_http_skein_value_t *next, *value = local->buckets[hash & local->mask];
 
-    for (; value != NULL; value = value->same_bucket) {
+    for (; value != NULL; value = next) {
+        next = value->same_bucket;
+
         if (value->hash == hash) {
             value->voucher = 0;
+            ngx_http_skein_value_forget(value);
         }
     }
 }

@@ -76,9 +76,9 @@ ngx_http_skein_value_t *
 ngx_http_skein_local_find(ngx_http_skein_local_t      *local,
                           const ngx_http_skein_name_t *name);
 
-/* The values whose keys have this sk_key_hash lose their vouchers. */
+/* Forgets the values whose keys have this sk_key_hash. */
 void
-ngx_http_skein_local_doubt(ngx_http_skein_local_t *local, uint64_t key_hash);
+ngx_http_skein_local_drop(ngx_http_skein_local_t *local, uint64_t key_hash);
 
 static ngx_inline uint64_t
 ngx_http_skein_local_hash(const ngx_http_skein_local_t *local,

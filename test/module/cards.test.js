@@ -2,11 +2,12 @@
 import t from 'tap';
 import { fits } from '../harness/assert.js';
 import { follow, fromModule, range, succeeded, whenWarm } from '../harness/graph.js';
-import { memcachedKeys } from '../harness/memcached.js';
+import { evictKeys, memcachedKeys } from '../harness/memcached.js';
 import { act, drained, post } from '../harness/posts.js';
 import { admit, idsOf, like, pageOf, protect, read, repost } from '../harness/social.js';
 import { seededRandom, startStack, until } from '../harness/stack.js';
 import { AWKWARD_IDS } from '../harness/text-ids.js';
+import { change } from '../maintenance/accounts/actions.js';
 
 const HOME = '/1.1/statuses/home_timeline.json';
 const SHOW = '/1.1/statuses/show.json';
@@ -304,4 +305,50 @@ t.test("a viewer's flags are right below what the viewer's card holds", async (t
     (await whenWarm(stack, SHOW, { as: 62, query: { id: ids.at(-1) } })).json.favorited,
     true,
   );
+});
+
+t.test("an imported repost shows in its author's flags, and goes with an erasure", async (t) => {
+  const id = await post(stack, 71, { external_id: 8100 });
+  await repost(stack, 73, id);
+  const asked = { as: 72, query: { id } };
+  await whenWarm(stack, SHOW, asked);
+  const body = JSON.stringify({
+    user_id: 72,
+    external_id: 8200,
+    repost_of: 8100,
+    created_at: new Date().toISOString(),
+  });
+  fits(t, await stack.job('/admin/import', { body, query: { kind: 'posts' } }), { error: null });
+  fits(t, (await whenWarm(stack, SHOW, asked)).json, { retweet_count: 2, retweeted: true });
+  await change(stack, 'erase', 71);
+  await drained(stack);
+  fits(t, await stack.job('/admin/verify'), { result: { wrongValues: 0 } });
+});
+
+t.test('a bad name beside an id is refused, warm or cold', async (t) => {
+  const path = '/1.1/statuses/user_timeline.json';
+  await post(stack, 81);
+  await whenWarm(stack, path, { query: { user_id: 81 } });
+  const query = { user_id: 81, screen_name: 'bad!' };
+  t.equal((await stack.get(path, { query })).status, 400);
+});
+
+t.test("a repost's card that is left behind on one replica is mended", async (t) => {
+  const stack = await startStack(t, {
+    set: { reads: 'public', 'cache.replicas': 2 },
+    cacheNodes: 2,
+  });
+  const original = await post(stack, 1, { status: 'old' });
+  const { id_str: id } = await act(stack, 2, 'statuses/retweet', { id: original });
+  for (const node of stack.memcached) {
+    await whenWarm(stack, SHOW, { query: { id } });
+    await act(stack, 1, 'statuses/edit', { id: original, status: `for ${node}` });
+    t.equal(await evictKeys(node, (key) => key.endsWith(`:Cp:${id}`)), 1);
+    let run = 0;
+    await until(async () => {
+      const reply = await stack.get(SHOW, { query: { id } });
+      run = fromModule(reply) && reply.json.text.endsWith(`for ${node}`) ? run + 1 : 0;
+      return run === 40;
+    }, 'hits from both replicas');
+  }
 });

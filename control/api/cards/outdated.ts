@@ -1,6 +1,5 @@
 // Which entries of the log outdate which cards. A name's card, and a repost's text, need none: each
 // holds only while the cards that it leans on agree with it.
-import { Flag } from '../../social/posts/post.js';
 import { HIDING_KINDS } from '../../social/visibility/home.js';
 import { keyName, type Outdated } from '../../store/cache/source.js';
 import { InnerKind, Kind, REPLY_COUNT } from '../../store/lists/list.js';
@@ -34,8 +33,7 @@ function* changedBy(change: Change): Generator<[kind: string, owner: string, par
     if (owner.startsWith('-')) continue;
     for (const kind of SHOWN_IN.get(list.charAt(0)) ?? []) yield [kind, owner, true];
   }
-  for (const { type, id, author, flags } of change.events ?? []) {
-    if (flags & Flag.repost) yield [CardKind.viewer, author];
+  for (const { type, id, author } of change.events ?? []) {
     if (type !== 'delete') continue;
     yield [CardKind.post, id];
     yield [CardKind.unread, author];
@@ -43,6 +41,7 @@ function* changedBy(change: Change): Generator<[kind: string, owner: string, par
   for (const [type, user] of change.facts ?? []) if (type === 'mark') yield [CardKind.unread, user];
   for (const id of change.replied ?? []) yield [CardKind.post, id, true];
   for (const id of change.hiddenPosts ?? []) yield [CardKind.post, id];
+  for (const id of change.reposted ?? []) yield [CardKind.viewer, id];
   for (const id of change.profiles ?? []) yield [CardKind.user, id];
   for (const id of change.renoticed ?? []) yield [CardKind.unread, id];
   for (const id of change.mentioned ?? [])

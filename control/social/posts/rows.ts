@@ -29,13 +29,20 @@ export const tracesIn = (trace: Trace, posts: readonly Post[]): Row[] =>
   posts.flatMap((post) => TRACES[trace](post).map((owner) => ({ owner, id: post.id })));
 
 /** What the log must say once the posts' traces have come, gone or changed. */
-export function tracesChanged(posts: readonly Post[]): Pick<Change, 'replied' | 'mentioned'> {
-  const ownersIn = (trace: Trace) => {
-    const owners = new Set(tracesIn(trace, posts).map(({ owner }) => String(owner)));
-    return owners.size > 0 ? [...owners] : undefined;
-  };
+export function tracesChanged(
+  posts: readonly Post[],
+): Pick<Change, 'replied' | 'mentioned' | 'reposted'> {
+  const distinct = (ids: bigint[]) => (ids.length > 0 ? [...new Set(ids)].map(String) : undefined);
+  const ownersIn = (trace: Trace) => distinct(tracesIn(trace, posts).map(({ owner }) => owner));
   const [replied, mentioned] = [ownersIn('replies'), ownersIn('mentions')];
-  return { ...(replied && { replied }), ...(mentioned && { mentioned }) };
+  const reposted = distinct(
+    posts.flatMap(({ author, originalId }) => (originalId === undefined ? [] : author)),
+  );
+  return {
+    ...(replied && { replied }),
+    ...(mentioned && { mentioned }),
+    ...(reposted && { reposted }),
+  };
 }
 
 /** A post's rows in its channels. They are of the kind of an author's posts, and counted alike. */

@@ -38,8 +38,7 @@ export class ReadThrough {
     return Promise.all(
       keys.map(async (key, index) => {
         const slots = replicas[index] ?? [];
-        const value = slots.every((slot) => this.holds(slot, key)) && slots[0]?.found?.value;
-        return value || this.fill(key);
+        return this.oldest(slots, key) ?? this.fill(key);
       }),
     );
   }
@@ -48,8 +47,19 @@ export class ReadThrough {
     await drop(slotsOf(await this.trust.current(), this.links, key));
   }
 
+  private versionIn({ found }: Slot, key: CacheKey): number | undefined {
+    return found && this.source.versionOf(key, found.value);
+  }
+
   private holds(slot: Slot, key: CacheKey): boolean {
-    return slot.found !== undefined && this.source.versionOf(key, slot.found.value) !== undefined;
+    return this.versionIn(slot, key) !== undefined;
+  }
+
+  /** If every replica has a value. A reader that mends old ones must see them, wherever they are. */
+  private oldest(slots: Slot[], key: CacheKey): Value {
+    const versions = slots.map((slot) => this.versionIn(slot, key) ?? -1);
+    const least = Math.min(...versions);
+    return least < 0 ? undefined : slots[versions.indexOf(least)]?.found?.value;
   }
 
   private fill(key: CacheKey): Promise<Value> {

@@ -85,11 +85,12 @@ export class WriteThrough {
 
   private async rewrite(stale: Target[]): Promise<Rewritten[]> {
     const patches = stale.map((target) => this.patched(target));
-    const unpatched = new Map(
-      stale
-        .filter(({ drops }, index) => !patches[index] && !drops)
-        .map((target) => [target.key, this.held(target)]),
-    );
+    const unpatched = new Map<CacheKey, Held | undefined>();
+    for (const target of stale.filter(({ drops }, index) => !patches[index] && !drops)) {
+      // A placeholder's CAS does not guard what another replica holds against a later entry.
+      const isWhole = unpatched.has(target.key) && !unpatched.get(target.key);
+      unpatched.set(target.key, isWhole ? undefined : this.held(target));
+    }
     const [keys, held] = [[...unpatched.keys()], [...unpatched.values()]];
     const loaded =
       keys.length > 0 ? await this.source.load(this.pool, keys, held).catch(() => []) : [];
