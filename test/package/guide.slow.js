@@ -4,7 +4,10 @@ import { fits } from '../harness/assert.js';
 import { checkout, spawnProgram } from '../harness/cli.js';
 import { startStack } from '../harness/stack.js';
 
-const guide = readFileSync(`${checkout}docs/app/guide.md`, 'utf8');
+// The client's section installs a package, and has tests of its own.
+const [guide] = readFileSync(`${checkout}docs/app/guide.md`, 'utf8').split(
+  '## The JavaScript client',
+);
 const examples = (language) =>
   Array.from(guide.matchAll(new RegExp(`^\`\`\`${language}\n(.*?)^\`\`\``, 'gms')), (m) => m[1]);
 
