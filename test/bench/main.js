@@ -2,6 +2,7 @@ import { Argument, InvalidArgumentError, program } from 'commander';
 
 /** Each is a file here that exports `run(options)`. */
 const BENCHMARKS = [
+  'screen',
   'pages',
   'text-pages',
   'tokens',
@@ -41,9 +42,11 @@ program
   .addArgument(new Argument('[name...]', 'all if none').choices(BENCHMARKS))
   .option('--rounds <n>', 'turns that each contender gets', wholeNumber)
   .option('--seconds <s>', 'length of a turn under load', wholeNumber)
-  .option('--plot <file>', 'also draw the rates of pages, as SVG')
+  .option('--plot <file>', 'also draw the rates of screen or pages, as SVG')
+  .option('--only <parts>', 'parts of screen, with commas: warm, mixed, polls')
+  .option('--readers <n>', 'readers in screen', wholeNumber)
   .option('--entries <n>', "size of depth's long list", wholeNumber)
-  .option('--file <path>', 'edge list for import and mix, in place of a generated graph')
+  .option('--file <path>', 'edge list for screen, import and mix, in place of a generated graph')
   .option('--rate <n>', 'requests a second that mix offers', wholeNumber)
   .option('--streams <n>', 'streams that stream opens', wholeNumber)
   .option('--scale <n>', "also measure import's memory, at this many times the size", wholeNumber)

@@ -13,7 +13,7 @@ import {
   referenceBodies,
   WORKLOADS,
 } from './rig/page-loads.js';
-import { plotBars } from './rig/plot.js';
+import { plotBars, rateBar } from './rig/plot.js';
 import { compareBodies, driveReads } from './rig/reads.js';
 import { loadCells, loadHeadings, printReport, progress, ratio, whole } from './rig/report.js';
 import { interleave } from './rig/rounds.js';
@@ -65,16 +65,10 @@ function tableRows({ count, results }) {
   ]);
 }
 
-function plotGroup({ count, results }) {
-  const bars = results.map(({ name, rate, turns }) => ({
-    name: name.replaceAll('`', ''),
-    value: rate,
-    low: Math.min(...turns.map((turn) => turn.rate)),
-    high: Math.max(...turns.map((turn) => turn.rate)),
-    ours: name.startsWith('Skein'),
-  }));
-  return { name: `${whole(count)} ids a page`, bars };
-}
+const plotGroup = ({ count, results }) => ({
+  name: `${whole(count)} ids a page`,
+  bars: results.map(rateBar),
+});
 
 export async function run({ rounds = 5, seconds = 1, plot } = {}) {
   needProgram('wrk');

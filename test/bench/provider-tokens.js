@@ -9,6 +9,8 @@ import { CONNECTIONS, needProgram } from './rig/wrk.js';
 import { HEADINGS, measure, TOKENS } from './tokens.js';
 
 const [SHORTEST, LONGEST] = [700, 2000];
+/** A token costs the same on any page, and shows most on the smallest. */
+const [SMALLEST] = WORKLOADS;
 
 /** Of lengths spread evenly over what providers issue. */
 async function mintTokens(provider, key, random) {
@@ -23,15 +25,13 @@ async function measureAll(session, provider, turns) {
   const random = seededRandom('provider-tokens');
   const lists = await loadLists(stack, random);
   const skein = await startSkeinNginx(session);
+  const pages = randomPages(random, lists, SMALLEST);
   const rows = [];
   for (const key of provider.keys) {
     const tokens = await mintTokens(provider, key, random);
-    for (const { count, urls } of WORKLOADS) {
-      progress(`${key.alg}, pages of ${whole(count)}`);
-      const pages = randomPages(random, lists, { count, urls });
-      const measured = await measure(stack, skein, { count, pages, tokens }, turns);
-      rows.push(...measured.map((row) => [key.alg, ...row]));
-    }
+    progress(`${key.alg}, pages of ${whole(SMALLEST.count)}`);
+    const measured = await measure(stack, skein, { ...SMALLEST, pages, tokens }, turns);
+    rows.push(...measured.map((row) => [key.alg, ...row]));
   }
   return rows;
 }

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { exchange, freePort } from '../../../dist/cli/stack/ports.js';
 import { packageFile } from '../../../dist/cli/stack/programs.js';
+import { HttpClient } from '../../harness/http.js';
 import { scratchDirectory } from '../../harness/scratch.js';
 
 /** Runs an app of this folder, which takes its port and then `args`. */
@@ -15,6 +16,15 @@ export async function startExpress({ startChild }, file, args) {
     probe: () => exchange({ host: '127.0.0.1', port }, 'HEAD / HTTP/1.0\r\n\r\n'),
   });
   return { pid, port };
+}
+
+/** An app over a Redis, as a server of pages that is asked directly. */
+export async function startExpressReader(session, file, redis) {
+  const { pid, port } = await startExpress(session, file, [`${redis.port}`]);
+  const url = `http://127.0.0.1:${port}`;
+  const http = new HttpClient(url);
+  session.teardown(() => http.close());
+  return { name: 'Express and Redis', url, http, pids: [pid, redis.pid] };
 }
 
 /** Starts an app on the stack's MariaDB. `directives` put it behind Skein's nginx. */

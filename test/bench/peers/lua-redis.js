@@ -34,8 +34,8 @@ export async function startRedisLists(session, lists) {
   return redis;
 }
 
-/** Debian's nginx, building each page in Lua from `startRedisLists`. */
-export async function startLuaRedis(session, { redis, sample }) {
+/** Debian's nginx, building each page with a Lua `script`: by default from `startRedisLists`. */
+export async function startLuaRedis(session, { redis, sample, script = 'redis_page' }) {
   // A whole reply fits in one read: Redis spends 26 bytes on an id that takes 20 in the body.
   const bufferBytes = Math.ceil((sample.text.length * 1.3 + 512) / PAGE_BYTES) * PAGE_BYTES;
   const nginx = await startPeerNginx(session, {
@@ -51,7 +51,7 @@ export async function startLuaRedis(session, { redis, sample }) {
       lua_code_cache on;
       lua_socket_buffer_size ${bufferBytes};
       init_by_lua_block {
-        page = require "redis_page"
+        page = require "${script}"
         pool = { pool_size = ${CONNECTIONS * 2} }
       }`,
     server: `location / {

@@ -1,4 +1,5 @@
 import { equal } from 'node:assert/strict';
+import { chunk } from 'es-toolkit/array';
 import { freePort } from '../../../dist/cli/stack/ports.js';
 import { prepareMemcached } from '../../../dist/cli/stack/servers.js';
 import { memcachedCommand } from '../../harness/memcached.js';
@@ -9,6 +10,7 @@ import { pageHeaders } from './page-headers.js';
 
 const MEMORY_MB = 1024;
 const PAGE_BYTES = 4096;
+const SETS_AT_ONCE = 500;
 
 /** nginx's own memcached module, over a memcached that holds each request's body ready-made. */
 export async function startStockMemcached(session, { requests, bodies, sample }) {
@@ -18,7 +20,9 @@ export async function startStockMemcached(session, { requests, bodies, sample })
     ({ path }, index) =>
       `set ${path} 0 0 ${Buffer.byteLength(bodies[index])} noreply\r\n${bodies[index]}\r\n`,
   );
-  equal(await memcachedCommand(`127.0.0.1:${port}`, Buffer.from(sets.join(''))), '');
+  for (const some of chunk(sets, SETS_AT_ONCE)) {
+    equal(await memcachedCommand(`127.0.0.1:${port}`, Buffer.from(some.join(''))), '');
+  }
 
   // A whole reply fits in one read, and a small page pays for no large allocation.
   const longest = Math.max(...bodies.map((body) => Buffer.byteLength(body)));

@@ -59,8 +59,9 @@ function insertBefore(config, landmark, text) {
 }
 
 /**
- * An nginx in front of the stack, on the configuration that Skein renders. It also logs one byte
- * for each page that the module hands to the control service, which `handedOver` counts.
+ * An nginx in front of the stack, on the configuration that Skein renders. It also logs each page
+ * that the module hands to the control service: `handedOver` counts them, and `missedReaders` gives
+ * the `reader` parameter of each.
  * `cache` overrides those settings; `http` and `server` add directives.
  */
 export async function startSkeinNginx(session, { cache, http = '', server = '' } = {}) {
@@ -70,15 +71,22 @@ export async function startSkeinNginx(session, { cache, http = '', server = '' }
       { ...settings, cache: { ...settings.cache, ...cache }, nginx: { ...settings.nginx, port } },
       { runDir: dir, secretFile: settings.nginx.secretFile },
     );
-    config = insertBefore(config, 'upstream skein_service {', `log_format tally "";\n${http}`);
+    config = insertBefore(
+      config,
+      'upstream skein_service {',
+      `log_format tally "$arg_reader";\n${http}`,
+    );
     config = insertBefore(config, FALLBACK, server);
     return config.replace(FALLBACK, `${FALLBACK} access_log ${dir}/handed-over tally;`);
   });
+  const missedReaders = () =>
+    readFileSync(join(nginx.dir, 'handed-over'), 'latin1').split('\n').slice(0, -1);
   return {
     ...nginx,
     name: 'Skein',
     nginxPids: nginx.pids,
     pids: [...nginx.pids, ...pids.memcached, pids.control, pids.mysql],
-    handedOver: () => readFileSync(join(nginx.dir, 'handed-over')).length,
+    missedReaders,
+    handedOver: () => missedReaders().length,
   };
 }

@@ -24,6 +24,15 @@ function bar({ name, value, low, high, ours }, y, most) {
   ].join('');
 }
 
+/** The bar of a result of `interleave` over `drive`. */
+export const rateBar = ({ name, rate, turns }) => ({
+  name: name.replaceAll('`', ''),
+  value: rate,
+  low: Math.min(...turns.map((turn) => turn.rate)),
+  high: Math.max(...turns.map((turn) => turn.rate)),
+  ours: name.startsWith('Skein'),
+});
+
 /** An SVG of groups, each {name, bars} on its own scale. A bar is {name, value, low, high, ours}. */
 export function plotBars({ title, note, groups }) {
   const parts = [label(MARGIN, 24, title, ' font-size="16" font-weight="600"')];
