@@ -6,7 +6,7 @@ const PARALLEL_READS = 8;
 const MOST_HEADER_BYTES = 400;
 
 /** Reads each request once. Returns the bodies in order. */
-export async function readBodies(server, requests) {
+export async function readBodies(server, requests, parallel = PARALLEL_READS) {
   const bodies = [];
   const queue = requests.entries();
   async function reader() {
@@ -16,7 +16,7 @@ export async function readBodies(server, requests) {
       bodies[index] = text;
     }
   }
-  await Promise.all(Array.from({ length: PARALLEL_READS }, reader));
+  await Promise.all(Array.from({ length: parallel }, reader));
   return bodies;
 }
 

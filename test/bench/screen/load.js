@@ -11,7 +11,7 @@ import { generateGraph, writeLines } from '../import-graph.js';
 import { readBodies } from '../rig/reads.js';
 import { progress, whole } from '../rig/report.js';
 import { timed } from '../rig/rounds.js';
-import { saveRequests } from '../rig/wrk.js';
+import { CONNECTIONS, saveRequests } from '../rig/wrk.js';
 import { generatePosts, profileOf } from './content.js';
 
 export const READERS = 10_000;
@@ -122,7 +122,8 @@ export async function loadScreen(stack, options) {
   };
   const cachedMb = async () => (await memcachedStats(stack.memcached[0])).bytes / 2 ** 20;
   const before = await cachedMb();
-  const bodies = await step('filling the cache', () => readBodies(service, requests));
+  // Misses that come together share their queries.
+  const bodies = await step('filling the cache', () => readBodies(service, requests, CONNECTIONS));
   const workingSetMb = (await cachedMb()) - before;
   progress(`memcached held ${before.toFixed(1)} MB, and gained ${workingSetMb.toFixed(1)}`);
   for (const body of bodies) equal(JSON.parse(body).length, PAGE, 'a page is not full');

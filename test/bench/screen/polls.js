@@ -6,7 +6,7 @@ import { startConstantBody } from '../peers/constant-body.js';
 import { compareBodies, readBodies } from '../rig/reads.js';
 import { loadCells, loadHeadings, printReport, progress, ratio } from '../rig/report.js';
 import { interleave } from '../rig/rounds.js';
-import { saveRequests } from '../rig/wrk.js';
+import { CONNECTIONS, saveRequests } from '../rig/wrk.js';
 import { readerRequest } from './load.js';
 import { driveCounting, moduleShare, turnsNote } from './turns.js';
 
@@ -38,7 +38,7 @@ export async function preparePolls(stack, screen, skein) {
       requests: readers.map((reader) => readerRequest(reader, 'notifications/unread')),
     },
   ];
-  for (const poll of polls) poll.bodies = await readBodies(service, poll.requests);
+  for (const poll of polls) poll.bodies = await readBodies(service, poll.requests, CONNECTIONS);
   const [empty, unread] = polls.map(({ bodies }) => bodies);
   ok(
     empty.every((body) => body === '[]'),
