@@ -90,9 +90,16 @@ ngx_http_skein_cards_get_seed(ngx_http_skein_cards_t *cards)
 
     query->seed_kind = NULL;
 
-    return query->seed(cards, ngx_http_skein_card_in(cards->seed))
-               ? NGX_OK
-               : NGX_DECLINED;
+    if (!query->seed(cards, ngx_http_skein_card_in(cards->seed))) {
+        return NGX_DECLINED;
+    }
+
+    /* A new seed may name users for what they did after they locked. */
+    return ngx_http_skein_cards_step(
+        cards,
+        query->of != NGX_HTTP_SKEIN_USERS || query->total == 0
+            || cards->seed->value->serial <= cards->journals.asked_after
+            || ngx_http_skein_journals_ask(&cards->journals, cards->fetch));
 }
 
 static ngx_int_t

@@ -54,9 +54,12 @@ static ngx_int_t
 ngx_http_skein_gate_follows(ngx_http_skein_gate_t       *gate,
                             const ngx_http_skein_slot_t *guarded)
 {
-    ngx_int_t rc;
+    ngx_int_t        rc;
+    const sk_card_t *circle;
+    uint32_t         layout = guarded->fetch->cache->trust.policy.layout;
 
-    if (gate->caller.user == SK_NO_ID) {
+    /* A service that names no layout does not keep the cards up to date. */
+    if (gate->caller.user == SK_NO_ID || layout == 0) {
         return NGX_DECLINED;
     }
 
@@ -65,11 +68,16 @@ ngx_http_skein_gate_follows(ngx_http_skein_gate_t       *gate,
                                    SK_KIND_CIRCLE_CARD,
                                    &ngx_http_skein_card_format);
 
-    return rc == NGX_OK
-                   && !sk_card_has(ngx_http_skein_card_in(gate->circle.slot),
-                                   SK_CIRCLE_USERS, guarded->key.owner)
-               ? NGX_DECLINED
-               : rc;
+    if (rc != NGX_OK) {
+        return rc;
+    }
+
+    circle = ngx_http_skein_card_in(gate->circle.slot);
+
+    return circle->layout == layout
+                   && sk_card_has(circle, SK_CIRCLE_USERS, guarded->key.owner)
+               ? NGX_OK
+               : NGX_DECLINED;
 }
 
 ngx_int_t

@@ -1,8 +1,15 @@
 #include "ngx_http_skein_notices.h"
 
+/* More than the service puts in a card. It bounds a request's work. */
+#define MAX_SEEDED 4096
+
 static bool
 ngx_http_skein_make_items(ngx_http_skein_cards_t *cards, size_t n)
 {
+    if (n > MAX_SEEDED) {
+        return false;
+    }
+
     cards->query.items = ngx_pcalloc(cards->fetch->request->pool,
                                      n * sizeof(*cards->query.items));
 

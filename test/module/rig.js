@@ -31,7 +31,7 @@ async function echo(request, response) {
 /**
  * `cache` and `reads` are settings. `edit(config, dir)` may change the rendered configuration.
  * A test may replace `policy`, which the trust port gives out, and `serve`, the service's handler.
- * With `direct`, the module reaches memcached with no proxy between.
+ * With `direct`, the module reaches memcached with no proxy between. `layout` is that of cards.
  */
 export async function startRig(t, options = {}) {
   const rig = new Rig(options);
@@ -47,13 +47,13 @@ class Rig {
     Object.assign(this, { replicas, leaseMs });
   }
 
-  async start(t, { nodes = 1, controls = 1, direct, reads = 'public', cache, edit = (c) => c }) {
+  async start(t, { nodes = 1, controls = 1, direct, reads = 'public', cache, layout, edit }) {
     for (let i = 0; i < nodes; i++) {
       const target = await startMemcached(t);
       const node = direct ? { target, address: target } : await startCacheProxy(t, target);
       this.nodes.push(Object.assign(node, { generation: 1000 + i, status: 'in' }));
     }
-    this.policy = { reads, stale: cache?.maxStaleSeconds ?? 0, audience: 'skein' };
+    this.policy = { layout, reads, stale: cache?.maxStaleSeconds ?? 0, audience: 'skein' };
     const state = () =>
       `skein 3 ${this.leaseMs} ${this.watermark}\n${this.#policy()}${this.#cluster()}`;
     this.controls = [];
@@ -78,7 +78,7 @@ class Rig {
       /skein_control .*;/,
       `skein_control ${this.controls.map(({ address }) => address).join(' ')};`,
     );
-    this.nginx = await startNginx(t, runDir, edit(config, runDir), this.port);
+    this.nginx = await startNginx(t, runDir, edit?.(config, runDir) ?? config, this.port);
     this.http = new HttpClient(`http://127.0.0.1:${this.port}`, { secret: SECRET });
     t.teardown(() => this.http.close());
 
@@ -87,8 +87,8 @@ class Rig {
   }
 
   #policy() {
-    const { reads, stale, audience } = this.policy;
-    return `reads ${reads}\nstale ${stale}\naudience ${audience}\n`;
+    const { layout, reads, stale, audience } = this.policy;
+    return `${layout ? `cards ${layout}\n` : ''}reads ${reads}\nstale ${stale}\naudience ${audience}\n`;
   }
 
   #cluster() {
