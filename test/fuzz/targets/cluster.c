@@ -44,6 +44,7 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     for (owner = 0; cluster != NULL && owner < 4; owner++) {
         check_places(cluster, &(sk_key_t){"F", 1, owner, owner * 200});
         check_places(cluster, &(sk_key_t){"P", 1, owner, SK_HEAD});
+        check_places(cluster, &(sk_key_t){"Cp", 2, owner, SK_HEAD});
     }
 
     sk_cluster_free(cluster);
@@ -57,6 +58,7 @@ make_seeds(void)
                    "replicas 1\n"
                    "node a:1 127.0.0.1:1 1 3 5 in\n");
     fuzz_seed_text("skein 3 200 9223372036854775807\n"
+                   "cards 4294967295\nids text\n"
                    "reads owner\nstale 600\naudience a b\nreplicas 2\n"
                    "node a:1 127.0.0.1:1 2 1 5 in\n"
                    "node b:2 [::1]:2 1 2 6 out\n"
