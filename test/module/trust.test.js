@@ -41,9 +41,12 @@ for (const [name, fault] of Object.entries({ silent: holdReplies, dead: (c) => c
   t.test(`a second control address takes over from a ${name} one`, async (t) => {
     const rig = await startRig(t, { controls: 2, leaseMs: 500 });
     await rig.store(list);
-    await rig.whenPolled();
-    fault(rig.controls[0]);
-    for (let i = 0; i < 3; i++) await rig.whenPolled(rig.controls[1]);
+    // A late reply on a busy machine may have sent the module to the second already.
+    const due = rig.controls.map(({ polls }) => polls + 2);
+    const used = await until(() => rig.controls.find(({ polls }, at) => polls >= due[at]), 'polls');
+    fault(used);
+    const other = rig.controls.find((control) => control !== used);
+    for (let i = 0; i < 3; i++) await rig.whenPolled(other);
     await t.resolves(rig.whenServed(page));
   });
 }
