@@ -44,6 +44,7 @@ t.test('routes and queries that the module answers', async (t) => {
   const paths = words(`
     /followers/ids.xml /1.1/friends/ids.json /friends/ids.xml?stringify_ids=1
     /followers/ids/7.json /1.1/followers/ids/007.xml?user_id=8 /1.1/friends/ids/7.json?
+    /followers/ids/7.json?user_id=x
     /1.1/idlists/likes/ids.xml?owner_id=7 /1.1/idlists/likes/ids.json?owner_id=7&order=asc&count=2
   `);
   const queries = words(`
@@ -51,6 +52,7 @@ t.test('routes and queries that the module answers', async (t) => {
     cursor=3 cursor=-3 cursor=9223372036854775807 cursor=-9223372036854775807 order=asc
     stringify_ids=True stringify_ids=t stringify_ids=f stringify_ids=0 && =1 x x=%zz x=1&x=2
     Count=1 count;=1 x=1;count=1 owner_id=3 ?count=1 since_id=x max_id=1 include_rts=no
+    screen_name=a
   `);
   for (const path of [...paths, ...queries.map((query) => `${PAGE}&${query}`)]) {
     const options = { as: 'service', headers: { 'x-skein-user': '7' } };
@@ -63,7 +65,7 @@ t.test('routes and queries that it leaves to the service', async (t) => {
     /1.1//followers/ids.json /1.1/followers/./ids.json /1.1/x/../followers/ids.json
     /1.1/followers/id%73.json /1.1/followers/ids.json/ /1.1/followers/ids.JSON /1.1/followers/ids
     /followers/ids/%37.json /followers/ids/7.7.json /followers/ids/nobody.json /followers/ids/.json
-    /followers/ids/9223372036854775808.json /followers/ids/7.json?user_id=x /followers/idsx.json
+    /followers/ids/9223372036854775808.json /followers/idsx.json
     /1.1/idlists/F/ids.json?owner_id=7 /1.1/idlists/likes/ids.json?user_id=7
     /1.1/idlists/likes/ids.json?owner_id=7&order=up /1.1/followers/ids.json?user_id=
     /1.1/followers/ids.json?user_id=00000000000000000007 /1.1/followers/ids.json?user_id=-7
@@ -72,7 +74,7 @@ t.test('routes and queries that it leaves to the service', async (t) => {
     user_id=7 count=0 count= count count=-1 count=+1 count=1.0 count=%31 %63ount=1 count[]=1
     count=1&count=1 count=99999999999999999999 cursor= cursor=- cursor=--1 cursor=1e3
     cursor=9223372036854775808 cursor=-9223372036854775808 stringify_ids=yes stringify_ids=
-    page=1 page offset=0 %70age=1 screen_name=a order=up x=1#&count=1 ${'x&'.repeat(1001)}count=1
+    page=1 page offset=0 %70age=1 screen_name=a&screen_name=a order=up x=1#&count=1 ${'x&'.repeat(1001)}count=1
   `);
   for (const path of [...paths, ...queries.map((query) => `${PAGE}&${query}`)]) {
     const options = { as: 'service', headers: { 'x-skein-user': '7' } };

@@ -208,7 +208,7 @@ t.test('warm pages close, and open again, with the write', async (t) => {
         if (answerer === 'module') await whenWarm(stack, path, { as });
         const headers = { 'if-none-match': tags.get(path) };
         t.equal(await agreed(t, path, { as }), answerer);
-        t.equal(await agreed(t, path, { as, headers }), answerer === 200 ? 304 : answerer);
+        t.equal(await agreed(t, path, { as, headers }), answerer);
       }
     }
   }
@@ -223,7 +223,7 @@ t.test('warm pages close, and open again, with the write', async (t) => {
   await answerers({ [FOE]: 'module' });
   await write('account/update_profile', { as: OWNER, form: { protected: true } });
   t.strictSame(await sharedWith(FOE), []);
-  await answerers({ [FOE]: 403, [FAN]: 200, [OWNER]: 'module', service: 'module' });
+  await answerers({ [FOE]: 403, [FAN]: 'module', [OWNER]: 'module', service: 'module' });
   await write('account/update_profile', { as: OWNER, form: { protected: false } });
   await answerers({ [FOE]: 'module' });
 });
