@@ -11,11 +11,11 @@ typedef ngx_int_t (*ngx_http_skein_holders_pt)(ngx_http_request_t     *r,
                                                ngx_http_skein_item_t  *users,
                                                ngx_uint_t              n);
 
-/* `names` has up to `most`, between commas. It hands over unless all are held.
+/* `list` has up to `most`, between commas. It hands over unless all are held.
  */
 ngx_int_t ngx_http_skein_find_holders(ngx_http_request_t           *r,
                                       const ngx_http_skein_asked_t *asked,
-                                      sk_scan_t names, ngx_uint_t most,
+                                      sk_scan_t list, ngx_uint_t most,
                                       ngx_http_skein_holders_pt then);
 
 #endif /* NGX_HTTP_SKEIN_NAMES_H */

@@ -80,7 +80,7 @@ ngx_http_skein_serve_users_own(ngx_http_request_t     *r,
         return ngx_http_skein_hand_over(r);
     }
 
-    if (ngx_http_skein_path_has_name(asked)) {
+    if (user == &asked->route.user && ngx_http_skein_path_has_name(asked)) {
         return ngx_http_skein_find_holders(r, asked, user->given, 1,
                                            ngx_http_skein_serve_holder);
     }

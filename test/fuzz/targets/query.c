@@ -62,9 +62,8 @@ check_given(sk_scan_t given, const char *text, size_t len)
         assert(given.end == text + len || *given.end == '&');
         assert(!memchr(given.at, '&', sk_scan_left(&given)));
         assert(!memchr(given.at, '#', sk_scan_left(&given)));
+        check_ids(given);
     }
-
-    check_ids(given);
 }
 
 static void
