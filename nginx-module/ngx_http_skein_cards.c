@@ -95,11 +95,13 @@ ngx_http_skein_cards_get_seed(ngx_http_skein_cards_t *cards)
     }
 
     /* A new seed may name users for what they did after they locked. */
-    return ngx_http_skein_cards_step(
-        cards,
-        query->of != NGX_HTTP_SKEIN_USERS || query->total == 0
-            || cards->seed->value->serial <= cards->journals.asked_after
-            || ngx_http_skein_journals_ask(&cards->journals, cards->fetch));
+    if (query->of == NGX_HTTP_SKEIN_USERS
+        && cards->seed->value->serial > cards->fetch->fresh_after)
+    {
+        ngx_http_skein_fetch_renew(cards->fetch);
+    }
+
+    return NGX_OK;
 }
 
 static ngx_int_t

@@ -9,7 +9,9 @@ import { until } from '../harness/until.js';
 import { outboxOf, packBox } from './boxes.js';
 import {
   circleCard,
+  keyOf,
   LAYOUT,
+  packJournal,
   postCard,
   SERVICE,
   startDeck,
@@ -25,7 +27,11 @@ const PROTECTED = 1;
 
 const deck = await startDeck(t);
 const { rig, node } = deck;
-const putBox = (key, facts) => rig.set(key, packBox(key, facts));
+async function putBox(key, facts) {
+  await rig.set(key, packBox(key, facts));
+  await deck.announce([key]);
+}
+
 let lastId = 100;
 
 /** An open author with a post, and a viewer who follows nobody. The worker keeps their cards. */
@@ -137,7 +143,9 @@ t.test('a repost is never spliced with an original that it was not made from', a
 
 t.test('a card that goes between its check and its get is a miss', async (t) => {
   const { author, old } = await meet(t);
-  await deck.change({ [`Cp:${old}`]: postCard(author, 'new') });
+  await deck.put({ [`Cp:${old}`]: postCard(author, 'new') });
+  // After a gap, a kept card is checked first.
+  await deck.journal(packJournal(2));
   deck.after(`Cp:${old}`, () => deck.drop(`Cp:${old}`));
   t.equal(await deck.lookUp(old), SERVICE);
 });
@@ -149,6 +157,7 @@ t.test("a follower's circle counts only if it has the layout of the trust state"
     const key = outboxOf(author);
     await one.rig.set(key, packBox(key, { ids: [10], guards: PROTECTED }));
     await one.put({ [`Cc:${viewer}`]: circleCard(followed) }, layout);
+    await one.announce([keyOf(`Cc:${viewer}`)]);
     const page = await one.get(`statuses/user_timeline/ids.json?user_id=${author}`, { as: viewer });
     return page.ids ?? page;
   }

@@ -65,9 +65,13 @@ export async function startDeck(t, options) {
     /** As a writer does. */
     async change(cards) {
       await deck.put(cards);
+      await deck.announce(Object.keys(cards).map(keyOf));
+    },
+
+    async announce(keys) {
       for (const node of rig.nodes) {
-        const isHere = (name) => rig.place(keyOf(name)).some((place) => place.node === node);
-        await storeAt(node, 'append', entriesFor(Object.keys(cards).filter(isHere)));
+        const here = keys.filter((key) => rig.place(key).some((place) => place.node === node));
+        await storeAt(node, 'append', bytesOf(here.map((key) => addon.hashOfKey(key))));
       }
     },
 

@@ -38,25 +38,25 @@ async function keep(t) {
   await takesRounds(t, shown, [CHECK], ['old']);
 }
 
-t.test('a cold page reads the journal again after its posts; a warm one only that', async (t) => {
+t.test('a cold page reads its authors after its posts; a warm one only the journal', async (t) => {
   await deck.put({ 'Cp:10': postCard(1, 'old'), 'Cu:1': userCard() });
-  await takesRounds(t, shown, [WHOLE, ['Cp:10 v'], CHECK, ['Cu:1 v']], ['old']);
+  await takesRounds(t, shown, [WHOLE, ['Cp:10 v'], ['Cu:1 v']], ['old']);
   await takesRounds(t, shown, [CHECK], ['old']);
 });
 
-t.test('an entry has its own card checked, and no other', async (t) => {
+t.test('an entry has its own card read anew, and no other', async (t) => {
   await keep(t);
   await deck.change({ 'Cp:11': postCard(1, 'other') });
   await takesRounds(t, shown, [CHECK, WHOLE], ['old']);
   await deck.change({ 'Cp:10': postCard(1, 'new') });
-  await takesRounds(t, shown, [CHECK, WHOLE, ['Cp:10'], ['Cp:10 v'], CHECK], ['new']);
+  await takesRounds(t, shown, [CHECK, WHOLE, ['Cp:10 v'], CHECK], ['new']);
   await takesRounds(t, shown, [CHECK], ['new']);
 });
 
 t.test('a trim that leaves the unread entries costs no check', async (t) => {
   await keep(t);
   await deck.journal(packJournal(epoch, 8, ['Cu:1']));
-  await takesRounds(t, shown, [CHECK, WHOLE, ['Cu:1']], ['old']);
+  await takesRounds(t, shown, [CHECK, WHOLE, ['Cu:1 v']], ['old']);
   await deck.journal(packJournal(epoch, 9));
   await takesRounds(t, shown, [CHECK, WHOLE], ['old']);
 });
@@ -82,7 +82,12 @@ for (const [name, make] of Object.entries(BREAKS)) {
     await keep(t);
     await deck.put({ 'Cp:10': postCard(1, 'new') });
     await deck.journal(make());
-    await takesRounds(t, shown, [CHECK, WHOLE, ['Cp:10'], ['Cp:10 v'], CHECK, ['Cu:1']], ['new']);
+    await takesRounds(
+      t,
+      shown,
+      [CHECK, WHOLE, ['Cp:10'], ['Cp:10 v'], [...CHECK, 'Cu:1']],
+      ['new'],
+    );
     await takesRounds(t, shown, [CHECK], ['new']);
   });
 }
@@ -125,7 +130,7 @@ t.test('with no local cache, each card is read whole', async (t) => {
   const page = { node: bare.node, read: () => bare.lookUp(10) };
   for (const text of ['old', 'new']) {
     await bare.put({ 'Cp:10': postCard(1, text), 'Cu:1': userCard() });
-    await takesRounds(t, page, [WHOLE, ['Cp:10 v'], WHOLE, ['Cu:1 v']], [text]);
+    await takesRounds(t, page, [WHOLE, ['Cp:10 v'], ['Cu:1 v']], [text]);
   }
 });
 
