@@ -76,9 +76,7 @@ ngx_http_skein_serve_users_own(ngx_http_request_t     *r,
     sk_app_id_t *user = asked->route.user.given.at != NULL ? &asked->route.user
                                                            : &query->user;
 
-    if (!ngx_http_skein_is_admitted(asked)
-        || (user->given.at != NULL && query->screen_name.at != NULL))
-    {
+    if (!ngx_http_skein_is_admitted(asked)) {
         return ngx_http_skein_hand_over(r);
     }
 
@@ -87,7 +85,7 @@ ngx_http_skein_serve_users_own(ngx_http_request_t     *r,
                                            ngx_http_skein_serve_holder);
     }
 
-    if (query->screen_name.at != NULL) {
+    if (user->given.at == NULL && query->screen_name.at != NULL) {
         return ngx_http_skein_find_holders(r, asked, query->screen_name, 1,
                                            ngx_http_skein_serve_holder);
     }

@@ -325,14 +325,6 @@ t.test("an imported repost shows in its author's flags, and goes with an erasure
   fits(t, await stack.job('/admin/verify'), { result: { wrongValues: 0 } });
 });
 
-t.test('a name beside an id is left to the service', async (t) => {
-  const path = '/1.1/statuses/user_timeline.json';
-  await post(stack, 81);
-  await whenWarm(stack, path, { query: { user_id: 81 } });
-  const query = { user_id: 81, screen_name: 'bad!' };
-  t.equal((await stack.get(path, { query })).headers['x-skein-cache'], 'miss');
-});
-
 t.test("a repost's card that is left behind on one replica is mended", async (t) => {
   const stack = await startStack(t, {
     set: { reads: 'public', 'cache.replicas': 2 },
