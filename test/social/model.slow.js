@@ -1,6 +1,7 @@
 import t from 'tap';
 import { sourceOf } from '../../dist/social/channels/names.js';
 import { range } from '../harness/graph.js';
+import { WHOLE_ROUTES } from '../harness/model/module-share.js';
 import { Poller } from '../harness/model/poller.js';
 import { Society } from '../harness/model/society.js';
 import { SocietyReads } from '../harness/model/society-reads.js';
@@ -58,12 +59,23 @@ const WRITES = Object.entries(WEIGHTS).flatMap(([name, times]) => Array(times).f
 
 const activeUsers = () => users.filter((user) => model.active(user));
 
+/** These change what a post looks like, or who sees it, while its cards are warm. */
+const SHOWING = [writes.edit, writes.react, writes.unreact, writes.block, writes.protect];
+const RENAME_EVERY = 15;
+let steps = 0;
+
 async function write(paused) {
   const [user, known] = [random.pick(users), writes.posts.length];
   // A mark waits for the queue.
   const chosen = random.pick(WRITES.filter((one) => !paused || one !== writes.mark));
   const other = await chosen(user);
   for (const poller of pollers) poller.note(writes.posts.slice(known));
+  const renames = ++steps % RENAME_EVERY === 0;
+  if (renames) await writes.rename(user);
+  if (renames) await reads.user(undefined, user);
+  const onlooker = other ?? user;
+  if ((renames || SHOWING.includes(chosen)) && model.active(onlooker))
+    await reads.statuses(onlooker, writes.posts.slice(-12));
   if (random.chance(0.3)) await random.pick(pollers).poll();
   if (chosen === writes.join && model.active(user)) {
     await reads.nothingClosed(user);
@@ -106,9 +118,7 @@ async function changeAccounts(round) {
 }
 
 t.test('privacy, reactions, notifications, channels and lists equal the model', async (t) => {
-  for (const user of users) {
-    await act(stack, user, 'account/update_profile', { screen_name: `u${user}` });
-  }
+  for (const user of users) await writes.rename(user);
   for (const channel of names.filter((name) => !name.startsWith('tag:'))) {
     const closed = channel.startsWith('group:');
     await act(stack, 'service', 'channels/update', { channel, closed });
@@ -136,6 +146,8 @@ t.test('privacy, reactions, notifications, channels and lists equal the model', 
   for (const name of ['miss', 'local', 144, 179, 'closed posts', ...types]) {
     t.ok(reads.seen[name] > 0, `${name}: ${reads.seen[name]}`);
   }
+  const lists = ['followers/ids', 'statuses/favoriters/ids', 'statuses/retweeters/ids'];
+  reads.share.assertAnswered(t, [...WHOLE_ROUTES, 'channels/timeline', ...lists]);
   const checked = pollers.map((poller) => poller.checked);
   t.ok(checked.every(Boolean), `posts due to the pollers: ${checked}`);
   const rows = await stack.sql('SELECT id FROM pulled_authors');

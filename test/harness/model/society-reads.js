@@ -1,8 +1,11 @@
 // Reads that are held to a Society.
 import assert from 'node:assert/strict';
+import { pick } from 'es-toolkit';
+import { fromModule } from '../graph.js';
 import { homeOf } from '../posts.js';
 import { read, wholeNotifications } from '../social.js';
 import { gistOf, unreadAmong } from './groups.js';
+import { ModuleShare } from './module-share.js';
 import { rootOf } from './society.js';
 import { assertStatuses, wentThrough } from './society-writes.js';
 import { HOME_OPTIONS, idsOf } from './world.js';
@@ -10,6 +13,7 @@ import { HOME_OPTIONS, idsOf } from './world.js';
 export class SocietyReads {
   /** How many replies had each status, and came from each source. */
   seen = {};
+  share = new ModuleShare();
 
   constructor({ stack, model, random }) {
     Object.assign(this, { stack, model, random });
@@ -40,7 +44,16 @@ export class SocietyReads {
     );
     const kind = this.random.pick(model.reactions);
     const reactors = model.shownList(kind, original.id).ids;
-    await this.#list(viewer, 'statuses/favoriters/ids', { ...query, kind }, refusals, reactors);
+    // The module knows of a further kind only from a post that has some.
+    const due = kind === 'like' || reactors.length > 0;
+    await this.#list(
+      viewer,
+      'statuses/favoriters/ids',
+      { ...query, kind },
+      refusals,
+      reactors,
+      due,
+    );
     const reposters = model.repostsOf(original).map(({ author }) => String(author));
     await this.#list(viewer, 'statuses/retweeters/ids', query, refusals, reposters);
     await this.#timeline(viewer, 'statuses/replies', query, refusals, (p) => p.parent === post);
@@ -85,23 +98,32 @@ export class SocietyReads {
     await this.#timeline(viewer, 'lists/statuses', query, refusals, belongs);
   }
 
+  statuses(viewer, posts) {
+    const visible = posts.filter((post) => this.model.sees(viewer, post));
+    const check = (json, what) => this.#sameStatuses(viewer, json, visible, what);
+    // A withheld author's post has no card, so only the service can leave it out.
+    const due = posts.every((post) =>
+      this.model.active(post.author, (post.original ?? post).author),
+    );
+    return this.#get(viewer, 'statuses/lookup', { id: idsOf(posts).join() }, [], check, due);
+  }
+
   async lookups(viewer, posts) {
     const { model } = this;
-    const visible = posts.filter((post) => model.sees(viewer, post));
-    await this.#get(viewer, 'statuses/lookup', { id: idsOf(posts).join() }, [], (json, what) =>
-      this.#sameStatuses(viewer, json, visible, what),
+    await this.statuses(viewer, posts);
+    await this.statuses(viewer, posts.filter(model.stands));
+    const active = model.users.filter((user) => model.active(user));
+    await this.#get(viewer, 'users/lookup', { user_id: model.users.join() }, [], (json, what) =>
+      this.#sameUsers(json, active, what),
     );
-    const users = await read(this.stack, viewer, 'users/lookup', { user_id: model.users.join() });
-    assert.deepEqual(
-      users.map((u) => [u.id, u.protected, u.followers_count, u.friends_count, u.statuses_count]),
-      model.users
-        .filter((user) => model.active(user))
-        .map((user) => [
-          user,
-          model.protected.has(user),
-          ...['followers', 'friends'].map((kind) => model.shownList(kind, user).entries.length),
-          model.shownTimelines(user).user.length,
-        ]),
+  }
+
+  /** By name. */
+  async user(viewer, user) {
+    if (!this.model.active(user)) return;
+    const query = { screen_name: this.model.names.get(user) };
+    await this.#get(viewer, 'users/show', query, [], (json, what) =>
+      this.#sameUsers([json], [user], what),
     );
   }
 
@@ -164,7 +186,7 @@ export class SocietyReads {
     }
   }
 
-  #list(viewer, route, query, refusals, ids) {
+  #list(viewer, route, query, refusals, ids, due) {
     const count = this.random.pick([2, 20]);
     return this.#get(
       viewer,
@@ -176,6 +198,7 @@ export class SocietyReads {
           [what, json.ids, json.total_count],
           [what, ids.slice(0, count), ids.length],
         ),
+      due,
     );
   }
 
@@ -193,12 +216,24 @@ export class SocietyReads {
     );
     const page = min_id ? within.slice(-count) : within.slice(0, count);
     const query = { ...named, count, since_id, max_id, min_id };
-    await this.#get(viewer, route, query, refusals, (json, what) =>
-      this.#sameStatuses(viewer, json, page, what),
-    );
-    await this.#get(viewer, `${route}/ids`, query, refusals, ({ ids }, what) =>
-      assert.deepEqual([what, ids], [what, idsOf(page)]),
-    );
+    const sameIds = ({ ids }, what) => assert.deepEqual([what, ids], [what, idsOf(page)]);
+    const samePosts = (json, what) => this.#sameStatuses(viewer, json, page, what);
+    const ofIds = await this.#get(viewer, `${route}/ids`, query, refusals, sameIds, false);
+    // The ids tell whether the page lies within the cached window. Mentions have no such window.
+    const due = fromModule(ofIds) || route === 'statuses/mentions_timeline';
+    await this.#get(viewer, route, query, refusals, samePosts, due);
+  }
+
+  #sameUsers(found, users, what) {
+    const { model } = this;
+    const wanted = users.map((user) => ({
+      ...model.authorFor(user),
+      followers_count: model.shownList('followers', user).entries.length,
+      friends_count: model.shownList('friends', user).entries.length,
+      statuses_count: model.shownTimelines(user).user.length,
+    }));
+    const fields = found.map((user) => pick(user, Object.keys(wanted[0])));
+    assert.deepEqual({ [what]: fields }, { [what]: wanted });
   }
 
   #sameStatuses(viewer, statuses, posts, what) {
@@ -208,14 +243,15 @@ export class SocietyReads {
   }
 
   /** A miss is read again, so that what it has cached is held to the model too. */
-  async #get(as, route, query, refusals, check, again = true) {
-    const reply = await this.stack.get(`/1.1/${route}.json`, { as, query });
-    const source = reply.headers['x-skein-cache'];
-    const what = `${route} ${JSON.stringify(query)} as ${as} (${source})`;
-    this.#count(source);
-    if (wentThrough(reply, refusals, what)) check(reply.json, what);
-    else this.#count(reply.json.errors[0].code);
-    if (again && source === 'miss') await this.#get(as, route, query, refusals, check, false);
+  #get(as, route, query, refusals, check, due) {
+    const judge = (reply) => {
+      const source = reply.headers['x-skein-cache'];
+      const what = `${route} ${JSON.stringify(query)} as ${as} (${source})`;
+      this.#count(source);
+      if (wentThrough(reply, refusals, what)) check(reply.json, what);
+      else this.#count(reply.json.errors[0].code);
+    };
+    return this.share.read(this.stack, route, { as, query }, judge, due);
   }
 
   #count(name) {

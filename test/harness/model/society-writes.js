@@ -1,6 +1,7 @@
 // Random writes that keep a Society in step, each held to the answer that the model expects.
 import assert from 'node:assert/strict';
-import { drained } from '../posts.js';
+import { pick } from 'es-toolkit';
+import { act, drained } from '../posts.js';
 import { actingFor, outcomeOf, wholeNotifications } from '../social.js';
 import { CLOSED, NOT_FOUND, PROTECTED, WITHHELD } from './society.js';
 
@@ -75,13 +76,23 @@ export class SocietyWrites {
     return this.#other(user);
   };
 
+  /** Between two names, so that each is given up and taken again. */
+  rename = async (user) => {
+    const { model, clients } = this;
+    if (!model.active(user)) return;
+    const isFirst = model.names.get(user) !== `u${user}`;
+    const screen_name = `${isFirst ? 'u' : 'Other'}${user}`;
+    await act(clients[user % clients.length], user, 'account/update_profile', { screen_name });
+    model.names.set(user, screen_name);
+  };
+
   publish = async (author, created_at) => {
     const { random, model } = this;
     const parent = random.chance(0.55) ? this.somePost() : undefined;
     const mention = random.chance(0.5) ? random.pick(model.users) : undefined;
     const { tag, named, channels_only, placed, unfit } = this.#someChannels(author, parent);
     const form = {
-      status: textOf(mention, tag),
+      status: textOf(model.names.get(mention), tag),
       created_at,
       in_reply_to_status_id: parent?.id,
       channels: named.join() || undefined,
@@ -118,7 +129,7 @@ export class SocietyWrites {
       : [...new Set([...post.named, tag ?? []].flat())];
     const refusals = model.writeRefusals(author, post);
     if (post.channelsOnly && channels.length === 0) refusals.push(INVALID);
-    const text = textOf(mention, tag);
+    const text = textOf(model.names.get(mention), tag);
     if (await this.#send(author, 'statuses/edit', { id: post.id, status: text }, refusals))
       model.edit(post, { text, mention, channels });
   };
@@ -288,8 +299,8 @@ export class SocietyWrites {
   }
 }
 
-const textOf = (mention, tag) =>
-  ['hi', mention && `@u${mention}`, tag?.replace('tag:', '#').toUpperCase()].join(' ');
+const textOf = (name, tag) =>
+  ['hi', name && `@${name}`, tag?.replace('tag:', '#').toUpperCase()].join(' ');
 
 const verb = (on) => (on ? 'create' : 'destroy');
 
@@ -297,6 +308,7 @@ const fieldsOf = (status, wanted) =>
   wanted && status
     ? {
         ...Object.fromEntries(Object.keys(wanted).map((field) => [field, status[field]])),
+        user: pick(status.user, Object.keys(wanted.user)),
         retweeted_status: fieldsOf(status.retweeted_status, wanted.retweeted_status),
       }
     : status;

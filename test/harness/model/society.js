@@ -21,6 +21,8 @@ export class Society extends Community {
   closed = new Set();
   /** Every curated list ever made: {id, owner, mode, gone}. Its members are the list 'listed'. */
   curated = [];
+  /** Screen names, by user. */
+  names = new Map();
   #clock = 0;
   /** When each entry of a list was last added, as {at, day}. */
   #times = new Map();
@@ -138,6 +140,9 @@ export class Society extends Community {
   repostsOf = ({ id }) =>
     [...this.posts.values()].filter((p) => p.original?.id === id && this.stands(p)).reverse();
 
+  /** The fields of a user that a status is held to. */
+  authorFor = (id) => ({ id, screen_name: this.names.get(id), protected: this.protected.has(id) });
+
   /** The fields of a status that this model speaks of. */
   statusFor(viewer, post) {
     const original = post.original ?? post;
@@ -146,7 +151,8 @@ export class Society extends Community {
     const further = this.reactions.slice(1).filter((kind) => reactors(kind).entries.length > 0);
     return {
       id_str: post.id,
-      ...(!post.original && { text: post.text }),
+      text: post.original ? `RT @${this.names.get(original.author)}: ${original.text}` : post.text,
+      user: this.authorFor(post.author),
       channels: post.channels ?? [],
       conversation_id_str: rootOf(post).id,
       favorite_count: reactors('like').entries.length,
