@@ -9,6 +9,7 @@
 //   excuses  by viewer, marks that are no leak in this route's answers
 //   refuses  parameters that can only bring a 400
 //   undoes   an answer that is only the named post's id gives nothing away
+//   callers  the module serves it only when it names nobody, as its last call does
 //   moves    it changes who stands where, so the viewers are seated again afterwards
 //   notBy    a viewer who would destroy the secrets with it, or gain a right to them
 //   apart    the parameters of a route that has a test of its own
@@ -71,9 +72,9 @@ const ofPosts = ({ posts }) => [
 
 const OWN = ['early', 'late', 'answer', 'lateAnswer'];
 const IN_CLUB = ['inside', 'insideAnswer', 'aside', 'byLeaver', 'lateInside'];
-const ONLY_OWNER = { calls: ofUsers, to: ['owner'] };
+const ONLY_OWNER = { calls: ofUsers, callers: true, to: ['owner'] };
 /** `reads` keeps nobody from what comes to them. */
-const DELIVERED = { calls: ofUsers, under: ['follower', 'owner'] };
+const DELIVERED = { calls: ofUsers, callers: true, under: ['follower', 'owner'] };
 const MIXES_AUTHORS = { under: ['service'] };
 const UNREAD = { tells: { unread: /"unread_count":[1-9]/ }, to: ['follower', 'owner'] };
 
@@ -173,6 +174,7 @@ export const ROUTES = {
   ...timeline('statuses/user_timeline', { calls: ofUsers, posts: OWN, also: ['repost.id'] }),
   ...timeline('statuses/home_timeline', {
     calls: ofUsers,
+    callers: true,
     posts: [...OWN, ...IN_CLUB],
     also: ['repost.id'],
     to: ['follower', ...MEMBERS],

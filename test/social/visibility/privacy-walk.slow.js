@@ -28,6 +28,13 @@ import {
 } from './privacy-world.js';
 
 const WAYS = { nginx: 'http', directly: 'direct' };
+const WARM_ROUNDS = 3;
+
+/** The module leaves external ids to the service, and a caller who names itself. */
+const isForModule = ({ callers }, { external_id, user_id, screen_name }) =>
+  !external_id && !(callers && (user_id ?? screen_name));
+
+const isHandedOver = (reply) => reply?.status === 200 && !fromModule(reply);
 
 /** One name for a route's formats, and for its paths with and without a version. */
 const nameOf = (method, path) =>
@@ -46,13 +53,14 @@ const parametersOf = ({ params, headers }) => Object.keys({ ...params, ...header
 /** A route's own calls, and if `varied`, its first two again with the parameters that they lack. */
 function callsOf({ route, entry, path }, world, varied) {
   const own = entry.calls(world);
+  const unnamed = entry.callers && route.module ? own.slice(-1) : [];
   // Other formats and paths share the handler.
-  if (path !== route.paths[0]) return own.slice(0, entry.formats ?? 1);
+  if (path !== route.paths[0]) return [...own.slice(0, entry.formats ?? 1), ...unnamed];
   const lacked = ([name]) => parametersOf(route).includes(name) && !(name in own[0]);
   const sets = VARIED.map((set) => Object.entries(set).filter(lacked));
   const variants = (call) =>
     sets.flatMap((set) => (set.length > 0 ? { ...call, ...Object.fromEntries(set) } : []));
-  return varied ? [...own, ...own.slice(0, 2).flatMap(variants)] : own;
+  return varied ? [...own, ...[...own.slice(0, 2), ...unnamed].flatMap(variants)] : own;
 }
 
 function send(client, { method, path, route }, call, viewer) {
@@ -89,6 +97,19 @@ function audienceOf({ to, under = ['owner', 'service'], tells = {} }, reads, wor
   };
 }
 
+/**
+ * Once a call is warm, asks again through nginx as every viewer: those who are refused must be so
+ * with the secrets in the module's hands. Gives the replies by asker.
+ */
+async function askWhenWarm({ stack }, endpoint, call, askers) {
+  const ask = ({ viewer, way }) =>
+    way === 'nginx' ? send(stack.http, endpoint, call, VIEWERS[viewer]) : undefined;
+  for (let left = WARM_ROUNDS; ; left--) {
+    const replies = await Promise.all(askers.map(ask));
+    if (left === 1 || !replies.some(isHandedOver)) return replies;
+  }
+}
+
 /** Makes an endpoint's calls, each by all viewers at once, and gives what is wrong. */
 async function visit(world, endpoint, { cold, varied, only }) {
   const { stack } = world;
@@ -98,6 +119,7 @@ async function visit(world, endpoint, { cold, varied, only }) {
   const askers = Object.keys(VIEWERS)
     .filter((viewer) => viewer !== entry.notBy)
     .flatMap((viewer) => ways.map((way) => ({ viewer, way, seen: new Set() })));
+  const isWarm = !cold && method === 'GET' && endpoint.route.module !== undefined;
   const faults = [];
   for (const call of callsOf(endpoint, world, varied)) {
     if (cold) await stack.cache('flush_all');
@@ -105,10 +127,19 @@ async function visit(world, endpoint, { cold, varied, only }) {
       askers.map(({ viewer, way }) => send(stack[WAYS[way]], endpoint, call, VIEWERS[viewer])),
     );
     const asked = Object.entries(call).map((pair) => pair.join('='));
-    for (const [index, { viewer, way, seen }] of askers.entries()) {
-      const reply = replies[index];
+    const isDue = isWarm && isForModule(entry, call);
+    const isCold = replies.some((reply, at) => askers[at].way === 'nginx' && isHandedOver(reply));
+    const again = isDue && isCold ? await askWhenWarm(world, endpoint, call, askers) : [];
+    const answers = askers.flatMap((asker, at) =>
+      [replies[at], again[at]].flatMap((reply) => (reply ? { ...asker, reply } : [])),
+    );
+    for (const [at, reply] of again.entries())
+      if (isHandedOver(reply)) faults.push(`${asked} is handed over for ${askers[at].viewer}`);
+    for (const { viewer, way, seen, reply } of answers) {
       const found = secretsIn(reply, entry, call, world);
-      for (const mark of found) seen.add(mark);
+      // Where the module has a part, it must be the one to show what is due.
+      const counts = !isWarm || way !== 'nginx' || fromModule(reply);
+      if (counts) for (const mark of found) seen.add(mark);
       const leaks = found.filter(
         (mark) => !may(viewer, mark) && !entry.excuses?.[viewer]?.includes(mark),
       );
