@@ -43,6 +43,7 @@ function* changedBy(change: Change): Generator<[kind: string, owner: string, par
   for (const [type, user] of change.facts ?? []) if (type === 'mark') yield [CardKind.unread, user];
   for (const id of change.replied ?? []) yield [CardKind.post, id, true];
   for (const id of change.hiddenPosts ?? []) yield [CardKind.post, id];
+  for (const id of change.unreposted ?? []) yield [CardKind.viewer, id];
   for (const id of change.profiles ?? []) yield [CardKind.user, id];
   for (const id of change.renoticed ?? []) yield [CardKind.unread, id];
   for (const id of change.mentioned ?? [])

@@ -129,6 +129,11 @@ export async function purgePosts(turn: Turn): Promise<Advance> {
   const ids = [...own, ...reposts].map(({ id }) => id);
   await emptyPosts(sql, ids);
   const { lists, events } = await recount(turn, counted, -1);
-  const change = { lists: [...lists, ...reposters], events, hiddenPosts: ids.map(String) };
+  const change = {
+    lists: [...lists, ...reposters],
+    events,
+    hiddenPosts: ids.map(String),
+    unreposted: [...new Set(reposts.map(({ owner }) => String(owner)))],
+  };
   return { next, entry: await appendWithEvents(sql, head, change) };
 }

@@ -60,6 +60,8 @@ export interface Change {
   /** The posts whose counts of replies have changed, and the users whose mentions have. */
   replied?: string[];
   mentioned?: string[];
+  /** The users whose reposts went with an erased account's posts, which makes no event. */
+  unreposted?: string[];
   /** Posts that may be cached no longer. */
   hiddenPosts?: string[];
   /** An account that is suspended or erased as of this entry. */

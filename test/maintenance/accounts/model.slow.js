@@ -4,6 +4,7 @@ import { allIds, fromModule, range, succeeded } from '../../harness/graph.js';
 import * as api from '../../harness/posts.js';
 import { seededRandom, startStack } from '../../harness/stack.js';
 import { Community } from '../../harness/model/community.js';
+import { ModuleShare } from '../../harness/model/module-share.js';
 import { idsOf } from '../../harness/model/world.js';
 import { assertVerified, change } from './actions.js';
 
@@ -19,6 +20,7 @@ const LISTS = {
   mutes: 'mutes/users',
 };
 const repeats = { all: 0, byModule: 0 };
+const share = new ModuleShare();
 
 for (const user of users) {
   await api.act(stack, user, 'account/update_profile', { screen_name: `u${user}` });
@@ -107,17 +109,19 @@ async function checkLists(as) {
   );
 }
 
+const postsIn = (reply) => succeeded(reply).json.map(({ id_str }) => id_str);
+
 async function checkTimelines(as) {
   for (const [type, posts] of Object.entries(model.shownTimelines(as))) {
-    const path = `/1.1/statuses/${type}_timeline`;
-    const { json } = succeeded(await stack.get(`${path}.json`, { as, query: { count: 15 } }));
-    assert.deepEqual(
-      json.map(({ id_str }) => id_str),
-      idsOf(posts).slice(0, 15),
-      `${type} of ${as}`,
-    );
+    const route = `statuses/${type}_timeline`;
+    // The longer page goes past the cached window.
+    for (const count of [10, 15]) {
+      const wanted = idsOf(posts).slice(0, count);
+      const check = (reply) => assert.deepEqual(postsIn(reply), wanted, `${type} of ${as}`);
+      await share.read(stack, route, { as, query: { count } }, check, count === 10);
+    }
     if (type === 'mentions') continue;
-    const { ids } = await readPage(`${path}/ids.json`, { as, query: { count: 10 } });
+    const { ids } = await readPage(`/1.1/${route}/ids.json`, { as, query: { count: 10 } });
     assert.deepEqual(ids, idsOf(posts).slice(0, 10), `ids of ${type} of ${as}`);
   }
 }
@@ -137,29 +141,30 @@ async function checkNotFound(as) {
 }
 
 async function checkLookups() {
-  const lookUp = async (what, query) =>
-    succeeded(await stack.get(`/1.1/${what}/lookup.json`, { query })).json;
-  assert.deepEqual(
-    (await lookUp('users', { user_id: users.join() })).map((user) => [
-      user.id,
-      user.followers_count,
-      user.friends_count,
-      user.statuses_count,
-    ]),
-    users
-      .filter((user) => model.active(user))
-      .map((user) => [
-        user,
-        model.shownList('followers', user).entries.length,
-        model.shownList('friends', user).entries.length,
-        model.shownTimelines(user).user.length,
+  await share.read(stack, 'users/lookup', { query: { user_id: users.join() } }, (reply) =>
+    assert.deepEqual(
+      succeeded(reply).json.map((user) => [
+        user.id,
+        user.followers_count,
+        user.friends_count,
+        user.statuses_count,
       ]),
+      users
+        .filter((user) => model.active(user))
+        .map((user) => [
+          user,
+          model.shownList('followers', user).entries.length,
+          model.shownList('friends', user).entries.length,
+          model.shownTimelines(user).user.length,
+        ]),
+    ),
   );
   const posts = [...model.posts.values()].slice(-100);
-  assert.deepEqual(
-    (await lookUp('statuses', { id: idsOf(posts).join() })).map(({ id_str }) => id_str),
-    idsOf(posts.filter(model.shows)),
-  );
+  const check = (reply) => assert.deepEqual(postsIn(reply), idsOf(posts.filter(model.shows)));
+  await share.read(stack, 'statuses/lookup', { query: { id: idsOf(posts).join() } }, check, false);
+  // A withheld author's post has no card, so only a lookup without one is the module's to answer.
+  const shown = { id: idsOf(posts.filter(model.shows)).join() };
+  await share.read(stack, 'statuses/lookup', { query: shown }, check);
 }
 
 async function checkAll() {
@@ -196,4 +201,6 @@ t.test('every read equals the model, through suspensions, restorations and erasu
   await assertVerified(stack);
   const { all, byModule } = repeats;
   t.ok(byModule >= all * 0.95, `the module answered ${byModule} of ${all} repeats`);
+  const timelines = ['home', 'user', 'mentions'].map((type) => `statuses/${type}_timeline`);
+  share.assertAnswered(t, [...timelines, 'statuses/lookup', 'users/lookup']);
 });
