@@ -93,7 +93,7 @@ t.test('counts of replies, reposts and reactions', async (t) => {
     `DELETE FROM lists WHERE owner = ${ids[1]}`,
   ];
   const faults = ids.flatMap((id) => ['R', 'T', 'Llike', 'Lwow'].map((kind) => `${kind}:${id}`));
-  await findsAndRepairs(t, damage, [...faults, 'Ylike:21']);
+  await findsAndRepairs(t, damage, [...faults, 'Ylike:21', `Cp:${ids[1]}`]);
   const status = { reply_count: 2, retweet_count: 2, favorite_count: 2, reactions: { wow: 2 } };
   fits(t, await read(stack, 20, 'statuses/lookup', { id: ids.join() }), [status, status]);
   await like(stack, 24, ids[1]);

@@ -32,6 +32,8 @@ await drained(stack);
 for (let pass = 0; pass < 4; pass++) await followersOf(stack, 1);
 for (const as of [100, 101]) await whenWarm(stack, HOME, { as, query: { count: 2 } });
 succeeded(await stack.get(FULL_HOME, { as: 100 }));
+// A page caches a post's card, and a feed the post itself.
+succeeded(await stack.get('/feeds/1.atom'));
 
 t.test('wrong values and counts are found, and repaired on request', async (t) => {
   const sound = await verify();
@@ -46,11 +48,13 @@ t.test('wrong values and counts are found, and repaired on request', async (t) =
   await stack.sql(`UPDATE posts SET text = 'edited' WHERE id = ${ids[0]}`);
   await stack.sql(`DELETE FROM timelines WHERE id = ${ids[4]}`);
   const damaged = await verify();
-  fits(t, damaged, { code: 1, wrongCounts: 2, wrongValues: 8, repaired: 0 });
-  for (const name of ['F:1:0', 'list F:2', 'list P:2', `S:${ids[0]}`, 'I:100', 'I:101'])
+  fits(t, damaged, { code: 1, wrongCounts: 2, wrongValues: 12, repaired: 0 });
+  const ofPost = [`S:${ids[0]}`, `Cp:${ids[0]}`];
+  for (const name of ['F:1:0', 'list F:2', 'list P:2', 'Cu:2', ...ofPost, 'I:100', 'I:101'])
     contains(t, damaged.examples.join(), name);
 
-  fits(t, await verify('--repair'), { code: 0, repaired: 10 });
+  // The repair of a count also puts its user's card right.
+  fits(t, await verify('--repair'), { code: 0, repaired: 12 });
   fits(t, await verify(), { code: 0, wrongCounts: 0, wrongValues: 0 });
   t.equal((await followersOf(stack, 1)).at(-1), '7');
   t.strictSame(await homeOf(stack, 101), [ids[3], ids[1]]);
@@ -108,6 +112,11 @@ t.test('long posts are compressed where that pays', async (t) => {
     const id = await post(stack, 9, { status });
     for (const pass of ['cold', 'warm']) {
       t.equal((await stack.get(`/1.1/statuses/show.json?id=${id}`)).json.text, status, pass);
+      t.equal(
+        (await act(stack, 9, 'favorites/destroy', { id })).text,
+        status,
+        'and not by its card',
+      );
     }
     const key = (await memcachedKeys(stack.memcached[0])).find((name) => name.endsWith(`:S:${id}`));
     return Number(/ s(\d+)/.exec(await stack.cache(`mg ${key} s`))[1]);

@@ -13,7 +13,7 @@ const read = (user_id) => stack.get('/1.1/followers/ids.json', { query: { user_i
 const warm = (json) => stack.job('/admin/cache/warm', { json });
 const cached = async () =>
   (await memcachedKeys(stack.memcached[0]))
-    .filter((key) => !key.includes(':log:'))
+    .filter((key) => !/:(log|Cj):/.test(key))
     .map((key) => key.slice(21))
     .sort();
 await changeFollows(stack, [...range(100, 20).map((id) => [id, 1]), [100, 2], [100, 3]]);

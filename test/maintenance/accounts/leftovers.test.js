@@ -1,7 +1,8 @@
 import t from 'tap';
-import { range, succeeded } from '../../harness/graph.js';
+import { range, succeeded, whenWarm } from '../../harness/graph.js';
 import { memcachedCommand, memcachedKeys, startMemcached } from '../../harness/memcached.js';
 import { act, post } from '../../harness/posts.js';
+import { repost } from '../../harness/social.js';
 import { startStack, until } from '../../harness/stack.js';
 import { change } from './actions.js';
 
@@ -42,6 +43,14 @@ t.test('an erasure after flushes leaves no text, and the keys of others', async 
   await change(stack, 'erase', 1);
   t.strictSame(await secretsOf(1), []);
   t.ok((await memcachedKeys(first)).includes(neighbours));
+});
+
+t.test("nor in the card of another's repost, which quotes the text", async (t) => {
+  const id = await post(stack, 8, { status: 'secret post of 8' });
+  const echo = await repost(stack, 9, id);
+  await whenWarm(stack, '/1.1/statuses/show.json', { query: { id: echo } });
+  await change(stack, 'erase', 8);
+  t.strictSame(await secretsOf(8), []);
 });
 
 t.test('nor after a node is added, which keeps the values that did not move', async (t) => {
