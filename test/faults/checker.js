@@ -66,11 +66,22 @@ function listFault(history, { subject, query, body }, span) {
   return farIsRight && nearIsRight ? undefined : 'has a wrong cursor';
 }
 
-function timelineFault(candidates, { query, body }) {
+/** A `whole` page is an array of statuses. */
+export const idsIn = ({ whole, body }) => (whole ? body.map(({ id_str }) => id_str) : body.ids);
+
+function timelineFault(candidates, read, span) {
+  const { query, body, whole } = read;
   const { count, since_id = 0, max_id = 2n ** 63n } = query;
   const ahead = candidates
     .filter(({ id }) => BigInt(id) > BigInt(since_id) && BigInt(id) <= BigInt(max_id))
     .sort((a, b) => (BigInt(a.id) < BigInt(b.id) ? 1 : -1));
+  if (whole) {
+    // It does not say whether more remain, and unlike its ids it shows a delete at once.
+    const standing = ahead.filter(({ entry }) => isPossible(entry, span));
+    const ids = idsIn(read);
+    const isFull = ids.length === count && standing.at(-1)?.id !== ids.at(-1);
+    return runFault(standing, ids, count, isFull);
+  }
   const more = body.next_max_id !== null;
   const fault = runFault(ahead, body.ids, count, more);
   if (fault || !more) return fault;
@@ -110,7 +121,7 @@ function unhidden(history, reader, span, postsOf) {
  * `drained`, everything is due. A post that is `only` in a channel is like another's to its author.
  */
 function homeCandidates(history, read, reader, span) {
-  const polls = [read.body.poll_since_id, read.vouched ?? 0].map(BigInt);
+  const polls = [read.body.poll_since_id ?? 0, read.vouched ?? 0].map(BigInt);
   const isDue = ({ id, imported, added }) =>
     imported ? added.end < span.start : read.drained || polls.some((poll) => BigInt(id) <= poll);
   const authors = history.named('posts/');
@@ -148,7 +159,7 @@ function channelFault(history, read, span) {
       entries.filter((e) => e.channel === channel),
       span,
     );
-  return timelineFault(unhidden(history, viewer, span, inside), read);
+  return timelineFault(unhidden(history, viewer, span, inside), read, span);
 }
 
 /** Of a read that `viewer` made of something of `host`'s, and that was `refused` or not. */
@@ -166,10 +177,43 @@ function accessFault(history, { host, viewer, refused }, span) {
   return isClosed ? 'shows what is closed to its viewer' : undefined;
 }
 
-function statusFault(history, { body }, id, span) {
+/** Of a subject that has one entry at a time. */
+const valueFault = (history, name, value, span) =>
+  naming(history, name, value, span).length > 0 ? undefined : `shows ${value} as ${name}`;
+
+/** `on` says that the subject has this user. */
+function flagFault(history, name, user, on, span) {
+  const found = naming(history, name, user, span);
+  if (on) return found.length > 0 ? undefined : `shows ${user} in ${name}`;
+  return holds(found) ? `lacks ${user} in ${name}` : undefined;
+}
+
+const userFault = (history, { id_str: id, ...user }, span) =>
+  valueFault(history, `name/${id}`, user.screen_name, span) ??
+  flagFault(history, `protected/${id}`, id, user.protected, span) ??
+  countFault(candidatesOf(history.entries(`followers/${id}`), span), user.followers_count);
+
+function statusFault(history, status, viewer, span) {
+  const { id_str: id } = status;
   const fault = (kind, count) =>
     countFault(candidatesOf(history.entries(`${kind}/${id}`), span), count);
-  return fault('likers', body.favorite_count) ?? fault('replies', body.reply_count);
+  return (
+    fault('likers', status.favorite_count) ??
+    fault('replies', status.reply_count) ??
+    valueFault(history, `text/${id}`, status.text, span) ??
+    flagFault(history, `likers/${id}`, viewer, status.favorited, span) ??
+    userFault(history, status.user, span)
+  );
+}
+
+/** Replies reach it in the background, but a delete or a block takes them out at once. */
+function mentionsFault(history, statuses, host, span) {
+  const stray = statuses.find(
+    ({ id_str: id, in_reply_to_status_id_str: parent, user }) =>
+      naming(history, `replies/${parent}`, id, span).length === 0 ||
+      holds(naming(history, `blocks/${host}`, user.id_str, span)),
+  );
+  return stray && `shows ${stray.id_str}, which does not belong there`;
 }
 
 /** What is wrong with the read, in words; undefined if nothing is. */
@@ -179,9 +223,13 @@ export function faultOf(history, read) {
   if (kind === 'channel') return channelFault(history, read, span);
   const trespass = read.viewer && accessFault(history, read, span);
   if (trespass || read.refused) return trespass;
-  if (kind === 'status') return statusFault(history, read, owner, span);
-  if (kind === 'home') return timelineFault(homeCandidates(history, read, owner, span), read);
+  if (kind === 'user') return userFault(history, read.body, span);
+  if (kind === 'mentions') return mentionsFault(history, read.body, owner, span);
+  const statuses = kind === 'status' || (kind === 'pinned' && read.whole) ? [read.body].flat() : [];
+  const wrong = statuses.map((one) => statusFault(history, one, read.viewer, span)).find(Boolean);
+  if (wrong || kind === 'status') return wrong;
+  if (kind === 'home') return timelineFault(homeCandidates(history, read, owner, span), read, span);
   if (!['posts', 'replies', 'pinned'].includes(kind)) return listFault(history, read, span);
   const entries = history.entries(read.subject).filter(({ only }) => !only);
-  return timelineFault(candidatesOf(entries, span), read);
+  return timelineFault(candidatesOf(entries, span), read, span);
 }

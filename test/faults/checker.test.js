@@ -112,6 +112,16 @@ t.test('timelines', (t) => {
     'shows 1',
     "the author's timeline",
   );
+
+  const whole = (changes, ids, count = 9) => {
+    const body = [...ids].map((id_str) => ({ id_str }));
+    return fault(changes, '', '', { whole: true, vouched: '3', query: { count }, body });
+  };
+  for (const count of [3, 9]) t.equal(whole([], '321', count), undefined);
+  t.equal(whole([], '32', 2), undefined);
+  contains(t, whole([], '32'), 'lacks 1');
+  contains(t, whole([], '31', 2), 'lacks 2');
+  contains(t, whole([deleted], '321'), 'shows 1', 'a whole page has a delete at once');
   t.end();
 });
 
@@ -134,13 +144,23 @@ t.test('a home follows the rules for reposts and for imported posts', (t) => {
 });
 
 t.test('access, and the counts of a status', (t) => {
+  const world = [...added('likers/9', '1', '2'), [0, 1, 'text/9', 'hi'], [0, 1, 'name/6', 'ann']];
+  const user = { id_str: '6', screen_name: 'ann', protected: false, followers_count: 0 };
+  const body = {
+    id_str: '9',
+    text: 'hi',
+    favorite_count: 2,
+    reply_count: 0,
+    favorited: false,
+    user,
+  };
   const fault = (changes, read) =>
-    faultOf(historyOf(...added('likers/9', '1', '2'), ...changes), {
+    faultOf(historyOf(...world, ...changes), {
       ...READ,
       subject: 'status/9',
       host: '7',
       viewer: '8',
-      body: { favorite_count: 2, reply_count: 0 },
+      body,
       ...read,
     });
   const refused = { refused: true };
@@ -158,6 +178,12 @@ t.test('access, and the counts of a status', (t) => {
   contains(t, fault(added('blocks/7', '8')), 'what is closed');
   contains(t, fault(added('likers/9', '3')), 'counts 2, not 3');
   contains(t, fault(added('replies/9', '3')), 'counts 0, not 1');
+  contains(t, fault([[50, 51, 'text/9', 'hi']]), 'shows hi', 'an edit');
+  t.equal(fault([[105, 106, 'text/9', 'hi']]), undefined);
+  contains(t, fault([[50, 51, 'name/6', 'ann']]), 'shows ann', 'a rename');
+  contains(t, fault(added('protected/6', '6')), 'lacks 6', 'a lock');
+  contains(t, fault([], { viewer: '2' }), 'lacks 2', "the viewer's own like");
+  contains(t, fault([], { body: { ...body, favorited: true } }), 'shows 8');
   t.end();
 });
 

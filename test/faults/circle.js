@@ -1,17 +1,26 @@
 import assert from 'node:assert/strict';
 import pLimit from 'p-limit';
-import { range, succeeded } from '../harness/graph.js';
-import { gistOf } from '../harness/model/groups.js';
+import { fromModule, range, succeeded } from '../harness/graph.js';
+import { gistOf, unreadAmong } from '../harness/model/groups.js';
 import { Society } from '../harness/model/society.js';
 import { wentThrough } from '../harness/model/society-writes.js';
-import { wholeNotifications } from '../harness/social.js';
+import { idsOf, wholeNotifications } from '../harness/social.js';
 import { until } from '../harness/until.js';
 import { Sender } from './sender.js';
 
 /** They differ in the service that they write to. */
 export const HOSTS = [21, 22];
 export const GUESTS = range(31, 5);
-export const CIRCLE_COUNTS = ['likes', 'replies', 'protections', 'requests', 'answers', 'marks'];
+export const CIRCLE_COUNTS = [
+  'likes',
+  'replies',
+  'protections',
+  'requests',
+  'answers',
+  'marks',
+  'edits',
+  'renames',
+];
 
 const POSTS = 2;
 const MOST_REPLIES = 12;
@@ -37,6 +46,7 @@ export class Circle {
     while (this.posts.length < POSTS) {
       this.posts.push(await this.#publish(this.host, `pinned/${this.host}`));
     }
+    await this.#rename();
   }
 
   step() {
@@ -52,11 +62,13 @@ export class Circle {
       () => this.#removeFollower(among('followers')),
       () => this.#toggleBlock(among('blocks') ?? guest),
       () => this.#mark(),
+      () => this.#edit(post),
+      () => this.#rename(),
     ];
     return this.#turn(random.pick(writes));
   }
 
-  /** Holds the writes back until the host's notifications are the model's. */
+  /** Holds the writes back until the host's notifications are the model's, in the module too. */
   audit() {
     const { trial, host, model } = this;
     return this.#turn(() =>
@@ -66,6 +78,16 @@ export class Circle {
           model.groups(host),
         ];
         assert.deepEqual(found.map(gistOf), wanted.map(gistOf));
+        const ask = (route) => trial.site.stack.get(`/1.1/${route}.json?count=50`, { as: host });
+        const replies = await Promise.all(
+          ['statuses/mentions_timeline', 'notifications/unread'].map(ask),
+        );
+        const [mentions, { unread_count }] = replies.map((reply) => succeeded(reply).json);
+        assert.deepEqual(
+          [idsOf(mentions), unread_count],
+          [model.shownTimelines(host).mentions.map(({ id }) => id), unreadAmong(wanted)],
+        );
+        assert.ok(replies.every(fromModule), 'the module hands them over');
         this.#markable = found.map(({ position }, index) => ({ position, ...wanted[index] }));
         return true;
       }, `the notifications of ${host} to be the facts`),
@@ -91,8 +113,8 @@ export class Circle {
   }
 
   async #publish(author, subject, parent) {
-    const post = { author, parent };
-    const form = { status: 'hi', in_reply_to_status_id: parent?.id };
+    const post = { author, parent, text: 'hi' };
+    const form = { status: post.text, in_reply_to_status_id: parent?.id };
     const headers = { 'idempotency-key': `${this.host}-${++this.#keys}` };
     await this.history.record([[subject]], [], async ([entry]) => {
       const reply = await this.#send(author, 'statuses/update', form, headers);
@@ -110,6 +132,21 @@ export class Circle {
       const wentThroughEarlier = reply.status === 404 && reply.tries > 1;
       if (!wentThroughEarlier) succeeded(reply);
     });
+  }
+
+  async #edit(post) {
+    const text = `edit ${++this.#keys}`;
+    const request = [this.host, 'statuses/edit', { id: post.id, status: text }];
+    await this.#write(request, () => (post.text = text));
+    this.tally('edits');
+  }
+
+  async #rename() {
+    const { model, host } = this;
+    const screen_name = `host${host}_${++this.#keys}`;
+    const request = [host, 'account/update_profile', { screen_name }];
+    await this.#write(request, () => model.names.set(host, screen_name));
+    this.tally('renames');
   }
 
   async #toggleFollow(guest) {
@@ -174,6 +211,8 @@ export class Circle {
       [`protected/${host}`, model.protected.has(host) ? [String(host)] : []],
       ...['followers', 'incoming', 'blocks'].map((kind) => [`${kind}/${host}`, ids(kind, host)]),
       ...this.posts.map(({ id }) => [`likers/${id}`, ids('like', id)]),
+      ...this.posts.map(({ id, text }) => [`text/${id}`, [text]]),
+      [`name/${host}`, [model.names.get(host)]],
     ];
   }
 

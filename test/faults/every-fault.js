@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { WHOLE_ROUTES } from '../harness/model/module-share.js';
 import { CIRCLE_COUNTS } from './circle.js';
 import { FAULTS } from './faults.js';
 import { Trial } from './trial.js';
@@ -15,6 +16,14 @@ export async function testEveryFault(t, replicas) {
   }
   await trial.finish();
   t.strictSame(trial.violations, [], 'nothing acknowledged is lost');
+  for (const route of WHOLE_ROUTES)
+    t.comment(
+      route,
+      'hit',
+      trial.counts[`${route} hit`],
+      'missed',
+      trial.counts[`${route} missed`],
+    );
   const writes = [
     'writes retried',
     'blocks',

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { fromModule, succeeded } from '../harness/graph.js';
+import { WHOLE_ROUTES } from '../harness/model/module-share.js';
 import { HOME, USER_TIMELINE } from '../harness/posts.js';
 import { ID_LISTS, USERS } from './writers.js';
 
@@ -13,9 +14,16 @@ const REQUESTS = {
   home: (as) => [HOME, { as }],
 };
 
+const wholePath = (path) => path.replace('/ids.json', '.json');
+
 const subjectsOf = (kind) => (kind === 'idlist' ? ID_LISTS : USERS).map((id) => `${kind}/${id}`);
 const SUBJECTS = Object.keys(REQUESTS).flatMap(subjectsOf);
 const isTimeline = (subject) => /^(home|posts)\//.test(subject);
+/** As [subject, whole]. */
+const FIRST_PAGES = [
+  ...SUBJECTS.map((subject) => [subject, false]),
+  ...SUBJECTS.filter(isTimeline).map((subject) => [subject, true]),
+];
 
 /** Undefined for a 503 or a lost connection, which a fault may cause. */
 export async function timedRead({ site, history, tally, random }, path, options, client) {
@@ -26,6 +34,10 @@ export async function timedRead({ site, history, tally, random }, path, options,
   if (!reply || reply.status === 503) return void tally('reads refused');
   const source = reply.headers['x-skein-cache'];
   tally(`reads ${source ?? 'of the service'}`);
+  if (reply.status === 200) {
+    const route = path.replace(/^\/1\.1\/|\.json$/g, '');
+    if (WHOLE_ROUTES.includes(route)) tally(`${route} ${fromModule(reply) ? 'hit' : 'missed'}`);
+  }
   assert.notEqual(source, 'stale', 'default settings allow no stale page');
   return { reply, start, end, source };
 }
@@ -38,13 +50,15 @@ export class Reader {
     Object.assign(this, { site, history, tally, random });
   }
 
-  step() {
+  async step() {
     const { random } = this;
     const kind = random.pick([...Object.keys(REQUESTS), 'idlist', 'home']);
     const subject = random.pick(subjectsOf(kind));
     const pages = random.pick([1, 1, 4]);
     if (isTimeline(subject)) {
-      return this.#walkTimeline(subject, { count: random.pick([3, 5, 8, 30]) }, { pages });
+      const query = { count: random.pick([3, 5, 8, 30]) };
+      const vouched = await this.#walkTimeline(subject, query, { pages });
+      return this.#page(subject, { count: random.pick([3, 5, 12]) }, { vouched, whole: true });
     }
     if (kind !== 'idlist') return this.#walkList(subject, { count: random.pick([2, 20]) }, pages);
     const query = { count: random.pick([20, 400, 5000]), order: random.pick(['asc', 'desc']) };
@@ -62,10 +76,11 @@ export class Reader {
   /** The share of repeated first pages that the module answers. */
   async moduleShare() {
     const answered = await Promise.all(
-      SUBJECTS.map(async (subject) => {
+      FIRST_PAGES.map(async ([subject, whole]) => {
         const query = { count: 3, cursor: isTimeline(subject) ? undefined : -1 };
-        await this.#page(subject, query, { client: this.site.stack.http });
-        const reply = await this.#page(subject, query, { client: this.site.stack.http });
+        const how = { client: this.site.stack.http, whole };
+        await this.#page(subject, query, how);
+        const reply = await this.#page(subject, query, how);
         return reply !== undefined && fromModule(reply);
       }),
     );
@@ -79,6 +94,9 @@ export class Reader {
         ? await this.#walkTimeline(subject, { count: 50 }, { drained: true })
         : await this.#walkList(subject, { count: 500 });
       assert.ok(finished, `${subject} could not be read to its end`);
+      if (!isTimeline(subject)) continue;
+      for (const count of [200, 3])
+        assert.ok(await this.#page(subject, { count }, { drained: true, whole: true }), subject);
     }
   }
 
@@ -108,7 +126,8 @@ export class Reader {
     const [kind, owner] = subject.split('/');
     const [path, options] = REQUESTS[kind](owner);
     const all = { ...options, query: { ...options.query, ...query, stringify_ids: true } };
-    const { reply, ...read } = (await timedRead(this, path, all, client)) ?? {};
+    const { reply, ...read } =
+      (await timedRead(this, facts.whole ? wholePath(path) : path, all, client)) ?? {};
     if (!reply) return undefined;
     this.history.noteRead({ subject, query, body: succeeded(reply).json, ...read, ...facts });
     return reply;

@@ -2,10 +2,11 @@ import assert from 'node:assert/strict';
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import { succeeded } from '../harness/graph.js';
 import { assertFactsAgree } from '../harness/model/facts.js';
+import { WHOLE_ROUTES } from '../harness/model/module-share.js';
 import { act, drained } from '../harness/posts.js';
 import { seededRandom, until } from '../harness/stack.js';
 import { ChannelReader } from './channel-reader.js';
-import { faultOf } from './checker.js';
+import { faultOf, idsIn } from './checker.js';
 import { Circle, HOSTS } from './circle.js';
 import { CircleReader } from './circle-reader.js';
 import { History } from './history.js';
@@ -18,6 +19,8 @@ const READERS = 6;
 const PAUSE_MS = { write: 40, read: 25, circle: 25, poll: 20, check: 100 };
 const MOST_VIOLATIONS = 10;
 const RECOVERED_SHARE = 0.9;
+/** Of each route's whole pages, over a run that is mostly faults and their cold caches. */
+const SHARE_UNDER_FAULTS = 0.1;
 
 /** Traffic on a site, with its history checked as it goes. */
 export class Trial {
@@ -64,6 +67,7 @@ export class Trial {
     succeeded(await this.site.stack.admin.post('/admin/cache/flush'));
     await this.#readEverything();
     await this.#check();
+    this.#assertModuleTookPart();
     const posts = USERS.flatMap((user) => this.history.live(`posts/${user}`)).map(({ id }) => id);
     // Some of these users' follows were imported, and so made no notification.
     await assertFactsAgree(this.site.stack, USERS.map(Number), {
@@ -72,6 +76,14 @@ export class Trial {
       channels: CHANNELS,
       closed: [CLOSED],
     });
+  }
+
+  #assertModuleTookPart() {
+    for (const route of WHOLE_ROUTES) {
+      const [hits, misses] = ['hit', 'missed'].map((how) => this.counts[`${route} ${how}`] ?? 0);
+      const isEnough = hits > 0 && hits >= SHARE_UNDER_FAULTS * (hits + misses);
+      assert.ok(isEnough, `the module answered ${hits} of ${route}, and the service ${misses}`);
+    }
   }
 
   async #readEverything() {
@@ -150,7 +162,7 @@ export class Trial {
       this.tally('reads checked');
       const fault = faultOf(this.history, read);
       if (fault && this.tally('violations') <= MOST_VIOLATIONS) {
-        const body = { ...read.body, ids: read.body.ids?.slice(0, 30).join() };
+        const body = { ...(!read.whole && read.body), ids: idsIn(read)?.slice(0, 30).join() };
         this.violations.push({ fault, during: this.#during, ...read, body });
       }
     }
