@@ -5,6 +5,7 @@ import { evictKeys } from '../../harness/memcached.js';
 import { startSecondService } from '../../harness/more-processes.js';
 import * as api from '../../harness/posts.js';
 import { seededRandom, startStack } from '../../harness/stack.js';
+import { ModuleShare } from '../../harness/model/module-share.js';
 import { idsOf, World } from '../../harness/model/world.js';
 
 const WINDOW = 8;
@@ -16,6 +17,8 @@ const random = seededRandom('timelines');
 const users = range(1, 10);
 const world = new World();
 const ROUTES = { follows: 'friendships', blocks: 'blocks', mutes: 'mutes/users' };
+const share = new ModuleShare();
+const WHOLE = { home: 'statuses/home_timeline', user: 'statuses/user_timeline' };
 let externalIds = 0;
 
 const act = (...request) => api.act(random.pick([stack, second.http]), ...request);
@@ -115,6 +118,17 @@ async function checkExactly(path, user, posts) {
   );
 }
 
+function checkWhole(route, as, posts) {
+  const count = 4;
+  const wanted = posts
+    .slice(0, count)
+    .map(({ id, author, original }) => [id, author, original?.id]);
+  const gist = ({ id_str, user, retweeted_status }) => [id_str, user.id, retweeted_status?.id_str];
+  return share.read(stack, route, { as, query: { count } }, (reply) =>
+    assert.deepEqual(succeeded(reply).json.map(gist), wanted, `${route} of ${as}`),
+  );
+}
+
 t.test('homes equal the model, through evictions and authors crossing the threshold', async (t) => {
   let running = true;
   let evicted = 0;
@@ -142,6 +156,8 @@ t.test('homes equal the model, through evictions and authors crossing the thresh
         assert.deepEqual(await api.homeOf(stack, user, { count: WINDOW }), idsOf(world.home(user)));
         await checkExactly(api.HOME, user, world.home(user));
         await checkExactly(api.USER_TIMELINE, user, world.userTimeline(user));
+        await checkWhole(WHOLE.home, user, world.home(user));
+        await checkWhole(WHOLE.user, user, world.userTimeline(user));
       }
     }
   } finally {
@@ -149,6 +165,8 @@ t.test('homes equal the model, through evictions and authors crossing the thresh
     await noise;
   }
   t.ok(evicted > 20, `${evicted} values were evicted`);
+  // An eviction may fall between a miss and its repeat.
+  share.assertAnswered(t, Object.values(WHOLE), 0.6);
   const log = (await stack.sql('SELECT body FROM change_log')).map(({ body }) => body).join();
   for (const type of ['pull', 'rebuild', 'delete']) {
     t.ok(log.split(`"type":"${type}"`).length > 3, `there were several events of type ${type}`);
@@ -158,7 +176,11 @@ t.test('homes equal the model, through evictions and authors crossing the thresh
 t.test('the module then answers repeated first pages, with the same bytes', async (t) => {
   let hits = 0;
   for (const as of users) {
-    for (const path of [api.HOME, api.USER_TIMELINE]) {
+    for (const path of [
+      api.HOME,
+      api.USER_TIMELINE,
+      ...Object.values(WHOLE).map((one) => `/1.1/${one}.json`),
+    ]) {
       const options = { as, query: { count: 4 } };
       const miss = await stack.direct.get(path, options);
       const repeated = await stack.get(path, options);
@@ -166,5 +188,5 @@ t.test('the module then answers repeated first pages, with the same bytes', asyn
       if (fromModule(repeated)) hits++;
     }
   }
-  t.ok(hits >= 18, `the module answered ${hits} of 20`);
+  t.ok(hits >= 36, `the module answered ${hits} of 40`);
 });

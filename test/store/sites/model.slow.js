@@ -61,6 +61,18 @@ async function repeated(write) {
 
 const plainRead = (at, path, options) => at.get(path, options);
 
+async function checkWhole(at, read, type, as) {
+  const reply = await read(at, `/1.1/statuses/${type}_timeline.json`, { as, query: { count: 3 } });
+  assert.deepEqual(
+    succeeded(reply).json.map(({ id_str, user }) => [id_str, user.id]),
+    model
+      .shownTimelines(as)
+      [type].slice(0, 3)
+      .map(({ id, author }) => [id, author]),
+    `the whole ${type} timeline of ${as}`,
+  );
+}
+
 /** All that a write changes before it is answered. */
 async function checkOwnPages(at, as, read = plainRead) {
   if (!model.active(as)) {
@@ -73,6 +85,7 @@ async function checkOwnPages(at, as, read = plainRead) {
   }
   const { json } = await read(at, USER_TIMELINE, { query: { user_id: as, count: 8 } });
   assert.deepEqual(json.ids, idsOf(model.shownTimelines(as).user).slice(0, 8), `posts of ${as}`);
+  await checkWhole(at, read, 'user', as);
 }
 
 async function checkSite(at, read = plainRead) {
@@ -85,6 +98,7 @@ async function checkSite(at, read = plainRead) {
       (await read(at, HOME, { as, query: { count: 3 } })).json.ids,
       home.slice(0, 3),
     );
+    await checkWhole(at, read, 'home', as);
   }
   return true;
 }
