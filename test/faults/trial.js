@@ -20,7 +20,7 @@ const PAUSE_MS = { write: 40, read: 25, circle: 25, poll: 20, check: 100 };
 const MOST_VIOLATIONS = 10;
 const RECOVERED_SHARE = 0.9;
 /** Of each route's whole pages, over a run that is mostly faults and their cold caches. */
-const SHARE_UNDER_FAULTS = 0.1;
+const SHARE_UNDER_FAULTS = 0.15;
 
 /** Traffic on a site, with its history checked as it goes. */
 export class Trial {

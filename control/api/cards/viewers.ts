@@ -29,9 +29,7 @@ const highestOf = (owner: bigint, kind: string, most: number): string =>
 
 /** The ids that each query gives, ascending. One text costs the driver far less than a row for each. */
 async function readSets(sql: Sql, queries: readonly string[]): Promise<BigUint64Array[]> {
-  const columns = queries.map(
-    (query, at) => `(SELECT GROUP_CONCAT(id) FROM (${query}) ids) AS set_${at}`,
-  );
+  const columns = queries.map((query) => `(SELECT GROUP_CONCAT(id) FROM (${query}) ids) AS id_set`);
   const [row = []] = await sql.rows<(string | Buffer | null)[]>(`SELECT ${columns.join()}`);
   return row.map((text) => BigUint64Array.from(text?.toString().split(',') ?? [], BigInt).sort());
 }

@@ -8,6 +8,7 @@ import type { CacheNode } from './nodes/state.js';
 import { drop, exchange, look, orThrow, swap, type Slot } from './slots.js';
 import type { View } from './view.js';
 
+export const JOURNAL_KIND = 'Cj';
 const FORMAT = Buffer.from('\x01J\0\0\0\0\0\0', 'latin1');
 const [AT_CUT, HEADER, ENTRY] = [16, 24, 8];
 /** In entries. A worker gets it whole at each change, and checks all its cards if it falls behind. */
@@ -15,7 +16,7 @@ const [KEPT, TRIMMED_AT, LONGEST] = [512, 1024, 8192];
 
 const slotOf = (links: Links, { address, generation }: CacheNode): Slot => ({
   link: links.to(address),
-  name: `sk1:${BigInt(generation).toString(16).padStart(16, '0')}:Cj:0`,
+  name: `sk1:${BigInt(generation).toString(16).padStart(16, '0')}:${JOURNAL_KIND}:0`,
 });
 
 /** Call it once the values are stored anew or gone. Throws a LinkError if a node may not have heard. */

@@ -178,10 +178,10 @@ t.test('pools on separate nodes, and the report on them', async (t) => {
     new Set(
       (await memcachedKeys(node))
         .map((key) => key.split(':')[2])
-        .filter((kind) => kind.length === 1),
+        .filter((kind) => /^(.|C[^j])$/.test(kind)),
     );
   t.strictSame([...(await kinds(graph))].sort(), ['F', 'G']);
-  t.strictSame([...(await kinds(timelines))].sort(), ['I', 'P', 'S', 'U', 'V']);
+  t.strictSame([...(await kinds(timelines))].sort(), ['Cp', 'Cu', 'Cv', 'I', 'P', 'U', 'V']);
 
   const { nodes, pools, advice } = (await stack.admin.get('/admin/cache')).json;
   fits(t, nodes, [

@@ -1,5 +1,9 @@
 import { readFile } from 'node:fs/promises';
+import { mapKeys } from 'es-toolkit';
 import t from 'tap';
+import { CardKind } from '../../../dist/api/cards/card.js';
+import { reactorsKind } from '../../../dist/social/reactions/reactions.js';
+import { JOURNAL_KIND } from '../../../dist/store/cache/journal.js';
 import { KIND_ROWS, KINDS } from '../../../dist/store/lists/kinds.js';
 import { InnerKind, Kind } from '../../../dist/store/lists/list.js';
 
@@ -8,7 +12,15 @@ const snakeCase = (name) => name.replace(/-|(?=[A-Z])/g, '_').toUpperCase();
 t.test('native/sk_key.h gives each kind that it names the same letter', async (t) => {
   const header = await readFile(new URL('../../../native/sk_key.h', import.meta.url), 'utf8');
   const { nameHolder, ...inner } = InnerKind;
-  const named = Object.entries({ ...Kind, ...inner, holder: nameHolder });
+  const named = Object.entries({
+    ...Kind,
+    ...inner,
+    ...mapKeys(CardKind, (_, name) => `${name}Card`),
+    holder: nameHolder,
+    reposters: Kind['post-reposters'],
+    likers: reactorsKind('like').letter,
+    journal: JOURNAL_KIND,
+  });
   const letters = new Map(named.map(([name, letter]) => [snakeCase(name), letter]));
   const defined = [...header.matchAll(/^#define SK_KIND_(\w+) +"(.*)"/gm)];
   t.not(defined.length, 0);
