@@ -23,6 +23,7 @@ const stack = await startStack(t, {
 const SMALL = { owner: 1, size: 1000 };
 const LARGE = { owner: 2, size: 100_000 };
 const FIRST_FAN = 1000;
+const LIKER = FIRST_FAN + 5;
 const VIEWER = 7;
 /** For the service's own polls, and for a block of a list that is fuller than another. */
 const SLACK = { rows: 600, statements: 12, trips: 4 };
@@ -48,6 +49,8 @@ const fan = `n + ${FIRST_FAN}`;
 async function fillLikes({ owner, size, liked }) {
   await insert(ENTRIES, `${liked}, 'Llike', n + 2, ${fan}, 0`, size);
   await insertList(liked, 'Llike', size);
+  // A viewer's own flag comes from this side of the edge.
+  await stack.sql(`INSERT INTO ${ENTRIES} VALUES (${LIKER}, 'Ylike', ${owner + 1}, ${liked}, 0)`);
   await insert(NOTICES, `${owner}, ${fan}, 'like', ${liked}, n + 2, 1`, size);
   await stack.sql(
     `INSERT INTO ${GROUPS} VALUES (${owner}, 'like', ${liked}, ${size}, ${size + 1}, ${FIRST_FAN + size - 1})`,
@@ -84,6 +87,7 @@ for (const scale of [SMALL, LARGE]) {
   scale.reply = (n) => BigInt(scale.root) + 1n + BigInt(n);
   await fillThread(scale);
 }
+await insertList(LIKER, 'Ylike', 2);
 await stack.sql(`UPDATE notifier_state SET last_pos = ${LARGE.size + 1}`);
 await drained(stack);
 
@@ -126,7 +130,7 @@ const DEPTHS = { top: (size) => size - 100, middle: (size) => size / 2, bottom: 
 
 t.test('a post with very many likes', async (t) => {
   await sameCost(t, 'the status', async ({ liked, size }) => {
-    const status = await read(stack, FIRST_FAN + 5, 'statuses/show', { id: liked });
+    const status = await read(stack, LIKER, 'statuses/show', { id: liked });
     assert.deepEqual([status.favorite_count, status.favorited], [size, true]);
   });
   for (const [depth, at] of Object.entries(DEPTHS)) {
