@@ -103,7 +103,18 @@ sk_hash(const void *data, size_t len, uint64_t seed)
         right = sk_mix(sk_load64(p + 16) ^ right, sk_load64(p + 24));
     }
 
-    if (len > 0) {
+    if (len > 0 && len < 8) {
+        /* The same as below, where a load of bytes just stored would stall. */
+        uint64_t word = 0;
+
+        while (len > 0) {
+            word = word << 8 | p[--len];
+        }
+
+        left = sk_mix(word ^ left, 0);
+        right = sk_mix(right, 0);
+
+    } else if (len > 0) {
         memcpy(tail, p, len);
         left = sk_mix(sk_load64(tail) ^ left, sk_load64(tail + 8));
         right = sk_mix(sk_load64(tail + 16) ^ right, sk_load64(tail + 24));

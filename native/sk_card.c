@@ -13,6 +13,9 @@
 /* More than the names and values that splicing adds to one post. */
 #define SK_SPLICED_MAX 128
 
+#define SK_PREFETCHED_MAX 1024
+#define SK_CACHE_LINE     64
+
 void
 sk_card_seal(uint8_t *bytes, size_t len, const sk_key_t *key)
 {
@@ -174,6 +177,20 @@ sk_put_item(char *out, const sk_card_style_t *style, const sk_status_t *item)
     return sk_put(out, "}");
 }
 
+/* Cards lie far apart, so the next ones are loaded while these are copied. */
+static void
+sk_card_prefetch(const sk_card_t *card)
+{
+    size_t at;
+
+    for (at = 0; card != NULL && at < card->ends[SK_CARD_FIELDS - 1]
+                 && at < SK_PREFETCHED_MAX;
+         at += SK_CACHE_LINE)
+    {
+        __builtin_prefetch(card->body + at);
+    }
+}
+
 char *
 sk_cards_render(char *out, const sk_card_style_t *style,
                 const sk_status_t *items, size_t n)
@@ -184,6 +201,12 @@ sk_cards_render(char *out, const sk_card_style_t *style,
     out = style->single ? out : sk_put(out, "[");
 
     for (i = 0; i < n; i++) {
+        if (i + 1 < n) {
+            sk_card_prefetch(items[i + 1].post);
+            sk_card_prefetch(items[i + 1].author);
+            sk_card_prefetch(items[i + 1].original);
+        }
+
         out = sk_put_item(i > 0 ? sk_put(out, ",") : out, style, &items[i]);
     }
 

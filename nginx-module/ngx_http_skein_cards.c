@@ -2,6 +2,9 @@
 
 #include "ngx_http_skein_judge.h"
 
+/* More would push the first of them out of the processor's cache again. */
+#define MAX_PREFETCHED 64
+
 typedef struct {
     ngx_http_skein_fetch_t  fetch; /* first: the handler is given it */
     ngx_http_skein_cards_t *cards;
@@ -104,6 +107,59 @@ ngx_http_skein_cards_get_seed(ngx_http_skein_cards_t *cards)
     return NGX_OK;
 }
 
+static uint64_t
+ngx_http_skein_card_hash(const char *kind, uint64_t owner)
+{
+    return sk_key_hash(&(sk_key_t){kind, 2, owner, SK_HEAD});
+}
+
+/* Asks for the items' own cards, and readies those that they lead to. */
+static bool
+ngx_http_skein_cards_ask_posts(ngx_http_skein_cards_t *cards)
+{
+    size_t                  i, n = 0;
+    uint64_t                hashes[MAX_PREFETCHED];
+    const sk_card_t        *post;
+    ngx_http_skein_item_t  *items = cards->query.items;
+    ngx_http_skein_local_t *local = &cards->fetch->cache->local;
+    const char             *kind = cards->query.of == NGX_HTTP_SKEIN_NAMES
+                                       ? SK_KIND_NAME_CARD
+                                       : SK_KIND_POST_CARD;
+
+    for (i = 0; i < cards->count && n < MAX_PREFETCHED; i++) {
+        if (items[i].post == NULL) {
+            hashes[n++] = ngx_http_skein_card_hash(kind, items[i].id);
+        }
+    }
+
+    ngx_http_skein_local_prefetch(local, hashes, n);
+
+    for (n = 0, i = 0; i < cards->count; i++) {
+        if (!ngx_http_skein_card_ask(cards, &items[i].post, kind, items[i].id))
+        {
+            return false;
+        }
+
+        post = ngx_http_skein_live_card(items[i].post);
+
+        if (post == NULL || n + 2 > MAX_PREFETCHED) {
+            continue;
+        }
+
+        hashes[n++] = ngx_http_skein_card_hash(SK_KIND_USER_CARD,
+                                               post->words[SK_POST_AUTHOR]);
+
+        if (post->words[SK_POST_ORIGINAL] != SK_NONE) {
+            hashes[n++] = ngx_http_skein_card_hash(
+                SK_KIND_POST_CARD, post->words[SK_POST_ORIGINAL]);
+        }
+    }
+
+    ngx_http_skein_local_prefetch(local, hashes, n);
+
+    return true;
+}
+
 static ngx_int_t
 ngx_http_skein_cards_get_posts(ngx_http_skein_cards_t *cards)
 {
@@ -111,14 +167,14 @@ ngx_http_skein_cards_get_posts(ngx_http_skein_cards_t *cards)
     uint64_t               latest = cards->fetch->fresh_after;
     ngx_http_skein_item_t *item = cards->query.items;
     ngx_uint_t             left;
-    const char            *kind = cards->query.of == NGX_HTTP_SKEIN_NAMES
-                                      ? SK_KIND_NAME_CARD
-                                      : SK_KIND_POST_CARD;
+
+    if (!ngx_http_skein_cards_ask_posts(cards)) {
+        return NGX_DECLINED;
+    }
 
     for (left = cards->count; left > 0; left--, item++) {
-        if (!ngx_http_skein_card_ask(cards, &item->post, kind, item->id)
-            || !ngx_http_skein_card_follow(cards, item->post, SK_POST_ORIGINAL,
-                                           &item->original, SK_KIND_POST_CARD))
+        if (!ngx_http_skein_card_follow(cards, item->post, SK_POST_ORIGINAL,
+                                        &item->original, SK_KIND_POST_CARD))
         {
             return NGX_DECLINED;
         }

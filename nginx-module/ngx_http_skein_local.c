@@ -1,9 +1,13 @@
 #include "ngx_http_skein_local.h"
 
-#define BYTES_PER_BUCKET 512
+#define BYTES_PER_BUCKET 256
 
 /* Bounds the work of one eviction. */
 #define MAX_SECOND_CHANCES 256
+
+/* A value's fields, a card's view and its kind. */
+#define PREFETCHED_BYTES 256
+#define CACHE_LINE       64
 
 struct ngx_http_skein_extra_s {
     ngx_http_skein_extra_t *next;
@@ -152,6 +156,53 @@ ngx_http_skein_local_find(ngx_http_skein_local_t      *local,
     }
 
     return value;
+}
+
+static ngx_http_skein_value_t *const *
+ngx_http_skein_local_bucket(const ngx_http_skein_local_t *local,
+                            uint64_t                      key_hash)
+{
+    return &local->buckets[ngx_http_skein_local_hash(local, key_hash)
+                           & local->mask];
+}
+
+static void
+ngx_http_skein_value_prefetch(const ngx_http_skein_value_t *value)
+{
+    size_t at;
+
+    /* A prefetch never faults, so it may pass the value's end. */
+    for (at = 0; value != NULL && at <= PREFETCHED_BYTES; at += CACHE_LINE) {
+        __builtin_prefetch((const char *) value + at);
+    }
+}
+
+/* Found one by one, a page's cards spend a quarter of its time on misses. */
+void
+ngx_http_skein_local_prefetch(const ngx_http_skein_local_t *local,
+                              const uint64_t *key_hashes, size_t n)
+{
+    size_t                        i;
+    const ngx_http_skein_value_t *first;
+
+    for (i = 0; i < n; i++) {
+        __builtin_prefetch(ngx_http_skein_local_bucket(local, key_hashes[i]));
+    }
+
+    for (i = 0; i < n; i++) {
+        ngx_http_skein_value_prefetch(
+            *ngx_http_skein_local_bucket(local, key_hashes[i]));
+    }
+
+    for (i = 0; i < n; i++) {
+        first = *ngx_http_skein_local_bucket(local, key_hashes[i]);
+
+        if (first != NULL
+            && first->hash != ngx_http_skein_local_hash(local, key_hashes[i]))
+        {
+            ngx_http_skein_value_prefetch(first->same_bucket);
+        }
+    }
 }
 
 void

@@ -76,6 +76,10 @@ ngx_http_skein_value_t *
 ngx_http_skein_local_find(ngx_http_skein_local_t      *local,
                           const ngx_http_skein_name_t *name);
 
+/* Has the processor load these values, by sk_key_hash, all at once. */
+void ngx_http_skein_local_prefetch(const ngx_http_skein_local_t *local,
+                                   const uint64_t *key_hashes, size_t n);
+
 /* Forgets the values whose keys have this sk_key_hash. */
 void
 ngx_http_skein_local_drop(ngx_http_skein_local_t *local, uint64_t key_hash);

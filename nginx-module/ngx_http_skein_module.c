@@ -7,7 +7,7 @@
 #include "ngx_http_skein_variables.h"
 
 #define DEFAULT_TIMEOUT     500
-#define DEFAULT_LOCAL_CACHE ((size_t) 64 * 1024 * 1024)
+#define DEFAULT_LOCAL_CACHE ((size_t) 128 * 1024 * 1024)
 
 static char *ngx_http_skein_control(ngx_conf_t *cf, ngx_command_t *cmd,
                                     void *conf);

@@ -137,7 +137,7 @@ export const settingsSchema = z.strictObject({
     maxStaleSeconds: z.int().min(0).default(0),
     memoryMb: z.int().min(2).default(256),
     warmRate: z.int().min(0).default(1000),
-    localMb: z.int().min(0).default(64),
+    localMb: z.int().min(0).default(128),
   }),
   timeline: section({
     window: z.int().min(1).max(5000).default(800),
