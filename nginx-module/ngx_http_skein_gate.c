@@ -88,8 +88,13 @@ ngx_http_skein_gate_follows(ngx_http_skein_gate_t       *gate,
 
     circle = ngx_http_skein_card_in(gate->circle.slot);
 
-    return circle->layout == layout
-                   && sk_card_has(circle, SK_CIRCLE_USERS, guarded->key.owner)
+    if (circle->layout != layout) {
+        /* The service replaces it, and tells no journal. */
+        ngx_http_skein_value_forget(gate->circle.slot->value);
+        return NGX_DECLINED;
+    }
+
+    return sk_card_has(circle, SK_CIRCLE_USERS, guarded->key.owner)
                ? NGX_OK
                : NGX_DECLINED;
 }

@@ -16,6 +16,7 @@ typedef struct {
     ngx_http_skein_slot_t  *own; /* the owner's outbox */
     ngx_http_skein_slot_t **pulled; /* outboxes, by ascending author */
     ngx_uint_t              pulled_count;
+    uint64_t                inbox_after; /* the last serial before its ask */
     ngx_http_skein_gate_t   gate; /* of a user timeline */
     sk_merge_query_t        query;
     ngx_http_skein_answer_t answer;
@@ -177,6 +178,27 @@ ngx_http_skein_timeline_gather(ngx_http_skein_timeline_t *tl)
            || tl->inbox->pending;
 }
 
+/*
+ * An outbox that is newer than the inbox's check may hold what came after a
+ * block, so the inbox is checked again. Whole posts are judged by their cards.
+ */
+static bool
+ngx_http_skein_timeline_recheck(ngx_http_skein_timeline_t *tl)
+{
+    ngx_uint_t i;
+
+    for (i = 0; !tl->whole && i < tl->pulled_count; i++) {
+        if (tl->pulled[i]->value->serial > tl->inbox_after) {
+            tl->inbox_after = tl->fetch.cache->local.serials;
+            ngx_http_skein_fetch_reset(tl->inbox);
+
+            return ngx_http_skein_timeline_ask(tl->inbox);
+        }
+    }
+
+    return true;
+}
+
 static sk_merge_e
 ngx_http_skein_timeline_merge(const ngx_http_skein_timeline_t *tl,
                               sk_merged_t                     *merged)
@@ -270,7 +292,9 @@ ngx_http_skein_timeline_read(ngx_http_skein_timeline_t *tl)
     unsigned    shown;
     sk_merged_t merged;
 
-    if (!ngx_http_skein_timeline_gather(tl)) {
+    if (!ngx_http_skein_timeline_gather(tl)
+        || (tl->fetch.pending == 0 && !ngx_http_skein_timeline_recheck(tl)))
+    {
         return false;
     }
 
@@ -343,6 +367,7 @@ ngx_http_skein_timeline_serve(ngx_http_request_t *r, const sk_key_t *key,
 
     tl->query = *query;
     tl->query.watermark = tl->fetch.watermark;
+    tl->inbox_after = tl->fetch.fresh_after;
     tl->whole = whole;
     tl->text_ids = mcf->cache.trust.policy.text_ids;
     tl->gate.caller = reader->caller;

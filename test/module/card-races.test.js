@@ -164,6 +164,9 @@ t.test("a follower's circle counts only if it has the layout of the trust state"
   t.strictSame(await idsWith(deck, [author], LAYOUT), ['10']);
   t.equal(await idsWith(deck, [], LAYOUT), SERVICE);
   t.equal(await idsWith(deck, [author], LAYOUT + 1), SERVICE);
+  await deck.put({ [`Cc:${viewer}`]: circleCard([author]) });
+  const path = `statuses/user_timeline/ids.json?user_id=${author}`;
+  t.strictSame((await deck.get(path, { as: viewer })).ids, ['10'], 'though no journal was told');
   for (const layout of [LAYOUT, 0]) t.equal(await idsWith(bare, [author], layout), SERVICE);
 });
 

@@ -39,13 +39,10 @@ async function startHome(t, options) {
   return home;
 }
 
-t.test('one round trip when the kept inbox guesses right, and one more when not', async (t) => {
+t.test('one round trip when the kept inbox guesses right, and more when not', async (t) => {
   const home = await startHome(t);
   const checks = ['I:1', 'P:1', 'P:3', 'P:5'];
-  const firstRead = [
-    ['I:1 v', 'P:1 v'],
-    ['P:3 v', 'P:5 v'],
-  ];
+  const firstRead = [['I:1 v', 'P:1 v'], ['P:3 v', 'P:5 v'], ['I:1']];
   await takesRounds(t, home, firstRead, IDS);
   await takesRounds(t, home, [checks], IDS);
 
@@ -54,9 +51,24 @@ t.test('one round trip when the kept inbox guesses right, and one more when not'
 
   await home.put(outboxOf(4), { ids: [80] });
   await home.append(packRecord('L', 80, 4));
-  await takesRounds(t, home, [checks, ['I:1 v'], ['P:4 v']], [80, 70, ...IDS]);
+  await takesRounds(t, home, [checks, ['I:1 v'], ['P:4 v'], ['I:1']], [80, 70, ...IDS]);
   await takesRounds(t, home, [[...checks, 'P:4'].sort()], [80, 70, ...IDS]);
 });
+
+t.test(
+  "a pulled author's post that follows a block is not shown to a read under way",
+  async (t) => {
+    const home = await startHome(t);
+    home.node.reply = async (text, { command }) => {
+      if (!command.includes(':I:1 ')) return text;
+      home.node.reply = (same) => same;
+      await home.put(INBOX, { ids: [50, 10], pulled: [5] });
+      await home.put(outboxOf(3), { ids: [70, 60, 20] });
+      return text;
+    };
+    t.strictSame(await home.read(), [50, 40, 30, 10]);
+  },
+);
 
 t.test('a guessed outbox that is no longer pulled is neither shown nor needed', async (t) => {
   const home = await startHome(t);

@@ -1,5 +1,5 @@
 import type { CacheKey } from '../../base/addon.js';
-import { endJournals } from '../../store/cache/journal.js';
+import { announce, endJournals } from '../../store/cache/journal.js';
 import type { Links } from '../../store/cache/memcached/link.js';
 import { drop, look, orThrow, slotsOf } from '../../store/cache/slots.js';
 import { keyName } from '../../store/cache/source.js';
@@ -64,7 +64,14 @@ export class ValueChecker {
       const faults = wrong.map(
         ({ key, link }) => `value ${keyName(key)} on ${link.address} differs from SQL`,
       );
-      await run.found('wrongValues', faults, () => orThrow(drop(wrong)));
+      await run.found('wrongValues', faults, async () => {
+        await orThrow(drop(wrong));
+        await announce(
+          view,
+          links,
+          wrong.map(({ key }) => key),
+        );
+      });
     }
   }
 }
