@@ -14,7 +14,8 @@ import { costOf, createDigits, numbersSql } from './costs.js';
 const memcached = await startMemcached(t);
 const proxy = await startProxy(t, memcached);
 let trips = 0;
-proxy.meddle = () => void trips++;
+// The service's look at the node's mark belongs to no page.
+proxy.meddle = (_peer, [first]) => void (trips += first?.includes('sk1:log:') ? 0 : 1);
 const stack = await startStack(t, {
   set: { 'cache.localMb': 0, 'cache.nodes': proxy.address },
 });
@@ -306,6 +307,8 @@ t.test('a page of 200 statuses takes as many round trips as one of 5', async (t)
       if (index % 4 === 1) await repost(stack, reader, id_str);
     }),
   );
+  // Or the smallest home would be all reposts.
+  await post(stack, authors[0]);
   await drained(stack);
 
   const pages = {
