@@ -40,7 +40,7 @@ function handlerOf<Parts>(route: Route<Parts>, parts: Parts, port: Port): Reques
         throw refusal;
       }
       if (!ids.areText) return route.handle(call, parts);
-      const value = await ids.around(use, async () => route.handle(call, parts));
+      const value = await ids.around(use, () => Promise.resolve(route.handle(call, parts)));
       if (answer.isJson) show = await ids.showing(appIdsIn(value));
       return value;
     };

@@ -63,12 +63,10 @@ const plainRead = (at, path, options) => at.get(path, options);
 
 async function checkWhole(at, read, type, as) {
   const reply = await read(at, `/1.1/statuses/${type}_timeline.json`, { as, query: { count: 3 } });
+  const wanted = model.shownTimelines(as)[type].slice(0, 3);
   assert.deepEqual(
     succeeded(reply).json.map(({ id_str, user }) => [id_str, user.id]),
-    model
-      .shownTimelines(as)
-      [type].slice(0, 3)
-      .map(({ id, author }) => [id, author]),
+    wanted.map(({ id, author }) => [id, author]),
     `the whole ${type} timeline of ${as}`,
   );
 }
