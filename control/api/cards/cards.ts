@@ -30,8 +30,11 @@ export class Cards {
 
   /** Loads and filters: in order, less those that are gone or not for this viewer. */
   async statuses(ids: readonly bigint[], viewer: Viewer): Promise<Dealt[]> {
-    if (ids.length === 0) return [];
-    const { user } = viewer;
+    return ids.length === 0 ? [] : this.sight.visible(viewer, await this.unfiltered(ids, viewer));
+  }
+
+  /** Whether or not the viewer may see them. */
+  async unfiltered(ids: readonly bigint[], { user }: Viewer): Promise<Dealt[]> {
     const [dealt, [viewerCard]] = await Promise.all([
       deal(ids, this.get),
       this.store.get(CardKind.viewer, user === undefined ? [] : [user]),
@@ -40,7 +43,7 @@ export class Cards {
       ? dealt
       : (await Promise.all(dealt.map(async (one) => (isWhole(one) ? one : this.mend(one))))).flat();
     for (const status of mended) status.viewer = viewerCard;
-    return this.sight.visible(viewer, mended);
+    return mended;
   }
 
   /** The viewer's. Undefined if the page reaches below those that the card has. */

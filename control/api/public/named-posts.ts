@@ -60,22 +60,22 @@ export const lookForStatus = async (
   parts: PostParts,
 ): Promise<Status | undefined> => (await parts.posts.unfiltered(await namedIds(call, parts)))[0];
 
-/** Throws unless the caller may see it. */
-export async function statusToRead(call: PostCall, parts: PostParts): Promise<Status> {
-  const status = await lookForStatus(call, parts);
+/** Judges once: access may open between two judgements, and leave a refusal with no cause. */
+async function admitted<S extends Status>({ caller }: PostCall, { sight }: PostParts, status?: S) {
   if (!status) throw noSuchPost();
-  call.caller.mustRead('setting', status.post.author);
-  await parts.sight.mustSeeStatus(call.caller, status);
+  caller.mustRead('setting', status.post.author);
+  await sight.mustSeeStatus(caller, status);
   return status;
 }
 
+/** Throws unless the caller may see it. */
+export const statusToRead = async (call: PostCall, parts: PostParts): Promise<Status> =>
+  admitted(call, parts, await lookForStatus(call, parts));
+
 /** The same, from the cards that the module reads. */
 export async function cardsToRead(call: PostCall, parts: PostParts): Promise<Dealt> {
-  const [status] = await parts.cards.statuses(await namedIds(call, parts), call.caller);
-  if (status) return status;
-  // For the refusal that says why.
-  await statusToRead(call, parts);
-  throw noSuchPost();
+  const [status] = await parts.cards.unfiltered(await namedIds(call, parts), call.caller);
+  return admitted(call, parts, status);
 }
 
 /** A withheld account's posts and follows are not found, but what it is told is that it may not write. */
