@@ -27,11 +27,14 @@ export class Load {
     this.#finished.catch(() => (this.#stopping = true));
   }
 
-  /** Resolves after that many more posts are acknowledged. */
+  /** Resolves after that many more posts are acknowledged. A standstill fails it, and no rate does. */
   async progress(posts) {
     const goal = this.posts.length + posts;
-    const isOver = () => this.#stopping || this.posts.length >= goal;
-    await until(isOver, 'writes to be acknowledged', { timeoutMs: 90_000 });
+    while (!this.#stopping && this.posts.length < goal) {
+      const { length } = this.posts;
+      const hasMoved = () => this.#stopping || this.posts.length > length;
+      await until(hasMoved, `a post after ${length} of ${goal}`, { timeoutMs: 90_000 });
+    }
     if (this.#stopping) await this.#finished;
   }
 
