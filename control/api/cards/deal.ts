@@ -1,12 +1,13 @@
 // From posts' ids to all the cards that show them.
-import type { Post, Status } from '../../social/posts/post.js';
-import { CardKind, PostWord, wordOf } from './card.js';
+import type { Post } from '../../social/posts/post.js';
+import type { Judged } from '../../social/visibility/sight.js';
+import { Bit, CardKind, hasBit, PostWord, wordOf } from './card.js';
 
 /** A post's card, and its author's. */
 type Pair = [post: Buffer, author: Buffer];
 
 /** Its posts have only what it takes to judge them. */
-export interface Dealt extends Status {
+export interface Dealt extends Judged {
   own: Pair;
   repeated?: Pair;
   /** The card of the user for whom it was loaded. */
@@ -52,6 +53,10 @@ export async function deal(ids: readonly bigint[], get: Get): Promise<Dealt[]> {
     const [post, pair] = find(id);
     if (!post || !pair) return [];
     const [original, repeated] = post.originalId === undefined ? [] : find(post.originalId);
-    return post.originalId === original?.id ? { post, original, own: pair, repeated } : [];
+    if (post.originalId !== original?.id) return [];
+    const closed = [post, original ?? post]
+      .map(({ author }) => author)
+      .filter((author) => hasBit(users.get(author) as Buffer, Bit.protected));
+    return { post, original, closed, own: pair, repeated };
   });
 }

@@ -26,6 +26,11 @@ export interface Followed {
   channels: BigUint64Array;
 }
 
+export interface Judged extends Status {
+  /** Those of its authors who are protected, if the loader read that after the posts. */
+  closed?: readonly bigint[];
+}
+
 const authorsOf = ({ post, original = post }: Status): bigint[] => [post.author, original.author];
 
 /** The cached value, for a merge, and its users. Undefined if they are too many for the cache. */
@@ -70,14 +75,14 @@ export class Sight {
   }
 
   /** The filter of every read of whole posts. */
-  async visible<S extends Status>(viewer: Viewer, statuses: readonly S[]): Promise<S[]> {
+  async visible<S extends Judged>(viewer: Viewer, statuses: readonly S[]): Promise<S[]> {
     const admitted = statuses.filter(({ post }) => viewer.mayRead('setting', post.author));
     const refusalOf = await this.judge(viewer, admitted);
     return admitted.filter((status) => !refusalOf(status));
   }
 
   /** For a status that a request names: throws a 403, or a 404 for a repost that nobody is shown. */
-  async mustSeeStatus(viewer: Viewer, status: Status): Promise<void> {
+  async mustSeeStatus(viewer: Viewer, status: Judged): Promise<void> {
     const refusal = (await this.judge(viewer, [status]))(status);
     if (refusal) throw refusal();
   }
@@ -88,12 +93,15 @@ export class Sight {
   hiddenBy = (user: bigint) => usersIn(this.hidden, hiddenKey(user));
 
   /** Gives a function that tells why one of the statuses is not for the viewer. */
-  private async judge(viewer: Viewer, statuses: readonly Status[]) {
+  private async judge(viewer: Viewer, statuses: readonly Judged[]) {
     const isPlain = ({ post, original }: Status): boolean =>
       !original && (viewer.seesAll || post.author === viewer.user);
     const authors = statuses.filter((status) => !isPlain(status)).flatMap(authorsOf);
+    const known = statuses.every((status) => status.closed)
+      ? new Set(statuses.flatMap((status) => status.closed ?? []))
+      : undefined;
     const [{ barriers, closed }, joined] = await Promise.all([
-      this.survey(viewer, [...new Set(authors)]),
+      this.survey(viewer, [...new Set(authors)], known),
       this.joinedAmong(viewer, [...new Set(statuses.flatMap(({ post }) => post.closedIn ?? []))]),
     ]);
     return (status: Status): (() => ApiError) | undefined => {
@@ -122,12 +130,12 @@ export class Sight {
   }
 
   /** Which of the owners are protected, and the barriers that stand. */
-  private async survey(viewer: Viewer, owners: readonly bigint[]) {
+  private async survey(viewer: Viewer, owners: readonly bigint[], known?: Set<bigint>) {
     const barriers = new Map<bigint, number>();
     if (owners.length === 0) return { barriers, closed: new Set<bigint>() };
     const { user, seesAll } = viewer;
     const [closed, blockers] = await Promise.all([
-      this.profiles.protectedAmong(owners),
+      known ?? this.profiles.protectedAmong(owners),
       user === undefined ? { users: new BigUint64Array() } : this.blockersOf(user),
     ]);
     const doubtful: bigint[] = [];

@@ -35,12 +35,10 @@ export class ReadThrough {
     const view = await this.trust.current();
     const replicas = keys.map((key) => slotsOf(view, this.links, key));
     await look(replicas.flat());
-    return Promise.all(
-      keys.map(async (key, index) => {
-        const slots = replicas[index] ?? [];
-        return this.oldest(slots, key) ?? this.fill(key);
-      }),
-    );
+    const values = keys.map((key, index) => this.oldest(replicas[index] ?? [], key));
+    // The usual case needs no promise for each of a page's fifty values.
+    if (!values.includes(undefined)) return values;
+    return Promise.all(keys.map(async (key, index) => values[index] ?? this.fill(key)));
   }
 
   async forget(key: CacheKey): Promise<void> {

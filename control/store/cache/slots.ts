@@ -15,10 +15,12 @@ export interface Slot {
 const PLACEHOLDER_SECONDS = 60;
 
 export function slotsOf(view: View, links: Links, key: CacheKey): Slot[] {
-  return view.ring.place(key).flatMap(({ node, key: name }) => {
+  const slots: Slot[] = [];
+  for (const { node, key: name } of view.ring.place(key)) {
     const address = view.state.nodes[node]?.address;
-    return address === undefined ? [] : { link: links.to(address), name };
-  });
+    if (address !== undefined) slots.push({ link: links.to(address), name });
+  }
+  return slots;
 }
 
 /** `slotsOf` in bulk, for the keys of one kind. */
