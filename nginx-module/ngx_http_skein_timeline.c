@@ -340,6 +340,18 @@ ngx_http_skein_timeline_fetched(ngx_http_skein_fetch_t *fetch)
     }
 }
 
+/* A reader's two values lie far apart, so their misses should overlap. */
+static void
+ngx_http_skein_timeline_prefetch(ngx_http_skein_local_t *local,
+                                 const sk_key_t         *inbox)
+{
+    sk_key_t own = {SK_KIND_OUTBOX, sizeof(SK_KIND_OUTBOX) - 1, inbox->owner,
+                    SK_HEAD};
+    uint64_t hashes[] = {sk_key_hash(inbox), sk_key_hash(&own)};
+
+    ngx_http_skein_local_prefetch(local, hashes, 2);
+}
+
 ngx_int_t
 ngx_http_skein_timeline_serve(ngx_http_request_t *r, const sk_key_t *key,
                               const sk_merge_query_t             *query,
@@ -375,6 +387,7 @@ ngx_http_skein_timeline_serve(ngx_http_request_t *r, const sk_key_t *key,
     tl->own = ngx_http_skein_timeline_add(tl, SK_KIND_OUTBOX, key->owner);
 
     if (home) {
+        ngx_http_skein_timeline_prefetch(&mcf->cache.local, key);
         tl->inbox = ngx_http_skein_timeline_add(tl, SK_KIND_INBOX, key->owner);
     }
 
