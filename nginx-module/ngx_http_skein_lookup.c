@@ -125,3 +125,12 @@ ngx_http_skein_serve_users(ngx_http_request_t *r, ngx_http_skein_asked_t *asked)
 
     return ngx_http_skein_serve_holders(r, asked, caller, 1);
 }
+
+ngx_int_t
+ngx_http_skein_serve_caller(ngx_http_request_t     *r,
+                            ngx_http_skein_asked_t *asked)
+{
+    return ngx_http_skein_asks_for_own(asked)
+               ? ngx_http_skein_serve_users(r, asked)
+               : ngx_http_skein_hand_over(r);
+}

@@ -103,6 +103,11 @@ static const ngx_http_skein_source_t ngx_http_skein_sources[] = {
      .whole = true,
      .serve = ngx_http_skein_serve_users},
 
+    {.name = "caller",
+     .type = SK_QUERY_CARDS,
+     .routes = {"/1.1/account/verify_credentials"},
+     .serve = ngx_http_skein_serve_caller},
+
     {.name = "unread",
      .type = SK_QUERY_CARDS,
      .routes = {"/1.1/notifications/unread"},

@@ -63,7 +63,7 @@ const PLAIN = words(`
   statuses/user_timeline.json?user_id=1 statuses/user_timeline/ids.json?screen_name=ann
   channels/timeline.json?channel=tag:alps channels/timeline/ids.json?channel=group:club
   statuses/show.json?id=OPEN statuses/show/OPEN.json? statuses/lookup.json?id=OPEN,REPOST
-  users/show.json?user_id=2 users/lookup.json?screen_name=ann,BOB
+  users/show.json?user_id=2 users/lookup.json?screen_name=ann,BOB account/verify_credentials.json?
   followers/list.json?user_id=1 friends/list.json?screen_name=Ann
   statuses/favoriters/ids.json?id=OPEN statuses/retweeters/ids.xml?id=OPEN
 `);
@@ -126,6 +126,7 @@ t.test('every sort of caller, under each setting of reads', async (t) => {
     statuses/lookup.json?id=OPEN,CLUB,LOCKED,REPOST statuses/favoriters/ids.json?id=REPOST
     statuses/retweeters/ids.json?id=OPEN statuses/favoriters/ids.json?id=LOCKED
     users/show.json users/show.json?screen_name=cy users/lookup.json?user_id=1,2,3
+    account/verify_credentials.json
     statuses/user_timeline.json?user_id=1 statuses/user_timeline.json?screen_name=bob
     statuses/user_timeline.json?user_id=3 followers/list.json?user_id=1 friends/list.json?user_id=2
     channels/timeline.json?channel=tag:alps channels/timeline/ids.json?channel=tag:alps

@@ -11,7 +11,7 @@ const endpoints = endpointsOf(publicRoutes).filter(({ route }) => route.module);
 /** How the module may find whose page it serves, by the route's access. */
 const SERVED_BY = {
   reader: ['users_own', 'posts_own', 'channel', 'statuses', 'users'],
-  user: ['callers_own', 'mentions', 'unread'],
+  user: ['callers_own', 'mentions', 'unread', 'caller'],
   service: ['idlist'],
 };
 const accessOf = (serve) => Object.keys(SERVED_BY).find((one) => SERVED_BY[one].includes(serve));

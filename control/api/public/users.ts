@@ -3,8 +3,7 @@ import { LONGEST_NAME } from '../../social/users/names.js';
 import type { Privacy } from '../../social/graph/privacy.js';
 import { LARGEST_PROFILE_DATA, type ProfileWriter } from '../../social/users/profile-writer.js';
 import type { Users } from '../../social/users/users.js';
-import { mustBeActive } from '../../social/visibility/accounts.js';
-import { withheldFromReads } from '../../store/lists/withheld.js';
+import { withheldFromReads, withheldFromWrites } from '../../store/lists/withheld.js';
 import { live } from '../cards/card.js';
 import type { Cards } from '../cards/cards.js';
 import { json, page } from '../routing/answers.js';
@@ -47,11 +46,12 @@ export const userRoutes = [
   route('GET', '/1.1/account/verify_credentials.json', {
     summary: 'The caller',
     access: 'user',
-    answer: json(UserJson),
-    async handle({ caller }, { users }: Parts) {
-      const user = await users.loadOne(caller.self());
-      mustBeActive(user);
-      return userJson(user);
+    answer: page(UserJson),
+    module: 'skein_cards caller',
+    async handle({ caller, ids }, { cards }: Parts) {
+      const found = await cards.store.users([caller.self()], ids.named);
+      if (!found.every(live)) throw withheldFromWrites(caller.self());
+      return cards.renderUsers(found, { single: true });
     },
   }),
 
