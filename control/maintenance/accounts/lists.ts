@@ -3,6 +3,7 @@
 import { keepErasedFollows } from '../../social/visibility/former-followers.js';
 import { appendToLog, lockLog } from '../../store/log/log.js';
 import type { Drafts } from '../../store/lists/draft.js';
+import { addHolders, holdersSql } from '../../store/lists/holders.js';
 import { anyNameSql, KINDS, oppositeOf, withName, type KindRow } from '../../store/lists/kinds.js';
 import { listCondition, MAX_ID, quotedKind, type EntryRef } from '../../store/lists/list.js';
 import { ENTRY_COLUMNS, lockLists, saveLists } from '../../store/lists/store.js';
@@ -44,13 +45,17 @@ const reposted: Finder = async (turn) => {
   return { ids: await selectIds(turn.sql, query), next: placeAt(last + 1n) };
 };
 
-/** Those whose lists may hold the account. If none of its own tells, this asks every list. */
+/** Those whose lists may hold the account. For an application's kind, this asks every list. */
 const holders: Finder = async (turn, kind) => {
-  const { letter, holdersIn, ofPosts } = kind;
+  const { letter, holdersIn, ofPosts, indexed } = kind;
   const telling = holdersIn ? KINDS[holdersIn] : oppositeOf(kind);
   if (telling) return ownIds(turn, telling);
   if (ofPosts) return reposted(turn, kind);
   const { sql, account, place } = turn;
+  if (indexed) {
+    const query = `${holdersSql(letter, account, place[0])} LIMIT ${ENTRIES_PER_TURN}`;
+    return found(await selectIds(sql, query));
+  }
   const [end] = await selectIds(
     sql,
     `SELECT owner FROM lists FORCE INDEX (PRIMARY) WHERE owner > ${place[0]} ` +
@@ -161,10 +166,11 @@ export const returnTo = listPhase(formerHolders, async ({ sql, account }, kind, 
   // Read again under the locks: an owner may just have been erased.
   const where = naming(account, kind, owners);
   const from = `FROM hidden_entries FORCE INDEX (PRIMARY) WHERE ${where}`;
-  for (const [owner, position] of await sql.rows<[string, string]>(`SELECT owner, pos ${from}`)) {
-    drafts.list({ kind, owner: BigInt(owner) }).reinstate(Number(position));
-  }
+  const rows = await sql.rows<[string, string]>(`SELECT owner, pos ${from}`);
+  const entries = rows.map(([owner, at]) => ({ kind, owner: BigInt(owner), id: account, at }));
+  for (const entry of entries) drafts.list(entry).reinstate(Number(entry.at));
   await sql.run(`INSERT INTO entries (${ENTRY_COLUMNS}) SELECT ${ENTRY_COLUMNS} ${from}`);
+  await addHolders(sql, entries);
   await deleteHidden(sql, where);
   return drafts;
 });

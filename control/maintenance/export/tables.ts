@@ -73,6 +73,7 @@ export async function sourceAt(
 /** With the reason. */
 export const LEFT_OUT = new Map([
   ['schema_versions', 'the header names the schema'],
+  ['holders', 'a restore makes it from the entries'],
   ['hot_lists', 'it describes the traffic of one deployment'],
   ['provider_keys', 'they are fetched again, and an old copy could hold a withdrawn key'],
   ['feed_dates', 'a feed is dated again when it is next read'],

@@ -19,6 +19,7 @@ export class ListDraft implements ListRef {
   /** In order of position, with a gap where an addition was removed again. */
   readonly added: (Addition | undefined)[] = [];
   readonly removedPositions: number[] = [];
+  readonly removedIds: bigint[] = [];
   /** False once an end was removed: only SQL knows the entry next to it. */
   endsKnown = true;
   private positions: Map<bigint, number | undefined> | undefined;
@@ -79,8 +80,12 @@ export class ListDraft implements ListRef {
     const position = this.has(id) ? this.positions?.get(id) : undefined;
     if (position === undefined) return false;
     this.learn(id, undefined);
-    if (position < this.storedNext) this.removedPositions.push(position);
-    else this.added[position - this.storedNext] = undefined;
+    if (position < this.storedNext) {
+      this.removedPositions.push(position);
+      this.removedIds.push(id);
+    } else {
+      this.added[position - this.storedNext] = undefined;
+    }
     if (--this.summary.count === 0) {
       this.summary.oldest = this.summary.newest = 0;
       this.endsKnown = true;

@@ -12,6 +12,8 @@ interface Row<Name, Fact> {
   opposite?: Name;
   /** With no opposite, a list of B's that has at least every A who holds B. Saves a scan. */
   holdersIn?: Name;
+  /** With neither, the table `holders` tells whose lists hold an id. */
+  indexed?: boolean;
   /** Who may page it. `setting`: whoever the setting `reads` admits. */
   readers: 'setting' | 'owner' | 'service' | 'nobody';
   /** It keeps its ids' posts from its owner, so a suspension empties it last. */
@@ -58,6 +60,7 @@ const ROWS = {
   mutes: {
     letter: 'M',
     ...BETWEEN_USERS,
+    indexed: true,
     readers: 'owner',
     shields: true,
     facts: { create: 'mute', destroy: 'unmute' },

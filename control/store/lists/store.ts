@@ -4,6 +4,7 @@ import { DELETES_PER_STATEMENT } from '../sql/limits.js';
 import { loadRows } from '../sql/load-rows.js';
 import type { Sql } from '../sql/pool.js';
 import { Drafts, ListDraft } from './draft.js';
+import { saveHolders } from './holders.js';
 import { ListMap } from './list-map.js';
 import { listCondition, listValues, type EntryRef, type ListRef } from './list.js';
 import { readOwnedSummaries, readPositions } from './queries.js';
@@ -154,6 +155,7 @@ export async function saveLists(sql: Sql, changed: readonly ListDraft[]): Promis
   await deleteEntries(sql, changed);
   const additions = changed.reduce((sum, { added }) => sum + added.length, 0);
   await insertEntries(sql, additions, () => addedRows(changed));
+  await saveHolders(sql, changed);
   await findEnds(
     sql,
     changed.filter((draft) => !draft.endsKnown),

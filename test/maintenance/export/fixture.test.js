@@ -30,4 +30,7 @@ t.test('format 1, schema 6', async (t) => {
   ]);
   await stack.job('/admin/users/3/restore');
   t.strictSame(await followersOf(stack, 1), ['9223372036854775807', '4', '3', '2']);
+  fits(t, await read('mutes/users/ids.json', 1), { ids: [9] });
+  await stack.job('/admin/users/9/suspend');
+  t.strictSame((await read('mutes/users/ids.json', 1)).ids, [], 'a suspension finds its mutes');
 });

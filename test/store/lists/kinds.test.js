@@ -45,6 +45,7 @@ t.test('the two sides of an edge mirror each other', async (t) => {
 t.test('account jobs can find and lock every list that holds users', async (t) => {
   for (const kind of KIND_ROWS.filter(({ idsAreUsers }) => idsAreUsers)) {
     t.equal(kind.ownerIsUser || kind.opposite !== undefined || kind.ofPosts, true, kind.name);
+    t.ok(kind.opposite ?? kind.holdersIn ?? kind.ofPosts ?? kind.indexed, `${kind.name}: no scan`);
     if (kind.outlastsSuspension) t.strictSame([kind.opposite, kind.readers], [kind.name, 'nobody']);
   }
 });

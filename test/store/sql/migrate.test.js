@@ -3,9 +3,11 @@ import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { createConnection } from 'mysql2/promise';
 import t from 'tap';
+import { holders } from '../../../dist/store/sql/migrations/020-holders.js';
 import { migrate, MIGRATIONS, SCHEMA_VERSION } from '../../../dist/store/sql/migrations/migrate.js';
 import { fits } from '../../harness/assert.js';
 import { spawnSkein } from '../../harness/cli.js';
+import { range } from '../../harness/graph.js';
 import { seededRandom, startStack, until } from '../../harness/stack.js';
 import { linksOf } from '../../upgrade/links.js';
 import { threadsOf } from '../../upgrade/threads.js';
@@ -75,6 +77,24 @@ t.test('a newer schema is refused, and left alone', async (t) => {
   const before = await contents();
   await t.rejects(migrate(settings), /schema version \d+, but .* Upgrade Skein/);
   t.strictSame(await contents(), before);
+});
+
+t.test('every stored mute gets its holder, and no other entry does', async (t) => {
+  await startAfresh();
+  await migrate(settings, MIGRATIONS.slice(0, MIGRATIONS.indexOf(holders)));
+  // More lists than a piece takes, and one that is longer than a statement's stretches.
+  const lists = range(0, 21_000).map((owner) => [owner, owner % 50 ? 'G' : 'M', 1]);
+  lists.push([2n ** 63n - 1n, 'M', 10_500], [50, 'B', 3]);
+  await sql.query('INSERT INTO lists (owner, kind, total, oldest_pos, newest_pos) VALUES ?', [
+    lists.map(([owner, kind, total]) => [owner, kind, total, 7, 6 + total]),
+  ]);
+  await sql.query('INSERT INTO entries (owner, kind, pos, id, created_ms) VALUES ?', [
+    lists.flatMap(([owner, kind, total]) => range(7, total).map((at) => [owner, kind, at, at, 0])),
+  ]);
+  await migrate(settings);
+  const digest = (from) =>
+    rows(`SELECT COUNT(*), SUM(CRC32(CONCAT(id, kind, owner))) FROM ${from}`);
+  t.strictSame(await digest('holders'), await digest("entries WHERE kind = 'M'"));
 });
 
 const SUSPENDED = '7';

@@ -23,6 +23,7 @@ const WORK_OWED = 'it is work still owed, and goes when that is done';
 /** With the reason. */
 export const TABLES_LEFT_OUT = new Map([
   ['lists', 'it counts what is exported'],
+  ['holders', 'it would tell who mutes the account'],
   ['notice_groups', 'it sums up notices'],
   ['pulled_authors', 'it follows from the number of followers'],
   ['idempotency_keys', 'it holds only hashes of requests whose posts are exported'],

@@ -4,6 +4,7 @@ import { readSite, saveCacheState } from '../../../store/cache/site.js';
 import { regenerated } from '../../../store/cache/nodes/state.js';
 import { storeTexts } from '../../../store/ids/table.js';
 import type { IdSort } from '../../../store/ids/text.js';
+import { addHolders, isIndexed } from '../../../store/lists/holders.js';
 import { moveFeedStart } from '../../../store/log/feed-start.js';
 import { lockLog } from '../../../store/log/log.js';
 import { describeTable, IN_SNAPSHOT, quoted, type Column } from '../../export/tables.js';
@@ -79,6 +80,17 @@ function insertion({ table, columns, rows }: Piece): string {
   return `INSERT INTO ${table} (${names.join()}) VALUES ${values.join()} ${overwrite}`;
 }
 
+function indexedEntries({ columns, rows }: Piece) {
+  const at = (wanted: string) => columns.findIndex(({ name }) => name === wanted);
+  const [owner, kind, id] = [at('owner'), at('kind'), at('id')];
+  return rows.flatMap((row) => {
+    const list = { kind: row[kind] ?? '' };
+    return isIndexed(list)
+      ? { ...list, owner: BigInt(row[owner] ?? 0), id: BigInt(row[id] ?? 0) }
+      : [];
+  });
+}
+
 /** Those that are there stay, since a write that waits for the restore may count on them. */
 async function addTexts(sql: Sql, { columns, rows }: Piece): Promise<void> {
   const at = columns.findIndex(({ name }) => name === 'text');
@@ -123,6 +135,7 @@ export async function restoreSnapshot(
     for await (const piece of readSnapshot(file, sort)) {
       if (piece.table === TEXT_IDS) await addTexts(sql, piece);
       else if (piece.rows.length > 0) await sql.run(insertion(piece));
+      if (piece.table === 'entries') await addHolders(sql, indexedEntries(piece));
       schema = piece.schema;
       done += piece.rows.length;
       observer.progress({ phase: 'loading', done, total: summary.rows });

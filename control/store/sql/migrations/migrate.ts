@@ -28,6 +28,7 @@ import { edits, fillMentionNames } from './016-edits.js';
 import { changeFeed } from './017-change-feed.js';
 import { owedIdLists } from './018-owed-id-lists.js';
 import { repostsByAuthor } from './019-reposts-by-author.js';
+import { holders } from './020-holders.js';
 import { fillPiece } from './fills.js';
 import { SqlPool, type Sql } from '../pool.js';
 
@@ -54,6 +55,7 @@ export const MIGRATIONS: readonly Step[][] = [
   changeFeed,
   owedIdLists,
   repostsByAuthor,
+  holders,
 ];
 
 export const SCHEMA_VERSION = MIGRATIONS.length;
