@@ -232,7 +232,11 @@ export function createEngine(settings: Settings, log: Logger) {
     const hearsByLog = asWorker || database.site.name !== undefined;
     const followingMs = hearsByLog ? FOLLOWING_PAUSE_MS : UPKEEP_PAUSE_MS;
     repeat('Following the change log', () => settler.catchUp(), followingMs);
-    if (settings.fanout.enabled) repeat('Fan-out', () => parts.fanout.step(), 0);
+    if (settings.fanout.enabled) {
+      repeat('Sharing fan-out', () => parts.fanout.keepShift(asWorker), 0);
+      repeat('Fan-out', () => parts.fanout.takeNew(), 0);
+      repeat('Long fan-out', () => parts.fanout.takeLong(), 0);
+    }
     if (replica) repeat('Reaching the primary', () => replica.readPrimaryHead());
     else startPrimaryDuties();
   }

@@ -1,6 +1,7 @@
 #include "sk_merge.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "sk_digits.h"
 #include "sk_render.h"
@@ -44,10 +45,22 @@ static void
 sk_sorted_insert(const sk_merger_t *merger, sk_sorted_t *sorted, unsigned index,
                  uint64_t id)
 {
-    unsigned at = sorted->count;
+    unsigned low = 0, at = sorted->count, middle;
 
-    for (; at > 0 && sk_sorted_id(merger, sorted, at - 1) < id; at--) {
-        sorted->index[at] = sorted->index[at - 1];
+    if (at > 0 && sk_sorted_id(merger, sorted, at - 1) < id) {
+        while (low < at) {
+            middle = low + (at - low) / 2;
+
+            if (sk_sorted_id(merger, sorted, middle) < id) {
+                at = middle;
+
+            } else {
+                low = middle + 1;
+            }
+        }
+
+        memmove(&sorted->index[at + 1], &sorted->index[at],
+                (sorted->count - at) * sizeof(sorted->index[0]));
     }
 
     sorted->index[at] = (uint16_t) index;
@@ -281,7 +294,7 @@ sk_merge(sk_merged_t *merged, const sk_merge_query_t *query,
 
 /* A delete stays until its post, which it may have overtaken, cannot arrive. */
 static size_t
-sk_fold_later_records(uint8_t *out, const sk_timeline_t *timeline,
+sk_fold_later_deletes(uint8_t *out, const sk_timeline_t *timeline,
                       uint64_t stamp)
 {
     sk_record_t record;
@@ -291,7 +304,7 @@ sk_fold_later_records(uint8_t *out, const sk_timeline_t *timeline,
     for (i = 0; i < timeline->record_count; i++) {
         record = sk_timeline_record(timeline, i);
 
-        if (record.post.id > stamp && record.event != SK_EVENT_PULL) {
+        if (record.post.id > stamp && record.event == SK_EVENT_DELETE) {
             memcpy(out + len, timeline->records + (size_t) i * SK_RECORD_BYTES,
                    SK_RECORD_BYTES);
             len += SK_RECORD_BYTES;
@@ -325,7 +338,7 @@ sk_merge_fold(uint8_t *out, const sk_key_t *key, const sk_timeline_t *timeline,
     facts.crowded = pulled_count < 0;
     facts.pulled_count = facts.crowded ? 0 : (unsigned) pulled_count;
 
-    all.max_id = facts.stamp;
+    all.max_id = SK_MAX_ID;
     sk_merger_start(&merger, &all, timeline, facts.floor);
     facts.entries = sk_merger_take(&merger, posts, window + 1);
 
@@ -344,7 +357,7 @@ sk_merge_fold(uint8_t *out, const sk_key_t *key, const sk_timeline_t *timeline,
 
     return len == 0
                ? 0
-               : len + sk_fold_later_records(out + len, timeline, facts.stamp);
+               : len + sk_fold_later_deletes(out + len, timeline, facts.stamp);
 }
 
 static char *

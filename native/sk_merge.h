@@ -46,9 +46,10 @@ sk_merge_e sk_merge(sk_merged_t *merged, const sk_merge_query_t *query,
                     const sk_timeline_t *const *outboxes, unsigned n);
 
 /*
- * Writes the value again, with the records up to `stamp` folded into a base of
- * at most window + 1 entries. Every event up to `stamp` must have been
- * delivered. `out` takes SK_TIMELINE_MAX_BYTES. Returns the length, or 0.
+ * Writes the value again, with its records folded into a base of at most
+ * window + 1 entries. Only the deletes above `stamp` stay records. Every event
+ * up to `stamp` must have been delivered. `out` takes SK_TIMELINE_MAX_BYTES.
+ * Returns the length, or 0.
  */
 size_t sk_merge_fold(uint8_t *out, const sk_key_t *key,
                      const sk_timeline_t *timeline, uint64_t version,

@@ -11,7 +11,8 @@
  *      8  u64  checksum of the key and of the base's other bytes
  *     16  u64  version: the posts list's (outbox) or the log's (inbox)
  *     24  u64  floor: the base is complete for ids above it
- *     32  u64  stamp: the base reflects every event up to this id
+ *     32  u64  stamp: the base reflects every event up to this id; once
+ *              folded, an inbox's may also have some later posts
  *     40  u16  pulled sources, whose outboxes the reader merges in
  *     42  u16  hidden users: muted, blocked or blocking
  *     44  u32  Unix time at which the value expires

@@ -148,7 +148,7 @@ interface Addon {
     key: CacheKey,
     bytes: Buffer,
   ): Omit<TimelineBase, 'version' | 'expires'> | undefined;
-  /** Folds the records up to `stamp` into the base. Undefined unless the value is valid. */
+  /** Folds the records into the base, which is then complete up to `stamp`. Undefined unless the value is valid. */
   foldTimeline(
     key: CacheKey,
     bytes: Buffer,

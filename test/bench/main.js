@@ -15,6 +15,8 @@ const BENCHMARKS = [
   'home',
   'channels',
   'fanout',
+  'workers',
+  'batch',
   'posts',
   'units',
   'mix',

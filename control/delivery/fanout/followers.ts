@@ -1,7 +1,9 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { listCondition } from '../../store/lists/list.js';
 import type { Sql } from '../../store/sql/pool.js';
 import { offeredTo } from '../../social/visibility/home.js';
-import type { Deliveries } from './inboxes.js';
+import type { Deliveries, Delivery } from './inboxes.js';
+import type { Share } from './roster.js';
 import type { Piece } from './tasks.js';
 
 export interface Audience {
@@ -10,32 +12,56 @@ export interface Audience {
   ends: (number | undefined)[];
 }
 
+/** Their ids must fit group_concat_max_len, even if all fall to one share. */
+const MOST_SCANNED = 40_000;
+/** Other work gets a turn after this many. */
+const READERS_AT_ONCE = 2000;
+
+/** Each reader's records, push by push. They are joined only as they are sent. */
+type Due = Map<string, (Buffer | undefined)[]>;
+
+function* deliveriesOf(due: Due): Generator<Delivery> {
+  for (const [reader, parts] of due) {
+    if (!parts.every((part) => part !== undefined)) yield [BigInt(reader), undefined];
+    else yield [BigInt(reader), parts.length === 1 ? parts[0] : Buffer.concat(parts)];
+  }
+}
+
 /**
- * Reads the pieces' followers, and gathers what each is due into one delivery. It does not ask who
- * hides whom: an inbox knows its hidden users, and the merge leaves their records out.
+ * Reads the pieces' followers who are in the share, and gathers what each is due into one delivery.
+ * It does not ask who hides whom: an inbox knows its hidden users, and the merge leaves their records out.
  */
-export async function readAudience(sql: Sql, pieces: readonly Piece[]): Promise<Audience> {
+export async function readAudience(
+  sql: Sql,
+  pieces: readonly Piece[],
+  share: Share,
+): Promise<Audience> {
+  const scanned = ({ followers }: Piece): number => Math.min(followers * share.count, MOST_SCANNED);
+  // By a hash, since an application's ids may have a pattern in their low bits.
+  const own =
+    share.count === 1 ? 'id' : `IF(CRC32(id) % ${share.count} = ${share.index}, id, NULL)`;
   // One row a piece: the driver takes longer over a row than memcached does over a delivery.
   const selects = pieces.map(
-    ({ push, followers }, index) =>
-      `SELECT ${index}, MAX(pos), GROUP_CONCAT(id) FROM (` +
+    (piece, index) =>
+      `SELECT ${index}, COUNT(*), MAX(pos), GROUP_CONCAT(${own}) AS readers FROM (` +
       'SELECT pos, id FROM entries FORCE INDEX (PRIMARY) ' +
-      `WHERE ${listCondition(offeredTo(push.author))} ` +
-      `AND pos > ${push.after} ORDER BY pos LIMIT ${followers}) piece`,
+      `WHERE ${listCondition(offeredTo(piece.push.author))} ` +
+      `AND pos > ${piece.push.after} ORDER BY pos LIMIT ${scanned(piece)}) piece`,
   );
-  type Row = [piece: number, end: string | null, readers: Buffer | string | null];
-  const audience: Audience = { deliveries: new Map(), ends: [] };
-  const { deliveries, ends } = audience;
-  for (const [index, end, text] of await sql.rows<Row>(selects.join(' UNION ALL '))) {
-    const { push, followers } = pieces[index] as Piece;
-    const readers = text?.toString().split(',').map(BigInt) ?? [];
-    if (readers.length === followers) ends[index] = Number(end);
-    for (const reader of readers) {
-      const earlier = deliveries.get(reader);
-      if (!deliveries.has(reader)) deliveries.set(reader, push.records);
-      else
-        deliveries.set(reader, earlier && push.records && Buffer.concat([earlier, push.records]));
+  type Row = [piece: number, count: string, end: string | null, readers: Buffer | string | null];
+  const due: Due = new Map();
+  const ends: Audience['ends'] = [];
+  let gathered = 0;
+  for (const [index, count, end, text] of await sql.rows<Row>(selects.join(' UNION ALL '))) {
+    const piece = pieces[index] as Piece;
+    if (Number(count) === scanned(piece)) ends[index] = Number(end);
+    for (const reader of text?.toString().split(',') ?? []) {
+      const parts = due.get(reader);
+      if (parts) parts.push(piece.push.records);
+      else due.set(reader, [piece.push.records]);
+      if (++gathered % READERS_AT_ONCE === 0) await nextTurn();
     }
   }
-  return audience;
+  // A delivery that fails is made again, from its first reader.
+  return { deliveries: { [Symbol.iterator]: () => deliveriesOf(due) }, ends };
 }

@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Links } from '../../store/cache/memcached/link.js';
 import { Opcode } from '../../store/cache/memcached/protocol.js';
 import {
@@ -15,13 +16,33 @@ import { InnerKind } from '../../store/lists/list.js';
 import { addon } from '../../base/addon.js';
 import { inboxKey } from '../../social/timelines/sources.js';
 
-/** For each reader, records to append; or undefined, to drop the inbox so that it is rebuilt. */
-export type Deliveries = Map<bigint, Buffer | undefined>;
+/** Records to add; or undefined, to drop the inbox so that it is rebuilt. */
+export type Delivery = [reader: bigint, records: Buffer | undefined];
+export type Deliveries = Iterable<Delivery>;
 
 type Inbox = Slot & { reader: bigint; records: Buffer | undefined };
 
 /** On average an inbox is trimmed each time that it has grown by this much. */
 const BYTES_PER_TRIM = 4096;
+/** About how many appends a trim costs. */
+const TRIM_COST = 8;
+/** A slice is this many appends' work, for which it has the process to itself. */
+const SLICE_COST = 100;
+const SLICES_UNDER_WAY = 8;
+
+function* slicesOf(deliveries: Deliveries): Generator<Delivery[]> {
+  let slice: Delivery[] = [];
+  let cost = 0;
+  for (const delivery of deliveries) {
+    const trims = (delivery[1]?.length ?? 0) / BYTES_PER_TRIM;
+    slice.push(delivery);
+    cost += 1 + trims + TRIM_COST * Math.min(trims, 1);
+    if (cost < SLICE_COST) continue;
+    yield slice;
+    [slice, cost] = [[], 0];
+  }
+  if (slice.length > 0) yield slice;
+}
 
 /** Pushes into the inboxes that exist. Safe to repeat. */
 export class Inboxes {
@@ -32,59 +53,72 @@ export class Inboxes {
 
   /** Throws a LinkError if a node may be left with an inbox that lacks its records. */
   async deliver(view: View, deliveries: Deliveries): Promise<void> {
-    const appending: Inbox[] = [];
-    const outdated: Inbox[] = [];
-    const readers = [...deliveries.keys()];
-    const due = [...deliveries.values()];
-    forEachSlot(
-      view,
-      this.links,
-      InnerKind.inbox,
-      BigUint64Array.from(readers),
-      (link, name, at) => {
-        const records = due[at];
-        (records ? appending : outdated).push({
-          link,
-          name,
-          reader: readers[at] as bigint,
-          records,
-        });
-      },
-    );
-    await orThrow(drop(outdated));
-
-    const refused: Inbox[] = [];
-    const grown: Inbox[] = [];
-    await orThrow(
-      exchange(
-        appending,
-        ({ name, records }) => [{ opcode: Opcode.appendQuiet, key: name, value: records }],
-        (inbox, refusal) => {
-          if (refusal) refused.push(inbox);
-          else if (Math.random() * BYTES_PER_TRIM < (inbox.records?.length ?? 0)) grown.push(inbox);
-        },
-      ),
-    );
-    // memcached refuses an append to a full item, or for lack of memory, as it does to no item.
-    await orThrow(look(refused));
-    await orThrow(drop(refused.filter(({ found }) => found)));
-    await this.trim(view, grown);
+    const underWay: Promise<unknown>[] = [];
+    const failures: unknown[] = [];
+    for (const slice of slicesOf(deliveries)) {
+      if (underWay.length === SLICES_UNDER_WAY) await underWay.shift();
+      if (failures.length > 0) break;
+      underWay.push(this.deliverSlice(view, slice).catch((error: unknown) => failures.push(error)));
+      await nextTurn();
+    }
+    await Promise.all(underWay);
+    if (failures.length > 0) throw failures[0];
   }
 
-  /** Optional work: an inbox that changes meanwhile is left for the next time. */
+  private async deliverSlice(view: View, slice: readonly Delivery[]): Promise<void> {
+    const appending: Inbox[] = [];
+    const trimming: Inbox[] = [];
+    const outdated: Inbox[] = [];
+    const readers = BigUint64Array.from(slice.map(([reader]) => reader));
+    forEachSlot(view, this.links, InnerKind.inbox, readers, (link, name, at) => {
+      const [reader, records] = slice[at] as Delivery;
+      const inbox = { link, name, reader, records };
+      if (!records) outdated.push(inbox);
+      else (Math.random() * BYTES_PER_TRIM < records.length ? trimming : appending).push(inbox);
+    });
+    await Promise.all([orThrow(drop(outdated)), append(appending), this.trim(view, trimming)]);
+  }
+
+  /** Stores each inbox with its records folded in, so that many take only the room of those kept. */
   private async trim(view: View, inboxes: Inbox[]): Promise<void> {
-    await look(inboxes);
+    await orThrow(look(inboxes));
     const fold = { stamp: view.queue.watermark, window: this.window };
     const folded = new Map<Inbox, Buffer>();
+    const rebuilding: Inbox[] = [];
     const overgrown: Inbox[] = [];
     for (const inbox of inboxes) {
-      if (!inbox.found || isPlaceholder(inbox.found.value)) continue;
-      const value = addon.foldTimeline(inboxKey(inbox.reader), inbox.found.value, fold);
+      const { reader, found, records } = inbox;
+      if (!found || !records) continue;
+      if (isPlaceholder(found.value)) {
+        rebuilding.push(inbox);
+        continue;
+      }
+      const whole = Buffer.concat([found.value, records]);
+      const value = addon.foldTimeline(inboxKey(reader), whole, fold);
       if (value) folded.set(inbox, value);
       else overgrown.push(inbox);
     }
-    await drop(overgrown);
+    await orThrow(drop(overgrown));
     // Each keeps its expiry, or the inbox of a reader who has left would live for ever.
-    await swap(folded, ({ reader }, value) => addon.openTimeline(inboxKey(reader), value)?.expires);
+    const { lost, failure } = await swap(
+      folded,
+      ({ reader }, value) => addon.openTimeline(inboxKey(reader), value)?.expires,
+    );
+    if (failure) throw failure;
+    await append([...rebuilding, ...lost]);
   }
+}
+
+async function append(inboxes: readonly Inbox[]): Promise<void> {
+  const refused: Inbox[] = [];
+  await orThrow(
+    exchange(
+      inboxes,
+      ({ name, records }) => [{ opcode: Opcode.appendQuiet, key: name, value: records }],
+      (inbox, refusal) => refusal && refused.push(inbox),
+    ),
+  );
+  // memcached refuses an append to a full item, or for lack of memory, as it does to no item.
+  await orThrow(look(refused));
+  await orThrow(drop(refused.filter(({ found }) => found)));
 }

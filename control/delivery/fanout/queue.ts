@@ -3,6 +3,7 @@ import { sleepUntil } from '../../base/concurrency/time.js';
 import { readNotifierBacklog } from '../../social/notifications/notifier.js';
 import type { Trust } from '../../store/cache/trust.js';
 import type { Sql } from '../../store/sql/pool.js';
+import { rosterIn } from './roster.js';
 
 export interface QueueReport {
   pending: number;
@@ -11,7 +12,9 @@ export interface QueueReport {
   lagSeconds: number;
   paused: boolean;
   watermark: string;
+  /** The first of `workers`. */
   worker: string | null;
+  workers: string[];
   error: string | null;
 }
 
@@ -28,7 +31,9 @@ export class Queue {
   ) {}
 
   async report(): Promise<QueueReport> {
-    const { queue, state } = await this.trust.refresh();
+    const view = await this.trust.refresh();
+    const { queue, state } = view;
+    const { members } = rosterIn(view);
     // Second, since fan-out's sweeps give the notifier work.
     const notifier = await readNotifierBacklog(this.sql);
     if (queue.pending + notifier.pending === 0) {
@@ -36,9 +41,8 @@ export class Queue {
       const known = queue.watermarkSince + state.leaseMs / POLLS_PER_LEASE + POLL_SLACK_MS;
       await sleepUntil(known);
     }
-    const [[oldestMs, error] = []] = await this.sql.rows<[string | null, Buffer | null]>(
-      'SELECT (SELECT created_ms FROM change_log WHERE seq > ? AND has_events = 1 ' +
-        `ORDER BY seq LIMIT 1) AS oldest, worker_error FROM ${this.table} WHERE id = 1`,
+    const [[oldestMs] = []] = await this.sql.rows<[string]>(
+      'SELECT created_ms FROM change_log WHERE seq > ? AND has_events = 1 ORDER BY seq LIMIT 1',
       [queue.deliveredSeq],
     );
     const now = Date.now();
@@ -50,8 +54,9 @@ export class Queue {
       lagSeconds: Math.max(0, lagMs) / 1000,
       paused: queue.paused,
       watermark: String(queue.watermark),
-      worker: queue.worker ?? null,
-      error: error?.toString() ?? null,
+      worker: members[0]?.name ?? null,
+      workers: members.map(({ name }) => name),
+      error: members.find(({ error }) => error !== null)?.error ?? null,
     };
   }
 
@@ -59,7 +64,7 @@ export class Queue {
     await this.sql.run(`UPDATE ${this.table} SET paused = ? WHERE id = 1`, [paused]);
   }
 
-  /** Cuts the worker's back-off short. */
+  /** Cuts the workers' back-off short. */
   async retry(): Promise<void> {
     await this.sql.run(`UPDATE ${this.table} SET retries = retries + 1 WHERE id = 1`);
   }

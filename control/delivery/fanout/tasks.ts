@@ -25,19 +25,20 @@ export interface Sweep extends Task {
   deleted: bigint[];
 }
 
-/** A turn shares this much among the new pushes, and as much again among those that have begun. */
-const PIECES_PER_TURN = 200;
-const FOLLOWERS_PER_TURN = 20_000;
-const BYTES_PER_TURN = 4_000_000;
-const LARGEST_PIECE = 4000;
+/** New pushes take short turns, and the rest long ones beside them. */
+export type LaneName = 'new' | 'long';
 
-function cut(waiting: readonly Push[]): Piece[] {
-  const pushes = waiting.slice(0, PIECES_PER_TURN);
-  return pushes.map((push) => {
-    const followers = Math.min(FOLLOWERS_PER_TURN, BYTES_PER_TURN / (push.records?.length ?? 1));
-    return { push, followers: Math.min(LARGEST_PIECE, Math.ceil(followers / pushes.length)) };
-  });
-}
+/** A turn shares `followers` of this worker's among its pieces, with at most `each` to one. */
+const TURNS = {
+  new: { followers: 4000, each: 250 },
+  long: { followers: 20_000, each: 4000 },
+};
+const PIECES_PER_TURN = 200;
+const BYTES_PER_TURN = 4_000_000;
+/** An entry with more is a batch, which would fill the short turns. */
+const MOST_NEW_EVENTS = 50;
+/** This many long pushes may be under way before they hold up a new post, since the place must move. */
+const MOST_LONG_PUSHES = 4000;
 
 function hold(task: Task, entry: Hold): void {
   if (!task.holds.has(entry)) entry.tasks++;
@@ -61,59 +62,63 @@ export const toSweep = (entries: readonly LogEntry[]): bigint[] =>
 /** The work under way, and whose turn it is. */
 export class Tasks {
   readonly sweeps: Sweep[] = [];
-  private readonly fresh: Push[] = [];
-  private readonly begun: Push[] = [];
+  private readonly pushes: Record<LaneName, Push[]> = { new: [], long: [] };
 
-  /** `sweeping` is for the site that holds the primary. The others get its deletes in the log. */
-  constructor(private readonly sweeping: boolean) {}
+  /** `sweeping` is for one worker of the site that holds the primary. Other sites get its deletes in the log. */
+  constructor(readonly sweeping: boolean) {}
 
-  /** Many long pushes may be under way before one holds up a new post, but the place must move. */
   get hasRoom(): boolean {
-    return this.fresh.length < PIECES_PER_TURN && this.begun.length < 2 * PIECES_PER_TURN;
+    return this.pushes.new.length < PIECES_PER_TURN && this.pushes.long.length < MOST_LONG_PUSHES;
   }
 
-  get hasPushes(): boolean {
-    return this.fresh.length + this.begun.length > 0;
+  has(lane: LaneName): boolean {
+    return this.pushes[lane].length > 0;
   }
 
   admit(entries: readonly LogEntry[], progress: Progress): void {
-    const byAuthor = new Map<string, Task & { events: PostEvent[] }>();
+    const byAuthor = new Map<string, Task & { events: PostEvent[]; lane: LaneName }>();
     const sweep: Sweep = { deleted: [], holds: new Set() };
     for (const entry of entries) {
       const held = progress.admit(entry);
-      for (const event of entry.change.events ?? []) {
+      const { events = [] } = entry.change;
+      for (const event of events) {
         if (this.sweeping && leavesReposts(event)) {
           sweep.deleted.push(BigInt(event.id));
           hold(sweep, held);
         }
         for (const way of byWay(event).filter(({ push }) => push)) {
-          const task = byAuthor.get(way.author) ?? { events: [], holds: new Set<Hold>() };
+          const task = byAuthor.get(way.author) ?? { events: [], holds: new Set(), lane: 'new' };
           byAuthor.set(way.author, task);
           task.events.push(way);
+          if (events.length > MOST_NEW_EVENTS) task.lane = 'long';
           hold(task, held);
         }
       }
     }
     if (sweep.deleted.length > 0) this.sweeps.push(sweep);
-    for (const [author, { events, holds }] of byAuthor) {
-      this.fresh.push({ author: BigInt(author), records: recordsOf(events), after: 0, holds });
+    for (const [author, { events, holds, lane }] of byAuthor) {
+      const records = recordsOf(events);
+      this.pushes[lane].push({ author: BigInt(author), records, after: 0, holds });
     }
   }
 
   /** The next turn's pieces. They stay due until `finish`, so a failed turn is simply taken again. */
-  pieces(): Piece[] {
-    return [...cut(this.fresh), ...cut(this.begun)];
+  pieces(lane: LaneName): Piece[] {
+    const pushes = this.pushes[lane].slice(0, PIECES_PER_TURN);
+    const { followers, each } = TURNS[lane];
+    const bytes = pushes.reduce((sum, { records }) => sum + (records?.length ?? 0), 0);
+    // All go equally far, so that a reader who follows several gets their records in one delivery.
+    const far = Math.ceil(Math.min(each, followers / pushes.length, BYTES_PER_TURN / bytes));
+    return pushes.map((push) => ({ push, followers: far }));
   }
 
   /** `ends` has, for each piece, where it ended; or undefined if it reached the last follower. */
-  finish(pieces: readonly Piece[], ends: readonly (number | undefined)[]): void {
-    const fresh = pieces.filter(({ push }) => push.after === 0).length;
-    this.fresh.splice(0, fresh);
-    this.begun.splice(0, pieces.length - fresh);
+  finish(lane: LaneName, pieces: readonly Piece[], ends: readonly (number | undefined)[]): void {
+    this.pushes[lane].splice(0, pieces.length);
     pieces.forEach(({ push }, index) => {
       const end = ends[index];
       if (end === undefined) release(push);
-      else this.begun.push({ ...push, after: end });
+      else this.pushes.long.push({ ...push, after: end });
     });
   }
 }

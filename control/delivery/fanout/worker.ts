@@ -6,45 +6,44 @@ import type { View } from '../../store/cache/view.js';
 import { consume } from '../../store/log/consumers.js';
 import type { LogEntry } from '../../store/log/log.js';
 import type { Settler } from '../../store/log/settler.js';
-import { messageOf } from '../../base/errors.js';
+import { Alarm } from '../../base/concurrency/alarm.js';
 import type { Database } from '../../store/sql/database.js';
 import type { Sql } from '../../store/sql/pool.js';
 import type { Site } from '../../store/sql/site.js';
 import { readAudience } from './followers.js';
 import type { Inboxes } from './inboxes.js';
+import { Lane } from './lane.js';
 import { Progress } from './progress.js';
+import type { Seat } from './roster.js';
 import { Shift } from './shift.js';
 import type { Sweeper } from './sweeps.js';
-import { Tasks, toSweep } from './tasks.js';
+import { Tasks, toSweep, type LaneName } from './tasks.js';
 
 const IDLE_MS = 100;
-const BACK_OFF_MS = { first: 50, longest: 10_000 };
 /** Small turns start no closer than this, so that under load each takes in many posts. */
 const GATHER_MS = 15;
 
-interface Failure {
-  message: string;
-  backOffMs: number;
-  retryAt: number;
-  /** How often an operator had asked for a retry by then. */
-  retries: number;
-}
-
+/** What one seat in the roster has under way. */
 interface Work {
   era: number;
+  seat: Seat;
   progress: Progress;
   tasks: Tasks;
   /** How far the log was read for sweeps alone, while the queue was paused. */
   sweptSeq: number;
 }
 
-/** Consumes the change log: pushes each author's events to the followers' inboxes. */
+/**
+ * Consumes the change log: pushes each author's events to the inboxes of this worker's share of the
+ * followers. Its three steps are repeated side by side, so that none waits for another's turn.
+ */
 export class FanoutWorker {
   private readonly shift: Shift;
   private readonly sql: Sql;
   private readonly site: Site;
+  private readonly lanes = { new: new Lane(), long: new Lane() };
+  private readonly saving = new Alarm();
   private work: Work | undefined;
-  private failure: Failure | undefined;
 
   constructor(
     database: Database,
@@ -60,56 +59,79 @@ export class FanoutWorker {
     this.shift = new Shift(this.sql, this.site.tables.state);
   }
 
-  /** One turn, or a wait for work. Nothing is ever given up: a failed turn is retried. */
-  async step(): Promise<void> {
-    const gatheredAt = performance.now() + GATHER_MS;
-    const view = await this.trust.current();
-    if (this.work?.era !== view.era) {
-      this.work = undefined;
-      const place = await this.shift.begin(view);
-      if (!place) return sleep(IDLE_MS);
-      const tasks = new Tasks(!this.site.hasReplica);
-      this.work = { era: view.era, progress: new Progress(place), tasks, sweptSeq: 0 };
+  /** Keeps to the roster, and saves the place. Unless it `shares`, it steps in only where nobody works. */
+  async keepShift(shares: boolean): Promise<void> {
+    const { shift, trust, lanes } = this;
+    let view = await trust.current();
+    if (await shift.attend(view, shares)) view = await trust.refresh();
+    const seat = shift.seatIn(view);
+    if (seat?.epoch !== this.work?.seat.epoch) {
+      this.work = seat && this.begin(view, seat);
+      for (const lane of Object.values(lanes)) lane.reset();
     }
     const { work } = this;
-    const { progress, tasks } = work;
-    const held = view.queue.paused || this.isBackingOff(view);
-    if (!held) await this.attemptTurn(view, work);
-    else if (view.queue.paused) await this.sweepAhead(work);
+    if (!work) return sleep(IDLE_MS);
 
-    const idle = held || (!tasks.hasPushes && progress.readSeq >= this.settler.position);
-    if (!(await this.shift.keep(progress.place, idle, this.failure?.message ?? this.sweeper.error)))
-      this.work = undefined;
-    if (held) await sleep(IDLE_MS);
-    else if (idle)
-      await this.settler.passes(progress.readSeq, this.sweeper.running ? GATHER_MS : IDLE_MS);
-    const early = gatheredAt - performance.now();
-    if (!tasks.hasPushes && early > 0) await sleep(early);
-    if (this.failure) throw new Error(this.failure.message);
+    const { progress, tasks } = work;
+    const isBusy =
+      tasks.has('new') || tasks.has('long') || progress.readSeq < this.settler.position;
+    const dueMs = shift.dueIn(view, work.seat, progress.place, !isBusy);
+    if (dueMs > 0) return this.saving.sleep(Math.min(dueMs, IDLE_MS));
+    const error = lanes.new.error ?? lanes.long.error ?? this.sweeper.error;
+    if (await shift.save(work.seat, progress, error)) return;
+    this.work = undefined;
+    await trust.refresh();
   }
 
-  /** Lets another worker take over at once. */
+  /** Reads the log, and gives each new post its first followers; or waits for work. */
+  async takeNew(): Promise<void> {
+    const gatheredAt = performance.now() + GATHER_MS;
+    const lane = this.lanes.new;
+    const view = await this.trust.current();
+    const { work } = this;
+    if (work?.era !== view.era || lane.isHeld(view)) {
+      if (work && view.queue.paused) await this.sweepAhead(work);
+      return lane.rest(IDLE_MS);
+    }
+    const { progress, tasks } = work;
+    await lane.attempt(view, async () => {
+      await this.admit(work);
+      this.sweeper.start(tasks.sweeps);
+      await this.push(work, 'new');
+    });
+    this.saving.ringWithin(0);
+    if (tasks.has('long')) this.lanes.long.wake();
+    if (tasks.has('new')) return;
+    await this.settler.passes(progress.readSeq, this.sweeper.running ? GATHER_MS : IDLE_MS);
+    const early = gatheredAt - performance.now();
+    if (early > 0) await sleep(early);
+  }
+
+  /** One turn of the batches and the large authors, or a wait for one. */
+  async takeLong(): Promise<void> {
+    const lane = this.lanes.long;
+    const view = await this.trust.current();
+    const { work } = this;
+    if (work?.era !== view.era || lane.isHeld(view)) return lane.rest(IDLE_MS);
+    await lane.attempt(view, () => this.push(work, 'long'));
+    this.saving.ringWithin(0);
+    if (!work.tasks.has('long')) await lane.rest(IDLE_MS);
+  }
+
+  /** Call it once the steps have ended. */
   async stop(): Promise<void> {
     await this.sweeper.running;
-    if (this.work) await this.shift.end().catch(() => undefined);
+    if (!this.work) return;
+    await this.shift
+      .save(this.work.seat, this.work.progress)
+      .then(() => this.shift.leave(this.trust.refresh))
+      .catch(() => undefined);
   }
 
-  private isBackingOff({ queue }: View): boolean {
-    return this.failure?.retries === queue.retries && performance.now() < this.failure.retryAt;
-  }
-
-  private async attemptTurn(view: View, work: Work): Promise<void> {
-    try {
-      await this.admit(work);
-      this.sweeper.start(work.tasks.sweeps);
-      await this.push(work);
-      this.failure = undefined;
-    } catch (error) {
-      const doubled = (this.failure?.backOffMs ?? 0) * 2 || BACK_OFF_MS.first;
-      const backOffMs = Math.min(doubled, BACK_OFF_MS.longest);
-      const retryAt = performance.now() + backOffMs;
-      this.failure = { message: messageOf(error), backOffMs, retryAt, retries: view.queue.retries };
-    }
+  private begin(view: View, seat: Seat): Work {
+    const progress = new Progress(this.shift.begin(view, seat));
+    const tasks = new Tasks(seat.index === 0 && !this.site.hasReplica);
+    return { era: view.era, seat, progress, tasks, sweptSeq: 0 };
   }
 
   /** Only settled entries, since the watermark vouches for pulled authors' outboxes too. */
@@ -126,21 +148,21 @@ export class FanoutWorker {
   }
 
   private async leapGap(era: number, { readSeq }: Progress): Promise<void> {
-    // A worker that has replaced this one may have read the entries in time.
+    // Workers that have replaced this one may have read the entries in time.
     if ((await this.trust.refresh()).queue.deliveredSeq <= readSeq) await this.leaps.leapGap(era);
     this.work = undefined;
   }
 
-  private async push({ era, tasks }: Work): Promise<void> {
-    const pieces = tasks.pieces();
+  private async push({ era, seat, tasks }: Work, lane: LaneName): Promise<void> {
+    const pieces = tasks.pieces(lane);
     if (pieces.length === 0) return;
-    const { deliveries, ends } = await readAudience(this.sql, pieces);
+    const { deliveries, ends } = await readAudience(this.sql, pieces, seat);
     let held = false;
     await this.cache.writeThrough(async (view) => {
       held = view.queue.paused || view.era !== era;
       if (!held) await this.inboxes.deliver(view, deliveries);
     });
-    if (!held) tasks.finish(pieces, ends);
+    if (!held) tasks.finish(lane, pieces, ends);
   }
 
   /** A pause holds deliveries, but reposts are data, and go with their post all the same. */
@@ -148,7 +170,7 @@ export class FanoutWorker {
     const { era, progress, tasks } = work;
     const place = Math.max(work.sweptSeq, progress.readSeq);
     const through = this.settler.position;
-    if (place < through && !this.site.hasReplica && this.settler.isIn(era)) {
+    if (place < through && tasks.sweeping && this.settler.isIn(era)) {
       const take = (entries: LogEntry[], end: number): void => {
         const deleted = toSweep(entries);
         if (deleted.length > 0) tasks.sweeps.push({ deleted, holds: new Set() });

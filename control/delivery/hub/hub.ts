@@ -5,7 +5,7 @@ import { AddressPolicy } from '../../base/outbound/addresses.js';
 import { OutboundClient } from '../../base/outbound/client.js';
 import { SqlPool } from '../../store/sql/pool.js';
 import { isOpenToAll } from '../../social/visibility/viewer.js';
-import { Alarm } from './alarm.js';
+import { Alarm } from '../../base/concurrency/alarm.js';
 import type { HubContext } from './context.js';
 import { Courier } from './courier.js';
 import { followLog } from './follow.js';

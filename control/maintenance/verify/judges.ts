@@ -150,7 +150,8 @@ async function timelineAgrees(
   const read = async (owners: bigint[]): Promise<string[]> =>
     described(await seekEntries(sql, postsOf(owners, circle), seek), !isInbox);
 
-  const held = new Set(described(entriesOf(base.posts), !isInbox));
+  const vouched = entriesOf(base.posts).filter(({ id }) => id <= maxId);
+  const held = new Set(described(vouched, !isInbox));
   const due = await read(circle.pushed);
   if (!due.every((entry) => held.delete(entry))) return false;
   // It may also hold what a pulled author posted while still pushed.

@@ -71,6 +71,7 @@ export async function readState(parts: Gauged): Promise<Registry> {
     gauge('queue_pending', 'Work that awaits fan-out or the notifier.').set(pending);
     gauge('queue_notifications_pending', "The notifier's part of that work.").set(notifications);
     gauge('queue_lag_seconds', 'The age of the oldest write that awaits either.').set(lagSeconds);
+    gauge('queue_workers', 'Processes that share fan-out at this site.').set(queue.workers.length);
     gauge('queue_paused', '1 while fan-out is paused. The notifier goes on.').set(
       Number(queue.paused),
     );

@@ -74,7 +74,7 @@ export class History {
     const { affectedRows } = await sql.run(
       `UPDATE ${site.tables.state} SET revision = revision + 1, cache = ?, era = ${era}, ` +
         `history = ${log.history}, settled_seq = ${log.seq}, delivered_seq = ${log.seq}, ` +
-        `delivered_events = ${log.events}, watermark = ${log.lastId}, unswept_seq = 0, worker = NULL ` +
+        `delivered_events = ${log.events}, watermark = ${log.lastId}, unswept_seq = 0, roster = NULL ` +
         `WHERE id = 1 AND revision = ${revision} AND delivered_seq = ${queue.deliveredSeq}`,
       [state && JSON.stringify(onServer(state, server, lateMs))],
     );

@@ -47,14 +47,14 @@ const optional = (value: unknown): number | undefined =>
 export async function readSite(sql: Sql, tables: SiteTables): Promise<SiteState> {
   const [row] = await sql.rows<Row>(
     `SELECT ${tables.state === MAIN_TABLES.state ? 'NULL' : 's.name'}, ` +
-      's.cache, s.worker, s.watermark, h.last_id, s.history, h.history, s.unswept_seq, ' +
+      's.cache, s.roster, s.watermark, h.last_id, s.history, h.history, s.unswept_seq, ' +
       `@server, ${writtenMs('h.seq')}, ` +
       `s.revision, s.era, s.settled_seq, h.seq, h.event_total, ${DRAWN_HERE}, ` +
-      'h.event_total - s.delivered_events, s.delivered_seq, s.paused, s.retries, s.worker_beats ' +
+      'h.event_total - s.delivered_events, s.delivered_seq, s.delivered_events, s.paused, s.retries ' +
       `FROM ${tables.state} s, log_head h WHERE s.id = 1 AND h.id = 1`,
   );
   if (!row) throw unavailable('The database has no site state. Restart the service.');
-  const [name, cache, worker, watermark, lastId, own, history, unswept, ...rest] = row;
+  const [name, cache, roster, watermark, lastId, own, history, unswept, ...rest] = row;
   const [server, newest, ...numbers] = rest;
   const next = (): number => Number(numbers.shift());
   return {
@@ -74,14 +74,14 @@ export async function readSite(sql: Sql, tables: SiteTables): Promise<SiteState>
       writtenMs: optional(newest),
     },
     queue: {
-      worker: worker?.toString(),
+      roster: roster?.toString(),
       watermark: BigInt(watermark),
       unsweptSeq: optional(unswept),
       pending: next(),
       deliveredSeq: next(),
+      deliveredEvents: next(),
       paused: next() !== 0,
       retries: next(),
-      beats: next(),
     },
   };
 }

@@ -6,6 +6,7 @@ export interface QueueState {
   /** Events committed, and not yet delivered. */
   pending: number;
   deliveredSeq: number;
+  deliveredEvents: number;
   /** Every post up to this id is delivered. */
   watermark: bigint;
   /** When this process first saw that watermark. */
@@ -15,9 +16,8 @@ export interface QueueState {
   paused: boolean;
   /** Counts an operator's requests to retry. */
   retries: number;
-  worker: string | undefined;
-  /** Counts the workers' signs of life. */
-  beats: number;
+  /** Who shares the work, as JSON. */
+  roster: string | undefined;
 }
 
 /** One reading of the site's state from SQL. */

@@ -30,7 +30,7 @@ export class Database {
     this.costlyReads = new CostlyReads(server);
     this.writes = new SqlPool(settings.mysql, writing);
     this.upkeep = new SqlPool(server, { connections: 4, isolation, timeoutMs: 3000 });
-    this.fanout = new SqlPool(server, { connections: 2, isolation, timeoutMs: 10_000 });
+    this.fanout = new SqlPool(server, { connections: 3, isolation, timeoutMs: 10_000 });
     this.notifier = new SqlPool(settings.mysql, { ...writing, connections: 1 });
     this.siteWrites = hasReplica ? new SqlPool(server, writing) : this.writes;
   }

@@ -1,4 +1,4 @@
-import { deepEqual } from 'node:assert/strict';
+import { deepEqual, equal } from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { succeeded } from '../../harness/graph.js';
 import { readBodies } from './reads.js';
@@ -28,6 +28,16 @@ export async function publish(stack, authors) {
   }
   return ids;
 }
+
+/** Each of `audiences` is [author, followers]. */
+export async function importFollows(stack, audiences) {
+  const lines = audiences.flatMap(([author, users]) => users.map((user) => `${user} ${author}\n`));
+  const { code, stderr } = await stack.cli(['import', '-'], { input: lines.join('') });
+  equal(code, 0, stderr);
+}
+
+export const isDelivered = async (stack, id) =>
+  (await stack.sql(`SELECT 1 FROM site_state WHERE watermark >= ${id}`)).length > 0;
 
 /** Asks SQL, because the admin API holds back "nothing pending" until nginx knows it too. */
 export async function whenDelivered(stack) {

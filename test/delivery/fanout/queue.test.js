@@ -28,19 +28,20 @@ t.test('workers run as separate processes, and one takes over from another', asy
   const worker = await startWorker(t, stack);
   await drained(stack);
   t.equal(await newest(), first);
-  const standby = await startWorker(t, stack);
   contains(t, (await queueOf(stack)).worker, `:${worker.pid}:`);
+  const other = await startWorker(t, stack);
+  await until(async () => (await queueOf(stack)).workers.length === 2, 'both to share');
 
   await worker.stop();
   const second = await post(stack, 2);
   await drained(stack);
   t.equal(await newest(), second);
   fits(t, await queueOf(stack), {
-    worker: containing(`:${standby.pid}:`),
+    worker: containing(`:${other.pid}:`),
     watermark: second,
     lagSeconds: 0,
   });
-  t.equal((await standby.stop('SIGTERM')).code, 0);
+  t.equal((await other.stop('SIGTERM')).code, 0);
   t.equal((await queueOf(stack)).worker, null);
 });
 

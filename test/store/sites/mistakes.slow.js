@@ -1,7 +1,5 @@
 // Where a site could go wrong without a word.
 import t from 'tap';
-import { Shift } from '../../../dist/delivery/fanout/shift.js';
-import { SqlPool } from '../../../dist/store/sql/pool.js';
 import { fits, lacks } from '../../harness/assert.js';
 import { succeeded } from '../../harness/graph.js';
 import { post } from '../../harness/posts.js';
@@ -13,20 +11,6 @@ const [first, second] = (await startStack(t, { sites: 2, set })).sites;
 
 const check = async (site, wanted) =>
   succeeded(await site.admin.get('/admin/doctor')).json.checks.find(({ name }) => name === wanted);
-
-t.test('a worker that has yet to hear of a leap begins no shift', async (t) => {
-  const table = 'skein_site.trial';
-  await first.sql(`CREATE TABLE ${table} LIKE skein_site.site_state`);
-  await first.sql(`INSERT INTO ${table} (id, era, delivered_seq) VALUES (1, 2, 100)`);
-  const options = { connections: 1, isolation: 'READ COMMITTED', timeoutMs: 10_000 };
-  const pool = new SqlPool(first.settings.mysql, options);
-  t.teardown(() => pool.close());
-  const shift = new Shift(pool, table, 'process');
-  const queue = { worker: undefined, beats: 0 };
-  // It would save a place in the lost log's numbers, and the posts below that would reach nobody.
-  t.equal(await shift.begin({ era: 1, queue }), undefined);
-  fits(t, await shift.begin({ era: 2, queue }), { seq: 100 });
-});
 
 t.test('a write that loses its connection names the primary', async (t) => {
   const holder = await first.sqlConnection();

@@ -107,7 +107,7 @@ async function addTexts(sql: Sql, { columns, rows }: Piece): Promise<void> {
 async function dropCachedValues(sql: Sql): Promise<void> {
   await drawHistory(sql, (await readSite(sql, MAIN_TABLES)).log.history);
   await sql.run(
-    'UPDATE site_state s, log_head h SET s.worker = NULL, s.settled_seq = h.seq, ' +
+    'UPDATE site_state s, log_head h SET s.roster = NULL, s.settled_seq = h.seq, ' +
       's.history = h.history, s.unswept_seq = 0 WHERE s.id = 1 AND h.id = 1',
   );
   const { state, revision } = await readSite(sql, MAIN_TABLES);

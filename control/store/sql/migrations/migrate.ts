@@ -29,6 +29,7 @@ import { changeFeed } from './017-change-feed.js';
 import { owedIdLists } from './018-owed-id-lists.js';
 import { repostsByAuthor } from './019-reposts-by-author.js';
 import { holders } from './020-holders.js';
+import { roster } from './021-roster.js';
 import { fillPiece } from './fills.js';
 import { SqlPool, type Sql } from '../pool.js';
 
@@ -56,6 +57,7 @@ export const MIGRATIONS: readonly Step[][] = [
   owedIdLists,
   repostsByAuthor,
   holders,
+  roster,
 ];
 
 export const SCHEMA_VERSION = MIGRATIONS.length;
@@ -74,8 +76,8 @@ export async function fillSince(sql: Sql, older: number): Promise<void> {
   }
 }
 
-/** MySQL has no IF NOT EXISTS for columns and indexes. */
-const ALREADY_DONE = new Set([1060, 1061]);
+/** MySQL has no IF EXISTS or IF NOT EXISTS for columns and indexes. */
+const ALREADY_DONE = new Set([1060, 1061, 1091]);
 const LOCK_NAME = "CONCAT('skein:', LEFT(DATABASE(), 58))";
 const HOUR_MS = 3_600_000;
 

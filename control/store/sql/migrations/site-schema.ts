@@ -1,5 +1,6 @@
 import { hotLists } from './003-hot-lists.js';
 import { feedDates } from './005-feed-dates.js';
+import { roster } from './021-roster.js';
 
 /** Of a named site's own schema. Its tables must match their namesakes in the main schema. */
 export const SITE_MIGRATIONS: readonly string[][] = [
@@ -26,4 +27,5 @@ export const SITE_MIGRATIONS: readonly string[][] = [
     ...hotLists,
     ...feedDates,
   ],
+  roster,
 ];
