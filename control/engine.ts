@@ -158,7 +158,16 @@ function wireDelivery(below: ReturnType<typeof wireSocial>) {
   const fanoutLinks = new Links(settings.cache.timeoutMs);
   const inboxes = new Inboxes(settings.timeline.window, fanoutLinks);
   const sweeper = new Sweeper(database, trust, publisher);
-  const fanout = new FanoutWorker(database, trust, leaps, cache, settler, inboxes, sweeper);
+  const fanout = new FanoutWorker(
+    database,
+    trust,
+    leaps,
+    cache,
+    settler,
+    inboxes,
+    sweeper,
+    publisher.precedence,
+  );
   const queue = new Queue(database.upkeep, site.tables.state, trust);
   const feeds = new Feeds(
     settings,

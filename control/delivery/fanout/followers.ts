@@ -2,7 +2,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { listCondition } from '../../store/lists/list.js';
 import type { Sql } from '../../store/sql/pool.js';
 import { offeredTo } from '../../social/visibility/home.js';
-import type { Deliveries, Delivery } from './inboxes.js';
+import type { Deliveries, Delivery, Pause } from './inboxes.js';
 import type { Share } from './roster.js';
 import type { Piece } from './tasks.js';
 
@@ -35,6 +35,7 @@ export async function readAudience(
   sql: Sql,
   pieces: readonly Piece[],
   share: Share,
+  pause: Pause = nextTurn,
 ): Promise<Audience> {
   const scanned = ({ followers }: Piece): number => Math.min(followers * share.count, MOST_SCANNED);
   // By a hash, since an application's ids may have a pattern in their low bits.
@@ -59,7 +60,7 @@ export async function readAudience(
       const parts = due.get(reader);
       if (parts) parts.push(piece.push.records);
       else due.set(reader, [piece.push.records]);
-      if (++gathered % READERS_AT_ONCE === 0) await nextTurn();
+      if (++gathered % READERS_AT_ONCE === 0) await pause();
     }
   }
   // A delivery that fails is made again, from its first reader.

@@ -20,6 +20,9 @@ import { inboxKey } from '../../social/timelines/sources.js';
 export type Delivery = [reader: bigint, records: Buffer | undefined];
 export type Deliveries = Iterable<Delivery>;
 
+/** Lets other work run, between two slices. */
+export type Pause = () => Promise<void>;
+
 type Inbox = Slot & { reader: bigint; records: Buffer | undefined };
 
 /** On average an inbox is trimmed each time that it has grown by this much. */
@@ -52,14 +55,14 @@ export class Inboxes {
   ) {}
 
   /** Throws a LinkError if a node may be left with an inbox that lacks its records. */
-  async deliver(view: View, deliveries: Deliveries): Promise<void> {
+  async deliver(view: View, deliveries: Deliveries, pause: Pause = nextTurn): Promise<void> {
     const underWay: Promise<unknown>[] = [];
     const failures: unknown[] = [];
     for (const slice of slicesOf(deliveries)) {
       if (underWay.length === SLICES_UNDER_WAY) await underWay.shift();
       if (failures.length > 0) break;
       underWay.push(this.deliverSlice(view, slice).catch((error: unknown) => failures.push(error)));
-      await nextTurn();
+      await pause();
     }
     await Promise.all(underWay);
     if (failures.length > 0) throw failures[0];

@@ -7,6 +7,7 @@ import { consume } from '../../store/log/consumers.js';
 import type { LogEntry } from '../../store/log/log.js';
 import type { Settler } from '../../store/log/settler.js';
 import { Alarm } from '../../base/concurrency/alarm.js';
+import type { Precedence } from '../../base/concurrency/precedence.js';
 import type { Database } from '../../store/sql/database.js';
 import type { Sql } from '../../store/sql/pool.js';
 import type { Site } from '../../store/sql/site.js';
@@ -53,6 +54,7 @@ export class FanoutWorker {
     private readonly settler: Settler,
     private readonly inboxes: Inboxes,
     private readonly sweeper: Sweeper,
+    private readonly precedence: Precedence,
   ) {
     this.sql = database.fanout;
     this.site = database.site;
@@ -94,11 +96,12 @@ export class FanoutWorker {
       return lane.rest(IDLE_MS);
     }
     const { progress, tasks } = work;
-    await lane.attempt(view, async () => {
+    const turn = async (): Promise<void> => {
       await this.admit(work);
       this.sweeper.start(tasks.sweeps);
       await this.push(work, 'new');
-    });
+    };
+    await lane.attempt(view, () => this.precedence.goAhead(turn));
     this.saving.ringWithin(0);
     if (tasks.has('long')) this.lanes.long.wake();
     if (tasks.has('new')) return;
@@ -156,11 +159,12 @@ export class FanoutWorker {
   private async push({ era, seat, tasks }: Work, lane: LaneName): Promise<void> {
     const pieces = tasks.pieces(lane);
     if (pieces.length === 0) return;
-    const { deliveries, ends } = await readAudience(this.sql, pieces, seat);
+    const pause = lane === 'long' ? this.precedence.giveWay : undefined;
+    const { deliveries, ends } = await readAudience(this.sql, pieces, seat, pause);
     let held = false;
     await this.cache.writeThrough(async (view) => {
       held = view.queue.paused || view.era !== era;
-      if (!held) await this.inboxes.deliver(view, deliveries);
+      if (!held) await this.inboxes.deliver(view, deliveries, pause);
     });
     if (!held) tasks.finish(lane, pieces, ends);
   }

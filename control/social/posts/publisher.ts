@@ -1,4 +1,5 @@
 import type { Trust } from '../../store/cache/trust.js';
+import { Precedence } from '../../base/concurrency/precedence.js';
 import { unavailable } from '../../base/errors.js';
 import type { Settings } from '../../base/settings/schema.js';
 import type { Database } from '../../store/sql/database.js';
@@ -28,6 +29,9 @@ export interface PostRequest
 
 /** Every write to posts. Each resolves once its author will see it; followers come later. */
 export class Publisher {
+  /** New posts go ahead of this process's long fan-outs. */
+  readonly precedence = new Precedence();
+
   constructor(
     private readonly settings: Settings['timeline'],
     private readonly database: Database,
@@ -36,9 +40,11 @@ export class Publisher {
     private readonly writer: Writer,
   ) {}
 
-  async publish(requests: readonly PostRequest[]): Promise<Post[]> {
-    await this.checkBacklog();
-    return this.submit(publishPosts(await this.submissionsOf(requests)));
+  publish(requests: readonly PostRequest[]): Promise<Post[]> {
+    return this.precedence.goAhead(async () => {
+      await this.checkBacklog();
+      return this.submit(publishPosts(await this.submissionsOf(requests)));
+    });
   }
 
   async submissionsOf(requests: readonly PostRequest[]): Promise<Submission[]> {
