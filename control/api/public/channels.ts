@@ -56,6 +56,7 @@ const followRoute = (verb: string, action: 'create' | 'destroy', summary: string
   route('POST', `/1.1/channels/${verb}.json`, {
     summary,
     access: 'writer',
+    textIds: action === 'create' ? undefined : 'read',
     params: { channel },
     answer: json(ChannelJson),
     async handle({ params, caller }, { database, writer }: Parts) {

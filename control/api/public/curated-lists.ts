@@ -100,6 +100,7 @@ const changeRoute = <Params extends Shape>(
   route('POST', `/1.1/lists/${stem}.json`, {
     summary,
     access: 'writer',
+    textIds: stem.startsWith('members/create') ? undefined : 'read',
     params: { ...named, ...params },
     answer: json(ListJson),
     async handle(call: Call<Params> & Call<typeof named>, parts: Parts) {

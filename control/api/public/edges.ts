@@ -27,6 +27,7 @@ export const edgeRoutes = (kind: KindRow, stem: string, state: keyof typeof STAT
     route('POST', `${stem}/${action}.json`, {
       summary: `${action === 'create' ? 'Start' : 'Stop'} ${state} a user`,
       access: 'writer',
+      textIds: action === 'create' ? undefined : 'read',
       params: namedUser,
       answer: json(RelatedUserJson),
       async handle({ params, caller }, { users, edges }: EdgeParts) {

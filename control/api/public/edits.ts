@@ -12,6 +12,7 @@ import type { Parts } from './statuses.js';
 export const editRoute = route('POST', '/1.1/statuses/edit.json', {
   summary: "Change a post's text or data",
   access: 'writer',
+  textIds: 'read',
   params: {
     ...namedPost,
     status: textUpTo(LONGEST_TEXT).optional().describe('Needed unless there is data.'),

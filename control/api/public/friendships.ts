@@ -39,6 +39,7 @@ export const friendshipRoutes = [
       summary:
         action === 'create' ? 'Follow a user, or ask to' : 'Stop following a user, or asking to',
       access: 'writer',
+      textIds: action === 'create' ? undefined : 'read',
       params: namedUser,
       answer: json(RelatedUserJson),
       async handle({ params, caller }, { users, follows }: Parts) {

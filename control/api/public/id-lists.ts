@@ -37,6 +37,7 @@ const editRoute = (action: 'add' | 'remove', outcome: string, summary: string) =
   route('POST', `/1.1/idlists/:kind/${action}.json`, {
     summary,
     access: 'service',
+    textIds: action === 'add' ? undefined : 'read',
     params: {
       ...namedList,
       id: list(appId, EDIT_LIMIT).refine((ids) => ids.length > 0, 'is empty'),

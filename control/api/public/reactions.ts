@@ -69,6 +69,7 @@ export const reactionRoutes = [
   route('POST', '/1.1/favorites/destroy.json', {
     summary: 'Undo a reaction',
     access: 'writer',
+    textIds: 'read',
     params: { ...namedPost, ...reaction, ...mode },
     answer: json(Undone),
     async handle(call, parts: Parts) {

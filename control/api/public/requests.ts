@@ -18,6 +18,7 @@ const followerRoute = (
   route('POST', `/1.1/${stem}.json`, {
     summary,
     access: 'writer',
+    textIds: 'read',
     params: namedUser,
     answer: json(UserJson),
     async handle({ params, caller }, { users, follows }: { users: Users; follows: Follows }) {

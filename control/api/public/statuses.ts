@@ -125,6 +125,7 @@ export const statusRoutes = [
   ...onePost('POST', 'destroy', {
     summary: 'Delete a post',
     access: 'writer',
+    textIds: 'read',
     answer: json(Undone),
     async handle(call, parts) {
       const status = await statusToUndo(call, parts).catch(async (error: unknown) => {
@@ -160,6 +161,7 @@ export const statusRoutes = [
   ...onePost('POST', 'unretweet', {
     summary: 'Undo a repost',
     access: 'writer',
+    textIds: 'read',
     answer: json(Undone),
     async handle(call, parts) {
       const status = await statusToUndo(call, parts);

@@ -31,6 +31,7 @@ export interface Declaration<Params extends Shape, Value, Parts> {
   fullPosts?: boolean;
   /**
    * What becomes of the text ids that it names. They are `stored` first, unless the route takes GET.
+   * A write that only ends or edits what is stored has no use for a new one, and says `read`.
    * Those that are `queued` are left to whoever stores them.
    */
   textIds?: 'read' | 'queued';

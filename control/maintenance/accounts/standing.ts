@@ -1,4 +1,5 @@
 import { recountAuthors } from '../../social/posts/authors.js';
+import { dropBlankProfile } from '../../social/users/profile-writer.js';
 import type { AccountFact } from '../../store/log/facts.js';
 import { appendWithEvents, lockLog, type LogEntry } from '../../store/log/log.js';
 import { KIND_ROWS } from '../../store/lists/kinds.js';
@@ -71,9 +72,7 @@ export async function changeState(sql: Sql, id: bigint, state: State): Promise<L
   const { all } = await lockLists(sql, { locks });
   // Locks the profile's row, and leaves none where there was none.
   await sql.run(`INSERT INTO users (id) VALUES (${id}) ON DUPLICATE KEY UPDATE id = id`);
-  await sql.run(
-    `DELETE FROM users WHERE id = ${id} AND COALESCE(screen_name, name, data) IS NULL AND NOT protected`,
-  );
+  await dropBlankProfile(sql, id);
   for (const draft of all) draft.touch();
   await saveLists(sql, all);
 

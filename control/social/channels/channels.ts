@@ -78,7 +78,8 @@ export function updateChannel(name: string, closed: boolean | undefined): Write<
         channels.set({ name, closed });
       }
       channels.use(name);
-      if (isNew || flips) drafts.record(['channel_update', String(id), channels.isClosed(name)]);
+      if (!isNew && !flips) return;
+      drafts.record(['channel_update', String(id), channels.isClosed(name)]);
       // For an entry in the log, which a replica's site waits for.
       list.touch();
     },

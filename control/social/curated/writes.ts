@@ -1,6 +1,6 @@
 // Each takes the lock of the list's members, under which its row changes too.
-import { isDeepStrictEqual } from 'node:util';
 import { forbidden } from '../../base/errors.js';
+import type { ListDraft } from '../../store/lists/draft.js';
 import { applyEdge, sidesOf, type EdgeChange } from '../../store/lists/edges.js';
 import { KINDS } from '../../store/lists/kinds.js';
 import { listCondition, type ListRef } from '../../store/lists/list.js';
@@ -11,6 +11,7 @@ import { changeEdges } from '../graph/edges.js';
 import { mustBeActive, readAccount } from '../visibility/accounts.js';
 import type { Transaction, Write } from '../writes/write.js';
 import {
+  listOf,
   MOST_LISTS,
   MOST_MEMBERS,
   noSuchList,
@@ -64,52 +65,51 @@ export async function insertList(
   return { list, entry: await appendToLog(sql, { lists: [], facts }) };
 }
 
-/** The write, provided that the list still stands and its owner is active. `save` follows if it passed. */
+/** The write, provided that the list still stands and its owner is active. `apply` gets it as stored. */
 function whileStanding<T>(
   { id, owner }: CuratedList,
-  write: Write<T>,
-  save?: Write<T>['finish'],
+  write: Omit<Write<T>, 'apply'> & { apply(transaction: Transaction, stored: CuratedList): T },
 ): Write<T> {
-  let [stands, passed] = [false, false];
+  let stored: CuratedList | undefined;
   return {
     ...write,
     locks: [membersOf(id)],
     authors: [owner],
     async prepare(sql) {
-      passed = false;
-      stands = (await selectLists(sql, `WHERE id = ${id}`)).length > 0;
+      [stored] = (await selectLists(sql, `WHERE id = ${id}`)).map(listOf);
     },
     apply(transaction) {
       transaction.ledger.mustBeActive([owner]);
-      if (!stands) throw noSuchList();
-      const value = write.apply(transaction);
-      passed = true;
-      return value;
-    },
-    async finish(sql, transaction) {
-      if (passed) await save?.(sql, transaction);
+      if (!stored) throw noSuchList();
+      return write.apply(transaction, stored);
     },
   };
 }
 
-export const updateList = (
-  list: CuratedList,
-  { name, description, isPublic }: Partial<ListDetails>,
-): Write<void> =>
-  whileStanding(
-    list,
-    { apply: ({ drafts }) => drafts.list(membersOf(list.id)).touch() },
-    async (sql, { drafts }) => {
-      const read = () => selectLists(sql, `WHERE id = ${list.id}`);
-      const before = await read();
-      await sql.run(
-        'UPDATE curated_lists SET name = COALESCE(?, name), description = COALESCE(?, description), ' +
-          `is_public = COALESCE(?, is_public) WHERE id = ${list.id}`,
-        [name, description, isPublic],
-      );
-      if (!isDeepStrictEqual(await read(), before)) drafts.record(factOf('list_update', list));
+/** The details that a transaction has given a list so far, by its draft of the members. */
+const updates = new WeakMap<ListDraft, ListDetails>();
+
+export function updateList(list: CuratedList, given: Partial<ListDetails>): Write<void> {
+  return whileStanding(list, {
+    apply({ drafts }, stored) {
+      const members = drafts.list(membersOf(list.id));
+      const old = updates.get(members) ?? stored;
+      const { name = old.name, description = old.description, isPublic = old.isPublic } = given;
+      if (name === old.name && description === old.description && isPublic === old.isPublic) return;
+      updates.set(members, { name, description, isPublic });
+      members.touch();
+      drafts.record(factOf('list_update', list));
     },
-  );
+    async finish(sql, { drafts }) {
+      const details = updates.get(drafts.list(membersOf(list.id)));
+      if (!details) return;
+      await sql.run(
+        `UPDATE curated_lists SET name = ?, description = ?, is_public = ? WHERE id = ${list.id}`,
+        [details.name, details.description, details.isPublic],
+      );
+    },
+  });
+}
 
 export function changeMembers(
   list: CuratedList,

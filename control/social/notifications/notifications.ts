@@ -2,7 +2,7 @@
 // access must not wait for the notifier.
 import { OTHER_NOTICE_TYPES } from '../../base/settings/reactions.js';
 import type { OtherFact } from '../../store/log/facts.js';
-import { appendToLog } from '../../store/log/log.js';
+import { appendToLog, readLogMarks } from '../../store/log/log.js';
 import type { Settler } from '../../store/log/settler.js';
 import type { Database } from '../../store/sql/database.js';
 import type { Sql } from '../../store/sql/pool.js';
@@ -184,12 +184,16 @@ export class Notifications {
 
   /** No further than the last position given out, or it would hide what is yet to come. */
   async mark(owner: bigint, position: bigint): Promise<void> {
-    const { entry } = await this.settler.observe(() =>
+    const { seq } = await this.settler.observe(() =>
       this.database.writes.transaction(async (sql) => {
         const [[last = '0'] = []] = await sql.rows<[string]>(
           'SELECT last_pos FROM notifier_state WHERE id = 1',
         );
         const mark = String(position < BigInt(last) ? position : last);
+        if (Number(mark) <= (await readMark(sql, owner))) {
+          mustBeActive(await readAccount(sql, owner));
+          return { seq: (await readLogMarks(sql)).seq };
+        }
         await sql.run(
           `INSERT INTO notice_marks (owner, pos) VALUES (${owner}, 0) ON DUPLICATE KEY UPDATE pos = pos`,
         );
@@ -199,12 +203,12 @@ export class Notifications {
         const facts: OtherFact[] | undefined =
           affectedRows > 0 ? [['mark', String(owner), mark]] : undefined;
         // The entry is what a replica's site waits for, and its lock holds off an erasure.
-        const logged = { entry: await appendToLog(sql, { lists: [], facts }) };
+        const entry = await appendToLog(sql, { lists: [], facts });
         mustBeActive(await readAccount(sql, owner));
-        return logged;
+        return { seq: entry.seq, entry };
       }),
     );
-    await this.settler.settleThrough(entry.seq);
+    await this.settler.settleThrough(seq);
   }
 
   private async countUnread(sql: Sql, owner: bigint, mark: number): Promise<number> {

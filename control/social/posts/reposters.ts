@@ -27,6 +27,6 @@ export async function saveReposters(
   const suspended = leaving.filter((entry) => !drafts.list(entry).remove(entry.id));
   await deleteHiddenEntries(sql, suspended);
   for (const entry of joining) drafts.list(entry).add(entry.id, entry.ms);
-  await saveLists(sql, drafts.changed);
+  await saveLists(sql, drafts.all);
   return drafts.changed.map(({ change }) => change);
 }

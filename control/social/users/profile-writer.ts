@@ -1,8 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
 import { Coalescer } from '../../base/concurrency/coalescer.js';
 import { ApiError, invalid } from '../../base/errors.js';
+import { saveLists } from '../../store/lists/store.js';
 import { withheldFromWrites } from '../../store/lists/withheld.js';
 import type { OtherFact } from '../../store/log/facts.js';
+import { readLogMarks } from '../../store/log/log.js';
 import type { Settler } from '../../store/log/settler.js';
 import { errnoOf } from '../../store/sql/failures.js';
 import type { Sql, SqlPool } from '../../store/sql/pool.js';
@@ -51,6 +53,13 @@ async function readStored(sql: Sql, id: bigint) {
   return { isProtected: isProtected === 1, details: { screenName, others } };
 }
 
+/** For a row that was made only to be locked. */
+export async function dropBlankProfile(sql: Sql, id: bigint): Promise<void> {
+  await sql.run(
+    `DELETE FROM users WHERE id = ${id} AND COALESCE(screen_name, name, data) IS NULL AND NOT protected`,
+  );
+}
+
 async function saveProfile(sql: Sql, id: bigint, change: ProfileChange) {
   const { screenName, name, data } = change;
   const locked = await lockProtection(sql, change.protected === undefined ? [] : [id]);
@@ -77,12 +86,17 @@ async function saveProfile(sql: Sql, id: bigint, change: ProfileChange) {
   const user = String(id);
   const facts: OtherFact[] = isDeepStrictEqual(details, old.details) ? [] : [['profile', user]];
   if (flipped.length > 0) facts.push([isProtected ? 'protect' : 'unprotect', user]);
+  if (facts.length === 0) {
+    await dropBlankProfile(sql, id);
+    await saveLists(sql, locked.all);
+    return { seq: (await readLogMarks(sql)).seq };
+  }
   const entry = await logProtection(sql, locked, flipped, { lists: [], profiles: [user], facts });
   const before = old.details.screenName;
   if (screenName !== undefined && screenName !== before) {
     await refuseDeceptive(sql, id, screenName, before);
   }
-  return { entry };
+  return { seq: entry.seq, entry };
 }
 
 /** Changes users' profiles. */
@@ -107,10 +121,10 @@ export class ProfileWriter {
       if (change.screenName !== undefined) await this.indexNames();
       return this.pool.transaction((sql) => saveProfile(sql, id, change));
     };
-    const { entry } = await this.settler.observe(commit).catch((error: unknown) => {
+    const { seq } = await this.settler.observe(commit).catch((error: unknown) => {
       if (!isNameTaken(error)) throw error;
       throw new ApiError(409, 120, `The screen name ${change.screenName ?? ''} is taken.`);
     });
-    await this.settler.settleThrough(entry.seq);
+    await this.settler.settleThrough(seq);
   }
 }

@@ -44,9 +44,9 @@ export async function logProtection(
   flipped: readonly bigint[],
   change: Change,
 ): Promise<LogEntry> {
-  if (flipped.length === 0) return appendToLog(sql, change);
   for (const list of guardedLists(flipped)) locked.list(list).touch();
-  await saveLists(sql, locked.changed);
+  await saveLists(sql, locked.all);
+  if (flipped.length === 0) return appendToLog(sql, change);
   const head = await lockLog(sql);
   const owing = await sql.rows<[string]>(
     `SELECT u.id FROM users u WHERE u.id IN (${flipped.join()}) AND (` +

@@ -103,7 +103,7 @@ export async function applyWrites<T>(
   };
   const transaction = { drafts, ledger, defer };
   const outcomes = writes.map((write) => attempt(() => write.apply(transaction)));
-  await saveLists(sql, drafts.changed);
+  await saveLists(sql, drafts.all);
 
   const sequels = Array.from(deferred, ([sequel, items]) => sequel(items as never[]));
   if (sequels.length > 0) head = await openLedger(sql, ledger, sequels.filter(wantsLedger));

@@ -35,10 +35,21 @@ async function insertRows<Item>(
   await running;
 }
 
-/** The lists must be distinct, and in lock order. */
+/** The lists must be distinct, and in lock order. One that has no row gets one, of version 0. */
 export function takeLocks(sql: Sql, lists: readonly ListRef[]): Promise<void> {
   const unchanged = 'ON DUPLICATE KEY UPDATE version = version';
   return insertRows(sql, 'INSERT INTO lists (owner, kind)', lists, listValues, unchanged);
+}
+
+/**
+ * Removes the rows that were made only to be locked. Their locks last until the commit, and whoever
+ * waits for one in `takeLocks` then makes the row again.
+ */
+export async function dropUnwritten(sql: Sql, lists: readonly ListRef[]): Promise<void> {
+  for (const slice of slices(lists, DELETES_PER_STATEMENT)) {
+    const where = slice.map(listCondition).join(' OR ');
+    await sql.run(`DELETE l FROM lists l FORCE INDEX (PRIMARY) WHERE (${where}) AND version = 0`);
+  }
 }
 
 export interface Claims {
@@ -151,7 +162,13 @@ export function writeSummaries<Item extends { summary: Summary }>(
   );
 }
 
-export async function saveLists(sql: Sql, changed: readonly ListDraft[]): Promise<void> {
+/** Takes all that were locked, changed or not. */
+export async function saveLists(sql: Sql, locked: readonly ListDraft[]): Promise<void> {
+  await dropUnwritten(
+    sql,
+    locked.filter(({ summary }) => summary.version === 0),
+  );
+  const changed = locked.filter((draft) => draft.changed);
   await deleteEntries(sql, changed);
   const additions = changed.reduce((sum, { added }) => sum + added.length, 0);
   await insertEntries(sql, additions, () => addedRows(changed));

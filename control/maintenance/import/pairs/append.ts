@@ -5,6 +5,7 @@ import { KINDS, type KindRow } from '../../../store/lists/kinds.js';
 import { Kind, listValues } from '../../../store/lists/list.js';
 import { readSummaries } from '../../../store/lists/queries.js';
 import {
+  dropUnwritten,
   inLockOrder,
   insertEntries,
   takeLocks,
@@ -82,6 +83,8 @@ async function append(sql: Sql, kind: KindRow, chunk: Chunk, lockFirst: boolean)
     (list, index) => grow(list, summaries[index] as Summary, verdicts) ?? [],
   );
   await writeSummaries(sql, growths, ({ list }) => list);
+  const unwritten = lists.filter((_, index) => summaries[index]?.version === 0);
+  if (lockFirst) await dropUnwritten(sql, unwritten);
   const head = await readLogMarks(sql);
   if (!lockFirst && head.seq !== seq) throw new Overtaken();
   if (growths.length === 0) return { ...counts, seq: head.seq };

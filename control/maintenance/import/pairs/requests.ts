@@ -28,7 +28,7 @@ export async function endRequests(
   });
   const drafts = await lockLists(sql, { probes: ended.flatMap((edge) => sidesOf(REQUESTS, edge)) });
   for (const edge of ended) applyEdge(drafts, REQUESTS, edge, 0);
-  await saveLists(sql, drafts.changed);
+  await saveLists(sql, drafts.all);
 
   const closed = await readProtected(
     sql,
