@@ -11,6 +11,7 @@ const BENCHMARKS = [
   'depth',
   'follows',
   'likes',
+  'distant',
   'import',
   'home',
   'channels',
@@ -50,6 +51,7 @@ program
   .option('--entries <n>', "size of depth's long list", wholeNumber)
   .option('--file <path>', 'edge list for screen, import and mix, in place of a generated graph')
   .option('--rate <n>', 'requests a second that mix offers', wholeNumber)
+  .option('--connections <n>', 'connections that distant opens', wholeNumber)
   .option('--streams <n>', 'streams that stream opens', wholeNumber)
   .option('--scale <n>', "also measure import's memory, at this many times the size", wholeNumber)
   .parse();

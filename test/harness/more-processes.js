@@ -21,5 +21,5 @@ export async function startSecondService(t, stack, set = {}) {
   const service = await spawnBeside(t, stack, 'serve', ports);
   const http = new HttpClient(`http://127.0.0.1:${ports['api.port']}`, { secret: stack.secret });
   t?.teardown(() => http.close());
-  return { ...service, http };
+  return { ...service, http, port: ports['api.port'] };
 }

@@ -1,6 +1,6 @@
 import type { Outcome } from '../../store/log/commit.js';
-import { slices } from '../../base/concurrency/batcher.js';
 import { ApiError } from '../../base/errors.js';
+import { readInSlices, runLater } from '../../store/sql/connection/pipeline.js';
 import type { Sql } from '../../store/sql/pool.js';
 import { IDS_PER_STATEMENT } from '../../store/sql/limits.js';
 import { TICKET_LIFE_MS } from './ticket.js';
@@ -26,13 +26,13 @@ export async function readOutcome(sql: Sql, ticket: string): Promise<PostOutcome
 /** Those of the tickets that have an outcome. */
 export async function readDecided(sql: Sql, tickets: readonly string[]): Promise<Set<string>> {
   const decided = new Set<string>();
-  for (const slice of slices(tickets, IDS_PER_STATEMENT)) {
+  await readInSlices(sql, tickets, IDS_PER_STATEMENT, async (slice) => {
     const rows = await sql.rows<[Buffer]>(
       'SELECT ticket FROM post_outcomes FORCE INDEX (PRIMARY) WHERE ticket IN (?)',
       [slice.map(binary)],
     );
     for (const [ticket] of rows) decided.add(ticket.toString('hex'));
-  }
+  });
   return decided;
 }
 
@@ -44,7 +44,8 @@ export async function saveOutcomes(sql: Sql, outcomes: Map<string, PostOutcome>)
     const { status, code, message } = outcome.refusal;
     return [binary(ticket), now, null, status, code, message];
   });
-  await sql.run(
+  await runLater(
+    sql,
     'INSERT INTO post_outcomes ' +
       '(ticket, created_ms, post_ids, error_status, error_code, error_message) VALUES ?',
     [rows],

@@ -44,17 +44,19 @@ function decide(messages: readonly Part[], heldSince: number, database: string):
     externalIds: parts.flatMap((part) => part.externalIds ?? []),
     keys: parts.flatMap((part) => part.keys ?? []),
     pastTimes: parts.flatMap((part) => part.pastTimes ?? []),
-    async prepare(sql) {
+    async read(sql) {
       outcomes.clear();
-      reached = await readDatabaseId(sql);
-      taken = await storeTexts(
-        sql,
-        parts.flatMap((part) => part.texts),
-      );
-      decided = await readDecided(
-        sql,
-        parts.map((part) => part.ticket),
-      );
+      [reached, taken, decided] = await Promise.all([
+        readDatabaseId(sql),
+        storeTexts(
+          sql,
+          parts.flatMap((part) => part.texts),
+        ),
+        readDecided(
+          sql,
+          parts.map((part) => part.ticket),
+        ),
+      ]);
     },
     apply(transaction) {
       if (reached !== database) throw unavailable('The database was replaced.');

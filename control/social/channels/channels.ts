@@ -53,7 +53,7 @@ export function updateChannel(name: string, closed: boolean | undefined): Write<
     locks: [followers],
     authors: [],
     channels: [{ name }],
-    async prepare(sql) {
+    async read(sql) {
       const rows = await sql.rows(
         `(SELECT 1 FROM timelines WHERE owner = ${-id} LIMIT 1) UNION ALL ` +
           `(SELECT 1 FROM hidden_entries WHERE owner = ${id} AND kind = '${FOLLOWERS}' LIMIT 1)`,

@@ -5,10 +5,12 @@ import { nameClash, noSuchChannel, readChannels, type Channel } from './store.js
 /** The channels that a transaction knows of, and those that it has made or changed. */
 export class ChannelRegister {
   readonly changed: Channel[] = [];
-  private byId = new Map<bigint, Channel>();
+  private readonly byId = new Map<bigint, Channel>();
+  private readonly asked = new Set<string>();
 
   async load(sql: Sql, names: readonly string[]): Promise<void> {
-    this.byId = await readChannels(sql, new Set(names.map(channelId)));
+    const unasked = names.filter((name) => this.asked.size < this.asked.add(name).size);
+    for (const [id, channel] of await readChannels(sql, unasked.map(channelId))) this.byId.set(id, channel);
   }
 
   /** Whether the name is free, or its own channel's. */

@@ -6,6 +6,7 @@ import { KINDS } from '../../store/lists/kinds.js';
 import { listCondition, type ListRef } from '../../store/lists/list.js';
 import type { OtherFact } from '../../store/log/facts.js';
 import { appendToLog, lockLog } from '../../store/log/log.js';
+import { runLater } from '../../store/sql/connection/pipeline.js';
 import type { Sql } from '../../store/sql/pool.js';
 import { changeEdges } from '../graph/edges.js';
 import { mustBeActive, readAccount } from '../visibility/accounts.js';
@@ -45,24 +46,21 @@ export async function insertList(
   details: ListDetails,
   { createdMs = Date.now(), imported = false } = {},
 ) {
-  const list: CuratedList = {
-    ...details,
-    id: BigInt((await lockLog(sql)).seq + 1),
-    owner,
-    createdMs,
-  };
-  mustBeActive(await readAccount(sql, owner));
-  const [[owned] = []] = await sql.rows(
-    `SELECT COUNT(*) FROM curated_lists WHERE owner = ${owner}`,
-  );
+  const [head, account, [[owned] = []]] = await Promise.all([
+    lockLog(sql),
+    readAccount(sql, owner),
+    sql.rows(`SELECT COUNT(*) FROM curated_lists WHERE owner = ${owner}`),
+  ]);
+  const list: CuratedList = { ...details, id: BigInt(head.seq + 1), owner, createdMs };
+  mustBeActive(account);
   if (Number(owned) >= MOST_LISTS)
     throw forbidden(`A user may own at most ${MOST_LISTS} lists.`, 104);
-  await sql.run(
+  await runLater(sql, 
     'INSERT INTO curated_lists (id, owner, is_public, name, description, created_ms) VALUES (?)',
     [[String(list.id), String(owner), list.isPublic, list.name, list.description, list.createdMs]],
   );
   const facts = imported ? undefined : [factOf('list_create', list)];
-  return { list, entry: await appendToLog(sql, { lists: [], facts }) };
+  return { list, entry: await appendToLog(sql, { lists: [], facts }, head) };
 }
 
 /** The write, provided that the list still stands and its owner is active. `apply` gets it as stored. */
@@ -75,7 +73,7 @@ function whileStanding<T>(
     ...write,
     locks: [membersOf(id)],
     authors: [owner],
-    async prepare(sql) {
+    async read(sql) {
       [stored] = (await selectLists(sql, `WHERE id = ${id}`)).map(listOf);
     },
     apply(transaction) {
@@ -103,7 +101,7 @@ export function updateList(list: CuratedList, given: Partial<ListDetails>): Writ
     async finish(sql, { drafts }) {
       const details = updates.get(drafts.list(membersOf(list.id)));
       if (!details) return;
-      await sql.run(
+      await runLater(sql, 
         `UPDATE curated_lists SET name = ?, description = ?, is_public = ? WHERE id = ${list.id}`,
         [details.name, details.description, details.isPublic],
       );

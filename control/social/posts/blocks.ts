@@ -1,11 +1,11 @@
 // A block ends the reposts between the two users, in its own transaction. The log's lock orders it
 // against any repost: that one either finds the bar, or is found here.
-import { slices } from '../../base/concurrency/batcher.js';
 import { RANGES_PER_STATEMENT } from '../../store/lists/queries.js';
+import { readInSlices } from '../../store/sql/connection/pipeline.js';
 import type { Sql } from '../../store/sql/pool.js';
 import type { Write } from '../writes/write.js';
 import { readShownAccounts } from '../visibility/accounts.js';
-import { HiddenKind, TimelineKind } from './post.js';
+import { HiddenKind, optionalId, TimelineKind } from './post.js';
 import { REPOSTS_AT_ONCE } from './queries.js';
 import { removePosts, type PostRef } from './remove.js';
 
@@ -14,31 +14,34 @@ interface Pair {
   target: bigint;
 }
 
+type Found = PostRef & { originalId?: bigint };
+
 async function readRepostsBetween(
   sql: Sql,
   pairs: readonly Pair[],
   most = Infinity,
-): Promise<PostRef[]> {
+): Promise<Found[]> {
   const kinds = `kind IN ('${TimelineKind.posts}', '${HiddenKind.posts}')`;
   const ranges = pairs.flatMap(({ source, target }) => [
     `origin = ${source} AND owner = ${target} AND ${kinds}`,
     `origin = ${target} AND owner = ${source} AND ${kinds}`,
   ]);
-  const reposts: PostRef[] = [];
-  for (const slice of slices([...new Set(ranges)], RANGES_PER_STATEMENT)) {
-    const rows = await sql.rows<[string, string]>(
-      `SELECT owner, id FROM timelines FORCE INDEX (by_origin) WHERE ${slice.join(' OR ')}` +
+  const reposts: Found[] = [];
+  await readInSlices(sql, [...new Set(ranges)], RANGES_PER_STATEMENT, async (slice) => {
+    if (reposts.length >= most) return;
+    const rows = await sql.rows<[string, string, string | null]>(
+      `SELECT owner, id, link FROM timelines FORCE INDEX (by_origin) WHERE ${slice.join(' OR ')}` +
         (most === Infinity ? '' : ` LIMIT ${most - reposts.length}`),
     );
-    for (const [author, id] of rows) reposts.push({ author: BigInt(author), id: BigInt(id) });
-    if (reposts.length === most) break;
-  }
-  return reposts;
+    for (const [author, id, link] of rows)
+      reposts.push({ author: BigInt(author), id: BigInt(id), originalId: optionalId(link) });
+  });
+  return reposts.slice(0, most);
 }
 
 /** Removes the posts that `find` gives under the log's lock, and tells how many they were. */
-function removeFound(find: (sql: Sql) => Promise<PostRef[]>): Write<number> {
-  let found: PostRef[] = [];
+function removeFound(find: (sql: Sql) => Promise<Found[]>): Write<number> {
+  let found: Found[] = [];
   return {
     weight: REPOSTS_AT_ONCE,
     get authors() {
@@ -46,6 +49,9 @@ function removeFound(find: (sql: Sql) => Promise<PostRef[]>): Write<number> {
     },
     get posts() {
       return found.map(({ id }) => id);
+    },
+    get reposts() {
+      return found.flatMap(({ author, originalId }) => originalId === undefined ? [] : { author, originalId });
     },
     async prepare(sql) {
       found = await find(sql);

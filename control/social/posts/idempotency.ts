@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
-import { slices } from '../../base/concurrency/batcher.js';
 import { RANGES_PER_STATEMENT } from '../../store/lists/queries.js';
+import { readInSlices, runLater } from '../../store/sql/connection/pipeline.js';
 import type { Sql } from '../../store/sql/pool.js';
 import type { PostContent } from './post.js';
 
@@ -38,7 +38,7 @@ export const keyUseName = ({ owner, key }: KeyedRequest): string => `${owner}:${
 
 export async function readKeyUses(sql: Sql, wanted: readonly KeyedRequest[]): Promise<KeyUse[]> {
   const uses: KeyUse[] = [];
-  for (const slice of slices(wanted, RANGES_PER_STATEMENT)) {
+await readInSlices(sql, wanted, RANGES_PER_STATEMENT, async (slice) => {
     const rows = await sql.rows<[string, Buffer, Buffer, string]>(
       'SELECT owner, key_hash, request_hash, post_id FROM idempotency_keys ' +
         'FORCE INDEX (PRIMARY) WHERE ' +
@@ -52,7 +52,7 @@ export async function readKeyUses(sql: Sql, wanted: readonly KeyedRequest[]): Pr
         postId: BigInt(postId),
       });
     }
-  }
+});
   return uses;
 }
 
@@ -62,7 +62,7 @@ export async function saveKeyUses(sql: Sql, uses: readonly KeyUse[]): Promise<vo
   const rows = uses.map(
     (use) => `(${use.owner},x'${use.key}',x'${use.request}',${use.postId},${now})`,
   );
-  await sql.run(
+  await runLater(sql, 
     'INSERT INTO idempotency_keys (owner, key_hash, request_hash, post_id, created_ms) ' +
       `VALUES ${rows.join()}`,
   );

@@ -24,6 +24,7 @@ import {
 } from './post.js';
 import { readByExternalId, readPosts, readReposts, repostName, type RepostRef } from './queries.js';
 import { channelRows, isHiddenInChannels, readPresent } from './rows.js';
+import { Reposters } from './reposters.js';
 import { editEventOf, unpushedEventOf, type Revision } from './revisions.js';
 import { Sources } from './sources.js';
 
@@ -94,12 +95,14 @@ export class Ledger {
   readonly events: PostEvent[] = [];
   readonly channels = new ChannelRegister();
   readonly pastIds = new PastIds();
+  readonly reposters = new Reposters();
   readonly sources: Sources;
   private readonly posts = new Map<bigint, Post>();
   private readonly externals = new Map<bigint, Post>();
   private readonly reposts = new Map<string, Post>();
   private readonly keyUses = new Map<string, KeyUse>();
-  private entries = new Set<string>();
+  /** Whether each entry that was asked about is in its list. */
+  private readonly entries = new Map<string, boolean>();
   /** For posts that may be removed: the channels, as sources, in which each is not hidden. */
   private readonly shownIn = new Map<bigint, bigint[]>();
 
@@ -110,46 +113,48 @@ export class Ledger {
     this.sources = new Sources(pullAbove, this.events, () => this.drawId());
   }
 
+  /** Two round trips: for what the wants name, and for what that leads to. The second may be empty. */
   async load(sql: Sql, wants: readonly Wants[]): Promise<void> {
-    await this.loadPosts(sql, wants);
-    await this.pastIds.load(
-      sql,
-      wants.flatMap((one) => one.pastTimes ?? []),
-    );
+    const ids = new Set(wants.flatMap((one) => one.posts ?? []));
+    const reposts = wants.flatMap((one) => one.reposts ?? []);
     const named = wants.flatMap((one) => one.channels ?? []);
     const shown = wants.flatMap((one) => one.shown ?? []);
-    const doomed = wants.flatMap(({ removes, posts = [] }) => (removes ? posts : []));
-    const rows = channelRows([...new Set(doomed)].flatMap((id) => this.post(id) ?? []));
-    for (const { owner, id } of await readPresent(sql, TimelineKind.posts, rows))
-      this.noteShown(id, owner);
+    const [uses] = await Promise.all([
+      readKeyUses(sql, wants.flatMap((one) => one.keys ?? [])),
+      this.indexAll(readPosts(sql, [...ids])),
+      this.indexAll(readByExternalId(sql, wants.flatMap((one) => one.externalIds ?? []))),
+      this.indexAll(readReposts(sql, reposts)),
+      this.reposters.load(sql, reposts),
+      this.pastIds.load(sql, wants.flatMap((one) => one.pastTimes ?? [])),
+      this.loadSources(sql, wants.flatMap((one) => one.authors), named.map(({ name }) => name)),
+    ]);
+    for (const use of uses) this.keyUses.set(keyUseName(use), use);
 
-    const closed = [...this.posts.values()].filter(({ closedIn }) => closedIn !== undefined);
-    const names = [
-      ...named.map(({ name }) => name),
-      ...closed.flatMap(({ channels = [] }) => channels),
-    ];
-    await this.channels.load(sql, names);
-    const sources = [
-      ...wants.flatMap((one) => one.authors),
-      ...names.map(sourceOf),
-      ...rows.map(({ owner }) => owner),
-    ];
-    this.sources.learn(await readAuthors(sql, sources));
-
+    const originals = shown.flatMap(({ id }) => this.post(id)?.originalId ?? []);
+    const further = [...uses.map(({ postId }) => postId), ...originals].filter((id) => !ids.has(id));
+    const doomedIds = wants.flatMap(({ removes, posts = [] }) => (removes ? posts : []));
+    const doomed = [...new Set(doomedIds)].flatMap((id) => this.post(id) ?? []);
+    const rows = channelRows(doomed);
     const entries = [
       ...shown.flatMap(({ id, user }) => {
         const status = this.status(id);
         return status ? entriesToReach(user, status) : [];
       }),
-      ...closed.map(({ closedIn, author }) => membership(closedIn as bigint, author)),
       ...named.flatMap(({ name, author }) =>
         author !== undefined && this.channels.isClosed(name)
           ? membership(channelId(name), author)
           : [],
       ),
     ];
-    const positions = await readPositions(sql, entries);
-    this.entries = new Set(entries.filter((_, at) => positions[at] !== undefined).map(entryName));
+    const [present] = await Promise.all([
+      readPresent(sql, TimelineKind.posts, rows),
+      this.indexAll(readPosts(sql, [...new Set(further)])),
+      this.reposters.load(sql, doomed),
+      this.loadAccess(sql, entries, rows.map(({ owner }) => owner)),
+    ]);
+    for (const { owner, id } of present) this.noteShown(id, owner);
+    // It finds something new only if a key leads to a closed channel that its request does not.
+    if (uses.length > 0) await this.loadAccess(sql, [], []);
   }
 
   post = (id: bigint): Post | undefined => this.posts.get(id);
@@ -159,12 +164,12 @@ export class Ledger {
 
   /** Throws a 403 unless the user may answer, repost or react to the post, which must be live. */
   mustReach({ id, user }: Showing): void {
-    mustReach(user, this.status(id) as Status, (entry) => this.entries.has(entryName(entry)));
+    mustReach(user, this.status(id) as Status, (entry) => this.holds(entry));
   }
 
   /** Throws a 403 unless the channel is open, or the author follows it. */
   mustBeLetIn(name: string, author: bigint): void {
-    const isMember = this.entries.has(entryName(membership(channelId(name), author)));
+    const isMember = this.holds(membership(channelId(name), author));
     if (this.channels.isClosed(name) && !isMember) throw closedToOutsiders(name);
   }
 
@@ -269,23 +274,32 @@ export class Ledger {
     this.sources.rebuild(this.sources.edit(id), false);
   }
 
-  private async loadPosts(sql: Sql, wants: readonly Wants[]): Promise<void> {
-    const ids = wants.flatMap((one) => one.posts ?? []);
-    for (const use of await readKeyUses(
-      sql,
-      wants.flatMap((one) => one.keys ?? []),
-    )) {
-      this.keyUses.set(keyUseName(use), use);
-      ids.push(use.postId);
-    }
-    const externalIds = wants.flatMap((one) => one.externalIds ?? []);
-    const reposts = wants.flatMap((one) => one.reposts ?? []);
-    for (const post of await readPosts(sql, [...new Set(ids)])) this.index(post);
-    for (const post of await readByExternalId(sql, externalIds)) this.index(post);
-    for (const post of await readReposts(sql, reposts)) this.index(post);
-    const shown = wants.flatMap((one) => one.shown ?? []);
-    const originals = shown.flatMap(({ id }) => this.post(id)?.originalId ?? []);
-    for (const original of await readPosts(sql, originals)) this.index(original);
+  private async indexAll(reading: Promise<Post[]>): Promise<void> {
+    for (const post of await reading) this.index(post);
+  }
+
+  /** Those that are not yet known, and the channels of these names. */
+  private async loadSources(sql: Sql, ids: readonly bigint[], names: readonly string[]) {
+    const unknown = [...ids, ...names.map(sourceOf)].filter((id) => !this.sources.find(id));
+    const [sources] = await Promise.all([readAuthors(sql, unknown), this.channels.load(sql, names)]);
+    this.sources.learn(sources);
+  }
+
+  /** These, and what the known posts of closed channels need, as far as it is not yet known. */
+  private async loadAccess(sql: Sql, entries: readonly EntryRef[], sources: readonly bigint[]) {
+    const closed = [...this.posts.values()].filter(({ closedIn }) => closedIn !== undefined);
+    const unknown = entries
+      .concat(closed.map(({ closedIn, author }) => membership(closedIn as bigint, author)))
+      .filter((entry) => !this.entries.has(entryName(entry)));
+    const [positions] = await Promise.all([
+      readPositions(sql, unknown),
+      this.loadSources(sql, sources, closed.flatMap(({ channels = [] }) => channels)),
+    ]);
+    unknown.forEach((entry, at) => this.entries.set(entryName(entry), positions[at] !== undefined));
+  }
+
+  private holds(entry: EntryRef): boolean {
+    return this.entries.get(entryName(entry)) === true;
   }
 
   private status(id: bigint): Status | undefined {

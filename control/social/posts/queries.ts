@@ -1,5 +1,5 @@
-import { slices } from '../../base/concurrency/batcher.js';
 import { RANGES_PER_STATEMENT } from '../../store/lists/queries.js';
+import { readInSlices } from '../../store/sql/connection/pipeline.js';
 import type { Sql } from '../../store/sql/pool.js';
 import { shownPostSql } from '../visibility/posts.js';
 import { protectedSql } from '../visibility/barriers.js';
@@ -101,7 +101,7 @@ async function selectLive<T>(
   limit = '',
 ): Promise<Post[]> {
   const posts: Post[] = [];
-  for (const slice of slices(keys, RANGES_PER_STATEMENT)) {
+await readInSlices(sql, keys, RANGES_PER_STATEMENT, async (slice) => {
     const rows = await sql.rows<
       [shown: unknown, closed: unknown, hidden: unknown, origin: Optional, ...PostRow]
     >(
@@ -118,7 +118,7 @@ async function selectLive<T>(
       if (origin !== null) post.origin = BigInt(origin);
       posts.push(post);
     }
-  }
+});
   return posts;
 }
 

@@ -3,6 +3,7 @@ import { slices } from '../../base/concurrency/batcher.js';
 import { REPLY_COUNT } from '../../store/lists/list.js';
 import { RANGES_PER_STATEMENT } from '../../store/lists/queries.js';
 import type { Change } from '../../store/log/log.js';
+import { readInSlices, runLater } from '../../store/sql/connection/pipeline.js';
 import type { Sql } from '../../store/sql/pool.js';
 import { sourceOf } from '../channels/names.js';
 import { HiddenKind, TimelineKind, type Post } from './post.js';
@@ -53,21 +54,20 @@ export const channelRows = (posts: readonly Post[]): Row[] =>
 export const isHiddenInChannels = (post: Post): boolean =>
   post.withheld === true || (post.protected === true && post.closedIn === undefined);
 
+const anyOf = (kind: string, rows: readonly Row[]): string =>
+  rows.map(({ owner, id }) => `owner = ${owner} AND kind = '${kind}' AND id = ${id}`).join(' OR ');
+
 const conditions = (kind: string, rows: readonly Row[]): string[] =>
-  Array.from(slices(rows, RANGES_PER_STATEMENT), (slice) =>
-    slice
-      .map(({ owner, id }) => `owner = ${owner} AND kind = '${kind}' AND id = ${id}`)
-      .join(' OR '),
-  );
+  Array.from(slices(rows, RANGES_PER_STATEMENT), (slice) => anyOf(kind, slice));
 
 export async function readPresent(sql: Sql, kind: string, rows: readonly Row[]): Promise<Row[]> {
   const present: Row[] = [];
-  for (const where of conditions(kind, rows)) {
+  await readInSlices(sql, rows, RANGES_PER_STATEMENT, async (slice) => {
     const found = await sql.rows<[string, string]>(
-      `SELECT owner, id FROM timelines FORCE INDEX (PRIMARY) WHERE ${where}`,
+      `SELECT owner, id FROM timelines FORCE INDEX (PRIMARY) WHERE ${anyOf(kind, slice)}`,
     );
     present.push(...found.map(([owner, id]) => ({ owner: BigInt(owner), id: BigInt(id) })));
-  }
+  });
   return present;
 }
 
@@ -75,14 +75,14 @@ export async function readPresent(sql: Sql, kind: string, rows: readonly Row[]):
 export async function moveRows(sql: Sql, from: string, to: string, rows: readonly Row[]) {
   const present = await readPresent(sql, from, rows);
   for (const where of conditions(from, present)) {
-    await sql.run(`UPDATE timelines FORCE INDEX (PRIMARY) SET kind = '${to}' WHERE ${where}`);
+    await runLater(sql, `UPDATE timelines FORCE INDEX (PRIMARY) SET kind = '${to}' WHERE ${where}`);
   }
   return present;
 }
 
 export async function deleteRows(sql: Sql, kind: string, rows: readonly Row[]): Promise<void> {
   for (const where of conditions(kind, rows)) {
-    await sql.run(`DELETE t FROM timelines t FORCE INDEX (PRIMARY) WHERE ${where}`);
+    await runLater(sql, `DELETE t FROM timelines t FORCE INDEX (PRIMARY) WHERE ${where}`);
   }
 }
 
@@ -95,7 +95,7 @@ export async function countReplies(sql: Sql, rows: readonly Row[], each: 1 | -1)
     changes,
     ([owner, change]) => `(${owner},'${REPLY_COUNT}',1,${change})`,
   );
-  await sql.run(
+  await runLater(sql, 
     `INSERT INTO lists (owner, kind, version, total) VALUES ${values.join()} ` +
       'ON DUPLICATE KEY UPDATE version = version + 1, total = total + VALUES(total)',
   );
@@ -104,8 +104,8 @@ export async function countReplies(sql: Sql, rows: readonly Row[], each: 1 | -1)
 /** Moves those of the posts' traces that are there to move, and keeps the counts of replies. */
 export async function moveTraceRows(sql: Sql, posts: readonly Post[], way: 'hide' | 'show') {
   const [from, to] = way === 'hide' ? [TimelineKind, HiddenKind] : [HiddenKind, TimelineKind];
-  for (const trace of TRACE_NAMES) {
+  await Promise.all(TRACE_NAMES.map(async (trace) => {
     const moved = await moveRows(sql, from[trace], to[trace], tracesIn(trace, posts));
     if (trace === 'replies') await countReplies(sql, moved, way === 'hide' ? -1 : 1);
-  }
+  }));
 }

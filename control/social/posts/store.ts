@@ -3,6 +3,7 @@ import { groupBy } from 'es-toolkit/array/groupBy';
 import { slices } from '../../base/concurrency/batcher.js';
 import { RANGES_PER_STATEMENT } from '../../store/lists/queries.js';
 import type { ListChange } from '../../store/log/log.js';
+import { runLater } from '../../store/sql/connection/pipeline.js';
 import type { Sql } from '../../store/sql/pool.js';
 import { saveChannels } from '../channels/store.js';
 import { saveAuthors, saveMode } from './authors.js';
@@ -63,7 +64,7 @@ export function timelineRows(addition: Addition): string[] {
 
 async function insertRows(sql: Sql, rows: readonly string[]): Promise<void> {
   for (const slice of slices(rows, 10_000)) {
-    await sql.run(
+    await runLater(sql, 
       `INSERT INTO timelines (owner, kind, id, external_id, origin, flags, link) VALUES ${slice.join()}`,
     );
   }
@@ -72,7 +73,7 @@ async function insertRows(sql: Sql, rows: readonly string[]): Promise<void> {
 async function insertPosts(sql: Sql, additions: readonly Addition[]): Promise<void> {
   if (additions.length === 0) return;
   const rows = additions.map(({ post }) => postToRow(post));
-  await sql.run(`INSERT INTO posts (${POST_COLUMNS}) VALUES ?`, [rows]);
+  await runLater(sql, `INSERT INTO posts (${POST_COLUMNS}) VALUES ?`, [rows]);
   await insertRows(sql, additions.flatMap(timelineRows));
 }
 
@@ -101,7 +102,7 @@ async function saveRevisions(sql: Sql, revisions: readonly Revision[]): Promise<
   await deleteRows(sql, TimelineKind.mentions, tracesIn('mentions', losses));
 
   const latest = new Map(revisions.map(({ after }) => [after.id, after]));
-  await sql.run(
+  await runLater(sql, 
     `INSERT INTO posts (${POST_COLUMNS}) VALUES ? ON DUPLICATE KEY UPDATE ` +
       REVISED_COLUMNS.map((column) => `${column} = VALUES(${column})`).join(),
     [Array.from(latest.values(), postToRow)],
@@ -146,7 +147,7 @@ async function deletePosts(sql: Sql, posts: readonly Post[]): Promise<void> {
 /** The rows stay, so that their ids are never drawn again. */
 export async function emptyPosts(sql: Sql, ids: readonly bigint[]): Promise<void> {
   for (const slice of slices(ids, RANGES_PER_STATEMENT)) {
-    await sql.run(
+    await runLater(sql, 
       "UPDATE posts FORCE INDEX (PRIMARY) SET deleted = 1, text = '', data = NULL, " +
         'external_id = NULL, original_id = NULL, mentions = NULL, reply_to = NULL, ' +
         `reply_to_user = NULL, conversation_id = NULL, channels = NULL, ` +
@@ -176,5 +177,6 @@ export async function saveLedger(sql: Sql, ledger: Ledger): Promise<ListChange[]
     sql,
     kept.map(({ post }) => post),
     ledger.removed,
+    ledger.reposters,
   );
 }

@@ -41,14 +41,12 @@ export async function readHolders(
   const holders = new Map<string, Holder>();
   for (const slice of slices([...new Set(wanted)], IDS_PER_STATEMENT)) {
     // A temporary table may be named only once in a statement.
-    for (const column of ['look', 'lower_look']) {
-      const rows = await sql.rows<[string, string, ...Looks]>(
+    const reads = ['look', 'lower_look'].map((column) => sql.rows<[string, string, ...Looks]>(
         `SELECT id, screen_name, look, lower_look FROM ${table} FORCE INDEX (by_${column}) ` +
           `WHERE ${column} IN (${slice.join()})`,
-      );
-      for (const [id, screenName, ...looks] of rows) {
-        holders.set(id, { id: BigInt(id), screenName, looks });
-      }
+      ));
+    for (const [id, screenName, ...looks] of (await Promise.all(reads)).flat()) {
+      holders.set(id, { id: BigInt(id), screenName, looks });
     }
   }
   return [...holders.values()];
@@ -59,9 +57,12 @@ export async function readHolders(
  * this under the log's lock, which every writer of names holds until its commit.
  */
 export async function readAlike(sql: Sql, wanted: readonly string[]): Promise<Holder[]> {
-  const unindexed = await sql.rows(`SELECT 1 FROM ${UNINDEXED} AND name_key IS NOT NULL LIMIT 1`);
+  const [unindexed, holders] = await Promise.all([
+    sql.rows(`SELECT 1 FROM ${UNINDEXED} AND name_key IS NOT NULL LIMIT 1`),
+    readHolders(sql, 'users', wanted),
+  ]);
   if (unindexed.length > 0) {
     throw unavailable('The stored screen names are still being indexed. Try again shortly.');
   }
-  return readHolders(sql, 'users', wanted);
+  return holders;
 }

@@ -18,8 +18,8 @@ export const isShownStatus = ({ post, original }: Status): boolean =>
   isShownPost(post) &&
   (post.originalId === undefined || (isShownPost(original) && !original.protected));
 
-const bars = (user: bigint, { post, original = post }: Status): EntryRef[] =>
-  [...new Set([post.author, original.author])].map((owner) => ({
+const bars = (user: bigint, { post, original }: Status): EntryRef[] =>
+  [...new Set([post.author, original?.author ?? post.origin ?? post.author])].map((owner) => ({
     kind: Kind.bars,
     owner,
     id: user,

@@ -73,10 +73,13 @@ async function openLedger(
   ledger: Ledger,
   writes: readonly (Write<unknown> & Wants)[],
 ): Promise<LogMarks> {
-  const head = await lockLog(sql);
+  const load = async () => {
+    for (const write of writes) if (write.prepare) await write.prepare(sql);
+    await Promise.all([ledger.load(sql, writes), ...writes.flatMap((one) => one.read?.(sql) ?? [])]);
+  };
+  // Statements run in the order in which they are asked for, so every read follows the lock.
+  const [head] = await Promise.all([lockLog(sql), load()]);
   ledger.lastId = head.lastId;
-  for (const write of writes) await write.prepare?.(sql);
-  await ledger.load(sql, writes);
   return head;
 }
 
@@ -103,7 +106,7 @@ export async function applyWrites<T>(
   };
   const transaction = { drafts, ledger, defer };
   const outcomes = writes.map((write) => attempt(() => write.apply(transaction)));
-  await saveLists(sql, drafts.all);
+  await saveLists(sql, drafts.all, imported || !head);
 
   const sequels = Array.from(deferred, ([sequel, items]) => sequel(items as never[]));
   if (sequels.length > 0) head = await openLedger(sql, ledger, sequels.filter(wantsLedger));
@@ -119,7 +122,7 @@ export async function applyWrites<T>(
   }
   const entry = await (head && events.length > 0
     ? appendWithEvents(sql, { ...head, lastId }, { ...change, events })
-    : appendToLog(sql, change));
+    : appendToLog(sql, change, head));
   return { outcomes, seq: entry.seq, entry };
 }
 

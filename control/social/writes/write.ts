@@ -27,6 +27,8 @@ export interface Write<T> extends Partial<Claims>, Partial<Wants> {
   defers?: boolean;
   /** Further reads and writes before `apply`: under the lists' locks, and with `authors` the log's. */
   prepare?(sql: Sql): Promise<void>;
+  /** With `authors`, the same for what bears on no want. It shares the ledger's round trips. */
+  read?(sql: Sql): Promise<void>;
   /** Refuses by throwing an ApiError, which it must do before its first edit. May run twice. */
   apply(transaction: Transaction): T;
   /** Further writes in the same transaction, once all are applied. */

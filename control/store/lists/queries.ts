@@ -1,6 +1,7 @@
 import { slices } from '../../base/concurrency/batcher.js';
 import { addon, type Entries, type PageQuery, type Reach, type Summary } from '../../base/addon.js';
 import { readItems } from '../ids/table.js';
+import { readInSlices } from '../sql/connection/pipeline.js';
 import type { Sql } from '../sql/pool.js';
 import { ListMap } from './list-map.js';
 import { KIND_ROWS, rowOfKind } from './kinds.js';
@@ -87,7 +88,7 @@ function summariesQuery(lists: readonly ListRef[], more: string) {
 
 async function selectSummaries(sql: Sql, lists: readonly ListRef[], marks: readonly Mark[]) {
   const summaries: OwnedSummary[] = [];
-  for (const slice of slices(lists, RANGES_PER_STATEMENT)) {
+  await readInSlices(sql, lists, RANGES_PER_STATEMENT, async (slice) => {
     const { query, kinds } = summariesQuery(
       slice,
       marks.map((mark) => markColumn(slice, mark)).join(''),
@@ -117,7 +118,7 @@ async function selectSummaries(sql: Sql, lists: readonly ListRef[], marks: reado
       });
       summaries.push(summary);
     }
-  }
+  });
   return summaries;
 }
 
@@ -149,7 +150,7 @@ export async function readPositions(
   entries: readonly EntryRef[],
 ): Promise<(number | undefined)[]> {
   const found = new Map<string, number>();
-  for (const slice of slices(entries, RANGES_PER_STATEMENT)) {
+  await readInSlices(sql, entries, RANGES_PER_STATEMENT, async (slice) => {
     const where = anyOf(
       'id',
       slice.map((entry) => [listCondition(entry), entry.id]),
@@ -160,7 +161,7 @@ export async function readPositions(
     for (const [owner, kind, id, position] of rows) {
       found.set(`${kind.toString('latin1')}:${owner}:${id}`, Number(position));
     }
-  }
+  });
   return entries.map((entry) => found.get(`${listName(entry)}:${entry.id}`));
 }
 

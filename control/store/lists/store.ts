@@ -2,12 +2,13 @@ import { slices } from '../../base/concurrency/batcher.js';
 import type { Summary } from '../../base/addon.js';
 import { DELETES_PER_STATEMENT } from '../sql/limits.js';
 import { loadRows } from '../sql/load-rows.js';
+import { runLater } from '../sql/connection/pipeline.js';
 import type { Sql } from '../sql/pool.js';
 import { Drafts, ListDraft } from './draft.js';
 import { saveHolders } from './holders.js';
 import { ListMap } from './list-map.js';
 import { listCondition, listValues, type EntryRef, type ListRef } from './list.js';
-import { readOwnedSummaries, readPositions } from './queries.js';
+import { readOwnedSummaries, readPositions, readSummaries } from './queries.js';
 
 const ROWS_PER_STATEMENT = 10_000;
 export const ENTRY_COLUMNS = 'owner, kind, pos, id, created_ms';
@@ -30,7 +31,7 @@ async function insertRows<Item>(
   for (const slice of slices(items, ROWS_PER_STATEMENT)) {
     const statement = `${start} VALUES (${slice.map(rowOf).join('),(')}) ${end}`;
     await running;
-    running = sql.run(statement);
+    running = runLater(sql, statement);
   }
   await running;
 }
@@ -48,7 +49,10 @@ export function takeLocks(sql: Sql, lists: readonly ListRef[]): Promise<void> {
 export async function dropUnwritten(sql: Sql, lists: readonly ListRef[]): Promise<void> {
   for (const slice of slices(lists, DELETES_PER_STATEMENT)) {
     const where = slice.map(listCondition).join(' OR ');
-    await sql.run(`DELETE l FROM lists l FORCE INDEX (PRIMARY) WHERE (${where}) AND version = 0`);
+    await runLater(
+      sql,
+      `DELETE l FROM lists l FORCE INDEX (PRIMARY) WHERE (${where}) AND version = 0`,
+    );
   }
 }
 
@@ -83,13 +87,29 @@ export async function lockLists(
   return new Drafts(drafts.slice(0, locked.length), byList);
 }
 
+/** For lists that another lock keeps from changing. Its reads share a round trip. */
+export async function readLists(sql: Sql, probes: readonly EntryRef[]): Promise<Drafts> {
+  const lists = ListMap.of(probes).values();
+  const [summaries, positions] = await Promise.all([
+    readSummaries(sql, lists),
+    readPositions(sql, probes),
+  ]);
+  const drafts = lists.map((list, index) => new ListDraft(list, summaries[index] as Summary));
+  const byList = ListMap.of(drafts);
+  probes.forEach((entry, index) => byList.get(entry)?.learn(entry.id, positions[index]));
+  return new Drafts(drafts, byList);
+}
+
 async function deleteEntries(sql: Sql, drafts: readonly ListDraft[]): Promise<void> {
   const conditions = drafts.flatMap((draft) =>
     draft.removedPositions.map((at) => `${listCondition(draft)} AND pos=${at}`),
   );
   for (const slice of slices(conditions, DELETES_PER_STATEMENT)) {
     // Only the multi-table form takes an index hint, and a scan would lock other lists' rows.
-    await sql.run(`DELETE e FROM entries e FORCE INDEX (PRIMARY) WHERE ${slice.join(' OR ')}`);
+    await runLater(
+      sql,
+      `DELETE e FROM entries e FORCE INDEX (PRIMARY) WHERE ${slice.join(' OR ')}`,
+    );
   }
 }
 
@@ -97,7 +117,8 @@ async function deleteEntries(sql: Sql, drafts: readonly ListDraft[]): Promise<vo
 export async function deleteHiddenEntries(sql: Sql, entries: readonly EntryRef[]): Promise<void> {
   for (const slice of slices(entries, DELETES_PER_STATEMENT)) {
     const where = slice.map((entry) => `${listCondition(entry)} AND id = ${entry.id}`);
-    await sql.run(
+    await runLater(
+      sql,
       `DELETE h FROM hidden_entries h FORCE INDEX (PRIMARY) WHERE ${where.join(' OR ')}`,
     );
   }
@@ -117,8 +138,9 @@ export async function insertEntries(
   sql: Sql,
   count: number,
   rows: () => Iterable<string>,
+  mayStream = true,
 ): Promise<void> {
-  const many = count >= FEWEST_ROWS_TO_LOAD;
+  const many = mayStream && count >= FEWEST_ROWS_TO_LOAD;
   if (many && (await loadRows(sql, 'entries', ENTRY_COLUMNS, rows()))) return;
   const start = `INSERT INTO entries (${ENTRY_COLUMNS})`;
   const slice: string[] = [];
@@ -129,18 +151,20 @@ export async function insertEntries(
   await insertRows(sql, start, slice, String);
 }
 
-async function findEnds(sql: Sql, drafts: readonly ListDraft[]): Promise<void> {
+/** The server finds them by itself, so that no round trip waits for them. */
+async function mendEnds(sql: Sql, drafts: readonly ListDraft[]): Promise<void> {
   const end = (draft: ListDraft, direction: string): string =>
-    `(SELECT pos FROM entries FORCE INDEX (PRIMARY) WHERE ${listCondition(draft)} ` +
-    `AND pos BETWEEN ${draft.summary.oldest} AND ${draft.summary.newest} ` +
-    `ORDER BY pos ${direction} LIMIT 1) AS pos`;
-  for (const slice of slices(drafts, 100)) {
-    const columns = slice.flatMap((draft) => [end(draft, 'ASC'), end(draft, 'DESC')]);
-    const [ends = []] = await sql.rows<string[]>(`SELECT ${columns.join()}`);
-    slice.forEach((draft, index) => {
-      draft.summary.oldest = Number(ends[index * 2]);
-      draft.summary.newest = Number(ends[index * 2 + 1]);
-    });
+    `WHEN ${listCondition(draft)} THEN (SELECT pos FROM entries FORCE INDEX (PRIMARY) ` +
+    `WHERE ${listCondition(draft)} AND pos BETWEEN ${draft.summary.oldest} AND ${draft.summary.newest} ` +
+    `ORDER BY pos ${direction} LIMIT 1)`;
+  for (const slice of slices(drafts, DELETES_PER_STATEMENT)) {
+    const ends = (direction: string): string =>
+      `COALESCE(CASE ${slice.map((draft) => end(draft, direction)).join(' ')} END, 0)`;
+    await runLater(
+      sql,
+      `UPDATE lists FORCE INDEX (PRIMARY) SET oldest_pos = ${ends('ASC')}, ` +
+        `newest_pos = ${ends('DESC')} WHERE ${slice.map(listCondition).join(' OR ')}`,
+    );
   }
 }
 
@@ -162,8 +186,12 @@ export function writeSummaries<Item extends { summary: Summary }>(
   );
 }
 
-/** Takes all that were locked, changed or not. */
-export async function saveLists(sql: Sql, locked: readonly ListDraft[]): Promise<void> {
+/** Takes all that were locked, changed or not. Streaming many entries is faster, but takes round trips. */
+export async function saveLists(
+  sql: Sql,
+  locked: readonly ListDraft[],
+  mayStream = true,
+): Promise<void> {
   await dropUnwritten(
     sql,
     locked.filter(({ summary }) => summary.version === 0),
@@ -171,11 +199,11 @@ export async function saveLists(sql: Sql, locked: readonly ListDraft[]): Promise
   const changed = locked.filter((draft) => draft.changed);
   await deleteEntries(sql, changed);
   const additions = changed.reduce((sum, { added }) => sum + added.length, 0);
-  await insertEntries(sql, additions, () => addedRows(changed));
+  await insertEntries(sql, additions, () => addedRows(changed), mayStream);
   await saveHolders(sql, changed);
-  await findEnds(
+  await writeSummaries(sql, changed, (draft) => draft);
+  await mendEnds(
     sql,
     changed.filter((draft) => !draft.endsKnown),
   );
-  await writeSummaries(sql, changed, (draft) => draft);
 }

@@ -1,3 +1,4 @@
+import { runLater } from '../sql/connection/pipeline.js';
 import type { Sql } from '../sql/pool.js';
 import { isEdgeFact, POST_FACTS, type AnyFact, type Fact } from './facts.js';
 
@@ -131,15 +132,23 @@ async function insertEntry(
   body = JSON.stringify(change),
 ): Promise<LogEntry> {
   const createdMs = Date.now();
-  await sql.run(
+  await runLater(
+    sql,
     'INSERT INTO change_log (seq, created_ms, has_events, notable, has_changes, body) VALUES (?)',
     [[seq, createdMs, change.events !== undefined, isNotable(change), hasChanges(change), body]],
   );
   return { seq, change, createdMs };
 }
 
-/** The lock on the head lasts until the commit, so log numbers are dense and in commit order. */
-export async function appendToLog(sql: Sql, change: Change): Promise<LogEntry> {
+/**
+ * The lock on the head lasts until the commit, so log numbers are dense and in commit order. `head`,
+ * if `lockLog` has given it, spares a round trip.
+ */
+export async function appendToLog(sql: Sql, change: Change, head?: LogMarks): Promise<LogEntry> {
+  if (head) {
+    await runLater(sql, `UPDATE log_head SET seq = ${head.seq + 1} WHERE id = 1`);
+    return insertEntry(sql, head.seq + 1, change);
+  }
   // Before the lock, which every writer waits for.
   const body = JSON.stringify(change);
   const drawn = await sql.run('UPDATE log_head SET seq = LAST_INSERT_ID(seq + 1) WHERE id = 1');
@@ -154,7 +163,8 @@ export async function appendWithEvents(
 ): Promise<LogEntry> {
   const { lastId } = head;
   const [seq, eventTotal] = [head.seq + 1, head.events + change.events.length];
-  await sql.run(
+  await runLater(
+    sql,
     `UPDATE log_head SET seq = ${seq}, last_id = ${lastId}, event_total = ${eventTotal} WHERE id = 1`,
   );
   return insertEntry(sql, seq, { ...change, lastId: String(lastId), eventTotal });

@@ -25,7 +25,12 @@ export class Database {
     const { server, hasReplica } = (this.site = siteOf(settings));
     const isolation = 'REPEATABLE READ';
     const connections = server.readConnections;
-    const writing = { connections: 4, isolation: 'READ COMMITTED', timeoutMs: 20_000 } as const;
+    const writing = {
+      connections: 4,
+      isolation: 'READ COMMITTED',
+      timeoutMs: 20_000,
+      packs: true,
+    } as const;
     this.reads = new SqlPool(server, { connections, isolation, timeoutMs: 5000, waitMs: 3000 });
     this.costlyReads = new CostlyReads(server);
     this.writes = new SqlPool(settings.mysql, writing);

@@ -2,6 +2,7 @@ import type { Readable } from 'node:stream';
 import type mysql from 'mysql2';
 import type { Settings } from '../../base/settings/schema.js';
 import { excludeOtherNodes } from './connection/galera.js';
+import { Pipeline } from './connection/pipeline.js';
 import type { Session, Sql } from './connection/session.js';
 import type { PoolOptions } from './failover/host-pool.js';
 import { Route } from './failover/route.js';
@@ -11,6 +12,7 @@ import { Room } from './room.js';
 export type { PoolOptions, Sql };
 
 const TRANSACTION_ATTEMPTS = 8;
+const ENDED = new Error('The transaction has ended');
 
 /** Runs statements and transactions on whichever server its route leads to. */
 export class SqlPool implements Sql {
@@ -48,18 +50,26 @@ export class SqlPool implements Sql {
 
   /**
    * `work` may run again after a conflict or on another host, so it must keep no state between
-   * runs. A COMMIT that got no answer may have succeeded, and is never repeated.
+   * runs. A COMMIT that got no answer may have succeeded, and is never repeated. Nor is whatever
+   * shared its packet.
    */
   async transaction<T>(work: (sql: Sql) => Promise<T>): Promise<T> {
     for (let attempt = 1; ; attempt++) {
       const { session, from } = await this.route.acquire();
       const reached = { commit: false };
       try {
-        return await once(session, 'START TRANSACTION', async () => {
-          if (session.onGalera) await excludeOtherNodes(session);
-          const result = await work(session);
-          reached.commit = true;
-          return result;
+        return await once(session, async () => {
+          const sql = new Pipeline(session);
+          try {
+            await sql.runLater('START TRANSACTION');
+            if (session.onGalera) await excludeOtherNodes(sql);
+            const result = await work(sql);
+            reached.commit = true;
+            await sql.run('COMMIT');
+            return result;
+          } finally {
+            sql.end(ENDED);
+          }
         });
       } catch (error) {
         this.room.note(error);
@@ -75,7 +85,12 @@ export class SqlPool implements Sql {
   /** Several reads of one moment. Needs a REPEATABLE READ pool. */
   async snapshot<T>(work: (sql: Sql) => Promise<T>): Promise<T> {
     const { session } = await this.route.acquire();
-    return once(session, 'START TRANSACTION READ ONLY', work);
+    return once(session, async () => {
+      await session.run('START TRANSACTION READ ONLY');
+      const result = await work(session);
+      await session.run('COMMIT');
+      return result;
+    });
   }
 
   /** Does not wait for a server that has stopped answering. */
@@ -84,13 +99,10 @@ export class SqlPool implements Sql {
   }
 }
 
-/** Runs `work` in one transaction, and ends the session. */
-async function once<T>(session: Session, begin: string, work: (sql: Sql) => Promise<T>) {
+/** Runs a transaction, undoes it if it fails, and ends the session. */
+async function once<T>(session: Session, transaction: () => Promise<T>) {
   try {
-    await session.run(begin);
-    const result = await work(session);
-    await session.run('COMMIT');
-    return result;
+    return await transaction();
   } catch (error) {
     if (!session.broken) await session.run('ROLLBACK').catch(() => (session.broken = true));
     throw error;

@@ -37,8 +37,8 @@ export function saveRequests(requests, file = join(scratchDirectory(), 'requests
  * Throws on any error status, socket error or time-out. With `mingled`, {file, every}, one
  * request in `every` comes from that second file, which is not repeated.
  */
-export async function drive(server, file, { seconds, mingled }) {
-  const flags = ['-t1', `-c${CONNECTIONS}`, `-d${seconds}s`, '--timeout', '10s', '-s', SCRIPT];
+export async function drive(server, file, { seconds, mingled, connections = CONNECTIONS }) {
+  const flags = ['-t1', `-c${connections}`, `-d${seconds}s`, '--timeout', '10s', '-s', SCRIPT];
   const files = mingled ? [file, mingled.file, `${mingled.every}`] : [file];
   const cpuSeconds = startCpuMeter(server.pids);
   const { stdout } = await promisify(execFile)('wrk', [...flags, server.url, '--', ...files]);

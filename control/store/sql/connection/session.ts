@@ -12,12 +12,21 @@ export interface Sql {
   run(sql: string, values?: unknown[], file?: () => Readable): Promise<mysql.ResultSetHeader>;
 }
 
+interface Extras {
+  values?: unknown[];
+  file?: () => Readable;
+  /** Called as each statement's result begins. */
+  onResult?: () => void;
+}
+
 export const WRITE = /^\s*(?:INSERT|UPDATE|REPLACE|DELETE)\b/;
 
 /** One borrowed connection. After a failure that leaves its state unknown it is never reused. */
 export class Session implements Sql {
   broken = false;
   onGalera = false;
+  /** Whether `runAll` may be used. */
+  packs = false;
   private inTransaction = false;
 
   constructor(
@@ -27,11 +36,34 @@ export class Session implements Sql {
   ) {}
 
   rows<Row extends unknown[]>(sql: string, values?: unknown[]): Promise<Row[]> {
-    return this.onGalera ? this.certified(sql, values) : this.query(sql, values);
+    return this.onGalera ? this.certified(sql, values) : this.query(sql, { values });
   }
 
   run(sql: string, values?: unknown[], file?: () => Readable): Promise<mysql.ResultSetHeader> {
-    return this.onGalera && !file ? this.certified(sql, values) : this.query(sql, values, file);
+    return this.onGalera && !file ? this.certified(sql, values) : this.query(sql, { values, file });
+  }
+
+  /** Statements with no placeholders, in one round trip. None runs after one that fails. */
+  async runAll(statements: readonly string[]): Promise<unknown[]> {
+    let begun = 0;
+    try {
+      const results = await this.query<unknown[]>(statements.join(';'), {
+        onResult: () => begun++,
+      });
+      // As when a query is killed between two statements.
+      if (begun === statements.length) return results;
+      this.broken = true;
+      throw outage('the server ran only some of the statements');
+    } catch (error) {
+      // The driver names the whole packet, which must never be tried again for room.
+      const failure = ((error as Error).cause ?? error) as { sql?: string };
+      if (failure.sql) failure.sql = statements[begun];
+      throw error;
+    }
+  }
+
+  format(sql: string, values?: unknown[]): string {
+    return values ? this.connection.format(sql, values) : sql;
   }
 
   end(): void {
@@ -51,7 +83,7 @@ export class Session implements Sql {
         if (alone && WRITE.test(sql)) {
           await this.query('SET TRANSACTION ISOLATION LEVEL READ COMMITTED');
         }
-        return await this.query<Result>(sql, values);
+        return await this.query<Result>(sql, { values });
       } catch (error) {
         if (!alone || !isConflict(error)) throw error;
         await backOff(error, attempt, GALERA_ATTEMPTS);
@@ -59,11 +91,11 @@ export class Session implements Sql {
     }
   }
 
-  private query<Result>(sql: string, values?: unknown[], file?: () => Readable): Promise<Result> {
+  private query<Result>(sql: string, { values, file, onResult }: Extras = {}): Promise<Result> {
     const options = { sql, values, timeout: this.timeoutMs, infileStreamFactory: file };
     return new Promise((resolve, reject) => {
       let timed: { queryTimeout?: NodeJS.Timeout } = {};
-      timed = this.connection.query(options, (error, result) => {
+      const query = this.connection.query(options, (error, result) => {
         // mysql2 leaves it running when the connection is lost, which would hold up an exit.
         clearTimeout(timed.queryTimeout);
         if (!error) {
@@ -74,7 +106,9 @@ export class Session implements Sql {
         } else {
           reject(error);
         }
-      }) as typeof timed;
+      });
+      timed = query as typeof timed;
+      if (onResult) query.on('fields', onResult);
     });
   }
 }

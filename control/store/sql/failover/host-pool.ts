@@ -15,6 +15,8 @@ export interface PoolOptions {
   timeoutMs: number;
   /** For getting a connection, if that should be shorter. */
   waitMs?: number;
+  /** Whether a transaction may send several statements in a packet. */
+  packs?: boolean;
 }
 
 /** The server drops a silent connection after this long, and with it a frozen process's locks. */
@@ -42,6 +44,7 @@ export class HostPool {
   ) {
     this.pool = mysql.createPool({
       ...endpoint.host.options,
+      multipleStatements: options.packs,
       connectionLimit: options.connections,
       connectTimeout: Math.min(options.timeoutMs, 5000),
       queueLimit: 500,
@@ -60,6 +63,8 @@ export class HostPool {
     const session = new Session(connection, this.options.timeoutMs, this.returned);
     if (!this.prepared.has(connection)) await this.prepare(connection, session);
     session.onGalera = this.onGalera;
+    // Galera can abort a transaction between two statements, and the rest must not run outside it.
+    session.packs = this.options.packs === true && !this.onGalera;
     return session;
   }
 
