@@ -186,11 +186,12 @@ export class Notifications {
   async mark(owner: bigint, position: bigint): Promise<void> {
     const { seq } = await this.settler.observe(() =>
       this.database.writes.transaction(async (sql) => {
-        const [[last = '0'] = []] = await sql.rows<[string]>(
-          'SELECT last_pos FROM notifier_state WHERE id = 1',
+        const [[last = '0', stored] = []] = await sql.rows<[string, string | null]>(
+          `SELECT last_pos, (SELECT pos FROM notice_marks WHERE owner = ${owner}) AS mark ` +
+            'FROM notifier_state WHERE id = 1',
         );
         const mark = String(position < BigInt(last) ? position : last);
-        if (Number(mark) <= (await readMark(sql, owner))) {
+        if (BigInt(mark) <= BigInt(stored ?? 0)) {
           mustBeActive(await readAccount(sql, owner));
           return { seq: (await readLogMarks(sql)).seq };
         }
