@@ -55,6 +55,11 @@ class Twin {
     );
     return JSON.parse(ranked, (name, value) => {
       if (/^(created_at|edited_at|position|next|indices)$/.test(name)) return typeof value;
+      // A list's id is a log number, and so depends on how many turns the notifier has taken.
+      if (value?.member_count !== undefined) {
+        const rank = (id) => this.made.lists.indexOf(id);
+        return { ...value, id: rank(JSON.stringify(value.id)), id_str: rank(value.id_str) };
+      }
       if (/^[78]\d{6}$/.test(value) && typeof value !== 'object') return textOf(Number(value));
       return typeof value === 'string'
         ? value.replace(/\b[78]\d{6}\b/g, (id) => textOf(Number(id)))
