@@ -172,6 +172,8 @@ t.test('pools on separate nodes, and the report on them', async (t) => {
   await drained(stack);
   await whenWarm(stack, HOME, { as: 1000 });
   succeeded(await stack.get('/1.1/statuses/home_timeline.json', { as: 1000 }));
+  // The service judges a page of ids by its owner's profile.
+  succeeded(await stack.direct.get('/1.1/followers/ids.json?user_id=1', { as: 1000 }));
   await stack.job('/admin/cache/warm', { json: { top: 100_000, depth: 1e6, rate: 1e6 } });
 
   const kinds = async (node) =>
