@@ -47,7 +47,10 @@ async function usersOfPost(
 ) {
   const { post, original = post } = await cardsToRead(call, parts);
   call.caller.mustRead('setting', original.author);
-  return readPage(parts, { kind, owner: original.id }, pageQuery(call), call.caller);
+  const page = await readPage(parts, { kind, owner: original.id }, pageQuery(call), call.caller);
+  // Access may have closed before the list was read.
+  await cardsToRead(call, parts);
+  return page;
 }
 
 export const reactionRoutes = [
