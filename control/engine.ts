@@ -47,6 +47,7 @@ import { Links } from './store/cache/memcached/link.js';
 import { applySettings } from './store/cache/nodes/resolve.js';
 import { wireCache } from './store/cache/wire.js';
 import { AppIds } from './store/ids/app-ids.js';
+import { Intersections } from './store/lists/intersection.js';
 import { ListCache } from './store/lists/list-cache.js';
 import { pruneLog } from './store/log/consumers.js';
 import { Settler } from './store/log/settler.js';
@@ -91,6 +92,7 @@ function wireStore(settings: Settings, log: Logger) {
     settler,
     ids,
     lists,
+    intersections: new Intersections(database, trust),
   };
 }
 

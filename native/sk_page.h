@@ -10,6 +10,7 @@
 
 #define SK_PAGE_MAX_COUNT  5000
 #define SK_PAGE_MAX_BLOCKS 64
+#define SK_UNCOUNTED       UINT64_MAX
 
 typedef enum {
     SK_STYLE_JSON,
@@ -38,7 +39,7 @@ typedef struct {
     uint64_t digest; /* the sum of the entries' sk_entry_digest */
     int64_t  next_cursor;
     int64_t  previous_cursor;
-    uint64_t total;
+    uint64_t total; /* or SK_UNCOUNTED */
 } sk_frame_t;
 
 typedef struct {

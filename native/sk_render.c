@@ -131,6 +131,11 @@ sk_render_closing(char *out, sk_style_e style, const sk_frame_t *frame)
     out = sk_render_cursor(out, frame->previous_cursor);
     out = sk_put(out, ",\"previous_cursor_str\":\"");
     out = sk_render_cursor(out, frame->previous_cursor);
+
+    if (frame->total == SK_UNCOUNTED) {
+        return sk_put(out, "\"}");
+    }
+
     out = sk_put(out, "\",\"total_count\":");
     return sk_put(sk_digits_write(out, frame->total), "}");
 }

@@ -33,6 +33,8 @@ export interface PageQuery {
   style: 'numbers' | 'strings' | 'xml';
   /** Shows the ids' texts, in place of their numbers. */
   texts?: boolean;
+  /** For `renderEntries`: leaves `total_count` out. */
+  uncounted?: boolean;
 }
 
 export interface RenderedPage {

@@ -39,10 +39,12 @@ type Timeline =
 export class Opener {
   constructor(readonly call: Call) {}
 
-  ids<Query extends CursorQuery>(route: Giving<IdPage>, query: Query): Ids {
+  /** No query here skips the total. */
+  ids<Query extends CursorQuery>(route: Giving<Omit<IdPage, 'total_count'>>, query: Query): Ids {
     return new Listing(
       cursorPaging((page) => page.ids),
-      (cursor = query.cursor) => this.call(route, { ...query, cursor, stringify_ids: true }),
+      async (cursor = query.cursor) =>
+        (await this.call(route, { ...query, cursor, stringify_ids: true })) as IdPage,
     );
   }
 

@@ -100,6 +100,13 @@ export interface UserPage {
   total_count: number;
 }
 
+export interface MatchPage {
+  ids: string[];
+  next_cursor: string;
+  previous_cursor: string;
+  total_count?: number;
+}
+
 export interface TimelinePage {
   ids: string[];
   external_ids?: Array<string | null>;
@@ -211,8 +218,8 @@ export interface Routes {
   'GET friends/ids': { params: { user_id?: Id; screen_name?: string; cursor?: string; count?: number; stringify_ids: true }; answer: IdPage };
   'GET friends/ids/:user': { params: { user: string; cursor?: string; count?: number; stringify_ids: true }; answer: IdPage };
   'GET friends/list': { params: { user_id?: Id; screen_name?: string; cursor?: string; count?: number }; answer: UserPage };
-  'GET followers/known_ids': { params: { user_id?: Id; screen_name?: string; cursor?: string; count?: number; stringify_ids: true }; answer: IdPage };
-  'GET friends/mutual_ids': { params: { user_id?: Id; screen_name?: string; cursor?: string; count?: number; stringify_ids: true }; answer: IdPage };
+  'GET followers/known_ids': { params: { user_id?: Id; screen_name?: string; cursor?: string; count?: number; stringify_ids: true; skip_total?: boolean }; answer: MatchPage };
+  'GET friends/mutual_ids': { params: { user_id?: Id; screen_name?: string; cursor?: string; count?: number; stringify_ids: true; skip_total?: boolean }; answer: MatchPage };
   'GET idlists/:kind/ids': { params: { kind: string; owner_id: Id; order?: 'asc' | 'desc'; cursor?: string; count?: number; stringify_ids: true }; answer: IdPage };
   'GET idlists/:kind/lookup': { params: { kind: string; owner_id: Id[]; id?: Id }; answer: { lists: Array<{ owner_id: string; total_count: number; contains?: boolean }> } };
   'POST idlists/:kind/add': { params: { kind: string; owner_id: Id; id: Id[] }; answer: { kind: string; owner_id: string; added: number; total_count: number } };

@@ -147,6 +147,7 @@ void renderEntries(Arguments info) {
   size_t n = frame.entries = unsigned(entries.size);
   sk_frame_close(&frame, &query, &summary, n ? entries.data[0].position : 0,
                  n ? entries.data[n - 1].position : 0);
+  if (reader.field(info[0], "uncounted")->IsTrue()) frame.total = SK_UNCOUNTED;
 
   size_t room = sk_render_room(frame.entries);
   for (auto item : items) room += sk_render_texts_room(query.style, item);

@@ -1,15 +1,16 @@
 import type { Users } from '../../social/users/users.js';
 import type { Sight } from '../../social/visibility/sight.js';
-import { intersectionPage, type Intersection } from '../../store/lists/intersection.js';
+import type { Intersection, Intersections } from '../../store/lists/intersection.js';
 import { KINDS } from '../../store/lists/kinds.js';
 import { Kind, type ListRef } from '../../store/lists/list.js';
-import type { Database } from '../../store/sql/database.js';
 import type { Cards } from '../cards/cards.js';
+import { flag } from '../routing/params.js';
 import { route, type Call } from '../routing/route.js';
 import {
   idPage,
   inBothFormats,
   listPageRoute,
+  matchPage,
   pageQuery,
   paging,
   readPage,
@@ -18,9 +19,16 @@ import {
 import { findOwner, idOfUser, namedUser, userInPath } from './named-users.js';
 import { readUserPage, userPage, userPaging } from './user-pages.js';
 
-type Parts = { users: Users; database: Database; sight: Sight };
+type Parts = { users: Users; intersections: Intersections; sight: Sight };
 
 const MOST_USERS = 200;
+
+const matchPaging = {
+  ...paging,
+  skip_total: flag
+    .optional()
+    .describe('Leaves out total_count, which is costly on two long lists.'),
+};
 
 const followers = (owner: bigint): ListRef => ({ kind: Kind.followers, owner });
 const friends = (owner: bigint): ListRef => ({ kind: Kind.friends, owner });
@@ -29,13 +37,15 @@ const alsoUnversioned = (stem: string) => inBothFormats(`/1.1${stem}`, stem);
 
 /** The first of the lists is the user's whom the caller must see. Also asked first, since the read is costly. */
 async function intersect(
-  call: Call<typeof paging>,
-  { database, sight }: Parts,
+  call: Call<typeof matchPaging>,
+  { intersections, sight }: Parts,
   lists: Intersection,
 ) {
   const { caller } = call;
   await sight.mustSee(caller, lists[0].owner);
-  const rendered = await intersectionPage(database, lists, pageQuery(call), caller.user);
+  const query = pageQuery(call);
+  const uncounted = call.params.skip_total === true || query.style === 'xml';
+  const rendered = await intersections.page(lists, { ...query, uncounted }, caller.user);
   await sight.mustSee(caller, lists[0].owner);
   return rendered;
 }
@@ -79,8 +89,8 @@ export const followListRoutes = [
   route('GET', inBothFormats('/1.1/followers/known_ids'), {
     summary: "A user's followers whom the caller follows",
     access: 'user',
-    params: { ...namedUser, ...paging },
-    answer: idPage,
+    params: { ...namedUser, ...matchPaging },
+    answer: matchPage,
     async beforeRefusal(call, { users }: Parts) {
       call.caller.mustBeAdmitted();
       await findOwner(users, call, 'setting');
@@ -94,8 +104,8 @@ export const followListRoutes = [
   route('GET', inBothFormats('/1.1/friends/mutual_ids'), {
     summary: 'Those who follow a user back',
     access: 'reader',
-    params: { ...namedUser, ...paging },
-    answer: idPage,
+    params: { ...namedUser, ...matchPaging },
+    answer: matchPage,
     async handle(call, parts: Parts) {
       const user = await findOwner(parts.users, call, 'setting');
       return intersect(call, parts, [friends(user), followers(user)]);

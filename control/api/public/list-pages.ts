@@ -36,23 +36,28 @@ export const cursors = {
   previous_cursor_str: cursorText,
 };
 
-export const idPage = page(
-  z
-    .object({
-      ids: z.array(z.union([appIdNumber, appIdText])).describe('Strings with stringify_ids.'),
-      ...cursors,
-      total_count: whole,
-    })
-    .meta({ id: 'IdPage' }),
-  z
-    .object({
-      ids: z
-        .array(appIdText.meta({ ...appIdText.meta(), xml: { name: 'id' } }))
-        .meta({ xml: { wrapped: true } }),
-      next_cursor: whole,
-      previous_cursor: whole,
-    })
-    .meta({ id: 'XmlIdPage', xml: { name: 'id_list' } }),
+const IdPage = z.object({
+  ids: z.array(z.union([appIdNumber, appIdText])).describe('Strings with stringify_ids.'),
+  ...cursors,
+  total_count: whole,
+});
+
+const XmlIdPage = z
+  .object({
+    ids: z
+      .array(appIdText.meta({ ...appIdText.meta(), xml: { name: 'id' } }))
+      .meta({ xml: { wrapped: true } }),
+    next_cursor: whole,
+    previous_cursor: whole,
+  })
+  .meta({ id: 'XmlIdPage', xml: { name: 'id_list' } });
+
+export const idPage = page(IdPage.meta({ id: 'IdPage' }), XmlIdPage);
+
+/** It has no total if that is skipped. */
+export const matchPage = page(
+  IdPage.partial({ total_count: true }).meta({ id: 'MatchPage' }),
+  XmlIdPage,
 );
 
 export const inBothFormats = (...stems: string[]): string[] =>

@@ -42,6 +42,8 @@ for (const [who, readers, running] of [
   ['one user', Array(10).fill(10), 1],
 ]) {
   t.test(`the costly reads of ${who} take ${running} of the connections, and end`, async (t) => {
+    // The total must then be counted again.
+    await changeFollows(stack, [[1, 20 + running]]);
     const replies = await whileEntriesAreLocked(async () => {
       const asked = readers.map((reader) => mutual(reader, 1));
       await Promise.race(asked);
