@@ -6,6 +6,9 @@
 #include "sk_digits.h"
 #include "sk_render.h"
 
+/* Of timelines, for one page's reposts. It bounds the time that a page takes. */
+#define SK_MAX_SEARCHES (512 * 256)
+
 /* Indexes of an inbox's records, newest id first. */
 typedef struct {
     unsigned count;
@@ -26,10 +29,13 @@ typedef struct {
     unsigned                    outbox_count;
     uint64_t                    above;
     bool                        undecided;
-    unsigned                    source_count;
-    sk_source_t                 sources[SK_MAX_OUTBOXES + 1];
+    unsigned                    searches;
     sk_sorted_t                 posts;
     sk_sorted_t                 deletes;
+
+    /* A heap of those with an entry in range: the newest is first. */
+    unsigned    source_count;
+    sk_source_t sources[SK_MAX_OUTBOXES + 1];
 } sk_merger_t;
 
 static uint64_t
@@ -104,11 +110,49 @@ sk_source_move(sk_source_t *source, unsigned index)
 static void
 sk_merger_add(sk_merger_t *merger, const sk_timeline_t *timeline)
 {
-    sk_source_t *source = &merger->sources[merger->source_count];
+    sk_source_t source = {.timeline = timeline}, *heap = merger->sources;
+    unsigned    at;
 
-    source->timeline = timeline;
-    sk_source_move(source, sk_timeline_seek(timeline, merger->query->max_id));
-    merger->source_count += source->id > merger->above;
+    sk_source_move(&source, sk_timeline_seek(timeline, merger->query->max_id));
+
+    if (source.id <= merger->above) {
+        return;
+    }
+
+    for (at = merger->source_count++;
+         at > 0 && heap[(at - 1) / 2].id < source.id; at = (at - 1) / 2)
+    {
+        heap[at] = heap[(at - 1) / 2];
+    }
+
+    heap[at] = source;
+}
+
+/* Moves the first source past its entry, and to its new place in the heap. */
+static void
+sk_merger_advance(sk_merger_t *merger)
+{
+    sk_source_t *heap = merger->sources, source = heap[0];
+    unsigned     at, child;
+
+    sk_source_move(&source, source.next + 1);
+
+    if (source.id <= merger->above) {
+        source = heap[--merger->source_count];
+    }
+
+    for (at = 0; (child = 2 * at + 1) < merger->source_count; at = child) {
+        child += child + 1 < merger->source_count
+                 && heap[child + 1].id > heap[child].id;
+
+        if (heap[child].id <= source.id) {
+            break;
+        }
+
+        heap[at] = heap[child];
+    }
+
+    heap[at] = source;
 }
 
 static void
@@ -121,6 +165,7 @@ sk_merger_start(sk_merger_t *merger, const sk_merge_query_t *query,
     merger->outbox_count = 0;
     merger->above = above;
     merger->undecided = false;
+    merger->searches = 0;
     merger->source_count = 0;
     merger->posts.count = merger->posts.next = 0;
     merger->deletes.count = merger->deletes.next = 0;
@@ -136,29 +181,20 @@ static bool
 sk_merger_pop(sk_merger_t *merger, sk_post_t *post)
 {
     sk_sorted_t *posts = &merger->posts;
-    sk_source_t *best = NULL;
+    sk_source_t *best = merger->sources;
     uint64_t     id = sk_sorted_id(merger, posts, posts->next);
-    unsigned     i;
 
-    for (i = 0; i < merger->source_count; i++) {
-        if (merger->sources[i].id > id) {
-            best = &merger->sources[i];
-            id = best->id;
-        }
+    if (merger->source_count > 0 && best->id > id) {
+        *post = sk_timeline_post(best->timeline, best->next);
+        sk_merger_advance(merger);
+        return true;
     }
 
     if (id <= merger->above) {
         return false;
     }
 
-    if (best == NULL) {
-        *post =
-            sk_timeline_record(merger->inbox, posts->index[posts->next++]).post;
-
-    } else {
-        *post = sk_timeline_post(best->timeline, best->next);
-        sk_source_move(best, best->next + 1);
-    }
+    *post = sk_timeline_record(merger->inbox, posts->index[posts->next++]).post;
 
     return true;
 }
@@ -186,6 +222,12 @@ sk_merger_shows(sk_merger_t *merger, const sk_post_t *post)
         return true;
     }
 
+    if (merger->searches > SK_MAX_SEARCHES) {
+        merger->undecided = true;
+        return true;
+    }
+
+    merger->searches += merger->outbox_count;
     repeat = sk_filter_repeat(&query->filter, post, merger->inbox,
                               merger->outboxes, merger->outbox_count,
                               query->watermark);

@@ -46,8 +46,8 @@
 #define SK_TIMELINE_SOCIABLE  16 /* too many followed, so none is listed */
 
 #define SK_MAX_WINDOW   5000
-#define SK_MAX_PULLED   512
-#define SK_MAX_HIDDEN   4096
+#define SK_MAX_PULLED   2048
+#define SK_MAX_HIDDEN   32768
 #define SK_MAX_FOLLOWED 4096
 #define SK_MAX_RECORDS  2048
 

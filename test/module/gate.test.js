@@ -100,7 +100,7 @@ for (const [name, page] of Object.entries(PAGES)) {
       'with unknown guards': set(packBox(key, { guards: 4 })),
       "another's": set(packBox(blockersOf(OTHER))),
       changed: set(packBox(key, { hidden: [OWNER] })),
-      'changed, and as many as fit': set(packBox(key, { hidden: range(4096, OWNER) })),
+      'changed, and as many as fit': set(packBox(key, { hidden: range(32_768, OWNER) })),
     };
     for (const [fault, cause] of Object.entries(faults)) {
       await set(good)();

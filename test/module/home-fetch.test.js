@@ -132,13 +132,13 @@ t.test('absent and damaged values are handed over', async (t) => {
 
 t.test('the largest inbox, with the most pulled authors', async (t) => {
   const home = await startHome(t, { direct: true });
-  const pulled = range(512, 100);
+  const pulled = range(2048, 100);
   const newest = range(200, 0).map((back) => 2n ** 63n - 1n - BigInt(back));
   for (const author of pulled) {
     await home.put(outboxOf(author), { ids: [newest[author - 100] ?? author] });
   }
   const ids = range(5001, 1000).toReversed();
-  await home.put(INBOX, { ids, pulled, hidden: range(4096, 1000) });
+  await home.put(INBOX, { ids, pulled, hidden: range(32_768, 10_000) });
   await home.append(Buffer.concat(range(2047, 9000).map((id) => packRecord('P', id, 9))));
   for (const origin of ['hit', 'local']) {
     const reply = await home.rig.http.get(HOME, { as: READER, query: { count: 999 } });

@@ -12,7 +12,7 @@ const MADE_FROM = {
   [CardKind.post]: [Kind['post-reactors'], Kind['post-reposters'], REPLY_COUNT],
   [CardKind.user]: [Kind.followers, Kind.friends, InnerKind.outbox],
   [CardKind.channel]: [Kind['channel-followers']],
-  [CardKind.viewer]: [Kind['post-reactions'], Kind.bars],
+  [CardKind.viewer]: [Kind['post-reactions']],
   [CardKind.circle]: CIRCLE_KINDS,
   [CardKind.mentions]: HIDING_KINDS,
   [CardKind.unread]: [...HIDING_KINDS, ...CIRCLE_KINDS],
@@ -32,6 +32,7 @@ function* changedBy(change: Change): Generator<[kind: string, owner: string, par
     // A channel's outbox has no card.
     if (owner.startsWith('-')) continue;
     for (const kind of SHOWN_IN.get(list.charAt(0)) ?? []) yield [kind, owner, true];
+    if (list === Kind.bars) yield [CardKind.viewer, owner];
   }
   for (const { type, id, author } of change.events ?? []) {
     if (type !== 'delete') continue;
@@ -41,7 +42,7 @@ function* changedBy(change: Change): Generator<[kind: string, owner: string, par
   for (const [type, user] of change.facts ?? []) if (type === 'mark') yield [CardKind.unread, user];
   for (const id of change.replied ?? []) yield [CardKind.post, id, true];
   for (const id of change.hiddenPosts ?? []) yield [CardKind.post, id];
-  for (const id of change.reposted ?? []) yield [CardKind.viewer, id];
+  for (const id of change.reposted ?? []) yield [CardKind.viewer, id, true];
   for (const id of change.profiles ?? []) yield [CardKind.user, id];
   for (const id of change.renoticed ?? []) yield [CardKind.unread, id];
   for (const id of change.mentioned ?? [])
@@ -56,7 +57,9 @@ export function outdatedBy(entries: readonly LogEntry[]): Outdated[] {
       const key = { kind, owner: BigInt(owner) };
       const name = keyName(key);
       const partly = inPart === true && outdated.get(name)?.partly !== false;
-      outdated.set(name, { key, version, partly, drops: DROPPED.includes(kind) });
+      // Nor do writers wait for a viewer's blockers.
+      const drops = DROPPED.includes(kind) || (kind === CardKind.viewer && !partly);
+      outdated.set(name, { key, version, partly, drops });
     }
   }
   return [...outdated.values()];

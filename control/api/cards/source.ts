@@ -37,13 +37,16 @@ export function cardSource(sort: IdSort, tallies: Tallies): CardSource {
       const owners = (wanted: string) => [
         ...new Set(keys.flatMap(({ kind, owner }) => (kind === wanted ? owner : []))),
       ];
-      const posts = keys.flatMap(({ kind, owner }, at) =>
-        kind === CardKind.post ? [[owner, held[at]] as const] : [],
-      );
+      const withHeld = (wanted: string) =>
+        new Map(
+          keys.flatMap(({ kind, owner }, at) =>
+            kind === wanted ? [[owner, held[at]] as const] : [],
+          ),
+        );
       const made: Record<string, Made> = {
-        [CardKind.post]: await postCards(making, new Map(posts)),
+        [CardKind.post]: await postCards(making, withHeld(CardKind.post)),
         [CardKind.user]: await userCards(making, owners(CardKind.user), known),
-        [CardKind.viewer]: await viewerCards(making, owners(CardKind.viewer)),
+        [CardKind.viewer]: await viewerCards(making, withHeld(CardKind.viewer)),
         [CardKind.name]: await nameCards(
           making,
           keys.flatMap((key) => (key as Partial<NameKey>).screenName ?? []),

@@ -2,21 +2,24 @@
 import { surveyUnread, typesOf } from '../../social/notifications/notifications.js';
 import { TimelineKind } from '../../social/posts/post.js';
 import { reactorsKind } from '../../social/reactions/reactions.js';
-import { MOST_FOLLOWED } from '../../social/timelines/sources.js';
 import { MOST_HIDDEN, readBlockers } from '../../social/visibility/blockers.js';
 import { readHidden } from '../../social/visibility/home.js';
+import type { Held } from '../../store/cache/source.js';
 import { itemsOf } from '../../store/ids/text.js';
 import { oppositeOf, type KindRow } from '../../store/lists/kinds.js';
 import { Kind, listCondition } from '../../store/lists/list.js';
 import { readWithheld } from '../../store/lists/withheld.js';
 import type { Sql } from '../../store/sql/pool.js';
-import { Bit, type Card } from './card.js';
+import { Bit, hasBit, partOf, type Card } from './card.js';
 import type { Made, Making } from './shown.js';
 
 /** Of each kind. For a post older than all of these, the service asks SQL. */
 const MOST_MARKS = 500;
 /** The largest page, and some that its reader may not see. */
 const MOST_MENTIONS = 256;
+/** Of each kind. Their text must fit `group_concat_max_len`. */
+const MOST_FOLLOWED = 32_768;
+const BLOCKERS_PART = 2;
 
 /** The stored kinds of a post's lists of users, in the order of the SK_MARK_* bits. */
 export const markedKinds = (reactions: readonly string[]): string[] => [
@@ -45,11 +48,18 @@ async function forEachViewer(
   return made;
 }
 
+/** A card that is `held` keeps its blockers, who may be too many to read again for each like. */
+async function blockersFor(sql: Sql, viewer: bigint, held: Held | undefined) {
+  if (held) return hasBit(held.bytes, Bit.crowded) ? undefined : partOf(held.bytes, BLOCKERS_PART);
+  const blockers = await readBlockers(sql, viewer);
+  return blockers.length > MOST_HIDDEN ? undefined : blockers;
+}
+
 export const viewerCards = (
   { sql, tallies: { reactions } }: Making,
-  ids: bigint[],
+  wanted: ReadonlyMap<bigint, Held | undefined>,
 ): Promise<Made> =>
-  forEachViewer(sql, ids, async (viewer) => {
+  forEachViewer(sql, [...wanted.keys()], async (viewer) => {
     const [bars, ...marked] = await readSets(sql, [
       highestOf(viewer, Kind.bars, 1),
       `SELECT original_id AS id FROM posts FORCE INDEX (by_reposter) WHERE author = ${viewer} ` +
@@ -68,15 +78,16 @@ export const viewerCards = (
     const posts = BigUint64Array.from(marks.keys())
       .filter((id) => id > floor)
       .sort();
-    const blockers = bars?.length ? await readBlockers(sql, viewer) : new BigUint64Array();
-    const isCrowded = blockers.length > MOST_HIDDEN;
+    const held = bars?.length ? wanted.get(viewer) : undefined;
+    const blockers = bars?.length ? await blockersFor(sql, viewer, held) : '';
     return {
-      bits: isCrowded ? Bit.crowded : 0,
+      version: held?.version,
+      bits: blockers === undefined ? Bit.crowded : 0,
       words: [floor],
       parts: [
         posts,
         Uint32Array.from(posts, (id) => marks.get(id) as number),
-        isCrowded ? '' : blockers,
+        blockers ?? '',
         itemsOf(reactions.slice(1)),
       ],
     };

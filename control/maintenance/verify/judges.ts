@@ -14,7 +14,8 @@ import { readNames, type Names } from '../../social/users/profile-cache.js';
 import { readShownAccounts } from '../../social/visibility/accounts.js';
 import { blockersSource, hiddenSource } from '../../social/visibility/blockers.js';
 import { NOBODY, postsOf, readCircle } from '../../social/visibility/home.js';
-import { entriesOf, seekEntries, type TimelineEntry } from '../../social/timelines/seek.js';
+import { entriesOf, type TimelineEntry } from '../../social/timelines/entries.js';
+import { seekEntries } from '../../social/timelines/seek.js';
 import { MOST_FOLLOWED } from '../../social/timelines/sources.js';
 
 export interface Cached {

@@ -6,6 +6,7 @@ import {
   type TimelinePosts,
   type TimelineQuery,
 } from '../../base/addon.js';
+import { slices } from '../../base/concurrency/batcher.js';
 import type { Cache, Cached } from '../../store/cache/cache.js';
 import type { ListCache } from '../../store/lists/list-cache.js';
 import { Kind, MAX_ID } from '../../store/lists/list.js';
@@ -16,8 +17,16 @@ import type { TimelineRef } from './selections.js';
 import { inboxSettling, outboxSettling } from './settling.js';
 import { inboxKey, inboxSource, outboxKey, outboxSource } from './sources.js';
 
-/** SK_MAX_PULLED in native/sk_timeline.h. */
+/** The module keeps outboxes, and merges more. Fetching more costs the service more than SQL does. */
 export const MOST_MERGED = 512;
+const FILLED_AT_ONCE = 64;
+
+export interface InboxFacts {
+  reader: bigint;
+  version: number;
+  pulled: BigInt64Array;
+  hidden: BigUint64Array;
+}
 
 interface Box {
   key: CacheKey;
@@ -39,6 +48,8 @@ function merge(query: TimelineQuery, boxes: readonly (Box | undefined)[]): Merge
 export class Merges {
   private readonly inboxes: Cached;
   private readonly outboxes: Cached;
+  /** The readers whose pulled outboxes are being filled. */
+  private readonly filling = new Set<bigint>();
 
   constructor(
     private readonly window: number,
@@ -75,6 +86,15 @@ export class Merges {
     );
   }
 
+  /** Undefined for a reader who has no inbox that can be merged. */
+  async inboxOf(reader: bigint): Promise<InboxFacts | undefined> {
+    const key = inboxKey(reader);
+    const [value] = (await this.cache.hasPlaceFor(key)) ? await this.inboxes.get([key]) : [];
+    const { version = 0, pulled } = (value && addon.openTimeline(key, value)) ?? {};
+    const hidden = value && addon.unpackTimeline(key, value)?.hidden;
+    return pulled && hidden && { reader, version, pulled: BigInt64Array.from(pulled), hidden };
+  }
+
   private async home(reader: bigint, query: TimelineQuery): Promise<Merged> {
     const merged = await this.mergeHome(reader, query);
     const { maxId, without, count, oldest, collapse, replies } = query;
@@ -90,9 +110,27 @@ export class Merges {
     const [value] = await this.inboxes.get([key]);
     const pulled = value && addon.openTimeline(key, value)?.pulled;
     if (!pulled) return undefined;
+    const sources = [reader, ...BigInt64Array.from(pulled)];
+    if (pulled.length > MOST_MERGED) {
+      if (query.maxId === MAX_ID) void this.fillForModule(reader, sources);
+      return merge(query, [{ key, value }]) === 'inbox' ? 'inbox' : 'undecided';
+    }
     // Going to SQL for a withheld author's missing outbox would send every follower there.
-    const boxes = await this.boxes([reader, ...BigInt64Array.from(pulled)]);
+    const boxes = await this.boxes(sources);
     return boxes[0] && merge(query, [{ key, value }, ...boxes]);
+  }
+
+  /** Nobody waits for it: on a cold cache it takes seconds. The next miss tries again. */
+  private async fillForModule(reader: bigint, sources: readonly bigint[]): Promise<void> {
+    if (this.filling.has(reader)) return;
+    this.filling.add(reader);
+    try {
+      for (const slice of slices(sources, FILLED_AT_ONCE)) await this.boxes(slice);
+    } catch {
+      // SQL has answered the page, or told why not.
+    } finally {
+      this.filling.delete(reader);
+    }
   }
 
   /** The outboxes of the members whom the viewer sees. Undefined if there are too many to merge. */

@@ -1,7 +1,7 @@
 import type { PostEvent } from '../../store/log/log.js';
 import { addon } from '../../base/addon.js';
 import { optionalId } from '../posts/post.js';
-import { toPosts } from './seek.js';
+import { toPosts } from './entries.js';
 
 /** sk_event_e in native/sk_timeline.h. */
 const LETTERS = { post: 'P', delete: 'D', pull: 'L' };

@@ -1,21 +1,15 @@
+// Merges stored timelines in SQL, at a cost that does not grow with the depth or with their lengths.
 import { slices } from '../../base/concurrency/batcher.js';
-import type { TimelinePosts } from '../../base/addon.js';
-import { optionalId } from '../posts/post.js';
 import type { Sql } from '../../store/sql/pool.js';
-
-export interface TimelineEntry {
-  id: bigint;
-  external?: bigint;
-  origin?: bigint;
-  flags: number;
-  /** What a repost repeats, or the other user whom a reply answers. */
-  link?: bigint;
-}
+import { optionalId } from '../posts/post.js';
+import type { TimelineEntry } from './entries.js';
 
 /** Some stored timelines, and which of their entries a reader is given. */
 export interface Selection {
   kind: string;
   owners: readonly bigint[];
+  /** The highest id in each timeline for which it is known. Most of them then need no read. */
+  newest?: ReadonlyMap<bigint, bigint>;
   keeps?: (entry: TimelineEntry) => boolean;
   /** SQL that a row `t` must meet. */
   where?: string;
@@ -53,31 +47,23 @@ interface Source extends Range {
   rows: number;
 }
 
-/** Of sk_post_t. */
-const WORDS = 5;
-const NONE = 2n ** 64n - 1n;
+type Column = string | null;
+type Row = [owner: string, id: string, Column, Column, flags: unknown, Column];
+
 const SEEKS_PER_STATEMENT = 200;
+/** So many timelines are sought, to fill the page and so bound what is read of the others. */
+const FIRST_SOUGHT = 64;
+/** MariaDB turns an IN of 1,000 into a join, which would scan. */
+const MOST_SWEPT = 900;
 
-export function toPosts(entries: readonly TimelineEntry[]): TimelinePosts {
-  const posts = new BigUint64Array(entries.length * WORDS);
-  entries.forEach(({ id, external = NONE, origin = NONE, flags, link = NONE }, index) => {
-    posts.set([id, external, origin, BigInt(flags), link], index * WORDS);
-  });
-  return posts;
-}
-
-export const idsOf = (posts: TimelinePosts): bigint[] =>
-  Array.from(posts.filter((_, index) => index % WORDS === 0));
-
-export function entriesOf(posts: TimelinePosts): TimelineEntry[] {
-  return idsOf(posts).map((id, index) => {
-    const [external, origin, flags, link] = Array.from(
-      posts.subarray(index * WORDS + 1, (index + 1) * WORDS),
-      (word) => (word === NONE ? undefined : word),
-    );
-    return { id, external, origin, flags: Number(flags), link };
-  });
-}
+const entryOf = ([owner, id, external, origin, flags, link]: Row): TimelineEntry => ({
+  id: BigInt(id),
+  external: optionalId(external),
+  origin: optionalId(origin),
+  flags: Number(flags),
+  link: optionalId(link),
+  source: BigInt(owner),
+});
 
 function startAbove(range: Range, id: bigint): void {
   if (id > range.sinceId) range.sinceId = id;
@@ -87,84 +73,136 @@ function endBelow(range: Range, id: bigint): void {
   if (id <= range.maxId) range.maxId = id - 1n;
 }
 
-/** Reads up to `step` more entries of each source, and moves it past them. */
-async function advance(
-  sql: Sql,
-  selection: Selection,
-  seek: Seek,
-  sources: Source[],
-  step: number,
-) {
-  const entries: TimelineEntry[] = [];
-  const { kind, where, rows: stored = STORED } = selection;
-  const filter =
-    (seek.without ? `AND ${stored.flags} & ${seek.without} = 0 ` : '') +
-    (where ? `AND ${where}` : '');
-  const columns = `t.id, ${stored.external}, ${stored.origin}, ${stored.flags}, ${stored.link}`;
-  const order = `ORDER BY t.id ${seek.oldestFirst ? 'ASC' : 'DESC'} LIMIT ${step}`;
-  for (const slice of slices(sources, SEEKS_PER_STATEMENT)) {
-    // A join or a correlated subquery would scan from each author's newest post, at any depth.
-    const selects = slice.map((source, index) => {
-      source.rows = 0;
-      return (
-        `(SELECT ${index}, ${columns} FROM ${stored.from} ` +
-        `WHERE t.owner = ${source.owner} AND t.kind = '${kind}' AND t.id > ${source.sinceId} ` +
-        `AND t.id <= ${source.maxId} ${filter} ${order})`
-      );
-    });
-    type Row = [
-      source: number,
-      string,
-      string | null,
-      string | null,
-      flags: unknown,
-      string | null,
-    ];
-    const rows = await sql.rows<Row>(selects.join(' UNION ALL '));
-    for (const [index, text, external, origin, flags, link] of rows) {
-      const source = slice[index] as Source;
-      const id = BigInt(text);
-      source.rows++;
-      if (seek.oldestFirst) startAbove(source, id);
-      else endBelow(source, id);
-      entries.push({
-        id,
-        external: optionalId(external),
-        origin: optionalId(origin),
-        flags: Number(flags),
-        link: optionalId(link),
-      });
+class Search {
+  /** The first entries found so far, in order. */
+  page: TimelineEntry[];
+
+  constructor(
+    private readonly sql: Sql,
+    private readonly from: Selection,
+    private readonly seek: Seek,
+  ) {
+    const { sinceId, maxId, without = 0 } = seek;
+    this.page = (from.further ?? []).filter(
+      ({ id, flags }) => id > sinceId && id <= maxId && !(flags & without),
+    );
+  }
+
+  /** Finds what the range has for the page. Each slice of the timelines narrows it for the next. */
+  async cover(range: Range): Promise<void> {
+    const { owners, newest } = this.from;
+    const { maxId } = range;
+    const waiting: Source[] = [];
+    for (const owner of owners) {
+      const top = newest?.get(owner) ?? maxId;
+      if (top <= range.sinceId) continue;
+      waiting.push({ owner, sinceId: range.sinceId, maxId: top < maxId ? top : maxId, rows: 0 });
+    }
+    waiting.sort((a, b) => Number(b.maxId - a.maxId));
+
+    await this.seekEach(waiting.slice(0, FIRST_SOUGHT));
+    for (let done = FIRST_SOUGHT; done < waiting.length;) {
+      const slice = waiting.slice(done, (done += Math.min(done, MOST_SWEPT)));
+      const sources = this.narrowed(slice);
+      if (sources.length > 0 && !(await this.sweep(sources))) await this.seekEach(sources);
     }
   }
-  return entries;
-}
 
-/**
- * The first entries of many timelines, merged: the newest, unless `oldestFirst`. It seeks once into
- * each, and goes deeper only into those that may still hold one of them. Run it in a snapshot.
- */
-export async function seekEntries(sql: Sql, from: Selection, seek: Seek): Promise<TimelineEntry[]> {
-  const { sinceId, maxId, limit, oldestFirst = false } = seek;
-  let sources = from.owners.map((owner) => ({ owner, sinceId, maxId, rows: 0 }));
-  let best = (from.further ?? []).filter(
-    ({ id, flags }) => id > sinceId && id <= maxId && !(flags & (seek.without ?? 0)),
-  );
-  let step = Math.min(limit, Math.ceil((2 * limit) / Math.max(sources.length, 1)));
-  for (;;) {
-    sources = sources.filter((source) => source.maxId > source.sinceId);
-    if (sources.length === 0) return best;
+  /** Nothing beyond the last of a full page can take a place on it. */
+  private narrowed(sources: readonly Source[]): Source[] {
+    const last = this.page[this.seek.limit - 1];
+    const narrow = this.seek.oldestFirst ? endBelow : startAbove;
+    if (last) for (const source of sources) narrow(source, last.id);
+    return sources.filter(({ sinceId, maxId }) => maxId > sinceId);
+  }
 
-    const found = await advance(sql, from, seek, sources, step);
-    best = best
-      .concat(from.keeps ? found.filter(from.keeps) : found)
+  /** Puts on the page what belongs there, and gives all that was read. */
+  private async read(statement: string): Promise<TimelineEntry[]> {
+    const { limit, oldestFirst = false } = this.seek;
+    const found = (await this.sql.rows<Row>(statement)).map(entryOf);
+    this.page = this.page
+      .concat(this.from.keeps ? found.filter(this.from.keeps) : found)
       .sort((a, b) => (a.id < b.id === oldestFirst ? -1 : 1))
       // A post may come by several ways.
       .filter(({ id }, at, sorted) => id !== sorted[at - 1]?.id)
       .slice(0, limit);
-    sources = sources.filter((source) => source.rows === step);
-    step = Math.min(step * 4, Math.max(limit, 1000));
-    // Nothing beyond the last of a full page can take a place on it.
-    const last = best[limit - 1];
-    if (last) for (const source of sources) (oldestFirst ? endBelow : startAbove)(source, last.id);
+    return found;
   }
+
+  private select(owners: string, { sinceId, maxId }: Range): string {
+    const { kind, where, rows: stored = STORED } = this.from;
+    const { without } = this.seek;
+    return (
+      `SELECT t.owner, t.id, ${stored.external}, ${stored.origin}, ${stored.flags}, ${stored.link} ` +
+      `FROM ${stored.from} WHERE t.owner ${owners} AND t.kind = '${kind}' ` +
+      `AND t.id > ${sinceId} AND t.id <= ${maxId}` +
+      (without ? ` AND ${stored.flags} & ${without} = 0` : '') +
+      (where ? ` AND ${where}` : '')
+    );
+  }
+
+  /**
+   * Reads all that the sources have in range, which costs a fifth of a seek into each. False if
+   * that is too much. The first source's range must take in the others'.
+   */
+  private async sweep(sources: readonly Source[]): Promise<boolean> {
+    const most = 4 * this.seek.limit + FIRST_SOUGHT;
+    const owners = `IN (${sources.map(({ owner }) => owner).join()})`;
+    const found = await this.read(`${this.select(owners, sources[0] as Source)} LIMIT ${most}`);
+    return found.length < most;
+  }
+
+  /** Seeks once into each, and goes deeper only into those that may still have something for the page. */
+  private async seekEach(all: readonly Source[]): Promise<void> {
+    const { limit } = this.seek;
+    let step = Math.min(limit, Math.ceil((2 * limit) / Math.max(all.length, 1)));
+    for (let sources = this.narrowed(all); sources.length > 0;) {
+      for (const slice of slices(sources, SEEKS_PER_STATEMENT)) await this.advance(slice, step);
+      sources = this.narrowed(sources.filter(({ rows }) => rows === step));
+      step = Math.min(step * 4, Math.max(limit, 1000));
+    }
+  }
+
+  /** Reads up to `step` more entries of each source, and moves it past them. */
+  private async advance(sources: readonly Source[], step: number): Promise<void> {
+    const { oldestFirst } = this.seek;
+    const order = `ORDER BY t.id ${oldestFirst ? 'ASC' : 'DESC'} LIMIT ${step}`;
+    // A join or a correlated subquery would scan from each author's newest post, at any depth.
+    const selects = sources.map((source) => {
+      source.rows = 0;
+      return `(${this.select(`= ${source.owner}`, source)} ${order})`;
+    });
+    const byOwner = new Map(sources.map((source) => [source.owner, source]));
+    for (const { source: owner, id } of await this.read(selects.join(' UNION ALL '))) {
+      const source = byOwner.get(owner as bigint) as Source;
+      source.rows++;
+      (oldestFirst ? startAbove : endBelow)(source, id);
+    }
+  }
+}
+
+/**
+ * Ids above which the page is likely to be full, descending: a timeline whose newest entry is in
+ * range has at least that one for it. The last is the range's own end.
+ */
+function floorsOf({ newest }: Selection, { sinceId, maxId, limit, oldestFirst }: Seek): bigint[] {
+  const tops = BigInt64Array.from(oldestFirst ? [] : (newest?.values() ?? []))
+    .filter((id) => id > sinceId && id <= maxId)
+    .sort();
+  const floors: bigint[] = [];
+  for (let rank = Math.ceil(1.25 * limit); rank < tops.length; rank *= 4)
+    floors.push(tops[tops.length - 1 - rank] as bigint);
+  return [...floors, sinceId];
+}
+
+/** The first entries of many timelines, merged: the newest, unless `oldestFirst`. Run it in a snapshot. */
+export async function seekEntries(sql: Sql, from: Selection, seek: Seek): Promise<TimelineEntry[]> {
+  const search = new Search(sql, from, seek);
+  let { maxId } = seek;
+  for (const floor of floorsOf(from, seek)) {
+    await search.cover({ sinceId: floor, maxId });
+    if (search.page.length >= seek.limit) break;
+    maxId = floor;
+  }
+  return search.page;
 }

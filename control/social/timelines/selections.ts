@@ -7,7 +7,8 @@ import { reactionsKind } from '../reactions/reactions.js';
 import { Barrier, barrierSql, seesPostSql, seesSql } from '../visibility/barriers.js';
 import { keepsFor, NOBODY, postsOf, readHidden, readHome } from '../visibility/home.js';
 import type { Viewer } from '../visibility/viewer.js';
-import { seekEntries, STORED, type Selection, type TimelineEntry } from './seek.js';
+import type { TimelineEntry } from './entries.js';
+import { seekEntries, STORED, type Selection } from './seek.js';
 
 export interface TimelineRef {
   type:

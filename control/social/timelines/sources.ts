@@ -6,7 +6,8 @@ import { addon, type CacheKey } from '../../base/addon.js';
 import type { Sql } from '../../store/sql/pool.js';
 import { isShownAccount, readShownAccounts } from '../visibility/accounts.js';
 import { NOBODY, postsOf, readCircle, type Circle } from '../visibility/home.js';
-import { seekEntries, toPosts } from './seek.js';
+import { toPosts } from './entries.js';
+import { seekEntries } from './seek.js';
 
 /** After this an unread inbox is gone, and costs fan-out next to nothing. */
 const TTL_SECONDS = 3 * 86_400;

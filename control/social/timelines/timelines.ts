@@ -17,15 +17,10 @@ import { collapse } from '../visibility/collapse.js';
 import { readHome } from '../visibility/home.js';
 import type { Sight } from '../visibility/sight.js';
 import type { Viewer } from '../visibility/viewer.js';
+import { DeepPages } from './deep.js';
+import { entriesOf, idsOf, toPosts, type TimelineEntry } from './entries.js';
 import type { Merges } from './merges.js';
-import {
-  entriesOf,
-  idsOf,
-  seekEntries,
-  toPosts,
-  type Selection,
-  type TimelineEntry,
-} from './seek.js';
+import { seekEntries, type Selection } from './seek.js';
 import { SELECTIONS, type TimelineRef } from './selections.js';
 
 /** Loads posts, and leaves out those that are gone or not for the viewer. */
@@ -38,6 +33,12 @@ const PLAIN_READS = 3;
 const LARGEST_READ = 200;
 
 const OF_USERS: TimelineRef['type'][] = ['home', 'user', 'mentions', 'reactions'];
+
+const seekOf = (query: TimelineQuery) => ({
+  ...query,
+  oldestFirst: query.oldest,
+  limit: query.oldest ? query.count : query.count + 1,
+});
 
 /**
  * Reads on until `count` items are kept, or the range ends. `read` gives the ids that it went
@@ -65,6 +66,7 @@ async function readUntil<T>(
  */
 export class Timelines {
   private readonly queries = new Coalescer<TimelinePosts>();
+  private readonly deep: DeepPages;
 
   constructor(
     private readonly pool: SqlPool,
@@ -72,7 +74,9 @@ export class Timelines {
     private readonly merges: Merges,
     private readonly sight: Sight,
     private readonly ids: AppIds,
-  ) {}
+  ) {
+    this.deep = new DeepPages(pool, trust, merges);
+  }
 
   async page(timeline: TimelineRef, asked: TimelineQuery, viewer: Viewer): Promise<RenderedPage> {
     const query = await this.complete(timeline, asked);
@@ -156,9 +160,11 @@ export class Timelines {
       oldest,
       replies,
     ].join();
-    return this.queries.run(name, () =>
-      this.readFromSql(query, (sql) => SELECTIONS[type](sql, timeline, viewer, query)),
-    );
+    return this.queries.run(name, async () => {
+      const deep = type === 'home' ? await this.deep.read(owner, seekOf(query)) : undefined;
+      if (deep) return toPosts(deep);
+      return this.readFromSql(query, (sql) => SELECTIONS[type](sql, timeline, viewer, query));
+    });
   }
 
   /** The entries still come from the cache if they can. SQL only judges their reposts. */
@@ -182,11 +188,9 @@ export class Timelines {
   }
 
   private readFromSql(query: TimelineQuery, select: (sql: Sql) => Selection | Promise<Selection>) {
-    const { count, oldest: oldestFirst } = query;
-    const seek = { ...query, oldestFirst, limit: oldestFirst ? count : count + 1 };
     return this.pool.snapshot(async (sql) => {
-      const entries = await seekEntries(sql, await select(sql), seek);
-      return toPosts(oldestFirst ? entries.reverse() : entries);
+      const entries = await seekEntries(sql, await select(sql), seekOf(query));
+      return toPosts(query.oldest ? entries.reverse() : entries);
     });
   }
 }

@@ -10,7 +10,7 @@ import { HIDING_KINDS, readHidden } from './home.js';
 
 const TTL_SECONDS = 3 * 86_400;
 /** SK_MAX_HIDDEN in native/sk_timeline.h. A value with more says only that it is crowded. */
-export const MOST_HIDDEN = 4096;
+export const MOST_HIDDEN = 32_768;
 
 export const blockersKey = (owner: bigint): CacheKey => ({ kind: InnerKind.blockers, owner });
 

@@ -7,7 +7,7 @@ import type { Sql } from '../../store/sql/pool.js';
 import { channelId } from '../channels/names.js';
 import { Flag, flagsOf, linkOf, type Post } from '../posts/post.js';
 import { readPosts } from '../posts/queries.js';
-import type { TimelineEntry } from '../timelines/seek.js';
+import type { TimelineEntry } from '../timelines/entries.js';
 import { holdsSql } from './barriers.js';
 import { HIDING_KINDS, keepsFor } from './home.js';
 

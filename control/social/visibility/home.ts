@@ -3,12 +3,13 @@
 // the reader's end, and deliveries from the post's. A cached home is judged by native/sk_filter.c,
 // with the circle that its inbox was given.
 import { Replies, type TimelineQuery } from '../../base/addon.js';
-import { InnerKind, Kind, type ListRef } from '../../store/lists/list.js';
+import { Kind, type ListRef } from '../../store/lists/list.js';
 import type { PostEvent } from '../../store/log/log.js';
 import type { Sql } from '../../store/sql/pool.js';
 import { isChannelSource } from '../channels/names.js';
 import { Flag, TimelineKind } from '../posts/post.js';
-import type { Selection, TimelineEntry } from '../timelines/seek.js';
+import type { TimelineEntry } from '../timelines/entries.js';
+import type { Selection } from '../timelines/seek.js';
 import { readShownAccounts } from './accounts.js';
 import { protectedSql } from './barriers.js';
 
@@ -27,6 +28,8 @@ export interface Circle {
   /** Only the sources that have posts. */
   pushed: bigint[];
   pulled: bigint[];
+  /** Each one's newest post, or 0. */
+  newest?: ReadonlyMap<bigint, bigint>;
   hidden: ReadonlySet<bigint>;
   /** Users alone, with or without posts. */
   followed: ReadonlySet<bigint>;
@@ -63,6 +66,7 @@ export const postsOf = (
 ): Selection => ({
   kind: TimelineKind.posts,
   owners,
+  newest: circle.newest,
   keeps: keepsFor(circle, options),
 });
 
@@ -75,22 +79,25 @@ export async function readHidden(sql: Sql, reader: bigint): Promise<Set<bigint>>
 }
 
 export async function readCircle(sql: Sql, reader: bigint): Promise<Circle> {
+  // Only with this order does every server read one row: MySQL needs the owner, and MariaDB no kind.
   const sourcesIn = (kind: string, source: string): string =>
-    `SELECT ${source}, l.total, p.id FROM entries f FORCE INDEX (by_id) ` +
-    `LEFT JOIN lists l ON l.owner = ${source} AND l.kind = '${InnerKind.outbox}' ` +
+    `SELECT ${source}, (SELECT t.id FROM timelines t FORCE INDEX (PRIMARY) WHERE t.owner = ${source} ` +
+    `AND t.kind = '${TimelineKind.posts}' ORDER BY t.owner DESC, t.id DESC LIMIT 1), p.id FROM entries f FORCE INDEX (by_id) ` +
     `LEFT JOIN pulled_authors p ON p.id = ${source} WHERE f.owner = ${reader} AND f.kind = '${kind}'`;
   const hidden = await readHidden(sql, reader);
-  const rows = await sql.rows<[id: string, posts: string | null, pulled: string | null]>(
+  const rows = await sql.rows<[id: string, post: string | null, pulled: string | null]>(
     `${sourcesIn(Kind.friends, 'f.id')} UNION ALL ${sourcesIn(Kind['channel-follows'], '-f.id')}`,
   );
   const followed = new Set<bigint>();
-  const circle: Circle = { pushed: [], pulled: [], hidden, followed };
-  for (const [text, posts, pulled] of rows) {
+  const newest = new Map<bigint, bigint>();
+  const circle: Circle = { pushed: [], pulled: [], newest, hidden, followed };
+  for (const [text, post, pulled] of rows) {
     const id = BigInt(text);
     if (!isChannelSource(id)) followed.add(id);
     if (hidden.has(id)) continue;
+    newest.set(id, BigInt(post ?? 0));
     if (pulled !== null) circle.pulled.push(id);
-    else if (Number(posts) > 0) circle.pushed.push(id);
+    else if (post !== null) circle.pushed.push(id);
   }
   return circle;
 }

@@ -7,7 +7,7 @@ import { Kind } from '../../../dist/store/lists/list.js';
 import { slices } from '../../../dist/base/concurrency/batcher.js';
 import { addon } from '../../../dist/base/addon.js';
 import { channelId } from '../../../dist/social/channels/names.js';
-import { idsOf } from '../../../dist/social/timelines/seek.js';
+import { idsOf } from '../../../dist/social/timelines/entries.js';
 import { inboxKey } from '../../../dist/social/timelines/sources.js';
 import { follow, range, whenWarm } from '../../harness/graph.js';
 import { memcachedStats } from '../../harness/memcached.js';

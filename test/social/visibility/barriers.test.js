@@ -3,17 +3,18 @@
 import t from 'tap';
 import { barrierSql } from '../../../dist/social/visibility/barriers.js';
 import { Viewer } from '../../../dist/social/visibility/viewer.js';
-import { fromModule, range, whenWarm } from '../../harness/graph.js';
+import { fromModule, range, succeeded, whenWarm } from '../../harness/graph.js';
 import { act, drained, post, USER_TIMELINE } from '../../harness/posts.js';
 import { outcomeOf, protect } from '../../harness/social.js';
 import { seededRandom, startStack } from '../../harness/stack.js';
+import { createDigits, numbersSql } from '../../store/lists/costs.js';
 
 const stack = await startStack(t);
 const random = seededRandom('forms of a barrier');
 const users = range(1, 5);
 const PAGES = ['/1.1/followers/ids.json', '/1.1/friends/ids.json', USER_TIMELINE];
 /** More than a cached value of blockers can hold. */
-const CROWD = 4097;
+const CROWD = 32_769;
 
 const VIEWERS = [
   { role: 'anyone' },
@@ -55,6 +56,23 @@ async function block(user, other) {
   for (const pair of [`${user}>${other}`, `${other}>${user}`]) follows.delete(pair);
 }
 
+/** Only the user's own side of the blocks, which is all that is read here. */
+async function crowd(user) {
+  await act(stack, user, 'blocks/create', { user_id: 99 });
+  await createDigits(stack);
+  const bars = `owner = ${user} AND kind = 'K'`;
+  const [{ next_pos }] = await stack.sql(`SELECT next_pos FROM lists WHERE ${bars}`);
+  await stack.sql(
+    `INSERT INTO entries (owner, kind, pos, id, created_ms)
+     SELECT ${user}, 'K', ${next_pos} + n, 100 + n, 0 FROM ${numbersSql(CROWD)}`,
+  );
+  await stack.sql(
+    `UPDATE lists SET total = total + ${CROWD}, next_pos = next_pos + ${CROWD}, newest_pos = next_pos - 1 WHERE ${bars}`,
+  );
+  succeeded(await stack.admin.post('/admin/cache/flush'));
+  crowded.add(user);
+}
+
 /** What the forms say that the model does not, for one viewer and one owner. */
 async function disagreements(viewer, owner, path) {
   const { role, user, ...options } = viewer;
@@ -90,10 +108,7 @@ t.test('the forms agree', async (t) => {
   const met = new Set();
   for (let round = 0; round < 16; round++) {
     if (round === 12) {
-      const body = range(100, CROWD).map((blocker) => `${blocker},1\n`);
-      const job = await stack.job('/admin/import?kind=blocks', { body: body.join('') });
-      t.equal(job.state, 'done', job.error);
-      crowded.add(1);
+      await crowd(1);
     }
     for (let step = 0; step < 5; step++) {
       await random.pick([flip, follow, follow, follow, remove, block])(...random.shuffled(users));

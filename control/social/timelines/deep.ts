@@ -1,0 +1,98 @@
+// Pages below the cached window, for a reader who follows many. One search finds which sources have
+// the next few hundred entries, and each page within that stretch then reads only its own few.
+// A stretch is a hint, so a page has nothing that SQL lacks. Whatever could add to a stretch drops
+// the reader's inbox, and it holds only as long as that inbox does.
+import { LRUCache } from 'lru-cache';
+import { Replies, type TimelineQuery } from '../../base/addon.js';
+import type { Trust } from '../../store/cache/trust.js';
+import type { Sql, SqlPool } from '../../store/sql/pool.js';
+import { NOBODY, postsOf, readHome } from '../visibility/home.js';
+import type { TimelineEntry } from './entries.js';
+import type { InboxFacts, Merges } from './merges.js';
+import { seekEntries, type Seek } from './seek.js';
+
+/** With no more sources than this, a page costs little anyway. */
+const FEW_SOURCES = 200;
+const SHORTEST_STRETCH = 800;
+const PAGES_A_STRETCH = 8;
+/** Each takes 13 to 26 KB. */
+const READERS = 1000;
+
+interface Stretch {
+  /** The inbox that it was read after: its version, and the generations of the nodes. */
+  version: number;
+  cluster: string;
+  /** It has every entry above the floor, and up to `maxId`. */
+  floor: bigint;
+  maxId: bigint;
+  /** Newest first, and each one's source. */
+  ids: BigInt64Array;
+  sources: BigInt64Array;
+}
+
+const reaches = ({ floor, maxId, ids }: Stretch, seek: Seek): boolean =>
+  seek.maxId <= maxId &&
+  (seek.sinceId >= floor || (ids.at(-seek.limit) ?? maxId + 1n) <= seek.maxId);
+
+/** Undefined if the stretch ends before the page does. */
+async function readWithin(
+  sql: Sql,
+  { floor, ids, sources }: Stretch,
+  { reader, pulled, hidden }: InboxFacts,
+  seek: Seek & TimelineQuery,
+): Promise<TimelineEntry[] | undefined> {
+  const newest = new Map<bigint, bigint>();
+  sources.forEach((source, at) => {
+    const id = ids[at] as bigint;
+    if (id <= seek.maxId && !newest.has(source)) newest.set(source, id);
+  });
+  // These are not pushed, so their past may change while the inbox stands.
+  for (const source of [reader, ...pulled]) newest.delete(source);
+  const circle = { ...NOBODY, newest, hidden: new Set(hidden) };
+  const selection = postsOf([reader, ...pulled, ...newest.keys()], circle, seek);
+  const sinceId = seek.sinceId > floor ? seek.sinceId : floor;
+  const entries = await seekEntries(sql, selection, { ...seek, sinceId });
+  return entries.length === seek.limit || sinceId === seek.sinceId ? entries : undefined;
+}
+
+export class DeepPages {
+  private readonly stretches = new LRUCache<bigint, Stretch>({ max: READERS });
+
+  constructor(
+    private readonly pool: SqlPool,
+    private readonly trust: Trust,
+    private readonly merges: Merges,
+  ) {}
+
+  /** Undefined if it is no page for a stretch. */
+  async read(reader: bigint, seek: Seek & TimelineQuery): Promise<TimelineEntry[] | undefined> {
+    const { maxId, watermark = 0n, oldestFirst, replies } = seek;
+    if (maxId > watermark || oldestFirst || replies !== Replies.unhidden) return undefined;
+    const { cluster } = await this.trust.current();
+    const inbox = await this.merges.inboxOf(reader);
+    if (!inbox) return undefined;
+
+    const { version } = inbox;
+    return this.pool.snapshot(async (sql) => {
+      let stretch = this.stretches.get(reader);
+      if (stretch?.version !== version || stretch.cluster !== cluster || !reaches(stretch, seek)) {
+        const home = await readHome(sql, reader);
+        if (home.owners.length <= FEW_SOURCES) return seekEntries(sql, home, seek);
+        const limit = Math.max(SHORTEST_STRETCH, PAGES_A_STRETCH * seek.limit);
+        const entries = await seekEntries(sql, home, { sinceId: 0n, maxId, limit });
+        stretch = {
+          version,
+          cluster,
+          floor: (entries[limit - 1]?.id ?? 1n) - 1n,
+          maxId,
+          ids: BigInt64Array.from(entries, ({ id }) => id),
+          sources: BigInt64Array.from(entries, ({ source }) => source as bigint),
+        };
+        this.stretches.set(reader, stretch);
+      }
+      const entries = await readWithin(sql, stretch, inbox, seek);
+      if (!entries) this.stretches.delete(reader);
+      return entries;
+    });
+  }
+}
