@@ -59,6 +59,7 @@ async function startSetup(session, { name, services, delayMs }) {
   const { url, http, pids } = await startPeerNginx(session, {
     http: `upstream services { ${servers} keepalive 4096; keepalive_requests 1000000; }`,
     server: `location = /hello { return 200; }
+      client_body_buffer_size 1m; proxy_max_temp_file_size 0;
       location / { proxy_pass http://services; proxy_http_version 1.1; proxy_set_header Connection ""; }`,
   });
   const random = seededRandom('distant');

@@ -114,7 +114,8 @@ t.test('a snapshot tells its sort, and restores over stray texts', async (t) => 
   const refusal = /setting ids as "number", and here it is "text".*Nothing was written/;
   fits(t, await load(restored, older), { error: refusal });
 
-  await restored.post('/1.1/friendships/destroy.json', { as: 'ada', query: { user_id: 'stray' } });
+  const changes = [{ action: 'destroy', source_id: 'ada', target_id: 'stray' }];
+  await restored.post('/1.1/friendships/batch.json', { as: 'service', json: { changes } });
   t.equal(await countTexts(restored), 2);
   fits(t, await load(restored, snapshot), { error: null });
   for (const kind of Object.keys(ROWS))
