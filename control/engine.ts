@@ -20,6 +20,7 @@ import { Feeds } from './delivery/syndication/feeds.js';
 import { Accounts } from './maintenance/accounts/accounts.js';
 import { Importer } from './maintenance/import/importer.js';
 import { RunningImports } from './maintenance/import/running.js';
+import { AbandonedRestores } from './maintenance/import/snapshot/runs.js';
 import { Tagger } from './maintenance/tagging.js';
 import { ValueChecker } from './maintenance/verify/values.js';
 import { Verifier } from './maintenance/verify/verify.js';
@@ -261,6 +262,8 @@ export function createEngine(settings: Settings, log: Logger) {
     repeat('Indexing screen names', () => parts.profileWriter.indexNames(), RESUMING_PAUSE_MS);
     repeat('Pruning idempotency keys', () => pruneKeyUses(writes), PRUNING_PAUSE_MS);
     repeat('Logging abandoned imports', () => parts.imports.logAbandoned(), RESUMING_PAUSE_MS);
+    const restores = new AbandonedRestores(writes, settings.mysql);
+    repeat('Clearing up after restores', () => restores.clear(), RESUMING_PAUSE_MS);
     const prune = () => pruneLog(writes, site.tables, settings.changes.keepHours * HOUR_MS);
     repeat('Pruning the change log', prune, PRUNING_PAUSE_MS);
     repeat('Pruning erased follows', () => pruneErasedFollows(writes), PRUNING_PAUSE_MS);

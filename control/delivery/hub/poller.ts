@@ -83,7 +83,8 @@ export class Poller {
       error = messageOf(failure);
     }
     await pool.run(
-      'INSERT IGNORE INTO hub_topics (topic_key, url, interval_ms, fetched_ms, version, error) VALUES (?)',
+      'INSERT INTO hub_topics (topic_key, url, interval_ms, fetched_ms, version, error) VALUES (?) ' +
+        'ON DUPLICATE KEY UPDATE url = url',
       [[key, url, shortestPollMs(settings.hub), 0, JSON.stringify(version), error]],
     );
     return undefined;

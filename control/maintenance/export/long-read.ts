@@ -31,7 +31,11 @@ export async function withLongSession<T>(
   }
 }
 
-/** From here on the session sees this moment. It takes no lock, and ends with the session. */
+/**
+ * From here on the session sees this moment. It locks no row, and ends with the session. The first
+ * read fixes it, and also holds off a restore's swap, whose tables were half filled at that moment.
+ */
 export async function fixMoment(sql: Sql): Promise<void> {
-  await sql.run('START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY');
+  await sql.run('START TRANSACTION READ ONLY');
+  await sql.rows('SELECT seq FROM log_head WHERE id = 1');
 }

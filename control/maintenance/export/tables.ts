@@ -1,5 +1,6 @@
 // Every table is either in a snapshot or left out of it. A test fails on one that is neither.
 import { slowestPlaceSql } from '../../store/log/consumers.js';
+import { RESTORE_PREFIX } from '../../store/sql/failures.js';
 import type { Sql } from '../../store/sql/pool.js';
 import type { Site } from '../../store/sql/site.js';
 
@@ -40,11 +41,12 @@ export const IN_SNAPSHOT = new Map<string, TablePlan>([
   ['hub_topics', { rowsAtOnce: 50 }],
   ['hub_payloads', { rowsAtOnce: 8 }],
   ['hub_jobs', {}],
-  // Last, so that a restore holds their locks only briefly.
   ['notifier_state', { only: ['id', 'seq', 'last_pos'] }],
   ['hub_state', { only: ['id', 'seq', 'last_payload'] }],
   ['site_state', { only: ['id', 'delivered_seq', 'delivered_events', 'watermark'] }],
 ]);
+
+export const hasOneRow = (table: string): boolean => IN_SNAPSHOT.get(table)?.only !== undefined;
 
 /** The entries whose work is still owed: what outlived a deleted post to remove, and users and subscribers to tell. */
 async function owedEntries(sql: Sql, { tables, hasReplica }: Site): Promise<string> {
@@ -102,7 +104,7 @@ export async function describeTable(sql: Sql, table: string) {
   const only = IN_SNAPSHOT.get(table)?.only;
   const all = await sql.rows<[string, string | Buffer]>(`SHOW COLUMNS FROM ${table}`);
   const columns = all
-    .filter(([name]) => only?.includes(name) ?? true)
+    .filter(([name]) => only?.includes(name) ?? !name.startsWith(RESTORE_PREFIX))
     .map(([name, declared]): Column => ({ name, type: typeOf(table, declared.toString()) }));
   const parts = await sql.rows<string[]>(`SHOW INDEX FROM ${table} WHERE Key_name = 'PRIMARY'`);
   return { columns, key: parts.map(([, , , , name = '']) => name) };

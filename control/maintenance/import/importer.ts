@@ -110,7 +110,7 @@ export class Importer {
     }
   }
 
-  /** A restore brings new cache generations, of which every reader must have heard. */
+  /** A restore makes the site leap to new cache generations, of which every reader must have heard. */
   private async awaitRestored(signal: AbortSignal): Promise<void> {
     await this.settler.settleAll(signal);
     await this.trust.outlastEarlierViews(await this.trust.refresh());

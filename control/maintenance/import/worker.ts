@@ -8,7 +8,6 @@ import { importFile } from './import-file.js';
 import { InputError } from './input-error.js';
 import type { ImportOptions } from './options.js';
 import type { Progress, Result } from './report.js';
-import { isSnapshot } from './snapshot/read.js';
 
 export interface WorkerInput {
   fd: number;
@@ -32,8 +31,11 @@ async function run({ fd, options, mysql, ...settings }: WorkerInput): Promise<Wo
   const file = () => new TempFile(fd).chunks();
   const state: { pool?: SqlPool; phase?: Progress['phase'] } = {};
   try {
-    const isolation = (await isSnapshot(file)) ? 'SERIALIZABLE' : 'READ COMMITTED';
-    state.pool = new SqlPool(mysql, { connections: 1, isolation, timeoutMs: 120_000 });
+    state.pool = new SqlPool(mysql, {
+      connections: 1,
+      isolation: 'READ COMMITTED',
+      timeoutMs: 120_000,
+    });
     const destination = { pool: state.pool, ...settings };
     const summary = await importFile(file, options, destination, {
       progress(progress) {

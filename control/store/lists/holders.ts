@@ -1,5 +1,6 @@
 // The table `holders` has a row for each entry of an `indexed` kind, under the lock of its list.
 import { slices } from '../../base/concurrency/batcher.js';
+import { runLater } from '../sql/connection/pipeline.js';
 import { DELETES_PER_STATEMENT, IDS_PER_STATEMENT } from '../sql/limits.js';
 import type { Sql } from '../sql/pool.js';
 import type { ListDraft } from './draft.js';
@@ -14,7 +15,8 @@ export const isIndexed = ({ kind }: Pick<EntryRef, 'kind'>): boolean => INDEXED.
 export async function addHolders(sql: Sql, entries: readonly EntryRef[]): Promise<void> {
   for (const slice of slices(entries.filter(isIndexed), IDS_PER_STATEMENT)) {
     const rows = slice.map((entry) => `(${listValues(entry)},${entry.id})`);
-    await sql.run(
+    await runLater(
+      sql,
       `INSERT INTO holders (owner, kind, id) VALUES ${rows.join()} ON DUPLICATE KEY UPDATE id = id`,
     );
   }
@@ -26,7 +28,7 @@ export async function saveHolders(sql: Sql, changed: readonly ListDraft[]): Prom
     draft.removedIds.map((id) => `${listCondition(draft)} AND id=${id}`),
   );
   for (const slice of slices(removed, DELETES_PER_STATEMENT)) {
-    await sql.run(`DELETE h FROM holders h FORCE INDEX (PRIMARY) WHERE ${slice.join(' OR ')}`);
+    await runLater(sql, `DELETE h FROM holders h FORCE INDEX (PRIMARY) WHERE ${slice.join(' OR ')}`);
   }
   await addHolders(
     sql,

@@ -9,6 +9,7 @@ const DEADLOCK = 1213;
 const RECORD_CHANGED = 1020;
 const LOCK_WAIT_TIMEOUT = 1205;
 const INTERRUPTED = 1317;
+const NO_DEFAULT = 1364;
 /** From a Galera node that lost its cluster in mid-commit. The others may have the write. */
 const ERROR_DURING_COMMIT = 1180;
 /** The disk is full, or a table is. */
@@ -33,6 +34,9 @@ const LONGEST_BACKOFF_MS = 128;
 /** Galera's nodes do not queue for each other's locks, so a busy one can win many times in a row. */
 export const GALERA_ATTEMPTS = 60;
 
+/** Starts the names of a restore's tables, and of the columns with which it keeps writers out. */
+export const RESTORE_PREFIX = 'restore_';
+
 export const errnoOf = (error: unknown): number => (error as { errno?: number }).errno ?? 0;
 
 export const isOutOfSpace = (error: unknown): boolean =>
@@ -46,6 +50,12 @@ export const isOutage = (error: QueryError): boolean =>
 /** The server has undone the whole transaction, which is therefore safe to repeat. */
 export const isConflict = (error: unknown): boolean =>
   [DEADLOCK, RECORD_CHANGED].includes(errnoOf(error));
+
+export const isClosedByRestore = (error: unknown): boolean =>
+  errnoOf(error) === NO_DEFAULT && messageOf(error).includes(`'${RESTORE_PREFIX}`);
+
+export const waitedForLock = (error: unknown): boolean =>
+  errnoOf((error as Error).cause ?? error) === LOCK_WAIT_TIMEOUT;
 
 export const wasInterrupted = (error: unknown): boolean =>
   errnoOf((error as Error).cause ?? error) === INTERRUPTED;

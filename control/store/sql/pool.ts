@@ -82,15 +82,25 @@ export class SqlPool implements Sql {
     }
   }
 
-  /** Several reads of one moment. Needs a REPEATABLE READ pool. */
+  /**
+   * Several reads of one moment. Needs a REPEATABLE READ pool. `work` runs again if it loses to DDL,
+   * such as the swap that ends a restore.
+   */
   async snapshot<T>(work: (sql: Sql) => Promise<T>): Promise<T> {
-    const { session } = await this.route.acquire();
-    return once(session, async () => {
-      await session.run('START TRANSACTION READ ONLY');
-      const result = await work(session);
-      await session.run('COMMIT');
-      return result;
-    });
+    for (let attempt = 1; ; attempt++) {
+      const { session } = await this.route.acquire();
+      try {
+        return await once(session, async () => {
+          await session.run('START TRANSACTION READ ONLY');
+          const result = await work(session);
+          await session.run('COMMIT');
+          return result;
+        });
+      } catch (error) {
+        if (!isConflict(error)) throw error;
+        await backOff(error, attempt, TRANSACTION_ATTEMPTS);
+      }
+    }
   }
 
   /** Does not wait for a server that has stopped answering. */

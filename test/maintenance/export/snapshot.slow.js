@@ -9,7 +9,8 @@ import { followersOf, whenWarm } from '../../harness/graph.js';
 import { act, drained, homeOf, pauseQueue, post, queueOf } from '../../harness/posts.js';
 import { scratchDirectory } from '../../harness/scratch.js';
 import { groupsOf, like, pageOf, protect, read, tryRead, unlike } from '../../harness/social.js';
-import { startStack, until } from '../../harness/stack.js';
+import { startStack } from '../../harness/stack.js';
+import { holdRestore, leftByRestores } from './held-restore.js';
 import {
   observe,
   observeChannels,
@@ -75,25 +76,20 @@ t.test('a bad snapshot is refused before anything is written', async (t) => {
     fits(t, (await restore(body, query)).error, new RegExp(`${cause.source}.*Nothing was written`));
   }
   t.strictSame(await target.sql('SELECT * FROM lists'), []);
+  t.strictSame(await leftByRestores({ query: async (query) => [await target.sql(query)] }), []);
 });
 
 t.test('a restore that is killed part-way leaves the stack empty', async (t) => {
-  const blocker = await target.sqlConnection();
-  await blocker.query('BEGIN');
-  await blocker.query('SELECT * FROM timelines FOR UPDATE');
-  await target.admin.post('/admin/import', { body: snapshot });
-  await until(async () =>
-    (await target.sql('SHOW PROCESSLIST')).some(({ Info }) => /^INSERT INTO timelines/.test(Info)),
-  );
+  await act(target, 1, 'friendships/destroy', { user_id: 3 });
+  const start = () => target.admin.post('/admin/import', { body: snapshot });
+  const { holder } = await holdRestore(target.sqlConnection, start);
   t.strictSame(await followersOf(target, 1), [], 'and shows nothing meanwhile');
   await target.kill('control');
-  await blocker.query('ROLLBACK');
-  blocker.release();
+  holder.destroy();
   t.strictSame(await target.sql('SELECT * FROM entries'), []);
 });
 
 t.test('a restore gives the same pages, over cached empty ones', async (t) => {
-  await act(target, 1, 'friendships/destroy', { user_id: 3 });
   await observe(target);
   await observeCircle(target, posts);
   await observeChannels(target, inChannels);

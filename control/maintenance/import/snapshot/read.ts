@@ -24,7 +24,7 @@ export interface Piece {
 
 /** A hub's largest payload, with every byte escaped. */
 const LONGEST_LINE = 48 << 20;
-/** A piece is one statement. With the largest row on top, it fits a max_allowed_packet of 16 MB. */
+/** A piece is one statement and one transaction. With the largest row on top, it fits a max_allowed_packet of 16 MB. */
 const PIECE_CHARACTERS = 300_000;
 const VALUE = { integer: /^-?\d{1,20}$/, bytes: /^[^\u0100-\uffff]*$/, text: /^/ };
 
@@ -114,10 +114,13 @@ function checkTrailer(value: unknown, counts: Map<string, number>, digest: strin
     throw damaged('its content does not match its SHA-256 digest', line);
 }
 
-/** The pieces can be trusted only once the last has been read without an error. */
-export async function* readSnapshot(file: ByteSource, sort: IdSort): AsyncGenerator<Piece> {
+/** The pieces can be trusted only once the last has been read without an error. `digest` takes in every line. */
+export async function* readSnapshot(
+  file: ByteSource,
+  sort: IdSort,
+  digest = createHash('sha256'),
+): AsyncGenerator<Piece> {
   const { verbatim } = await decodeFile(file);
-  const digest = createHash('sha256');
   const counts = new Map<string, number>();
   let piece: Piece | undefined;
   let [characters, ended, schema] = [0, false, 0];

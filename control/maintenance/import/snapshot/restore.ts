@@ -1,20 +1,26 @@
+import { createHash } from 'node:crypto';
 import mysql from 'mysql2';
 import { drawHistory } from '../../../store/cache/history.js';
-import { readSite, saveCacheState } from '../../../store/cache/site.js';
-import { regenerated } from '../../../store/cache/nodes/state.js';
 import { storeTexts } from '../../../store/ids/table.js';
 import type { IdSort } from '../../../store/ids/text.js';
 import { addHolders, isIndexed } from '../../../store/lists/holders.js';
 import { moveFeedStart } from '../../../store/log/feed-start.js';
-import { lockLog } from '../../../store/log/log.js';
-import { describeTable, IN_SNAPSHOT, quoted, type Column } from '../../export/tables.js';
+import { readLogMarks } from '../../../store/log/log.js';
+import { fillPiece } from '../../../store/sql/migrations/fills.js';
+import {
+  fillsSince,
+  readSchemaVersion,
+  SCHEMA_VERSION,
+} from '../../../store/sql/migrations/migrate.js';
+import { isUnavailable } from '../../../store/sql/patience.js';
 import type { Sql, SqlPool } from '../../../store/sql/pool.js';
-import { fillSince, SCHEMA_VERSION } from '../../../store/sql/migrations/migrate.js';
-import { MAIN_TABLES } from '../../../store/sql/site.js';
+import { describeTable, hasOneRow, IN_SNAPSHOT, quoted, type Column } from '../../export/tables.js';
 import { InputError, quote } from '../input-error.js';
 import type { Observer, Restored } from '../report.js';
 import type { ByteSource } from '../text/unpack.js';
 import { readSnapshot, type Piece } from './read.js';
+import { isGone } from './runs.js';
+import { Staging } from './staging.js';
 
 /** A write that changes nothing, or is refused, may leave rows here. */
 const TEXT_IDS = 'text_ids';
@@ -30,8 +36,7 @@ async function refuseUnlessEmpty(sql: Sql): Promise<void> {
     const rows = await sql.rows(`SELECT 1 FROM ${table} WHERE ${where} LIMIT 1`);
     if (rows.length > 0) throw refusal(`it has rows in ${table}`);
   }
-  // Last, as in any write.
-  if ((await lockLog(sql)).seq > 0) throw refusal('it has been written to');
+  if ((await readLogMarks(sql)).seq > 0) throw refusal('it has been written to');
 }
 
 /** A column that a snapshot lacks, being older, takes its default. */
@@ -43,24 +48,23 @@ function refuseUnknown({ table, columns }: Piece, known: Column[] | undefined): 
   }
 }
 
-async function check(
-  file: ByteSource,
-  sql: Sql,
-  sort: IdSort,
-  observer: Observer,
-): Promise<Restored> {
+async function check(file: ByteSource, sql: Sql, sort: IdSort, observer: Observer) {
   const known = new Map<string, Column[]>();
   for (const table of IN_SNAPSHOT.keys()) {
     known.set(table, (await describeTable(sql, table)).columns);
   }
   const summary: Restored = { kind: 'snapshot', rows: 0, tables: {} };
-  for await (const piece of readSnapshot(file, sort)) {
+  const [hash, counters] = [createHash('sha256'), [] as Piece[]];
+  let schema = SCHEMA_VERSION;
+  for await (const piece of readSnapshot(file, sort, hash)) {
     const { table, rows } = piece;
     refuseUnknown(piece, known.get(table));
+    if (hasOneRow(table) && rows.length > 0) counters.push(piece);
+    schema = piece.schema;
     summary.tables[table] = (summary.tables[table] ?? 0) + rows.length;
     observer.progress({ phase: 'checking', rows: (summary.rows += rows.length) });
   }
-  return summary;
+  return { summary, schema, counters, digest: hash.digest('hex') };
 }
 
 /** The reader has checked that an integer is only digits. */
@@ -71,13 +75,13 @@ function literal(value: string | null | undefined, { type }: Column): string {
 }
 
 /** The table and the columns must be known ones. */
-function insertion({ table, columns, rows }: Piece): string {
+function insertion(into: string, { table, columns, rows }: Piece): string {
   const names = columns.map(({ name }) => quoted(name));
   const values = rows.map((row) => `(${columns.map((one, at) => literal(row[at], one)).join()})`);
-  const overwrite = IN_SNAPSHOT.get(table)?.only
+  const overwrite = hasOneRow(table)
     ? `ON DUPLICATE KEY UPDATE ${names.map((name) => `${name} = VALUES(${name})`).join()}`
     : '';
-  return `INSERT INTO ${table} (${names.join()}) VALUES ${values.join()} ${overwrite}`;
+  return `INSERT INTO ${into} (${names.join()}) VALUES ${values.join()} ${overwrite}`;
 }
 
 function indexedEntries({ columns, rows }: Piece) {
@@ -91,7 +95,7 @@ function indexedEntries({ columns, rows }: Piece) {
   });
 }
 
-/** Those that are there stay, since a write that waits for the restore may count on them. */
+/** Those that are there stay, since a write may be counting on them. */
 async function addTexts(sql: Sql, { columns, rows }: Piece): Promise<void> {
   const at = columns.findIndex(({ name }) => name === 'text');
   const texts = rows.map((row) => Buffer.from(row[at] ?? '', 'latin1').toString());
@@ -100,24 +104,66 @@ async function addTexts(sql: Sql, { columns, rows }: Piece): Promise<void> {
   throw new Error(`another id has the hash of ${quote(refused)} here: use a new database`);
 }
 
-/**
- * In the restore's own transaction, so that no crash leaves cached empty lists in force. A site with
- * no name goes on from the restored place in the log. The others leap when they see the history.
- */
-async function dropCachedValues(sql: Sql): Promise<void> {
-  await drawHistory(sql, (await readSite(sql, MAIN_TABLES)).log.history);
-  await sql.run(
-    'UPDATE site_state s, log_head h SET s.roster = NULL, s.settled_seq = h.seq, ' +
-      's.history = h.history, s.unswept_seq = 0 WHERE s.id = 1 AND h.id = 1',
-  );
-  const { state, revision } = await readSite(sql, MAIN_TABLES);
-  if (state) await saveCacheState(sql, MAIN_TABLES, revision, regenerated(state));
+async function loadPiece(sql: Sql, staging: Staging, piece: Piece): Promise<void> {
+  if (piece.table === TEXT_IDS) return addTexts(sql, piece);
+  await sql.run(insertion(staging.copyOf(piece.table) as string, piece));
+  if (piece.table === 'entries') await addHolders(staging.redirect(sql), indexedEntries(piece));
+}
+
+/** The first step. Its place counts the rows, so pieces may be of another size than in an earlier run. */
+async function loadRows(
+  pieces: AsyncIterable<Piece>,
+  staging: Staging,
+  report: (done: number) => void,
+) {
+  let done = 0;
+  for await (const piece of pieces) {
+    const rows = piece.rows.slice(Math.max(0, Number(staging.progress.place) - done));
+    done += piece.rows.length;
+    if (rows.length === 0 || hasOneRow(piece.table)) {
+      await staging.beat();
+    } else {
+      await staging.advance(async (sql) => {
+        await loadPiece(sql, staging, { ...piece, rows });
+        return { step: 0, place: BigInt(done) };
+      });
+    }
+    report(done);
+  }
+  await staging.advance(() => Promise.resolve({ step: 1, place: -1n }));
+}
+
+/** The further steps: what migrations have done to the posts since the snapshot's schema. */
+async function fillSince(schema: number, staging: Staging): Promise<void> {
+  const fills = fillsSince(schema);
+  for (let fill; (fill = fills[staging.progress.step - 1]);) {
+    const [now, { step, place }] = [fill, staging.progress];
+    await staging.advance(async (sql) => {
+      const next = await fillPiece(staging.redirect(sql), now, place);
+      return next === undefined ? { step: step + 1, place: -1n } : { step, place: next };
+    });
+  }
+}
+
+/** The new history makes every site leap, and so drop the empty lists that it has cached. */
+async function finish(sql: Sql, staging: Staging, counters: readonly Piece[]): Promise<void> {
+  if ((await readSchemaVersion(sql)) !== SCHEMA_VERSION) {
+    throw new Error('a newer Skein has migrated the database meanwhile');
+  }
+  for (const piece of counters) {
+    const copy = staging.copyOf(piece.table);
+    if (copy) await sql.run(insertion(copy, piece));
+  }
+  const staged = staging.redirect(sql);
+  const [[history = ''] = []] = await staged.rows<[string]>('SELECT history FROM log_head');
+  await drawHistory(staged, history);
+  // A snapshot has only a part of the log.
+  await moveFeedStart(staged, { seq: (await readLogMarks(staged)).seq, createdMs: Date.now() });
 }
 
 /**
- * Checks the whole snapshot, then loads it in one transaction: readers see all of it or none, and
- * an interruption leaves the stack empty. The pool must be SERIALIZABLE: finding a table empty then
- * locks it until the end, so a write waits before it has read anything that its rules depend on.
+ * Checks the whole snapshot, loads it in pieces beside the live tables, and swaps them: readers see
+ * all of it or none. Writes are refused meanwhile, since the swap would lose them.
  */
 export async function restoreSnapshot(
   file: ByteSource,
@@ -126,24 +172,28 @@ export async function restoreSnapshot(
   observer: Observer,
 ): Promise<Restored> {
   await refuseUnlessEmpty(pool);
-  const summary = await check(file, pool, sort, observer);
-  await pool.transaction(async (sql) => {
-    await refuseUnlessEmpty(sql);
-    await sql.run('DELETE FROM lists WHERE version = 0');
-    let [done, schema] = [0, SCHEMA_VERSION];
+  const { summary, schema, counters, digest } = await check(file, pool, sort, observer);
+  const staging = new Staging(pool);
+  const report = (done: number) =>
     observer.progress({ phase: 'loading', done, total: summary.rows });
-    for await (const piece of readSnapshot(file, sort)) {
-      if (piece.table === TEXT_IDS) await addTexts(sql, piece);
-      else if (piece.rows.length > 0) await sql.run(insertion(piece));
-      if (piece.table === 'entries') await addHolders(sql, indexedEntries(piece));
-      schema = piece.schema;
-      done += piece.rows.length;
-      observer.progress({ phase: 'loading', done, total: summary.rows });
+  try {
+    await staging.open(`${SCHEMA_VERSION} ${digest}`);
+    await refuseUnlessEmpty(pool);
+    if (staging.progress.step === 0) {
+      report(0);
+      await loadRows(readSnapshot(file, sort), staging, report);
     }
-    await fillSince(sql, schema);
-    await dropCachedValues(sql);
-    // A snapshot has only a part of the log.
-    await moveFeedStart(sql, { seq: (await lockLog(sql)).seq, createdMs: Date.now() });
-  });
+    report(summary.rows);
+    await fillSince(schema, staging);
+    await staging.swap((sql) => finish(sql, staging, counters));
+  } catch (error) {
+    // If this fails too, `AbandonedRestores` does it.
+    await staging.close({ keep: isUnavailable(error) }).catch(() => undefined);
+    if (!isGone(error)) throw error;
+    throw new Error('another restore has taken over, or this one was silent for too long', {
+      cause: error,
+    });
+  }
+  await staging.close({ keep: false }).catch(() => undefined);
   return summary;
 }

@@ -1,6 +1,14 @@
 import type { Readable } from 'node:stream';
 import type mysql from 'mysql2';
-import { backOff, GALERA_ATTEMPTS, isConflict, isOutage, outage } from '../failures.js';
+import { unavailable } from '../../../base/errors.js';
+import {
+  backOff,
+  GALERA_ATTEMPTS,
+  isClosedByRestore,
+  isConflict,
+  isOutage,
+  outage,
+} from '../failures.js';
 
 export interface Sql {
   /**
@@ -103,6 +111,8 @@ export class Session implements Sql {
         } else if (isOutage(error)) {
           this.broken = true;
           reject(outage(error));
+        } else if (isClosedByRestore(error)) {
+          reject(unavailable('A snapshot is being restored.', error));
         } else {
           reject(error);
         }

@@ -10,7 +10,7 @@ import { Session } from '../connection/session.js';
 export interface PoolOptions {
   connections: number;
   /** READ COMMITTED takes no gap locks; REPEATABLE READ gives snapshots. */
-  isolation: 'READ COMMITTED' | 'REPEATABLE READ' | 'SERIALIZABLE';
+  isolation: 'READ COMMITTED' | 'REPEATABLE READ';
   /** For each statement. */
   timeoutMs: number;
   /** For getting a connection, if that should be shorter. */

@@ -30,7 +30,7 @@ import { owedIdLists } from './018-owed-id-lists.js';
 import { repostsByAuthor } from './019-reposts-by-author.js';
 import { holders } from './020-holders.js';
 import { roster } from './021-roster.js';
-import { fillPiece } from './fills.js';
+import type { Fill } from './fills.js';
 import { SqlPool, type Sql } from '../pool.js';
 
 type Step = string | ((sql: Sql) => Promise<void>);
@@ -68,13 +68,9 @@ const FILLS = [
   { schema: MIGRATIONS.indexOf(edits) + 1, fill: fillMentionNames },
 ];
 
-/** For rows of an older schema that were put into today's tables. All in the caller's transaction. */
-export async function fillSince(sql: Sql, older: number): Promise<void> {
-  for (const { fill } of FILLS.filter(({ schema }) => schema > older)) {
-    for (let place: bigint | undefined = -1n; place !== undefined;)
-      place = await fillPiece(sql, fill, place);
-  }
-}
+/** What rows of an older schema are owed, once they are in today's tables. */
+export const fillsSince = (older: number): Fill[] =>
+  FILLS.filter(({ schema }) => schema > older).map(({ fill }) => fill);
 
 /** MySQL has no IF EXISTS or IF NOT EXISTS for columns and indexes. */
 const ALREADY_DONE = new Set([1060, 1061, 1091]);

@@ -1,0 +1,147 @@
+// What restores leave in the database. A run has a random name, which starts the names of all its
+// tables, and is that of its gates: a column with no default in each live table, which refuses every
+// INSERT. A run is alive while it has its table of progress. Its swap renames that table too, so
+// once it is gone the run can never swap, and anyone may open its gates.
+import { randomBytes } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Settings } from '../../../base/settings/schema.js';
+import { readLogMarks } from '../../../store/log/log.js';
+import {
+  errnoOf,
+  isConflict,
+  NO_SUCH_TABLE,
+  RESTORE_PREFIX,
+  waitedForLock,
+} from '../../../store/sql/failures.js';
+import { SqlPool, type Sql } from '../../../store/sql/pool.js';
+
+const NAMED = new RegExp(`^(${RESTORE_PREFIX}[0-9a-f]{8})(?:_(\\w+))?$`);
+/** No such table or column, as each statement says it. */
+const GONE = new Set([NO_SUCH_TABLE, 1017, 1051, 1091]);
+const ABANDONED_AFTER_MS = 60_000;
+/** Readers queue behind a statement that waits for a table, so it gives way to them as long. */
+const LOCK_SECONDS = 1;
+const LOCK_ATTEMPTS = 150;
+
+export const PROGRESS = 'progress';
+
+export const drawRun = (): string => RESTORE_PREFIX + randomBytes(4).toString('hex');
+
+export const isGone = (error: unknown): boolean => GONE.has(errnoOf(error));
+
+/** For what another process may have removed first. */
+export const unlessGone = <T>(work: Promise<T>): Promise<T | undefined> =>
+  work.catch((error: unknown) => {
+    if (isGone(error)) return undefined;
+    throw error;
+  });
+
+/** Runs DDL, once the transactions that use its tables let it. `before` precedes each attempt, on the same server. */
+export async function alter(
+  pool: SqlPool,
+  statement: string,
+  before?: (sql: Sql) => Promise<void>,
+) {
+  for (let attempt = 1; ; attempt++) {
+    try {
+      return await pool.session(async (sql) => {
+        await sql.run(`SET lock_wait_timeout = ${LOCK_SECONDS}`);
+        await before?.(sql);
+        return sql.run(statement);
+      });
+    } catch (error) {
+      if (attempt === LOCK_ATTEMPTS || !(waitedForLock(error) || isConflict(error))) throw error;
+      await sleep(LOCK_SECONDS * 1000);
+    }
+  }
+}
+
+/** `query` gives a name that may be a run's, and a table. */
+async function listNamed(sql: Sql, query: string) {
+  const rows = await sql.rows<(string | Buffer)[]>(query, [`${RESTORE_PREFIX}%`]);
+  return rows.flatMap(([name = '', table = name]) => {
+    const [, run, part] = NAMED.exec(name.toString()) ?? [];
+    return run ? { run, part, table: table.toString() } : [];
+  });
+}
+
+const listTables = (sql: Sql) => listNamed(sql, 'SHOW TABLES LIKE ?');
+
+async function listGates(sql: Sql) {
+  const columns = await listNamed(
+    sql,
+    'SELECT column_name, table_name FROM information_schema.columns ' +
+      'WHERE table_schema = DATABASE() AND column_name LIKE ?',
+  );
+  return columns.filter(({ table }) => !NAMED.test(table));
+}
+
+export const listAlive = async (sql: Sql): Promise<string[]> =>
+  (await listTables(sql)).flatMap(({ run, part }) => (part === PROGRESS ? run : []));
+
+/** Whether the run is alive, and its progress meets the condition. */
+export async function hasProgress(sql: Sql, run: string, condition: string): Promise<boolean> {
+  const rows = await unlessGone(sql.rows(`SELECT 1 FROM ${run}_${PROGRESS} WHERE ${condition}`));
+  return Boolean(rows?.length);
+}
+
+/** Ends a run, and gives what it has loaded to its heir. False if it had ended. */
+export async function handOver(pool: SqlPool, run: string, heir: string): Promise<boolean> {
+  const own = (await listTables(pool)).filter((table) => table.run === run);
+  if (!own.some(({ part }) => part === PROGRESS)) return false;
+  const renames = own.map(({ table, part = '' }) => `${table} TO ${heir}_${part}`);
+  return (await unlessGone(alter(pool, `RENAME TABLE ${renames.join()}`))) !== undefined;
+}
+
+export async function endRun(pool: SqlPool, run: string): Promise<void> {
+  await alter(pool, `DROP TABLE IF EXISTS ${run}_${PROGRESS}`);
+}
+
+/** Removes the gates and the tables of runs that have ended. */
+export async function clearEnded(pool: SqlPool): Promise<void> {
+  const [gates, tables] = [await listGates(pool), await listTables(pool)];
+  // Last, or a run that starts meanwhile would pass for one that has ended.
+  const alive = await listAlive(pool);
+  for (const { run, table } of gates) {
+    if (!alive.includes(run))
+      await unlessGone(alter(pool, `ALTER TABLE ${table} DROP COLUMN ${run}`));
+  }
+  // After the gates, since it is by its tables that an interrupted run is found.
+  const ended = tables.filter(({ run }) => !alive.includes(run)).map(({ table }) => table);
+  if (ended.length > 0) await alter(pool, `DROP TABLE IF EXISTS ${ended.join()}`);
+}
+
+/** Opens the database after a restore that was killed. What that had loaded stays until the first write. */
+export class AbandonedRestores {
+  /** No restore can start in a database that has been written to. */
+  private isOver = false;
+
+  constructor(
+    private readonly primary: Sql,
+    private readonly settings: Settings['mysql'],
+  ) {}
+
+  async clear(): Promise<void> {
+    if (this.isOver) return;
+    const isWritten = (await readLogMarks(this.primary)).seq > 0;
+    if ((await listTables(this.primary)).length === 0) {
+      this.isOver = isWritten;
+      return;
+    }
+    // Of its own, since `alter` changes its session.
+    const options = { connections: 1, isolation: 'READ COMMITTED', timeoutMs: 120_000 } as const;
+    const pool = new SqlPool(this.settings, options);
+    try {
+      const gated = new Set((await listGates(pool)).map(({ run }) => run));
+      const isSilent = `beat_ms < ${Date.now() - ABANDONED_AFTER_MS}`;
+      for (const run of await listAlive(pool)) {
+        if (isWritten) await endRun(pool, run);
+        else if (gated.has(run) && (await hasProgress(pool, run, isSilent)))
+          await handOver(pool, run, drawRun());
+      }
+      await clearEnded(pool);
+    } finally {
+      await pool.close();
+    }
+  }
+}
