@@ -1,4 +1,4 @@
-// `skein import` beside a bare LOAD DATA of the same rows, and its memory on a larger graph.
+// `skein import` beside a bare LOAD DATA of the same rows, and its time and memory on a larger graph.
 import assert from 'node:assert/strict';
 import { createReadStream, readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
@@ -7,6 +7,7 @@ import { readPairs } from '../../dist/maintenance/import/pairs/read.js';
 import { openRecords } from '../../dist/maintenance/import/columns/records.js';
 import { parseImportOptions } from '../../dist/maintenance/import/options.js';
 import { scratchDirectory } from '../harness/scratch.js';
+import { sqlCounter } from '../harness/sql-counters.js';
 import { generateGraph, writeLines } from './import-graph.js';
 import { startCpuMeter } from './rig/cpu.js';
 import { figure, printReport, progress, ratio, whole } from './rig/report.js';
@@ -123,25 +124,50 @@ async function reportTimes(file, folder, rounds) {
   });
 }
 
-async function reportMemory(folder, scale) {
+async function measureAt(folder, scale) {
   progress(`import at ${scale} times the size`);
-  const large = join(folder, 'large');
-  await writeLines(large, generateGraph(scale));
-  const figures = await withStack(async ({ stack }) => {
-    const { result, ms } = await timed(() => runImport(stack, large));
+  const file = join(folder, 'scaled');
+  await writeLines(file, generateGraph(scale));
+  return withStack(async ({ stack }) => {
+    const pagesMoved = async () =>
+      (await sqlCounter(stack, 'Innodb\\_pages\\_read')) +
+      (await sqlCounter(stack, 'Innodb\\_pages\\_written'));
+    const before = await pagesMoved();
+    const { result, ms } = await timed(() => runImport(stack, file));
+    const pages = (await pagesMoved()) - before;
     const serviceMb = peakMb(stack.pids.control);
-    return [result.rows, ms / 1000, serviceMb, result.commandMb, serviceMb + result.commandMb];
+    return { ...result, ms, pages, serviceMb, microsEach: (ms * 1000) / result.rows };
   });
+}
+
+async function reportScale(folder, scale) {
+  const results = [await measureAt(folder, 1), await measureAt(folder, scale)];
+  const [small] = results;
   printReport({
-    title: 'Import memory',
-    headings: ['rows', 'seconds', 'service MB', 'command MB', 'together MB'],
-    rows: [figures.map(whole)],
-    note: 'Peak resident memory of each process, over one import of a generated graph.',
+    title: 'Import at scale',
+    headings: [
+      'rows',
+      'seconds',
+      'µs a row',
+      'pages a row',
+      'service MB',
+      'command MB',
+      'time a row / smaller',
+    ],
+    rows: results.map(({ rows, ms, microsEach, pages, serviceMb, commandMb }) => [
+      whole(rows),
+      ...[ms / 1000, microsEach, pages / rows].map(figure),
+      ...[serviceMb, commandMb].map(whole),
+      ratio(microsEach, small.microsEach),
+    ]),
+    note:
+      'One import of a generated graph at each size. Pages are those that InnoDB read and wrote, ' +
+      'and memory is the peak resident.',
   });
 }
 
 export async function run({ file, rounds = 1, scale } = {}) {
   const folder = scratchDirectory();
   if (rounds > 0) await reportTimes(file, folder, rounds);
-  if (scale) await reportMemory(folder, scale);
+  if (scale) await reportScale(folder, scale);
 }

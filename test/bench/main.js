@@ -56,7 +56,7 @@ program
   .option('--rate <n>', 'requests a second that mix offers', wholeNumber)
   .option('--connections <n>', 'connections that distant opens', wholeNumber)
   .option('--streams <n>', 'streams that stream opens', wholeNumber)
-  .option('--scale <n>', "also measure import's memory, at this many times the size", wholeNumber)
+  .option('--scale <n>', 'also compare import at this many times the size', wholeNumber)
   .parse();
 
 const options = program.opts();

@@ -28,8 +28,8 @@ export interface Committed extends Partial<Record<(typeof OUTCOMES)[number], num
 }
 
 /**
- * Commits checked rows a chunk at a time, each sized by how the last one went. They come oldest
- * first, so an interrupted run leaves a prefix, which the next passes over, ending in the same order.
+ * Commits checked rows a chunk at a time, each sized by how the last one went. Those of any list come
+ * oldest first, so an interrupted run leaves a prefix of each, which the next passes over, ending in the same order.
  */
 export class Loading {
   readonly counts = {

@@ -62,8 +62,9 @@ export class PairSpool {
     if (this.#held === this.runPairs) this.#writeRun();
   }
 
+  /** From the start, each time that it is called. */
   sorted(): Generator<Pair, void> {
-    this.#writeRun();
+    if (this.#held > 0 || this.#runs.length === 0) this.#writeRun();
     const runs = this.#inOrder ? [{ start: 0, count: this.count }] : this.#runs;
     const step = Math.max(16, Math.min(4096, Math.floor(MERGE_BUFFER_PAIRS / runs.length)));
     const readers = runs.map((run) => this.#read(run, step));

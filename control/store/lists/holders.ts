@@ -28,7 +28,10 @@ export async function saveHolders(sql: Sql, changed: readonly ListDraft[]): Prom
     draft.removedIds.map((id) => `${listCondition(draft)} AND id=${id}`),
   );
   for (const slice of slices(removed, DELETES_PER_STATEMENT)) {
-    await runLater(sql, `DELETE h FROM holders h FORCE INDEX (PRIMARY) WHERE ${slice.join(' OR ')}`);
+    await runLater(
+      sql,
+      `DELETE h FROM holders h FORCE INDEX (PRIMARY) WHERE ${slice.join(' OR ')}`,
+    );
   }
   await addHolders(
     sql,

@@ -12,6 +12,7 @@ import type { ByteSource } from '../text/unpack.js';
 import { appendChunk } from './append.js';
 import type { Chunk } from './chunk.js';
 import { readPairs, spoolFor } from './read.js';
+import { inStripes, stripesFor } from './stripes.js';
 
 /** In pairs. A rule that reaches beyond its edge may touch eight lists. */
 const LARGEST_CHUNK = { appended: 400_000, plainEdges: 30_000, farReaching: 5000 };
@@ -62,7 +63,9 @@ export async function importPairs(
     const inBulk = isFollows(kind) || isIdList(kind);
     const { probes, partedByBlock } = ruleOf(kind);
     const largest = LARGEST_CHUNK[inBulk ? 'appended' : probes ? 'farReaching' : 'plainEdges'];
-    const pairs = spool.sorted();
+    const isEdge = kind.opposite !== undefined;
+    const stripes = inBulk ? await stripesFor(pool, spool.count * (isEdge ? 2 : 1)) : 1;
+    const pairs = inStripes(spool, stripes, isEdge);
     const fixedMs = records.layout.timeColumn === undefined ? Date.now() : undefined;
     const loading = new Loading(spool.count, largest, observer);
     while (loading.room > 0) {
