@@ -15,7 +15,7 @@ import { drive, needProgram, saveRequests } from './rig/wrk.js';
 
 const DELAY_MS = 2;
 const TARGETS = 5000;
-const WARM_UP_SECONDS = 2;
+const WARM_UP_SECONDS = 4;
 /** More than any setup can take: a repeated write would fail the count. */
 const REQUESTS_PER_SECOND = 20_000;
 
