@@ -87,7 +87,8 @@ async function measure(session, relay, rounds) {
     const pages = readers.map((reader) => newest(reader).slice(0, 5));
     await compareIds(skein, requests, pages);
     equal(skein.handedOver(), rebuilds, 'an inbox was lost, and had to be rebuilt');
-    return { rate: (DELIVERIES / ms) * 1000, bytes };
+    const rate = (DELIVERIES / ms) * 1000;
+    return { rate, bytes, busy: (rate * bytes) / (count * BYTES_PER_SECOND) };
   }
   const contenders = COUNTS.map((count) => ({ name: whole(count), count }));
   return interleave(contenders, rounds, takeTurn);
@@ -106,11 +107,12 @@ export async function run({ rounds = 2 } = {}) {
   });
   printReport({
     title: 'Workers',
-    headings: ['workers', 'deliveries a second', 'bytes sent for each', 'rate / one worker'],
-    rows: results.map(({ name, rate, bytes }) => [
+    headings: ['workers', 'deliveries a second', 'bytes each', 'links busy', 'rate / one worker'],
+    rows: results.map(({ name, rate, bytes, busy }) => [
       name,
       whole(rate),
       figure(bytes),
+      `${whole(100 * busy)}%`,
       ratio(rate, results[0].rate),
     ]),
     note:
