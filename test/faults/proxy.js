@@ -52,7 +52,7 @@ function relay(proxy, client) {
   // What was held back arrives even after its sender has given up, as on a real network.
   client.on('close', () => turn.then(() => server.end()));
   client.on('data', (bytes) => {
-    peer.side ??= bytes[0] === BINARY_MAGIC ? 'service' : 'module';
+    if (!proxy.opaque) peer.side ??= bytes[0] === BINARY_MAGIC ? 'service' : 'module';
     const pieces = peer.side === 'service' ? split(bytes) : [bytes];
     const held = proxy.meddle?.(peer, pieces);
     if (client.destroyed) return;
@@ -64,9 +64,10 @@ function relay(proxy, client) {
  * Stands before `target`. Set `meddle(peer, pieces)` to see what a client sends: it may edit the
  * pieces, call `peer.reset()`, or return a promise that holds them back. `peer.side` is 'module'
  * for the text protocol, and 'service' for the binary one, whose pieces are whole commands.
+ * An `opaque` proxy is for any other protocol, and has no sides.
  */
-export async function startProxy(t, target) {
-  const proxy = { target, meddle: undefined };
+export async function startProxy(t, target, { opaque = false } = {}) {
+  const proxy = { target, opaque, meddle: undefined };
   const server = createServer((client) => relay(proxy, client));
   return Object.assign(proxy, await listen(t, server));
 }

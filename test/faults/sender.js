@@ -26,7 +26,7 @@ export class Sender {
       this.tally('writes retried');
       assert.ok(Date.now() < deadline, `${route} was never acknowledged: ${reply.text}`);
       // A try that nginx dropped may still be in the first service: queue up behind it there.
-      if (reply.status || !viaNginx) viaNginx = !viaNginx;
+      if (!this.site.keepsToOneService && (reply.status || !viaNginx)) viaNginx = !viaNginx;
       await sleep(RETRY_MS);
     }
   }

@@ -9,15 +9,15 @@ import { freePort, startStack, until } from '../harness/stack.js';
 import { startProxy } from './proxy.js';
 
 const NODE_MB = 8;
+export const SMALL_TIMELINES = { 'timeline.window': 8, 'timeline.pullAbove': 3 };
 const SETTINGS = {
+  ...SMALL_TIMELINES,
   'nginx.workers': 2,
-  'timeline.window': 8,
-  'timeline.pullAbove': 3,
   'trust.leaseMs': 500,
   'cache.timeoutMs': 400,
 };
 
-async function startNode(t) {
+export async function startNode(t) {
   const port = await freePort();
   const child = new Child(prepareMemcached(scratchDirectory(), port, NODE_MB));
   const endWithUs = () => child.kill();
@@ -26,6 +26,16 @@ async function startNode(t) {
   await child.start();
   const address = `127.0.0.1:${port}`;
   return { child, address, proxy: await startProxy(t, address) };
+}
+
+/** As the service would give it to the module now. */
+export async function readTrustState(address) {
+  const [host, port] = address.split(':');
+  const socket = connect(Number(port), host).setEncoding('latin1');
+  socket.write('get skein:trust\r\n');
+  let reply = '';
+  for await (const text of socket) if (/(END|ERROR.*)\r\n$/.test((reply += text))) break;
+  return reply.split('\r\n')[1];
 }
 
 /** Three cache nodes and the trust port, each behind a proxy; two workers; two services. */
@@ -78,17 +88,11 @@ export class Site {
     this.second = await startSecondService(null, this.stack, { 'api.port': port });
   }
 
-  /** As the service would give it to the module now. */
-  async trustState() {
-    const [host, port] = this.stack.trustAddress.split(':');
-    const socket = connect(Number(port), host).setEncoding('latin1');
-    socket.write('get skein:trust\r\n');
-    let reply = '';
-    for await (const text of socket) if (/(END|ERROR.*)\r\n$/.test((reply += text))) break;
-    return reply.split('\r\n')[1];
+  trustState() {
+    return readTrustState(this.stack.trustAddress);
   }
 
-  whenAllNodesAreIn() {
+  whenWhole() {
     const allIn = async () => (await this.trustState()).match(/ in$/gm).length === 3;
     return until(allIn, 'every cache node to be trusted');
   }

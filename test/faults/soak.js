@@ -1,6 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Command, InvalidArgumentError, Option } from 'commander';
+import { Cluster } from './cluster.js';
+import { CLUSTER_FAULTS } from './cluster-faults.js';
 import { FAULTS } from './faults.js';
 import { fillForLoad, LOAD_SETTINGS } from './memory-load.js';
 import { MemoryWatch } from './memory-watch.js';
@@ -14,12 +16,13 @@ function positive(text) {
   return Number(text);
 }
 
-const { minutes, seed, replicas, memory } = new Command('npm run soak --')
+const { minutes, seed, replicas, memory, cluster } = new Command('npm run soak --')
   .description('Runs random faults under checked traffic.')
   .option('--minutes <n>', 'how long to run in all', positive, 10)
   .option('--seed <text>', 'repeats the faults of an earlier run', randomBytes(4).toString('hex'))
   .addOption(new Option('--replicas <n>', 'default: half the time each').choices(['1', '2']))
   .option('--memory', 'adds load, and fails if nginx or the service grows; two replicas by default')
+  .addOption(new Option('--cluster', 'with two of everything, on Galera').conflicts('memory'))
   .parse()
   .opts();
 
@@ -27,7 +30,8 @@ async function runFaults(trial, ms, recoveries, watch) {
   const deadline = Date.now() + ms;
   let due = [];
   while (Date.now() < deadline && trial.violations.length === 0) {
-    if (due.length === 0) due = trial.random.shuffled(Object.entries(FAULTS));
+    if (due.length === 0)
+      due = trial.random.shuffled(Object.entries(cluster ? CLUSTER_FAULTS : FAULTS));
     const [name, fault] = due.pop();
     if (watch?.forbids(fault)) continue;
     await watch?.beforeFault();
@@ -48,7 +52,7 @@ async function soak(replicas, ms) {
   try {
     const t = { teardown: (step) => teardowns.unshift(step) };
     const extras = memory && { settings: LOAD_SETTINGS, prepare: fillForLoad };
-    trial = await Trial.start(t, { seed, replicas, ...extras });
+    trial = await Trial.start(t, { seed, replicas, kind: cluster && Cluster, ...extras });
     if (memory) watch = new MemoryWatch(trial, ms);
     await runFaults(trial, ms, recoveries, watch);
   } catch (error) {

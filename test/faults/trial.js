@@ -34,9 +34,9 @@ export class Trial {
   #failure;
 
   /** `prepare(stack)` runs before any traffic. */
-  static async start(t, { seed, replicas, settings, prepare }) {
+  static async start(t, { seed, replicas, settings, prepare, kind = Site }) {
     const trial = new Trial();
-    trial.site = await Site.start(t, replicas, settings);
+    trial.site = await kind.start(t, replicas, settings);
     trial.randomFor = (name) => seededRandom(`${seed}/${replicas}/${name}`);
     t.teardown(() => trial.#stopTraffic());
     await prepare?.(trial.site.stack);
@@ -123,14 +123,18 @@ export class Trial {
 
   async #recover() {
     const { writes } = this.counts;
-    await this.site.whenAllNodesAreIn();
+    await this.site.whenWhole();
     const recovered = async () => {
       assert.ok(this.counts.writes > writes + USERS.length, 'writes do not go on');
       const share = await this.prober.moduleShare();
       assert.ok(share >= RECOVERED_SHARE, `the module answers ${share} of repeated reads`);
       return true;
     };
-    await until(() => this.#failure || recovered(), `recovery after: ${this.#during}`);
+    await until(
+      () => this.#failure || recovered(),
+      `recovery after: ${this.#during}`,
+      this.site.patience,
+    );
     if (this.#failure) throw this.#failure;
   }
 
