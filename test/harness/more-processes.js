@@ -1,15 +1,23 @@
+import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { spawnSkein } from './cli.js';
 import { HttpClient } from './http.js';
 import { freePort } from './stack.js';
 import { until } from './until.js';
 
+/** As long as a stack gives its own service. */
+const START_MS = 120_000;
+
 async function spawnBeside(t, stack, command, set) {
   const flags = Object.entries(set).flatMap(([key, value]) => ['--set', `${key}=${value}`]);
   const run = spawnSkein([command, '--config', join(stack.dir, 'run/settings.json'), ...flags]);
   const stop = (signal = 'SIGKILL') => (run.child.kill(signal), run.finished);
   t?.teardown(() => stop());
-  await until(() => run.stdout.includes('is ready'), `skein ${command} to start`);
+  const isReady = () => {
+    assert.match(run.stdout + run.stderr, /is ready/);
+    return true;
+  };
+  await until(isReady, `skein ${command} to start`, { timeoutMs: START_MS });
   return { pid: run.child.pid, stop };
 }
 
