@@ -19,8 +19,8 @@ const PAGES_A_STRETCH = 8;
 const READERS = 1000;
 
 interface Stretch {
-  /** The inbox that it was read after: its version, and the generations of the nodes. */
-  version: number;
+  /** The inbox that it was read after: its version and count of pulled sources, and the nodes' generations. */
+  version: string;
   cluster: string;
   /** It has every entry above the floor, and up to `maxId`. */
   floor: bigint;
@@ -72,14 +72,17 @@ export class DeepPages {
     const inbox = await this.merges.inboxOf(reader);
     if (!inbox) return undefined;
 
-    const { version } = inbox;
+    const version = `${inbox.version} ${inbox.pulled.length}`;
     return this.pool.snapshot(async (sql) => {
       let stretch = this.stretches.get(reader);
       if (stretch?.version !== version || stretch.cluster !== cluster || !reaches(stretch, seek)) {
         const home = await readHome(sql, reader);
         if (home.owners.length <= FEW_SOURCES) return seekEntries(sql, home, seek);
         const limit = Math.max(SHORTEST_STRETCH, PAGES_A_STRETCH * seek.limit);
-        const entries = await seekEntries(sql, home, { sinceId: 0n, maxId, limit });
+        // A post may leave one of those unnoticed, so it must be noted under any other source that it has.
+        const unpushed = new Set([reader, ...inbox.pulled]);
+        const owners = home.owners.filter((owner) => !unpushed.has(owner));
+        const entries = await seekEntries(sql, { ...home, owners }, { sinceId: 0n, maxId, limit });
         stretch = {
           version,
           cluster,

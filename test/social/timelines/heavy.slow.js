@@ -87,6 +87,21 @@ t.test('pages below the window', async (t) => {
   }
 });
 
+t.test("a post that leaves a pulled channel stays on its author's follower's page", async (t) => {
+  const [reader, authors] = [6, range(2000, 250)];
+  await followAll(reader, authors);
+  for (const user of [reader, 7])
+    await act(stack, user, 'channels/follow', { channel: 'tag:deep' });
+  const id = await post(stack, authors[0], { status: '#deep' });
+  await postMany(stack, authors.slice(1));
+  await drained(stack);
+  const page = async () => (await stack.get(HOME, { as: reader, query: { max_id: id } })).json.ids;
+  t.strictSame(await page(), [id]);
+  await act(stack, authors[0], 'statuses/edit', { id, status: 'plain' });
+  await drained(stack);
+  t.strictSame(await page(), [id]);
+});
+
 t.test('the module merges more pulled authors than the service does', async (t) => {
   const [reader, other, authors] = [3, 4, range(1000, 520)];
   for (const user of [reader, other]) await followAll(user, authors);
