@@ -91,6 +91,20 @@ t.test('a write that is under way as a restore starts is kept', async (t) => {
   });
 });
 
+t.test('a server that lacks the gates keeps the write that it has taken', async (t) => {
+  const stack = await startStack(t);
+  const { started, holder } = await holdRestore(stack.sqlConnection, () => restore(stack));
+  const run = (await copyOf(sqlOf(stack), 'progress')).replace('_progress', '');
+  await stack.sql(`ALTER TABLE users DROP COLUMN ${run}`);
+  await stack.sql('INSERT INTO users (id, look, lower_look) VALUES (77, NULL, NULL)');
+  holder.destroy();
+  t.match((await started).error, /lost its latest commits/);
+  t.strictSame(await stack.sql('SELECT id FROM users'), [{ id: '77' }]);
+
+  await stack.sql('ALTER TABLE users ADD COLUMN restore_0123abcd TINYINT NOT NULL');
+  await until(async () => (await leftByRestores(sqlOf(stack))).length === 0, 'a late gate to go');
+});
+
 t.test('another file starts afresh, and an older one gets its threads once', async (t) => {
   const stack = await startStack(t);
   await killMidway(stack);

@@ -173,12 +173,11 @@ export async function restoreSnapshot(
 ): Promise<Restored> {
   await refuseUnlessEmpty(pool);
   const { summary, schema, counters, digest } = await check(file, pool, sort, observer);
-  const staging = new Staging(pool);
+  const staging = new Staging(pool, refuseUnlessEmpty);
   const report = (done: number) =>
     observer.progress({ phase: 'loading', done, total: summary.rows });
   try {
     await staging.open(`${SCHEMA_VERSION} ${digest}`);
-    await refuseUnlessEmpty(pool);
     if (staging.progress.step === 0) {
       report(0);
       await loadRows(readSnapshot(file, sort), staging, report);

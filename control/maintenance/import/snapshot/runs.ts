@@ -67,14 +67,16 @@ async function listNamed(sql: Sql, query: string) {
 
 const listTables = (sql: Sql) => listNamed(sql, 'SHOW TABLES LIKE ?');
 
-async function listGates(sql: Sql) {
-  const columns = await listNamed(
+/** Also those that a copy has taken over from its table. */
+export const listAllGates = (sql: Sql) =>
+  listNamed(
     sql,
     'SELECT column_name, table_name FROM information_schema.columns ' +
       'WHERE table_schema = DATABASE() AND column_name LIKE ?',
   );
-  return columns.filter(({ table }) => !NAMED.test(table));
-}
+
+const listGates = async (sql: Sql) =>
+  (await listAllGates(sql)).filter(({ table }) => !NAMED.test(table));
 
 export const listAlive = async (sql: Sql): Promise<string[]> =>
   (await listTables(sql)).flatMap(({ run, part }) => (part === PROGRESS ? run : []));
@@ -113,7 +115,7 @@ export async function clearEnded(pool: SqlPool): Promise<void> {
 
 /** Opens the database after a restore that was killed. What that had loaded stays until the first write. */
 export class AbandonedRestores {
-  /** No restore can start in a database that has been written to. */
+  /** A restore makes its first table before it finds the database empty, and gates nothing otherwise. */
   private isOver = false;
 
   constructor(
@@ -124,7 +126,7 @@ export class AbandonedRestores {
   async clear(): Promise<void> {
     if (this.isOver) return;
     const isWritten = (await readLogMarks(this.primary)).seq > 0;
-    if ((await listTables(this.primary)).length === 0) {
+    if ((await listTables(this.primary)).length + (await listGates(this.primary)).length === 0) {
       this.isOver = isWritten;
       return;
     }

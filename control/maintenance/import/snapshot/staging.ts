@@ -9,6 +9,7 @@ import {
   handOver,
   hasProgress,
   listAlive,
+  listAllGates,
   PROGRESS,
 } from './runs.js';
 
@@ -24,6 +25,8 @@ const GATED = [...SNAPSHOT_TABLES.filter((table) => !hasOneRow(table)), 'holders
 const STAGED = [...GATED, ...OF_ONE_ROW];
 const TABLE_NAMES = new RegExp(`(FROM|JOIN|INTO|UPDATE) (${STAGED.join('|')})\\b`, 'g');
 
+const lostCommits = () => new Error('the database has lost its latest commits');
+
 /** How far a restore has come: a step, and a place in it. */
 export interface Progress {
   step: number;
@@ -34,7 +37,10 @@ export class Staging {
   private readonly run = drawRun();
   private stored: Progress = { step: 0, place: 0n };
 
-  constructor(private readonly pool: SqlPool) {}
+  constructor(
+    private readonly pool: SqlPool,
+    private readonly mustBeEmpty: (sql: Sql) => Promise<void>,
+  ) {}
 
   get progress(): Progress {
     return this.stored;
@@ -63,16 +69,10 @@ export class Staging {
           'step INT NOT NULL, place BIGINT NOT NULL, beat_ms BIGINT NOT NULL) ENGINE = InnoDB',
       );
     }
+    await this.mustBeEmpty(pool);
     // Only now that this one is alive, so that of two which start together at most one stays.
     for (const other of await listAlive(pool)) if (other !== run) await endRun(pool, other);
-    await clearEnded(pool);
-    if (!isResumed) {
-      for (const table of STAGED) await pool.run(`CREATE TABLE ${run}_${table} LIKE ${table}`);
-      await pool.run(`INSERT INTO ${run}_${PROGRESS} VALUES (1, ?, 0, 0, ?)`, [
-        content,
-        Date.now(),
-      ]);
-    }
+    if (!isResumed) await this.makeCopies(content);
     const [[step, place = '0'] = []] = await pool.rows<[number, string]>(
       `SELECT step, place FROM ${run}_${PROGRESS}`,
     );
@@ -81,6 +81,9 @@ export class Staging {
       const gate = `ALTER TABLE ${table} ADD COLUMN ${run} TINYINT NOT NULL`;
       await alter(pool, gate, (sql) => this.save(sql));
     }
+    // Only now, so that no write slips in between an earlier run's gates and these.
+    if (isResumed) await clearEnded(pool);
+    await this.mustBeEmpty(pool);
   }
 
   /** One transaction, which also stores the progress that `work` gives. */
@@ -106,6 +109,10 @@ export class Staging {
     ];
     await alter(this.pool, `RENAME TABLE ${renames.join()}`, async (sql) => {
       await this.save(sql);
+      // A server that was promoted meanwhile may lack the gates, and have taken a write.
+      const gates = (await listAllGates(sql)).filter((gate) => gate.run === run);
+      if (gates.length < GATED.length) throw lostCommits();
+      await this.mustBeEmpty(sql);
       for (const table of OF_ONE_ROW) {
         await sql.run(`REPLACE INTO ${run}_${table} SELECT * FROM ${table}`);
       }
@@ -117,6 +124,18 @@ export class Staging {
   async close({ keep }: { keep: boolean }): Promise<void> {
     await (keep ? handOver(this.pool, this.run, drawRun()) : endRun(this.pool, this.run));
     await clearEnded(this.pool);
+  }
+
+  private async makeCopies(content: string): Promise<void> {
+    const { pool, run } = this;
+    await clearEnded(pool);
+    for (const table of STAGED) await pool.run(`CREATE TABLE ${run}_${table} LIKE ${table}`);
+    // A run that has just been ended may still have added one.
+    for (const gate of await listAllGates(pool)) {
+      if (gate.table.startsWith(run))
+        await alter(pool, `ALTER TABLE ${gate.table} DROP COLUMN ${gate.run}`);
+    }
+    await pool.run(`INSERT INTO ${run}_${PROGRESS} VALUES (1, ?, 0, 0, ?)`, [content, Date.now()]);
   }
 
   private async inherit(content: string): Promise<boolean> {
@@ -132,6 +151,6 @@ export class Staging {
       `UPDATE ${this.run}_${PROGRESS} SET step = ${step}, place = ${place}, beat_ms = ${Date.now()} ` +
         `WHERE id = 1 AND step = ${this.stored.step} AND place = ${this.stored.place}`,
     );
-    if (affectedRows === 0) throw new Error('the database has lost its latest commits');
+    if (affectedRows === 0) throw lostCommits();
   }
 }
