@@ -7,7 +7,7 @@ import { IDS_PER_STATEMENT } from '../../store/sql/limits.js';
 import type { Sql } from '../../store/sql/pool.js';
 import { readChannels } from '../channels/store.js';
 import { readProtected } from '../users/protection.js';
-import { DAY_MS, isDaily, type NoticeKey } from './notices.js';
+import { checkedId, checkedType, DAY_MS, isDaily, type NoticeKey } from './notices.js';
 import type { Scope } from './reviews.js';
 
 export interface Act extends NoticeKey {
@@ -55,6 +55,14 @@ function actsOfEntry({ change, createdMs }: LogEntry): Unaddressed[] {
   ];
 }
 
+const checked = ({ owner, actor, type, subject, stands }: Unaddressed): Unaddressed => ({
+  owner: owner === undefined ? undefined : checkedId(owner),
+  actor: checkedId(actor),
+  type: checkedType(type),
+  subject: checkedId(subject),
+  stands,
+});
+
 /** Of deleted posts too. */
 async function readPostAuthors(sql: Sql, posts: readonly string[]): Promise<Map<string, string>> {
   const authors = new Map<string, string>();
@@ -74,7 +82,7 @@ export const actCondition = ({ owner, actor, type, subject }: NoticeKey): string
 
 /** The last of the acts on each notice, in order, less those on oneself. */
 export async function readActs(sql: Sql, entries: readonly LogEntry[]): Promise<Act[]> {
-  const all = entries.flatMap(actsOfEntry);
+  const all = entries.flatMap(actsOfEntry).map(checked);
   const authors = await readPostAuthors(
     sql,
     all.flatMap(({ owner, subject }) => (owner === undefined ? subject : [])),

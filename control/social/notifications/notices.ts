@@ -31,6 +31,15 @@ interface Group extends GroupKey {
 
 export const DAY_MS = 86_400_000;
 
+// These go into SQL as they are, and a snapshot's file may have put anything in their place.
+
+export const checkedId = (id: string): string => String(BigInt(id));
+
+export function checkedType(type: string | Buffer): string {
+  if (!/^[a-z\d_]*$/.test(type.toString())) throw new Error('A notice has a malformed type');
+  return type.toString();
+}
+
 export const isDaily = (type: string): boolean => type === 'follow' || type === 'follow_request';
 
 export const NOTICE_COLUMNS = 'n.owner, n.actor, n.type, n.subject, n.pos, n.shown';
@@ -40,7 +49,7 @@ export type NoticeRow = [string, string, Buffer, string, string, number];
 export const noticeOf = ([owner, actor, type, subject, pos, shown]: NoticeRow): Notice => ({
   owner,
   actor,
-  type: type.toString(),
+  type: checkedType(type),
   subject,
   position: Number(pos),
   shown: shown === 1,

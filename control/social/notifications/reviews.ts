@@ -4,7 +4,15 @@ import { slices } from '../../base/concurrency/batcher.js';
 import { RANGES_PER_STATEMENT } from '../../store/lists/queries.js';
 import type { Sql } from '../../store/sql/pool.js';
 import { Verdict, verdictSql } from '../visibility/notices.js';
-import { NOTICE_COLUMNS, noticeOf, saveNotices, type Notice, type NoticeRow } from './notices.js';
+import {
+  checkedId,
+  checkedType,
+  NOTICE_COLUMNS,
+  noticeOf,
+  saveNotices,
+  type Notice,
+  type NoticeRow,
+} from './notices.js';
 
 /** The notices of an actor to an owner. One of the two may be left open. */
 export interface Scope {
@@ -19,10 +27,10 @@ const NOTICES_PER_TURN = 2000;
 /** A review that is under way starts again. A pair with no notice, as most are, gets none. */
 export async function queueReviews(sql: Sql, scopes: readonly Scope[]): Promise<void> {
   const reviews = scopes.flatMap(({ actor, owner }) =>
-    actor && owner ? [] : `(${actor ?? ALL},${owner ?? ALL})`,
+    actor && owner ? [] : `(${checkedId(actor ?? ALL)},${checkedId(owner ?? ALL)})`,
   );
   const pairs = scopes.flatMap(({ actor, owner }) =>
-    actor && owner ? `owner = ${owner} AND actor = ${actor}` : [],
+    actor && owner ? `owner = ${checkedId(owner)} AND actor = ${checkedId(actor)}` : [],
   );
   for (const slice of slices([...new Set(pairs)], RANGES_PER_STATEMENT)) {
     const found = await sql.rows<[string, string]>(
@@ -44,11 +52,11 @@ async function readPiece(sql: Sql, [actor, scope, last, type, subject]: Review, 
     actor === ALL ? [] : `actor = ${actor}`,
     scope === ALL ? [] : `owner = ${scope}`,
   ].flat();
-  const ofType = `type = '${type.toString()}' AND subject > ${subject}`;
+  const ofType = `type = '${checkedType(type)}' AND subject > ${subject}`;
   const rows = await sql.rows<[verdict: unknown, ...NoticeRow]>(
     `SELECT ${verdictSql('n')} AS verdict, ${NOTICE_COLUMNS} FROM notices n FORCE INDEX (${index}) ` +
       `WHERE ${within.join(' AND ')} AND (${other} > ${last} ` +
-      `OR ${other} = ${last} AND (type > '${type.toString()}' OR ${ofType})) ` +
+      `OR ${other} = ${last} AND (type > '${checkedType(type)}' OR ${ofType})) ` +
       `ORDER BY ${other}, type, subject LIMIT ${most}`,
   );
   return rows.map(([verdict, ...row]) => ({ verdict: Number(verdict), notice: noticeOf(row) }));
