@@ -268,7 +268,7 @@ put_record(uint8_t *p, sk_event_e event, uint64_t source, const post_t *post)
 
 /* Out of order, with each delete ahead of its post, and once for each way. */
 static uint8_t *
-put_records(uint8_t *p, const world_t *w)
+put_records(uint8_t *p, const world_t *w, uint64_t deletes_through)
 {
     const post_t *post;
     unsigned      i;
@@ -282,7 +282,7 @@ put_records(uint8_t *p, const world_t *w)
             continue;
         }
 
-        if (post->bits & DELETED) {
+        if (post->bits & DELETED && post->entry.id <= deletes_through) {
             p = put_record(p, SK_EVENT_DELETE, post->author, post);
         }
 
@@ -335,7 +335,7 @@ check_page(const world_t *w, const sk_timeline_t *inbox,
 int
 LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    static uint8_t out[SK_TIMELINE_MAX_BYTES];
+    static uint8_t out[SK_TIMELINE_MAX_BYTES], early[SK_TIMELINE_MAX_BYTES];
 
     fuzz_input_t         input = {data, size};
     world_t              w = {0};
@@ -349,7 +349,11 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     for (i = 0; i < VALUES; i++) {
         len = pack_base(out, &w, i);
-        len = i == INBOX ? (size_t) (put_records(out + len, &w) - out) : len;
+
+        if (i == INBOX) {
+            len = (size_t) (put_records(out + len, &w, SK_MAX_ID) - out);
+        }
+
         values[i] = fuzz_copy(out, len);
         assert(sk_timeline_open(&opened[i], &key, values[i], len));
 
@@ -361,6 +365,15 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     check_page(&w, &opened[INBOX], outboxes, n);
 
     len = sk_merge_fold(out, &key, opened, 1, w.query.watermark, window);
+    assert(sk_timeline_open(&folded, &key, out, len));
+    check_page(&w, &folded, outboxes, n);
+
+    /* Posts are folded in before their deletes come, and then all come again. */
+    len = pack_base(early, &w, INBOX);
+    len = (size_t) (put_records(early + len, &w, w.query.watermark) - early);
+    assert(sk_timeline_open(&folded, &key, early, len));
+    len = sk_merge_fold(out, &key, &folded, 1, w.query.watermark, window);
+    len = (size_t) (put_records(out + len, &w, SK_MAX_ID) - out);
     assert(sk_timeline_open(&folded, &key, out, len));
     check_page(&w, &folded, outboxes, n);
 

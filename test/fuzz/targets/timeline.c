@@ -46,7 +46,7 @@ mend_checksums(uint8_t *bytes, size_t len)
     }
 }
 
-/* As the service writes them: newest first, and none above the stamp. */
+/* As a rebuild writes them. The target `home` has what a trim makes of them. */
 static bool
 is_well_formed(const sk_timeline_t *timeline)
 {
