@@ -113,8 +113,8 @@ export async function prepareStatuses(
   for (const status of statuses) {
     const { post, original = post } = status;
     authors.add(post.author).add(original.author);
-    if (!post.isNew && post !== original) readers.set(post.id, []);
-    if (original.isNew) continue;
+    if (!post.uncounted && post !== original) readers.set(post.id, []);
+    if (original.uncounted) continue;
     readers.set(original.id, [
       ...new Set([...(readers.get(original.id) ?? []), ...readersOf(status)]),
     ]);

@@ -141,7 +141,11 @@ export const statusRoutes = [
           : forbidden('Only its author may delete a status.', 183);
       }
       await parts.publisher.remove(status.post);
-      return undoneJson(call, parts, status, status);
+      // Its counts are 0, however far the sweep of its reactions has come.
+      return undoneJson(call, parts, status, {
+        ...status,
+        post: { ...status.post, uncounted: true },
+      });
     },
   }),
 

@@ -201,7 +201,7 @@ export class Ledger {
       ...eventOf('post', post, author, channels),
       external: external?.toString(),
     });
-    return { ...post, isNew: true };
+    return { ...post, uncounted: true };
   }
 
   /** Adds posts under ids of the past, which no inbox can take as news. Each source is rebuilt once. */
@@ -224,7 +224,7 @@ export class Ledger {
     this.addHistory([{ post: { ...content, id } }]);
     const post = this.post(id) as Post;
     this.events.push(unpushedEventOf('backdate', post));
-    return { ...post, isNew: true };
+    return { ...post, uncounted: true };
   }
 
   /** Replaces a stored post. To the channels that it enters or leaves, that is a change of the past. */

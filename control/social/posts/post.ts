@@ -42,8 +42,8 @@ export interface Post extends PostContent {
   hidden?: boolean;
   /** Likewise, in a repost: its original's author. */
   origin?: bigint;
-  /** Set by the write that made it, so nobody has yet reacted to it. */
-  isNew?: boolean;
+  /** Set by the write that made it or deleted it: all its counts are 0. */
+  uncounted?: boolean;
 }
 
 /** A post, and the one it repeats if it is a repost. */

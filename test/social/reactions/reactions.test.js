@@ -228,3 +228,11 @@ t.test('a suspended follower of a protected account is told that it is suspended
     t.strictSame(await tryAct(stack, 902, route, { id }), [403, 64]);
   }
 });
+
+t.test("a delete's answer has no likes, though none is swept up yet", async (t) => {
+  const unswept = await startStack(t, { set: { 'fanout.enabled': false } });
+  const id = await post(unswept, 1);
+  await like(unswept, 1, id);
+  const deleted = await act(unswept, 1, 'statuses/destroy', { id });
+  t.strictSame([deleted.favorite_count, deleted.favorited], [0, false]);
+});
