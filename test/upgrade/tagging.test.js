@@ -28,9 +28,12 @@ t.test('a tagging job that is killed midway goes on, and tags each post once', a
     `INSERT INTO timelines (owner, kind, id, flags) VALUES (${sourceOf('tag:old')}, 'P', ${ids[500]}, 0)`,
   );
   t.equal((await stack.admin.post(TAG)).status, 202);
-  const waiting = `SELECT 1 FROM information_schema.processlist WHERE info LIKE 'INSERT %timelines %${ids[500]}%'`;
-  await until(async () => (await stack.sql(waiting)).length > 0, 'the third turn');
+  const waiting = `SELECT id FROM information_schema.processlist WHERE info LIKE 'INSERT %timelines %${ids[500]}%'`;
+  const turn = await until(async () => (await stack.sql(waiting))[0], 'the third turn');
   const restarted = stack.kill('control');
+  // Its COMMIT is in the same packet, and would run once the lock is free.
+  await stack.sql(`KILL ${turn.id}`);
+  await until(async () => (await stack.sql(waiting)).length === 0, 'the turn to end');
   await holder.query('ROLLBACK');
   holder.release();
   await restarted;
