@@ -6,7 +6,7 @@ import { Pipeline } from './connection/pipeline.js';
 import type { Session, Sql } from './connection/session.js';
 import type { PoolOptions } from './failover/host-pool.js';
 import { Route } from './failover/route.js';
-import { backOff, GALERA_ATTEMPTS, isConflict } from './failures.js';
+import { backOff, GALERA_ATTEMPTS, isClosedByRestore, isConflict } from './failures.js';
 import { Room } from './room.js';
 
 export type { PoolOptions, Sql };
@@ -17,6 +17,8 @@ const ENDED = new Error('The transaction has ended');
 /** Runs statements and transactions on whichever server its route leads to. */
 export class SqlPool implements Sql {
   readonly room = new Room(this);
+  /** How many of its writes a restore has kept out. */
+  keptOut = 0;
   private readonly route: Route;
 
   constructor(settings: Settings['mysql'], options: PoolOptions) {
@@ -41,7 +43,7 @@ export class SqlPool implements Sql {
     try {
       return await work(session);
     } catch (error) {
-      this.room.note(error);
+      this.note(error);
       throw error;
     } finally {
       session.end();
@@ -72,7 +74,7 @@ export class SqlPool implements Sql {
           }
         });
       } catch (error) {
-        this.room.note(error);
+        this.note(error);
         const isSafeToRepeat =
           isConflict(error) ||
           (session.broken && !reached.commit && (await this.route.hasLeft(from)));
@@ -106,6 +108,11 @@ export class SqlPool implements Sql {
   /** Does not wait for a server that has stopped answering. */
   close(): Promise<void> {
     return this.route.close();
+  }
+
+  private note(error: unknown): void {
+    this.room.note(error);
+    if (error instanceof Error && isClosedByRestore(error.cause ?? error)) this.keptOut++;
   }
 }
 

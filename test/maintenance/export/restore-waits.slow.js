@@ -102,7 +102,9 @@ t.test('a server that lacks the gates keeps the write that it has taken', async 
   t.strictSame(await stack.sql('SELECT id FROM users'), [{ id: '77' }]);
 
   await stack.sql('ALTER TABLE users ADD COLUMN restore_0123abcd TINYINT NOT NULL');
-  await until(async () => (await leftByRestores(sqlOf(stack))).length === 0, 'a late gate to go');
+  const rename = () => act(stack, 5, 'account/update_profile', { name: 'Five' });
+  await until(rename, 'a late gate to go');
+  t.strictSame(await leftByRestores(sqlOf(stack)), []);
 });
 
 t.test('another file starts afresh, and an older one gets its threads once', async (t) => {

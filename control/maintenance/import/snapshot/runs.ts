@@ -115,21 +115,26 @@ export async function clearEnded(pool: SqlPool): Promise<void> {
 
 /** Opens the database after a restore that was killed. What that had loaded stays until the first write. */
 export class AbandonedRestores {
-  /** A restore makes its first table before it finds the database empty, and gates nothing otherwise. */
-  private isOver = false;
+  private isWritten = false;
+  /** As of the last look that found nothing. It looks again at the first write, and after a refused one. */
+  private clearAt: string | undefined;
 
   constructor(
-    private readonly primary: Sql,
+    private readonly primary: SqlPool,
     private readonly settings: Settings['mysql'],
   ) {}
 
   async clear(): Promise<void> {
-    if (this.isOver) return;
-    const isWritten = (await readLogMarks(this.primary)).seq > 0;
-    if ((await listTables(this.primary)).length + (await listGates(this.primary)).length === 0) {
-      this.isOver = isWritten;
+    const { primary } = this;
+    const isWritten = (this.isWritten ||= (await readLogMarks(primary)).seq > 0);
+    const now = `${isWritten} ${primary.keptOut}`;
+    if (now === this.clearAt) return;
+    if ((await listTables(primary)).length + (await listGates(primary)).length === 0) {
+      this.clearAt = now;
       return;
     }
+    // Not the remembered one: the database may have been replaced by an empty one since.
+    const isTaken = (await readLogMarks(primary)).seq > 0;
     // Of its own, since `alter` changes its session.
     const options = { connections: 1, isolation: 'READ COMMITTED', timeoutMs: 120_000 } as const;
     const pool = new SqlPool(this.settings, options);
@@ -137,7 +142,7 @@ export class AbandonedRestores {
       const gated = new Set((await listGates(pool)).map(({ run }) => run));
       const isSilent = `beat_ms < ${Date.now() - ABANDONED_AFTER_MS}`;
       for (const run of await listAlive(pool)) {
-        if (isWritten) await endRun(pool, run);
+        if (isTaken) await endRun(pool, run);
         else if (gated.has(run) && (await hasProgress(pool, run, isSilent)))
           await handOver(pool, run, drawRun());
       }
