@@ -120,9 +120,12 @@ t.test('a copy under another name has its own queue', async (t) => {
   await ours.sql('UPDATE copy.log_head SET database_id = (SELECT database_id FROM skein.log_head)');
   const cache = { 'cache.nodes': `127.0.0.1:${await freePort()}` };
   const { http } = await startSecondService(t, ours, { 'mysql.database': 'copy', ...cache });
+  // An earlier worker may have been killed before it acknowledged its last post.
+  await until(async () => (await countsOf(ours)).workers === 0, 'the earlier workers to be gone');
+  const { depth } = await countsOf(ours);
   const reply = await http.post(UPDATE, { as: '4', json: { status: 'x' }, headers: ASYNC });
   t.equal(reply.status, 202);
-  t.equal((await countsOf(ours)).depth, 0);
+  t.equal((await countsOf(ours)).depth, depth);
 });
 
 t.test('a database that is replaced gets none of the posts in hand', async (t) => {
