@@ -35,6 +35,7 @@ export const VARIED = [
     since_id: 1,
     cursor: -1,
     stringify_ids: true,
+    skip_total: true,
     tweet_mode: 'extended',
     kind: 'like',
     visibility: 'unlisted',
