@@ -10,7 +10,8 @@ export class ChannelRegister {
 
   async load(sql: Sql, names: readonly string[]): Promise<void> {
     const unasked = names.filter((name) => this.asked.size < this.asked.add(name).size);
-    for (const [id, channel] of await readChannels(sql, unasked.map(channelId))) this.byId.set(id, channel);
+    for (const [id, channel] of await readChannels(sql, unasked.map(channelId)))
+      this.byId.set(id, channel);
   }
 
   /** Whether the name is free, or its own channel's. */

@@ -30,18 +30,19 @@ export const membership = (channel: bigint, user: bigint): EntryRef => ({
 
 export async function readChannels(sql: Sql, ids: Iterable<bigint>): Promise<Map<bigint, Channel>> {
   const channels = new Map<bigint, Channel>();
-await readInSlices(sql, [...new Set(ids)], IDS_PER_STATEMENT, async (slice) => {
+  await readInSlices(sql, [...new Set(ids)], IDS_PER_STATEMENT, async (slice) => {
     const rows = await sql.rows<[string, string, number]>(
       `SELECT id, name, closed FROM channels WHERE id IN (${slice.join()})`,
     );
     for (const [id, name, closed] of rows) channels.set(BigInt(id), { name, closed: closed === 1 });
-});
+  });
   return channels;
 }
 
 export async function saveChannels(sql: Sql, channels: readonly Channel[]): Promise<void> {
   for (const slice of slices(channels, 5000)) {
-    await runLater(sql, 
+    await runLater(
+      sql,
       'INSERT INTO channels (id, name, closed) VALUES ? ON DUPLICATE KEY UPDATE closed = VALUES(closed)',
       [slice.map(({ name, closed }) => [String(channelId(name)), name, closed])],
     );

@@ -55,7 +55,8 @@ export async function insertList(
   mustBeActive(account);
   if (Number(owned) >= MOST_LISTS)
     throw forbidden(`A user may own at most ${MOST_LISTS} lists.`, 104);
-  await runLater(sql, 
+  await runLater(
+    sql,
     'INSERT INTO curated_lists (id, owner, is_public, name, description, created_ms) VALUES (?)',
     [[String(list.id), String(owner), list.isPublic, list.name, list.description, list.createdMs]],
   );
@@ -101,7 +102,8 @@ export function updateList(list: CuratedList, given: Partial<ListDetails>): Writ
     async finish(sql, { drafts }) {
       const details = updates.get(drafts.list(membersOf(list.id)));
       if (!details) return;
-      await runLater(sql, 
+      await runLater(
+        sql,
         `UPDATE curated_lists SET name = ?, description = ?, is_public = ? WHERE id = ${list.id}`,
         [details.name, details.description, details.isPublic],
       );

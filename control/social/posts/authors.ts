@@ -21,7 +21,7 @@ export async function readAuthors(sql: Sql, ids: readonly bigint[]): Promise<Map
   const authors = new Map(
     ids.map((id): [bigint, Author] => [id, { id, followers: 0, posts: 0, version: 0 }]),
   );
-await readInSlices(sql, [...authors.keys()], IDS_PER_STATEMENT, async (slice) => {
+  await readInSlices(sql, [...authors.keys()], IDS_PER_STATEMENT, async (slice) => {
     const channels = slice.filter(isChannelSource).map((source) => -source);
     const rows = await sql.rows<[string, Buffer | null, string | null, string]>(
       'SELECT owner, kind, total, version FROM lists FORCE INDEX (PRIMARY) ' +
@@ -40,7 +40,7 @@ await readInSlices(sql, [...authors.keys()], IDS_PER_STATEMENT, async (slice) =>
       else if (kind.toString() !== InnerKind.outbox) author.followers = Number(value);
       else Object.assign(author, { posts: Number(value), version: Number(version) });
     }
-});
+  });
   return authors;
 }
 
@@ -48,14 +48,16 @@ export async function saveAuthors(sql: Sql, authors: readonly Author[]): Promise
   const rows = authors.map(
     (one) => `(${one.id},'${InnerKind.outbox}',${one.version},${one.posts})`,
   );
-  await runLater(sql, 
+  await runLater(
+    sql,
     `INSERT INTO lists (owner, kind, version, total) VALUES ${rows.join()} ` +
       'ON DUPLICATE KEY UPDATE version = VALUES(version), total = VALUES(total)',
   );
 }
 
 export async function saveMode(sql: Sql, { id, pulledSince }: Author): Promise<void> {
-  await runLater(sql, 
+  await runLater(
+    sql,
     pulledSince === undefined
       ? `DELETE FROM pulled_authors WHERE id = ${id}`
       : `INSERT INTO pulled_authors (id, since_id) VALUES (${id}, ${pulledSince})`,

@@ -51,7 +51,9 @@ function removeFound(find: (sql: Sql) => Promise<Found[]>): Write<number> {
       return found.map(({ id }) => id);
     },
     get reposts() {
-      return found.flatMap(({ author, originalId }) => originalId === undefined ? [] : { author, originalId });
+      return found.flatMap(({ author, originalId }) =>
+        originalId === undefined ? [] : { author, originalId },
+      );
     },
     async prepare(sql) {
       found = await find(sql);

@@ -38,7 +38,7 @@ export const keyUseName = ({ owner, key }: KeyedRequest): string => `${owner}:${
 
 export async function readKeyUses(sql: Sql, wanted: readonly KeyedRequest[]): Promise<KeyUse[]> {
   const uses: KeyUse[] = [];
-await readInSlices(sql, wanted, RANGES_PER_STATEMENT, async (slice) => {
+  await readInSlices(sql, wanted, RANGES_PER_STATEMENT, async (slice) => {
     const rows = await sql.rows<[string, Buffer, Buffer, string]>(
       'SELECT owner, key_hash, request_hash, post_id FROM idempotency_keys ' +
         'FORCE INDEX (PRIMARY) WHERE ' +
@@ -52,7 +52,7 @@ await readInSlices(sql, wanted, RANGES_PER_STATEMENT, async (slice) => {
         postId: BigInt(postId),
       });
     }
-});
+  });
   return uses;
 }
 
@@ -62,7 +62,8 @@ export async function saveKeyUses(sql: Sql, uses: readonly KeyUse[]): Promise<vo
   const rows = uses.map(
     (use) => `(${use.owner},x'${use.key}',x'${use.request}',${use.postId},${now})`,
   );
-  await runLater(sql, 
+  await runLater(
+    sql,
     'INSERT INTO idempotency_keys (owner, key_hash, request_hash, post_id, created_ms) ' +
       `VALUES ${rows.join()}`,
   );

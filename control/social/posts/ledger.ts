@@ -120,18 +120,35 @@ export class Ledger {
     const named = wants.flatMap((one) => one.channels ?? []);
     const shown = wants.flatMap((one) => one.shown ?? []);
     const [uses] = await Promise.all([
-      readKeyUses(sql, wants.flatMap((one) => one.keys ?? [])),
+      readKeyUses(
+        sql,
+        wants.flatMap((one) => one.keys ?? []),
+      ),
       this.indexAll(readPosts(sql, [...ids])),
-      this.indexAll(readByExternalId(sql, wants.flatMap((one) => one.externalIds ?? []))),
+      this.indexAll(
+        readByExternalId(
+          sql,
+          wants.flatMap((one) => one.externalIds ?? []),
+        ),
+      ),
       this.indexAll(readReposts(sql, reposts)),
       this.reposters.load(sql, reposts),
-      this.pastIds.load(sql, wants.flatMap((one) => one.pastTimes ?? [])),
-      this.loadSources(sql, wants.flatMap((one) => one.authors), named.map(({ name }) => name)),
+      this.pastIds.load(
+        sql,
+        wants.flatMap((one) => one.pastTimes ?? []),
+      ),
+      this.loadSources(
+        sql,
+        wants.flatMap((one) => one.authors),
+        named.map(({ name }) => name),
+      ),
     ]);
     for (const use of uses) this.keyUses.set(keyUseName(use), use);
 
     const originals = shown.flatMap(({ id }) => this.post(id)?.originalId ?? []);
-    const further = [...uses.map(({ postId }) => postId), ...originals].filter((id) => !ids.has(id));
+    const further = [...uses.map(({ postId }) => postId), ...originals].filter(
+      (id) => !ids.has(id),
+    );
     const doomedIds = wants.flatMap(({ removes, posts = [] }) => (removes ? posts : []));
     const doomed = [...new Set(doomedIds)].flatMap((id) => this.post(id) ?? []);
     const rows = channelRows(doomed);
@@ -150,7 +167,11 @@ export class Ledger {
       readPresent(sql, TimelineKind.posts, rows),
       this.indexAll(readPosts(sql, [...new Set(further)])),
       this.reposters.load(sql, doomed),
-      this.loadAccess(sql, entries, rows.map(({ owner }) => owner)),
+      this.loadAccess(
+        sql,
+        entries,
+        rows.map(({ owner }) => owner),
+      ),
     ]);
     for (const { owner, id } of present) this.noteShown(id, owner);
     // It finds something new only if a key leads to a closed channel that its request does not.
@@ -281,7 +302,10 @@ export class Ledger {
   /** Those that are not yet known, and the channels of these names. */
   private async loadSources(sql: Sql, ids: readonly bigint[], names: readonly string[]) {
     const unknown = [...ids, ...names.map(sourceOf)].filter((id) => !this.sources.find(id));
-    const [sources] = await Promise.all([readAuthors(sql, unknown), this.channels.load(sql, names)]);
+    const [sources] = await Promise.all([
+      readAuthors(sql, unknown),
+      this.channels.load(sql, names),
+    ]);
     this.sources.learn(sources);
   }
 
@@ -293,7 +317,11 @@ export class Ledger {
       .filter((entry) => !this.entries.has(entryName(entry)));
     const [positions] = await Promise.all([
       readPositions(sql, unknown),
-      this.loadSources(sql, sources, closed.flatMap(({ channels = [] }) => channels)),
+      this.loadSources(
+        sql,
+        sources,
+        closed.flatMap(({ channels = [] }) => channels),
+      ),
     ]);
     unknown.forEach((entry, at) => this.entries.set(entryName(entry), positions[at] !== undefined));
   }

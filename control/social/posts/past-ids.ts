@@ -14,13 +14,13 @@ export class PastIds {
 
   /** Goes before any id is drawn at these times. */
   async load(sql: Sql, times: readonly number[]): Promise<void> {
-await readInSlices(sql, [...new Set(times)], RANGES_PER_STATEMENT, async (some) => {
+    await readInSlices(sql, [...new Set(times)], RANGES_PER_STATEMENT, async (some) => {
       const rows = await sql.rows<[string]>(
         `SELECT MAX(id) FROM posts FORCE INDEX (PRIMARY) WHERE ${some.map(idsAt).join(' OR ')} ` +
           `GROUP BY id >> ${SEQUENCE_BITS}`,
       );
       for (const [id] of rows) this.reserve(BigInt(id));
-});
+    });
   }
 
   reserve(id: bigint): void {

@@ -101,7 +101,7 @@ async function selectLive<T>(
   limit = '',
 ): Promise<Post[]> {
   const posts: Post[] = [];
-await readInSlices(sql, keys, RANGES_PER_STATEMENT, async (slice) => {
+  await readInSlices(sql, keys, RANGES_PER_STATEMENT, async (slice) => {
     const rows = await sql.rows<
       [shown: unknown, closed: unknown, hidden: unknown, origin: Optional, ...PostRow]
     >(
@@ -118,7 +118,7 @@ await readInSlices(sql, keys, RANGES_PER_STATEMENT, async (slice) => {
       if (origin !== null) post.origin = BigInt(origin);
       posts.push(post);
     }
-});
+  });
   return posts;
 }
 

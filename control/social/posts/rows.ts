@@ -95,7 +95,8 @@ export async function countReplies(sql: Sql, rows: readonly Row[], each: 1 | -1)
     changes,
     ([owner, change]) => `(${owner},'${REPLY_COUNT}',1,${change})`,
   );
-  await runLater(sql, 
+  await runLater(
+    sql,
     `INSERT INTO lists (owner, kind, version, total) VALUES ${values.join()} ` +
       'ON DUPLICATE KEY UPDATE version = version + 1, total = total + VALUES(total)',
   );
@@ -104,8 +105,10 @@ export async function countReplies(sql: Sql, rows: readonly Row[], each: 1 | -1)
 /** Moves those of the posts' traces that are there to move, and keeps the counts of replies. */
 export async function moveTraceRows(sql: Sql, posts: readonly Post[], way: 'hide' | 'show') {
   const [from, to] = way === 'hide' ? [TimelineKind, HiddenKind] : [HiddenKind, TimelineKind];
-  await Promise.all(TRACE_NAMES.map(async (trace) => {
-    const moved = await moveRows(sql, from[trace], to[trace], tracesIn(trace, posts));
-    if (trace === 'replies') await countReplies(sql, moved, way === 'hide' ? -1 : 1);
-  }));
+  await Promise.all(
+    TRACE_NAMES.map(async (trace) => {
+      const moved = await moveRows(sql, from[trace], to[trace], tracesIn(trace, posts));
+      if (trace === 'replies') await countReplies(sql, moved, way === 'hide' ? -1 : 1);
+    }),
+  );
 }

@@ -64,7 +64,8 @@ export function timelineRows(addition: Addition): string[] {
 
 async function insertRows(sql: Sql, rows: readonly string[]): Promise<void> {
   for (const slice of slices(rows, 10_000)) {
-    await runLater(sql, 
+    await runLater(
+      sql,
       `INSERT INTO timelines (owner, kind, id, external_id, origin, flags, link) VALUES ${slice.join()}`,
     );
   }
@@ -102,7 +103,8 @@ async function saveRevisions(sql: Sql, revisions: readonly Revision[]): Promise<
   await deleteRows(sql, TimelineKind.mentions, tracesIn('mentions', losses));
 
   const latest = new Map(revisions.map(({ after }) => [after.id, after]));
-  await runLater(sql, 
+  await runLater(
+    sql,
     `INSERT INTO posts (${POST_COLUMNS}) VALUES ? ON DUPLICATE KEY UPDATE ` +
       REVISED_COLUMNS.map((column) => `${column} = VALUES(${column})`).join(),
     [Array.from(latest.values(), postToRow)],
@@ -147,7 +149,8 @@ async function deletePosts(sql: Sql, posts: readonly Post[]): Promise<void> {
 /** The rows stay, so that their ids are never drawn again. */
 export async function emptyPosts(sql: Sql, ids: readonly bigint[]): Promise<void> {
   for (const slice of slices(ids, RANGES_PER_STATEMENT)) {
-    await runLater(sql, 
+    await runLater(
+      sql,
       "UPDATE posts FORCE INDEX (PRIMARY) SET deleted = 1, text = '', data = NULL, " +
         'external_id = NULL, original_id = NULL, mentions = NULL, reply_to = NULL, ' +
         `reply_to_user = NULL, conversation_id = NULL, channels = NULL, ` +

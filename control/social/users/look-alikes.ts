@@ -41,10 +41,12 @@ export async function readHolders(
   const holders = new Map<string, Holder>();
   for (const slice of slices([...new Set(wanted)], IDS_PER_STATEMENT)) {
     // A temporary table may be named only once in a statement.
-    const reads = ['look', 'lower_look'].map((column) => sql.rows<[string, string, ...Looks]>(
+    const reads = ['look', 'lower_look'].map((column) =>
+      sql.rows<[string, string, ...Looks]>(
         `SELECT id, screen_name, look, lower_look FROM ${table} FORCE INDEX (by_${column}) ` +
           `WHERE ${column} IN (${slice.join()})`,
-      ));
+      ),
+    );
     for (const [id, screenName, ...looks] of (await Promise.all(reads)).flat()) {
       holders.set(id, { id: BigInt(id), screenName, looks });
     }

@@ -48,11 +48,19 @@ export async function logProtection(
   for (const list of guardedLists(flipped)) locked.list(list).touch();
   await saveLists(sql, locked.all);
   if (flipped.length === 0) return appendToLog(sql, change);
-  const [head, owing, { lists, events }] = await Promise.all([lockLog(sql), sql.rows<[string]>(
-    `SELECT u.id FROM users u WHERE u.id IN (${flipped.join()}) AND (` +
-      '(SELECT 1 FROM timelines t FORCE INDEX (by_origin) WHERE t.origin = u.id LIMIT 1) OR ' +
-      `(SELECT l.total FROM lists l WHERE l.owner = u.id AND l.kind = '${Kind['incoming-requests']}'))`,
-  ), recountAuthors(sql, flipped.map((owner) => ({ owner })), 0)]);
+  const [head, owing, { lists, events }] = await Promise.all([
+    lockLog(sql),
+    sql.rows<[string]>(
+      `SELECT u.id FROM users u WHERE u.id IN (${flipped.join()}) AND (` +
+        '(SELECT 1 FROM timelines t FORCE INDEX (by_origin) WHERE t.origin = u.id LIMIT 1) OR ' +
+        `(SELECT l.total FROM lists l WHERE l.owner = u.id AND l.kind = '${Kind['incoming-requests']}'))`,
+    ),
+    recountAuthors(
+      sql,
+      flipped.map((owner) => ({ owner })),
+      0,
+    ),
+  ]);
   await owePrivacy(
     sql,
     owing.map(([id]) => BigInt(id)),
@@ -69,7 +77,8 @@ export async function logProtection(
 /** Needs the log's lock. `seq` is the number of the transaction's entry. */
 export async function owePrivacy(sql: Sql, ids: readonly bigint[], seq: number): Promise<void> {
   if (ids.length === 0) return;
-  await runLater(sql, 
+  await runLater(
+    sql,
     `INSERT INTO owed_privacy (id, seq) VALUES ${ids.map((id) => `(${id},${seq})`).join()} ` +
       'ON DUPLICATE KEY UPDATE seq = VALUES(seq)',
   );

@@ -75,7 +75,10 @@ async function openLedger(
 ): Promise<LogMarks> {
   const load = async () => {
     for (const write of writes) if (write.prepare) await write.prepare(sql);
-    await Promise.all([ledger.load(sql, writes), ...writes.flatMap((one) => one.read?.(sql) ?? [])]);
+    await Promise.all([
+      ledger.load(sql, writes),
+      ...writes.flatMap((one) => one.read?.(sql) ?? []),
+    ]);
   };
   // Statements run in the order in which they are asked for, so every read follows the lock.
   const [head] = await Promise.all([lockLog(sql), load()]);

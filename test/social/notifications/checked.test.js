@@ -3,7 +3,9 @@ import t from 'tap';
 import { readActs } from '../../../dist/social/notifications/acts.js';
 import { noticeOf } from '../../../dist/social/notifications/notices.js';
 import { queueReviews } from '../../../dist/social/notifications/reviews.js';
+import { failsWith } from '../../harness/assert.js';
 
+const REFUSED = { message: /BigInt|malformed/ };
 const ODD = "1'); SELECT (1";
 
 t.test('a malformed id or type is refused before any statement', async (t) => {
@@ -17,10 +19,10 @@ t.test('a malformed id or type is refused before any statement', async (t) => {
     { facts: [['react', '1', '2', ODD]] },
     { facts: [['follow', ODD, '2']] },
   ]) {
-    await t.rejects(readActs(sql, [{ seq: 1, createdMs: 0, change }]));
+    await failsWith(t, readActs(sql, [{ seq: 1, createdMs: 0, change }]), REFUSED);
   }
   for (const scope of [{ actor: ODD }, { actor: '1', owner: ODD }])
-    await t.rejects(queueReviews(sql, [scope]));
+    await failsWith(t, queueReviews(sql, [scope]), REFUSED);
   t.throws(() => noticeOf(['1', '2', Buffer.from(ODD), '3', '4', 1]), /malformed/);
   t.strictSame(sent, []);
 });
