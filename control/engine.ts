@@ -171,7 +171,7 @@ function wireDelivery(below: ReturnType<typeof wireSocial>) {
     sweeper,
     publisher.precedence,
   );
-  const queue = new Queue(database.upkeep, site.tables.state, trust);
+  const queue = new Queue(database.upkeep, site.tables.state, trust, settler);
   const feeds = new Feeds(
     settings,
     timelines,

@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { sleepUntil } from '../../base/concurrency/time.js';
-import { readNotifierBacklog } from '../../social/notifications/notifier.js';
+import { hasUnsettledTurn, readNotifierBacklog } from '../../social/notifications/notifier.js';
 import type { Trust } from '../../store/cache/trust.js';
+import type { Settler } from '../../store/log/settler.js';
 import type { Sql } from '../../store/sql/pool.js';
 import { rosterIn } from './roster.js';
 
@@ -28,6 +29,7 @@ export class Queue {
     private readonly sql: Sql,
     private readonly table: string,
     private readonly trust: Trust,
+    private readonly settler: Pick<Settler, 'position'>,
   ) {}
 
   async report(): Promise<QueueReport> {
@@ -36,7 +38,9 @@ export class Queue {
     const { members } = rosterIn(view);
     // Second, since fan-out's sweeps give the notifier work.
     const notifier = await readNotifierBacklog(this.sql);
-    if (queue.pending + notifier.pending === 0) {
+    const notifications =
+      notifier.pending || Number(await hasUnsettledTurn(this.sql, this.settler.position));
+    if (queue.pending + notifications === 0) {
       // "Nothing pending" should hold at nginx too, so give it the time to learn the watermark.
       const known = queue.watermarkSince + state.leaseMs / POLLS_PER_LEASE + POLL_SLACK_MS;
       await sleepUntil(known);
@@ -49,8 +53,8 @@ export class Queue {
     const fanoutMs = queue.pending > 0 && oldestMs ? Number(oldestMs) : now;
     const lagMs = now - Math.min(fanoutMs, notifier.oldestMs ?? now);
     return {
-      pending: queue.pending + notifier.pending,
-      notifications: notifier.pending,
+      pending: queue.pending + notifications,
+      notifications,
       lagSeconds: Math.max(0, lagMs) / 1000,
       paused: queue.paused,
       watermark: String(queue.watermark),

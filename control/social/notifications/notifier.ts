@@ -48,6 +48,12 @@ export async function readNotifierBacklog(sql: Sql) {
   };
 }
 
+/** Whether a turn has committed that the cache, settled through `seq`, does not show yet. */
+export async function hasUnsettledTurn(sql: Sql, seq: number): Promise<boolean> {
+  const turns = `SELECT 1 FROM change_log WHERE seq > ${seq} AND body LIKE '%"renoticed"%' LIMIT 1`;
+  return (await sql.rows(turns)).length > 0;
+}
+
 /** Its row is the lock under which notices, groups and reviews change. Gives the last position. */
 export async function lockNotifier(sql: Sql): Promise<number> {
   const [[last] = []] = await sql.rows(

@@ -204,6 +204,29 @@ t.test('a batch notifies, and an import does not', async (t) => {
   t.strictSame(await groups(50), [['follow', 1, [51]]], 'the block ended that follow');
 });
 
+t.test('a turn is pending until the cached unread count shows it', async (t) => {
+  // What a notifier leaves that dies just after its commit.
+  const turn = (day) => [
+    'START TRANSACTION',
+    'UPDATE notifier_state SET last_pos = last_pos + 1',
+    'INSERT INTO notice_groups (owner, type, subject, total, pos, actor) ' +
+      `SELECT 70, 'follow', ${day}, 2, last_pos, 71 FROM notifier_state`,
+    'UPDATE log_head SET seq = seq + 1',
+    'INSERT INTO change_log (seq, created_ms, has_events, body) ' +
+      `SELECT seq, ${Date.now()}, 0, '{"lists":[],"renoticed":["70"]}' FROM log_head`,
+    'COMMIT',
+  ];
+  const connection = await stack.sqlConnection();
+  t.teardown(() => connection.destroy());
+  await drained(stack);
+  t.equal(await unread(70), 0);
+  for (const day of range(1, 5)) {
+    for (const statement of turn(day)) await connection.query(statement);
+    await drained(stack);
+    t.equal(await unread(70), Number(day));
+  }
+});
+
 t.test('the stream sends the group', async (t) => {
   const id = await post(stack, 60);
   const [reader, other] = await Promise.all([60, 61].map((as) => listen(t, stack, as)));
