@@ -7,6 +7,7 @@ export const NO_SUCH_TABLE = 1146;
 /** Also how Galera says that a commit on another node came first. */
 const DEADLOCK = 1213;
 const RECORD_CHANGED = 1020;
+const DUPLICATE_KEY = 1062;
 const LOCK_WAIT_TIMEOUT = 1205;
 const INTERRUPTED = 1317;
 const NO_DEFAULT = 1364;
@@ -50,6 +51,12 @@ export const isOutage = (error: QueryError): boolean =>
 /** The server has undone the whole transaction, which is therefore safe to repeat. */
 export const isConflict = (error: unknown): boolean =>
   [DEADLOCK, RECORD_CHANGED].includes(errnoOf(error));
+
+/** LOAD DATA LOCAL turns a duplicate key, or a bad value, into a mere warning. */
+export class RowsNotTaken extends Error {}
+
+export const mayBeDuplicate = (error: unknown): boolean =>
+  error instanceof RowsNotTaken || errnoOf(error) === DUPLICATE_KEY;
 
 export const isClosedByRestore = (error: unknown): boolean =>
   errnoOf(error) === NO_DEFAULT && messageOf(error).includes(`'${RESTORE_PREFIX}`);

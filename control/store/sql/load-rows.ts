@@ -1,5 +1,5 @@
 import { Readable } from 'node:stream';
-import { errnoOf } from './failures.js';
+import { errnoOf, RowsNotTaken } from './failures.js';
 import type { Sql } from './pool.js';
 
 /** How MariaDB and MySQL say that local_infile is off. */
@@ -37,9 +37,8 @@ export async function loadRows(
       undefined,
       () => Readable.from(packets()),
     );
-    // With LOCAL, the server turns a duplicate key or a bad value into a mere warning.
     if (affectedRows === sent && warningStatus === 0) return true;
-    throw new Error(
+    throw new RowsNotTaken(
       `${table} took ${affectedRows} of ${sent} rows, with ${warningStatus} warnings`,
     );
   } catch (error) {

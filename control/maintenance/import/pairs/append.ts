@@ -12,6 +12,7 @@ import {
   writeSummaries,
 } from '../../../store/lists/store.js';
 import type { Summary } from '../../../base/addon.js';
+import { mayBeDuplicate } from '../../../store/sql/failures.js';
 import type { Sql, SqlPool } from '../../../store/sql/pool.js';
 import { eachRow, sharesOf, type Chunk, type Share } from './chunk.js';
 import { endRequests } from './requests.js';
@@ -25,6 +26,11 @@ interface Growth {
   firstPosition: number;
   /** As it will be. */
   summary: Summary;
+}
+
+interface Care {
+  lockFirst: boolean;
+  probes: boolean;
 }
 
 class Overtaken extends Error {}
@@ -58,7 +64,7 @@ function* entryRows(growths: readonly Growth[], { createdMs }: Chunk, verdicts: 
  * Without `lockFirst`, a list's row is locked by the statement that updates it, which saves a visit.
  * Every change to a list moves the log, so what was read holds if the log has stood still.
  */
-async function append(sql: Sql, kind: KindRow, chunk: Chunk, lockFirst: boolean) {
+async function append(sql: Sql, kind: KindRow, chunk: Chunk, { lockFirst, probes }: Care) {
   // The two sides of an edge commit together, so the first answers for both.
   const own = sharesOf(kind.letter, chunk.from, chunk.to);
   const opposite = kind.opposite && KINDS[kind.opposite].letter;
@@ -69,7 +75,7 @@ async function append(sql: Sql, kind: KindRow, chunk: Chunk, lockFirst: boolean)
   const summaries = await readSummaries(sql, lists);
 
   const filled = lists.filter(
-    (list, index) => list.kind === kind.letter && summaries[index]?.count,
+    (list, index) => probes && list.kind === kind.letter && summaries[index]?.count,
   );
   const verdicts = await judge(sql, kind, chunk, own, filled);
   const count = (wanted: number) => verdicts.reduce((sum, one) => sum + Number(one === wanted), 0);
@@ -104,12 +110,27 @@ async function append(sql: Sql, kind: KindRow, chunk: Chunk, lockFirst: boolean)
   return { ...counts, seq: entry.seq, entry, furtherEntries: further.length };
 }
 
-/** `alone` says that no other writer has been seen of late. */
-export async function appendChunk(pool: SqlPool, kind: KindRow, chunk: Chunk, alone: boolean) {
-  try {
-    return await pool.transaction((sql) => append(sql, kind, chunk, !alone));
-  } catch (error) {
-    if (!(error instanceof Overtaken)) throw error;
-    return pool.transaction((sql) => append(sql, kind, chunk, true));
+/** Commits one file's chunks. Each tries the cheap way first, and is undone if that does not hold. */
+export class Appender {
+  /** Until a row turns out to be stored already, the unique key stands in for a probe of each. */
+  private probes = false;
+
+  constructor(
+    private readonly pool: SqlPool,
+    private readonly kind: KindRow,
+  ) {}
+
+  /** `alone` says that no other writer has been seen of late. */
+  async commit(chunk: Chunk, alone: boolean) {
+    for (let lockFirst = !alone; ;) {
+      const care = { lockFirst, probes: this.probes };
+      try {
+        return await this.pool.transaction((sql) => append(sql, this.kind, chunk, care));
+      } catch (error) {
+        if (error instanceof Overtaken) lockFirst = true;
+        else if (mayBeDuplicate(error) && !this.probes) this.probes = true;
+        else throw error;
+      }
+    }
   }
 }

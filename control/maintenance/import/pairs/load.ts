@@ -9,7 +9,7 @@ import type { ImportOptions } from '../options.js';
 import { summarize, type Observer, type Summary } from '../report.js';
 import type { Pair } from '../spool.js';
 import type { ByteSource } from '../text/unpack.js';
-import { appendChunk } from './append.js';
+import { Appender } from './append.js';
 import type { Chunk } from './chunk.js';
 import { readPairs, spoolFor } from './read.js';
 import { inStripes, stripesFor } from './stripes.js';
@@ -68,11 +68,12 @@ export async function importPairs(
     const pairs = inStripes(spool, stripes, isEdge);
     const fixedMs = records.layout.timeColumn === undefined ? Date.now() : undefined;
     const loading = new Loading(spool.count, largest, observer);
+    const appender = new Appender(pool, kind);
     while (loading.room > 0) {
       const chunk = take(pairs, loading.room, fixedMs);
       await loading.commit(chunk.from.length, () =>
         inBulk
-          ? appendChunk(pool, kind, chunk, loading.alone)
+          ? appender.commit(chunk, loading.alone)
           : importEdges(pool, kind, changesOf(chunk)),
       );
     }

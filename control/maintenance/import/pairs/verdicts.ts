@@ -54,7 +54,7 @@ async function withheldAmong(sql: Sql, columns: BigUint64Array[]): Promise<Set<b
   );
 }
 
-/** The verdict on each row. `own` are the lists of the first ids, and `filled` those with entries. */
+/** The verdict on each row. `own` are the lists of the first ids, and `filled` those that may hold a row already. */
 export async function judge(sql: Sql, kind: KindRow, chunk: Chunk, own: Share[], filled: Share[]) {
   const verdicts = new Uint8Array(chunk.from.length);
   for (const share of own) {
