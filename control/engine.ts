@@ -53,9 +53,11 @@ import { ListCache } from './store/lists/list-cache.js';
 import { pruneLog } from './store/log/consumers.js';
 import { Settler } from './store/log/settler.js';
 import { wireProvider } from './store/provider/provider.js';
+import { JobTable } from './store/sites/job-table.js';
 import { prepareSchemas } from './store/sites/prepare.js';
 import { ReplicaWrites } from './store/sites/replica-writes.js';
 import { Replica } from './store/sites/replica.js';
+import { Shedding } from './store/sites/shedding.js';
 import { Database } from './store/sql/database.js';
 import { Watchdog } from './store/sql/watchdog.js';
 
@@ -63,6 +65,7 @@ const UPKEEP_PAUSE_MS = 200;
 /** For a process that hears of others' writes only through the log: a worker, or any of a site. */
 const FOLLOWING_PAUSE_MS = 20;
 const SAVING_PAUSE_MS = 30_000;
+const JOBS_PAUSE_MS = 1000;
 const PRUNING_PAUSE_MS = 2000;
 const RESUMING_PAUSE_MS = 2000;
 
@@ -93,6 +96,7 @@ function wireStore(settings: Settings, log: Logger) {
     settler,
     ids,
     lists,
+    shed: new Shedding(database.upkeep, database.site.tables.state, trust),
     intersections: new Intersections(database, trust),
   };
 }
@@ -180,7 +184,7 @@ function wireDelivery(below: ReturnType<typeof wireSocial>) {
     ids,
     new FeedDates(database, cache),
   );
-  const hub = new Hub({ settings, site, guard, ids, profiles, posts, log }, settler);
+  const hub = new Hub({ settings, site, guard, ids, profiles, posts, log }, settler, below.shed);
   const changes = new ChangeFeed(database.reads, settler, settings.changes.keepHours);
   const broker = wireBroker(below);
   return { ...below, fanoutLinks, sweeper, fanout, queue, feeds, hub, changes, broker };
@@ -189,7 +193,9 @@ function wireDelivery(below: ReturnType<typeof wireSocial>) {
 function wireMaintenance(below: ReturnType<typeof wireDelivery>) {
   const { settings, log, database, trust, links, leftovers, settler, lists } = below;
   const { timelines, curated, merges, edges, privacy, notifier, queue, hub, ids } = below;
-  const jobs = new Jobs(log, (message) => ids.inMessage(message));
+  const jobs = new Jobs(new JobTable(database.upkeep, database.site.tables.jobs), log, (message) =>
+    ids.inMessage(message),
+  );
   const accounts = new Accounts(
     database,
     settler,
@@ -239,6 +245,8 @@ export function createEngine(settings: Settings, log: Logger) {
 
     repeat('Listening to the database', () => parts.trust.refresh());
     repeat('Saving the hot lists', () => hot.save(), SAVING_PAUSE_MS);
+    repeat('Saving jobs', parts.jobs.save, JOBS_PAUSE_MS);
+    repeat('Saving what is shed', parts.shed.save);
     repeat('Watching the cache nodes', () => parts.monitor.check());
     repeat('Removing values under old keys', () => parts.leftovers.sweep());
     const hearsByLog = asWorker || database.site.name !== undefined;
@@ -287,9 +295,7 @@ export function createEngine(settings: Settings, log: Logger) {
     await Promise.all([database.close(), replica?.stop()]);
   }
 
-  // What an operator has switched off in this process.
-  const shed = { fullPosts: false, writes: false };
   // Only a process that takes tokens starts it.
   const provider = wireProvider(settings.auth, database, log);
-  return { ...parts, provider, shed, start, stop };
+  return { ...parts, provider, start, stop };
 }

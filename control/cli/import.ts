@@ -1,4 +1,5 @@
 import { open } from 'node:fs/promises';
+import { basename } from 'node:path';
 import type { Readable } from 'node:stream';
 import { Command, Option } from 'commander';
 import { messageOf } from '../base/errors.js';
@@ -75,7 +76,7 @@ async function runImport(path: string, flags: Flags): Promise<void> {
   const query = Object.fromEntries(
     FILE_OPTIONS.map((option) => [option.name().replace('-', '_'), flags[option.attributeName()]]),
   );
-  const upload = { query, body };
+  const upload = { query: { ...query, name: path === '-' ? undefined : basename(path) }, body };
   if (flags.diff) {
     return admin.read('POST', '/admin/import/diff', upload, (reply) => printDiff(reply, flags));
   }

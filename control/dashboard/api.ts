@@ -40,6 +40,12 @@ export class Api {
     return parseExactly(await this.text(path, init)) as T;
   }
 
+  /** Gives what to tell the operator. */
+  async startJob(path: string): Promise<string> {
+    const { job } = await this.json<{ job: Answer<'Job'> }>(path, { method: 'POST' });
+    return `Started: ${job.type}, ${job.subject}. See Jobs.`;
+  }
+
   async text(path: string, init?: RequestInit): Promise<string> {
     const request: RequestInit = {
       headers: this.headers(),

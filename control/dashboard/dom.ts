@@ -25,13 +25,19 @@ export function show(place: Element, ...content: Content[]): void {
 /** For text from outside: it wraps anywhere, and its direction does not spread. */
 export const prose = (text: string, className = '') => element('bdi', className, text);
 
-export const badge = (tone: 'good' | 'warn' | 'bad', text: string) =>
-  element('span', `badge ${tone}`, text);
+export type Tone = 'good' | 'warn' | 'bad' | 'quiet';
+
+export const badge = (tone: Tone, text: string) => element('span', `badge ${tone}`, text);
 
 export function table(heads: string[], rows: Content[][], whenEmpty: string): HTMLElement {
   if (rows.length === 0) return element('p', 'quiet', whenEmpty);
-  const row = (tag: string, cells: Content[]) =>
-    element('tr', '', ...cells.map((cell) => element(tag, '', cell)));
-  const body = element('tbody', '', ...rows.map((cells) => row('td', cells)));
-  return element('table', '', element('thead', '', row('th', heads)), body);
+  // On a phone each row is a block, whose cells need their headings beside them.
+  const cell = (content: Content, at: number) => {
+    const made = element('td', '', content);
+    if (heads.length > 2) made.dataset.head = heads[at];
+    return made;
+  };
+  const head = element('tr', '', ...heads.map((text) => element('th', '', text)));
+  const body = element('tbody', '', ...rows.map((cells) => element('tr', '', ...cells.map(cell))));
+  return element('table', '', element('thead', '', head), body);
 }

@@ -1,6 +1,8 @@
 // Signing in and out. The token is kept for as long as the tab.
+import { startAccount } from './account.js';
 import { Api, Failure } from './api.js';
 import { watchConfig } from './config.js';
+import { watchControls } from './controls.js';
 import { find, show } from './dom.js';
 import { startExplorer } from './explorer.js';
 import { watchJobs } from './jobs.js';
@@ -9,6 +11,7 @@ import { watchQueue } from './queue.js';
 import { messageOf } from './refresh.js';
 import { watchSubscriptions } from './subscriptions.js';
 import { readTraffic, watchTraffic } from './traffic.js';
+import { showNoVerdict, watchVerdict } from './verdict.js';
 
 const TOKEN_KEY = 'skein.adminToken';
 
@@ -36,8 +39,9 @@ function askForToken(): void {
 
 function onTrafficFailure(error: unknown): void {
   // The token has changed. Starting over drops the data, and asks for the new one.
-  if (isRefusal(error)) location.reload();
-  else show(find('#outage'), `${messageOf(error)} What is shown is out of date. Trying again.`);
+  if (isRefusal(error)) return location.reload();
+  show(find('#outage'), `${messageOf(error)} What is shown is out of date. Trying again.`);
+  showNoVerdict(error);
 }
 
 async function signIn(token: string): Promise<void> {
@@ -58,10 +62,23 @@ async function signIn(token: string): Promise<void> {
   form.hidden = true;
   dashboard.hidden = find('#sign-out').hidden = false;
   watchTraffic(api, onTrafficFailure);
-  for (const watch of [watchQueue, watchNodes, watchJobs, watchSubscriptions, watchConfig]) {
+  for (const watch of [
+    watchQueue,
+    watchNodes,
+    watchJobs,
+    watchSubscriptions,
+    watchConfig,
+    startExplorer,
+    startAccount,
+  ]) {
     watch(api);
   }
-  startExplorer(api, traffic.ids === 'text');
+  const site =
+    traffic.site === null ? traffic.publicUrl : `${traffic.site} of ${traffic.publicUrl}`;
+  show(find('#site'), site);
+  watchControls(api, site, watchVerdict(api));
+  for (const by of document.querySelectorAll<HTMLElement>('.by'))
+    by.hidden = traffic.ids !== 'text';
 }
 
 form.onsubmit = (event) => {

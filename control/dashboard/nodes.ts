@@ -1,7 +1,7 @@
 import type { Answer, Api } from './api.js';
 import { badge, element, find, prose, show, table, type Content } from './dom.js';
 import { figure, megabytes, NO_VALUE, percent } from './format.js';
-import { keepFilled } from './refresh.js';
+import { every, fill } from './refresh.js';
 
 type CacheNode = Answer<'CacheNode'>;
 
@@ -27,8 +27,9 @@ function row(node: CacheNode): Content[] {
 }
 
 export function watchNodes(api: Api): void {
-  keepFilled('#nodes', 3, async () => {
-    const { nodes } = await api.json<{ nodes: CacheNode[] }>('cache/nodes');
-    show(find('#nodes .rows'), table(HEADS, nodes.map(row), 'No nodes.'));
-  });
+  every(3, () =>
+    fill('#nodes', api.json<{ nodes: CacheNode[] }>('cache/nodes'), ({ nodes }) =>
+      show(find('#nodes .rows'), table(HEADS, nodes.map(row), 'No nodes.')),
+    ),
+  );
 }

@@ -1,4 +1,5 @@
 // The queue's lag, and the work that has failed.
+import { button } from './actions.js';
 import type { Answer, Api } from './api.js';
 import { badge, element, find, prose, show, table } from './dom.js';
 import { duration, figure, moment } from './format.js';
@@ -19,8 +20,10 @@ const deadRow = ({ topic, callback, attempts, createdAt, error }: DeadJob) => [
   figure(attempts),
 ];
 
-async function showDead(api: Api, { dead, error }: Queue): Promise<void> {
-  const { jobs } = dead > 0 ? await api.json<{ jobs: DeadJob[] }>('hub/dead') : { jobs: [] };
+const readDead = async (api: Api, { dead }: Queue): Promise<DeadJob[]> =>
+  dead > 0 ? (await api.json<{ jobs: DeadJob[] }>('hub/dead')).jobs : [];
+
+function showDead({ dead, error }: Queue, jobs: DeadJob[]): void {
   const summary = [
     ...(error === null ? [] : [prose(`Fan-out is failing: ${error}`, 'bad')]),
     ...(dead > jobs.length ? [`The newest ${jobs.length} of ${figure(dead)}.`] : []),
@@ -31,24 +34,24 @@ async function showDead(api: Api, { dead, error }: Queue): Promise<void> {
   find('#dead button').hidden = dead === 0 && error === null;
 }
 
+function showBacklog({ pending, notifications, hub, paused }: Queue): void {
+  const waiting =
+    `${figure(pending - notifications)} to fan out, ` +
+    `${figure(notifications)} for notifications, ${figure(hub.pending)} to push `;
+  show(find('#lag .legend'), waiting, paused ? badge('warn', 'paused') : '');
+}
+
 export function watchQueue(api: Api): void {
   const plotLag = startPlot('#lag', duration);
-  let retryFailed = false;
   every(2, async () => {
-    let queue: Queue | undefined;
-    await fill('#lag', async () => void (queue = await api.json<Queue>('queue')));
+    const queue = await fill('#lag', api.json<Queue>('queue'), showBacklog);
     plotLag(queue?.lagSeconds);
-    const known = queue;
-    if (!known) return void find('#dead').classList.add('out-of-date');
-    const { pending, notifications, hub } = known;
-    const waiting =
-      `${figure(pending - notifications)} to fan out, ` +
-      `${figure(notifications)} for notifications, ${figure(hub.pending)} to push `;
-    show(find('#lag .legend'), waiting, known.paused ? badge('warn', 'paused') : '');
-    // The reason why a retry failed stays for one more round.
-    if (!retryFailed) await fill('#dead', () => showDead(api, known));
-    retryFailed = false;
+    if (queue) await fill('#dead', readDead(api, queue), (jobs) => showDead(queue, jobs));
+    else find('#dead').classList.add('out-of-date');
   });
-  const retry = async () => showDead(api, await api.json<Queue>('queue/retry', { method: 'POST' }));
-  find('#dead button').onclick = async () => void (retryFailed = !(await fill('#dead', retry)));
+  const run = () =>
+    api.json('queue/retry', { method: 'POST' }).then(() => 'They are being tried again.');
+  find('#dead .heading').append(
+    Object.assign(button('#dead', { label: 'Retry all', run }), { hidden: true }),
+  );
 }

@@ -2,7 +2,7 @@ import type { Answer, Api } from './api.js';
 import { find, prose, show, table, type Content } from './dom.js';
 import { figure, moment, NO_VALUE } from './format.js';
 import { Pager } from './pager.js';
-import { fill, keepFilled, latestOnly } from './refresh.js';
+import { every, fill } from './refresh.js';
 
 const HEADS = ['Topic', 'Callback', 'Delivered', 'Pending', 'Dead', 'Last result', 'Expires'];
 
@@ -15,19 +15,17 @@ const row = ({ topic, callback, last, ...rest }: Answer<'Subscription'>): Conten
 ];
 
 export function watchSubscriptions(api: Api): void {
-  const latest = latestOnly();
-  const pager = new Pager('#subscriptions', () => void fill('#subscriptions', load));
+  const pager = new Pager('#subscriptions', () => void load());
 
-  async function load(): Promise<void> {
+  function load(): Promise<unknown> {
     const before = pager.from ? `&before=${pager.from}` : '';
-    const page = await latest(
-      api.json<Answer<'Subscriptions'>>(`hub/subscriptions?count=10${before}`),
-    );
-    if (!page) return;
-    const none = before ? 'No more.' : 'Nobody subscribes to a feed.';
-    show(find('#subscriptions .rows'), table(HEADS, page.subscriptions.map(row), none));
-    pager.arrived(page.next);
-    find('#subscriptions nav').hidden = !before && page.next === null;
+    const asking = api.json<Answer<'Subscriptions'>>(`hub/subscriptions?count=10${before}`);
+    return fill('#subscriptions', asking, (page) => {
+      const none = before ? 'No more.' : 'Nobody subscribes to a feed.';
+      show(find('#subscriptions .rows'), table(HEADS, page.subscriptions.map(row), none));
+      pager.arrived(page.next);
+      find('#subscriptions nav').hidden = !before && page.next === null;
+    });
   }
-  keepFilled('#subscriptions', 5, load);
+  every(5, load);
 }

@@ -42,6 +42,6 @@ export async function readStatus(parts: Site & { settler: Settler; jobs: Jobs })
       replicas: state.replicas,
       nodes: members(state).map(({ name, status }) => ({ address: name, status })),
     },
-    runningJobs: jobs.list().filter((job) => job.state === 'running').length,
+    runningJobs: jobs.runningHere,
   };
 }

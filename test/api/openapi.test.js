@@ -237,11 +237,14 @@ t.test('admin replies fit it', async (t) => {
   const [{ id }] = await subscriptionsTo(stack, feedOf(stack, 9));
   await check(t, 'GET /admin/hub/subscriptions/{id}', { id });
   await check(t, 'GET /admin/explore/{list}', { list: 'followers', user: 'ann', count: 1 });
+  const needed = {
+    'GET /admin/export': { kind: 'follows' },
+    'GET /admin/account': { user: '@ann' },
+  };
   await check(t, 'GET /admin/explore/{list}', { list: 'home', user: '2', count: 1 });
   for (const { route, admin, responses } of operations) {
     const status = responses[302] ? 302 : 200;
-    const params = route === 'GET /admin/export' ? { kind: 'follows' } : {};
-    if (admin && /^GET [^{]*$/.test(route)) await check(t, route, params, { status });
+    if (admin && /^GET [^{]*$/.test(route)) await check(t, route, needed[route], { status });
   }
   await check(t, 'DELETE /admin/hub/subscriptions/{id}', { id });
   await check(t, 'GET /admin/users/{id}/export', { id: '9', idlists: 'likes' });

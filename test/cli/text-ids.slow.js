@@ -58,7 +58,7 @@ t.test("the operator's page", async (t) => {
   async function explore(by, user, expected) {
     await page.getByLabel('Find the user by').selectOption({ label: by });
     await page.getByLabel('User id or screen name').fill(user);
-    await page.getByRole('button', { name: 'Followers' }).click();
+    await page.getByRole('button', { name: 'Show' }).click();
     await page.locator('#explorer .answer', { hasText: expected }).waitFor();
     return page.locator('#explorer td code').allInnerTexts();
   }

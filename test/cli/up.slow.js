@@ -46,7 +46,8 @@ t.test('a new directory gets demo data once, and keeps data and secrets', async 
   t.strictSame(allPids(info).filter(isAlive), []);
 
   const again = await runUp(t, dir);
-  fits(t, again.info(), { secret: info.secret, adminToken: info.adminToken });
+  const { secret, adminToken, adminUrl } = info;
+  fits(t, again.info(), { secret, adminToken, adminUrl });
   t.strictSame(await followers(again, DEMO_STAR), fans.slice(1));
 });
 

@@ -3,7 +3,8 @@ import { lacks } from '../harness/assert.js';
 import { addFollowers, range, succeeded, whenWarm } from '../harness/graph.js';
 import { until } from '../harness/stack.js';
 import { feedOf, quiet, startHub, subscribed } from '../delivery/hub/subscribers.js';
-import { openTab, startChromium } from '../harness/chromium.js';
+import { startChromium } from '../harness/chromium.js';
+import { explore, linkTo, openPage, shows, textOf } from './page.js';
 
 const STAR = '9223372036854775807';
 const MARKUP = '<img src=x onerror=alert(1)><b>&amp;</b>';
@@ -12,7 +13,7 @@ const reader = fans.at(-1);
 
 const stack = await startHub(t, { reads: 'public', 'hub.attempts': 1 });
 const browser = await startChromium(t);
-const link = `${stack.adminUrl}/admin/#token=${encodeURIComponent(stack.adminToken)}`;
+const link = linkTo(stack);
 
 const write = async (route, as, form) =>
   succeeded(await stack.post(`/1.1/${route}.json`, { as, form })).json;
@@ -20,34 +21,7 @@ await addFollowers(stack, STAR, fans);
 await write('account/update_profile', STAR, { screen_name: 'star' });
 await write('account/update_profile', reader, { screen_name: 'reader', name: MARKUP });
 
-const textOf = (page, selector) => page.locator(selector).innerText();
-const shows = (t, page, selector, pattern) =>
-  t.resolves(
-    page.locator(selector).filter({ hasText: pattern, visible: true }).first().waitFor(),
-    `${selector} shows ${pattern}`,
-  );
-
-/** The test fails on a script error, a breach of the policy, or a request to another origin. */
-async function open(t, url = link, options = {}) {
-  const page = await openTab(t, browser, undefined, options);
-  const faults = [];
-  page.on('pageerror', (error) => faults.push(error.message));
-  page.on(
-    'console',
-    (line) => /Security Policy|Trusted/.test(line.text()) && faults.push(line.text()),
-  );
-  page.on('request', (sent) => sent.url().startsWith(stack.adminUrl) || faults.push(sent.url()));
-  t.teardown(() => {
-    if (faults.length > 0) throw new Error(faults.join('\n'));
-  });
-  await page.goto(url);
-  return page;
-}
-
-async function explore(page, user, list) {
-  await page.getByLabel('User id or screen name').fill(user);
-  await page.getByRole('button', { name: list }).click();
-}
+const open = (t, url = link, options = {}) => openPage(t, browser, url, options);
 
 t.test('signing in and out', async (t) => {
   const page = await open(t, stack.adminUrl);
@@ -143,10 +117,10 @@ t.test('the explorer pages exact ids by keyboard, and text stays text', async (t
 t.test('jobs show their progress and their failures', async (t) => {
   const page = await open(t);
   await stack.job('/admin/import', { body: `1,2\n3,${MARKUP}\n` });
-  await shows(t, page, '#jobs tr', /import\s*failed.*<img/s);
+  await shows(t, page, '#jobs tr', /import: follows from an upload, \d+ bytesfailed.*<img/s);
   const lists = range(1, 1000).map((owner_id) => ({ kind: 'followers', owner_id }));
   await stack.admin.post('/admin/cache/warm', { json: { lists, rate: 10 } });
-  await shows(t, page, '#jobs tr', /warm\s*running\s*[1-9]\d* of 1,000/);
+  await shows(t, page, '#jobs tr', /warm: followers:1, .*running[1-9]\d* of 1,000/);
   t.ok((await page.locator('#jobs progress').evaluate((bar) => bar.position)) > 0);
 });
 
@@ -173,6 +147,13 @@ t.test('it fits a phone', async (t) => {
   await shows(t, page, '#subscriptions tr', '/feeds/');
   await shows(t, page, '#config pre', 'http {');
   t.equal(await page.evaluate(() => document.documentElement.scrollWidth), 320);
+  await shows(t, page, '#jobs tr', 'import');
+  const overflowing = await page
+    .locator('.rows')
+    .evaluateAll((all) =>
+      all.filter((rows) => rows.scrollWidth > rows.clientWidth).map((rows) => rows.parentNode.id),
+    );
+  t.strictSame(overflowing, [], 'no table scrolls sideways');
 });
 
 t.test('it says what is down, and recovers', async (t) => {
@@ -185,6 +166,7 @@ t.test('it says what is down, and recovers', async (t) => {
   ]) {
     stack.freeze(child);
     await shows(t, page, selector, words);
+    await shows(t, page, '#verdict h2', 'Skein is not well');
     stack.thaw(child);
     const sign = page.locator(selector).filter({ hasText: words });
     await t.resolves(sign.waitFor({ state: 'hidden' }), `${child} is back`);

@@ -21,7 +21,7 @@ t.test('a sound stack passes every check', async (t) => {
   t.strictSame([code, ok], [0, true], stdout);
   t.strictSame(
     checks.map(({ name }) => name.split(' ')[0]).join(' '),
-    'service node database schema ids durability queue cache-node memcached evictions disk nginx cache-format',
+    'service node database schema ids durability queue workers cache-node memcached evictions disk shedding nginx cache-format',
   );
 });
 

@@ -1,7 +1,7 @@
 import type { Logger } from 'pino';
 import { z } from 'zod';
 import type { Accounts } from '../../maintenance/accounts/accounts.js';
-import { ACTIONS, type Action } from '../../maintenance/accounts/plans.js';
+import type { Action } from '../../maintenance/accounts/plans.js';
 import { readStanding } from '../../maintenance/accounts/standing.js';
 import { writeAccount } from '../../maintenance/export/account/account.js';
 import { fixMoment, withLongSession } from '../../maintenance/export/long-read.js';
@@ -15,8 +15,7 @@ import { appIdText } from '../routing/shapes.js';
 import { startedJob } from './jobs.js';
 import { userInPath as id } from './path-id.js';
 import { JSON_LINES, sendStream } from './send-stream.js';
-
-const STATES = Object.values(ACTIONS).flatMap(({ during, after }) => [during, after]);
+import { accountState } from './shapes.js';
 
 const MOST_KINDS = 100;
 
@@ -40,9 +39,7 @@ export const accountRoutes = [
     summary: "An account's state",
     access: 'admin',
     params: { id },
-    answer: json(
-      z.object({ user: appIdText, state: z.enum(STATES), phase: z.string().nullable() }),
-    ),
+    answer: json(z.object({ user: appIdText, state: accountState, phase: z.string().nullable() })),
     async handle({ params }, { database }: { database: Database }) {
       const { state, phase = null } = await readStanding(database.reads, params.id);
       return { user: asString(params.id), state, phase };

@@ -31,6 +31,7 @@ import { Cache, CacheNode } from './shapes.js';
 
 const MOST_LISTS = 100_000;
 const HOTTEST_SHOWN = 10;
+const NAMED_IN_JOB = 3;
 
 export interface Reported {
   settings: Settings;
@@ -117,13 +118,21 @@ export const cacheRoutes = [
     },
     answer: startedJob,
     textIds: 'read',
-    handle({ params, ids }, { warmer }: { warmer: Warmer }) {
+    async handle({ params, ids }, parts: Pick<Reported, 'database' | 'ids'> & { warmer: Warmer }) {
+      const { warmer } = parts;
       const named = params.lists?.map((list, index) =>
         listNamed(list, `lists[${index}].`, ids.named),
       );
       const depth = params.depth ?? (named ? Infinity : FIRST_PAGE);
       const pace = { depth, valuesPerSecond: params.rate };
-      return named ? warmer.warmNamed(named, pace) : warmer.warmTop(params.top, pace);
+      if (!named) return warmer.warmTop(params.top, pace);
+      const first = await namesOf(parts.database.reads, parts.ids, named.slice(0, NAMED_IN_JOB));
+      const others = named.length - first.length;
+      const subject = [
+        ...first,
+        ...(others > 0 ? [`${others} ${first.length > 0 ? 'more' : 'named'}`] : []),
+      ].join(', ');
+      return warmer.warmNamed(named, subject, pace);
     },
   }),
   route('POST', '/admin/cache/flush', {
@@ -141,6 +150,8 @@ export const cacheRoutes = [
     params: { repair: flag.prefault(false) },
     answer: startedJob,
     handle: ({ params: { repair } }, { jobs, verifier }: { jobs: Jobs; verifier: Verifier }) =>
-      jobs.start('verify', (control) => verifier.verify(repair, control)),
+      jobs.start('verify', `the cache and the counts${repair ? ', with repairs' : ''}`, (control) =>
+        verifier.verify(repair, control),
+      ),
   }),
 ];

@@ -4,7 +4,7 @@ import type { Request } from 'express';
 import { invalid } from '../../base/errors.js';
 import { InputError } from '../../maintenance/import/input-error.js';
 
-export const queryOf = (request: Request): object => ({
+export const queryOf = (request: Request): Record<string, unknown> => ({
   ...parse(/\?(.*)/.exec(request.url)?.[1] ?? ''),
 });
 

@@ -1,14 +1,14 @@
 // How the service is doing.
 import { z } from 'zod';
 import type { Settings } from '../../base/settings/schema.js';
-import { STATUSES } from '../../ops/doctor/check.js';
 import { examine, type Examined } from '../../ops/doctor/examine.js';
 import { METRICS_TYPE, type Metrics } from '../../ops/metrics/metrics.js';
 import { mustBeReady, readStatus } from '../../ops/status.js';
 import { json, plainText } from '../routing/answers.js';
+import { flag } from '../routing/params.js';
 import { route } from '../routing/route.js';
 import { whole } from '../routing/shapes.js';
-import { Traffic } from './shapes.js';
+import { Diagnosis, Traffic } from './shapes.js';
 
 const Ok = z.object({ ok: z.boolean() });
 
@@ -27,13 +27,6 @@ const Status = z.object({
     nodes: z.array(z.object({ address: z.string(), status: z.string() })),
   }),
   runningJobs: whole,
-});
-
-const Check = z.object({
-  name: z.string(),
-  status: z.enum(STATUSES),
-  detail: z.string(),
-  remedy: z.string().optional(),
 });
 
 export const healthRoutes = [
@@ -62,8 +55,11 @@ export const healthRoutes = [
   route('GET', '/admin/doctor', {
     summary: 'Named checks, with remedies',
     access: 'admin',
-    answer: json(Ok.extend({ checks: z.array(Check) })),
-    handle: (_call, parts: Examined) => examine(parts),
+    params: {
+      fetch_keys: flag.prefault(true).describe("false judges the provider's keys as last read."),
+    },
+    answer: json(Diagnosis),
+    handle: ({ params }, parts: Examined) => examine(parts, params.fetch_keys),
   }),
   route('GET', '/admin/traffic', {
     summary: 'Requests since the service started',
@@ -72,6 +68,8 @@ export const healthRoutes = [
     handle: async (_call, { metrics, settings }: { metrics: Metrics; settings: Settings }) => ({
       ...(await metrics.traffic()),
       ids: settings.ids,
+      publicUrl: settings.publicUrl,
+      site: settings.site.name ?? null,
     }),
   }),
   route('GET', '/metrics', {

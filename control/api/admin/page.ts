@@ -1,20 +1,12 @@
-// The operator's page, and the explorer that it shows. Its files hold no data, and so need no token.
+// The operator's page. Its files hold no data, and so need no token.
 import { readFile } from 'node:fs/promises';
 import { extname } from 'node:path';
 import type { Response } from 'express';
 import { z } from 'zod';
-import { invalid, notFound } from '../../base/errors.js';
-import { parseScreenName } from '../../social/users/names.js';
-import { ID_RULE, isTextId } from '../../store/ids/text.js';
-import { parseId } from '../../store/lists/list.js';
-import { explore, LISTS, type Sources } from '../explorer/explore.js';
-import { screenName } from '../public/named-users.js';
-import { json, written } from '../routing/answers.js';
-import { need } from '../routing/given.js';
-import { count, cursor, shown, text } from '../routing/params.js';
+import { notFound } from '../../base/errors.js';
+import { written } from '../routing/answers.js';
+import { text } from '../routing/params.js';
 import { route } from '../routing/route.js';
-import { ID_PATTERN } from '../routing/shapes.js';
-import { Explored } from './shapes.js';
 
 const WRITTEN = new URL('../../../control/dashboard/', import.meta.url);
 const COMPILED = new URL('../../dashboard/', import.meta.url);
@@ -57,25 +49,6 @@ const lead = (response: Response) => response.redirect('admin/');
 const textIn = (type: string, status = 200) =>
   written({ [status]: { content: { [type]: z.string() } } });
 
-const list = text
-  .transform((given) => {
-    const found = LISTS.find((name) => name === given);
-    if (!found) throw notFound(`The list must be ${LISTS.join(' or ')}.`);
-    return found;
-  })
-  .meta({ enum: [...LISTS] });
-
-function parseUser(given: string, areText: boolean) {
-  if (areText) {
-    if (isTextId(given)) return { id: given };
-    throw invalid(`user must be ${ID_RULE.text}, not ${shown(given)}.`);
-  }
-  const user = /^\d+$/.test(given) ? parseId(given) : parseScreenName(given);
-  if (user === undefined)
-    throw invalid(`user must be an id or a screen name, not ${shown(given)}.`);
-  return typeof user === 'bigint' ? { id: String(user) } : { screenName: user };
-}
-
 export const pageRoutes = [
   route('GET', '/', {
     summary: "Leads to the operator's page, as /admin does",
@@ -101,26 +74,6 @@ export const pageRoutes = [
     handle({ params: { file }, response }) {
       if (!ASSET_NAME.test(file)) throw noSuchFile();
       return sendFile(response, file);
-    },
-  }),
-  route('GET', '/admin/explore/:list', {
-    summary: "Read a page of a user's list through nginx, and time it",
-    access: 'admin',
-    params: {
-      list,
-      user: text.optional().describe('An id. Under ids=number, a screen name unless all digits.'),
-      screen_name: screenName.optional().describe('In place of user.'),
-      count: count(20, 200),
-      from: cursor.meta({ pattern: ID_PATTERN }).optional().describe("The last page's next."),
-    },
-    answer: json(Explored),
-    handle({ params, ids }, sources: Sources) {
-      const { list, user: given } = params;
-      const user =
-        given === undefined
-          ? { screenName: need('user', params.screen_name) }
-          : parseUser(given, ids.areText);
-      return explore(sources, { list, user, count: params.count, from: params.from });
     },
   }),
 ];

@@ -1,6 +1,8 @@
 // The admin API's answers that several routes give, or that the commands or the page read.
 import { z } from 'zod';
 import { INTAKE_STATES } from '../../delivery/broker/intake.js';
+import { ACTIONS } from '../../maintenance/accounts/plans.js';
+import { STATUSES } from '../../ops/doctor/check.js';
 import { APP_ID, ID_PATTERN, idText, whole } from '../routing/shapes.js';
 
 const time = z.iso.datetime().meta({ pattern: undefined });
@@ -15,6 +17,10 @@ export const Job = z
   .object({
     id: z.string(),
     type: z.string(),
+    subject: z.string().describe('What it works on, in words.'),
+    process: z.string().describe('The host and the id of the process that took it.'),
+    startedAt: time,
+    endedAt: time.nullable(),
     state: z.enum(['running', 'done', 'failed']),
     progress: anyObject,
     result: anyObject.nullable(),
@@ -154,22 +160,63 @@ export const Traffic = z.object({
   uptimeSeconds: z.number(),
   pages: z
     .object({ local: whole, hit: whole, stale: whole, miss: whole })
-    .describe('Id pages asked of nginx, by who answered.'),
+    .describe('Pages asked of nginx, by who answered.'),
   service: whole.describe('Requests to the public API that reached the service.'),
   ids: z.enum(['number', 'text']).describe('The setting ids, for the page.'),
+  publicUrl: z.string(),
+  site: z.string().nullable().describe('The setting site.name.'),
+});
+
+export const Diagnosis = z.object({
+  ok: z.boolean(),
+  checks: z.array(
+    z.object({
+      name: z.string(),
+      status: z.enum(STATUSES),
+      detail: z.string(),
+      remedy: z.string().optional(),
+    }),
+  ),
+});
+
+export const Shedding = z.object({
+  fanout: z.boolean().nullable().describe('null while the database does not answer.'),
+  fullPosts: z.boolean(),
+  hub: z.boolean(),
+  writes: z.boolean(),
+});
+
+export const accountState = z.enum(
+  Object.values(ACTIONS).flatMap(({ during, after }) => [during, after]),
+);
+
+export const Account = z.object({
+  id: shownId,
+  screenName: z.string().nullable(),
+  name: z.string().nullable(),
+  protected: z.boolean(),
+  state: accountState,
+  known: z.boolean().describe('Whether Skein holds anything of this id.'),
 });
 
 export const Entry = z.object({
-  id: shownId,
+  id: z.string().describe("A user's, a post's, or the key of a group of notifications."),
   screenName: z.string().nullish(),
   name: z.string().nullish(),
   author: z.string().optional(),
   text: z.string().optional(),
   createdAt: time.optional(),
+  type: z.string().optional(),
+  unread: z.boolean().optional(),
 });
 
 export const Explored = z.object({
-  user: shownId,
+  user: shownId.nullable(),
+  account: Account.nullable().describe('Of user, unless the database does not answer.'),
+  channel: z.string().nullable(),
+  viewer: shownId.nullable().describe('null is a service.'),
+  viewerAccount: Account.nullable().describe('The same, of a viewer who is not the user.'),
+  ties: z.array(z.string()).describe('How the viewer stands to the user or the channel.'),
   url: z.string(),
   status: whole.describe("nginx's."),
   cache: z.string().nullable().describe('X-Skein-Cache.'),

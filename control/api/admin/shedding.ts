@@ -2,17 +2,17 @@ import type { Logger } from 'pino';
 import { z } from 'zod';
 import { invalid } from '../../base/errors.js';
 import type { Queue } from '../../delivery/fanout/queue.js';
-import type { Hub } from '../../delivery/hub/hub.js';
 import type { Trust } from '../../store/cache/trust.js';
+import { FEATURES, type Shedding } from '../../store/sites/shedding.js';
 import type { Watchdog } from '../../store/sql/watchdog.js';
 import { requestIdOf } from '../http/request-id.js';
 import { json } from '../routing/answers.js';
 import { flag } from '../routing/params.js';
 import { route } from '../routing/route.js';
+import * as shapes from './shapes.js';
 
 export interface Switched {
-  shed: { fullPosts: boolean; writes: boolean };
-  hub: Hub;
+  shed: Shedding;
   trust: Trust;
   watchdog: Watchdog;
 }
@@ -21,18 +21,14 @@ const SWITCHES = z
   .object({ fanout: flag, fullPosts: flag, hub: flag, writes: flag })
   .partial().shape;
 
-const Shedding = z.object({
-  fanout: z.boolean().nullable(),
-  fullPosts: z.boolean(),
-  hub: z.boolean(),
-  writes: z.boolean(),
-});
-
-// Only fan-out's switch is in the database. The others must work while that is overwhelmed.
-async function report({ shed, hub, trust, watchdog }: Switched) {
+async function report({ shed, trust, watchdog }: Switched) {
   const view = await watchdog.guard(() => trust.refresh()).catch(() => undefined);
-  const { fullPosts, writes } = shed;
-  return { fanout: view?.queue.paused ?? null, fullPosts, hub: hub.shed, writes };
+  return {
+    fanout: view?.queue.paused ?? null,
+    fullPosts: shed.has('fullPosts'),
+    hub: shed.has('hub'),
+    writes: shed.has('writes'),
+  };
 }
 
 export const sheddingRoutes = [
@@ -40,7 +36,7 @@ export const sheddingRoutes = [
     summary: 'What is being shed',
     access: 'admin',
     whileStarting: true,
-    answer: json(Shedding),
+    answer: json(shapes.Shedding),
     handle: (_call, parts: Switched) => report(parts),
   }),
   route('PUT', '/admin/shedding', {
@@ -48,18 +44,21 @@ export const sheddingRoutes = [
     access: 'admin',
     whileStarting: true,
     params: SWITCHES,
-    answer: json(Shedding),
+    answer: json(shapes.Shedding),
     async handle({ params, response }, parts: Switched & { queue: Queue; log: Logger }) {
       const switches = { ...params };
       if (Object.values(switches).every((value) => value === undefined)) {
         throw invalid(`Set one of ${Object.keys(SWITCHES).join(', ')} to true or false.`);
       }
-      const { shed, hub, queue, watchdog, log } = parts;
-      const { fanout } = switches;
-      shed.fullPosts = switches.fullPosts ?? shed.fullPosts;
-      shed.writes = switches.writes ?? shed.writes;
-      hub.shed = switches.hub ?? hub.shed;
+      const { shed, queue, watchdog, log } = parts;
+      for (const feature of FEATURES) {
+        const wish = switches[feature];
+        if (wish !== undefined) shed.set(feature, wish);
+      }
       log.warn({ switches, requestId: requestIdOf(response) }, 'Load shedding was changed');
+      // If it fails, the switches hold here, and a routine goes on trying.
+      await watchdog.guard(shed.save).catch(() => undefined);
+      const { fanout } = switches;
       if (fanout !== undefined) await watchdog.guard(() => queue.setPaused(fanout));
       return report(parts);
     },

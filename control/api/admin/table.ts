@@ -6,6 +6,7 @@ import { route } from '../routing/route.js';
 import { accountPostRoutes } from './account-posts.js';
 import { accountRoutes } from './accounts.js';
 import { cacheRoutes } from './cache.js';
+import { explorerRoutes } from './explorer.js';
 import { exportRoute } from './export.js';
 import { healthRoutes } from './health.js';
 import { hubRoutes } from './hub.js';
@@ -40,5 +41,6 @@ export const adminRoutes = [
   ...accountRoutes,
   ...accountPostRoutes,
   taggingRoute,
+  ...explorerRoutes,
   ...pageRoutes,
 ];

@@ -8,5 +8,5 @@ export const taggingRoute = route('POST', '/admin/channels/tag', {
   access: 'admin',
   answer: startedJob,
   handle: (_call, { jobs, tagger }: { jobs: Jobs; tagger: Tagger }) =>
-    jobs.start('tag', (control) => tagger.run(control)),
+    jobs.start('tag', 'the posts from before channels', (control) => tagger.run(control)),
 });

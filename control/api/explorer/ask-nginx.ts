@@ -13,11 +13,12 @@ const TIMEOUT_MS = 8000;
 const nginxUrl = ({ nginx, publicUrl }: Settings): string =>
   nginx.configFile && !nginx.snippetDir ? urlOf(nginx) + nginx.prefix : publicUrl;
 
-/** One timed GET as `user`, who may read their own lists under any `reads`. Follows no redirect. */
-export async function askNginx(settings: Settings, user: string, path: string) {
+/** One timed GET as `user`, or else as a service. Follows no redirect. */
+export async function askNginx(settings: Settings, user: string | undefined, path: string) {
   const base = nginxUrl(settings);
   const url = base + path;
-  const token = await signToken(settings.secret, { user }, TOKEN_SECONDS);
+  const bearer = user === undefined ? { service: true as const } : { user };
+  const token = await signToken(settings.secret, bearer, TOKEN_SECONDS);
   const signal = AbortSignal.timeout(TIMEOUT_MS);
   const options = { headers: { authorization: `Bearer ${token}` }, signal };
   const started = performance.now();

@@ -6,6 +6,7 @@ import type { Settings } from '../../base/settings/schema.js';
 import type { Broker } from '../../delivery/broker/broker.js';
 import type { AppIds } from '../../store/ids/app-ids.js';
 import type { Provider } from '../../store/provider/provider.js';
+import type { Shedding } from '../../store/sites/shedding.js';
 import type { Watchdog } from '../../store/sql/watchdog.js';
 import { keepPrivate } from '../http/caching.js';
 import { bearerToken, Caller } from '../http/caller.js';
@@ -27,8 +28,7 @@ interface Parts {
   ids: AppIds;
   watchdog: Watchdog;
   provider?: Provider;
-  /** What an operator has switched off. */
-  shed: { writes: boolean; fullPosts: boolean };
+  shed: Shedding;
   /** With one, the service listens before its engine has started. */
   broker?: Broker;
 }
@@ -38,12 +38,12 @@ const MOST_USER_VALUES = 5000;
 
 const QUERY_TOKEN = { access_token: text.optional() };
 
-function refuseShed({ methods, access, fullPosts }: Route, shed: Parts['shed']): void {
+function refuseShed({ methods, access, fullPosts }: Route, shed: Shedding): void {
   // A lookup may be a POST as well as a GET, and the hub has a switch of its own.
-  if (shed.writes && !methods.includes('GET') && access !== 'none') {
+  if (shed.has('writes') && !methods.includes('GET') && access !== 'none') {
     throw unavailable('Writes are switched off to shed load. Send this again later.');
   }
-  if (shed.fullPosts && fullPosts) {
+  if (shed.has('fullPosts') && fullPosts) {
     throw unavailable('Full posts are switched off to shed load. Pages of ids are still served.');
   }
 }

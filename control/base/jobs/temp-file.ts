@@ -3,6 +3,7 @@ import {
   appendFile,
   appendFileSync,
   closeSync,
+  fstatSync,
   openSync,
   readSync,
   unlinkSync,
@@ -23,6 +24,10 @@ export class TempFile {
     const fd = openSync(path, 'wx+', 0o600);
     unlinkSync(path);
     return new TempFile(fd);
+  }
+
+  get size(): number {
+    return fstatSync(this.fd).size;
   }
 
   append(bytes: Uint8Array): Promise<void> {

@@ -29,6 +29,8 @@ export interface StackState {
   /** True until a first start has finished, demo data included. */
   isNew: boolean;
   hasDemo: boolean;
+  /** Each site's at the last start, to which bookmarks lead. */
+  adminPorts?: number[];
 }
 
 export type StackPaths = ReturnType<typeof stackPaths>;

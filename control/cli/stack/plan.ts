@@ -5,7 +5,7 @@ import type { Settings } from '../../base/settings/schema.js';
 import { READER } from './accounts.js';
 import { sitePaths, type StackPaths, type StackState } from './directory.js';
 import { socketPath } from './mysql.js';
-import { freePort, listenError } from './ports.js';
+import { freePort, listenError, reservePort } from './ports.js';
 import { findNginx } from './programs.js';
 
 export interface Plan {
@@ -37,11 +37,11 @@ export async function planStack(
 ): Promise<[Plan, ...Plan[]]> {
   refuse(assignments, OWN_DATABASE, '`skein up` runs its own database; `skein serve` uses yours');
   refuse(assignments, OWN_FILES, '`skein up` keeps these files in its own directory');
-  if (sites === 1) return [await planSite(stack, state, assignments, cacheNodes)];
+  if (sites === 1) return [await planSite(stack, 1, state, assignments, cacheNodes)];
 
   refuse(assignments, /^cache\.nodes$/, 'with --sites, each site runs its own cache');
   const name = (site: number) => assign({ 'site.name': `site${site}` }, 'skein up');
-  const first = await planSite(stack, state, [...assignments, ...name(1)], cacheNodes);
+  const first = await planSite(stack, 1, state, [...assignments, ...name(1)], cacheNodes);
   const anyPort = assignments.findLast(({ key }) => key === 'nginx.port')?.value === 0;
   const shared = assignments.filter(({ key }) => !FIRST_SITE_ONLY.test(key));
   const others = [];
@@ -56,7 +56,7 @@ export async function planStack(
       'replica.user': READER,
     };
     const all = [...shared, ...name(site), ...assign(own, `site ${site}`)];
-    others.push(await planSite(paths, state, all, cacheNodes));
+    others.push(await planSite(paths, site, state, all, cacheNodes));
   }
   return [first, ...others];
 }
@@ -69,10 +69,14 @@ function refuse(assignments: Assignment[], keys: RegExp, cure: string): void {
 
 async function planSite(
   paths: StackPaths,
+  site: number,
   state: StackState,
   assignments: Assignment[],
   cacheNodes: number,
 ): Promise<Plan> {
+  const isChosen = assignments.some(({ key }) => key === 'admin.port');
+  const last = isChosen ? undefined : state.adminPorts?.[site - 1];
+  const adminPort = last !== undefined && (await reservePort(last)) ? last : 0;
   const runsCache = !assignments.some(({ key }) => key === 'cache.nodes');
   const cachePorts = await Promise.all(
     Array.from({ length: runsCache ? cacheNodes : 0 }, freePort),
@@ -85,7 +89,7 @@ async function planSite(
     writes: reads === 'owner' ? 'service' : 'token',
     'api.port': 0,
     'trust.port': 0,
-    'admin.port': 0,
+    'admin.port': adminPort,
     'admin.token': state.adminToken,
     'nginx.hello': true,
     'nginx.binary': findNginx(),

@@ -97,6 +97,7 @@ export class Stack {
 
     const state = (this.state = readState(paths) ?? newState());
     const [first, ...others] = await planStack(paths, state, options);
+    state.adminPorts = [first, ...others].map(({ settings }) => settings.admin.port);
     writeJson(paths.state, state);
     for (const site of this.everySitePaths()) {
       mkdirSync(site.run, { recursive: true, mode: 0o700 });

@@ -4,6 +4,7 @@ import { hasUnsettledTurn, readNotifierBacklog } from '../../social/notification
 import type { Trust } from '../../store/cache/trust.js';
 import type { Settler } from '../../store/log/settler.js';
 import type { Sql } from '../../store/sql/pool.js';
+import { Pulse } from './pulse.js';
 import { rosterIn } from './roster.js';
 
 export interface QueueReport {
@@ -25,17 +26,21 @@ const POLL_SLACK_MS = 50;
 
 /** The operator's side of fan-out. */
 export class Queue {
+  readonly pulse = new Pulse();
+
   constructor(
     private readonly sql: Sql,
     private readonly table: string,
     private readonly trust: Trust,
     private readonly settler: Pick<Settler, 'position'>,
-  ) {}
+  ) {
+    trust.onView((view) => this.pulse.take(view));
+  }
 
   async report(): Promise<QueueReport> {
     const view = await this.trust.refresh();
     const { queue, state } = view;
-    const { members } = rosterIn(view);
+    const members = this.pulse.hasStopped ? [] : rosterIn(view).members;
     // Second, since fan-out's sweeps give the notifier work.
     const notifier = await readNotifierBacklog(this.sql);
     const notifications =

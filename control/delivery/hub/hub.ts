@@ -3,6 +3,7 @@ import type { Settler } from '../../store/log/settler.js';
 import { startRoutine, type Routine } from '../../base/concurrency/routine.js';
 import { AddressPolicy } from '../../base/outbound/addresses.js';
 import { OutboundClient } from '../../base/outbound/client.js';
+import type { Shedding } from '../../store/sites/shedding.js';
 import { SqlPool } from '../../store/sql/pool.js';
 import { isOpenToAll } from '../../social/visibility/viewer.js';
 import { Alarm } from '../../base/concurrency/alarm.js';
@@ -39,8 +40,6 @@ export class Hub {
   readonly context: HubContext;
   readonly primary: SqlPool;
   readonly intake: Intake;
-  /** While set, this process takes no request, and starts no delivery or fetch. */
-  shed = false;
   private readonly claim: Claim;
   private readonly verifier: Verifier;
   private readonly poller: Poller;
@@ -55,6 +54,7 @@ export class Hub {
   constructor(
     parts: Pick<HubContext, 'settings' | 'site' | 'guard' | 'ids' | 'profiles' | 'posts' | 'log'>,
     settler: Settler,
+    private readonly shedding: Shedding,
   ) {
     const { mysql, hub } = parts.settings;
     const options = { connections: 4, isolation: 'READ COMMITTED', timeoutMs: 10_000 } as const;
@@ -80,6 +80,11 @@ export class Hub {
       if (this.last?.place === undefined || !entries.some(({ change }) => change.events)) return;
       context.wake(Math.max(0, this.followedAt + FOLLOWING_PAUSE_MS - performance.now()));
     });
+  }
+
+  /** Meanwhile it takes no request, and starts no delivery or fetch. */
+  get shed(): boolean {
+    return this.shedding.has('hub');
   }
 
   start(): void {

@@ -93,21 +93,21 @@ export class Accounts {
     const abandoned = await readAbandoned(this.database.upkeep, Date.now() - ABANDONED_AFTER_MS);
     const followed = new Set(Array.from(this.running, ({ id }) => id));
     for (const [id, state] of abandoned) {
-      if (!followed.has(id)) this.follow(id, actionDuring(state) as Action);
+      if (!followed.has(id)) await this.follow(id, actionDuring(state) as Action);
     }
   }
 
-  private follow(id: bigint, action: Action): Job {
+  private async follow(id: bigint, action: Action): Promise<Job> {
+    const user = (await this.ids.showing([id]))(id);
     const run = { id };
     this.running.add(run);
-    return this.jobs.start(action, (control) =>
-      this.finish(id, action, control).finally(() => this.running.delete(run)),
+    return this.jobs.start(action, `user ${user}`, (control) =>
+      this.finish(id, user, action, control).finally(() => this.running.delete(run)),
     );
   }
 
-  private async finish(id: bigint, action: Action, { report, signal }: JobControl) {
+  private async finish(id: bigint, user: string, action: Action, { report, signal }: JobControl) {
     const { during, after } = ACTIONS[action];
-    const user = (await this.ids.showing([id]))(id);
     for (let turns = 1; ; turns++) {
       const { state, phase, entry } = await this.commit((sql) => {
         signal.throwIfAborted();

@@ -77,6 +77,7 @@ export const LEFT_OUT = new Map([
   ['schema_versions', 'the header names the schema'],
   ['holders', 'a restore makes it from the entries'],
   ['hot_lists', 'it describes the traffic of one deployment'],
+  ['jobs', 'it tells of the work of one deployment'],
   ['provider_keys', 'they are fetched again, and an old copy could hold a withdrawn key'],
   ['feed_dates', 'a feed is dated again when it is next read'],
   ['erased_follows', 'it serves only the change log, of which a snapshot holds little'],

@@ -45,7 +45,7 @@ async function readLongestLists(sql: Sql, count: number): Promise<ListRef[]> {
 
 /** Fills the cache ahead of its readers, one list at a time and at a bounded rate. */
 export class Warmer {
-  private rewarming: Job | undefined;
+  private rewarming = false;
   private rewarmAgain = false;
 
   constructor(
@@ -58,13 +58,13 @@ export class Warmer {
     private readonly merges: Merges,
   ) {}
 
-  warmNamed(lists: readonly ListRef[], pace: Pace): Job {
-    return this.jobs.start('warm', (control) => this.warm(lists, pace, control));
+  warmNamed(lists: readonly ListRef[], subject: string, pace: Pace): Promise<Job> {
+    return this.jobs.start('warm', subject, (control) => this.warm(lists, pace, control));
   }
 
   /** The hottest lists, and if too few are known to be read, the longest. */
-  warmTop(count: number, pace: Pace): Job {
-    return this.jobs.start('warm', async (control) => {
+  warmTop(count: number, pace: Pace): Promise<Job> {
+    return this.jobs.start('warm', `the ${count} hottest lists`, async (control) => {
       const hottest = this.hot.top(count);
       const longest = hottest.length < count ? await readLongestLists(this.sql, count) : [];
       return this.warm(uniqBy([...hottest, ...longest], listName).slice(0, count), pace, control);
@@ -75,13 +75,18 @@ export class Warmer {
   rewarm(valuesPerSecond: number): void {
     if (valuesPerSecond === 0 || this.hot.top(1).length === 0) return;
     this.rewarmAgain = true;
-    if (this.rewarming?.state === 'running') return;
-    this.rewarming = this.jobs.start('rewarm', async (control) => {
-      for (;;) {
-        this.rewarmAgain = false;
-        const pace = { depth: FIRST_PAGE, valuesPerSecond };
-        const done = await this.warm(this.hot.top(REWARMED_LISTS), pace, control);
-        if (!this.rewarmAgain) return done;
+    if (this.rewarming) return;
+    this.rewarming = true;
+    void this.jobs.start('rewarm', 'the hottest lists', async (control) => {
+      try {
+        for (;;) {
+          this.rewarmAgain = false;
+          const pace = { depth: FIRST_PAGE, valuesPerSecond };
+          const done = await this.warm(this.hot.top(REWARMED_LISTS), pace, control);
+          if (!this.rewarmAgain) return done;
+        }
+      } finally {
+        this.rewarming = false;
       }
     });
   }

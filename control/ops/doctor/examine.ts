@@ -7,6 +7,7 @@ import type { SiteRow } from '../../store/cache/site.js';
 import type { Trust } from '../../store/cache/trust.js';
 import type { Provider } from '../../store/provider/provider.js';
 import type { Replica } from '../../store/sites/replica.js';
+import type { Shedding } from '../../store/sites/shedding.js';
 import type { Database } from '../../store/sql/database.js';
 import type { Watchdog } from '../../store/sql/watchdog.js';
 import { messageOf } from '../../base/errors.js';
@@ -27,7 +28,9 @@ import {
   judgeProvider,
   judgeQueue,
   judgeSchema,
+  judgeShedding,
   judgeVersion,
+  judgeWorkers,
 } from './judges.js';
 import { judgeMixUp, siteChecks } from './site.js';
 
@@ -40,6 +43,7 @@ export interface Examined {
   links: Links;
   queue: Queue;
   metrics: Metrics;
+  shed: Shedding;
   replica?: Replica;
   broker?: Broker;
   provider?: Provider;
@@ -102,7 +106,13 @@ function databaseChecks({ settings, database, queue, trust, links }: Examined) {
       );
       return judgeDurability(Number(flush), Number(binlog) === 1, Number(sync));
     },
-    queue: async () => judgeQueue(await queue.report()),
+    async queue() {
+      const report = await queue.report();
+      return [
+        { name: 'queue', ...judgeQueue(report) },
+        { name: 'workers', ...judgeWorkers(report.workers, queue.pulse.hasStopped) },
+      ];
+    },
     async 'cache-node'() {
       const nodes = members((await trust.refresh()).state);
       return (await Promise.all(nodes.map((node) => checkNode(links, node)))).flat();
@@ -110,7 +120,7 @@ function databaseChecks({ settings, database, queue, trust, links }: Examined) {
   };
 }
 
-export async function examine(parts: Examined): Promise<Diagnosis> {
+export async function examine(parts: Examined, fetchKeys: boolean): Promise<Diagnosis> {
   const { settings, watchdog, metrics, broker, provider } = parts;
   async function run(name: string, check: () => Promise<Finding | Check[]>): Promise<Check[]> {
     const found = await watchdog
@@ -123,7 +133,7 @@ export async function examine(parts: Examined): Promise<Diagnosis> {
   const { mixUp } = parts.siteRow;
   if (mixUp) return diagnosisOf([{ name: 'site', ...judgeMixUp(mixUp) }]);
 
-  const keys = provider?.examine();
+  const keys = provider?.examine(fetchKeys);
   const reached = { database: false };
   const database = await run('database', async () => {
     const [row] = await parts.database.reads.rows<[unknown]>('SELECT VERSION()');
@@ -132,15 +142,18 @@ export async function examine(parts: Examined): Promise<Diagnosis> {
     return judgeVersion(version.includes('MariaDB') ? 'MariaDB' : 'MySQL', version);
   });
   const others = await Promise.all(
-    Object.entries({ ...databaseChecks(parts), ...siteChecks(parts.database, parts.replica) }).map(
-      async ([name, check]) =>
-        reached.database ? run(name, check) : [{ name, ...skipped('needs the database') }],
+    Object.entries({
+      ...databaseChecks(parts),
+      ...siteChecks(parts.database, parts.replica, settings.site.writeWaitMs),
+    }).map(async ([name, check]) =>
+      reached.database ? run(name, check) : [{ name, ...skipped('needs the database') }],
     ),
   );
   return diagnosisOf([
     { name: 'node', ...judgeVersion('Node.js', process.versions.node) },
     ...database,
     ...others.flat(),
+    { name: 'shedding', ...judgeShedding(parts.shed) },
     ...(broker ? await checkBroker(broker, settings.broker.drainQueue) : []),
     ...(keys ? [{ name: 'provider-keys', ...judgeProvider(await keys) }] : []),
     ...checkModule(metrics.module, settings.trust.leaseMs),

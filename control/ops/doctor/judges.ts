@@ -3,6 +3,7 @@ import type { BrokerReport } from '../../delivery/broker/broker.js';
 import type { CacheNode } from '../../store/cache/nodes/state.js';
 import type { QueueReport } from '../../delivery/fanout/queue.js';
 import type { KeysReport } from '../../store/provider/provider.js';
+import { FEATURES, type Feature, type Shedding } from '../../store/sites/shedding.js';
 import { failed, fine, warning, type Finding } from './check.js';
 
 const OLDEST = { 'Node.js': '20.19', MariaDB: '10.11', MySQL: '8.0', memcached: '1.6' };
@@ -110,6 +111,39 @@ export function judgeQueue(queue: QueueReport): Finding {
   return late
     ? failed(detail, 'See that a `skein worker` runs, or a service with fanout.enabled.')
     : fine(detail);
+}
+
+export function judgeWorkers(workers: readonly string[], hasStopped: boolean): Finding {
+  const remedy = 'Start a `skein worker`, or a service with fanout.enabled.';
+  if (hasStopped) return failed('no process does fan-out, so no new post reaches a home', remedy);
+  return workers.length === 0
+    ? warning('no process has joined fan-out yet', remedy)
+    : fine(`fan-out is done by ${workers.join(', ')}`);
+}
+
+const WHILE_SHED: Record<Feature, string> = {
+  fullPosts: 'whole posts that nginx lacks get 503',
+  hub: 'the hub takes and delivers nothing',
+  writes: 'every write gets 503',
+};
+
+export function judgeShedding(shed: Pick<Shedding, 'has' | 'onlyHere'>): Finding {
+  const off = FEATURES.filter((feature) => shed.has(feature));
+  const details = off.map((feature) => `${feature} is shed: ${WHILE_SHED[feature]}`);
+  if (shed.onlyHere.length > 0) {
+    return warning(
+      [...details, `only this process knows of the change to ${shed.onlyHere.join(' and ')}`].join(
+        '; ',
+      ),
+      'It is stored once the database answers. Until then, send it to each service.',
+    );
+  }
+  if (off.length === 0) return fine('nothing is shed');
+  const restoring = JSON.stringify(Object.fromEntries(off.map((feature) => [feature, false])));
+  return warning(
+    details.join('; '),
+    `Restore it once the load allows: PUT /admin/shedding with ${restoring}.`,
+  );
 }
 
 export function judgeBroker({ state, queue, depth, workers, unreadable }: BrokerReport): Finding {

@@ -16,6 +16,7 @@ export interface SiteState {
   /** The history that the cache and the places belong to. Undefined for a new site. */
   history: string | undefined;
   settledSeq: number;
+  shed: number;
   queue: Omit<QueueState, 'watermarkSince'>;
   log: {
     seq: number;
@@ -50,7 +51,7 @@ export async function readSite(sql: Sql, tables: SiteTables): Promise<SiteState>
       's.cache, s.roster, s.watermark, h.last_id, s.history, h.history, s.unswept_seq, ' +
       `@server, ${writtenMs('h.seq')}, ` +
       `s.revision, s.era, s.settled_seq, h.seq, h.event_total, ${DRAWN_HERE}, ` +
-      'h.event_total - s.delivered_events, s.delivered_seq, s.delivered_events, s.paused, s.retries ' +
+      'h.event_total - s.delivered_events, s.delivered_seq, s.delivered_events, s.paused, s.retries, s.shed ' +
       `FROM ${tables.state} s, log_head h WHERE s.id = 1 AND h.id = 1`,
   );
   if (!row) throw unavailable('The database has no site state. Restart the service.');
@@ -83,6 +84,7 @@ export async function readSite(sql: Sql, tables: SiteTables): Promise<SiteState>
       paused: next() !== 0,
       retries: next(),
     },
+    shed: next(),
   };
 }
 

@@ -69,7 +69,7 @@ export class Trust {
       found = await this.readSite();
     }
     this.heardAt = sentAt;
-    const { state, queue, log, era, settledSeq } = found;
+    const { state, queue, log, era, settledSeq, shed } = found;
     if (!state) throw unavailable('The database has no cache state. Restart the service.');
     const last = this.view;
     const cluster = describeCluster(state);
@@ -85,6 +85,7 @@ export class Trust {
       logHead: log.seq,
       logHeadWrittenMs: log.writtenMs,
       settledSeq,
+      shed,
       trustedUntil: sentAt + state.leaseMs,
     };
     this.fencePassesAt(this.view);

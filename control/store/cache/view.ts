@@ -34,6 +34,8 @@ export interface View {
   /** When that entry was written, unless it is pruned. */
   logHeadWrittenMs: number | undefined;
   settledSeq: number;
+  /** A bit for each feature that an operator has switched off. */
+  shed: number;
   /** On the clock of performance.now(), counted from before the read was sent. */
   trustedUntil: number;
 }

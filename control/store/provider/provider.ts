@@ -105,9 +105,9 @@ export class Provider {
     return this.lastLook.done;
   }
 
-  /** Reads the source now, and tells what is wrong with it, if anything. */
-  async examine(): Promise<KeysReport> {
-    await this.refresh();
+  /** Tells what is wrong with the source, if anything: `afresh`, or as it was last read. */
+  async examine(afresh: boolean): Promise<KeysReport> {
+    if (afresh) await this.refresh();
     const { known, failure } = this;
     const lack = known?.keys.size === 0 ? describeLack(known) : undefined;
     const fault = failure?.message ?? lack;

@@ -6,6 +6,7 @@ export interface SiteTables {
   state: string;
   hotLists: string;
   feedDates: string;
+  jobs: string;
 }
 
 /** Where a site's data is. */
@@ -23,6 +24,7 @@ const tablesIn = (prefix: string): SiteTables => ({
   state: `${prefix}site_state`,
   hotLists: `${prefix}hot_lists`,
   feedDates: `${prefix}feed_dates`,
+  jobs: `${prefix}jobs`,
 });
 
 export const MAIN_TABLES = tablesIn('');

@@ -1,6 +1,4 @@
-import { pino } from 'pino';
 import t from 'tap';
-import { Jobs } from '../../../dist/base/jobs/jobs.js';
 import { act, drained, pauseQueue, post, resumeQueue } from '../../harness/posts.js';
 import { startStack, until } from '../../harness/stack.js';
 
@@ -38,16 +36,4 @@ t.test('an idempotency key is kept for a day', async (t) => {
   await until(async () => (await column('SELECT owner FROM idempotency_keys')).length < 2);
   t.not(await send(5), old);
   t.equal(await send(6), recent);
-});
-
-t.test('the last hundred finished jobs are kept, and every running one', async (t) => {
-  const jobs = new Jobs(pino({ level: 'silent' }));
-  const running = jobs.start('long', () => new Promise(() => {}));
-  const finished = [];
-  while (finished.length < 130) {
-    finished.push(jobs.start('short', async () => ({})));
-    await new Promise(setImmediate);
-  }
-  const last = jobs.start('long', () => new Promise(() => {}));
-  t.strictSame(jobs.list(), [running, ...finished.slice(-100), last]);
 });

@@ -32,6 +32,7 @@ export const TABLES_LEFT_OUT = new Map([
   ['post_outcomes', 'it is by ticket, and names no account'],
   ['change_log', "it is short-lived, and mixes everybody's acts"],
   ['hot_lists', 'it describes the traffic of one deployment'],
+  ['jobs', "it tells of an operator's latest work"],
   ['erased_follows', WORK_OWED],
   ['owed_privacy', WORK_OWED],
   ['owed_id_lists', WORK_OWED],

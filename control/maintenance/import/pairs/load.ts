@@ -72,9 +72,7 @@ export async function importPairs(
     while (loading.room > 0) {
       const chunk = take(pairs, loading.room, fixedMs);
       await loading.commit(chunk.from.length, () =>
-        inBulk
-          ? appender.commit(chunk, loading.alone)
-          : importEdges(pool, kind, changesOf(chunk)),
+        inBulk ? appender.commit(chunk, loading.alone) : importEdges(pool, kind, changesOf(chunk)),
       );
     }
     const { added, existing, withheld, blocked } = loading.counts;

@@ -30,6 +30,7 @@ import { owedIdLists } from './018-owed-id-lists.js';
 import { repostsByAuthor } from './019-reposts-by-author.js';
 import { holders } from './020-holders.js';
 import { roster } from './021-roster.js';
+import { jobsAndShedding } from './022-jobs-and-shedding.js';
 import type { Fill } from './fills.js';
 import { SqlPool, type Sql } from '../pool.js';
 
@@ -58,6 +59,7 @@ export const MIGRATIONS: readonly Step[][] = [
   repostsByAuthor,
   holders,
   roster,
+  jobsAndShedding,
 ];
 
 export const SCHEMA_VERSION = MIGRATIONS.length;

@@ -1,6 +1,7 @@
 import { hotLists } from './003-hot-lists.js';
 import { feedDates } from './005-feed-dates.js';
 import { roster } from './021-roster.js';
+import { jobsAndShedding } from './022-jobs-and-shedding.js';
 
 /** Of a named site's own schema. Its tables must match their namesakes in the main schema. */
 export const SITE_MIGRATIONS: readonly string[][] = [
@@ -28,4 +29,5 @@ export const SITE_MIGRATIONS: readonly string[][] = [
     ...feedDates,
   ],
   roster,
+  jobsAndShedding,
 ];

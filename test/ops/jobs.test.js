@@ -1,0 +1,55 @@
+// Jobs and shedding belong to the site, whichever process is asked.
+import t from 'tap';
+import { fits } from '../harness/assert.js';
+import { HttpClient } from '../harness/http.js';
+import { startSecondService } from '../harness/more-processes.js';
+import { tryAct } from '../harness/social.js';
+import { freePort, startStack, until } from '../harness/stack.js';
+
+const stack = await startStack(t);
+const port = await freePort();
+const second = await startSecondService(t, stack, { 'admin.port': port });
+const other = new HttpClient(`http://127.0.0.1:${port}`, { token: stack.adminToken });
+t.teardown(() => other.close());
+
+t.test('another process knows a job from its start to its end', async (t) => {
+  const { job } = (await stack.admin.post('/admin/import?name=edges.csv', { body: '1,2\n' })).json;
+  const there = async () => (await other.get(`/admin/jobs/${job.id}`)).json;
+  fits(t, await there(), { subject: 'follows from edges.csv, 4 bytes', startedAt: job.startedAt });
+  await until(async () => (await there()).state === 'done');
+  fits(t, await there(), {
+    process: new RegExp(`:${stack.pids.control}$`),
+    endedAt: /Z$/,
+    result: { added: 1 },
+  });
+  const failed = await stack.job('/admin/import', { body: '1,2\n3,x\n' });
+  t.match(failed.error, /line 2/i);
+  await until(
+    async () => (await other.get(`/admin/jobs/${failed.id}`)).json.error === failed.error,
+  );
+});
+
+t.test('the last hundred finished jobs are kept, and every running one', async (t) => {
+  const lists = Array.from({ length: 2000 }, (_, owner_id) => ({ kind: 'friends', owner_id }));
+  const { job: long } = (await other.post('/admin/cache/warm', { json: { lists, rate: 1 } })).json;
+  const short = [];
+  while (short.length < 105)
+    short.push((await stack.job('/admin/cache/warm', { json: { lists: lists.slice(0, 1) } })).id);
+  const listed = async () => (await other.get('/admin/jobs')).json.jobs.map(({ id }) => id);
+  // A process that is starved for a while may be taken for dead, and then counts among the hundred.
+  await stack.job('/admin/verify');
+  const ids = await listed();
+  t.equal(ids[0], long.id);
+  t.ok(ids.length >= 100 && ids.length <= 102, `${ids.length} jobs`);
+  t.strictSame([ids.includes(short[0]), ids.includes(short[10])], [false, true]);
+});
+
+t.test('what one process sheds, all do', async (t) => {
+  const write = async () => (await tryAct(second.http, 3, 'friendships/create', { user_id: 1 }))[0];
+  await stack.admin.put('/admin/shedding', { json: { writes: true } });
+  await until(async () => (await write()) === 503);
+  fits(t, (await other.put('/admin/shedding', { json: { hub: true } })).json, { writes: true });
+  await other.put('/admin/shedding', { json: { writes: false } });
+  t.equal(await write(), 200);
+  fits(t, (await stack.admin.get('/admin/shedding')).json, { hub: true, writes: false });
+});
