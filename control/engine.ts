@@ -131,18 +131,19 @@ function wireReads(below: ReturnType<typeof wireStore>) {
 
 function wireSocial(below: ReturnType<typeof wireReads>) {
   const { settings, database, trust, cache, settler, users, sight, merges } = below;
-  const writer = new Writer(database.writes, settler, settings.timeline.pullAbove);
+  const { newTexts } = below.ids;
+  const writer = new Writer(database.writes, settler, newTexts, settings.timeline.pullAbove);
   return {
     ...below,
     writer,
     edges: new Edges(database.reads, writer),
-    curated: new CuratedLists(database, cache, settler, writer, sight, merges),
+    curated: new CuratedLists(database, cache, settler, writer, sight, merges, newTexts),
     follows: new Follows(writer),
     privacy: new Privacy(database.writes, settler, writer),
-    profileWriter: new ProfileWriter(database.writes, settler),
+    profileWriter: new ProfileWriter(database.writes, settler, newTexts),
     publisher: new Publisher(settings.timeline, database, trust, users, writer),
     notifier: new Notifier(database.notifier, settler),
-    notifications: new Notifications(database, settler, settings.reactions.kinds),
+    notifications: new Notifications(database, settler, newTexts, settings.reactions.kinds),
   };
 }
 

@@ -23,7 +23,8 @@ export interface Entry {
 function handlerOf<Parts>(route: Route<Parts>, parts: Parts, port: Port): RequestHandler {
   const { access, answer, only, params: declared = {} } = route;
   const guard = answer.send && port.guard;
-  const use = route.textIds ?? (route.methods.includes('GET') ? 'read' : 'stored');
+  const ofWrites = access === 'admin' ? 'stored' : 'offered';
+  const use = route.textIds ?? (route.methods.includes('GET') ? 'read' : ofWrites);
   return async (request, response, next) => {
     if (only && !only(request, parts)) return next();
     response.locals.route = route.label ?? route.paths[0];

@@ -3,7 +3,7 @@ import type { Request, Response } from 'express';
 import type { Access, Caller } from '../http/caller.js';
 import type { Answer, Content } from './answers.js';
 import type { Parsed, Shape } from './given.js';
-import type { Translation } from './translation.js';
+import type { TextUse, Translation } from './translation.js';
 
 export type Method = 'GET' | 'POST' | 'PUT' | 'DELETE';
 
@@ -30,11 +30,10 @@ export interface Declaration<Params extends Shape, Value, Parts> {
   /** Refused while the operator sheds `fullPosts`. The switch `writes` goes by the method. */
   fullPosts?: boolean;
   /**
-   * What becomes of the text ids that it names. They are `stored` first, unless the route takes GET.
-   * A write that only ends or edits what is stored has no use for a new one, and says `read`.
-   * Those that are `queued` are left to whoever stores them.
+   * If not what its method and access imply. A write that only ends or edits what is stored has no use
+   * for a new text, and says `read`.
    */
-  textIds?: 'read' | 'queued';
+  textIds?: TextUse;
   /** Served before the database has answered. */
   whileStarting?: boolean;
   /** Its name in metrics and logs, if not its first path. */

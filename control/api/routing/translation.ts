@@ -8,6 +8,13 @@ import type { Given, Shape } from './given.js';
 import { asText, shown } from './params.js';
 import { APP_ID, jsonSchemaOf, type JsonSchema } from './shapes.js';
 
+/**
+ * What becomes of the text ids that a request names. Those of a `read` are only checked. A write's are
+ * `offered` to its transaction, which stores those that it uses. An operator's are `stored` first, since a
+ * job outlasts its request. Those that are `queued` are left to whoever stores the posts.
+ */
+export type TextUse = 'read' | 'offered' | 'stored' | 'queued';
+
 type Members = [name: string, schema: JsonSchema][];
 
 const hasAppIds = (schema: JsonSchema): boolean => JSON.stringify(schema).includes(APP_ID);
@@ -73,9 +80,10 @@ export class Translation {
   }
 
   /** Runs a handler once the texts are known to be those of their numbers. */
-  async around<T>(use: 'read' | 'stored' | 'queued', handle: () => Promise<T>): Promise<T> {
+  async around<T>(use: TextUse, handle: () => Promise<T>): Promise<T> {
     try {
-      if (use === 'stored') return await this.ids.storing(this.named, handle);
+      if (use === 'offered' || use === 'stored')
+        return await this.ids.storing(this.named, handle, use === 'stored');
       if (use === 'read') await this.ids.check(this.named);
       return await handle();
     } catch (error) {

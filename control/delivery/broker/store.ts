@@ -4,8 +4,8 @@ import { ApiError, unavailable } from '../../base/errors.js';
 import type { Write } from '../../social/writes/write.js';
 import { publishPosts, type Submission } from '../../social/posts/publish.js';
 import type { Publisher } from '../../social/posts/publisher.js';
-import { storeTexts } from '../../store/ids/table.js';
-import { sameHash, type IdSort } from '../../store/ids/text.js';
+import { addTexts, readTexts } from '../../store/ids/table.js';
+import { numberOfText, sameHash, type IdSort, type Texts } from '../../store/ids/text.js';
 import { readDatabaseId } from './database-id.js';
 import type { Message } from './message.js';
 import { readDecided, saveOutcomes, type PostOutcome } from './outcomes.js';
@@ -34,7 +34,8 @@ function decide(messages: readonly Part[], heldSince: number, database: string):
   const outcomes = new Map<string, PostOutcome>();
   let reached: string | undefined;
   let decided = new Set<string>();
-  let taken = new Set<string>();
+  let stored: Texts = new Map();
+  const isTaken = (text: string) => (stored.get(numberOfText(text)) ?? text) !== text;
   return {
     weight: parts.reduce((sum, part) => sum + (part.weight ?? 0), 0),
     authors: parts.flatMap((part) => part.authors ?? []),
@@ -46,12 +47,9 @@ function decide(messages: readonly Part[], heldSince: number, database: string):
     pastTimes: parts.flatMap((part) => part.pastTimes ?? []),
     async read(sql) {
       outcomes.clear();
-      [reached, taken, decided] = await Promise.all([
+      [reached, stored, decided] = await Promise.all([
         readDatabaseId(sql),
-        storeTexts(
-          sql,
-          parts.flatMap((part) => part.texts),
-        ),
+        readTexts(sql, parts.flatMap((part) => part.texts).map(numberOfText)),
         readDecided(
           sql,
           parts.map((part) => part.ticket),
@@ -63,7 +61,7 @@ function decide(messages: readonly Part[], heldSince: number, database: string):
       if (Date.now() - heldSince > LONGEST_HOLD_MS) throw unavailable('Held for too long.');
       for (const part of parts) {
         if (decided.has(part.ticket) || outcomes.has(part.ticket)) continue;
-        const clash = part.texts.find((text) => taken.has(text));
+        const clash = part.texts.find(isTaken);
         const refusal = clash === undefined ? part.refusal : sameHash(clash);
         const outcome = refusal
           ? { refusal }
@@ -72,7 +70,14 @@ function decide(messages: readonly Part[], heldSince: number, database: string):
       }
       return outcomes.size;
     },
-    finish: (sql) => saveOutcomes(sql, outcomes),
+    async finish(sql) {
+      await saveOutcomes(sql, outcomes);
+      const posted = parts.filter(({ ticket }) => 'value' in (outcomes.get(ticket) ?? {}));
+      await addTexts(
+        sql,
+        posted.flatMap((part) => part.texts),
+      );
+    },
   };
 }
 

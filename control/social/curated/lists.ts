@@ -1,6 +1,8 @@
 import type { CacheKey } from '../../base/addon.js';
 import type { Cache } from '../../store/cache/cache.js';
 import { cachedJson, type CachedJson } from '../../store/cache/json-value.js';
+import type { NewTexts } from '../../store/ids/new-texts.js';
+import { addTexts } from '../../store/ids/table.js';
 import { InnerKind, Kind } from '../../store/lists/list.js';
 import { readLogMarks, type LogEntry } from '../../store/log/log.js';
 import type { Settler } from '../../store/log/settler.js';
@@ -51,6 +53,7 @@ export class CuratedLists {
     private readonly writer: Writer,
     private readonly sight: Sight,
     private readonly merges: Merges,
+    private readonly newTexts: NewTexts,
   ) {
     this.rows = cachedJson(cache, readListRows, { outdatedBy });
   }
@@ -88,8 +91,13 @@ export class CuratedLists {
   }
 
   async create(owner: bigint, details: ListDetails): Promise<CuratedList> {
+    const texts = this.newTexts.now([owner]);
     const { list, entry } = await this.settler.observe(() =>
-      this.database.writes.transaction((sql) => insertList(sql, owner, details)),
+      this.database.writes.transaction(async (sql) => {
+        const made = await insertList(sql, owner, details);
+        await addTexts(sql, texts.values());
+        return made;
+      }),
     );
     await this.settler.settleThrough(entry.seq);
     return list;

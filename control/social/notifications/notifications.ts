@@ -1,6 +1,8 @@
 // A user's notifications, as read. What a read is about to show is judged again, since closing
 // access must not wait for the notifier.
 import { OTHER_NOTICE_TYPES } from '../../base/settings/reactions.js';
+import type { NewTexts } from '../../store/ids/new-texts.js';
+import { addTexts } from '../../store/ids/table.js';
 import type { OtherFact } from '../../store/log/facts.js';
 import { appendToLog, readLogMarks } from '../../store/log/log.js';
 import type { Settler } from '../../store/log/settler.js';
@@ -144,6 +146,7 @@ export class Notifications {
   constructor(
     private readonly database: Pick<Database, 'reads' | 'writes'>,
     private readonly settler: Settler,
+    private readonly newTexts: NewTexts,
     reactions: readonly string[],
   ) {
     this.types = typesOf(reactions);
@@ -184,6 +187,7 @@ export class Notifications {
 
   /** No further than the last position given out, or it would hide what is yet to come. */
   async mark(owner: bigint, position: bigint): Promise<void> {
+    const texts = this.newTexts.now([owner]);
     const { seq } = await this.settler.observe(() =>
       this.database.writes.transaction(async (sql) => {
         const [[last = '0', stored] = []] = await sql.rows<[string, string | null]>(
@@ -193,6 +197,7 @@ export class Notifications {
         const mark = String(position < BigInt(last) ? position : last);
         if (BigInt(mark) <= BigInt(stored ?? 0)) {
           mustBeActive(await readAccount(sql, owner));
+          if (stored) await addTexts(sql, texts.values());
           return { seq: (await readLogMarks(sql)).seq };
         }
         await sql.run(
@@ -206,6 +211,7 @@ export class Notifications {
         // The entry is what a replica's site waits for, and its lock holds off an erasure.
         const entry = await appendToLog(sql, { lists: [], facts });
         mustBeActive(await readAccount(sql, owner));
+        await addTexts(sql, texts.values());
         return { seq: entry.seq, entry };
       }),
     );

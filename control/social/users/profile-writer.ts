@@ -1,6 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import { Coalescer } from '../../base/concurrency/coalescer.js';
 import { ApiError, invalid } from '../../base/errors.js';
+import type { NewTexts } from '../../store/ids/new-texts.js';
+import { addTexts } from '../../store/ids/table.js';
+import type { Texts } from '../../store/ids/text.js';
 import { saveLists } from '../../store/lists/store.js';
 import { withheldFromWrites } from '../../store/lists/withheld.js';
 import type { OtherFact } from '../../store/log/facts.js';
@@ -53,14 +56,15 @@ async function readStored(sql: Sql, id: bigint) {
   return { isProtected: isProtected === 1, details: { screenName, others } };
 }
 
-/** For a row that was made only to be locked. */
-export async function dropBlankProfile(sql: Sql, id: bigint): Promise<void> {
-  await sql.run(
+/** For a row that was made only to be locked. Tells whether it was one. */
+export async function dropBlankProfile(sql: Sql, id: bigint): Promise<boolean> {
+  const { affectedRows } = await sql.run(
     `DELETE FROM users WHERE id = ${id} AND COALESCE(screen_name, name, data) IS NULL AND NOT protected`,
   );
+  return affectedRows > 0;
 }
 
-async function saveProfile(sql: Sql, id: bigint, change: ProfileChange) {
+async function saveProfile(sql: Sql, id: bigint, change: ProfileChange, texts: Texts) {
   const { screenName, name, data } = change;
   const locked = await lockProtection(sql, change.protected === undefined ? [] : [id]);
   const naming =
@@ -87,8 +91,9 @@ async function saveProfile(sql: Sql, id: bigint, change: ProfileChange) {
   const facts: OtherFact[] = isDeepStrictEqual(details, old.details) ? [] : [['profile', user]];
   if (flipped.length > 0) facts.push([isProtected ? 'protect' : 'unprotect', user]);
   if (facts.length === 0) {
-    await dropBlankProfile(sql, id);
+    const wasBlank = await dropBlankProfile(sql, id);
     await saveLists(sql, locked.all);
+    if (!wasBlank) await addTexts(sql, texts.values());
     return { seq: (await readLogMarks(sql)).seq };
   }
   const entry = await logProtection(sql, locked, flipped, { lists: [], profiles: [user], facts });
@@ -96,6 +101,7 @@ async function saveProfile(sql: Sql, id: bigint, change: ProfileChange) {
   if (screenName !== undefined && screenName !== before) {
     await refuseDeceptive(sql, id, screenName, before);
   }
+  await addTexts(sql, texts.values());
   return { seq: entry.seq, entry };
 }
 
@@ -106,6 +112,7 @@ export class ProfileWriter {
   constructor(
     private readonly pool: SqlPool,
     private readonly settler: Settler,
+    private readonly newTexts: NewTexts,
   ) {}
 
   /** Works for a bounded time at the names that an older Skein stored. Only for the primary. */
@@ -117,9 +124,10 @@ export class ProfileWriter {
 
   /** Resolves once every later read at this site will see the change. */
   async update(id: bigint, change: ProfileChange): Promise<void> {
+    const texts = this.newTexts.now([id]);
     const commit = async () => {
       if (change.screenName !== undefined) await this.indexNames();
-      return this.pool.transaction((sql) => saveProfile(sql, id, change));
+      return this.pool.transaction((sql) => saveProfile(sql, id, change, texts));
     };
     const { seq } = await this.settler.observe(commit).catch((error: unknown) => {
       if (!isNameTaken(error)) throw error;

@@ -1,6 +1,8 @@
 // Locks are taken in one order: lists, and then the log. Every writer needs the log's lock, so it
 // is taken as late as the writes allow. It is also the only lock on posts: under it, ids are drawn
 // in commit order, and no other process can take an external id or a key.
+import { addTexts } from '../../store/ids/table.js';
+import type { Texts } from '../../store/ids/text.js';
 import { InnerKind } from '../../store/lists/list.js';
 import { lockLists, saveLists } from '../../store/lists/store.js';
 import { attempt, valueOf, type Outcome } from '../../store/log/commit.js';
@@ -19,6 +21,7 @@ import type { Sql, SqlPool } from '../../store/sql/pool.js';
 import { Ledger, type Wants } from '../posts/ledger.js';
 import { tracesChanged } from '../posts/rows.js';
 import { saveLedger } from '../posts/store.js';
+import { usedTexts } from './used-texts.js';
 import { wantsLedger, type Transaction, type Write } from './write.js';
 
 interface Commit<T> {
@@ -34,6 +37,8 @@ interface Options {
   pullAbove?: number;
   /** An import's rows are no facts. */
   imported?: boolean;
+  /** Those that the writes may name, and that are not stored. */
+  texts?: Texts;
 }
 
 function changeOf(
@@ -90,7 +95,7 @@ async function openLedger(
 export async function applyWrites<T>(
   sql: Sql,
   writes: readonly Write<T>[],
-  { pullAbove, imported = false }: Options,
+  { pullAbove, imported = false, texts }: Options,
 ): Promise<Commit<T>> {
   const drafts = await lockLists(sql, {
     probes: writes.flatMap((write) => write.probes ?? []),
@@ -120,13 +125,17 @@ export async function applyWrites<T>(
 
   const { events, lastId } = ledger;
   const change = changeOf(transaction, reposters, imported);
-  if (events.length + change.lists.length === 0 && !change.hiddenPosts) {
-    return { outcomes, seq: (head ?? (await readLogMarks(sql))).seq };
+  let entry: LogEntry | undefined;
+  if (events.length + change.lists.length > 0 || change.hiddenPosts) {
+    entry = await (head && events.length > 0
+      ? appendWithEvents(sql, { ...head, lastId }, { ...change, events })
+      : appendToLog(sql, change, head));
   }
-  const entry = await (head && events.length > 0
-    ? appendWithEvents(sql, { ...head, lastId }, { ...change, events })
-    : appendToLog(sql, change, head));
-  return { outcomes, seq: entry.seq, entry };
+  if (texts?.size) {
+    const accepted = writes.filter((_, at) => 'value' in (outcomes[at] as Outcome<T>));
+    await addTexts(sql, usedTexts(texts, accepted, transaction));
+  }
+  return { outcomes, seq: (entry ?? head ?? (await readLogMarks(sql))).seq, entry };
 }
 
 /** A piece of an import, in a transaction of its own. Throws its refusal. */

@@ -1,5 +1,6 @@
 import { Batcher } from '../../base/concurrency/batcher.js';
 import { ApiError, messageOf, unavailable } from '../../base/errors.js';
+import type { NewTexts } from '../../store/ids/new-texts.js';
 import { valueOf, type Outcome } from '../../store/log/commit.js';
 import type { Settler } from '../../store/log/settler.js';
 import type { SqlPool } from '../../store/sql/pool.js';
@@ -29,6 +30,7 @@ export class Writer {
   constructor(
     private readonly pool: SqlPool,
     private readonly settler: Settler,
+    private readonly newTexts: NewTexts,
     private readonly pullAbove: number,
   ) {}
 
@@ -51,10 +53,11 @@ export class Writer {
 
   private async commit(writes: Write<unknown>[]): Promise<Committed[]> {
     const { pool, pullAbove } = this;
+    const options = { pullAbove, texts: this.newTexts.now() };
     const reached = { commit: false };
     try {
       const { outcomes, seq } = await this.settler.observe(async () => {
-        const commit = await pool.transaction((sql) => applyWrites(sql, writes, { pullAbove }));
+        const commit = await pool.transaction((sql) => applyWrites(sql, writes, options));
         reached.commit = true;
         return commit;
       });

@@ -4,7 +4,9 @@ import type { Cache, Cached } from '../cache/cache.js';
 import type { Source } from '../cache/source.js';
 import type { Trust } from '../cache/trust.js';
 import { InnerKind, parseId } from '../lists/list.js';
+import { isBadRow } from '../log/commit.js';
 import type { Database } from '../sql/database.js';
+import { NewTexts } from './new-texts.js';
 import { readTexts, storeTexts } from './table.js';
 import { itemsOf, sameHash, textIn, type IdSort, type Texts } from './text.js';
 
@@ -36,6 +38,7 @@ export const textSource: Source = {
 
 /** Leads from the numbers inside to the application's ids. Under `ids=number` they are the same. */
 export class AppIds {
+  readonly newTexts = new NewTexts();
   private readonly values: Cached;
   private readonly stores: Batcher<string[], string | undefined>;
 
@@ -85,19 +88,24 @@ export class AppIds {
   }
 
   /** Gives those that are not stored. Throws if the number of any is another text's. */
-  async check(named: Texts): Promise<string[]> {
+  async check(named: Texts): Promise<Texts> {
     const stored = await this.textsOf(named.keys());
     for (const [id, text] of named) if ((stored.get(id) ?? text) !== text) throw sameHash(text);
-    return [...named].flatMap(([id, text]) => (stored.has(id) ? [] : text));
+    return new Map([...named].filter(([id]) => !stored.has(id)));
   }
 
-  /** Stores the texts, and then runs a write that uses their numbers. */
-  async storing<T>(named: Texts, write: () => Promise<T>): Promise<T> {
+  /** Runs a write whose transaction adds the texts that it uses. With `first`, all are stored before it. */
+  async storing<T>(named: Texts, write: () => Promise<T>, first: boolean): Promise<T> {
     if (named.size === 0) return write();
     const { era } = await this.trust.current();
-    await this.store(named);
+    if (first) await this.store(named);
+    const absent = await this.check(named);
     try {
-      return await write();
+      return await this.newTexts.during(absent, write);
+    } catch (error) {
+      // Another text may have taken one of the numbers since.
+      if (isBadRow(error)) await this.check(absent);
+      throw error;
     } finally {
       // A failover may have lost the texts, and the write have gone to the new primary.
       if ((await this.trust.current()).era !== era) await this.store(named);
@@ -117,7 +125,7 @@ export class AppIds {
   }
 
   private async store(named: Texts): Promise<void> {
-    const absent = await this.check(named);
+    const absent = [...(await this.check(named)).values()];
     const refused = absent.length > 0 && (await this.guard(() => this.stores.add(absent)));
     if (refused) throw sameHash(refused);
   }

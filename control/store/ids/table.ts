@@ -1,6 +1,7 @@
 // The table `text_ids`, whose rows never change, and the sort of id that a database holds.
 import type { Entries, Items } from '../../base/addon.js';
 import { slices } from '../../base/concurrency/batcher.js';
+import { runLater } from '../sql/connection/pipeline.js';
 import { IDS_PER_STATEMENT } from '../sql/limits.js';
 import type { Sql } from '../sql/pool.js';
 import { itemsOf, numberOfText, textIn, type IdSort, type Texts } from './text.js';
@@ -27,16 +28,36 @@ export async function readItems(sql: Sql, runs: readonly Entries[]): Promise<Ite
   return ids.map((run) => itemsOf(run.map((id) => textIn(texts, id))));
 }
 
+type Numbered = readonly [id: bigint, text: string];
+
+/** In the order of the key, so that two writers cannot deadlock. */
+const numbered = (texts: Iterable<string>): Numbered[] =>
+  Array.from(new Set(texts), (text) => [numberOfText(text), text] as const).sort(
+    ([one], [other]) => (one < other ? -1 : 1),
+  );
+
+const rowOf = ([id, text]: Numbered): string => `(${id},x'${Buffer.from(text).toString('hex')}')`;
+
+/**
+ * For the transaction that uses their numbers, once it has all its other locks. It takes no round trip,
+ * so a number that is another text's fails the transaction, as a bad row.
+ */
+export async function addTexts(sql: Sql, texts: Iterable<string>): Promise<void> {
+  for (const slice of slices(numbered(texts), IDS_PER_STATEMENT)) {
+    await runLater(
+      sql,
+      `INSERT INTO text_ids (id, text) VALUES ${slice.map(rowOf).join()} ` +
+        'ON DUPLICATE KEY UPDATE text = IF(text = VALUES(text), text, NULL)',
+    );
+  }
+}
+
 /** Comes before anything is stored under their numbers. Gives those whose number is another's. */
 export async function storeTexts(sql: Sql, texts: Iterable<string>): Promise<Set<string>> {
-  const wanted = Array.from(new Set(texts), (text) => [numberOfText(text), text] as const);
   const refused = new Set<string>();
-  // In the order of the key, so that two writers cannot deadlock.
-  wanted.sort(([one], [other]) => (one < other ? -1 : 1));
-  for (const slice of slices(wanted, IDS_PER_STATEMENT)) {
-    const rows = slice.map(([id, text]) => `(${id},x'${Buffer.from(text).toString('hex')}')`);
+  for (const slice of slices(numbered(texts), IDS_PER_STATEMENT)) {
     const { affectedRows } = await sql.run(
-      `INSERT IGNORE INTO text_ids (id, text) VALUES ${rows.join()}`,
+      `INSERT IGNORE INTO text_ids (id, text) VALUES ${slice.map(rowOf).join()}`,
     );
     if (affectedRows === slice.length) continue;
     const stored: Texts = await readTexts(

@@ -202,6 +202,7 @@ t.test('under ids=text', async (t) => {
     const refused = await outcomeOf(stack, again, 'late|comer');
     fits(t, refused, { state: 'refused', http_status: direct.status, errors: direct.json.errors });
     contains(t, refused.errors[0].message, external);
+    t.strictSame(await stack.sql("SELECT id FROM text_ids WHERE text = 'late|comer'"), []);
   });
 
   await t.test('a post that a service of the other sort took is refused', async (t) => {

@@ -114,8 +114,8 @@ t.test('a snapshot tells its sort, and restores over stray texts', async (t) => 
   const refusal = /setting ids as "number", and here it is "text".*Nothing was written/;
   fits(t, await load(restored, older), { error: refusal });
 
-  const changes = [{ action: 'destroy', source_id: 'ada', target_id: 'stray' }];
-  await restored.post('/1.1/friendships/batch.json', { as: 'service', json: { changes } });
+  // These accounts are active, so only their texts are stored.
+  for (const user of ['ada', 'stray']) await restored.job(`/admin/users/${user}/restore`);
   t.equal(await countTexts(restored), 2);
   fits(t, await load(restored, snapshot), { error: null });
   for (const kind of Object.keys(ROWS))

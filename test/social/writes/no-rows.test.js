@@ -95,6 +95,26 @@ t.test('what is refused', (t) =>
   ]),
 );
 
+t.test('text ids that are new, in a write that is refused or has no use for them', async (t) => {
+  await stack.job('/admin/users/gone/suspend');
+  const changes = [{ action: 'destroy', source_id: 'new', target_id: 'stranger' }];
+  await leaveNoRows(t, [
+    ['new', 'friendships/create', { user_id: 'gone' }, 403],
+    ['gone', 'friendships/create', { user_id: 'stranger' }, 403],
+    ['gone', 'mutes/users/create', { user_id: 'stranger' }, 403],
+    ['new', 'blocks/create', { user_id: 'new' }, 403],
+    ['new', 'favorites/create', { external_id: 'none' }, 404],
+    ['new', 'statuses/retweet', { external_id: 'none' }, 404],
+    ['foe', 'statuses/update', { status: 'a', external_id: 'b', in_reply_to_status_id: id }, 403],
+    ['new', 'statuses/update', { status: 'a', external_id: 'first' }, 409],
+    ['new', 'account/update_profile', { screen_name: 'ann' }, 409],
+    ['new', 'lists/members/create', { list_id, user_id: 'stranger' }, 404],
+    ['new', 'account/update_profile', { protected: false }],
+    ['new', 'notifications/mark', { position: 0 }],
+    ['ann', 'friendships/batch', { changes }],
+  ]);
+});
+
 t.test('a write that changes some of its lists keeps no row for the others', async (t) => {
   await act(stack, 'cy', 'mutes/users/create', { user_id: 'di' });
   await act(stack, 'cy', 'blocks/create', { user_id: 'ed' });

@@ -246,6 +246,69 @@ t.test('a page waits for a text that was lost, and caches nothing in its place',
   t.strictSame(await followersOf(stack, 'lost|2'), ['lost|1']);
 });
 
+const textOf = async (id) =>
+  (
+    await stack.sql('SELECT text FROM text_ids WHERE id = ?', [numberOfText(id)])
+  )[0]?.text.toString();
+
+t.test('each write stores the texts that it uses, and its repeat any that were lost', async (t) => {
+  const id = await post(stack, 'known');
+  const list_id = (await act(stack, 'known', 'lists/create', { name: 'A' })).id_str;
+  await act(stack, 'shy', 'account/update_profile', { protected: true });
+  const edge = (action) => ({ action, source_id: 'w|from', target_id: 'w|to' });
+  await follow(stack, 'known', 'shy');
+  await drained(stack);
+  const writes = [
+    ['w|follows', 'friendships/create', { user_id: 'w|followed' }],
+    ['w|asks', 'friendships/create', { user_id: 'shy' }],
+    ['w|blocks', 'blocks/create', { user_id: 'w|blocked' }],
+    ['w|mutes', 'mutes/users/create', { user_id: 'w|muted' }],
+    ['w|likes', 'favorites/create', { id }],
+    ['w|reposts', 'statuses/retweet', { id }],
+    ['w|posts', 'statuses/update', { status: 'a', external_id: 'w|post' }],
+    ['w|joins', 'channels/follow', { channel: 'tag:w' }],
+    ['w|lists', 'lists/create', { name: 'B' }],
+    ['w|named', 'account/update_profile', { name: 'W' }],
+    ['w|marks', 'notifications/mark', { position: 1 }],
+    ['known', 'lists/members/create', { list_id, user_id: 'w|member' }],
+    ['service', 'idlists/seen/add', { owner_id: 'w|owner', id: 'w|entry' }],
+    ['service', 'friendships/batch', { changes: [edge('create'), edge('destroy')] }],
+  ];
+  const texts = JSON.stringify(writes).match(/w\|\w+/g);
+  async function writeAll() {
+    for (const [as, route, json] of writes)
+      succeeded(await stack.post(`/1.1/${route}.json`, { as, json }));
+    t.strictSame(await Promise.all(texts.map(textOf)), texts);
+  }
+  await writeAll();
+  await drained(stack);
+  await stack.sql('DELETE FROM text_ids WHERE id IN (?)', [texts.map(numberOfText)]);
+  succeeded(await stack.admin.post('/admin/cache/flush'));
+  await writeAll();
+});
+
+t.test('a number that another text takes while a write waits refuses it whole', async (t) => {
+  const holder = await stack.sqlConnection();
+  t.teardown(() => holder.destroy());
+  await drained(stack);
+  await holder.query('BEGIN');
+  await holder.query('SELECT 1 FROM log_head FOR UPDATE');
+  const reply = stack.post('/1.1/friendships/create.json', {
+    as: 'slow',
+    form: { user_id: 'raced' },
+  });
+  await until(
+    async () =>
+      (await stack.sql('SHOW PROCESSLIST')).some(({ Info }) => /^UPDATE log_head/.test(Info)),
+    'the write to wait',
+  );
+  await holder.query("INSERT INTO text_ids VALUES (?, 'quick')", [numberOfText('slow')]);
+  await holder.query('COMMIT');
+  t.strictSame(outcomeOf(await reply), [409, 120]);
+  t.strictSame([await textOf('slow'), await textOf('raced')], ['quick', undefined]);
+  t.strictSame(await followersOf(stack, 'raced'), []);
+});
+
 t.test('an id with the hash of another is refused, and never taken for it', async (t) => {
   await follow(stack, 'late', 'star');
   await post(stack, 'late');
