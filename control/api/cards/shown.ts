@@ -5,7 +5,7 @@ import { postFromRow, POST_COLUMNS, type PostRow } from '../../social/posts/quer
 import type { Post, Status } from '../../social/posts/post.js';
 import type { Tallies } from '../../social/reactions/tallies.js';
 import { nameKey } from '../../social/users/names.js';
-import { readIdsByName, readUsers, type User } from '../../social/users/users.js';
+import { blankUser, readIdsByName, readUsers, type User } from '../../social/users/users.js';
 import { shownPostSql } from '../../social/visibility/posts.js';
 import { ownerOfText } from '../../store/cache/json-value.js';
 import type { Held } from '../../store/cache/source.js';
@@ -132,10 +132,12 @@ export async function userCards(
   for (const [id, user] of users) {
     if (texts?.has(id) === false) continue;
     const bits = (user.protected ? Bit.protected : 0) | (user.withheld ? Bit.gone : 0);
+    // A page of a list splices a withheld user's card until a job has reached that list.
+    const shown = user.withheld ? blankUser(id) : user;
     made.set(id, {
       bits,
       words: [basisOfUser(user)],
-      parts: [toJson(userJson(user), show), nameKey(user.screenName ?? '')],
+      parts: [toJson(userJson(shown), show), nameKey(user.screenName ?? '')],
     });
   }
   return made;

@@ -11,7 +11,7 @@ import { channelCards, nameCards, postCards, userCards, type Made } from './show
 import { circleCards, mentionCards, unreadCards, viewerCards } from './viewers.js';
 
 /** Raise it when the same data comes to be rendered otherwise. */
-const SHAPE = 1;
+const SHAPE = 2;
 const TTL_SECONDS = 3 * 86_400;
 
 export type NameKey = CacheKey & { screenName: string };

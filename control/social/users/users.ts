@@ -48,19 +48,20 @@ export async function readIdsByName(
   return screenNames.map((name) => holders.get(nameKey(name))?.id);
 }
 
+/** As one who was never seen. */
+export const blankUser = (id: bigint): User => ({
+  id,
+  screenName: null,
+  name: null,
+  protected: false,
+  followers: 0,
+  friends: 0,
+  statuses: 0,
+});
+
 export async function readUsers(sql: Sql, wanted: readonly bigint[]): Promise<Map<bigint, User>> {
   const users = new Map<bigint, User>();
-  for (const id of wanted) {
-    users.set(id, {
-      id,
-      screenName: null,
-      name: null,
-      protected: false,
-      followers: 0,
-      friends: 0,
-      statuses: 0,
-    });
-  }
+  for (const id of wanted) users.set(id, blankUser(id));
   if (users.size === 0) return users;
   const ids = [...users.keys()].join();
   type Row = [id: string, kind: Buffer | null, size: string | null, ...(string | null)[]];

@@ -1,5 +1,12 @@
 import t from 'tap';
-import { addFollowers, changeFollows, follow, range, succeeded } from '../../harness/graph.js';
+import {
+  addFollowers,
+  changeFollows,
+  follow,
+  range,
+  succeeded,
+  whenWarm,
+} from '../../harness/graph.js';
 import * as api from '../../harness/posts.js';
 import { rowsRead, sqlCounter } from '../../harness/sql-counters.js';
 import { startStack, until } from '../../harness/stack.js';
@@ -70,6 +77,22 @@ for (const [mode, author, followers] of [
     t.strictSame(await api.homeOf(stack, reader, { count: 200 }), before);
   });
 }
+
+t.test('a list that the job has yet to reach shows nothing of the profile', async (t) => {
+  const profile = { screen_name: 'rude', name: 'Rude', data: '"rude"', protected: true };
+  await follow(stack, 701, 700);
+  await api.act(stack, 700, 'account/update_profile', profile);
+  const page = ['/1.1/friends/list.json', { as: 701, query: { user_id: 701 } }];
+  t.equal((await whenWarm(stack, ...page)).json.users[0].name, 'Rude');
+  const unseen = await stack.get('/1.1/users/show.json', { as: 701, query: { user_id: 799 } });
+  const blank = { ...unseen.json, id: 700, id_str: '700' };
+  await midway(700, 701, async () => {
+    for (const reply of [await stack.direct.get(...page), await whenWarm(stack, ...page)])
+      t.strictSame([reply.json.users, reply.json.total_count], [[blank], 1]);
+  });
+  await change(stack, 'restore', 700);
+  t.equal((await stack.get(...page)).json.users[0].name, 'Rude');
+});
 
 t.test("nobody answers a repost of a suspended account's post", async (t) => {
   const original = await api.post(stack, 400);
