@@ -5,7 +5,7 @@ import { appendToLog, lockLog } from '../../store/log/log.js';
 import type { Drafts } from '../../store/lists/draft.js';
 import { addHolders, holdersSql } from '../../store/lists/holders.js';
 import { anyNameSql, KINDS, oppositeOf, withName, type KindRow } from '../../store/lists/kinds.js';
-import { listCondition, MAX_ID, quotedKind, type EntryRef } from '../../store/lists/list.js';
+import { Kind, listCondition, MAX_ID, quotedKind, type EntryRef } from '../../store/lists/list.js';
 import { ENTRY_COLUMNS, lockLists, saveLists } from '../../store/lists/store.js';
 import type { Sql } from '../../store/sql/pool.js';
 import {
@@ -91,7 +91,7 @@ const formerHolders: Finder = async ({ sql, account, place }, { letter }) =>
   );
 
 /** Gives the lists that it has edited, which are then saved. */
-type Edit = (turn: Turn, kind: string, ids: bigint[]) => Promise<Drafts | undefined>;
+type Edit = (turn: Turn, kind: string, ids: bigint[]) => Promise<Drafts>;
 
 /** Runs the phase for each name that the account has used. A place's second number counts them. */
 const forEachName =
@@ -177,9 +177,13 @@ export const returnTo = listPhase(formerHolders, async ({ sql, account }, kind, 
 
 /** Forgets where the account stood in others' lists. */
 export const purgeFrom = listPhase(formerHolders, async ({ sql, account }, kind, owners) => {
+  // A hidden mute still shapes its owner's cached home, which the list's change outdates.
+  const locks = kind === Kind.mutes ? owners.map((owner) => ({ kind, owner })) : [];
+  const drafts = await lockLists(sql, { locks });
+  for (const draft of drafts.all) draft.touch();
   await keepErasedFollows(sql, account, kind, owners);
   await deleteHidden(sql, naming(account, kind, owners));
-  return undefined;
+  return drafts;
 });
 
 export const emptyOwn = listPhase(ownIds, async ({ sql, account: owner }, kind, ids) => {

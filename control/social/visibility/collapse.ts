@@ -9,13 +9,13 @@ import { Flag, flagsOf, linkOf, type Post } from '../posts/post.js';
 import { readPosts } from '../posts/queries.js';
 import type { TimelineEntry } from '../timelines/entries.js';
 import { holdsSql } from './barriers.js';
-import { HIDING_KINDS, keepsFor } from './home.js';
+import { keepsFor, readHidden } from './home.js';
 
 const SELECTS_PER_STATEMENT = 50;
 
-/** Those of the ids that are in any of the reader's lists of these kinds. */
-async function readHeld(sql: Sql, owner: bigint, kinds: readonly string[], ids: readonly bigint[]) {
-  const entries = kinds.flatMap((kind) => [...new Set(ids)].map((id) => ({ kind, owner, id })));
+/** Those of the ids that are in the reader's list of this kind. */
+async function readHeld(sql: Sql, owner: bigint, kind: string, ids: readonly bigint[]) {
+  const entries = [...new Set(ids)].map((id) => ({ kind, owner, id }));
   const positions = await readPositions(sql, entries);
   return new Set(entries.filter((_, at) => positions[at] !== undefined).map(({ id }) => id));
 }
@@ -24,9 +24,9 @@ async function readHeld(sql: Sql, owner: bigint, kinds: readonly string[], ids: 
 async function readBelonging(sql: Sql, reader: bigint, query: TimelineQuery, posts: Post[]) {
   const users = posts.flatMap(({ author, replyToUser = author }) => [author, replyToUser]);
   const channelsOf = ({ channels = [] }: Post): bigint[] => channels.map(channelId);
-  const followed = await readHeld(sql, reader, [Kind.friends], users);
-  const hidden = await readHeld(sql, reader, HIDING_KINDS, users);
-  const joined = await readHeld(sql, reader, [Kind['channel-follows']], posts.flatMap(channelsOf));
+  const followed = await readHeld(sql, reader, Kind.friends, users);
+  const hidden = await readHidden(sql, reader, users);
+  const joined = await readHeld(sql, reader, Kind['channel-follows'], posts.flatMap(channelsOf));
   const keeps = keepsFor({ followed, hidden }, query);
   return posts.filter((post) => {
     const { id, author, channelsOnly } = post;

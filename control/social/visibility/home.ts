@@ -13,7 +13,10 @@ import type { Selection } from '../timelines/seek.js';
 import { readShownAccounts } from './accounts.js';
 import { protectedSql } from './barriers.js';
 
-/** A reader hides those whom they mute, block or are blocked by. */
+/**
+ * A reader hides those whom they mute, block or are blocked by. Others' replies to a suspended user
+ * stay, so a mute counts in `hidden_entries` too. A bar never moves there.
+ */
 export const HIDING_KINDS = [Kind.mutes, Kind.bars];
 
 /** A change to one of a user's lists of these kinds changes that user's home. */
@@ -70,9 +73,18 @@ export const postsOf = (
   keeps: keepsFor(circle, options),
 });
 
-export async function readHidden(sql: Sql, reader: bigint): Promise<Set<bigint>> {
+/** All of them, or those `among` some users. */
+export async function readHidden(
+  sql: Sql,
+  reader: bigint,
+  among?: readonly bigint[],
+): Promise<Set<bigint>> {
+  if (among?.length === 0) return new Set();
+  const where = `owner = ${reader}${among ? ` AND id IN (${[...new Set(among)].join()})` : ''}`;
+  // One statement, as a mute may move at any time.
   const rows = await sql.rows<[string]>(
-    `SELECT id FROM entries FORCE INDEX (by_id) WHERE owner = ${reader} AND kind IN (?)`,
+    `SELECT id FROM entries FORCE INDEX (by_id) WHERE ${where} AND kind IN (?) UNION ALL ` +
+      `SELECT id FROM hidden_entries FORCE INDEX (PRIMARY) WHERE ${where} AND kind = '${Kind.mutes}'`,
     [HIDING_KINDS],
   );
   return new Set(rows.map(([id]) => BigInt(id)));
@@ -135,9 +147,9 @@ function unlessHidden(reader: string, way: Way): string {
   ];
   for (const user of partiesOf(way))
     for (const kind of HIDING_KINDS) hidings.push(['entries', kind, user]);
-  // A delete may outlast its author's suspension, which moves the mutes of that author.
-  for (const user of [way.author, way.origin])
-    if (user !== undefined) hidings.push(['hidden_entries', Kind.mutes, user]);
+  // A delete may outlast its author's suspension, as a reply does that of the user whom it answers.
+  for (const user of [way.author, ...partiesOf(way)])
+    hidings.push(['hidden_entries', Kind.mutes, user]);
   const joins = hidings.map(([table, kind, user], n) => {
     const index = table === 'entries' ? 'by_id' : 'PRIMARY';
     return (

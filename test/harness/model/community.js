@@ -19,10 +19,10 @@ export class Community extends World {
   keeps = ({ id, author, original }) =>
     this.posts.has(id) && ![author, original?.author].some((user) => this.state(user) === 'erased');
 
-  /** A suspension takes a user out of others' mutes, but a block holds until the erasure. */
+  /** A block or a mute holds until the erasure. */
   hides = (reader, user) =>
-    (this.state(user) !== 'erased' && this.barred(reader, user)) ||
-    this.shownList('mutes', reader).has(user);
+    this.state(user) !== 'erased' &&
+    (this.barred(reader, user) || this.list('mutes', reader).has(user));
 
   setState(user, state) {
     this.#states.set(user, state);

@@ -37,7 +37,11 @@ export async function assertTimelinesAgree(stack, accounts, posts, options) {
   const { channels = [], closed = [], lists = [] } = options;
   const world = worldOf(accounts, posts, closed);
   const users = accounts.map(({ id }) => id);
-  // A block with a suspended account still hides the replies to it, and no route lists those.
+  // A block or a mute of a suspended account still hides the replies to it, and no route lists those.
+  const mutes = 'SELECT owner, id FROM hidden_entries WHERE kind = ? AND owner IN (?)';
+  for (const { owner, id } of await stack.sql(mutes, [Kind.mutes, users])) {
+    world.set('mutes', Number(owner), Number(id), true);
+  }
   const bars = 'SELECT owner, id FROM entries WHERE kind = ? AND owner IN (?) AND id NOT IN (?)';
   for (const { owner, id } of await stack.sql(bars, [Kind.bars, users, users])) {
     world.set('blocks', Number(owner), Number(id), true);

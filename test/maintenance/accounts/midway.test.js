@@ -94,6 +94,29 @@ t.test('a list that the job has yet to reach shows nothing of the profile', asyn
   t.equal((await stack.get(...page)).json.users[0].name, 'Rude');
 });
 
+t.test('replies to a muted or blocked user stay hidden until that user is erased', async (t) => {
+  const [rude, friend, muter, blocker] = range(800, 4);
+  const reply = await api.post(stack, friend, {
+    in_reply_to_status_id: await api.post(stack, rude),
+  });
+  const { id_str: repost } = await api.act(stack, friend, `statuses/retweet/${reply}`);
+  await api.act(stack, muter, 'mutes/users/create', { user_id: rude });
+  await api.act(stack, blocker, 'blocks/create', { user_id: rude });
+  for (const reader of [muter, blocker]) await follow(stack, reader, friend);
+  async function homesAre(ids) {
+    await api.drained(stack);
+    for (const as of [muter, blocker])
+      t.strictSame((await whenWarm(stack, api.HOME, { as })).json.ids, ids);
+  }
+  await homesAre([repost]);
+  await change(stack, 'suspend', rude);
+  await homesAre([repost]);
+  t.strictSame(await api.homeOf(stack, muter, { collapse: true }), [repost]);
+  await assertVerified(stack);
+  await change(stack, 'erase', rude);
+  await homesAre([repost, reply]);
+});
+
 t.test("nobody answers a repost of a suspended account's post", async (t) => {
   const original = await api.post(stack, 400);
   const { id_str } = await api.act(stack, 401, `statuses/retweet/${original}`);
