@@ -2,7 +2,6 @@
 
 #include "ngx_http_skein_answer.h"
 #include "ngx_http_skein_body.h"
-#include "ngx_http_skein_cards.h"
 #include "ngx_http_skein_gate.h"
 
 /* One round is usual. Past this many, a keyset query is the quicker way. */
@@ -18,6 +17,8 @@ typedef struct {
     ngx_uint_t              rounds;
     uint64_t                missing; /* the block that stopped the last seek */
     ngx_http_skein_answer_t answer;
+
+    const ngx_http_skein_cards_t *verdict;
 } ngx_http_skein_list_t;
 
 static ngx_http_skein_slot_t *
@@ -189,6 +190,61 @@ ngx_http_skein_list_deal(ngx_http_skein_list_t *list, const sk_page_t *page)
     return ngx_http_skein_cards_serve(r, &users);
 }
 
+/* Whether the list may hold what was written after its post was judged. */
+static bool
+ngx_http_skein_list_outran_verdict(const ngx_http_skein_list_t *list)
+{
+    const ngx_http_skein_slot_t *slot;
+
+    for (slot = list->fetch.slots; slot != NULL; slot = slot->next) {
+        if ((slot == list->head || slot->format == &ngx_http_skein_block_format)
+            && slot->value != NULL
+            && slot->value->serial > list->verdict->fetch->fresh_after)
+        {
+            return true;
+        }
+    }
+
+    return false;
+}
+
+static ngx_int_t
+ngx_http_skein_list_still_shown(ngx_http_skein_cards_t *cards)
+{
+    sk_page_t              page;
+    ngx_http_skein_list_t *list = cards->query.data;
+
+    return ngx_http_skein_fetch_pass_on(cards->fetch)
+                   && ngx_http_skein_list_seek(list, &page) == SK_PAGE_FOUND
+               ? ngx_http_skein_list_send(list, &page)
+               : ngx_http_skein_hand_over(list->fetch.request);
+}
+
+static ngx_int_t
+ngx_http_skein_list_judge_again(ngx_http_skein_list_t *list)
+{
+    ngx_http_skein_cards_query_t post = list->verdict->query;
+
+    *post.items = (ngx_http_skein_item_t){.id = post.items->id};
+    post.then = ngx_http_skein_list_still_shown;
+    post.data = list;
+
+    return ngx_http_skein_fetch_pass_on(&list->fetch)
+               ? ngx_http_skein_cards_serve(list->fetch.request, &post)
+               : ngx_http_skein_hand_over(list->fetch.request);
+}
+
+static ngx_int_t
+ngx_http_skein_list_finish(ngx_http_skein_list_t *list, sk_page_t *page)
+{
+    if (list->verdict != NULL && ngx_http_skein_list_outran_verdict(list)) {
+        return ngx_http_skein_list_judge_again(list);
+    }
+
+    return list->whole ? ngx_http_skein_list_deal(list, page)
+                       : ngx_http_skein_list_send(list, page);
+}
+
 /* NGX_OK with the page, NGX_AGAIN with more on its way, or NGX_DECLINED. */
 static ngx_int_t
 ngx_http_skein_list_advance(ngx_http_skein_list_t *list, sk_page_t *page)
@@ -241,9 +297,7 @@ ngx_http_skein_list_fetched(ngx_http_skein_fetch_t *fetch)
     ngx_int_t              rc = ngx_http_skein_list_advance(list, &page);
 
     if (rc == NGX_OK) {
-        ngx_http_finalize_request(
-            r, list->whole ? ngx_http_skein_list_deal(list, &page)
-                           : ngx_http_skein_list_send(list, &page));
+        ngx_http_finalize_request(r, ngx_http_skein_list_finish(list, &page));
 
     } else if (rc == NGX_DECLINED) {
         ngx_http_finalize_request(r, ngx_http_skein_give_up(fetch));
@@ -253,7 +307,8 @@ ngx_http_skein_list_fetched(ngx_http_skein_fetch_t *fetch)
 ngx_int_t
 ngx_http_skein_list_serve(ngx_http_request_t *r, const sk_key_t *head,
                           const sk_page_query_t         *query,
-                          const ngx_http_skein_caller_t *caller, bool whole)
+                          const ngx_http_skein_caller_t *caller, bool whole,
+                          const ngx_http_skein_cards_t *verdict)
 {
     ngx_http_skein_list_t      *list;
     ngx_http_skein_main_conf_t *mcf;
@@ -274,6 +329,7 @@ ngx_http_skein_list_serve(ngx_http_request_t *r, const sk_key_t *head,
 
     list->query = *query;
     list->whole = whole;
+    list->verdict = verdict;
     list->gate.caller = *caller;
     list->head = ngx_http_skein_fetch_add(&list->fetch, head,
                                           &ngx_http_skein_head_format);

@@ -16,7 +16,7 @@ ngx_http_skein_serve_owned(ngx_http_request_t           *r,
         page = ngx_http_skein_asked_page(asked);
 
         return ngx_http_skein_list_serve(r, &key, &page, &asked->caller,
-                                         asked->whole);
+                                         asked->whole, NULL);
     }
 
     range = ngx_http_skein_asked_range(asked);
@@ -124,7 +124,8 @@ ngx_http_skein_serve_idlist(ngx_http_request_t     *r,
     key.owner = asked->query.owner.number;
     page.oldest_first = asked->query.ascending;
 
-    return ngx_http_skein_list_serve(r, &key, &page, &asked->caller, false);
+    return ngx_http_skein_list_serve(r, &key, &page, &asked->caller, false,
+                                     NULL);
 }
 
 ngx_int_t
@@ -205,6 +206,8 @@ ngx_http_skein_post_is_shown(ngx_http_skein_cards_t *cards)
     ngx_http_skein_item_t  *item = cards->query.items;
     ngx_http_skein_slot_t  *slot = item->original ? item->original : item->post;
     const sk_card_t        *post = ngx_http_skein_card_in(slot);
+    sk_page_query_t         page = ngx_http_skein_asked_page(asked);
+    sk_key_t                key;
 
     if (asked->kind == NULL) {
         asked->kind =
@@ -218,7 +221,11 @@ ngx_http_skein_post_is_shown(ngx_http_skein_cards_t *cards)
         return ngx_http_skein_hand_over(r);
     }
 
-    return ngx_http_skein_serve_owned(r, asked, slot->key.owner);
+    key = (sk_key_t){asked->kind, ngx_strlen(asked->kind), slot->key.owner,
+                     SK_HEAD};
+
+    return ngx_http_skein_list_serve(r, &key, &page, &asked->caller, false,
+                                     cards);
 }
 
 ngx_int_t

@@ -19,7 +19,7 @@ import {
   userCard,
   viewerCard,
 } from './deck.js';
-import { range } from './model.js';
+import { ModelList, range } from './model.js';
 import { holdReplies } from './peers.js';
 import { HANDED_OVER, SECRET } from './rig.js';
 
@@ -82,6 +82,30 @@ for (const [name, closing] of Object.entries(CLOSINGS)) {
     await deck.put({ [repost]: postCard(reposter.author, 'RT', { original: cast.next }) });
     closeAfter(repost, cast);
     t.strictSame(await deck.lookUp(reposter.next, { as: cast.viewer }), []);
+  });
+
+  t.test(`nor a like that follows ${name}`, async (t) => {
+    const cast = await meet(t);
+    const likers = () =>
+      deck.get(`statuses/favoriters/ids.json?id=${cast.old}`, { as: cast.viewer });
+    async function putLikers(ids) {
+      const list = new ModelList(cast.old, ids, 'Llike');
+      await rig.store(list);
+      await deck.announce([list.key]);
+    }
+    async function getsFor(wanted) {
+      node.commands = [];
+      t.strictSame((await likers()).ids, wanted);
+      return node.commands.filter((command) => command.includes(':Cj:0 ')).length;
+    }
+    await putLikers([1]);
+    await getsFor([1]);
+    t.equal(await getsFor([1]), 2, 'a kept list needs no second verdict');
+    deck.after('Cj:0', async () => {
+      await deck.change(closing(cast));
+      await putLikers([1, 2]);
+    });
+    t.equal(await likers(), SERVICE);
   });
 
   t.test(`nor a mention that is read in place of a deleted one, after ${name}`, async (t) => {
