@@ -80,22 +80,22 @@ for (const [mode, author, followers] of [
 
 t.test('a list that the job has yet to reach shows nothing of the profile', async (t) => {
   const profile = { screen_name: 'rude', name: 'Rude', data: '"rude"', protected: true };
-  await follow(stack, 701, 700);
-  await api.act(stack, 700, 'account/update_profile', profile);
-  const page = ['/1.1/friends/list.json', { as: 701, query: { user_id: 701 } }];
+  await follow(stack, 1001, 1000);
+  await api.act(stack, 1000, 'account/update_profile', profile);
+  const page = ['/1.1/friends/list.json', { as: 1001, query: { user_id: 1001 } }];
   t.equal((await whenWarm(stack, ...page)).json.users[0].name, 'Rude');
-  const unseen = await stack.get('/1.1/users/show.json', { as: 701, query: { user_id: 799 } });
-  const blank = { ...unseen.json, id: 700, id_str: '700' };
-  await midway(700, 701, async () => {
+  const unseen = await stack.get('/1.1/users/show.json', { as: 1001, query: { user_id: 1099 } });
+  const blank = { ...unseen.json, id: 1000, id_str: '1000' };
+  await midway(1000, 1001, async () => {
     for (const reply of [await stack.direct.get(...page), await whenWarm(stack, ...page)])
       t.strictSame([reply.json.users, reply.json.total_count], [[blank], 1]);
   });
-  await change(stack, 'restore', 700);
+  await change(stack, 'restore', 1000);
   t.equal((await stack.get(...page)).json.users[0].name, 'Rude');
 });
 
 t.test('replies to a muted or blocked user stay hidden until that user is erased', async (t) => {
-  const [rude, friend, muter, blocker] = range(800, 4);
+  const [rude, friend, muter, blocker] = range(1100, 4);
   const reply = await api.post(stack, friend, {
     in_reply_to_status_id: await api.post(stack, rude),
   });
