@@ -10,6 +10,7 @@ const LIST_SIZE = 10_000;
 const OWNERS = range(1, 20).map((n) => BigInt(n * 1_000_000));
 const MEMBERS = range(1000, 100);
 const STARS = MEMBERS.slice(0, 4);
+const TAGS = ['load1', 'load2', 'load3'];
 const TOKEN_HOLDERS = 50_000;
 /** Enough to fill the room that each of two workers has for verified tokens. */
 const FILLING_TOKENS = 120_000;
@@ -17,7 +18,7 @@ const PAGE_SIZES = [...Array(30).fill(20), ...Array(9).fill(200), 5000];
 
 /** The lists take 4 MB as text, so each worker's cache evicts all the time. */
 export const LOAD_SETTINGS = { 'cache.localMb': 1 };
-export const LOAD_COUNTS = ['by module', 'by service', 'streams', 'posts'];
+export const LOAD_COUNTS = ['by module', 'by service', 'streams', 'posts', 'likes'];
 
 export async function fillForLoad(stack) {
   await loadFollowerLists(
@@ -65,12 +66,26 @@ export class MemoryLoad {
       [page],
       [page, random.between(1, TOKEN_HOLDERS)],
       [`${HOME}?count=${random.pick([5, 5, 5, 20])}`, random.pick(MEMBERS)],
+      [`/1.1/${random.pick(this.#screens())}`, random.pick(MEMBERS)],
     ]);
     // New connections keep both workers busy, and would show a leak per connection.
     const reply = await this.#get(path, user, { agent: random.chance(0.98) && this.#agent });
     if (!reply) return;
     const byModule = ['hit', 'local'].includes(reply.headers['x-skein-cache']);
     this.counts[byModule ? 'by module' : 'by service']++;
+  }
+
+  /** What the module splices from cards. */
+  #screens() {
+    const { random } = this;
+    return [
+      'statuses/home_timeline.json?count=5',
+      'statuses/home_timeline.json?collapse=true&replies=followed',
+      `statuses/user_timeline.json?user_id=${random.pick(MEMBERS)}`,
+      `channels/timeline.json?channel=tag:${random.pick(TAGS)}`,
+      `friends/list.json?user_id=${random.pick(MEMBERS)}`,
+      'notifications/unread.json',
+    ];
   }
 
   async #listen() {
@@ -81,11 +96,17 @@ export class MemoryLoad {
   }
 
   async #post() {
-    const options = { as: this.random.pick(MEMBERS), form: { status: 'hello' } };
-    const reply = await this.stack.post('/1.1/statuses/update.json', options).catch(() => {});
-    if (!reply || reply.status === 503) return;
-    succeeded(reply);
+    const status = `hello #${this.random.pick(TAGS)}`;
+    const posted = await this.#write('statuses/update', { status });
+    if (!posted) return;
     this.counts.posts++;
+    if (await this.#write('favorites/create', { id: posted.json.id_str })) this.counts.likes++;
+  }
+
+  async #write(route, form) {
+    const options = { as: this.random.pick(MEMBERS), form };
+    const reply = await this.stack.post(`/1.1/${route}.json`, options).catch(() => {});
+    return reply && reply.status !== 503 ? succeeded(reply) : undefined;
   }
 
   /** Discards the body. Undefined for a 503 or a lost connection, which a fault may cause. */
