@@ -8,7 +8,7 @@ import { scratchDirectory } from '../harness/scratch.js';
 import { freePort, startStack, until } from '../harness/stack.js';
 import { startProxy } from './proxy.js';
 
-const NODE_MB = 8;
+export const NODE_MB = 8;
 export const SMALL_TIMELINES = { 'timeline.window': 8, 'timeline.pullAbove': 3 };
 const SETTINGS = {
   ...SMALL_TIMELINES,

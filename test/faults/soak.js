@@ -6,6 +6,7 @@ import { CLUSTER_FAULTS } from './cluster-faults.js';
 import { FAULTS } from './faults.js';
 import { fillForLoad, LOAD_SETTINGS } from './memory-load.js';
 import { MemoryWatch } from './memory-watch.js';
+import { chooseNetwork } from './network/network.js';
 import { Trial } from './trial.js';
 
 /** The longest outlasts the database's patience with a frozen client. */
@@ -25,6 +26,8 @@ const { minutes, seed, replicas, memory, cluster } = new Command('npm run soak -
   .addOption(new Option('--cluster', 'with two of everything, on Galera').conflicts('memory'))
   .parse()
   .opts();
+
+if (cluster) console.log(`The cluster runs ${await chooseNetwork()}`);
 
 async function runFaults(trial, ms, recoveries, watch) {
   const deadline = Date.now() + ms;

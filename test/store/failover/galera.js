@@ -1,4 +1,4 @@
-// A three-node MariaDB Galera cluster on loopback. It needs mariadb-server-core and galera-4.
+// A three-node MariaDB Galera cluster. It needs mariadb-server-core and galera-4.
 import { cpSync, existsSync } from 'node:fs';
 import { createConnection } from 'mysql2/promise';
 import { Child } from '../../../dist/cli/stack/child.js';
@@ -10,6 +10,7 @@ import { scratchDirectory } from '../../harness/scratch.js';
 
 const PROVIDER = '/usr/lib/galera/libgalera_smm.so';
 const SIZES = { bufferPoolMb: 64, redoLogMb: 32 };
+const LOOPBACK = { ip: '127.0.0.1', wrap: (spec) => spec };
 const env = {
   ...process.env,
   PATH: `${process.env.PATH}:${checkout}test/store/failover`,
@@ -20,11 +21,13 @@ class Node {
   paths = stackPaths(scratchDirectory());
   #server;
 
-  static async create(serverId) {
+  static async create(host, index) {
     const node = new Node();
     [node.port, node.groupPort, node.transferPort] = await Promise.all([1, 2, 3].map(freePort));
-    node.serverId = serverId;
-    node.address = `127.0.0.1:${node.port}`;
+    node.host = host;
+    node.serverId = index + 1;
+    node.address = `${host.ip}:${node.port}`;
+    node.groupAddress = `${host.ip}:${node.groupPort}`;
     createSocketFolder(node.paths);
     process.prependListener('exit', () => node.#server?.kill());
     return node;
@@ -92,26 +95,28 @@ class Node {
     return this.#server.start();
   }
 
-  #spec(peers, flags) {
+  async #spec(peers, flags) {
+    const { ip, wrap } = this.host;
     const options = [
-      `gmcast.listen_addr=tcp://127.0.0.1:${this.groupPort}`,
-      `ist.recv_addr=127.0.0.1:${this.transferPort}`,
+      `gmcast.listen_addr=tcp://${this.groupAddress}`,
+      `ist.recv_addr=${ip}:${this.transferPort}`,
       'gcache.size=128M',
     ];
-    return prepareMysql(this.paths, 'skein', SIZES, [
-      ...['--bind-address=127.0.0.1', `--port=${this.port}`, '--skip-name-resolve'],
+    const spec = await prepareMysql(this.paths, 'skein', SIZES, [
+      ...[`--bind-address=${ip}`, `--port=${this.port}`, '--skip-name-resolve'],
       `--server-id=${this.serverId}`,
       '--binlog-format=ROW',
       '--innodb-autoinc-lock-mode=2',
       '--wsrep-on=ON',
       `--wsrep-provider=${PROVIDER}`,
       `--wsrep-provider-options=${options.join(';')}`,
-      `--wsrep-node-address=127.0.0.1:${this.groupPort}`,
-      `--wsrep-cluster-address=gcomm://${peers.map((peer) => `127.0.0.1:${peer.groupPort}`)}`,
+      `--wsrep-node-address=${this.groupAddress}`,
+      `--wsrep-cluster-address=gcomm://${peers.map((peer) => peer.groupAddress)}`,
       '--wsrep-sst-method=incremental',
-      `--wsrep-sst-receive-address=127.0.0.1:${this.transferPort}`,
+      `--wsrep-sst-receive-address=${ip}:${this.transferPort}`,
       ...flags,
     ]);
+    return wrap(spec);
   }
 
   async #isSynced() {
@@ -121,9 +126,9 @@ class Node {
 }
 
 /** Gives the nodes. They have the database `skein`, and the account `skein` with `password`. */
-export async function startGalera(t) {
+export async function startGalera(t, hosts = [LOOPBACK, LOOPBACK, LOOPBACK]) {
   if (!existsSync(PROVIDER)) throw new Error(`cannot find ${PROVIDER}: install galera-4`);
-  const nodes = await Promise.all([1, 2, 3].map(Node.create));
+  const nodes = await Promise.all(hosts.map(Node.create));
   t.teardown(() => Promise.all(nodes.map((node) => node.kill())));
   const [first, ...others] = nodes;
   await first.startAlone();
