@@ -194,8 +194,10 @@ function wireDelivery(below: ReturnType<typeof wireSocial>) {
 function wireMaintenance(below: ReturnType<typeof wireDelivery>) {
   const { settings, log, database, trust, links, leftovers, settler, lists } = below;
   const { timelines, curated, merges, edges, privacy, notifier, queue, hub, ids } = below;
-  const jobs = new Jobs(new JobTable(database.upkeep, database.site.tables.jobs), log, (message) =>
-    ids.inMessage(message),
+  const jobs = new Jobs(
+    new JobTable(database.upkeep, database.site.tables.jobs, below.watchdog),
+    log,
+    (message) => ids.inMessage(message),
   );
   const accounts = new Accounts(
     database,

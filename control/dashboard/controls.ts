@@ -41,7 +41,9 @@ export function watchControls(api: Api, site: string, onChange: () => void): voi
       const now = await api.json<Shedding>(`shedding?${key}=${!isOff}`, { method: 'PUT' });
       await fill(CARD, Promise.resolve(now), display);
       onChange();
-      const reach = now.fanout === null ? ', in this process alone until the database answers' : '';
+      const reach = now.onlyHere.includes(key)
+        ? ', in this process alone until the database takes it'
+        : '';
       return `${label}: done${reach}.`;
     }
     const label = `${isOff ? start : stop} ${name}`;

@@ -15,6 +15,7 @@ t.teardown(() => other.close());
 t.test('another process knows a job from its start to its end', async (t) => {
   const { job } = (await stack.admin.post('/admin/import?name=edges.csv', { body: '1,2\n' })).json;
   const there = async () => (await other.get(`/admin/jobs/${job.id}`)).json;
+  await until(async () => (await there()).id);
   fits(t, await there(), { subject: 'follows from edges.csv, 4 bytes', startedAt: job.startedAt });
   await until(async () => (await there()).state === 'done');
   fits(t, await there(), {

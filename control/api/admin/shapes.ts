@@ -184,6 +184,7 @@ export const Shedding = z.object({
   fullPosts: z.boolean(),
   hub: z.boolean(),
   writes: z.boolean(),
+  onlyHere: z.array(z.string()).describe('The switches that this process could not store yet.'),
 });
 
 export const accountState = z.enum(

@@ -28,6 +28,7 @@ async function report({ shed, trust, watchdog }: Switched) {
     fullPosts: shed.has('fullPosts'),
     hub: shed.has('hub'),
     writes: shed.has('writes'),
+    onlyHere: shed.onlyHere,
   };
 }
 

@@ -114,7 +114,8 @@ export function judgeQueue(queue: QueueReport): Finding {
 }
 
 export function judgeWorkers(workers: readonly string[], hasStopped: boolean): Finding {
-  const remedy = 'Start a `skein worker`, or a service with fanout.enabled.';
+  const remedy =
+    'Start a `skein worker`, or a service with fanout.enabled. If one runs, its log says why it cannot write.';
   if (hasStopped) return failed('no process does fan-out, so no new post reaches a home', remedy);
   return workers.length === 0
     ? warning('no process has joined fan-out yet', remedy)

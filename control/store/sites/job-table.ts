@@ -1,8 +1,10 @@
 import { FINISHED_JOBS_KEPT, type Job, type JobStore } from '../../base/jobs/jobs.js';
 import type { Sql } from '../sql/pool.js';
+import type { Watchdog } from '../sql/watchdog.js';
 
 /** A running job is saved every second. */
-const SILENT = 'seen < UTC_TIMESTAMP(3) - INTERVAL 6 SECOND';
+const SILENCE_SECONDS = 6;
+const SILENT = `seen < UTC_TIMESTAMP(3) - INTERVAL ${SILENCE_SECONDS} SECOND`;
 const ABANDONED =
   'Its process has stopped, or cannot reach the database. It is safe to start again.';
 
@@ -11,6 +13,7 @@ export class JobTable implements JobStore {
   constructor(
     private readonly sql: Sql,
     private readonly table: string,
+    private readonly watchdog: Watchdog,
   ) {}
 
   async save(jobs: readonly Job[]): Promise<void> {
@@ -30,9 +33,11 @@ export class JobTable implements JobStore {
       `SELECT body, running AND ${SILENT} FROM ${this.table} WHERE ${id === undefined ? 'TRUE' : 'id = ?'}`,
       [id],
     );
-    return rows.map(([body, isAbandoned]) => {
+    // Nobody could save while the database was away.
+    const mayJudge = this.watchdog.steadyMs > SILENCE_SECONDS * 1000;
+    return rows.map(([body, isSilent]) => {
       const job = JSON.parse(body.toString()) as Job;
-      return Number(isAbandoned) ? { ...job, state: 'failed', error: ABANDONED } : job;
+      return mayJudge && Number(isSilent) ? { ...job, state: 'failed', error: ABANDONED } : job;
     });
   }
 

@@ -7,10 +7,16 @@ const SILENT_TICKS = 8;
 /** Turns a database that has stopped answering into a quick 503, in place of slow time-outs. */
 export class Watchdog {
   private silentTicks = 0;
+  private outageAt = performance.now();
   private readonly waiting = new Set<(error: Error) => void>();
   private readonly timer = setInterval(() => this.tick(), TICK_MS).unref();
 
   constructor(private readonly message = 'The database is not answering.') {}
+
+  /** Since the last outage, or this process's start. */
+  get steadyMs(): number {
+    return performance.now() - this.outageAt;
+  }
 
   /** To be called several times a second, as long as the database answers. */
   heard(): void {
@@ -34,6 +40,7 @@ export class Watchdog {
 
   private tick(): void {
     if (++this.silentTicks < SILENT_TICKS) return;
+    this.outageAt = performance.now();
     for (const reject of this.waiting) reject(this.outage());
     this.waiting.clear();
   }

@@ -5,7 +5,7 @@ import { fits } from '../../harness/assert.js';
 import { startStack, until } from '../../harness/stack.js';
 
 const stack = await startStack(t, { set: { 'hub.allowAddresses': '127.0.0.1' } });
-const NONE = { fanout: false, fullPosts: false, hub: false, writes: false };
+const NONE = { fanout: false, fullPosts: false, hub: false, writes: false, onlyHere: [] };
 const shed = async (json) => (await stack.admin.put('/admin/shedding', { json })).json;
 const post = (status) => stack.post('/1.1/statuses/update.json', { as: 1, form: { status } });
 const follow = (as) => stack.post('/1.1/friendships/create.json', { as, form: { user_id: 1 } });

@@ -13,8 +13,8 @@ async function countRows() {
   const counts = {};
   for (const row of await stack.sql('SHOW TABLES')) {
     const [table] = Object.values(row);
-    // It counts reads, and is saved by the clock.
-    if (table === 'hot_lists') continue;
+    // These follow reads and the cache's warming, and are saved by the clock.
+    if (['hot_lists', 'jobs'].includes(table)) continue;
     counts[table] = (await stack.sql(`SELECT COUNT(*) AS n FROM ${table}`))[0].n;
   }
   return counts;
