@@ -3,7 +3,7 @@ import { deepEqual } from 'node:assert/strict';
 import { readdirSync, readFileSync } from 'node:fs';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { compressSync, uncompressSync } from 'lz4-napi';
-import { postToRow } from '../../dist/social/posts/queries.js';
+import { postToRow } from '../../dist/social/posts/columns.js';
 import { seededRandom } from '../harness/random.js';
 import { figure, printReport, whole } from './rig/report.js';
 import { median } from './rig/rounds.js';

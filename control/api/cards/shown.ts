@@ -1,7 +1,7 @@
 // The cards of what a page shows: posts, users and channels.
 import { zip } from 'es-toolkit/array/zip';
 import { readChannels } from '../../social/channels/store.js';
-import { postFromRow, POST_COLUMNS, type PostRow } from '../../social/posts/queries.js';
+import { postFromRow, POST_COLUMNS, type PostRow } from '../../social/posts/columns.js';
 import type { Post, Status } from '../../social/posts/post.js';
 import type { Tallies } from '../../social/reactions/tallies.js';
 import { nameKey } from '../../social/users/names.js';

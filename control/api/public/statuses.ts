@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { forbidden } from '../../base/errors.js';
-import { noSuchPost } from '../../social/posts/publish.js';
 import type { PostRequest, Publisher } from '../../social/posts/publisher.js';
+import { noSuchPost } from '../../social/visibility/posts.js';
 import { parseId } from '../../store/lists/list.js';
 import type { Settler } from '../../store/log/settler.js';
 import type { Replica } from '../../store/sites/replica.js';

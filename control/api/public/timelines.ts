@@ -1,9 +1,9 @@
 import { Replies } from '../../base/addon.js';
 import type { HotLists } from '../../maintenance/warming/hot-lists.js';
 import { rootOf } from '../../social/posts/post.js';
-import { noSuchPost } from '../../social/posts/publish.js';
 import { hasConversation } from '../../social/timelines/selections.js';
 import { inboxKey, outboxKey } from '../../social/timelines/sources.js';
+import { noSuchPost } from '../../social/visibility/posts.js';
 import { choice, flag } from '../routing/params.js';
 import { lookForStatus, namedPost, statusToRead, type PostParts } from './named-posts.js';
 import { findOwner, READ_BY } from './named-users.js';

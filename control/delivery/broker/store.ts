@@ -1,4 +1,4 @@
-import { attempt, isBadRow } from '../../store/log/commit.js';
+import { attempt } from '../../store/log/commit.js';
 import { halves } from '../../base/concurrency/batcher.js';
 import { ApiError, unavailable } from '../../base/errors.js';
 import type { Write } from '../../social/writes/write.js';
@@ -6,6 +6,7 @@ import { publishPosts, type Submission } from '../../social/posts/publish.js';
 import type { Publisher } from '../../social/posts/publisher.js';
 import { addTexts, readTexts } from '../../store/ids/table.js';
 import { numberOfText, sameHash, type IdSort, type Texts } from '../../store/ids/text.js';
+import { isBadRow } from '../../store/sql/failures.js';
 import { readDatabaseId } from './database-id.js';
 import type { Message } from './message.js';
 import { readDecided, saveOutcomes, type PostOutcome } from './outcomes.js';

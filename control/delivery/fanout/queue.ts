@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { sleepUntil } from '../../base/concurrency/time.js';
-import { hasUnsettledTurn, readNotifierBacklog } from '../../social/notifications/notifier.js';
+import { hasUnsettledTurn, readNotifierBacklog } from '../../social/notifications/backlog.js';
 import type { Trust } from '../../store/cache/trust.js';
 import type { Settler } from '../../store/log/settler.js';
 import type { Sql } from '../../store/sql/pool.js';

@@ -1,15 +1,16 @@
 // What an operator calls the lists and timelines that can be warmed.
 import { invalid, missing } from '../../base/errors.js';
+import { isReactionName, LIKE } from '../../base/settings/reactions.js';
 import { channelId, isChannelSource, sourceOf } from '../../social/channels/names.js';
 import { readChannels } from '../../social/channels/store.js';
 import type { AppIds } from '../../store/ids/app-ids.js';
 import { ID_RULE, type Texts } from '../../store/ids/text.js';
+import { isApplicationKind, KIND_ROWS } from '../../store/lists/kinds.js';
 import {
   hasAppOwner,
   InnerKind,
+  isPagedKind,
   Kind,
-  kindByName,
-  nameOfKind,
   parseId,
   type ListRef,
 } from '../../store/lists/list.js';
@@ -20,6 +21,34 @@ const CHANNEL_FOLLOWERS = 'channel-followers';
 
 /** These go by a channel's name, in place of an owner's id. */
 export const CHANNEL_KINDS = [CHANNEL_TIMELINE, CHANNEL_FOLLOWERS];
+
+const REACTORS = 'post-reactors';
+
+const NAMED_KINDS = new Map<string, string>([
+  ...KIND_ROWS.filter(({ letter }) => isPagedKind(letter)).map(
+    ({ name, letter, named }) => [name, named ? letter + LIKE : letter] as const,
+  ),
+  ['home_timeline', InnerKind.inbox],
+  ['user_timeline', InnerKind.outbox],
+  ['list-timeline', InnerKind.curatedList],
+]);
+
+/**
+ * A built-in name, an application's, or `list:NAME` where the two would collide. `post-reactors`
+ * are those who like a post, and `post-reactors:NAME` those who reacted so.
+ */
+function kindByName(name: string): string | undefined {
+  if (name.startsWith(`${REACTORS}:`)) {
+    const reaction = name.slice(REACTORS.length + 1);
+    return isReactionName(reaction) ? Kind[REACTORS] + reaction : undefined;
+  }
+  const own = name.replace(/^list:/, '');
+  return NAMED_KINDS.get(name) ?? (isApplicationKind(own) ? own : undefined);
+}
+
+const nameOfKind = (kind: string): string =>
+  [...NAMED_KINDS].find(([, named]) => named === kind)?.[0] ??
+  (kind.startsWith(Kind[REACTORS]) ? `${REACTORS}:${kind.slice(1)}` : `list:${kind}`);
 
 export const isWarmedKind = (name: string): boolean =>
   CHANNEL_KINDS.includes(name) || kindByName(name) !== undefined;

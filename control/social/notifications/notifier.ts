@@ -3,18 +3,13 @@ import { partition } from 'es-toolkit/array/partition';
 import { slices } from '../../base/concurrency/batcher.js';
 import { RANGES_PER_STATEMENT } from '../../store/lists/queries.js';
 import { consumeOnce } from '../../store/log/consumers.js';
-import {
-  appendWithEvents,
-  ENTRIES,
-  lockLog,
-  type GroupName,
-  type LogEntry,
-} from '../../store/log/log.js';
+import { appendWithEvents, lockLog, type GroupName, type LogEntry } from '../../store/log/log.js';
 import type { Settler } from '../../store/log/settler.js';
 import type { Sql, SqlPool } from '../../store/sql/pool.js';
 import { MAIN_TABLES } from '../../store/sql/site.js';
 import { Verdict, verdictSql } from '../visibility/notices.js';
 import { actCondition, readActs, readScopes, type Act } from './acts.js';
+import { readNotifierBacklog } from './backlog.js';
 import {
   groupCondition,
   NOTICE_COLUMNS,
@@ -30,29 +25,6 @@ const IDLE_MS = 200;
 const GATHER_MS = 200;
 /** How often the place moves past entries that hold nothing for it. */
 const PASSING_MS = 1000;
-const MOST_COUNTED = 10_000;
-
-/** The entries and reviews that await the notifier, each counted up to a bound. */
-export async function readNotifierBacklog(sql: Sql) {
-  const waiting = `FROM change_log WHERE seq > (SELECT seq FROM notifier_state WHERE id = 1) AND ${ENTRIES.notable}`;
-  const [[entries, oldestMs, reviews, behind] = []] = await sql.rows(
-    `SELECT COUNT(*), MIN(created_ms), (SELECT COUNT(*) FROM (SELECT 1 FROM notice_reviews LIMIT ${MOST_COUNTED}) r), ` +
-      '(SELECT h.seq - n.seq FROM log_head h, notifier_state n WHERE h.id = 1 AND n.id = 1) ' +
-      `FROM (SELECT created_ms ${waiting} ORDER BY seq LIMIT ${MOST_COUNTED}) waiting`,
-  );
-  return {
-    pending: Number(entries) + Number(reviews),
-    reviews: Number(reviews),
-    oldestMs: Number(oldestMs) || undefined,
-    isAtHead: Number(behind) <= 0,
-  };
-}
-
-/** Whether a turn has committed that the cache, settled through `seq`, does not show yet. */
-export async function hasUnsettledTurn(sql: Sql, seq: number): Promise<boolean> {
-  const turns = `SELECT 1 FROM change_log WHERE seq > ${seq} AND body LIKE '%"renoticed"%' LIMIT 1`;
-  return (await sql.rows(turns)).length > 0;
-}
 
 /** Its row is the lock under which notices, groups and reviews change. Gives the last position. */
 export async function lockNotifier(sql: Sql): Promise<number> {

@@ -1,12 +1,13 @@
 import { forbidden, invalid, type ApiError } from '../../base/errors.js';
 import { tagsIn } from '../channels/hashtags.js';
 import { placeAgain } from '../channels/placing.js';
+import { noSuchPost } from '../visibility/posts.js';
 import type { Write } from '../writes/write.js';
 import { keyedAs } from './idempotency.js';
 import type { Ledger } from './ledger.js';
 import type { Mentions } from './mentions.js';
 import type { Post } from './post.js';
-import { keyInUse, noSuchPost } from './publish.js';
+import { keyInUse } from './publish.js';
 
 /** What is absent stays as it is. */
 export interface Edit {

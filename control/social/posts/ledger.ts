@@ -9,13 +9,12 @@ import { closedToOutsiders, membership } from '../channels/store.js';
 import { mustBeActive } from '../visibility/accounts.js';
 import { entriesToReach, isShownStatus, mustReach } from '../visibility/posts.js';
 import { readAuthors, type Author } from './authors.js';
+import { editEventOf, eventOf, unpushedEventOf, type Revision } from './events.js';
 import { keyUseName, readKeyUses, type KeyedRequest, type KeyUse } from './idempotency.js';
 import { PastIds } from './past-ids.js';
 import {
   createdMs,
   firstIdAt,
-  flagsOf,
-  linkOf,
   mentionedBy,
   TimelineKind,
   type Post,
@@ -25,7 +24,6 @@ import {
 import { readByExternalId, readPosts, readReposts, repostName, type RepostRef } from './queries.js';
 import { channelRows, isHiddenInChannels, readPresent } from './rows.js';
 import { Reposters } from './reposters.js';
-import { editEventOf, unpushedEventOf, type Revision } from './revisions.js';
 import { Sources } from './sources.js';
 
 /** A post, and a user who would answer it, repost it or react to it. */
@@ -59,32 +57,6 @@ export interface Addition {
 }
 
 const entryName = (entry: EntryRef): string => `${listName(entry)}:${entry.id}`;
-
-/** Of a post that is made or deleted. Its entries were pushed unless their source was pulled by then. */
-function eventOf(
-  type: 'post' | 'delete',
-  post: Post,
-  author: Author,
-  channels: Author[],
-): PostEvent {
-  const { id, mentions } = post;
-  const isPushed = ({ pulledSince = id }: Author): boolean => id <= pulledSince;
-  return {
-    type,
-    author: String(author.id),
-    id: String(id),
-    origin: post.origin?.toString(),
-    flags: flagsOf(post),
-    link: linkOf(post)?.toString(),
-    push: isPushed(author),
-    channels:
-      channels.length > 0 ? channels.map((one) => [String(one.id), isPushed(one)]) : undefined,
-    channelsOnly: post.channelsOnly || post.hidden ? true : undefined,
-    mentions: mentions.length > 0 ? mentions.map(String) : undefined,
-    replyToUser: post.replyToUser?.toString(),
-    original: post.originalId?.toString(),
-  };
-}
 
 /** The posts that a transaction knows of, and its edits in memory. Read under the log's lock. */
 export class Ledger {

@@ -4,8 +4,8 @@ import type { Source } from '../../store/cache/source.js';
 import { InnerKind } from '../../store/lists/list.js';
 import type { CacheKey } from '../../base/addon.js';
 import { shownPostSql } from '../visibility/posts.js';
+import { POST_COLUMNS, postFromRow, type PostRow } from './columns.js';
 import type { Post } from './post.js';
-import { POST_COLUMNS, postFromRow, type PostRow } from './queries.js';
 
 /** Any other change, such as an edit, lists the post in `hiddenPosts`, which outdates every live value. */
 export const PostVersion = { live: 1, deleted: 2 } as const;

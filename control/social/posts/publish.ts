@@ -17,8 +17,6 @@ export interface Submission {
   pastMs?: number;
 }
 
-export const noSuchPost = (): ApiError => notFound('No status was found with that id.', 144);
-
 const conflict = (message: string): ApiError => new ApiError(409, 187, message);
 
 export const keyInUse = (): ApiError => conflict('That idempotency key was used for another post.');

@@ -1,7 +1,7 @@
 import { forbidden } from '../../base/errors.js';
+import { noSuchPost } from '../visibility/posts.js';
 import type { Write } from '../writes/write.js';
 import type { Post } from './post.js';
-import { noSuchPost } from './publish.js';
 
 /** Gives the user's repost, old or new. */
 export function repost(author: bigint, original: Post): Write<Post> {

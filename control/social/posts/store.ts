@@ -7,6 +7,8 @@ import { runLater } from '../../store/sql/connection/pipeline.js';
 import type { Sql } from '../../store/sql/pool.js';
 import { saveChannels } from '../channels/store.js';
 import { saveAuthors, saveMode } from './authors.js';
+import { POST_COLUMNS, postToRow } from './columns.js';
+import type { Revision } from './events.js';
 import { saveKeyUses } from './idempotency.js';
 import type { Addition, Ledger } from './ledger.js';
 import {
@@ -17,9 +19,7 @@ import {
   TimelineKind,
   type Post,
 } from './post.js';
-import { POST_COLUMNS, postToRow } from './queries.js';
 import { saveReposters } from './reposters.js';
-import type { Revision } from './revisions.js';
 import {
   channelRows,
   countReplies,

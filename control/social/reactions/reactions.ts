@@ -6,7 +6,7 @@ import type { EntryRef } from '../../store/lists/list.js';
 import { RANGES_PER_STATEMENT } from '../../store/lists/queries.js';
 import { deleteHiddenEntries } from '../../store/lists/store.js';
 import type { Sql } from '../../store/sql/pool.js';
-import { noSuchPost } from '../posts/publish.js';
+import { noSuchPost } from '../visibility/posts.js';
 import type { Write } from '../writes/write.js';
 
 /** For one transaction. */

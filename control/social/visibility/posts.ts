@@ -1,5 +1,5 @@
 // Which posts are shown to anybody, and which a write may name.
-import { forbidden, type ApiError } from '../../base/errors.js';
+import { forbidden, notFound, type ApiError } from '../../base/errors.js';
 import { Kind, type EntryRef } from '../../store/lists/list.js';
 import { membership } from '../channels/store.js';
 import type { Post, Status } from '../posts/post.js';
@@ -31,6 +31,8 @@ function neededFollows(user: bigint, { post }: Status): EntryRef[] {
     ? [{ kind: Kind.followers, owner: post.author, id: user }]
     : [];
 }
+
+export const noSuchPost = (): ApiError => notFound('No status was found with that id.', 144);
 
 /** It does not name the channel, which is not an outsider's to know. */
 export const postOfClosedChannel = (): ApiError =>

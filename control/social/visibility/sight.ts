@@ -1,6 +1,6 @@
 import { addon, type CacheKey } from '../../base/addon.js';
 import { slices } from '../../base/concurrency/batcher.js';
-import { notFound, type ApiError } from '../../base/errors.js';
+import type { ApiError } from '../../base/errors.js';
 import type { Cache, Cached } from '../../store/cache/cache.js';
 import { readPositions } from '../../store/lists/queries.js';
 import { IDS_PER_STATEMENT } from '../../store/sql/limits.js';
@@ -17,7 +17,7 @@ import {
   hiddenSettling,
   hiddenSource,
 } from './blockers.js';
-import { postOfClosedChannel } from './posts.js';
+import { noSuchPost, postOfClosedChannel } from './posts.js';
 import type { Viewer } from './viewer.js';
 
 /** Each ascending. */
@@ -110,9 +110,7 @@ export class Sight {
         if (!joined.includes(post.closedIn)) return postOfClosedChannel;
         if (barriers.get(post.author) !== Barrier.blocked) return undefined;
       }
-      if (original && closed.has(original.author) && !barriers.has(post.author)) {
-        return () => notFound('No status was found with that id.', 144);
-      }
+      if (original && closed.has(original.author) && !barriers.has(post.author)) return noSuchPost;
       const owner = authorsOf(status).find((id) => barriers.has(id));
       return owner === undefined ? undefined : () => refusalAt(barriers.get(owner) as number);
     };

@@ -1,5 +1,4 @@
 import type { Summary } from '../../base/addon.js';
-import { isReactionName, LIKE } from '../../base/settings/reactions.js';
 import { isApplicationKind, KIND_ROWS, rowOfKind, type KindName } from './kinds.js';
 
 export interface ListRef {
@@ -63,34 +62,6 @@ export const EMPTY_LIST: Readonly<Summary> = {
   newest: 0,
   next: 2,
 };
-
-const REACTORS = 'post-reactors';
-
-const NAMED_KINDS = new Map<string, string>([
-  ...KIND_ROWS.filter(({ letter }) => isPagedKind(letter)).map(
-    ({ name, letter, named }) => [name, named ? letter + LIKE : letter] as const,
-  ),
-  ['home_timeline', InnerKind.inbox],
-  ['user_timeline', InnerKind.outbox],
-  ['list-timeline', InnerKind.curatedList],
-]);
-
-/**
- * A built-in name, an application's, or `list:NAME` where the two would collide. `post-reactors`
- * are those who like a post, and `post-reactors:NAME` those who reacted so.
- */
-export function kindByName(name: string): string | undefined {
-  if (name.startsWith(`${REACTORS}:`)) {
-    const reaction = name.slice(REACTORS.length + 1);
-    return isReactionName(reaction) ? Kind[REACTORS] + reaction : undefined;
-  }
-  const own = name.replace(/^list:/, '');
-  return NAMED_KINDS.get(name) ?? (isApplicationKind(own) ? own : undefined);
-}
-
-export const nameOfKind = (kind: string): string =>
-  [...NAMED_KINDS].find(([, named]) => named === kind)?.[0] ??
-  (kind.startsWith(Kind[REACTORS]) ? `${REACTORS}:${kind.slice(1)}` : `list:${kind}`);
 
 export function parseId(text: string): bigint | undefined {
   if (!/^\d{1,19}$/.test(text)) return undefined;

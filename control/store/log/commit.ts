@@ -2,15 +2,6 @@ import { ApiError } from '../../base/errors.js';
 
 export type Outcome<T> = { value: T } | { refusal: ApiError };
 
-/** MySQL gives a bad string and a failed CHECK no SQLSTATE of their class. */
-const BAD_ROW_ERRORS = [1366, 3819];
-
-/** Whether SQL refused a row for what it holds: a bad value, a constraint or a trigger's signal. */
-export function isBadRow(error: unknown): boolean {
-  const { sqlState = '', errno = 0 } = error as { sqlState?: string; errno?: number };
-  return /^(?:22|23|45)/.test(sqlState) || BAD_ROW_ERRORS.includes(errno);
-}
-
 export function attempt<T>(apply: () => T): Outcome<T> {
   try {
     return { value: apply() };

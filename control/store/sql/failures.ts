@@ -13,6 +13,8 @@ const INTERRUPTED = 1317;
 const NO_DEFAULT = 1364;
 /** From a Galera node that lost its cluster in mid-commit. The others may have the write. */
 const ERROR_DURING_COMMIT = 1180;
+/** MySQL gives a bad string and a failed CHECK no SQLSTATE of their class. */
+const BAD_ROW_ERRORS = [1366, 3819];
 /** The disk is full, or a table is. */
 const FULL = new Set([1021, 1114]);
 /** How other errors quote the system's ENOSPC. */
@@ -57,6 +59,12 @@ export class RowsNotTaken extends Error {}
 
 export const mayBeDuplicate = (error: unknown): boolean =>
   error instanceof RowsNotTaken || errnoOf(error) === DUPLICATE_KEY;
+
+/** Whether SQL refused a row for what it holds: a bad value, a constraint or a trigger's signal. */
+export function isBadRow(error: unknown): boolean {
+  const { sqlState = '', errno = 0 } = error as { sqlState?: string; errno?: number };
+  return /^(?:22|23|45)/.test(sqlState) || BAD_ROW_ERRORS.includes(errno);
+}
 
 export const isClosedByRestore = (error: unknown): boolean =>
   errnoOf(error) === NO_DEFAULT && messageOf(error).includes(`'${RESTORE_PREFIX}`);

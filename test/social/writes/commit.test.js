@@ -1,7 +1,7 @@
 import { pino } from 'pino';
 import t from 'tap';
 import { createEngine } from '../../../dist/engine.js';
-import { noSuchPost } from '../../../dist/social/posts/publish.js';
+import { noSuchPost } from '../../../dist/social/visibility/posts.js';
 import { KINDS } from '../../../dist/store/lists/kinds.js';
 import { fits } from '../../harness/assert.js';
 import { allIds } from '../../harness/graph.js';

@@ -1,11 +1,38 @@
-// Changes to a stored post, and how the log tells of them.
+// How the log tells that a post was made, changed or deleted.
 import { difference } from 'es-toolkit/array/difference';
 import type { PostEvent } from '../../store/log/log.js';
+import type { Author } from './authors.js';
 import { flagsOf, linkOf, type Post } from './post.js';
 
 export interface Revision {
   before: Post;
   after: Post;
+}
+
+/** Of a post that is made or deleted. Its entries were pushed unless their source was pulled by then. */
+export function eventOf(
+  type: 'post' | 'delete',
+  post: Post,
+  author: Author,
+  channels: Author[],
+): PostEvent {
+  const { id, mentions } = post;
+  const isPushed = ({ pulledSince = id }: Author): boolean => id <= pulledSince;
+  return {
+    type,
+    author: String(author.id),
+    id: String(id),
+    origin: post.origin?.toString(),
+    flags: flagsOf(post),
+    link: linkOf(post)?.toString(),
+    push: isPushed(author),
+    channels:
+      channels.length > 0 ? channels.map((one) => [String(one.id), isPushed(one)]) : undefined,
+    channelsOnly: post.channelsOnly || post.hidden ? true : undefined,
+    mentions: mentions.length > 0 ? mentions.map(String) : undefined,
+    replyToUser: post.replyToUser?.toString(),
+    original: post.originalId?.toString(),
+  };
 }
 
 /** No inbox takes it: the timelines that it changes are rebuilt. */
