@@ -1,12 +1,12 @@
 // The cards of what a page shows: posts, users and channels.
 import { zip } from 'es-toolkit/array/zip';
 import { readChannels } from '../../social/channels/store.js';
-import { postFromRow, POST_COLUMNS, type PostRow } from '../../social/posts/columns.js';
+import { postFromRow } from '../../social/posts/columns.js';
 import type { Post, Status } from '../../social/posts/post.js';
+import { readCacheableRows } from '../../social/posts/queries.js';
 import type { Tallies } from '../../social/reactions/tallies.js';
 import { nameKey } from '../../social/users/names.js';
 import { blankUser, readIdsByName, readUsers, type User } from '../../social/users/users.js';
-import { shownPostSql } from '../../social/visibility/posts.js';
 import { ownerOfText } from '../../store/cache/json-value.js';
 import type { Held } from '../../store/cache/source.js';
 import { readTexts } from '../../store/ids/table.js';
@@ -37,12 +37,10 @@ async function readShow({ sql, sort }: Making, ids: bigint[]): Promise<Show> {
 /** Stands for the name by which a repost calls its original's author. */
 const basisOfUser = ({ screenName }: User): bigint => ownerOfText(screenName ?? '');
 
-/** Null for one that is deleted. An id never drawn may yet be, and a withheld post may return. */
-async function readPosts(sql: Sql, ids: readonly bigint[]): Promise<Map<bigint, Post | null>> {
+/** Null for one that is deleted. */
+async function readCacheable(sql: Sql, ids: readonly bigint[]): Promise<Map<bigint, Post | null>> {
   if (ids.length === 0) return new Map();
-  const rows = await sql.rows<[deleted: number, ...PostRow]>(
-    `SELECT deleted, ${POST_COLUMNS} FROM posts WHERE id IN (${ids.join()}) AND (deleted OR ${shownPostSql('posts')})`,
-  );
+  const rows = await readCacheableRows(sql, ids);
   return new Map(
     rows.map(([deleted, ...row]) => [BigInt(row[0]), deleted ? null : postFromRow(row)]),
   );
@@ -51,8 +49,8 @@ async function readPosts(sql: Sql, ids: readonly bigint[]): Promise<Map<bigint, 
 /** The cards less their counts. A repost whose original is not shown has none. */
 async function readTextsOfPosts(making: Making, ids: readonly bigint[]): Promise<Made> {
   const { sql } = making;
-  const posts = await readPosts(sql, ids);
-  const originals = await readPosts(
+  const posts = await readCacheable(sql, ids);
+  const originals = await readCacheable(
     sql,
     [...posts.values()].flatMap((post) => post?.originalId ?? []),
   );

@@ -2,7 +2,7 @@
 import { crc32 } from 'node:zlib';
 import type { CacheKey } from '../../base/addon.js';
 import type { Tallies } from '../../social/reactions/tallies.js';
-import type { Source } from '../../store/cache/source.js';
+import { TTL_SECONDS, type Source } from '../../store/cache/source.js';
 import type { IdSort, Texts } from '../../store/ids/text.js';
 import { readLogMarks } from '../../store/log/log.js';
 import type { SqlPool } from '../../store/sql/pool.js';
@@ -12,7 +12,6 @@ import { circleCards, mentionCards, unreadCards, viewerCards } from './viewers.j
 
 /** Raise it when the same data comes to be rendered otherwise. */
 const SHAPE = 2;
-const TTL_SECONDS = 3 * 86_400;
 
 export type NameKey = CacheKey & { screenName: string };
 

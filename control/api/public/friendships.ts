@@ -4,10 +4,9 @@ import { readConnections, type Connection } from '../../social/graph/relationshi
 import type { User, Users } from '../../social/users/users.js';
 import type { Sight } from '../../social/visibility/sight.js';
 import type { Database } from '../../store/sql/database.js';
-import { parseTime } from '../http/time.js';
 import { json } from '../routing/answers.js';
 import { need } from '../routing/given.js';
-import { appId, choice, objects, parsed } from '../routing/params.js';
+import { appId, choice, objects, time } from '../routing/params.js';
 import { route } from '../routing/route.js';
 import { ACTIONS, RelatedUserJson } from './edges.js';
 import { findUser, findUsers, idOfUser, namedUser, namedUsers, screenName } from './named-users.js';
@@ -21,9 +20,7 @@ const change = {
   action: choice(ACTIONS),
   source_id: appId,
   target_id: appId,
-  created_at: parsed('an ISO 8601 time with its zone, or a Unix time', parseTime)
-    .optional()
-    .describe("ISO 8601 with a zone, Twitter's form, or Unix time."),
+  created_at: time.optional().describe("ISO 8601 with a zone, Twitter's form, or Unix time."),
 };
 
 const Side = IdentityJson.extend({ following: z.boolean(), followed_by: z.boolean() });

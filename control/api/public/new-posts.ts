@@ -4,7 +4,6 @@ import { forbidden, invalid, missing } from '../../base/errors.js';
 import { MOST_CHANNELS } from '../../social/channels/names.js';
 import { LARGEST_DATA, LONGEST_TEXT, textAsStored } from '../../social/posts/post.js';
 import { LARGEST_BATCH, type PostRequest } from '../../social/posts/publisher.js';
-import { parseTime } from '../http/time.js';
 import type { Parsed } from '../routing/given.js';
 import {
   appId,
@@ -16,6 +15,7 @@ import {
   parsed,
   text,
   textUpTo,
+  time,
   unlisted,
 } from '../routing/params.js';
 import type { Call } from '../routing/route.js';
@@ -48,7 +48,7 @@ export function checkedKey(key: string | undefined): string | undefined {
   return key;
 }
 
-const pastTime = parsed('an ISO 8601 time with its zone, or a Unix time', parseTime)
+const pastTime = time
   .refine((ms) => ms >= 0, 'is before 1970')
   .refine((ms) => ms <= Date.now(), 'is in the future');
 

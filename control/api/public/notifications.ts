@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import { addon } from '../../base/addon.js';
+import { DAY_MS } from '../../base/concurrency/time.js';
 import { invalid } from '../../base/errors.js';
-import { DAY_MS, isDaily } from '../../social/notifications/notices.js';
+import { isDaily } from '../../social/notifications/notices.js';
 import {
   MOST_UNREAD,
   type Group,

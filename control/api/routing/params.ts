@@ -6,6 +6,7 @@ import { invalid } from '../../base/errors.js';
 import { ID_RULE } from '../../store/ids/text.js';
 import { parseId } from '../../store/lists/list.js';
 import { isObject, parseJson, toJson } from '../http/json.js';
+import { parseTime } from '../http/time.js';
 import { givenIn, parsedAs, type Shape } from './given.js';
 import { APP_ID, ID_PATTERN, jsonSchemaOf } from './shapes.js';
 
@@ -91,6 +92,9 @@ export const cursor = parsed('a 64-bit integer', (given) =>
     ? BigInt(given)
     : undefined,
 );
+
+/** Gives Unix milliseconds. */
+export const time = parsed('an ISO 8601 time with its zone, or a Unix time', parseTime);
 
 export const positive = parsed('a whole number from 1', (given) =>
   /^\d+$/.test(given) && Number(given) > 0 ? Number(given) : undefined,

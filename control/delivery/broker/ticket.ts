@@ -3,9 +3,10 @@
 //   | issued ms: 6 | random: 10 | author, or -1 for a batch: 8 | signature: 12 |   in hex
 //   |<----------- id ---------->|
 import { createHmac, randomBytes, timingSafeEqual } from 'node:crypto';
+import { DAY_MS } from '../../base/concurrency/time.js';
 import type { Settings } from '../../base/settings/schema.js';
 
-export const TICKET_LIFE_MS = 7 * 24 * 3_600_000;
+export const TICKET_LIFE_MS = 7 * DAY_MS;
 
 const [TIME_BYTES, ID_BYTES, BODY_BYTES, SIGNATURE_BYTES] = [6, 16, 24, 12];
 const BATCH = -1n;

@@ -1,5 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { listCondition } from '../../store/lists/list.js';
+import { IDS_PER_CONCAT } from '../../store/sql/limits.js';
 import type { Sql } from '../../store/sql/pool.js';
 import { offeredTo } from '../../social/visibility/home.js';
 import type { Deliveries, Delivery, Pause } from './inboxes.js';
@@ -12,8 +13,6 @@ export interface Audience {
   ends: (number | undefined)[];
 }
 
-/** Their ids must fit group_concat_max_len, even if all fall to one share. */
-const MOST_SCANNED = 40_000;
 /** Other work gets a turn after this many. */
 const READERS_AT_ONCE = 2000;
 
@@ -37,7 +36,8 @@ export async function readAudience(
   share: Share,
   pause: Pause = nextTurn,
 ): Promise<Audience> {
-  const scanned = ({ followers }: Piece): number => Math.min(followers * share.count, MOST_SCANNED);
+  const scanned = ({ followers }: Piece): number =>
+    Math.min(followers * share.count, IDS_PER_CONCAT);
   // By a hash, since an application's ids may have a pattern in their low bits.
   const own =
     share.count === 1 ? 'id' : `IF(CRC32(id) % ${share.count} = ${share.index}, id, NULL)`;

@@ -1,8 +1,7 @@
 import type { View } from '../../store/cache/view.js';
 import { rosterIn } from './roster.js';
+import { LONGEST_LOOK_MS } from './shift.js';
 
-/** A longer wait between two views was the database's or this process's. */
-const LONGEST_LOOK_MS = 500;
 const LEAST_SILENCE_MS = 5000;
 /** Idle members beat the less often the more they are, and may do so in step. */
 const SILENCE_PER_MEMBER_MS = 1000;

@@ -9,7 +9,7 @@ const BEAT_MS = 400;
 /** A member that has not beaten for this long is struck off. */
 const SILENCE_MS = 2000;
 /** A longer wait between two views was the database's or this process's, and is not held against others. */
-const LONGEST_LOOK_MS = 500;
+export const LONGEST_LOOK_MS = 500;
 /** While there is work, the site's place is saved about this often, by one member or another. */
 const SAVE_MS = 25;
 const LEAVING_ATTEMPTS = 5;

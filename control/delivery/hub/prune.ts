@@ -1,9 +1,10 @@
+import { DAY_MS } from '../../base/concurrency/time.js';
 import type { Sql } from '../../store/sql/pool.js';
 import { removeSubscriptions } from './subscriptions.js';
 
 const AT_ONCE = 5000;
 const REQUESTS_KEPT_MS = 3_600_000;
-const UPDATES_KEPT_MS = 7 * 86_400_000;
+const UPDATES_KEPT_MS = 7 * DAY_MS;
 
 /** Removes a bounded number of rows that nothing needs. Call it within `exclusively`. */
 export async function pruneHub(sql: Sql): Promise<void> {

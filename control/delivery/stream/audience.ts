@@ -6,11 +6,9 @@ import { TimelineKind } from '../../social/posts/post.js';
 import { readPresent } from '../../social/posts/rows.js';
 import type { Sql } from '../../store/sql/pool.js';
 import { fromOtherHomes, fromOwnHome, partiesOf, type Way } from '../../social/visibility/home.js';
-import { IDS_PER_STATEMENT } from '../../store/sql/limits.js';
+import { IDS_PER_CONCAT, IDS_PER_STATEMENT } from '../../store/sql/limits.js';
 
 const SELECTS_PER_STATEMENT = 50;
-/** Their ids must fit group_concat_max_len. */
-const MOST_SCANNED = 40_000;
 
 const nameOf = (way: Way): string => [way.author, ...partiesOf(way)].join();
 
@@ -46,7 +44,7 @@ export async function readAudiences(
   let probes: string[] | undefined;
   const narrowings = (followers: number): string[] => {
     if (followers === 0) return [];
-    if (followers <= Math.min(readers.size, MOST_SCANNED)) return [''];
+    if (followers <= Math.min(readers.size, IDS_PER_CONCAT)) return [''];
     return (probes ??= Array.from(
       slices([...readers.keys()], IDS_PER_STATEMENT),
       (ids) => ` AND f.id IN (${ids.join()})`,

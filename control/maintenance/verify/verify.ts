@@ -1,5 +1,6 @@
 import { addon, type CacheKey, type Summary } from '../../base/addon.js';
 import { slices } from '../../base/concurrency/batcher.js';
+import { HOUR_MS } from '../../base/concurrency/time.js';
 import type { JobControl } from '../../base/jobs/jobs.js';
 import { isChannelSource } from '../../social/channels/names.js';
 import { listKey } from '../../social/curated/lists.js';
@@ -7,6 +8,7 @@ import type { Edges } from '../../social/graph/edges.js';
 import { postKey } from '../../social/posts/post-source.js';
 import { inboxKey, outboxKey } from '../../social/timelines/sources.js';
 import { profileKey } from '../../social/users/profile-cache.js';
+import { guardedLists } from '../../social/users/protection.js';
 import { blockersKey, hiddenKey } from '../../social/visibility/blockers.js';
 import type { ListCache } from '../../store/lists/list-cache.js';
 import { isPagedKind, Kind, type ListRef } from '../../store/lists/list.js';
@@ -57,7 +59,6 @@ const CURATED_WITHOUT_MEMBERS = {
   columns: ['id'],
   where: `(SELECT 1 FROM lists l WHERE l.owner = t.id AND l.kind = '${Kind['list-members']}') IS NULL`,
 };
-const HOUR_MS = 3_600_000;
 
 /** A guarded list that was never written may have no row, but its head has guards. */
 const isUnwritten = ({ list, summary }: Pick<Checked, 'list' | 'summary'>): boolean =>
@@ -173,7 +174,7 @@ export class Verifier {
     await this.values.check(run, ids.map(hiddenKey), judgeHidden);
     await this.values.check(run, ids.map(profileKey), judgeProfiles);
     await this.values.check(run, this.cards.ofUsers(ids), judgeCards(this.cards));
-    const guarded = ids.flatMap((owner) => GUARDED_KINDS.map((kind) => ({ kind, owner })));
+    const guarded = guardedLists(ids);
     const summaries = await readSummaries(run.pool, guarded);
     const unwritten = guarded.filter((list, at) =>
       isUnwritten({ list, summary: summaries[at] as Summary }),

@@ -1,5 +1,6 @@
 // What the log's entries mean for notifications.
 import { slices } from '../../base/concurrency/batcher.js';
+import { DAY_MS } from '../../base/concurrency/time.js';
 import type { EdgeFact } from '../../store/lists/kinds.js';
 import { isEdgeFact, type Fact } from '../../store/log/facts.js';
 import type { LogEntry, PostEvent } from '../../store/log/log.js';
@@ -7,7 +8,7 @@ import { IDS_PER_STATEMENT } from '../../store/sql/limits.js';
 import type { Sql } from '../../store/sql/pool.js';
 import { readChannels } from '../channels/store.js';
 import { readProtected } from '../users/protection.js';
-import { checkedId, checkedType, DAY_MS, isDaily, type NoticeKey } from './notices.js';
+import { checkedId, checkedType, isDaily, type NoticeKey } from './notices.js';
 import type { Scope } from './reviews.js';
 
 export interface Act extends NoticeKey {

@@ -29,8 +29,6 @@ interface Group extends GroupKey {
   shrunk: boolean;
 }
 
-export const DAY_MS = 86_400_000;
-
 // These go into SQL as they are, and a snapshot's file may have put anything in their place.
 
 export const checkedId = (id: string): string => String(BigInt(id));

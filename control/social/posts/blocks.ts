@@ -1,5 +1,6 @@
 // A block ends the reposts between the two users, in its own transaction. The log's lock orders it
 // against any repost: that one either finds the bar, or is found here.
+import type { Edge } from '../../store/lists/edges.js';
 import { RANGES_PER_STATEMENT } from '../../store/lists/queries.js';
 import { readInSlices } from '../../store/sql/connection/pipeline.js';
 import type { Sql } from '../../store/sql/pool.js';
@@ -9,16 +10,11 @@ import { HiddenKind, optionalId, TimelineKind } from './post.js';
 import { REPOSTS_AT_ONCE } from './queries.js';
 import { removePosts, type PostRef } from './remove.js';
 
-interface Pair {
-  source: bigint;
-  target: bigint;
-}
-
 type Found = PostRef & { originalId?: bigint };
 
 async function readRepostsBetween(
   sql: Sql,
-  pairs: readonly Pair[],
+  pairs: readonly Edge[],
   most = Infinity,
 ): Promise<Found[]> {
   const kinds = `kind IN ('${TimelineKind.posts}', '${HiddenKind.posts}')`;
@@ -66,7 +62,7 @@ function removeFound(find: (sql: Sql) => Promise<Found[]>): Write<number> {
 }
 
 /** The sequel of blocks. */
-export const endReposts = (pairs: readonly Pair[]): Write<number> =>
+export const endReposts = (pairs: readonly Edge[]): Write<number> =>
   removeFound((sql) => readRepostsBetween(sql, pairs));
 
 /** The sequel of a user's first block: the outbox has a new guard. */
@@ -76,7 +72,7 @@ export const guardOutboxes = (authors: readonly bigint[]): Write<void> => ({
 });
 
 /** A piece of the reposts between those of the pairs who can block each other. */
-const endSomeReposts = (pairs: readonly Pair[]): Write<number> =>
+const endSomeReposts = (pairs: readonly Edge[]): Write<number> =>
   removeFound(async (sql) => {
     const users = pairs.flatMap(({ source, target }) => [source, target]);
     const active = new Set(await readShownAccounts(sql, users));
@@ -90,7 +86,7 @@ const endSomeReposts = (pairs: readonly Pair[]): Write<number> =>
  */
 export async function thinReposts(
   sql: Sql,
-  blocks: readonly Pair[],
+  blocks: readonly Edge[],
   commit: (write: Write<number>) => Promise<number>,
 ): Promise<void> {
   const pairs = blocks.filter(({ source, target }) => source !== target);

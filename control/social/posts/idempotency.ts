@@ -1,10 +1,11 @@
 import { createHash } from 'node:crypto';
+import { DAY_MS } from '../../base/concurrency/time.js';
 import { RANGES_PER_STATEMENT } from '../../store/lists/queries.js';
 import { readInSlices, runLater } from '../../store/sql/connection/pipeline.js';
 import type { Sql } from '../../store/sql/pool.js';
 import type { PostContent } from './post.js';
 
-const KEPT_MS = 24 * 3_600_000;
+const KEPT_MS = DAY_MS;
 
 /** A user's key, and what was asked with it. Both are hashes, in hex. */
 export interface KeyedRequest {

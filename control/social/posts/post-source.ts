@@ -1,11 +1,11 @@
 import { crc32 } from 'node:zlib';
 import { compressSync, uncompressSync } from 'lz4-napi';
-import type { Source } from '../../store/cache/source.js';
+import { TTL_SECONDS, type Source } from '../../store/cache/source.js';
 import { InnerKind } from '../../store/lists/list.js';
 import type { CacheKey } from '../../base/addon.js';
-import { shownPostSql } from '../visibility/posts.js';
-import { POST_COLUMNS, postFromRow, type PostRow } from './columns.js';
+import { postFromRow, type PostRow } from './columns.js';
 import type { Post } from './post.js';
+import { readCacheableRows } from './queries.js';
 
 /** Any other change, such as an edit, lists the post in `hiddenPosts`, which outdates every live value. */
 export const PostVersion = { live: 1, deleted: 2 } as const;
@@ -15,7 +15,6 @@ const HEADER = 7;
 const Codec = { none: 0, lz4: 1 } as const;
 /** Shorter text seldom shrinks, and less than a size class of memcached saves no memory. */
 const COMPRESSION = { fromBytes: 400, mostShare: 0.85 };
-const DAY_SECONDS = 86_400;
 
 export const postKey = (id: bigint): CacheKey => ({ kind: InnerKind.status, owner: id });
 
@@ -50,7 +49,7 @@ export function unpackPost(bytes: Buffer): Post | undefined {
 }
 
 export const postSource: Source = {
-  ttlSeconds: 3 * DAY_SECONDS,
+  ttlSeconds: TTL_SECONDS,
   batchSize: 400,
 
   versionOf: (key, bytes) =>
@@ -59,12 +58,11 @@ export const postSource: Source = {
       : undefined,
 
   async load(pool, keys) {
-    const rows = await pool.rows<[deleted: number, ...PostRow]>(
-      `SELECT deleted, ${POST_COLUMNS} FROM posts ` +
-        `WHERE id IN (${keys.map((key) => key.owner).join()}) AND (deleted OR ${shownPostSql('posts')})`,
+    const rows = await readCacheableRows(
+      pool,
+      keys.map((key) => key.owner),
     );
     const found = new Map(rows.map((row) => [BigInt(row[1]), row]));
-    // An id that was never drawn is not cached: it may yet be. A withheld post may yet return.
     return keys.map((key) => {
       const [deleted, ...row] = found.get(key.owner) ?? [];
       return deleted === undefined ? undefined : pack(key, deleted ? undefined : (row as PostRow));

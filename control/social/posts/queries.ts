@@ -45,6 +45,12 @@ async function selectLive<T>(
 export const readPosts = (sql: Sql, ids: readonly bigint[]): Promise<Post[]> =>
   selectLive(sql, 'PRIMARY', ids, (some) => `id IN (${some.join()})`);
 
+/** For the cache: the posts that are shown or deleted. An id never drawn may yet be, and a withheld post may return. */
+export const readCacheableRows = (sql: Sql, ids: readonly bigint[]) =>
+  sql.rows<[deleted: number, ...PostRow]>(
+    `SELECT deleted, ${POST_COLUMNS} FROM posts WHERE id IN (${ids.join()}) AND (deleted OR ${shownPostSql('posts')})`,
+  );
+
 export const readByExternalId = (sql: Sql, ids: readonly bigint[]): Promise<Post[]> =>
   selectLive(sql, 'by_external_id', ids, (some) => `external_id IN (${some.join()})`);
 

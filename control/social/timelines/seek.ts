@@ -1,5 +1,6 @@
 // Merges stored timelines in SQL, at a cost that does not grow with the depth or with their lengths.
 import { slices } from '../../base/concurrency/batcher.js';
+import { IDS_PER_STATEMENT } from '../../store/sql/limits.js';
 import type { Sql } from '../../store/sql/pool.js';
 import { optionalId } from '../posts/post.js';
 import type { TimelineEntry } from './entries.js';
@@ -53,8 +54,6 @@ type Row = [owner: string, id: string, Column, Column, flags: unknown, Column];
 const SEEKS_PER_STATEMENT = 200;
 /** So many timelines are sought, to fill the page and so bound what is read of the others. */
 const FIRST_SOUGHT = 64;
-/** MariaDB turns an IN of 1,000 into a join, which would scan. */
-const MOST_SWEPT = 900;
 
 const entryOf = ([owner, id, external, origin, flags, link]: Row): TimelineEntry => ({
   id: BigInt(id),
@@ -102,7 +101,7 @@ class Search {
 
     await this.seekEach(waiting.slice(0, FIRST_SOUGHT));
     for (let done = FIRST_SOUGHT; done < waiting.length;) {
-      const slice = waiting.slice(done, (done += Math.min(done, MOST_SWEPT)));
+      const slice = waiting.slice(done, (done += Math.min(done, IDS_PER_STATEMENT)));
       const sources = this.narrowed(slice);
       if (sources.length > 0 && !(await this.sweep(sources))) await this.seekEach(sources);
     }

@@ -1,4 +1,4 @@
-import type { Source } from '../../store/cache/source.js';
+import { TTL_SECONDS, type Source } from '../../store/cache/source.js';
 import { readLogMarks } from '../../store/log/log.js';
 import { InnerKind, MAX_ID } from '../../store/lists/list.js';
 import { readGuardedSummaries } from '../../store/lists/queries.js';
@@ -8,9 +8,6 @@ import { isShownAccount, readShownAccounts } from '../visibility/accounts.js';
 import { NOBODY, postsOf, readCircle, type Circle } from '../visibility/home.js';
 import { toPosts } from './entries.js';
 import { seekEntries } from './seek.js';
-
-/** After this an unread inbox is gone, and costs fan-out next to nothing. */
-const TTL_SECONDS = 3 * 86_400;
 
 /** SK_MAX_FOLLOWED in native/sk_timeline.h. The inbox of one who follows more users lists none. */
 export const MOST_FOLLOWED = 4096;

@@ -9,7 +9,7 @@ import { withheldFromWrites } from '../../store/lists/withheld.js';
 import type { OtherFact } from '../../store/log/facts.js';
 import { readLogMarks } from '../../store/log/log.js';
 import type { Settler } from '../../store/log/settler.js';
-import { errnoOf } from '../../store/sql/failures.js';
+import { DUPLICATE_KEY, errnoOf } from '../../store/sql/failures.js';
 import type { Sql, SqlPool } from '../../store/sql/pool.js';
 import { shownAccountsSql } from '../visibility/accounts.js';
 import { indexSomeNames, readAlike } from './look-alikes.js';
@@ -27,7 +27,6 @@ interface ProfileChange {
 
 export const LARGEST_PROFILE_DATA = 1024;
 
-const DUPLICATE_KEY = 1062;
 const INDEXING_MS = 2000;
 
 /** For the failure of a statement that sets screen names. */

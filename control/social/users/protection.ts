@@ -16,7 +16,7 @@ import { runLater } from '../../store/sql/connection/pipeline.js';
 import type { Sql } from '../../store/sql/pool.js';
 import { recountAuthors } from '../posts/authors.js';
 
-const guardedLists = (ids: readonly bigint[]) =>
+export const guardedLists = (ids: readonly bigint[]) =>
   ids.flatMap((owner) => GUARDED_KINDS.map((kind) => ({ kind, owner })));
 
 /** Those of the ids that are protected. It holds under the log's lock, or that of their followers. */

@@ -1,14 +1,13 @@
 // Those who block a viewer, and all whom a viewer hides. Each set is cached as an inbox with nothing
 // in it but hidden users. A merge then leaves their posts out, in the module as in the service.
 import { addon, type CacheKey } from '../../base/addon.js';
-import type { Settling, Source } from '../../store/cache/source.js';
+import { TTL_SECONDS, type Settling, type Source } from '../../store/cache/source.js';
 import { InnerKind, Kind } from '../../store/lists/list.js';
 import { readLogMarks } from '../../store/log/log.js';
 import type { Sql } from '../../store/sql/pool.js';
 import { blocksSql } from './barriers.js';
 import { HIDING_KINDS, readHidden } from './home.js';
 
-const TTL_SECONDS = 3 * 86_400;
 /** SK_MAX_HIDDEN in native/sk_timeline.h. A value with more says only that it is crowded. */
 export const MOST_HIDDEN = 32_768;
 

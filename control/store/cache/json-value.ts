@@ -3,11 +3,10 @@ import { crc32 } from 'node:zlib';
 import type { CacheKey } from '../../base/addon.js';
 import type { SqlPool } from '../sql/pool.js';
 import type { Cache } from './cache.js';
-import { keyName, type Settling } from './source.js';
+import { keyName, TTL_SECONDS, type Settling } from './source.js';
 
 const FORMAT = 1;
 const HEADER = 11;
-const TTL_SECONDS = 3 * 86_400;
 const BATCH_SIZE = 400;
 
 const checksum = (key: CacheKey, bytes: Buffer): number =>

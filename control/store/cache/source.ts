@@ -2,6 +2,9 @@ import type { CacheKey } from '../../base/addon.js';
 import type { LogEntry } from '../log/log.js';
 import type { SqlPool } from '../sql/pool.js';
 
+/** For values that expire. After it an unread inbox is gone, and costs fan-out next to nothing. */
+export const TTL_SECONDS = 3 * 86_400;
+
 /** A family of cached values, and how they are made from SQL. */
 export interface Source {
   /** How many values to load together. */

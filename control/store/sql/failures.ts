@@ -7,7 +7,7 @@ export const NO_SUCH_TABLE = 1146;
 /** Also how Galera says that a commit on another node came first. */
 const DEADLOCK = 1213;
 const RECORD_CHANGED = 1020;
-const DUPLICATE_KEY = 1062;
+export const DUPLICATE_KEY = 1062;
 const LOCK_WAIT_TIMEOUT = 1205;
 const INTERRUPTED = 1317;
 const NO_DEFAULT = 1364;

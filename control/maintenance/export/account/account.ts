@@ -1,6 +1,6 @@
 // What Skein holds of one account, for that person. coverage.ts says what is left out, and why.
+import { DAY_MS } from '../../../base/concurrency/time.js';
 import {
-  DAY_MS,
   isDaily,
   NOTICE_COLUMNS,
   noticeOf,

@@ -1,3 +1,4 @@
+import { HOUR_MS } from '../../../base/concurrency/time.js';
 import type { Settings } from '../../../base/settings/schema.js';
 import {
   backOff,
@@ -77,7 +78,6 @@ export const fillsSince = (older: number): Fill[] =>
 /** MySQL has no IF EXISTS or IF NOT EXISTS for columns and indexes. */
 const ALREADY_DONE = new Set([1060, 1061, 1091]);
 const LOCK_NAME = "CONCAT('skein:', LEFT(DATABASE(), 58))";
-const HOUR_MS = 3_600_000;
 
 export interface Migrated {
   from: number;
