@@ -1,6 +1,6 @@
 /*
- * What skein_list and skein_timeline can serve: each source's routes, and who
- * may read it.
+ * What skein_list, skein_timeline and skein_cards can serve: each source's
+ * routes, and the step that goes on with them.
  */
 
 #ifndef NGX_HTTP_SKEIN_SOURCE_H

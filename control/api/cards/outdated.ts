@@ -5,7 +5,7 @@ import { keyName, type Outdated } from '../../store/cache/source.js';
 import { InnerKind, Kind, REPLY_COUNT } from '../../store/lists/list.js';
 import type { Change, LogEntry } from '../../store/log/log.js';
 import { CardKind } from './card.js';
-import { CIRCLE_KINDS } from './viewers.js';
+import { FOLLOWING_KINDS } from './viewers.js';
 
 /** The letters of its owner's lists that each kind of card is made from. */
 const MADE_FROM = {
@@ -13,9 +13,9 @@ const MADE_FROM = {
   [CardKind.user]: [Kind.followers, Kind.friends, InnerKind.outbox],
   [CardKind.channel]: [Kind['channel-followers']],
   [CardKind.viewer]: [Kind['post-reactions']],
-  [CardKind.circle]: CIRCLE_KINDS,
+  [CardKind.circle]: FOLLOWING_KINDS,
   [CardKind.mentions]: HIDING_KINDS,
-  [CardKind.unread]: [...HIDING_KINDS, ...CIRCLE_KINDS],
+  [CardKind.unread]: [...HIDING_KINDS, ...FOLLOWING_KINDS],
 };
 
 const SHOWN_IN = new Map<string, string[]>();

@@ -18,7 +18,7 @@ const MOST_MARKS = 500;
 /** The largest page, and some that its reader may not see. */
 const MOST_MENTIONS = 256;
 /** Of each kind. Their text must fit `group_concat_max_len`. */
-const MOST_FOLLOWED = 32_768;
+const MOST_IN_CIRCLE = 32_768;
 const BLOCKERS_PART = 2;
 
 /** The stored kinds of a post's lists of users, in the order of the SK_MARK_* bits. */
@@ -94,15 +94,15 @@ export const viewerCards = (
   });
 
 /** Whose follower the viewer is, for the posts of protected accounts and closed channels. */
-export const CIRCLE_KINDS = [Kind.friends, Kind['channel-follows']];
+export const FOLLOWING_KINDS = [Kind.friends, Kind['channel-follows']];
 
 export const circleCards = ({ sql }: Making, ids: bigint[]): Promise<Made> =>
   forEachViewer(sql, ids, async (viewer) => {
     const parts = await readSets(
       sql,
-      CIRCLE_KINDS.map((kind) => highestOf(viewer, kind, MOST_FOLLOWED + 1)),
+      FOLLOWING_KINDS.map((kind) => highestOf(viewer, kind, MOST_IN_CIRCLE + 1)),
     );
-    return parts.some(({ length }) => length > MOST_FOLLOWED) ? { bits: Bit.crowded } : { parts };
+    return parts.some(({ length }) => length > MOST_IN_CIRCLE) ? { bits: Bit.crowded } : { parts };
   });
 
 export const mentionCards = ({ sql }: Making, ids: bigint[]): Promise<Made> =>

@@ -7,7 +7,7 @@ import { serverDirectives } from './locations.js';
 import { rateLimitZone } from './rate-limit.js';
 import { addressArgument, pathArgument } from './syntax.js';
 
-export interface NginxPaths {
+interface NginxPaths {
   /** Takes nginx.pid, error.log and the temporary folder. */
   runDir: string;
   secretFile: string;

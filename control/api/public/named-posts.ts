@@ -30,7 +30,7 @@ export const namedPost = {
 };
 
 /** `id` is null if the path has something that is no id. */
-export type PostCall = Pick<Call, 'caller'> & {
+type PostCall = Pick<Call, 'caller'> & {
   params: { id?: bigint | null; external_id?: bigint; tweet_mode?: string };
 };
 

@@ -3,7 +3,7 @@ export const MOST_CACHE_NODES = 32;
 export const CACHE_NODE_RULE =
   'HOST:PORT, then optionally weight=1..100 and pool=graph|timelines|all';
 
-export interface ConfiguredNode {
+interface ConfiguredNode {
   name: string;
   weight: number;
   pools: number;

@@ -7,7 +7,7 @@ import type { Deliveries, Delivery, Pause } from './inboxes.js';
 import type { Share } from './roster.js';
 import type { Piece } from './tasks.js';
 
-export interface Audience {
+interface Audience {
   deliveries: Deliveries;
   /** For each piece: its last follower's position, if there may be more. */
   ends: (number | undefined)[];

@@ -36,7 +36,7 @@ export interface Seat extends Share {
   epoch: number;
 }
 
-export type Report = Place & Pick<Member, 'beats' | 'readSeq' | 'error'>;
+type Report = Place & Pick<Member, 'beats' | 'readSeq' | 'error'>;
 
 export const rosterIn = ({ queue: { roster } }: View): Roster =>
   roster === undefined

@@ -8,7 +8,7 @@ interface Task {
 }
 
 /** Brings some of one source's events to all the followers, a piece at a time. */
-export interface Push extends Task {
+interface Push extends Task {
   author: bigint;
   records: Buffer | undefined;
   /** The position, in the list of followers, that the last piece ended at. */
@@ -20,7 +20,7 @@ export interface Piece {
   followers: number;
 }
 
-/** Deletes the reposts that outlived these posts. */
+/** Deletes the reposts and reactions that outlived these posts. */
 export interface Sweep extends Task {
   deleted: bigint[];
 }
@@ -49,14 +49,14 @@ export function release(task: Task): void {
   for (const entry of task.holds) entry.tasks--;
 }
 
-const leavesReposts = ({ type, flags }: PostEvent): boolean =>
+const needsSweep = ({ type, flags }: PostEvent): boolean =>
   type === 'delete' && flags !== Flag.repost;
 
-/** The deleted posts that may have reposts left. */
+/** The deleted posts that may have reposts or reactions left. */
 export const toSweep = (entries: readonly LogEntry[]): bigint[] =>
   entries
     .flatMap(({ change }) => change.events ?? [])
-    .filter(leavesReposts)
+    .filter(needsSweep)
     .map(({ id }) => BigInt(id));
 
 /** The work under way, and whose turn it is. */
@@ -82,7 +82,7 @@ export class Tasks {
       const held = progress.admit(entry);
       const { events = [] } = entry.change;
       for (const event of events) {
-        if (this.sweeping && leavesReposts(event)) {
+        if (this.sweeping && needsSweep(event)) {
           sweep.deleted.push(BigInt(event.id));
           hold(sweep, held);
         }

@@ -15,13 +15,13 @@ export interface LoggedEvent extends PostEvent {
 }
 
 /** A post as most of its readers get it, and as those do who have reacted to it or reposted it. */
-export interface Renderings<T> {
+interface Renderings<T> {
   common: T;
   own: Map<string, T>;
 }
 
 /** Posts by id and in order, each with its readers. */
-export type Audiences = ReadonlyMap<bigint, readonly string[]>;
+type Audiences = ReadonlyMap<bigint, readonly string[]>;
 
 /** Gives JSON texts. */
 export interface Render {

@@ -30,7 +30,7 @@ const GROUPS_AT_ONCE = 100;
 const READERS_AT_ONCE = 4;
 const STREAMED: LoggedEvent['type'][] = ['post', 'edit', 'delete'];
 
-export interface TailParts {
+interface TailParts {
   pool: SqlPool;
   trust: Trust;
   settler: Settler;

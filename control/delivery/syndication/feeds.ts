@@ -12,7 +12,7 @@ import { Viewer } from '../../social/visibility/viewer.js';
 import type { FeedDate, FeedDates } from './dates.js';
 import { LAYOUT, type Feed } from './render.js';
 
-export interface FeedState {
+interface FeedState {
   content: Omit<Feed, 'selfUrl' | 'format'>;
   /** Of all that the content is rendered from. */
   digest: string;

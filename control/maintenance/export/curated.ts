@@ -4,7 +4,7 @@ import { Kind } from '../../store/lists/list.js';
 import type { Sql } from '../../store/sql/pool.js';
 import { scanLists, scanTable } from './scan.js';
 
-export interface StoredMember {
+interface StoredMember {
   list: CuratedList;
   /** Which of its owner's lists of that name it is, the oldest being 1. */
   namesake: number;

@@ -6,7 +6,7 @@ import { anyNameSql, KINDS } from '../../store/lists/kinds.js';
 import type { Sql } from '../../store/sql/pool.js';
 import { scanListKeys, scanTable } from './scan.js';
 
-export interface StoredReaction {
+interface StoredReaction {
   user: string;
   post: Post;
   name: string;

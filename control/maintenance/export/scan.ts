@@ -2,7 +2,7 @@
 import { quotedKind } from '../../store/lists/list.js';
 import type { Sql } from '../../store/sql/pool.js';
 
-export interface Scan {
+interface Scan {
   /** The table has the alias `t`. */
   table: string;
   /** The primary key. Its columns must be among `columns`. */
@@ -38,7 +38,7 @@ export async function* scanTable<Row extends unknown[]>(
   }
 }
 
-export type EntryRow = [owner: string, pos: string, id: string, value: string | number | null];
+type EntryRow = [owner: string, pos: string, id: string, value: string | number | null];
 
 /** The entries of these lists by owner, oldest first. `value` is SQL about the entry `e`. */
 export async function* scanLists(sql: Sql, kind: string, owners: string[], value: string) {

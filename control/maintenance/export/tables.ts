@@ -4,7 +4,7 @@ import { RESTORE_PREFIX } from '../../store/sql/failures.js';
 import type { Sql } from '../../store/sql/pool.js';
 import type { Site } from '../../store/sql/site.js';
 
-export interface TablePlan {
+interface TablePlan {
   /** Fewer than usual, where a row may be large. */
   rowsAtOnce?: number;
   /** The rows that are data. */
@@ -86,7 +86,7 @@ export const LEFT_OUT = new Map([
   ['hub_requests', 'a request is no subscription until it is verified'],
 ]);
 
-export type ColumnType = 'integer' | 'text' | 'bytes';
+type ColumnType = 'integer' | 'text' | 'bytes';
 
 export interface Column {
   name: string;

@@ -92,7 +92,7 @@ export const foundAllThere = (result: Result): boolean =>
   (result.kind !== 'users' || result.rows === 0);
 
 /** `missing` pairs are in the file alone, and `extra` ones in Skein alone. */
-export type DiffSummary = Omit<Summary, 'added' | 'existing'> &
+type DiffSummary = Omit<Summary, 'added' | 'existing'> &
   Record<'same' | 'missing' | 'extra' | 'withheld', number>;
 
 /** A pair's two ids, or a reaction's user, external id, kind and Skein id. */

@@ -21,7 +21,7 @@ import type { Timelines } from '../../social/timelines/timelines.js';
 import { Viewer } from '../../social/visibility/viewer.js';
 import type { HotLists } from './hot-lists.js';
 
-export interface Pace {
+interface Pace {
   /** How many positions of each list, from the newest. */
   depth: number;
   valuesPerSecond: number;

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { nameKey } from '../users/names.js';
 
-export const LONGEST_CHANNEL_NAME = 128;
+const LONGEST_CHANNEL_NAME = 128;
 export const CHANNEL_RULE = `KIND:NAME, with a KIND of 1 to 32 of a-z and _, and a NAME of 1 to ${LONGEST_CHANNEL_NAME} bytes without control characters`;
 /** Named in a request. A post may have as many hashtags besides. */
 export const MOST_CHANNELS = 10;

@@ -1,7 +1,7 @@
 import type { Write } from '../writes/write.js';
 import type { ListRef } from '../../store/lists/list.js';
 
-export interface ListEdit {
+interface ListEdit {
   changed: number;
   total: number;
 }

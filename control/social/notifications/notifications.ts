@@ -30,14 +30,14 @@ export interface Group extends GroupKey {
   unread: boolean;
 }
 
-export interface GroupPage {
+interface GroupPage {
   groups: Group[];
   /** 0 at the end. */
   next: number;
   unreadCount: number;
 }
 
-export interface GroupQuery {
+interface GroupQuery {
   count: number;
   /** Exclusive. */
   below?: bigint;

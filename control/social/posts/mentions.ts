@@ -86,7 +86,7 @@ function mentionsIn(text: string): { start: number; readings: Reading[] }[] {
 }
 
 /** In UTF-16 units, with the @. */
-export type MentionSpan = Named & { start: number; end: number };
+type MentionSpan = Named & { start: number; end: number };
 
 type ByKey = ReadonlyMap<string, Named>;
 

@@ -15,7 +15,7 @@ export const Kind = Object.fromEntries(
   KIND_ROWS.map(({ name, letter }) => [name, letter]),
 ) as Readonly<Record<KindName, string>>;
 
-/** Cached values that are no lists of ids. They share their letters with native/sk_key.h. */
+/** Cached values that are no lists of ids. native/sk_key.h has the same letters, all but `curatedList`. */
 export const InnerKind = {
   outbox: 'P',
   inbox: 'I',

@@ -20,7 +20,7 @@ import { linesOf, timeOf, type AccountRecord, type Records, type Showing } from 
 const POSTS_AT_ONCE = 500;
 
 /** Skein cannot tell which of the application's lists are about users, so the caller names them. */
-export interface IdListKinds {
+interface IdListKinds {
   /** Their ids are users. */
   holding: readonly string[];
   /** Their owners are users. */

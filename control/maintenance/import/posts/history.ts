@@ -19,7 +19,7 @@ import { isReply, isRepost, msOf, rootNamedBy, type PostRow } from './read.js';
 import { readReceipts, saveReceipts } from './receipts.js';
 import { idsIn, KnownPosts, pastIds, readHolders } from './stored.js';
 
-export interface PastPost extends PostRow, Mentions {
+interface PastPost extends PostRow, Mentions {
   receipt: string;
 }
 

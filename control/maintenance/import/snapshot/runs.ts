@@ -30,7 +30,7 @@ export const drawRun = (): string => RESTORE_PREFIX + randomBytes(4).toString('h
 export const isGone = (error: unknown): boolean => GONE.has(errnoOf(error));
 
 /** For what another process may have removed first. */
-export const unlessGone = <T>(work: Promise<T>): Promise<T | undefined> =>
+const unlessGone = <T>(work: Promise<T>): Promise<T | undefined> =>
   work.catch((error: unknown) => {
     if (isGone(error)) return undefined;
     throw error;
