@@ -23,7 +23,7 @@ export async function readBlockers(sql: Sql, viewer: bigint): Promise<BigUint64A
   return BigUint64Array.from(kept, ([id]) => BigInt(id));
 }
 
-/** `read` is asked only about those who have an entry in a list of one of the `kinds`. */
+/** `read` is asked only about those who ever had a list of one of the `kinds`: a hidden mute is not in its total. */
 const usersSource = (kinds: readonly string[], read: typeof readBlockers): Source => ({
   ttlSeconds: TTL_SECONDS,
   batchSize: 200,
@@ -34,7 +34,7 @@ const usersSource = (kinds: readonly string[], read: typeof readBlockers): Sourc
       const { seq: version } = await readLogMarks(sql);
       const owners = await sql.rows<[string]>(
         `SELECT DISTINCT owner FROM lists WHERE owner IN (${keys.map(({ owner }) => owner).join()}) ` +
-          'AND kind IN (?) AND total > 0',
+          'AND kind IN (?) AND version > 0',
         [kinds],
       );
       const users = new Map<bigint, BigUint64Array>();

@@ -8,6 +8,7 @@ import {
   whenWarm,
 } from '../../harness/graph.js';
 import * as api from '../../harness/posts.js';
+import { pageOf } from '../../harness/social.js';
 import { rowsRead, sqlCounter } from '../../harness/sql-counters.js';
 import { startStack, until } from '../../harness/stack.js';
 import { assertVerified, change, standingOf } from './actions.js';
@@ -103,8 +104,11 @@ t.test('replies to a muted or blocked user stay hidden until that user is erased
   await api.act(stack, muter, 'mutes/users/create', { user_id: rude });
   await api.act(stack, blocker, 'blocks/create', { user_id: rude });
   for (const reader of [muter, blocker]) await follow(stack, reader, friend);
+  const { id_str: list_id } = await api.act(stack, muter, 'lists/create', { name: 'Friends' });
+  await api.act(stack, muter, 'lists/members/create', { list_id, user_id: friend });
   async function homesAre(ids) {
     await api.drained(stack);
+    t.strictSame(await pageOf(stack, muter, 'lists/statuses/ids', { list_id }), ids);
     for (const as of [muter, blocker])
       t.strictSame((await whenWarm(stack, api.HOME, { as })).json.ids, ids);
   }
