@@ -27,7 +27,7 @@ const FILE_OPTIONS = [
     '--columns <columns>',
     'header names or numbers from 1: SOURCE,TARGET or OWNER,ID or ' +
       'ID,SCREEN_NAME[,NAME,PROTECTED,DATA] or USER,EXTERNAL_ID[,KIND,SKEIN_ID] or ' +
-      'USER,CHANNEL[,CLOSED] or OWNER,NAME[,MEMBER,MODE,DESCRIPTION] or ' +
+      'USER,CHANNEL[,CLOSED] or OWNER,NAME[,MEMBER,MODE,DESCRIPTION,NAMESAKE] or ' +
       'AUTHOR,TEXT[,EXTERNAL_ID,DATA,REPLY_TO,REPOST_OF,CHANNELS,CHANNELS_ONLY]',
   ),
   new Option('--time-column <column>', 'order by this column; `none` orders by row'),

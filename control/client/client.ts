@@ -274,7 +274,7 @@ export class SkeinClient {
     return this.#open.statuses('GET statuses/home_timeline', { ...query });
   }
 
-  /** Ids alone, which nginx answers from the cache. */
+  /** Ids alone. */
   homeIds(query?: HomeQuery): Entries {
     return this.#open.entries('GET statuses/home_timeline', { ...query });
   }

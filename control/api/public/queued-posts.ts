@@ -119,7 +119,7 @@ export const queuedPostRoutes = [
       if (!found) return { ...head, state: 'pending' };
       if ('refusal' in found) {
         const { status, code } = found.refusal;
-        const message = await parts.ids.inMessage(found.refusal.message);
+        const message = await parts.ids.inRefusal(found.refusal.message);
         return { ...head, state: 'refused', http_status: status, errors: [{ code, message }] };
       }
       // Every later read here must see it. This site's server has it, so the primary is not needed.

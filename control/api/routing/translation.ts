@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { ApiError, invalid } from '../../base/errors.js';
 import type { AppIds } from '../../store/ids/app-ids.js';
 import { ID_RULE, parseAppId, sameHash } from '../../store/ids/text.js';
-import { appIdsIn, isObject, parseJson, toJson, type Show } from '../http/json.js';
+import { appIdsIn, isObject, parseJson, type Show } from '../http/json.js';
 import type { Given, Shape } from './given.js';
 import { asText, shown } from './params.js';
 import { APP_ID, jsonSchemaOf, type JsonSchema } from './shapes.js';
@@ -40,9 +40,6 @@ export class Translation {
   /** Empty under `ids=number`. */
   readonly named = new Map<bigint, string>();
 
-  /** The parameters as they came. */
-  private given: unknown[] = [];
-
   constructor(private readonly ids: AppIds) {}
 
   get areText(): boolean {
@@ -64,7 +61,6 @@ export class Translation {
 
   /** Puts numbers in place of the texts. A refusal waits there until the parameter is read. */
   translate(params: Shape, given: Given): void {
-    this.given = [...given.values()];
     for (const [name, schema] of planOf(params, () => jsonSchemaOf(z.object(params)))) {
       try {
         if (given.has(name)) given.set(name, this.numbersFor(given.get(name), schema, name));
@@ -92,7 +88,7 @@ export class Translation {
       throw new ApiError(
         error.status,
         error.code,
-        await this.ids.inMessage(error.message, this.named, toJson(this.given)),
+        await this.ids.inRefusal(error.message, this.named),
       );
     }
   }

@@ -19,6 +19,12 @@ export const NUMBERS = /\b\d{10,19}\b/g;
 export const numbersIn = (message: string): bigint[] =>
   (message.match(NUMBERS) ?? []).flatMap((digits) => parseId(digits) ?? []);
 
+/** How the refusals begin that name stored ids. None of them quotes a caller. */
+const NAMES_IDS = /^(?:User|external_id|A block stands between users) \d/;
+
+const withTexts = (message: string, texts: Texts): string =>
+  message.replace(NUMBERS, (digits) => texts.get(BigInt(digits)) ?? digits);
+
 export const textKey = (owner: bigint): CacheKey => ({ kind: InnerKind.text, owner });
 
 export const textSource: Source = {
@@ -112,16 +118,16 @@ export class AppIds {
     }
   }
 
-  /**
-   * The rules know only numbers, and so do their messages. Digits that the caller `sent` stay as they
-   * are, or anyone could learn which ids are stored.
-   */
-  async inMessage(message: string, known: Texts = new Map(), sent = ''): Promise<string> {
+  /** The rules know only numbers, and so do their messages. For an operator, who may learn any id. */
+  async inMessage(message: string, known: Texts = new Map()): Promise<string> {
     if (!this.areText) return message;
-    const others = numbersIn(message).filter((id) => !known.has(id) && !sent.includes(String(id)));
-    const stored = await this.textsOf(others);
-    const textOf = (id: bigint) => known.get(id) ?? stored.get(id);
-    return message.replace(NUMBERS, (digits) => textOf(BigInt(digits)) ?? digits);
+    const stored = await this.textsOf(numbersIn(message).filter((id) => !known.has(id)));
+    return withTexts(message, new Map([...stored, ...known]));
+  }
+
+  /** The same for any caller. Digits that a message may be quoting are not looked up, or anyone could learn which ids are stored. */
+  async inRefusal(message: string, known: Texts = new Map()): Promise<string> {
+    return NAMES_IDS.test(message) ? this.inMessage(message, known) : withTexts(message, known);
   }
 
   private async store(named: Texts): Promise<void> {

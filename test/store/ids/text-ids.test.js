@@ -226,6 +226,10 @@ t.test(
       (await stack.get('/1.1/users/show.json', { query: { screen_name: digits } })).text,
       digits,
     );
+    const name = `"${digits.slice(0, -1)}\\u003${digits.at(-1)}"`;
+    const form = { status: 'x', data: `{${name}:0,${name}:1}` };
+    const twice = await stack.post('/1.1/statuses/update.json', { as: 'prober', form });
+    contains(t, twice.text, digits, 'also if it had them in another spelling');
     const refusal = await stack.post('/1.1/blocks/create.json', {
       as: 'auth0|12ab',
       form: { user_id: 'auth0|12ab' },
