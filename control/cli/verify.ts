@@ -18,7 +18,7 @@ async function verify(options: TargetOptions & { repair?: boolean }): Promise<vo
     ...found.examples,
     `Checked ${found.lists} lists and ${found.values} cached values: ${wrong} wrong, ${found.repaired} repaired.`,
   ];
-  if (found.skipped > 0) lines.push(`${found.skipped} inboxes were not judged: resume the queue.`);
+  if (found.skipped > 0) lines.push(`${found.skipped} homes were not judged: resume the queue.`);
   if (wrong > found.repaired) {
     lines.push('Run again with --repair to mend them.');
     process.exitCode = 1;

@@ -16,7 +16,7 @@ interface TablePlan {
 export const IN_SNAPSHOT = new Map<string, TablePlan>([
   ['log_head', { only: ['id', 'seq', 'last_id', 'event_total'] }],
   ['text_ids', {}],
-  // A write that changes nothing leaves a row of version 0.
+  // In the first release, a write that changed nothing left a row of version 0.
   ['lists', { where: 'version > 0' }],
   ['entries', {}],
   ['users', {}],
