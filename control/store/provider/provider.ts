@@ -106,7 +106,7 @@ export class Provider {
   }
 
   /** Tells what is wrong with the source, if anything: `afresh`, or as it was last read. */
-  async examine(afresh: boolean): Promise<KeysReport> {
+  async examine(afresh = true): Promise<KeysReport> {
     if (afresh) await this.refresh();
     const { known, failure } = this;
     const lack = known?.keys.size === 0 ? describeLack(known) : undefined;
