@@ -1,4 +1,5 @@
 // Reads one page through nginx, as an application would, and says who answered and how fast.
+import { stringify } from 'node:querystring';
 import { z } from 'zod';
 import type { Settings } from '../../base/settings/schema.js';
 import { parseAppId } from '../../store/ids/text.js';
@@ -39,13 +40,13 @@ function parsed<T>(body: string, read: (answer: unknown) => T): T | undefined {
 
 function pathOf({ list, count, from }: Question, owner: string): string {
   const listing = LISTINGS[list];
-  const query = new URLSearchParams({
+  const query = stringify({
     ...(listing.owner && { [listing.owner]: owner }),
     count: String(count),
     ...listing.fixed,
     ...(from !== undefined && { [listing.from]: String(from) }),
   });
-  return `/1.1/${listing.path}.json?${query.toString()}`;
+  return `/1.1/${listing.path}.json?${query}`;
 }
 
 async function withNames({ ids, users }: Sources, entries: Page['entries']) {
