@@ -12,8 +12,8 @@ const MEMBERS = range(1000, 100);
 const STARS = MEMBERS.slice(0, 4);
 const TAGS = ['load1', 'load2', 'load3'];
 const TOKEN_HOLDERS = 50_000;
-/** Enough to fill the room that a worker has for verified tokens. */
-const FILLING_TOKENS = 40_000;
+/** Enough to fill the room that each of two workers has for verified tokens. */
+const FILLING_TOKENS = 120_000;
 const PAGE_SIZES = [...Array(30).fill(20), ...Array(9).fill(200), 5000];
 
 /** The lists take 4 MB as text, so each worker's cache evicts all the time. */
@@ -39,7 +39,6 @@ export class MemoryLoad {
   #agent = new Agent({ keepAlive: true, timeout: 3000, scheduling: 'fifo' });
 
   constructor(trial) {
-    this.site = trial.site;
     this.stack = trial.site.stack;
     this.random = trial.randomFor('memory load');
     for (let n = 0; n < 10; n++) trial.repeat(() => this.#read(), 8);
@@ -50,19 +49,13 @@ export class MemoryLoad {
   /** The load alone would take many minutes to fill them, which would look like a leak. */
   async fillTokenCaches() {
     const path = pagePath(OWNERS[0], 1, 0);
-    for (const other of this.site.workers) {
-      const agent = new Agent({ keepAlive: true });
-      const onEach = (send) => Promise.all(range(0, 32).map(send));
-      // Left alone, one worker takes nearly all connections.
-      process.kill(other, 'SIGSTOP');
-      await onEach(() => this.#get(path, undefined, { agent }));
-      process.kill(other, 'SIGCONT');
-      let sent = 0;
-      await onEach(async () => {
-        while (sent++ < FILLING_TOKENS) await this.#get(path, TOKEN_HOLDERS + sent, { agent });
-      });
-      agent.destroy();
-    }
+    const agent = new Agent({ keepAlive: true });
+    let sent = 0;
+    const send = async () => {
+      while (sent++ < FILLING_TOKENS) await this.#get(path, TOKEN_HOLDERS + sent, { agent });
+    };
+    await Promise.all(range(0, 64).map(send));
+    agent.destroy();
   }
 
   async #read() {
