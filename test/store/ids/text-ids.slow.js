@@ -1,4 +1,4 @@
-// What is particular to ids=text. twins.test.js holds all else to what ids=number does.
+// What is particular to ids=text. twins.slow.js holds all else to what ids=number does.
 import { join } from 'node:path';
 import t from 'tap';
 import { numberOfText } from '../../../dist/store/ids/text.js';
