@@ -20,7 +20,7 @@ import { Feeds } from './delivery/syndication/feeds.js';
 import { Accounts } from './maintenance/accounts/accounts.js';
 import { Importer } from './maintenance/import/importer.js';
 import { RunningImports } from './maintenance/import/running.js';
-import { AbandonedRestores } from './maintenance/import/snapshot/runs.js';
+import { AbandonedRestores } from './maintenance/import/staging/runs.js';
 import { Tagger } from './maintenance/tagging.js';
 import { ValueChecker } from './maintenance/verify/values.js';
 import { Verifier } from './maintenance/verify/verify.js';

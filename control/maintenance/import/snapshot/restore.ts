@@ -19,8 +19,8 @@ import { InputError, quote } from '../input-error.js';
 import type { Observer, Restored } from '../report.js';
 import type { ByteSource } from '../text/unpack.js';
 import { readSnapshot, type Piece } from './read.js';
-import { isGone } from './runs.js';
-import { Staging } from './staging.js';
+import { isGone } from '../staging/runs.js';
+import { Staging } from '../staging/staging.js';
 
 /** A write that changes nothing, or is refused, may leave rows here. */
 const TEXT_IDS = 'text_ids';
