@@ -11,6 +11,7 @@ import { addressOf } from './base/settings/address.js';
 import type { Settings } from './base/settings/schema.js';
 import { Streams } from './delivery/stream/streams.js';
 import { createEngine } from './engine.js';
+import { Evictions } from './ops/doctor/evictions.js';
 import { createLog } from './ops/log.js';
 import { Metrics } from './ops/metrics/metrics.js';
 import { createTrustServer } from './store/cache/trust-server.js';
@@ -32,7 +33,10 @@ export async function startService(settings: Settings): Promise<Running> {
   const metrics = new Metrics({ ...engine, streams });
   const api = createHttpServer(createPublicApp({ ...engine, streams }), API_TIMEOUT_MS);
   // No time limit: an import's upload may be of any size.
-  const admin = createHttpServer(createAdminApp({ ...engine, metrics }), 0);
+  const admin = createHttpServer(
+    createAdminApp({ ...engine, metrics, evictions: new Evictions() }),
+    0,
+  );
   observe(api, 'api', metrics, log);
   observe(admin, 'admin', metrics, log);
   const trust = createTrustServer(engine, (part) => {

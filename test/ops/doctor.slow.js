@@ -1,4 +1,5 @@
 import t from 'tap';
+import { Evictions } from '../../dist/ops/doctor/evictions.js';
 import * as judges from '../../dist/ops/doctor/judges.js';
 import { exchange } from '../../dist/cli/stack/ports.js';
 import { fits } from '../harness/assert.js';
@@ -95,9 +96,18 @@ t.test('thresholds', async (t) => {
   fits(t, judges.judgeQueue({ ...notifying, error: 'old' }), { status: 'ok', detail: /^0 events/ });
   const late = judges.judgeQueue({ ...notifying, paused: true, lagSeconds: 61 });
   fits(t, late, { status: 'failed', remedy: /primary/ }, 'resuming would not help the notifier');
-  t.equal(judges.judgeEvictions(1).status, 'warning');
   t.equal(judges.judgeDurability(1, true, 0).status, 'warning');
   t.equal(judges.judgeDurability(1, false, 0).status, 'ok');
+});
+
+t.test('a warning of evictions ends once they have stopped', async (t) => {
+  const evictions = new Evictions();
+  const at = (minute, count, node = 'a') => evictions.judge(node, count, minute * 60_000).status;
+  t.strictSame([at(0, 0), at(1, 5), at(15, 5), at(16, 5)], ['ok', 'warning', 'warning', 'ok']);
+  t.strictSame(
+    [at(17, 5, 'b'), at(17, 5), at(18, 6), at(19, 0)],
+    ['warning', 'ok', 'warning', 'ok'],
+  );
 });
 
 t.test('a broker is well only if it takes posts and a worker stores them', async (t) => {

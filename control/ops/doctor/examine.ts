@@ -16,11 +16,11 @@ import type { ModuleCounts } from '../metrics/module-counts.js';
 import { addon } from '../../base/addon.js';
 import { SCHEMA_VERSION } from '../../store/sql/migrations/migrate.js';
 import { diagnosisOf, failed, skipped, type Check, type Diagnosis, type Finding } from './check.js';
+import type { Evictions } from './evictions.js';
 import { checkIds } from './ids.js';
 import {
   judgeBroker,
   judgeDurability,
-  judgeEvictions,
   judgeFormats,
   judgeNode,
   judgeOldQueue,
@@ -44,6 +44,7 @@ export interface Examined {
   queue: Queue;
   metrics: Metrics;
   shed: Shedding;
+  evictions: Evictions;
   replica?: Replica;
   broker?: Broker;
   provider?: Provider;
@@ -76,14 +77,17 @@ async function checkBroker(broker: Broker, drainQueue?: string): Promise<Check[]
   ];
 }
 
-async function checkNode(links: Links, node: CacheNode): Promise<Check[]> {
+async function checkNode({ links, evictions }: Examined, node: CacheNode): Promise<Check[]> {
   const name = (check: string): string => `${check} ${node.name}`;
   try {
     const stats = await links.to(node.address).stats();
     return [
       { name: name('cache-node'), ...judgeNode(node) },
       { name: name('memcached'), ...judgeVersion('memcached', stats.get('version') ?? '?') },
-      { name: name('evictions'), ...judgeEvictions(Number(stats.get('evictions') ?? 0)) },
+      {
+        name: name('evictions'),
+        ...evictions.judge(node.address, Number(stats.get('evictions') ?? 0)),
+      },
     ];
   } catch (error) {
     const remedy = 'Start it, or take it out of the nodes with PUT /admin/cache/nodes.';
@@ -92,7 +96,8 @@ async function checkNode(links: Links, node: CacheNode): Promise<Check[]> {
 }
 
 /** The checks that need the database, each of which gives one or more results. */
-function databaseChecks({ settings, database, queue, trust, links }: Examined) {
+function databaseChecks(parts: Examined) {
+  const { settings, database, queue, trust } = parts;
   const row = async (query: string) => (await database.reads.rows<unknown[]>(query))[0] ?? [];
   return {
     async schema() {
@@ -115,7 +120,7 @@ function databaseChecks({ settings, database, queue, trust, links }: Examined) {
     },
     async 'cache-node'() {
       const nodes = members((await trust.refresh()).state);
-      return (await Promise.all(nodes.map((node) => checkNode(links, node)))).flat();
+      return (await Promise.all(nodes.map((node) => checkNode(parts, node)))).flat();
     },
   };
 }

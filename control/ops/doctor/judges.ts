@@ -80,14 +80,6 @@ export const judgeNode = ({ status }: CacheNode): Finding =>
         'It returns by itself once every service and worker can reach it. Check their logs.',
       );
 
-export const judgeEvictions = (evictions: number): Finding =>
-  evictions === 0
-    ? fine('none')
-    : warning(
-        `${evictions} values since memcached started`,
-        'If misses are rising, give it more memory. GET /admin/cache says how much.',
-      );
-
 export function judgeQueue(queue: QueueReport): Finding {
   const { notifications, lagSeconds, paused, error } = queue;
   const events = queue.pending - notifications;
