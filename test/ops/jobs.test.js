@@ -1,5 +1,7 @@
 // Jobs and shedding belong to the site, whichever process is asked.
 import t from 'tap';
+import { Shedding } from '../../dist/store/sites/shedding.js';
+import { SqlPool } from '../../dist/store/sql/pool.js';
 import { fits } from '../harness/assert.js';
 import { HttpClient } from '../harness/http.js';
 import { startSecondService } from '../harness/more-processes.js';
@@ -53,4 +55,20 @@ t.test('what one process sheds, all do', async (t) => {
   await other.put('/admin/shedding', { json: { writes: false } });
   t.equal(await write(), 200);
   fits(t, (await stack.admin.get('/admin/shedding')).json, { hub: true, writes: false });
+});
+
+t.test('a switch that was given up on is not stored later', async (t) => {
+  const options = { connections: 1, isolation: 'READ COMMITTED', timeoutMs: 1000 };
+  const pool = new SqlPool(stack.settings.mysql, options);
+  t.teardown(() => pool.close());
+  await stack.sql('CREATE TABLE switches ENGINE = InnoDB AS SELECT 1 AS id, 0 AS shed');
+  const holder = await stack.sqlConnection();
+  await holder.query('BEGIN');
+  await holder.query('SELECT * FROM switches FOR UPDATE');
+  const shedding = new Shedding(pool, 'switches', { onView() {} });
+  shedding.set('writes', true);
+  await t.rejects(shedding.save(), /unavailable/);
+  await holder.query('ROLLBACK');
+  holder.release();
+  t.strictSame(await stack.sql('SELECT 1 FROM switches WHERE shed <> 0 FOR UPDATE'), []);
 });

@@ -1,6 +1,6 @@
 import { sharedRead } from '../../base/concurrency/batcher.js';
 import type { Trust } from '../cache/trust.js';
-import type { Sql } from '../sql/pool.js';
+import type { SqlPool } from '../sql/pool.js';
 
 /** As stored in the site's row. */
 const BITS = { fullPosts: 1, hub: 2, writes: 4 };
@@ -16,7 +16,7 @@ export class Shedding {
   private readonly unsaved = new Map<Feature, { shed: boolean }>();
 
   constructor(
-    private readonly sql: Sql,
+    private readonly pool: SqlPool,
     private readonly table: string,
     private readonly trust: Trust,
   ) {
@@ -42,8 +42,11 @@ export class Shedding {
     if (wishes.length === 0) return;
     const bits = (wanted: boolean): number =>
       wishes.reduce((sum, [feature, { shed }]) => sum + (shed === wanted ? BITS[feature] : 0), 0);
-    await this.sql.run(
-      `UPDATE ${this.table} SET shed = (shed | ${bits(true)}) & ~${bits(false)} WHERE id = 1`,
+    // A lone statement that has timed out could still run, after a later wish had been stored.
+    await this.pool.transaction((sql) =>
+      sql.run(
+        `UPDATE ${this.table} SET shed = (shed | ${bits(true)}) & ~${bits(false)} WHERE id = 1`,
+      ),
     );
     await this.trust.refresh();
     for (const [feature, wish] of wishes)
