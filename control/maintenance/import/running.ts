@@ -11,6 +11,15 @@ const ABANDONED_AFTER_MS = 15_000;
 const logImport = (sql: Sql, kind: string) =>
   appendToLog(sql, { lists: [], facts: [['import', kind]] });
 
+/** Whether the log has more after `seq` than the facts of imports, such as that of a killed run. */
+export async function isWrittenSince(sql: Sql, seq: number): Promise<boolean> {
+  const rows = await sql.rows(
+    'SELECT 1 FROM change_log WHERE seq > ? AND body NOT LIKE ? LIMIT 1',
+    [seq, '{"lists":[],"facts":[["import",%'],
+  );
+  return rows.length > 0;
+}
+
 export class RunningImports {
   constructor(
     private readonly primary: SqlPool,

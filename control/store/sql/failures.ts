@@ -11,6 +11,7 @@ export const DUPLICATE_KEY = 1062;
 const LOCK_WAIT_TIMEOUT = 1205;
 const INTERRUPTED = 1317;
 const NO_DEFAULT = 1364;
+const TABLE_DENIED = 1142;
 /** From a Galera node that lost its cluster in mid-commit. The others may have the write. */
 const ERROR_DURING_COMMIT = 1180;
 /** MySQL gives a bad string and a failed CHECK no SQLSTATE of their class. */
@@ -68,6 +69,8 @@ export function isBadRow(error: unknown): boolean {
 
 export const isClosedByRestore = (error: unknown): boolean =>
   errnoOf(error) === NO_DEFAULT && messageOf(error).includes(`'${RESTORE_PREFIX}`);
+
+export const isDenied = (error: unknown): boolean => errnoOf(error) === TABLE_DENIED;
 
 export const waitedForLock = (error: unknown): boolean =>
   errnoOf((error as Error).cause ?? error) === LOCK_WAIT_TIMEOUT;

@@ -25,7 +25,8 @@ export async function holdRestore(connect, start, early = 'SELECT 1 FROM holders
   await first.query(early);
   const started = start();
   const begun = async () =>
-    (await holder.query(`SELECT 1 FROM ${await copyOf(holder, 'progress')}`))[0].length > 0;
+    (await holder.query(`SELECT 1 FROM ${await copyOf(holder, 'progress')} WHERE step >= 0`))[0]
+      .length > 0;
   await until(begun, "the restore's tables", { timeoutMs: 120_000 });
   const timelines = await copyOf(holder, 'timelines');
   await holder.query('START TRANSACTION');

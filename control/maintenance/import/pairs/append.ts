@@ -2,7 +2,7 @@
 import { slices } from '../../../base/concurrency/batcher.js';
 import { appendToLog, readLogMarks, type ListChange } from '../../../store/log/log.js';
 import { KINDS, type KindRow } from '../../../store/lists/kinds.js';
-import { Kind, listValues } from '../../../store/lists/list.js';
+import { Kind } from '../../../store/lists/list.js';
 import { readSummaries } from '../../../store/lists/queries.js';
 import {
   dropUnwritten,
@@ -11,22 +11,15 @@ import {
   takeLocks,
   writeSummaries,
 } from '../../../store/lists/store.js';
-import type { Summary } from '../../../base/addon.js';
 import { mayBeDuplicate } from '../../../store/sql/failures.js';
 import type { Sql, SqlPool } from '../../../store/sql/pool.js';
-import { eachRow, sharesOf, type Chunk, type Share } from './chunk.js';
+import { sharesOf, type Chunk } from './chunk.js';
+import { entryRows, growthsOf } from './growth.js';
 import { endRequests } from './requests.js';
 import { judge, Verdict } from './verdicts.js';
 
 /** Every consumer of the log holds a whole entry in memory. */
 const FACTS_PER_ENTRY = 10_000;
-
-interface Growth {
-  list: Share;
-  firstPosition: number;
-  /** As it will be. */
-  summary: Summary;
-}
 
 interface Care {
   lockFirst: boolean;
@@ -34,31 +27,6 @@ interface Care {
 }
 
 class Overtaken extends Error {}
-
-function grow(list: Share, summary: Summary, verdicts: Uint8Array): Growth | undefined {
-  const firstPosition = summary.next;
-  eachRow(list, (row) => {
-    if (verdicts[row] === Verdict.add) summary.next++;
-  });
-  if (summary.next === firstPosition) return undefined;
-  if (summary.count === 0) summary.oldest = firstPosition;
-  summary.count += summary.next - firstPosition;
-  summary.newest = summary.next - 1;
-  summary.version++;
-  return { list, firstPosition, summary };
-}
-
-function* entryRows(growths: readonly Growth[], { createdMs }: Chunk, verdicts: Uint8Array) {
-  for (const { list, firstPosition } of growths) {
-    const key = listValues(list);
-    let position = firstPosition;
-    for (let at = list.start; at < list.end; at++) {
-      const row = list.rows[at] as number;
-      if (verdicts[row] !== Verdict.add) continue;
-      yield `${key},${position++},${list.ids[row] as bigint},${createdMs[row] as number}`;
-    }
-  }
-}
 
 /**
  * Without `lockFirst`, a list's row is locked by the statement that updates it, which saves a visit.
@@ -85,9 +53,7 @@ async function append(sql: Sql, kind: KindRow, chunk: Chunk, { lockFirst, probes
     withheld: count(Verdict.withheld),
   };
 
-  const growths = lists.flatMap(
-    (list, index) => grow(list, summaries[index] as Summary, verdicts) ?? [],
-  );
+  const growths = growthsOf(lists, summaries, verdicts);
   await writeSummaries(sql, growths, ({ list }) => list);
   const unwritten = lists.filter((_, index) => summaries[index]?.version === 0);
   if (lockFirst) await dropUnwritten(sql, unwritten);

@@ -1,4 +1,5 @@
 import type { ListRef } from '../../../store/lists/list.js';
+import type { Pair } from '../spool.js';
 
 /** Pairs, oldest first. They are kept by column, which spares the garbage collector. */
 export interface Chunk {
@@ -13,6 +14,29 @@ export interface Share extends ListRef {
   rows: Uint32Array;
   start: number;
   end: number;
+}
+
+/** Memory goes with the lists that a chunk changes, here and in whoever settles it. */
+const LISTS_PER_CHUNK = 70_000;
+
+export function take(pairs: Iterator<Pair>, count: number, fixedMs: number | undefined): Chunk {
+  const [from, to] = [new BigUint64Array(count), new BigUint64Array(count)];
+  const createdMs = new Float64Array(count);
+  const owners = [new Set<bigint>(), new Set<bigint>()] as const;
+  let row = 0;
+  for (; row < count && owners[0].size + owners[1].size < LISTS_PER_CHUNK; row++) {
+    const pair = pairs.next().value as Pair;
+    from[row] = pair.from;
+    to[row] = pair.to;
+    owners[0].add(pair.from);
+    owners[1].add(pair.to);
+    createdMs[row] = fixedMs ?? Math.floor(pair.time / 1000);
+  }
+  return {
+    from: from.subarray(0, row),
+    to: to.subarray(0, row),
+    createdMs: createdMs.subarray(0, row),
+  };
 }
 
 /** Groups a chunk's rows by owner. The shares come in order of owner. */

@@ -7,43 +7,47 @@ import { openRecords } from '../columns/records.js';
 import { Loading } from '../loading.js';
 import type { ImportOptions } from '../options.js';
 import { summarize, type Observer, type Summary } from '../report.js';
-import type { Pair } from '../spool.js';
+import type { PairSpool } from '../spool.js';
 import type { ByteSource } from '../text/unpack.js';
 import { Appender } from './append.js';
-import type { Chunk } from './chunk.js';
+import { take, type Chunk } from './chunk.js';
+import { loadFirstFollows } from './first-follows.js';
 import { readPairs, spoolFor } from './read.js';
 import { inStripes, stripesFor } from './stripes.js';
 
 /** In pairs. A rule that reaches beyond its edge may touch eight lists. */
 const LARGEST_CHUNK = { appended: 400_000, plainEdges: 30_000, farReaching: 5000 };
 
-/** Memory goes with the lists that a chunk changes, here and in whoever settles it. */
-const LISTS_PER_CHUNK = 70_000;
-
-function take(pairs: Iterator<Pair>, count: number, fixedMs: number | undefined): Chunk {
-  const [from, to] = [new BigUint64Array(count), new BigUint64Array(count)];
-  const createdMs = new Float64Array(count);
-  const owners = [new Set<bigint>(), new Set<bigint>()] as const;
-  let row = 0;
-  for (; row < count && owners[0].size + owners[1].size < LISTS_PER_CHUNK; row++) {
-    const pair = pairs.next().value as Pair;
-    from[row] = pair.from;
-    to[row] = pair.to;
-    owners[0].add(pair.from);
-    owners[1].add(pair.to);
-    createdMs[row] = fixedMs ?? Math.floor(pair.time / 1000);
-  }
-  return {
-    from: from.subarray(0, row),
-    to: to.subarray(0, row),
-    createdMs: createdMs.subarray(0, row),
-  };
-}
-
 const changesOf = ({ from, to, createdMs }: Chunk) =>
   Array.from(from, (source, row): EdgeChange => {
     return { action: 'create', source, target: to[row] as bigint, createdMs: createdMs[row] };
   });
+
+async function loadInChunks(
+  pool: SqlPool,
+  kind: PairKind,
+  spool: PairSpool,
+  fixedMs: number | undefined,
+  observer: Observer,
+) {
+  // The largest imports have a way of their own. Any other kind is written as the API would.
+  const inBulk = isFollows(kind) || isIdList(kind);
+  const { probes, partedByBlock } = ruleOf(kind);
+  const largest = LARGEST_CHUNK[inBulk ? 'appended' : probes ? 'farReaching' : 'plainEdges'];
+  const isEdge = kind.opposite !== undefined;
+  const stripes = inBulk ? await stripesFor(pool, spool.count * (isEdge ? 2 : 1)) : 1;
+  const pairs = inStripes(spool, stripes, isEdge);
+  const loading = new Loading(spool.count, largest, observer);
+  const appender = new Appender(pool, kind);
+  while (loading.room > 0) {
+    const chunk = take(pairs, loading.room, fixedMs);
+    await loading.commit(chunk.from.length, () =>
+      inBulk ? appender.commit(chunk, loading.alone) : importEdges(pool, kind, changesOf(chunk)),
+    );
+  }
+  const { added, existing, withheld, blocked } = loading.counts;
+  return { added, existing, ...(withheld && { withheld }), ...(partedByBlock && { blocked }) };
+}
 
 export async function importPairs(
   file: ByteSource,
@@ -59,24 +63,11 @@ export async function importPairs(
       observer.progress({ phase: 'checking', rows: checked }),
     );
     await options.texts?.settle(pool, spool.count, observer);
-    // The largest imports have a way of their own. Any other kind is written as the API would.
-    const inBulk = isFollows(kind) || isIdList(kind);
-    const { probes, partedByBlock } = ruleOf(kind);
-    const largest = LARGEST_CHUNK[inBulk ? 'appended' : probes ? 'farReaching' : 'plainEdges'];
-    const isEdge = kind.opposite !== undefined;
-    const stripes = inBulk ? await stripesFor(pool, spool.count * (isEdge ? 2 : 1)) : 1;
-    const pairs = inStripes(spool, stripes, isEdge);
     const fixedMs = records.layout.timeColumn === undefined ? Date.now() : undefined;
-    const loading = new Loading(spool.count, largest, observer);
-    const appender = new Appender(pool, kind);
-    while (loading.room > 0) {
-      const chunk = take(pairs, loading.room, fixedMs);
-      await loading.commit(chunk.from.length, () =>
-        inBulk ? appender.commit(chunk, loading.alone) : importEdges(pool, kind, changesOf(chunk)),
-      );
-    }
-    const { added, existing, withheld, blocked } = loading.counts;
-    const skipped = { ...(withheld && { withheld }), ...(partedByBlock && { blocked }) };
+    const isLargeGraph = isFollows(kind) && spool.count > LARGEST_CHUNK.appended;
+    const first = isLargeGraph && (await loadFirstFollows(pool, spool, fixedMs, observer));
+    const { added, existing, ...skipped } =
+      first || (await loadInChunks(pool, kind, spool, fixedMs, observer));
     return summarize(kind, records, { rows, added, existing, self_loops, ...skipped });
   } finally {
     spool.close();

@@ -9,7 +9,7 @@ const BOTH_WAYS = /^(?:undirected|mutual)$/i;
 
 /** A spool that gives the rows back oldest first: by time, unless `list_order` says otherwise. */
 export const spoolFor = ({ layout }: Records, runPairs?: number): PairSpool =>
-  new PairSpool(runPairs, layout.orderColumn === undefined);
+  new PairSpool(runPairs, layout.orderColumn === undefined ? 'time' : 'arrival');
 
 /** Checks every row of two ids into the spool. Rows with no time get 0. */
 export async function readPairs(

@@ -54,8 +54,8 @@ async function withheldAmong(sql: Sql, columns: BigUint64Array[]): Promise<Set<b
   );
 }
 
-/** The verdict on each row. `own` are the lists of the first ids, and `filled` those that may hold a row already. */
-export async function judge(sql: Sql, kind: KindRow, chunk: Chunk, own: Share[], filled: Share[]) {
+/** Verdicts that tell only which rows are there already, or earlier in the chunk. */
+export async function judgeRepeats(sql: Sql, chunk: Chunk, own: Share[], filled: Share[]) {
   const verdicts = new Uint8Array(chunk.from.length);
   for (const share of own) {
     if (share.end - share.start === 1) continue;
@@ -65,7 +65,12 @@ export async function judge(sql: Sql, kind: KindRow, chunk: Chunk, own: Share[],
     });
   }
   await eachStored(sql, filled, (row) => (verdicts[row] = Verdict.existing));
+  return verdicts;
+}
 
+/** The verdict on each row. `own` are the lists of the first ids, and `filled` those that may hold a row already. */
+export async function judge(sql: Sql, kind: KindRow, chunk: Chunk, own: Share[], filled: Share[]) {
+  const verdicts = await judgeRepeats(sql, chunk, own, filled);
   if (ruleOf(kind).partedByBlock) {
     // Only the few owners who are party to a block cost more than one key.
     const barred = await filledOfKind(sql, own, Kind.bars);

@@ -1,26 +1,21 @@
 import { createHash } from 'node:crypto';
 import mysql from 'mysql2';
-import { drawHistory } from '../../../store/cache/history.js';
 import { storeTexts } from '../../../store/ids/table.js';
 import type { IdSort } from '../../../store/ids/text.js';
 import { addHolders, isIndexed } from '../../../store/lists/holders.js';
 import { moveFeedStart } from '../../../store/log/feed-start.js';
 import { readLogMarks } from '../../../store/log/log.js';
 import { fillPiece } from '../../../store/sql/migrations/fills.js';
-import {
-  fillsSince,
-  readSchemaVersion,
-  SCHEMA_VERSION,
-} from '../../../store/sql/migrations/migrate.js';
+import { fillsSince, SCHEMA_VERSION } from '../../../store/sql/migrations/migrate.js';
 import { isUnavailable } from '../../../store/sql/patience.js';
 import type { Sql, SqlPool } from '../../../store/sql/pool.js';
 import { describeTable, hasOneRow, IN_SNAPSHOT, quoted, type Column } from '../../export/tables.js';
 import { InputError, quote } from '../input-error.js';
 import type { Observer, Restored } from '../report.js';
+import { isGone } from '../staging/runs.js';
+import { Staging, type Plan } from '../staging/staging.js';
 import type { ByteSource } from '../text/unpack.js';
 import { readSnapshot, type Piece } from './read.js';
-import { isGone } from '../staging/runs.js';
-import { Staging } from '../staging/staging.js';
 
 /** A write that changes nothing, or is refused, may leave rows here. */
 const TEXT_IDS = 'text_ids';
@@ -38,6 +33,20 @@ async function refuseUnlessEmpty(sql: Sql): Promise<void> {
   }
   if ((await readLogMarks(sql)).seq > 0) throw refusal('it has been written to');
 }
+
+/**
+ * Texts never change, and a write may be counting on one that is there, so they are added in place.
+ * A site keeps its own row, and leaps when it sees the new history.
+ */
+const STAGED = [...IN_SNAPSHOT.keys()].filter((table) => ![TEXT_IDS, 'site_state'].includes(table));
+const FILLED = [...STAGED.filter((table) => !hasOneRow(table)), 'holders'];
+
+const PLAN: Plan = {
+  filled: FILLED,
+  ofOneRow: [...STAGED.filter(hasOneRow), 'change_feed_start'],
+  gated: FILLED,
+  mustBeUntouched: refuseUnlessEmpty,
+};
 
 /** A column that a snapshot lacks, being older, takes its default. */
 function refuseUnknown({ table, columns }: Piece, known: Column[] | undefined): void {
@@ -145,18 +154,12 @@ async function fillSince(schema: number, staging: Staging): Promise<void> {
   }
 }
 
-/** The new history makes every site leap, and so drop the empty lists that it has cached. */
 async function finish(sql: Sql, staging: Staging, counters: readonly Piece[]): Promise<void> {
-  if ((await readSchemaVersion(sql)) !== SCHEMA_VERSION) {
-    throw new Error('a newer Skein has migrated the database meanwhile');
-  }
   for (const piece of counters) {
     const copy = staging.copyOf(piece.table);
     if (copy) await sql.run(insertion(copy, piece));
   }
   const staged = staging.redirect(sql);
-  const [[history = ''] = []] = await staged.rows<[string]>('SELECT history FROM log_head');
-  await drawHistory(staged, history);
   // A snapshot has only a part of the log.
   await moveFeedStart(staged, { seq: (await readLogMarks(staged)).seq, createdMs: Date.now() });
 }
@@ -173,11 +176,12 @@ export async function restoreSnapshot(
 ): Promise<Restored> {
   await refuseUnlessEmpty(pool);
   const { summary, schema, counters, digest } = await check(file, pool, sort, observer);
-  const staging = new Staging(pool, refuseUnlessEmpty);
+  const staging = new Staging(pool, PLAN);
   const report = (done: number) =>
     observer.progress({ phase: 'loading', done, total: summary.rows });
   try {
     await staging.open(`${SCHEMA_VERSION} ${digest}`);
+    await staging.closeGates();
     if (staging.progress.step === 0) {
       report(0);
       await loadRows(readSnapshot(file, sort), staging, report);

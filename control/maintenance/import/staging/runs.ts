@@ -1,5 +1,5 @@
-// What restores leave in the database. A run has a random name, which starts the names of all its
-// tables, and is that of its gates: a column with no default in each live table, which refuses every
+// What staging leaves in the database. A run has a random name, which starts the names of all its
+// tables, and is that of its gates: a column with no default in a live table, which refuses every
 // INSERT. A run is alive while it has its table of progress. Its swap renames that table too, so
 // once it is gone the run can never swap, and anyone may open its gates.
 import { randomBytes } from 'node:crypto';
@@ -24,6 +24,8 @@ const LOCK_SECONDS = 1;
 const LOCK_ATTEMPTS = 150;
 
 export const PROGRESS = 'progress';
+/** The content of a run that loads a stack's first follows. It is never resumed, and watches the log itself. */
+export const FIRST_FOLLOWS = 'follows';
 
 export const drawRun = (): string => RESTORE_PREFIX + randomBytes(4).toString('hex');
 
@@ -95,6 +97,9 @@ export async function handOver(pool: SqlPool, run: string, heir: string): Promis
   return (await unlessGone(alter(pool, `RENAME TABLE ${renames.join()}`))) !== undefined;
 }
 
+export const isOfFollows = (sql: Sql, run: string): Promise<boolean> =>
+  hasProgress(sql, run, `content = '${FIRST_FOLLOWS}'`);
+
 export async function endRun(pool: SqlPool, run: string): Promise<void> {
   await alter(pool, `DROP TABLE IF EXISTS ${run}_${PROGRESS}`);
 }
@@ -113,7 +118,7 @@ export async function clearEnded(pool: SqlPool): Promise<void> {
   if (ended.length > 0) await alter(pool, `DROP TABLE IF EXISTS ${ended.join()}`);
 }
 
-/** Opens the database after a restore that was killed. What that had loaded stays until the first write. */
+/** Opens the database after a run that was killed. What a restore had loaded stays until the first write. */
 export class AbandonedRestores {
   private isWritten = false;
   /** As of the last look that found nothing. It looks again at the first write, and after a refused one. */
@@ -142,9 +147,9 @@ export class AbandonedRestores {
       const gated = new Set((await listGates(pool)).map(({ run }) => run));
       const isSilent = `beat_ms < ${Date.now() - ABANDONED_AFTER_MS}`;
       for (const run of await listAlive(pool)) {
-        if (isTaken) await endRun(pool, run);
-        else if (gated.has(run) && (await hasProgress(pool, run, isSilent)))
-          await handOver(pool, run, drawRun());
+        const silent = await hasProgress(pool, run, isSilent);
+        if ((await isOfFollows(pool, run)) ? silent : isTaken) await endRun(pool, run);
+        else if (silent && gated.has(run)) await handOver(pool, run, drawRun());
       }
       await clearEnded(pool);
     } finally {

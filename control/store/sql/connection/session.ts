@@ -112,7 +112,7 @@ export class Session implements Sql {
           this.broken = true;
           reject(outage(error));
         } else if (isClosedByRestore(error)) {
-          reject(unavailable('A snapshot is being restored.', error));
+          reject(unavailable('A snapshot is being restored, or an import is ending.', error));
         } else {
           reject(error);
         }
