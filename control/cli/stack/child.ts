@@ -24,7 +24,8 @@ interface ChildObserver {
   died?: (message: string) => void;
 }
 
-const PROBE_INTERVAL_MS = 20;
+/** It grows, since each probe takes the processor from a start that is slow already. */
+const PROBE_INTERVAL_MS = { first: 20, longest: 100 };
 const FIRST_RESTART_MS = 100;
 const SLOWEST_RESTART_MS = 5000;
 /** A child that lived this long was not failing to start, so its restart is prompt. */
@@ -51,7 +52,7 @@ export class Child {
       new Error(`${name} ${what}. From ${log}:\n${lastLines(log, logStart)}`);
     const deadline = Date.now() + readySeconds * 1000;
     this.spawn();
-    for (;;) {
+    for (let pauseMs = PROBE_INTERVAL_MS.first; ; pauseMs *= 1.2) {
       signal?.throwIfAborted();
       const problem = await this.spec.probe().then(
         () => undefined,
@@ -60,7 +61,7 @@ export class Child {
       if (!this.running) throw failure(`${await this.ended} while starting`);
       if (problem === undefined) break;
       if (Date.now() > deadline) throw failure(`was not ready in ${readySeconds} s (${problem})`);
-      await sleep(PROBE_INTERVAL_MS);
+      await sleep(Math.min(pauseMs, PROBE_INTERVAL_MS.longest));
     }
     void this.supervise();
   }
