@@ -2,6 +2,7 @@
 import t from 'tap';
 import { fits } from '../harness/assert.js';
 import { startChromium } from '../harness/chromium.js';
+import { freezeProcess } from '../harness/freeze.js';
 import { follow, whenWarm } from '../harness/graph.js';
 import { startWorker } from '../harness/more-processes.js';
 import { act, queueOf } from '../harness/posts.js';
@@ -29,7 +30,7 @@ t.test('the verdict names the cause and the remedy', async (t) => {
   await isWell(t);
 
   // It stays on the roster, and nothing waits for it.
-  process.kill(worker.pid, 'SIGSTOP');
+  freezeProcess(worker.pid);
   stack.freeze('nginx');
   await shows(t, page, '#verdict .causes li', noWorker);
   await shows(t, page, '#verdict .causes li', /failednginx: no module has polled.*Start nginx/);

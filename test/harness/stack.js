@@ -5,6 +5,7 @@ import { signalGroup } from '../../dist/cli/stack/process-group.js';
 import { Stack } from '../../dist/cli/stack/stack.js';
 import { runSkein, spawnSkein } from './cli.js';
 import { copyEmptyDatabase, SMALL_MYSQL } from './empty-database.js';
+import { freezeGroup } from './freeze.js';
 import { HttpClient, mintToken } from './http.js';
 import { Link } from './link.js';
 import { memcachedCommand } from './memcached.js';
@@ -129,7 +130,7 @@ class TestStack {
   }
 
   freeze(name, { node = 0 } = {}) {
-    signalGroup(this.#child(name, node).pid, 'SIGSTOP');
+    freezeGroup(this.#child(name, node).pid);
   }
 
   thaw(name, { node = 0 } = {}) {

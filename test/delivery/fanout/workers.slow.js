@@ -1,6 +1,7 @@
 import t from 'tap';
 import { startProxy } from '../../faults/proxy.js';
 import { inCrowds } from '../../harness/crowd.js';
+import { freezeProcess } from '../../harness/freeze.js';
 import { addFollowers, fromModule, range, whenWarm } from '../../harness/graph.js';
 import { startMemcached } from '../../harness/memcached.js';
 import { startWorker } from '../../harness/more-processes.js';
@@ -101,7 +102,7 @@ t.test('a worker that is stuck holds the watermark, and its death frees it', asy
 t.test('a frozen worker is struck off, and joins again when it wakes', async (t) => {
   const [frozen, other] = workers;
   await whenShared(workers);
-  process.kill(frozen.pid, 'SIGSTOP');
+  freezeProcess(frozen.pid);
   await publish();
   await whenShared([other]);
   await allHaveAll(t);

@@ -5,6 +5,7 @@ import t from 'tap';
 import { assertVerified } from '../../maintenance/accounts/actions.js';
 import { fits } from '../../harness/assert.js';
 import { inCrowds } from '../../harness/crowd.js';
+import { freezeProcess } from '../../harness/freeze.js';
 import { follow, followersOf, range, whenWarm } from '../../harness/graph.js';
 import { startSecondService } from '../../harness/more-processes.js';
 import { act, drained, HOME, homeOf, pauseQueue, post, resumeQueue } from '../../harness/posts.js';
@@ -117,7 +118,7 @@ t.test('a process goes on from a leap that another made before it was killed', a
   await whenWarm(second, followersPath(21));
   const { era } = await siteState(second);
   second.freeze('control');
-  process.kill(other.pid, 'SIGSTOP');
+  freezeProcess(other.pid);
   await follow(first, 22, 21);
   await pruneWholeLog();
   await replicated(second);
