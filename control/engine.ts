@@ -272,8 +272,11 @@ export function createEngine(settings: Settings, log: Logger) {
     repeat('Following changes of protection', () => parts.privacy.followAll(), RESUMING_PAUSE_MS);
     repeat('Indexing screen names', () => parts.profileWriter.indexNames(), RESUMING_PAUSE_MS);
     repeat('Pruning idempotency keys', () => pruneKeyUses(writes), PRUNING_PAUSE_MS);
-    repeat('Logging abandoned imports', () => parts.imports.logAbandoned(), RESUMING_PAUSE_MS);
     const restores = new AbandonedRestores(writes, settings.mysql);
+    async function endAbandoned(): Promise<void> {
+      if (await parts.imports.logAbandoned()) restores.lookAgain();
+    }
+    repeat('Logging abandoned imports', endAbandoned, RESUMING_PAUSE_MS);
     repeat('Clearing up after restores', () => restores.clear(), RESUMING_PAUSE_MS);
     const prune = () => pruneLog(writes, site.tables, settings.changes.keepHours * HOUR_MS);
     repeat('Pruning the change log', prune, PRUNING_PAUSE_MS);

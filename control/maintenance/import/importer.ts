@@ -8,7 +8,7 @@ import type { JobControl } from '../../base/jobs/jobs.js';
 import type { TempFile } from '../../base/jobs/temp-file.js';
 import type { Settings } from '../../base/settings/schema.js';
 import type { Privacy } from '../../social/graph/privacy.js';
-import { nameOf } from '../export/data-kind.js';
+import { isFollows, nameOf } from '../export/data-kind.js';
 import { InputError } from './input-error.js';
 import type { ImportOptions } from './options.js';
 import { foundAllThere, NOTHING_WRITTEN, RUN_AGAIN, type Progress, type Result } from './report.js';
@@ -87,7 +87,7 @@ export class Importer {
         hasEnded = 'refusal' in message || 'summary' in message;
         if ('refusal' in message) throw new InputError(message.refusal);
         if ('summary' in message) {
-          if ('tables' in message.summary) await this.awaitRestored(signal);
+          if (isFollows(workerData.options.kind)) await this.awaitSwap(signal);
           if (workerData.options.kind === 'users') await this.privacy.followAll();
           return message.summary;
         }
@@ -110,8 +110,8 @@ export class Importer {
     }
   }
 
-  /** A restore makes the site leap to new cache generations, of which every reader must have heard. */
-  private async awaitRestored(signal: AbortSignal): Promise<void> {
+  /** A snapshot, or first follows, make the site leap to new cache generations, of which every reader must have heard. */
+  private async awaitSwap(signal: AbortSignal): Promise<void> {
     await this.settler.settleAll(signal);
     await this.trust.outlastEarlierViews(await this.trust.refresh());
   }

@@ -66,7 +66,8 @@ export class RunningImports {
     return result;
   }
 
-  async logAbandoned(): Promise<void> {
+  /** Gives whether there were any. */
+  async logAbandoned(): Promise<boolean> {
     const silent = `beat_ms < ${Date.now() - ABANDONED_AFTER_MS}`;
     const rows = await this.primary.rows<[Buffer, string]>(
       `SELECT id, kind FROM running_imports WHERE ${silent}`,
@@ -77,5 +78,6 @@ export class RunningImports {
         if (taken.affectedRows > 0) await logImport(sql, kind);
       });
     }
+    return rows.length > 0;
   }
 }

@@ -30,6 +30,8 @@ interface Commit<T> {
   seq: number;
   /** Absent when nothing changed. */
   entry?: LogEntry;
+  /** The log's, when nothing changed. */
+  history?: string;
 }
 
 interface Options {
@@ -135,7 +137,9 @@ export async function applyWrites<T>(
     const accepted = writes.filter((_, at) => 'value' in (outcomes[at] as Outcome<T>));
     await addTexts(sql, usedTexts(texts, accepted, transaction));
   }
-  return { outcomes, seq: (entry ?? head ?? (await readLogMarks(sql))).seq, entry };
+  if (entry) return { outcomes, seq: entry.seq, entry };
+  const { seq, history } = head ?? (await readLogMarks(sql));
+  return { outcomes, seq, history };
 }
 
 /** A piece of an import, in a transaction of its own. Throws its refusal. */

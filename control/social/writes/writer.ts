@@ -10,6 +10,7 @@ import { wantsLedger, type Write } from './write.js';
 interface Committed {
   outcome: Outcome<unknown>;
   seq: number;
+  history?: string;
 }
 
 const LIST_LIMITS = { name: 'writes', size: 8000, backlog: 200_000 };
@@ -36,8 +37,10 @@ export class Writer {
 
   /** Resolves once the write is durable and every later read at this site will see it. */
   async submit<T>(write: Write<T>): Promise<T> {
-    const { outcome, seq } = await this.laneOf(write).add(write);
+    const { outcome, seq, history } = await this.laneOf(write).add(write);
     const value = valueOf(outcome) as T;
+    // A swap of tables draws a new history, and no log number.
+    if (history !== undefined && history !== this.settler.history) await this.settler.settleAll();
     await this.settler.settleThrough(seq);
     return value;
   }
@@ -56,12 +59,12 @@ export class Writer {
     const options = { pullAbove, texts: this.newTexts.now() };
     const reached = { commit: false };
     try {
-      const { outcomes, seq } = await this.settler.observe(async () => {
+      const { outcomes, seq, history } = await this.settler.observe(async () => {
         const commit = await pool.transaction((sql) => applyWrites(sql, writes, options));
         reached.commit = true;
         return commit;
       });
-      return outcomes.map((outcome) => ({ outcome, seq }));
+      return outcomes.map((outcome) => ({ outcome, seq, history }));
     } catch (error) {
       // What is stored must not be run again.
       throw reached.commit && !(error instanceof ApiError)

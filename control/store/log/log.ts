@@ -79,6 +79,7 @@ export interface LogMarks {
   seq: number;
   lastId: bigint;
   events: number;
+  history: string;
 }
 
 export interface LogEntry {
@@ -117,10 +118,10 @@ const READ_ENTRIES = 500;
 export const KEPT_MS = 3_600_000;
 
 export async function readLogMarks(sql: Sql, lock = ''): Promise<LogMarks> {
-  const [[seq, lastId = '0', events] = []] = await sql.rows<string[]>(
-    `SELECT seq, last_id, event_total FROM log_head WHERE id = 1 ${lock}`,
+  const [[seq, lastId = '0', events, history = ''] = []] = await sql.rows<string[]>(
+    `SELECT seq, last_id, event_total, history FROM log_head WHERE id = 1 ${lock}`,
   );
-  return { seq: Number(seq), lastId: BigInt(lastId), events: Number(events) };
+  return { seq: Number(seq), lastId: BigInt(lastId), events: Number(events), history };
 }
 
 export const lockLog = (sql: Sql): Promise<LogMarks> => readLogMarks(sql, 'FOR UPDATE');

@@ -20,6 +20,8 @@ export interface Replication {
 
 /** Follows the change log into this site's cache. Any process may settle any entry, twice. */
 export class Settler {
+  /** That of the latest view. */
+  history: string | undefined;
   private settled = 0;
   private saved = 0;
   private era = -1;
@@ -45,6 +47,7 @@ export class Settler {
       { name: 'writes', backlog: 100_000 },
     );
     trust.onView((view) => {
+      this.history = view.history;
       if (view.era > this.era) this.enterEra(view);
     });
   }

@@ -89,7 +89,7 @@ export class Replica {
   private causeToRefuse(): string | undefined {
     if (this.fault) return `This site is cut off from the primary database: ${this.fault}.`;
     if (this.isInStep) return this.lateness;
-    return "This site's replica has not yet followed the primary through a promotion or a restore.";
+    return "This site's replica has not yet followed the primary through a promotion, a restore or a first import.";
   }
 
   private async poll(): Promise<number> {

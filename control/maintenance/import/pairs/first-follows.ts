@@ -81,10 +81,12 @@ async function swapIn(
   fixedMs: number | undefined,
   report: (done: number) => void,
 ): Promise<number> {
-  const { seq } = await readLogMarks(pool);
+  const { seq, history } = await readLogMarks(pool);
   if (!(await mayStage(pool))) throw new Overtaken();
   async function mustBeUntouched(sql: Sql): Promise<void> {
-    if (await isWrittenSince(sql, seq)) throw new Overtaken();
+    // Another run's swap leaves no entry in the log.
+    const isSwapped = (await readLogMarks(sql)).history !== history;
+    if (isSwapped || (await isWrittenSince(sql, seq))) throw new Overtaken();
   }
   const staging = new Staging(pool, { ...TABLES, mustBeUntouched });
   try {

@@ -18,6 +18,9 @@ import { inStripes, stripesFor } from './stripes.js';
 /** In pairs. A rule that reaches beyond its edge may touch eight lists. */
 const LARGEST_CHUNK = { appended: 400_000, plainEdges: 30_000, farReaching: 5000 };
 
+/** No more than these load as fast in the live tables. */
+const FEW_FOLLOWS = 150_000;
+
 const changesOf = ({ from, to, createdMs }: Chunk) =>
   Array.from(from, (source, row): EdgeChange => {
     return { action: 'create', source, target: to[row] as bigint, createdMs: createdMs[row] };
@@ -64,7 +67,7 @@ export async function importPairs(
     );
     await options.texts?.settle(pool, spool.count, observer);
     const fixedMs = records.layout.timeColumn === undefined ? Date.now() : undefined;
-    const isLargeGraph = isFollows(kind) && spool.count > LARGEST_CHUNK.appended;
+    const isLargeGraph = isFollows(kind) && spool.count > FEW_FOLLOWS;
     const first = isLargeGraph && (await loadFirstFollows(pool, spool, fixedMs, observer));
     const { added, existing, ...skipped } =
       first || (await loadInChunks(pool, kind, spool, fixedMs, observer));

@@ -129,6 +129,11 @@ export class AbandonedRestores {
     private readonly settings: Settings['mysql'],
   ) {}
 
+  /** For when a run may have died with no gate closed, which no write would tell. */
+  lookAgain(): void {
+    this.clearAt = undefined;
+  }
+
   async clear(): Promise<void> {
     const { primary } = this;
     const isWritten = (this.isWritten ||= (await readLogMarks(primary)).seq > 0);
