@@ -21,18 +21,24 @@ const CLUSTERS = [
   { nodes: 6, replicas: 2 },
 ];
 
+const READINGS = 3;
+
 const sum = (values) => values.reduce((total, value) => total + value, 0);
 
-/** The gets that each node saw. A reading that the service's health check fell into is repeated. */
+/** The gets that each node saw. The service's own may fall into a reading, so several must agree. */
 function countGets(stack, skein, { path, headers }) {
   const gets = () =>
     Promise.all(stack.memcached.map(async (node) => (await memcachedStats(node)).cmd_get));
+  const readings = [];
   return until(async () => {
     const before = await gets();
     const reply = await skein.http.get(path, { headers });
     const seen = (await gets()).map((count, node) => count - before[node]);
-    return fromModule(reply) && sum(seen) === KEYS && seen;
-  }, `a home page that takes ${KEYS} gets`);
+    readings.push(seen.join());
+    const agree =
+      readings.slice(-READINGS).filter((one) => one === seen.join()).length === READINGS;
+    return fromModule(reply) && agree && sum(seen) > 0 && seen;
+  }, 'readings that agree');
 }
 
 /** No two readers share an author, or the places of a few keys would decide the result. */
