@@ -1,4 +1,4 @@
-import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
 
 export const HOUR_MS = 3_600_000;
 export const DAY_MS = 24 * HOUR_MS;
@@ -20,9 +20,3 @@ export const pause = (ms: number, signal: AbortSignal): Promise<void> =>
 /** Gives up waiting after `ms`, with undefined. The work goes on, and the timer holds up no exit. */
 export const within = <T>(ms: number, work: Promise<T>): Promise<T | undefined> =>
   Promise.race([work, sleep(ms, undefined, { ref: false })]);
-
-/** Resolves once the sockets have been polled. The first turn may be the one that is under way. */
-export async function hearPendingEvents(): Promise<void> {
-  await setImmediate();
-  await setImmediate();
-}

@@ -1,4 +1,3 @@
-import { hearPendingEvents } from '../../base/concurrency/time.js';
 import type { LogEntry } from '../../store/log/log.js';
 import type { Observer } from './report.js';
 
@@ -65,8 +64,6 @@ export class Loading {
 
   /** Resolves when the next chunk may start. */
   async commit<T extends Committed>(rows: number, write: () => Promise<T>): Promise<T> {
-    // Finding the chunk's rows may have taken so long that the server has closed the connection.
-    await hearPendingEvents();
     const started = performance.now();
     const result = await write();
     this.pace(result, performance.now() - started);

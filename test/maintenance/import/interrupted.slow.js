@@ -1,8 +1,6 @@
 import { readdirSync } from 'node:fs';
 import { createConnection } from 'mysql2/promise';
 import t from 'tap';
-import { Loading } from '../../../dist/maintenance/import/loading.js';
-import { SqlPool } from '../../../dist/store/sql/pool.js';
 import { fits } from '../../harness/assert.js';
 import { scratchDirectory } from '../../harness/scratch.js';
 import { startStack, until } from '../../harness/stack.js';
@@ -122,14 +120,3 @@ for (const [signal, base] of Object.entries({ SIGKILL: 2000, SIGTERM: 3000 })) {
     t.equal(json.total_count, expected.filter((row) => row.startsWith(`F${base} `)).length);
   });
 }
-
-t.test('a chunk is written though finding its rows outlasted the connection', async (t) => {
-  const options = { connections: 1, isolation: 'READ COMMITTED', timeoutMs: 20_000 };
-  const pool = new SqlPool(stack.settings.mysql, options);
-  t.teardown(() => pool.close());
-  const loading = new Loading(1, 1, { progress() {}, async committed() {} });
-  await pool.run('SET wait_timeout = 1');
-  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 2500);
-  await loading.commit(1, () => pool.transaction(async () => ({ seq: 0, added: 1 })));
-  t.equal(loading.counts.added, 1);
-});

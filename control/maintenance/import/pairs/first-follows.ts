@@ -1,7 +1,6 @@
 // The two sides of a follow must show together. In the live tables, every chunk therefore visits
 // lists all over the graph, and a row costs more the larger the graph is. A stack's first follows go
 // into copies instead, one whole list after another, and are swapped in at the end.
-import { hearPendingEvents } from '../../../base/concurrency/time.js';
 import { Kind, MAX_ID } from '../../../store/lists/list.js';
 import { readSummaries } from '../../../store/lists/queries.js';
 import { insertEntries, writeSummaries } from '../../../store/lists/store.js';
@@ -130,8 +129,6 @@ export async function loadFirstFollows(
       entries.add(2n * to, from, time);
       entries.add(2n * from + 1n, to, time);
     }
-    // The server may have closed the connection by now.
-    await hearPendingEvents();
     const added = (await swapIn(pool, entries, fixedMs, report)) / 2;
     return { added, existing: follows.count - added, blocked: 0 };
   } catch (error) {
