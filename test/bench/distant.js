@@ -16,7 +16,7 @@ import { drive, needProgram, saveRequests } from './rig/wrk.js';
 const DELAY_MS = 2;
 const TARGETS = 5000;
 /** Each of two services gets half the requests, and so takes twice as long to compile its hot code. */
-const WARM_UP_SECONDS = 8;
+const WARM_UP_SECONDS = 16;
 /** More than any setup can take: a repeated write would fail the count. */
 const REQUESTS_PER_SECOND = 20_000;
 

@@ -7,16 +7,17 @@ const MOST_COUNTED = 10_000;
 /** The entries and reviews that await the notifier, each counted up to a bound. */
 export async function readNotifierBacklog(sql: Sql) {
   const waiting = `FROM change_log WHERE seq > (SELECT seq FROM notifier_state WHERE id = 1) AND ${ENTRIES.notable}`;
-  const [[entries, oldestMs, reviews, behind] = []] = await sql.rows(
+  const [[entries, oldestMs, reviews, head, place] = []] = await sql.rows(
     `SELECT COUNT(*), MIN(created_ms), (SELECT COUNT(*) FROM (SELECT 1 FROM notice_reviews LIMIT ${MOST_COUNTED}) r), ` +
-      '(SELECT h.seq - n.seq FROM log_head h, notifier_state n WHERE h.id = 1 AND n.id = 1) ' +
+      '(SELECT seq FROM log_head WHERE id = 1), (SELECT seq FROM notifier_state WHERE id = 1) ' +
       `FROM (SELECT created_ms ${waiting} ORDER BY seq LIMIT ${MOST_COUNTED}) waiting`,
   );
   return {
     pending: Number(entries) + Number(reviews),
     reviews: Number(reviews),
     oldestMs: Number(oldestMs) || undefined,
-    isAtHead: Number(behind) <= 0,
+    place: Number(place),
+    isAtHead: Number(place) >= Number(head),
   };
 }
 

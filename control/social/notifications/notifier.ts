@@ -104,6 +104,8 @@ async function take(sql: Sql, entries: readonly LogEntry[]) {
 export class Notifier {
   private seen = -1;
   private turnedAt = -Infinity;
+  /** Where this process last found or left the notifier. */
+  private place = Infinity;
 
   constructor(
     private readonly primary: SqlPool,
@@ -115,8 +117,10 @@ export class Notifier {
     await this.settler.passes(this.seen, IDLE_MS);
     this.seen = this.settler.position;
     const began = performance.now();
-    const { pending, reviews, isAtHead } = await readNotifierBacklog(this.primary);
-    if (pending > 0 || (!isAtHead && began - this.turnedAt > PASSING_MS)) await this.turn();
+    const { pending, reviews, place, isAtHead } = await readNotifierBacklog(this.primary);
+    const isDue = pending > 0 || (!isAtHead && began - this.turnedAt > PASSING_MS);
+    // If another process has just had a turn, it sets the pace.
+    this.place = isDue && place <= this.place ? await this.turn() : place;
     if (pending > 0) this.seen = -1;
     const early = began + GATHER_MS - performance.now();
     if (early > 0 && reviews === 0) await sleep(early);

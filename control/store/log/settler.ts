@@ -2,7 +2,7 @@ import type { View } from '../cache/view.js';
 import type { Cache } from '../cache/cache.js';
 import type { Leaps } from '../cache/leaps.js';
 import type { Trust } from '../cache/trust.js';
-import { Batcher } from '../../base/concurrency/batcher.js';
+import { Batcher, sharedRead } from '../../base/concurrency/batcher.js';
 import { unavailable } from '../../base/errors.js';
 import type { Database } from '../sql/database.js';
 import { consume } from './consumers.js';
@@ -18,6 +18,9 @@ export interface Replication {
   arrivalOfAll(patience?: AbortSignal): Promise<number>;
 }
 
+/** For so long after another process's commit, this one saves its place after every round. */
+const SHARING_MS = 1000;
+
 /** Follows the change log into this site's cache. Any process may settle any entry, twice. */
 export class Settler {
   /** That of the latest view. */
@@ -25,6 +28,8 @@ export class Settler {
   private settled = 0;
   private saved = 0;
   private era = -1;
+  private lastOwnSeq = Infinity;
+  private othersWroteAt = -Infinity;
   /** Until this resolves, a reader may still use the cache that the era's leap has dropped. */
   private landing: Promise<void> | undefined;
   private readonly listeners = new Set<(entries: readonly LogEntry[]) => void>();
@@ -42,6 +47,8 @@ export class Settler {
       async (targets) => {
         const target = targets.reduce((a, b) => Math.max(a, b));
         while (this.settled < target) if (!(await this.advance(target))) break;
+        // That spares the others these entries. If it fails, `catchUp` tries again, and reports.
+        if (performance.now() - this.othersWroteAt < SHARING_MS) this.save().catch(() => undefined);
         return [];
       },
       { name: 'writes', backlog: 100_000 },
@@ -75,6 +82,8 @@ export class Settler {
     if (era !== this.era) return result;
     const { entry, seq = before } = result;
     const headFound = entry ? entry.seq - 1 : seq;
+    if (headFound > this.lastOwnSeq) this.othersWroteAt = performance.now();
+    this.lastOwnSeq = entry?.seq ?? seq;
     if (headFound < before) await this.leaps.forgetLostCommits(era);
     else if (entry && entry.seq > this.settled) this.ownEntries.set(entry.seq, entry);
     return result;
@@ -128,16 +137,19 @@ export class Settler {
   async catchUp(): Promise<void> {
     const view = await this.look();
     if (this.settled < view.logHead) await this.rounds.add(view.logHead);
+    if (this.settled > view.settledSeq) await this.save();
+  }
 
+  private readonly save = sharedRead(async () => {
     const { settled: position, era } = this;
-    if (position <= Math.max(this.saved, view.settledSeq)) return;
+    if (position <= this.saved) return;
     await this.database.upkeep.run(
       `UPDATE ${this.database.site.tables.state} SET settled_seq = GREATEST(settled_seq, ?) ` +
         'WHERE id = 1 AND era = ? AND ? <= (SELECT seq FROM log_head WHERE id = 1)',
       [position, era, position],
     );
     if (era === this.era) this.saved = position;
-  }
+  });
 
   /** A fresh view, once this process has taken in what other processes, or a restore, have done. */
   private async look(): Promise<View> {
@@ -171,7 +183,9 @@ export class Settler {
       const seen = { era };
       await this.cache.writeThrough(async (view) => {
         // The entries may be of a lost history, which must not reach the new generations.
-        if ((seen.era = view.era) === era) await this.cache.settle(view, entries);
+        if ((seen.era = view.era) !== era) return;
+        const unsettled = entries.filter(({ seq }) => seq > view.settledSeq);
+        await this.cache.settle(view, unsettled);
       });
       if (seen.era !== era) await this.look();
       else if (this.era === era) this.moveTo(last.seq, entries);
