@@ -132,7 +132,8 @@ interface Addon {
     marks: Uint32Array,
   ): RenderedPage;
   renderUnread(count: number): RenderedPage;
-  hashOfKey(key: CacheKey): bigint;
+  /** Eight bytes for a key like `like` of each owner, as a journal names it. */
+  hashOwners(like: CacheKey, owners: BigUint64Array): Buffer;
 
   packText(key: CacheKey, item: Items): Buffer;
   /** The id as JSON. Undefined unless the bytes are a valid value for the key. */

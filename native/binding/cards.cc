@@ -1,4 +1,5 @@
 #include <memory>
+#include <vector>
 
 #include "binding.h"
 
@@ -108,12 +109,19 @@ void renderCards(Arguments info) {
   info.GetReturnValue().Set(result);
 }
 
-void hashOfKey(Arguments info) {
+void hashOwners(Arguments info) {
   Reader reader;
   Key key(reader, info[0]);
+  auto owners = reader.span<uint64_t>(info[1]);
   if (!reader.ok) return;
+
+  std::vector<uint64_t> hashes(owners.size);
+  for (size_t at = 0; at < owners.size; at++) {
+    key.key.owner = owners.data[at];
+    hashes[at] = sk_key_hash(&key.key);
+  }
   info.GetReturnValue().Set(
-      v8::BigInt::NewFromUnsigned(info.GetIsolate(), sk_key_hash(&key.key)));
+      bytes(hashes.data(), hashes.size() * sizeof(uint64_t)));
 }
 
 }  // namespace
@@ -124,7 +132,7 @@ void exportCards(v8::Local<v8::Object> target) {
   Nan::SetMethod(target, "marksOf", marksOf);
   Nan::SetMethod(target, "renderUnread", renderUnread);
   Nan::SetMethod(target, "renderCards", renderCards);
-  Nan::SetMethod(target, "hashOfKey", hashOfKey);
+  Nan::SetMethod(target, "hashOwners", hashOwners);
 }
 
 }  // namespace skein

@@ -25,7 +25,9 @@ export const userCard = (bits = 0, name = '') => ({ bits, words: [0n], parts: ['
 export const viewerCard = (blockers = []) => ({ words: [0n], parts: ['', '', u64s(blockers)] });
 export const circleCard = (users = []) => ({ parts: [u64s(users)] });
 
-export const entriesFor = (names) => bytesOf(names.map((name) => addon.hashOfKey(keyOf(name))));
+const entriesOf = (keys) =>
+  Buffer.concat(keys.map((key) => addon.hashOwners(key, u64s([key.owner]))));
+export const entriesFor = (names) => entriesOf(names.map(keyOf));
 
 /** As nginx-module/ngx_http_skein_journal.h has it. */
 export const packJournal = (epoch, cut = 0, names = []) =>
@@ -71,7 +73,7 @@ export async function startDeck(t, options) {
     async announce(keys) {
       for (const node of rig.nodes) {
         const here = keys.filter((key) => rig.place(key).some((place) => place.node === node));
-        await storeAt(node, 'append', bytesOf(here.map((key) => addon.hashOfKey(key))));
+        await storeAt(node, 'append', entriesOf(here));
       }
     },
 

@@ -12,7 +12,6 @@ import {
   type Slot,
 } from '../../store/cache/slots.js';
 import type { View } from '../../store/cache/view.js';
-import { InnerKind } from '../../store/lists/list.js';
 import { addon } from '../../base/addon.js';
 import { inboxKey } from '../../social/timelines/sources.js';
 
@@ -72,8 +71,8 @@ export class Inboxes {
     const appending: Inbox[] = [];
     const trimming: Inbox[] = [];
     const outdated: Inbox[] = [];
-    const readers = BigUint64Array.from(slice.map(([reader]) => reader));
-    forEachSlot(view, this.links, InnerKind.inbox, readers, (link, name, at) => {
+    const owners = BigUint64Array.from(slice.map(([reader]) => reader));
+    forEachSlot(view, this.links, { like: inboxKey(0n), owners }, (link, name, at) => {
       const [reader, records] = slice[at] as Delivery;
       const inbox = { link, name, reader, records };
       if (!records) outdated.push(inbox);

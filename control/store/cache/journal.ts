@@ -5,7 +5,16 @@ import { addon, type CacheKey } from '../../base/addon.js';
 import type { Links } from './memcached/link.js';
 import { Opcode } from './memcached/protocol.js';
 import type { CacheNode } from './nodes/state.js';
-import { drop, exchange, look, orThrow, swap, type Slot } from './slots.js';
+import {
+  drop,
+  exchange,
+  forEachSlot,
+  groupAlike,
+  look,
+  orThrow,
+  swap,
+  type Slot,
+} from './slots.js';
 import type { View } from './view.js';
 
 export const JOURNAL_KIND = 'Cj';
@@ -22,14 +31,16 @@ const slotOf = (links: Links, { address, generation }: CacheNode): Slot => ({
 /** Call it once the values are stored anew or gone. Throws a LinkError if a node may not have heard. */
 export async function announce(view: View, links: Links, keys: readonly CacheKey[]): Promise<void> {
   if (keys.length > LONGEST) return endJournals(view, links);
-  const byNode = new Map<number, bigint[]>();
-  for (const key of keys) {
-    const hash = addon.hashOfKey(key);
-    for (const { node } of view.ring.place(key))
+  const byNode = new Map<CacheNode, bigint[]>();
+  for (const alike of groupAlike(keys, (key) => key)) {
+    const hashes = addon.hashOwners(alike.like, alike.owners);
+    forEachSlot(view, links, alike, (_link, _name, at, node) => {
+      const hash = hashes.readBigUInt64LE(at * ENTRY);
       if (!byNode.get(node)?.push(hash)) byNode.set(node, [hash]);
+    });
   }
   const slots = Array.from(byNode, ([node, hashes]) => ({
-    ...slotOf(links, view.state.nodes[node] as CacheNode),
+    ...slotOf(links, node),
     value: Buffer.from(BigUint64Array.from(hashes).buffer),
   }));
   const ended: Slot[] = [];

@@ -1,7 +1,9 @@
 import { randomUUID } from 'node:crypto';
+import { groupBy } from 'es-toolkit/array/groupBy';
 import type { CacheKey } from '../../base/addon.js';
 import type { Link, LinkError, Links, Reply } from './memcached/link.js';
 import { Opcode, STATUS_OK, type Command } from './memcached/protocol.js';
+import type { CacheNode } from './nodes/state.js';
 import type { View } from './view.js';
 
 /** One key on one replica, tied to the connection that its CAS value comes from. */
@@ -23,15 +25,32 @@ export function slotsOf(view: View, links: Links, key: CacheKey): Slot[] {
   return slots;
 }
 
-/** `slotsOf` in bulk, for the keys of one kind. */
+/** Keys that differ only by their owner. A call of the addon for each would cost more than its get. */
+interface Alike {
+  like: CacheKey;
+  owners: BigUint64Array;
+}
+
+export function groupAlike<T>(items: readonly T[], keyOf: (item: T) => CacheKey) {
+  const groups = groupBy(items, (item) => {
+    const { kind, block } = keyOf(item);
+    return `${kind}:${String(block ?? '')}`;
+  });
+  return Array.from(Object.values(groups), (members) => ({
+    members,
+    like: keyOf(members[0] as T),
+    owners: BigUint64Array.from(members.map((item) => keyOf(item).owner)),
+  }));
+}
+
+/** `slotsOf` in bulk. */
 export function forEachSlot(
   view: View,
   links: Links,
-  kind: string,
-  owners: BigUint64Array,
-  visit: (link: Link, name: string, ownerIndex: number) => void,
+  { like, owners }: Alike,
+  visit: (link: Link, name: string, ownerIndex: number, node: CacheNode) => void,
 ): void {
-  const { nodes, keys } = view.ring.placeOwners({ kind, owner: 0n }, owners);
+  const { nodes, keys } = view.ring.placeOwners(like, owners);
   const names = keys.split(' ');
   const placesEach = nodes.length / owners.length;
   const opened: Link[] = [];
@@ -40,7 +59,7 @@ export function forEachSlot(
     const node = view.state.nodes[index];
     if (!node) return;
     const link = (opened[index] ??= links.to(node.address));
-    visit(link, names[used++] as string, Math.floor(place / placesEach));
+    visit(link, names[used++] as string, Math.floor(place / placesEach), node);
   });
 }
 

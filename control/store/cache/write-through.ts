@@ -3,7 +3,17 @@ import type { CacheKey } from '../../base/addon.js';
 import type { SqlPool } from '../sql/pool.js';
 import { announce } from './journal.js';
 import type { Links } from './memcached/link.js';
-import { drop, isPlaceholder, look, orThrow, slotsOf, swap, type Slot } from './slots.js';
+import {
+  drop,
+  forEachSlot,
+  groupAlike,
+  isPlaceholder,
+  look,
+  orThrow,
+  slotsOf,
+  swap,
+  type Slot,
+} from './slots.js';
 import type { Held, Outdated, Rewritten, Source } from './source.js';
 import type { View } from './view.js';
 
@@ -25,17 +35,14 @@ export class WriteThrough {
   async settle(view: View, outdated: readonly Outdated[], drops = false): Promise<Rewritten[]> {
     const stale: Target[] = [];
     for (const slice of slices(outdated, KEYS_PER_LOOK)) {
-      const targets = slice.flatMap(({ key, version, partly, drops: alone = drops, patch }) =>
-        slotsOf(view, this.links, key).map(({ link, name }) => ({
-          link,
-          name,
-          key,
-          version,
-          partly,
-          drops: alone,
-          patch,
-        })),
-      );
+      const targets: Target[] = [];
+      for (const alike of groupAlike(slice, ({ key }) => key)) {
+        forEachSlot(view, this.links, alike, (link, name, at) => {
+          const member = alike.members[at] as Outdated;
+          const { key, version, partly, drops: alone = drops, patch } = member;
+          targets.push({ link, name, key, version, partly, drops: alone, patch, found: undefined });
+        });
+      }
       stale.push(...(await this.findStale(targets)));
       await orThrow(drop(stale.splice(MOST_REWRITES)));
     }
