@@ -6,7 +6,7 @@ import { drained, HOME } from '../harness/posts.js';
 import { startCpuMeter } from './rig/cpu.js';
 import { figure, printReport, progress, ratio, whole } from './rig/report.js';
 import { interleave, timed } from './rig/rounds.js';
-import { FIRST_AUTHOR, insertTimelines, LAST_ID } from './rig/rows.js';
+import { FIRST_AUTHOR, insertCrowd, insertTimelines, LAST_ID } from './rig/rows.js';
 import { withStack } from './rig/session.js';
 
 const [LIGHT, HEAVY, HEAVIEST] = [100, 5000, 50_000];
@@ -14,6 +14,9 @@ const FOLLOWS_A_TURN = 10;
 const AUTHORS = HEAVIEST + FOLLOWS_A_TURN;
 const PAGE = 20;
 const SCROLLED = 30;
+const [HALFWAY, CROWDED] = [LAST_ID / 2, LAST_ID * 0.75];
+/** More than a page ever tries. */
+const CROWD = 11_000;
 
 async function expectedPage(stack, { id }, maxId = LAST_ID, skipped = 0) {
   const rows = await stack.sql(
@@ -42,27 +45,26 @@ async function costOf(stack, reader, { times, maxId }, step) {
 const repeatsFor = ({ follows }) => (follows === LIGHT ? 30 : follows === HEAVY ? 6 : 2);
 
 /** Each is above the one before, and so needs a search of its own. */
-async function costOfLonePages(stack, reader) {
-  const lowest = LAST_ID / 2;
+const costOfLonePages = (lowest) => async (stack, reader) => {
   await stack.admin.post('/admin/cache/flush');
   await readHome(stack, reader);
   const times = repeatsFor(reader);
   return costOf(stack, reader, { times, maxId: lowest + times - 1 }, (n) =>
     readHome(stack, reader, { max_id: lowest + n }),
   );
-}
+};
 
-async function costOfScrolling(stack, reader) {
+const costOfScrolling = (first) => async (stack, reader) => {
   await stack.admin.post('/admin/cache/flush');
   await readHome(stack, reader);
-  let max_id = LAST_ID / 2;
+  let max_id = first;
   const [maxId] = await expectedPage(stack, reader, max_id, PAGE * (SCROLLED - 1));
   return costOf(stack, reader, { times: SCROLLED, maxId }, async () => {
     const ids = await readHome(stack, reader, { max_id });
     max_id = ids.at(-1) - 1;
     return ids;
   });
-}
+};
 
 /** The plain way to a deep page's first entries, asked of MariaDB directly. */
 async function seekEach(stack, { follows }, maxId) {
@@ -92,13 +94,15 @@ const WORK = {
       await stack.cache('flush_all');
       return readHome(stack, reader);
     }),
-  [`each of ${SCROLLED} pages in a row, halfway down`]: costOfScrolling,
-  'a lone page, halfway down': costOfLonePages,
+  [`each of ${SCROLLED} pages in a row, halfway down`]: costOfScrolling(HALFWAY),
+  'a lone page, halfway down': costOfLonePages(HALFWAY),
+  [`each of ${SCROLLED} pages in a row, among strangers`]: costOfScrolling(CROWDED),
+  'a lone page, among strangers': costOfLonePages(CROWDED),
   async 'peer: a seek for each account, in SQL alone'(stack, reader) {
     const times = repeatsFor(reader);
     const cpuSeconds = startCpuMeter([stack.pids.mysql]);
     const { ms } = await timed(async () => {
-      for (let n = 0; n < times; n++) await seekEach(stack, reader, LAST_ID / 2);
+      for (let n = 0; n < times; n++) await seekEach(stack, reader, HALFWAY);
     });
     return { ms: ms / times, cpuMs: (cpuSeconds() * 1000) / times };
   },
@@ -110,6 +114,7 @@ export async function run({ rounds = 3 } = {}) {
   await withStack(async ({ stack }) => {
     progress(`loading ${whole(AUTHORS)} authors`);
     await insertTimelines(stack, AUTHORS);
+    await insertCrowd(stack, CROWDED, CROWD);
     for (const { id, follows } of readers) {
       await changeFollows(
         stack,
@@ -117,7 +122,7 @@ export async function run({ rounds = 3 } = {}) {
       );
     }
     await drained(stack);
-    await stack.sql('ANALYZE TABLE timelines, entries, lists');
+    await stack.sql('ANALYZE TABLE posts, timelines, entries, lists');
     for (const [name, work] of Object.entries(WORK)) {
       progress(name);
       const results = await interleave(readers, rounds, (reader) => work(stack, reader));

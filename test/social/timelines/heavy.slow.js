@@ -25,11 +25,19 @@ const followAll = (reader, authors) =>
 
 const newestFirst = (ids) => ids.toSorted((a, b) => Number(BigInt(b) - BigInt(a)));
 
-t.test('pages below the window', async (t) => {
-  const [reader, pulled, stranger, authors] = [1, 98, 99, range(100, 600)];
+/** Strangers' posts, more than any reader here follows, put a page beyond the posts nearby. */
+const CROWD = Array(650).fill(9);
+
+async function checkDeepPages(t, reader, crowd) {
+  const [pulled, stranger, ...authors] = range(reader + 1, 602);
   await followAll(reader, [pulled, ...authors]);
   await follow(stack, 2, pulled);
-  const posters = random.shuffled([...authors, ...authors, stranger, stranger, pulled]);
+  const mixed = random.shuffled([...authors, ...authors, pulled]);
+  // One below each of the two pages that start a stretch.
+  const posters = [
+    ...[stranger, ...mixed.slice(0, 149), stranger, ...crowd],
+    ...[...mixed.slice(149, -251), ...crowd, ...mixed.slice(-251)],
+  ];
   const ids = await postMany(stack, posters);
   const authorOf = new Map(ids.map((id, at) => [id, posters[at]]));
   const shown = new Set([reader, pulled, ...authors]);
@@ -47,7 +55,8 @@ t.test('pages below the window', async (t) => {
   const first = await costOf(() => page(due()[250]));
   const costs = [];
   for (const at of range(1, 5)) costs.push(await costOf(() => page(due()[250 + 20 * at])));
-  t.ok(Math.min(...costs) < first / 10, `the next take ${costs} rows, after ${first}`);
+  const most = crowd.length > 0 ? first / 10 : authors.length;
+  t.ok(Math.min(...costs) < most, `the next take ${costs} rows, after ${first}`);
 
   // Each change bears on the stretch that was read just before it.
   const start = due().at(-150);
@@ -84,7 +93,25 @@ t.test('pages below the window', async (t) => {
     await drained(stack);
     const below = due().filter((id) => BigInt(id) <= BigInt(start));
     t.strictSame(await page(start, 200), below, `after ${name}`);
+    t.strictSame(await page(start), below.slice(0, 20), 'and a short page');
   }
+}
+
+t.test('pages below the window, from the posts nearby', (t) => checkDeepPages(t, 40_000, []));
+t.test('pages below the window, from a stretch', (t) => checkDeepPages(t, 50_000, CROWD));
+
+t.test("the posts nearby leave out no pushed channel's, and bring no muted user's", async (t) => {
+  const [reader, muted, stranger, ...authors] = range(60_000, 253);
+  await followAll(reader, [muted, ...authors]);
+  await act(stack, reader, 'mutes/users/create', { user_id: muted });
+  await act(stack, reader, 'channels/follow', { channel: 'tag:near' });
+  const older = await postMany(stack, authors.slice(0, 30));
+  const tagged = await post(stack, stranger, { status: '#near' });
+  const max_id = await post(stack, muted);
+  await postMany(stack, authors.slice(30));
+  await drained(stack);
+  const { json } = await stack.get(HOME, { as: reader, query: { max_id } });
+  t.strictSame(json.ids, [tagged, ...newestFirst(older).slice(0, 19)]);
 });
 
 t.test("a post that leaves a pulled channel stays on its author's follower's page", async (t) => {
@@ -92,6 +119,7 @@ t.test("a post that leaves a pulled channel stays on its author's follower's pag
   await followAll(reader, authors);
   for (const user of [reader, 7])
     await act(stack, user, 'channels/follow', { channel: 'tag:deep' });
+  await postMany(stack, CROWD);
   const id = await post(stack, authors[0], { status: '#deep' });
   await postMany(stack, authors.slice(1));
   await drained(stack);
