@@ -56,7 +56,7 @@ async function readWithin(
 
 async function readNearby(sql: Sql, inbox: InboxFacts, seek: Seek & TimelineQuery) {
   // Twice the page, since some are hidden from the reader.
-  const span = await findNearby(sql, inbox.reader, seek.maxId, 2 * seek.limit);
+  const span = await findNearby(sql, inbox.reader, seek, 2 * seek.limit);
   if (!span || (span.ids.length < seek.limit && span.floor > seek.sinceId)) return undefined;
   return readWithin(sql, span, inbox, seek, span.channels);
 }

@@ -3,6 +3,7 @@
 import { Kind } from '../../store/lists/list.js';
 import { readSummaries } from '../../store/lists/queries.js';
 import type { Sql } from '../../store/sql/pool.js';
+import type { Seek } from './seek.js';
 
 /** With no more sources than this, a page costs little anyway. */
 export const FEW_SOURCES = 200;
@@ -41,7 +42,7 @@ async function tryPosts(sql: Sql, reader: bigint, maxId: bigint, count: number, 
 export async function findNearby(
   sql: Sql,
   reader: bigint,
-  maxId: bigint,
+  { sinceId, maxId }: Seek,
   most: number,
 ): Promise<(Span & { channels: bigint[] }) | undefined> {
   const kinds = [Kind.friends, Kind['channel-follows']];
@@ -53,7 +54,11 @@ export async function findNearby(
   let floor = maxId;
   // To try a post costs a sixth of asking a source, which bounds what is lost if too few match.
   let left = Math.min(users, MOST_TRIED);
-  for (let step = GROWTH * most; left > 0 && floor > 0n && found.length < most; step *= GROWTH) {
+  for (
+    let step = GROWTH * most;
+    left > 0 && floor > sinceId && found.length < most;
+    step *= GROWTH
+  ) {
     const tried = await tryPosts(sql, reader, floor, Math.min(step, left), most - found.length);
     found.push(...tried.found);
     floor = tried.floor;
