@@ -143,7 +143,8 @@ export class Settler {
   private readonly save = sharedRead(async () => {
     const { settled: position, era } = this;
     if (position <= this.saved) return;
-    await this.database.upkeep.run(
+    // At REPEATABLE READ this would lock the log's head, and hold up every writer.
+    await this.database.siteWrites.run(
       `UPDATE ${this.database.site.tables.state} SET settled_seq = GREATEST(settled_seq, ?) ` +
         'WHERE id = 1 AND era = ? AND ? <= (SELECT seq FROM log_head WHERE id = 1)',
       [position, era, position],

@@ -27,7 +27,7 @@ function beside() {
   const [settled, saved] = [[], []];
   const database = {
     site: { tables: { state: 'site_state' } },
-    upkeep: { run: async (_, [seq]) => saved.push(seq) },
+    siteWrites: { run: async (_, [seq]) => saved.push(seq) },
   };
   const trust = {
     onView: (listener) => listener(view),
