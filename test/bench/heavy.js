@@ -14,7 +14,8 @@ const FOLLOWS_A_TURN = 10;
 const AUTHORS = HEAVIEST + FOLLOWS_A_TURN;
 const PAGE = 20;
 const SCROLLED = 30;
-const [HALFWAY, CROWDED] = [LAST_ID / 2, LAST_ID * 0.75];
+/** Both lie below the lightest reader's cached window. */
+const [HALFWAY, CROWDED] = [LAST_ID / 2, LAST_ID * (9 / 16)];
 /** More than a page ever tries. */
 const CROWD = 11_000;
 
