@@ -16,7 +16,8 @@ import { until } from '../harness/stack.js';
 const STAR = 'st:ar/é %';
 const SPACED = ' 007 ';
 const FANS = [...AWKWARD_IDS, SPACED];
-const HASH = /\d{15,}/;
+/** A long number, other than the one that is among the awkward ids. */
+const HASH = /(?<!\d)(?!18446744073709551616\b)\d{15,}/;
 
 const stack = await startHub(t, { ids: 'text' });
 const service = new SkeinClient({ url: stack.url, token: stack.token('service') });
