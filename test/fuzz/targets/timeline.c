@@ -64,6 +64,29 @@ is_well_formed(const sk_timeline_t *timeline)
     return timeline->facts.stamp <= SK_MAX_ID;
 }
 
+/* A post never changes, so the merge judges whichever copy it meets first. */
+static bool
+copies_agree(const sk_timeline_t *one, const sk_timeline_t *other)
+{
+    sk_post_t post, copy;
+    unsigned  i, at;
+
+    for (i = 0; i < one->facts.entries; i++) {
+        post = sk_timeline_post(one, i);
+        at = sk_timeline_seek(other, post.id);
+        copy = at < other->facts.entries ? sk_timeline_post(other, at) : post;
+
+        if (copy.id == post.id
+            && (copy.flags != post.flags || copy.link != post.link
+                || copy.origin != post.origin))
+        {
+            return false;
+        }
+    }
+
+    return true;
+}
+
 /* The oldest entries are the end of what paging from the newest gives. */
 static void
 check_oldest(sk_merge_query_t query, const sk_timeline_t *inbox,
@@ -214,6 +237,7 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     for (i = 0; i < n; i++) {
         assert(opened[i].facts.guards <= SK_GUARDS);
         well_formed &= is_well_formed(&opened[i]);
+        well_formed &= copies_agree(&opened[i], &opened[(i + 1) % n]);
     }
 
     if (n > 0 && well_formed) {
