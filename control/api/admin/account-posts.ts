@@ -81,7 +81,7 @@ export const accountPostRoutes = [
         await settler.settleAll();
         throw noSuchPost();
       }
-      await publisher.remove(post, { byOperator: true });
+      await publisher.remove(post, 'operator');
       const deleted = String(post.id);
       log.info({ post: deleted, requestId: requestIdOf(response) }, 'An operator deleted a post');
       return { deleted };

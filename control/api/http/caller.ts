@@ -1,5 +1,7 @@
+import type { Socket } from 'node:net';
 import type { Request } from 'express';
 import { forbidden, invalid, missing } from '../../base/errors.js';
+import type { Asker } from '../../social/writes/asker.js';
 import { ID_RULE } from '../../store/ids/text.js';
 import type { Settings } from '../../base/settings/schema.js';
 import { noToken, Viewer, type Role } from '../../social/visibility/viewer.js';
@@ -21,7 +23,7 @@ export function bearerToken(request: Request): string | undefined {
 }
 
 /** Who is asking, and what they may do beyond reading. Each check throws a 401 or a 403. */
-export class Caller extends Viewer {
+export class Caller extends Viewer implements Asker {
   /** Where no token is looked at. */
   static readonly nobody = new Caller({ reads: 'token', writes: 'service' }, 'anyone');
 
@@ -31,6 +33,7 @@ export class Caller extends Viewer {
     user?: bigint,
     /** Whether its token is still good, for what outlasts a request. */
     readonly holds: Verdict['holds'] = () => false,
+    private readonly connection?: Socket,
   ) {
     super(policy.reads, role, user);
   }
@@ -53,12 +56,16 @@ export class Caller extends Viewer {
     if (header !== undefined && actingFor === undefined) {
       throw invalid(`X-Skein-User must be ${ID_RULE[policy.ids]}.`);
     }
-    if ('service' in bearer) return new Caller(policy, 'service', actingFor, holds);
+    if ('service' in bearer) return new Caller(policy, 'service', actingFor, holds, request.socket);
     const user = parseUser(bearer.user);
     if (actingFor !== undefined && actingFor !== user) {
       throw forbidden('Only a service token can act for another user.');
     }
-    return new Caller(policy, 'user', user, holds);
+    return new Caller(policy, 'user', user, holds, request.socket);
+  }
+
+  get hasLeft(): boolean {
+    return this.connection?.writable === false;
   }
 
   get isService(): boolean {

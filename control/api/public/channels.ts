@@ -63,6 +63,7 @@ const followRoute = (verb: string, action: 'create' | 'destroy', summary: string
       if (action === 'create') caller.mustReadOthers();
       await writer.submit(
         followChannel(params.channel, { action, source: caller.self() }, caller.isService),
+        caller,
       );
       return channelJson(await readChannel(database.reads, params.channel, caller.user), caller);
     },
@@ -139,7 +140,7 @@ export const channelRoutes = [
     params: { channel, closed: flag.optional() },
     answer: json(ChannelJson),
     async handle({ params, caller }, { database, writer }: Parts) {
-      await writer.submit(updateChannel(params.channel, params.closed));
+      await writer.submit(updateChannel(params.channel, params.closed), caller);
       return channelJson(await readChannel(database.reads, params.channel, caller.user), caller);
     },
   }),

@@ -13,6 +13,7 @@ import { changeMembers, membersOf, updateList } from '../../social/curated/write
 import { textAsStored } from '../../social/posts/post.js';
 import type { User, Users } from '../../social/users/users.js';
 import { mustBeActive } from '../../social/visibility/accounts.js';
+import type { Asker } from '../../social/writes/asker.js';
 import type { Writer } from '../../social/writes/writer.js';
 import type { ListCache } from '../../store/lists/list-cache.js';
 import { readPositions, readSummaries } from '../../store/lists/queries.js';
@@ -95,7 +96,12 @@ const changeRoute = <Params extends Shape>(
   stem: string,
   summary: string,
   params: Params,
-  change: (list: CuratedList, params: Parsed<Params>, parts: Parts) => Promise<ListJson | void>,
+  change: (
+    list: CuratedList,
+    params: Parsed<Params>,
+    parts: Parts,
+    asker: Asker,
+  ) => Promise<ListJson | void>,
 ) =>
   route('POST', `/1.1/lists/${stem}.json`, {
     summary,
@@ -108,7 +114,7 @@ const changeRoute = <Params extends Shape>(
       mustBeActive(await parts.users.loadOne(caller.self()));
       const list = await parts.curated.find(call.params.list_id, caller);
       if (list.owner !== caller.self()) throw forbidden('Only its owner may change a list.');
-      const last = await change(list, call.params, parts);
+      const last = await change(list, call.params, parts, caller);
       return last ?? listJson(parts, await parts.curated.find(list.id, caller));
     },
   });
@@ -120,9 +126,10 @@ const memberRoutes = ACTIONS.flatMap((action) => {
       `members/${action}`,
       `${verb} a list's member`,
       namedUser,
-      async (list, params, parts) => {
+      async (list, params, parts, asker) => {
         await parts.writer.submit(
           changeMembers(list, action, [await findUser(parts.users, params)]),
+          asker,
         );
       },
     ),
@@ -130,7 +137,7 @@ const memberRoutes = ACTIONS.flatMap((action) => {
       `members/${action}_all`,
       `${verb} several members`,
       namedUsers,
-      async (list, params, parts) => {
+      async (list, params, parts, asker) => {
         const users = await findUsers(parts.users, params);
         await parts.writer.submit(
           changeMembers(
@@ -138,6 +145,7 @@ const memberRoutes = ACTIONS.flatMap((action) => {
             action,
             users.map((user) => user.id),
           ),
+          asker,
         );
       },
     ),
@@ -164,17 +172,18 @@ export const curatedListRoutes = [
     'update',
     'Change a list',
     { name: name.optional(), ...details },
-    (list, params, { writer }) => {
+    (list, params, { writer }, asker) => {
       const isPublic = params.mode && params.mode === 'public';
       return writer.submit(
         updateList(list, { name: params.name, description: params.description, isPublic }),
+        asker,
       );
     },
   ),
 
-  changeRoute('destroy', 'Delete a list', {}, async (list, _params, parts) => {
+  changeRoute('destroy', 'Delete a list', {}, async (list, _params, parts, asker) => {
     const last = await listJson(parts, list);
-    await parts.curated.destroy(list);
+    await parts.curated.destroy(list, asker);
     return last;
   }),
 

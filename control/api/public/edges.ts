@@ -32,7 +32,7 @@ export const edgeRoutes = (kind: KindRow, stem: string, state: keyof typeof STAT
       answer: json(RelatedUserJson),
       async handle({ params, caller }, { users, edges }: EdgeParts) {
         const target = await findUser(users, params);
-        await edges.change(kind, [{ action, source: caller.self(), target }]);
+        await edges.change(kind, [{ action, source: caller.self(), target }], caller);
         return { ...userJson(await users.loadOne(target)), [state]: action === 'create' };
       },
     }),

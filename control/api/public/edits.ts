@@ -40,13 +40,16 @@ export const editRoute = route('POST', '/1.1/statuses/edit.json', {
       await parts.sight.mustSeeStatus(caller, status);
       throw notTheAuthor();
     }
-    const post = await parts.publisher.edit({
-      id: status.post.id,
-      author: caller.self(),
-      text: text && textAsStored(text),
-      data: data?.trim() === 'null' ? null : data,
-      idempotencyKey,
-    });
+    const post = await parts.publisher.edit(
+      {
+        id: status.post.id,
+        author: caller.self(),
+        text: text && textAsStored(text),
+        data: data?.trim() === 'null' ? null : data,
+        idempotencyKey,
+      },
+      caller,
+    );
     return statusJson(parts, { post }, caller, tweet_mode);
   },
 });

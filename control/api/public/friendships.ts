@@ -41,7 +41,7 @@ export const friendshipRoutes = [
       answer: json(RelatedUserJson),
       async handle({ params, caller }, { users, follows }: Parts) {
         const target = await findUser(users, params);
-        const asked = await follows.ask({ action, source: caller.self(), target });
+        const asked = await follows.ask({ action, source: caller.self(), target }, caller);
         const state = { following: action === 'create' && !asked, follow_request_sent: asked };
         return Object.assign(userJson(await users.loadOne(target)), state);
       },
@@ -53,14 +53,14 @@ export const friendshipRoutes = [
     access: 'service',
     params: { changes: objects('changes', change, BATCH_LIMIT) },
     answer: json(z.object({ results: z.array(RelatedUserJson) })),
-    async handle({ params }, { users, follows }: Parts) {
+    async handle({ params, caller }, { users, follows }: Parts) {
       const changes = params.changes.map((item) => ({
         action: item.action,
         source: item.source_id,
         target: item.target_id,
         createdMs: item.created_at,
       }));
-      if (changes.length > 0) await follows.change(changes);
+      if (changes.length > 0) await follows.change(changes, caller);
       const targets = await users.load(changes.map(({ target }) => target));
       const results = targets.map((target, index) => ({
         ...userJson(target),

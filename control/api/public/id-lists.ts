@@ -51,9 +51,12 @@ const editRoute = (action: 'add' | 'remove', outcome: string, summary: string) =
         total_count: whole,
       }),
     ),
-    async handle({ params }, { writer }: { writer: Writer }) {
+    async handle({ params, caller }, { writer }: { writer: Writer }) {
       const { kind, owner_id: owner, id: ids } = params;
-      const { changed, total } = await writer.submit(editIdList({ kind, owner }, action, ids));
+      const { changed, total } = await writer.submit(
+        editIdList({ kind, owner }, action, ids),
+        caller,
+      );
       const head = { kind, owner_id: asNumber(owner), owner_id_str: asString(owner) };
       return { ...head, [outcome]: changed, total_count: total };
     },

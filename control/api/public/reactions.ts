@@ -64,7 +64,7 @@ export const reactionRoutes = [
       const [name, tweetMode] = [nameOf(params, parts), params.tweet_mode];
       const post = await originalToActOn(call, parts);
       const edge = { source: caller.self(), target: post.id };
-      await parts.writer.submit(changeReaction(name, { ...edge, action: 'create' }));
+      await parts.writer.submit(changeReaction(name, { ...edge, action: 'create' }), caller);
       return statusJson(parts, { post }, caller, tweetMode);
     },
   }),
@@ -81,7 +81,7 @@ export const reactionRoutes = [
       const status = await statusToUndo(call, parts);
       const post = status.original ?? status.post;
       const edge = { source: caller.self(), target: post.id };
-      await parts.writer.submit(changeReaction(name, { ...edge, action: 'destroy' }));
+      await parts.writer.submit(changeReaction(name, { ...edge, action: 'destroy' }), caller);
       return undoneJson({ caller, params: { tweet_mode } }, parts, status, { post });
     },
   }),

@@ -1,6 +1,7 @@
 // What a protected account does about its followers.
 import type { Follows } from '../../social/graph/follows.js';
 import type { Users } from '../../social/users/users.js';
+import type { Asker } from '../../social/writes/asker.js';
 import type { Edge } from '../../store/lists/edges.js';
 import { KINDS } from '../../store/lists/kinds.js';
 import { json } from '../routing/answers.js';
@@ -13,7 +14,7 @@ import { UserJson, userJson } from './user-json.js';
 const followerRoute = (
   stem: string,
   summary: string,
-  act: (follows: Follows, edge: Edge) => Promise<void>,
+  act: (follows: Follows, edge: Edge, asker: Asker) => Promise<void>,
 ) =>
   route('POST', `/1.1/${stem}.json`, {
     summary,
@@ -23,7 +24,7 @@ const followerRoute = (
     answer: json(UserJson),
     async handle({ params, caller }, { users, follows }: { users: Users; follows: Follows }) {
       const source = await findUser(users, params);
-      await act(follows, { source, target: caller.self() });
+      await act(follows, { source, target: caller.self() }, caller);
       return userJson(await users.loadOne(source));
     },
   });
@@ -35,13 +36,13 @@ export const requestRoutes = [
   listPageRoute(KINDS['outgoing-requests'], inBothFormats('/1.1/friendships/outgoing'), {
     summary: 'Those whom the caller has asked to follow',
   }),
-  followerRoute('friendships/accept', 'Accept a request', (follows, edge) =>
-    follows.answer(edge, true),
+  followerRoute('friendships/accept', 'Accept a request', (follows, edge, asker) =>
+    follows.answer(edge, true, asker),
   ),
-  followerRoute('friendships/deny', 'Deny a request', (follows, edge) =>
-    follows.answer(edge, false),
+  followerRoute('friendships/deny', 'Deny a request', (follows, edge, asker) =>
+    follows.answer(edge, false, asker),
   ),
-  followerRoute('followers/destroy', 'Remove a follower', (follows, edge) =>
-    follows.removeFollower(edge),
+  followerRoute('followers/destroy', 'Remove a follower', (follows, edge, asker) =>
+    follows.removeFollower(edge, asker),
   ),
 ];

@@ -63,7 +63,7 @@ async function publish(
   { caller, params }: Call<typeof mode>,
 ) {
   const { tweet_mode } = params;
-  const statuses = (await parts.publisher.publish(requests)).map((post) => ({ post }));
+  const statuses = (await parts.publisher.publish(requests, caller)).map((post) => ({ post }));
   return statusesJson(parts, statuses, caller, tweet_mode);
 }
 
@@ -140,7 +140,7 @@ export const statusRoutes = [
           ? noSuchPost()
           : forbidden('Only its author may delete a status.', 183);
       }
-      await parts.publisher.remove(status.post);
+      await parts.publisher.remove(status.post, call.caller);
       // Its counts are 0, however far the sweep of its reactions has come.
       return undoneJson(call, parts, status, {
         ...status,
@@ -157,7 +157,7 @@ export const statusRoutes = [
     async handle(call, parts) {
       refusePrivacy(call.params);
       const original = await originalToActOn(call, parts);
-      const post = await parts.publisher.repost(call.caller.self(), original);
+      const post = await parts.publisher.repost(call.caller.self(), original, call.caller);
       return statusJson(parts, { post, original }, call.caller, call.params.tweet_mode);
     },
   }),
@@ -170,7 +170,7 @@ export const statusRoutes = [
     async handle(call, parts) {
       const status = await statusToUndo(call, parts);
       const { post, original = post } = status;
-      await parts.publisher.undoRepost(call.caller.self(), original);
+      await parts.publisher.undoRepost(call.caller.self(), original, call.caller);
       return undoneJson(call, parts, status, { post: original });
     },
   }),

@@ -80,7 +80,7 @@ export const userRoutes = [
         'screen_name, name, protected or data',
         Object.values(profile).find((given) => given !== undefined),
       );
-      await profileWriter.update(caller.self(), profile);
+      await profileWriter.update(caller.self(), profile, caller);
       if (profile.protected !== undefined) await privacy.follow(caller.self());
       return userJson(await users.loadOne(caller.self()));
     },

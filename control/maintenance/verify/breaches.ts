@@ -73,7 +73,7 @@ export async function checkBreaches(run: Run, edges: Edges): Promise<void> {
   for await (const blockers of scanTable<[string]>(run.pool, BLOCKERS)) {
     run.control.signal.throwIfAborted();
     for (const { block, faults } of await findBreaches(run.pool, blockers.flat())) {
-      const mend = () => edges.change(KINDS.blocks, [block], renewBlock(block));
+      const mend = () => edges.change(KINDS.blocks, [block], undefined, renewBlock(block));
       await run.found('acrossBlocks', faults, mend);
     }
   }

@@ -12,6 +12,7 @@ import type { Merges } from '../timelines/merges.js';
 import { mustBeShown } from '../visibility/accounts.js';
 import type { Sight } from '../visibility/sight.js';
 import type { Viewer } from '../visibility/viewer.js';
+import type { Asker } from '../writes/asker.js';
 import type { Writer } from '../writes/writer.js';
 import {
   listOf,
@@ -103,9 +104,12 @@ export class CuratedLists {
     return list;
   }
 
-  async destroy(list: CuratedList): Promise<void> {
+  async destroy(list: CuratedList, asker: Asker): Promise<void> {
     const attempt = async () =>
-      this.writer.submit(destroyList(list, await readEveryMember(this.database.writes, list.id)));
+      this.writer.submit(
+        destroyList(list, await readEveryMember(this.database.writes, list.id)),
+        asker,
+      );
     while (!(await attempt()));
   }
 

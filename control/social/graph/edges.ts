@@ -5,6 +5,7 @@ import { applyEdge, sidesOf, type Edge, type EdgeChange } from '../../store/list
 import type { KindRow } from '../../store/lists/kinds.js';
 import type { ListRef } from '../../store/lists/list.js';
 import type { Sql, SqlPool } from '../../store/sql/pool.js';
+import type { Asker } from '../writes/asker.js';
 import { commitImported } from '../writes/commit.js';
 import type { Transaction, Write } from '../writes/write.js';
 import type { Writer } from '../writes/writer.js';
@@ -69,13 +70,16 @@ export class Edges {
   async change(
     kind: KindRow,
     changes: readonly EdgeChange[],
+    asker?: Asker,
     write = changeEdges(kind, changes),
   ): Promise<boolean[]> {
     const { clearWay } = ruleOf(kind);
     if (clearWay) {
-      await clearWay(this.reads, changes.filter(isCreation), (piece) => this.writer.submit(piece));
+      await clearWay(this.reads, changes.filter(isCreation), (piece) =>
+        this.writer.submit(piece, asker),
+      );
     }
-    return this.writer.submit(write);
+    return this.writer.submit(write, asker);
   }
 }
 

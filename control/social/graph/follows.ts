@@ -4,6 +4,7 @@ import { applyEdge, sidesOf, type Edge, type EdgeChange } from '../../store/list
 import { KINDS } from '../../store/lists/kinds.js';
 import { Kind, type EntryRef } from '../../store/lists/list.js';
 import { Guard } from '../../store/lists/queries.js';
+import type { Asker } from '../writes/asker.js';
 import type { Transaction, Write } from '../writes/write.js';
 import type { Writer } from '../writes/writer.js';
 import { changeEdges } from './edges.js';
@@ -45,8 +46,9 @@ export class Follows {
   constructor(private readonly writer: Writer) {}
 
   /** A user's own follow or unfollow. Tells whether it has left a request instead. */
-  async ask(change: EdgeChange): Promise<boolean> {
-    if (await this.tryPlainly([change], (drafts) => needsLeave(drafts, change))) return false;
+  async ask(change: EdgeChange, asker: Asker): Promise<boolean> {
+    if (await this.tryPlainly([change], asker, (drafts) => needsLeave(drafts, change)))
+      return false;
     return this.writer.submit(
       withRequests([change], (transaction) => {
         const asks = needsLeave(transaction.drafts, change);
@@ -54,44 +56,56 @@ export class Follows {
         else replaceRequests(transaction, [change]);
         return asks;
       }),
+      asker,
     );
   }
 
   /** Makes and ends follows, whoever is protected. */
-  async change(changes: readonly EdgeChange[]): Promise<void> {
-    if (await this.tryPlainly(changes, () => false)) return;
-    await this.writer.submit(withRequests(changes, (all) => replaceRequests(all, changes)));
+  async change(changes: readonly EdgeChange[], asker: Asker): Promise<void> {
+    if (await this.tryPlainly(changes, asker, () => false)) return;
+    await this.writer.submit(
+      withRequests(changes, (all) => replaceRequests(all, changes)),
+      asker,
+    );
   }
 
   /** With no such request, it changes nothing. */
-  answer(request: Edge, accepted: boolean): Promise<void> {
+  answer(request: Edge, accepted: boolean, asker: Asker): Promise<void> {
     return this.writer.submit(
       withRequests([request], (transaction) => {
         transaction.drafts.refuseWithheld(sidesOf(REQUESTS, request));
         if (!transaction.drafts.holds(requestOf(request))) return;
         replaceRequests(transaction, [{ ...request, action: accepted ? 'create' : 'destroy' }]);
       }),
+      asker,
     );
   }
 
   /** Leaves a request as it is. */
-  async removeFollower(follow: Edge): Promise<void> {
-    await this.writer.submit(changeEdges(KINDS.friends, [{ ...follow, action: 'destroy' }]));
+  async removeFollower(follow: Edge, asker: Asker): Promise<void> {
+    await this.writer.submit(changeEdges(KINDS.friends, [{ ...follow, action: 'destroy' }]), asker);
   }
 
   /** Most follows have nothing to do with a request, and so lock half as many lists. */
-  private tryPlainly(changes: readonly EdgeChange[], mustAsk: (drafts: Drafts) => boolean) {
+  private tryPlainly(
+    changes: readonly EdgeChange[],
+    asker: Asker,
+    mustAsk: (drafts: Drafts) => boolean,
+  ) {
     const write = changeEdges(KINDS.friends, changes);
     const requests = changes.map(requestOf);
-    return this.writer.submit({
-      ...write,
-      peeks: [...(write.peeks ?? []), ...requests],
-      apply(transaction) {
-        const { drafts } = transaction;
-        if (mustAsk(drafts) || requests.some((request) => drafts.holds(request))) return false;
-        write.apply(transaction);
-        return true;
+    return this.writer.submit(
+      {
+        ...write,
+        peeks: [...(write.peeks ?? []), ...requests],
+        apply(transaction) {
+          const { drafts } = transaction;
+          if (mustAsk(drafts) || requests.some((request) => drafts.holds(request))) return false;
+          write.apply(transaction);
+          return true;
+        },
       },
-    });
+      asker,
+    );
   }
 }

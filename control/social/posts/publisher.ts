@@ -5,6 +5,7 @@ import type { Settings } from '../../base/settings/schema.js';
 import type { Database } from '../../store/sql/database.js';
 import { readSomeReactionsTo, removeReactions } from '../reactions/reactions.js';
 import type { Users } from '../users/users.js';
+import type { Asker } from '../writes/asker.js';
 import type { Write } from '../writes/write.js';
 import type { Writer } from '../writes/writer.js';
 import { editPost, type Edit } from './edit.js';
@@ -40,10 +41,10 @@ export class Publisher {
     private readonly writer: Writer,
   ) {}
 
-  publish(requests: readonly PostRequest[]): Promise<Post[]> {
+  publish(requests: readonly PostRequest[], asker: Asker): Promise<Post[]> {
     return this.precedence.goAhead(async () => {
       await this.checkBacklog();
-      return this.submit(publishPosts(await this.submissionsOf(requests)));
+      return this.writer.submit(publishPosts(await this.submissionsOf(requests)), asker);
     });
   }
 
@@ -65,28 +66,31 @@ export class Publisher {
     return this.writer.submit(write);
   }
 
-  async edit(edit: Edit): Promise<Post> {
+  async edit(edit: Edit, asker: Asker): Promise<Post> {
     await this.checkBacklog();
     const [mentions] = await findMentions([edit.text ?? ''], this.users.nameHolders);
-    return this.writer.submit(editPost(edit, mentions as Mentions));
+    return this.writer.submit(editPost(edit, mentions as Mentions), asker);
   }
 
-  async repost(user: bigint, original: Post): Promise<Post> {
+  async repost(user: bigint, original: Post, asker: Asker): Promise<Post> {
     await this.checkBacklog();
-    return this.writer.submit(repost(user, original));
+    return this.writer.submit(repost(user, original), asker);
   }
 
-  undoRepost(user: bigint, original: Post): Promise<void> {
-    return this.writer.submit(undoRepost(user, original));
+  undoRepost(user: bigint, original: Post, asker: Asker): Promise<void> {
+    return this.writer.submit(undoRepost(user, original), asker);
   }
 
   /**
    * The first few thousand reposts go before it resolves. Fan-out sweeps up any others. Only for an
    * operator may the author be suspended.
    */
-  async remove(post: Post, { byOperator = false } = {}): Promise<void> {
+  async remove(post: Post, by: Asker | 'operator'): Promise<void> {
     const reposts = await readSomeRepostsOf(this.database.reads, [post.id]);
-    await this.writer.submit(removePosts([post, ...reposts], byOperator ? [] : [post.author]));
+    const posts = [post, ...reposts];
+    await (by === 'operator'
+      ? this.writer.submit(removePosts(posts))
+      : this.writer.submit(removePosts(posts, [post.author]), by));
     // The post is gone whatever comes of this, and fan-out reports a sweep that keeps failing.
     const sweep = () => this.sweepRepostsOf([post.id]).catch(() => false);
     for (let done = 0; done < SWEEPS_AWAITED && (await sweep());) done++;

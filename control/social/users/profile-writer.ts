@@ -12,6 +12,7 @@ import type { Settler } from '../../store/log/settler.js';
 import { DUPLICATE_KEY, errnoOf } from '../../store/sql/failures.js';
 import type { Sql, SqlPool } from '../../store/sql/pool.js';
 import { shownAccountsSql } from '../visibility/accounts.js';
+import { abandoned, type Asker } from '../writes/asker.js';
 import { indexSomeNames, readAlike } from './look-alikes.js';
 import { areAlike, describeInvisible, looksOf } from './looks.js';
 import { nameKey } from './names.js';
@@ -122,11 +123,15 @@ export class ProfileWriter {
   }
 
   /** Resolves once every later read at this site will see the change. */
-  async update(id: bigint, change: ProfileChange): Promise<void> {
+  async update(id: bigint, change: ProfileChange, asker: Asker): Promise<void> {
     const texts = this.newTexts.now([id]);
     const commit = async () => {
       if (change.screenName !== undefined) await this.indexNames();
-      return this.pool.transaction((sql) => saveProfile(sql, id, change, texts));
+      return this.pool.transaction(async (sql) => {
+        const saved = await saveProfile(sql, id, change, texts);
+        if (asker.hasLeft) throw abandoned();
+        return saved;
+      });
     };
     const { seq } = await this.settler.observe(commit).catch((error: unknown) => {
       if (!isNameTaken(error)) throw error;

@@ -4,6 +4,7 @@ import type { NewTexts } from '../../store/ids/new-texts.js';
 import { valueOf, type Outcome } from '../../store/log/commit.js';
 import type { Settler } from '../../store/log/settler.js';
 import type { SqlPool } from '../../store/sql/pool.js';
+import { whileAwaited, type Asker } from './asker.js';
 import { applyWrites } from './commit.js';
 import { wantsLedger, type Write } from './write.js';
 
@@ -36,7 +37,8 @@ export class Writer {
   ) {}
 
   /** Resolves once the write is durable and every later read at this site will see it. */
-  async submit<T>(write: Write<T>): Promise<T> {
+  async submit<T>(asked: Write<T>, asker?: Asker): Promise<T> {
+    const write = asker ? whileAwaited(asked, asker) : asked;
     const { outcome, seq, history } = await this.laneOf(write).add(write);
     const value = valueOf(outcome) as T;
     // A swap of tables draws a new history, and no log number.

@@ -1,0 +1,27 @@
+// Whoever gave up on a write may since have repeated it through another process, and undone it.
+// So a write is made only if its asker still waits once its locks are held.
+import { unavailable, type ApiError } from '../../base/errors.js';
+import type { Write } from './write.js';
+
+export interface Asker {
+  readonly hasLeft: boolean;
+}
+
+export const abandoned = (): ApiError => unavailable('Nobody waits for this write any more.');
+
+export function whileAwaited<T>(write: Write<T>, asker: Asker): Write<T> {
+  let dropped = false;
+  const guarded: Write<T> = {
+    ...write,
+    apply(transaction) {
+      if ((dropped = asker.hasLeft)) throw abandoned();
+      return write.apply(transaction);
+    },
+  };
+  if (write.finish) {
+    guarded.finish = async (sql, transaction) => {
+      if (!dropped) await write.finish?.(sql, transaction);
+    };
+  }
+  return guarded;
+}

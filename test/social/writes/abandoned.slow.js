@@ -1,0 +1,76 @@
+// A frozen service wakes up to writes that their callers have given up on, and then overruled.
+import { once } from 'node:events';
+import { connect } from 'node:net';
+import t from 'tap';
+import { succeeded } from '../../harness/graph.js';
+import { startSecondService } from '../../harness/more-processes.js';
+import { startStack } from '../../harness/stack.js';
+
+const stack = await startStack(t);
+const sleeper = await startSecondService(t, stack);
+const call = async (method, route, as, options) =>
+  succeeded(await stack[method](`/1.1/${route}.json`, { as, ...options })).json;
+const write = (route, as, form) => call('post', route, as, { form });
+
+/** Resolves once the kernel holds the whole request, and the end of its connection. */
+async function sendAndLeave(route, as, form) {
+  const { hostname, port } = new URL(sleeper.http.url);
+  const body = new URLSearchParams(form).toString();
+  const socket = connect(Number(port), hostname).end(
+    `POST /1.1/${route}.json HTTP/1.1\r\nHost: skein\r\nAuthorization: Bearer ${stack.token(as)}\r\n` +
+      `Content-Type: application/x-www-form-urlencoded\r\nContent-Length: ${body.length}\r\n\r\n${body}`,
+  );
+  await once(socket, 'finish');
+  return { closed: once(socket.resume(), 'close') };
+}
+
+const { id_str: id } = await write('statuses/update', 2, { status: 'first' });
+const { id_str: list_id } = await write('lists/create', 1, { name: 'kept' });
+const { id_str: doomed } = await write('lists/create', 1, { name: 'kept too' });
+await write('blocks/create', 1, { user_id: 3 });
+await write('account/update_profile', 4, { protected: true });
+await write('friendships/create', 1, { user_id: 4 });
+
+const WRITES = [
+  ['blocks/destroy', 1, { user_id: 3 }],
+  ['mutes/users/create', 1, { user_id: 5 }],
+  ['friendships/create', 1, { user_id: 2 }],
+  ['friendships/accept', 4, { user_id: 1 }],
+  ['account/update_profile', 4, { protected: false }],
+  ['favorites/create', 1, { id }],
+  [`statuses/retweet/${id}`, 1, {}],
+  ['statuses/update', 1, { status: 'late' }],
+  [`statuses/destroy/${id}`, 2, {}],
+  ['channels/follow', 1, { channel: 'tag:late' }],
+  ['lists/update', 1, { list_id, name: 'late' }],
+  ['lists/members/create', 1, { list_id, user_id: 2 }],
+  ['lists/destroy', 1, { list_id: doomed }],
+  ['idlists/things/add', 'service', { owner_id: 1, id: 7 }],
+];
+
+const TABLES = ['entries', 'users', 'posts', 'curated_lists', 'channels'];
+const stored = () => Promise.all(TABLES.map((table) => stack.sql(`SELECT * FROM ${table}`)));
+
+t.test('none of them is made', async (t) => {
+  const before = await stored();
+  process.kill(sleeper.pid, 'SIGSTOP');
+  const sent = await Promise.all(WRITES.map((one) => sendAndLeave(...one))).finally(() =>
+    process.kill(sleeper.pid, 'SIGCONT'),
+  );
+  await Promise.all(sent.map(({ closed }) => closed));
+  // Each of these queues up behind what the service has taken in.
+  for (let round = 0; round < 5; round++) {
+    for (const route of ['mutes/users/destroy', `statuses/unretweet/${id}`]) {
+      await sleeper.http.post(`/1.1/${route}.json`, { as: 9, form: { user_id: 8 } });
+    }
+  }
+  t.strictSame(await stored(), before);
+});
+
+t.test('each is made for a caller who waits', async (t) => {
+  for (const [route, as, form] of WRITES) {
+    const before = await stored();
+    succeeded(await sleeper.http.post(`/1.1/${route}.json`, { as, form }));
+    t.strictNotSame(await stored(), before, route);
+  }
+});
