@@ -1,4 +1,3 @@
-import type { Socket } from 'node:net';
 import type { Request } from 'express';
 import { forbidden, invalid, missing } from '../../base/errors.js';
 import type { Asker } from '../../social/writes/asker.js';
@@ -33,7 +32,7 @@ export class Caller extends Viewer implements Asker {
     user?: bigint,
     /** Whether its token is still good, for what outlasts a request. */
     readonly holds: Verdict['holds'] = () => false,
-    private readonly connection?: Socket,
+    private readonly request?: Request,
   ) {
     super(policy.reads, role, user);
   }
@@ -56,16 +55,18 @@ export class Caller extends Viewer implements Asker {
     if (header !== undefined && actingFor === undefined) {
       throw invalid(`X-Skein-User must be ${ID_RULE[policy.ids]}.`);
     }
-    if ('service' in bearer) return new Caller(policy, 'service', actingFor, holds, request.socket);
+    if ('service' in bearer) return new Caller(policy, 'service', actingFor, holds, request);
     const user = parseUser(bearer.user);
     if (actingFor !== undefined && actingFor !== user) {
       throw forbidden('Only a service token can act for another user.');
     }
-    return new Caller(policy, 'user', user, holds, request.socket);
+    return new Caller(policy, 'user', user, holds, request);
   }
 
+  /** Whether it has hung up, or has been given a 503 for work that is still under way. */
   get hasLeft(): boolean {
-    return this.connection?.writable === false;
+    const { socket, res } = this.request ?? {};
+    return socket?.writable === false || res?.writableEnded === true;
   }
 
   get isService(): boolean {

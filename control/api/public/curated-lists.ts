@@ -164,7 +164,7 @@ export const curatedListRoutes = [
         description: params.description ?? '',
         isPublic: params.mode === 'public',
       };
-      return listJson(parts, await parts.curated.create(caller.self(), made));
+      return listJson(parts, await parts.curated.create(caller.self(), made, caller));
     },
   }),
 

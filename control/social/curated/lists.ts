@@ -12,7 +12,7 @@ import type { Merges } from '../timelines/merges.js';
 import { mustBeShown } from '../visibility/accounts.js';
 import type { Sight } from '../visibility/sight.js';
 import type { Viewer } from '../visibility/viewer.js';
-import type { Asker } from '../writes/asker.js';
+import { abandoned, type Asker } from '../writes/asker.js';
 import type { Writer } from '../writes/writer.js';
 import {
   listOf,
@@ -91,11 +91,12 @@ export class CuratedLists {
     };
   }
 
-  async create(owner: bigint, details: ListDetails): Promise<CuratedList> {
+  async create(owner: bigint, details: ListDetails, asker: Asker): Promise<CuratedList> {
     const texts = this.newTexts.now([owner]);
     const { list, entry } = await this.settler.observe(() =>
       this.database.writes.transaction(async (sql) => {
         const made = await insertList(sql, owner, details);
+        if (asker.hasLeft) throw abandoned();
         await addTexts(sql, texts.values());
         return made;
       }),

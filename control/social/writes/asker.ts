@@ -11,12 +11,11 @@ export const abandoned = (): ApiError => unavailable('Nobody waits for this writ
 
 export function whileAwaited<T>(write: Write<T>, asker: Asker): Write<T> {
   let dropped = false;
-  const guarded: Write<T> = {
-    ...write,
-    apply(transaction) {
-      if ((dropped = asker.hasLeft)) throw abandoned();
-      return write.apply(transaction);
-    },
+  // Not a copy: some writes know their wants only after `prepare`, and give them by getters.
+  const guarded = Object.create(write) as Write<T>;
+  guarded.apply = (transaction) => {
+    if ((dropped = asker.hasLeft)) throw abandoned();
+    return write.apply(transaction);
   };
   if (write.finish) {
     guarded.finish = async (sql, transaction) => {

@@ -23,7 +23,7 @@ export class Watchdog {
     this.silentTicks = 0;
   }
 
-  /** The work goes on after a refusal, so a write may yet commit. */
+  /** The work goes on after a refusal, so a write that has its locks may yet commit. */
   guard<T>(work: () => Promise<T>): Promise<T> {
     return new Promise((resolve, reject) => {
       if (this.silentTicks >= SILENT_TICKS) throw this.outage();

@@ -4,7 +4,7 @@ import { connect } from 'node:net';
 import t from 'tap';
 import { succeeded } from '../../harness/graph.js';
 import { startSecondService } from '../../harness/more-processes.js';
-import { startStack } from '../../harness/stack.js';
+import { startStack, until } from '../../harness/stack.js';
 
 const stack = await startStack(t);
 const sleeper = await startSecondService(t, stack);
@@ -42,6 +42,7 @@ const WRITES = [
   ['statuses/update', 1, { status: 'late' }],
   [`statuses/destroy/${id}`, 2, {}],
   ['channels/follow', 1, { channel: 'tag:late' }],
+  ['lists/create', 1, { name: 'late' }],
   ['lists/update', 1, { list_id, name: 'late' }],
   ['lists/members/create', 1, { list_id, user_id: 2 }],
   ['lists/destroy', 1, { list_id: doomed }],
@@ -51,6 +52,16 @@ const WRITES = [
 const TABLES = ['entries', 'users', 'posts', 'curated_lists', 'channels'];
 const stored = () => Promise.all(TABLES.map((table) => stack.sql(`SELECT * FROM ${table}`)));
 
+/** Writes that change nothing, and queue up behind those that the service has taken in. */
+async function caughtUp() {
+  for (let round = 0; round < 5; round++) {
+    for (const route of ['mutes/users/destroy', `statuses/unretweet/${id}`]) {
+      const send = () => sleeper.http.post(`/1.1/${route}.json`, { as: 9, form: { user_id: 8 } });
+      await until(async () => (await send()).status === 200, route);
+    }
+  }
+}
+
 t.test('none of them is made', async (t) => {
   const before = await stored();
   process.kill(sleeper.pid, 'SIGSTOP');
@@ -58,12 +69,18 @@ t.test('none of them is made', async (t) => {
     process.kill(sleeper.pid, 'SIGCONT'),
   );
   await Promise.all(sent.map(({ closed }) => closed));
-  // Each of these queues up behind what the service has taken in.
-  for (let round = 0; round < 5; round++) {
-    for (const route of ['mutes/users/destroy', `statuses/unretweet/${id}`]) {
-      await sleeper.http.post(`/1.1/${route}.json`, { as: 9, form: { user_id: 8 } });
-    }
-  }
+  await caughtUp();
+  t.strictSame(await stored(), before);
+});
+
+t.test('nor is one that got its 503 while the database stood still', async (t) => {
+  const before = await stored();
+  process.kill(stack.pids.mysql, 'SIGSTOP');
+  const { status } = await sleeper.http
+    .post('/1.1/idlists/things/add.json', { as: 'service', form: { owner_id: 1, id: 7 } })
+    .finally(() => process.kill(stack.pids.mysql, 'SIGCONT'));
+  t.equal(status, 503);
+  await caughtUp();
   t.strictSame(await stored(), before);
 });
 
