@@ -1,7 +1,6 @@
 // The groups of control/, from the top down (docs/internals/architecture.md). Imports of types count too.
-const DOWNWARD = 'cli service.ts engine.ts api ops maintenance delivery social store base'.split(
-  ' ',
-);
+const DOWNWARD =
+  'cli service.ts engine.ts wiring.ts api ops maintenance delivery social store base'.split(' ');
 // These run in a browser as well.
 const APART = '(client|dashboard)';
 
