@@ -26,6 +26,7 @@
 #include "sk_key.h"
 
 #define SK_TRUST_KEY    "skein:trust/v3"
+#define SK_STANDBY_KEY  "skein:standby/"
 #define SK_AUDIENCE_MAX 255
 #define SK_MAX_NODES    64
 #define SK_MAX_REPLICAS 3

@@ -1,11 +1,13 @@
 #include "ngx_http_skein_trust.h"
 
+#include "sk_block.h"
 #include "sk_digits.h"
 
 #define POLLS_PER_LEASE  5
 #define MIN_INTERVAL     10
 #define FIRST_INTERVAL   50
 #define MIN_POLL_TIMEOUT 2000
+#define GREETING_PAUSE   1000
 
 /* Not nginx's cached time, which stands still while the worker does. */
 static uint64_t
@@ -306,6 +308,39 @@ ngx_http_skein_trust_command(ngx_http_skein_trust_t *trust,
 }
 
 static void
+ngx_http_skein_trust_greeted(ngx_http_skein_link_t *link,
+                             ngx_http_skein_get_t *get, const sk_reply_t *reply)
+{
+    /* The answer is empty. */
+}
+
+/* So a service that stands by can tell whether nginx could turn to it. */
+static void
+ngx_http_skein_trust_greet_others(ngx_http_skein_trust_t *trust)
+{
+    char                     *end;
+    uint64_t                  now = ngx_http_skein_clock();
+    ngx_uint_t                i;
+    sk_command_t              command = {.type = SK_GET_PLAIN};
+    ngx_http_skein_control_t *control;
+
+    end = sk_digits_write(sk_put(command.key, SK_STANDBY_KEY), SK_FORMAT);
+    command.key_len = (size_t) (end - command.key);
+
+    for (i = 0; i < trust->addresses.nelts; i++) {
+        control = &trust->controls[i];
+
+        if (i != trust->current && control->link->pending == 0
+            && now - control->greeted >= GREETING_PAUSE)
+        {
+            control->greeted = now;
+            ngx_http_skein_link_get(control->link, &command, 0,
+                                    ngx_http_skein_trust_greeted);
+        }
+    }
+}
+
+static void
 ngx_http_skein_trust_poll(ngx_event_t *ev)
 {
     sk_command_t              command;
@@ -333,6 +368,8 @@ ngx_http_skein_trust_poll(ngx_event_t *ev)
                                     ngx_http_skein_trust_answered);
         }
     }
+
+    ngx_http_skein_trust_greet_others(trust);
 
     if (trust->cluster != NULL) {
         interval = ngx_max(trust->lease / POLLS_PER_LEASE, MIN_INTERVAL);

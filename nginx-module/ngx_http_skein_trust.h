@@ -25,6 +25,7 @@ typedef struct {
     ngx_http_skein_trust_t *trust;
     ngx_http_skein_link_t  *link;
     uint64_t                asked; /* when its pending poll was queued */
+    uint64_t                greeted;
 } ngx_http_skein_control_t;
 
 #define NGX_HTTP_SKEIN_SAMPLES 4

@@ -39,11 +39,21 @@ const valueOf = (key, text) => `VALUE ${key} 0 ${text.length}\r\n${text}\r\nEND\
  * `provider` to answer the version of the keys that the module has.
  */
 export async function startControl(t, state) {
-  const control = { polls: 0, keys: [], reply: (text) => text, provider: () => 'keys 0\n' };
+  const control = {
+    polls: 0,
+    keys: [],
+    greetings: [],
+    reply: (text) => text,
+    provider: () => 'keys 0\n',
+  };
   const server = createServer((socket) =>
     serveLines(socket, (line) => () => {
       const key = line.split(' ')[1];
       if (key.startsWith('skein:keys/')) return valueOf(key, control.provider(key.split('/')[1]));
+      if (key.startsWith('skein:standby/')) {
+        control.greetings.push(key);
+        return 'END\r\n';
+      }
       control.polls++;
       control.keys.push(key);
       return control.reply(valueOf(key, state()));

@@ -1,4 +1,5 @@
 import t from 'tap';
+import { addon } from '../../dist/base/addon.js';
 import { contains, fits } from '../harness/assert.js';
 import { memcachedCommand } from '../harness/memcached.js';
 import { until } from '../harness/until.js';
@@ -50,6 +51,16 @@ for (const [name, fault] of Object.entries({ silent: holdReplies, dead: (c) => c
     await t.resolves(rig.whenServed(page));
   });
 }
+
+t.test('the control addresses that are not polled are greeted', async (t) => {
+  const rig = await startRig(t, { controls: 3 });
+  const greeted = () => rig.controls.filter(({ greetings }) => greetings.length >= 2);
+  await until(() => greeted().length >= 2, 'greetings');
+  t.strictSame(
+    new Set(rig.controls.flatMap(({ greetings }) => greetings)),
+    new Set([`skein:standby/${addon.format}`]),
+  );
+});
 
 t.test('a node that is out is not read, and returns without its old values', async (t) => {
   const rig = await startRig(t, { leaseMs: 200 });

@@ -55,11 +55,10 @@ export function judgePolling(formats: number[], withinMs: number, outdated = fal
   if (outdated) {
     return failed('a module is older than the service, and hands every page over', REBUILD);
   }
-  if (formats.length > 0) return fine('the module is polling');
+  if (formats.length > 0) return fine('the module reaches this service');
   return failed(
     `no module has polled this service in ${withinMs / 1000} s`,
-    "Start nginx, and check that skein_control names this service's trust.port. " +
-      'If it names several services, nginx polls only one of them at a time.',
+    "Start nginx, and check that skein_control names this service's trust.port.",
   );
 }
 

@@ -4,6 +4,8 @@ import { Counter, type Metric, type Registry } from 'prom-client';
 const OUTCOMES = ['local', 'hit', 'stale', 'miss'] as const;
 const BOUNDS = [0.000125, 0.0005, 0.002, 0.008, 0.032, 0.128, 0.512, '+Inf'];
 const REPORT = /^counts((?::\d{1,9}){16,})$/;
+/** No sample has a slash, so no list's name can pass for it. */
+const GREETING = /^standby\/(\d{1,3})$/;
 
 type Pages = Record<(typeof OUTCOMES)[number], number>;
 
@@ -11,7 +13,7 @@ const LATENCY = 'skein_module_memcached_duration_seconds';
 
 /** The sum of what nginx's workers report with their trust polls. */
 export class ModuleCounts {
-  /** When a module of each cache format last polled, by performance.now(). */
+  /** When a module of each cache format last polled or greeted, by performance.now(). */
   private readonly polls = new Map<number, number>();
   private readonly pages: Counter;
   private readonly gets: Counter;
@@ -36,6 +38,11 @@ export class ModuleCounts {
     // The trust server's word for a poll in an older protocol.
     if (part === 'outdated') {
       this.outdatedPoll = performance.now();
+      return true;
+    }
+    const [, format] = GREETING.exec(part) ?? [];
+    if (format !== undefined) {
+      this.polls.set(Number(format) % 256, performance.now());
       return true;
     }
     const numbers = REPORT.exec(part)?.[1]?.slice(1).split(':').map(Number);

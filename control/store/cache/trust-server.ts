@@ -8,8 +8,11 @@ import type { Trust } from './trust.js';
 const POLL = /^get (skein:trust(\/v3)?((?:\/[\w:]+)*))$/;
 /** Comes ahead of each poll, with the version of the keys that the module has. */
 const KEYS_POLL = /^get (skein:keys\/(\d{1,20}))$/;
+/** From a module that polls another service, with its cache format. */
+const GREETING = /^get skein:(standby\/\d{1,3})$/;
 /** For an older module. Given a state that it cannot read, version 1 would keep serving by its last. */
 const NO_NODES = 'skein 1 1000 0\nreplicas 1\nnode none 127.0.0.1:1 1 3 0 out\n';
+const NO_DATABASE = 'SERVER_ERROR the database is unavailable\r\n';
 const LONGEST_LINE = 256;
 const MOST_WAITING = 64;
 
@@ -51,6 +54,15 @@ function responder(sources: Sources, onSample: OnSample): (line: string) => Prom
   return async (line) => {
     const [, keysKey, held] = KEYS_POLL.exec(line) ?? [];
     if (keysKey !== undefined) return valueReply(keysKey, keysText(sources, held));
+    const [, greeting] = GREETING.exec(line) ?? [];
+    if (greeting !== undefined) {
+      onSample(greeting);
+      // It fails when a poll would, or nginx would log an outage's end at each greeting.
+      return sources.trust.refresh().then(
+        () => 'END\r\n',
+        () => NO_DATABASE,
+      );
+    }
     const [, key, version, samples = ''] = POLL.exec(line) ?? [];
     if (key === undefined) return 'ERROR\r\n';
     for (const sample of samples.split('/').slice(1)) onSample(sample);
@@ -63,7 +75,7 @@ function responder(sources: Sources, onSample: OnSample): (line: string) => Prom
     try {
       return valueReply(key, outdated ? NO_NODES : await stateText(sources));
     } catch {
-      return 'SERVER_ERROR the database is unavailable\r\n';
+      return NO_DATABASE;
     }
   };
 }
