@@ -12,7 +12,7 @@ import type { Merges } from '../timelines/merges.js';
 import { mustBeShown } from '../visibility/accounts.js';
 import type { Sight } from '../visibility/sight.js';
 import type { Viewer } from '../visibility/viewer.js';
-import { abandoned, type Asker } from '../writes/asker.js';
+import { mustBeAwaited, type Asker } from '../writes/asker.js';
 import type { Writer } from '../writes/writer.js';
 import {
   listOf,
@@ -96,7 +96,7 @@ export class CuratedLists {
     const { list, entry } = await this.settler.observe(() =>
       this.database.writes.transaction(async (sql) => {
         const made = await insertList(sql, owner, details);
-        if (asker.hasLeft) throw abandoned();
+        await mustBeAwaited(asker);
         await addTexts(sql, texts.values());
         return made;
       }),

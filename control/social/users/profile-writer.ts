@@ -12,7 +12,7 @@ import type { Settler } from '../../store/log/settler.js';
 import { DUPLICATE_KEY, errnoOf } from '../../store/sql/failures.js';
 import type { Sql, SqlPool } from '../../store/sql/pool.js';
 import { shownAccountsSql } from '../visibility/accounts.js';
-import { abandoned, type Asker } from '../writes/asker.js';
+import { mustBeAwaited, type Asker } from '../writes/asker.js';
 import { indexSomeNames, readAlike } from './look-alikes.js';
 import { areAlike, describeInvisible, looksOf } from './looks.js';
 import { nameKey } from './names.js';
@@ -129,7 +129,7 @@ export class ProfileWriter {
       if (change.screenName !== undefined) await this.indexNames();
       return this.pool.transaction(async (sql) => {
         const saved = await saveProfile(sql, id, change, texts);
-        if (asker.hasLeft) throw abandoned();
+        await mustBeAwaited(asker);
         return saved;
       });
     };

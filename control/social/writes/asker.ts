@@ -1,5 +1,6 @@
 // Whoever gave up on a write may since have repeated it through another process, and undone it.
 // So a write is made only if its asker still waits once its locks are held.
+import { setImmediate } from 'node:timers/promises';
 import { unavailable, type ApiError } from '../../base/errors.js';
 import type { Write } from './write.js';
 
@@ -7,7 +8,15 @@ export interface Asker {
   readonly hasLeft: boolean;
 }
 
-export const abandoned = (): ApiError => unavailable('Nobody waits for this write any more.');
+const abandoned = (): ApiError => unavailable('Nobody waits for this write any more.');
+
+/** A hang-up may come in the same turn of the event loop as the locks, and be read after them. */
+export const hearHangUps = (): Promise<void> => setImmediate();
+
+export async function mustBeAwaited(asker: Asker): Promise<void> {
+  await hearHangUps();
+  if (asker.hasLeft) throw abandoned();
+}
 
 export function whileAwaited<T>(write: Write<T>, asker: Asker): Write<T> {
   let dropped = false;

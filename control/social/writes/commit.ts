@@ -21,6 +21,7 @@ import type { Sql, SqlPool } from '../../store/sql/pool.js';
 import { Ledger, type Wants } from '../posts/ledger.js';
 import { tracesChanged } from '../posts/rows.js';
 import { saveLedger } from '../posts/store.js';
+import { hearHangUps } from './asker.js';
 import { usedTexts } from './used-texts.js';
 import { wantsLedger, type Transaction, type Write } from './write.js';
 
@@ -108,6 +109,7 @@ export async function applyWrites<T>(
   const ledger = new Ledger(0n, pullAbove);
   const wanting = writes.filter(wantsLedger);
   let head = wanting.length > 0 ? await openLedger(sql, ledger, wanting) : undefined;
+  await hearHangUps();
 
   const deferred = new Map<(items: never[]) => Write<unknown>, unknown[]>();
   const defer: Transaction['defer'] = (sequel, item) => {

@@ -12,15 +12,20 @@ const call = async (method, route, as, options) =>
   succeeded(await stack[method](`/1.1/${route}.json`, { as, ...options })).json;
 const write = (route, as, form) => call('post', route, as, { form });
 
-/** Resolves once the kernel holds the whole request, and the end of its connection. */
-async function sendAndLeave(route, as, form) {
+function send(route, as, form) {
   const { hostname, port } = new URL(sleeper.http.url);
   const body = new URLSearchParams(form).toString();
-  const socket = connect(Number(port), hostname).end(
+  const socket = connect(Number(port), hostname);
+  socket.write(
     `POST /1.1/${route}.json HTTP/1.1\r\nHost: skein\r\nAuthorization: Bearer ${stack.token(as)}\r\n` +
       `Content-Type: application/x-www-form-urlencoded\r\nContent-Length: ${body.length}\r\n\r\n${body}`,
   );
-  await once(socket, 'finish');
+  return socket;
+}
+
+/** Resolves once the kernel holds the whole request, and the end of its connection. */
+async function leave(socket) {
+  await once(socket.end(), 'finish');
   return { closed: once(socket.resume(), 'close') };
 }
 
@@ -56,8 +61,8 @@ const stored = () => Promise.all(TABLES.map((table) => stack.sql(`SELECT * FROM 
 async function caughtUp() {
   for (let round = 0; round < 5; round++) {
     for (const route of ['mutes/users/destroy', `statuses/unretweet/${id}`]) {
-      const send = () => sleeper.http.post(`/1.1/${route}.json`, { as: 9, form: { user_id: 8 } });
-      await until(async () => (await send()).status === 200, route);
+      const ask = () => sleeper.http.post(`/1.1/${route}.json`, { as: 9, form: { user_id: 8 } });
+      await until(async () => (await ask()).status === 200, route);
     }
   }
 }
@@ -65,13 +70,44 @@ async function caughtUp() {
 t.test('none of them is made', async (t) => {
   const before = await stored();
   process.kill(sleeper.pid, 'SIGSTOP');
-  const sent = await Promise.all(WRITES.map((one) => sendAndLeave(...one))).finally(() =>
+  const sent = await Promise.all(WRITES.map((one) => leave(send(...one)))).finally(() =>
     process.kill(sleeper.pid, 'SIGCONT'),
   );
   await Promise.all(sent.map(({ closed }) => closed));
   await caughtUp();
   t.strictSame(await stored(), before);
 });
+
+async function statementsOn(table) {
+  const running = await stack.sql(
+    'SELECT ID FROM information_schema.PROCESSLIST WHERE ID != CONNECTION_ID() AND INFO LIKE ?',
+    [`% ${table} %`],
+  );
+  return running.length;
+}
+
+for (const [table, ...asked] of [
+  ['curated_lists', 'lists/create', 1, { name: 'late' }],
+  ['lists', 'idlists/things/add', 'service', { owner_id: 1, id: 7 }],
+]) {
+  t.test(`nor is ${asked[0]}, when the database's answer is ahead of the hang-up`, async (t) => {
+    const before = await stored();
+    const holder = await stack.sqlConnection();
+    t.teardown(() => holder.release());
+    await holder.query(`LOCK TABLES ${table} WRITE`);
+    const socket = send(...asked);
+    await until(() => statementsOn(table), 'the write to wait');
+    process.kill(sleeper.pid, 'SIGSTOP');
+    const { closed } = await holder
+      .query('UNLOCK TABLES')
+      .then(() => until(async () => (await statementsOn(table)) === 0, 'the answer'))
+      .then(() => leave(socket))
+      .finally(() => process.kill(sleeper.pid, 'SIGCONT'));
+    await closed;
+    await caughtUp();
+    t.strictSame(await stored(), before);
+  });
+}
 
 t.test('nor is one that got its 503 while the database stood still', async (t) => {
   const before = await stored();
