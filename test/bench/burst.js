@@ -8,6 +8,7 @@ import { offer } from './rig/offer.js';
 import { figure, printReport, progress, whole } from './rig/report.js';
 import { withStack } from './rig/session.js';
 import { POST_TEXT, whenDelivered } from './rig/timelines.js';
+import { needProgram } from './rig/wrk.js';
 
 const OVERLOAD = 5;
 const AUTHORS = 10_000;
@@ -115,6 +116,7 @@ async function measure({ stack }, load, seconds) {
 }
 
 export async function run({ seconds = 5 } = {}) {
+  needProgram('rabbitmq-server');
   const stops = [];
   const rows = [];
   try {
