@@ -1,10 +1,13 @@
 // What a host's own directives must not do to Skein's replies and tokens.
+import { once } from 'node:events';
 import { readFileSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:net';
 import { join } from 'node:path';
 import t from 'tap';
 import { renderNginxPart } from '../../dist/api/nginx/render.js';
 import { exchange } from '../../dist/cli/stack/ports.js';
 import { contains, fits, lacks } from '../harness/assert.js';
+import { sendForm } from '../harness/hang-up.js';
 import { HttpClient } from '../harness/http.js';
 import { scratchDirectory } from '../harness/scratch.js';
 import { freePort, startStack, until } from '../harness/stack.js';
@@ -63,6 +66,7 @@ async function startHost(t, configuration, api = stack.settings.api) {
       proxy_cache host;
       proxy_cache_valid any 1h;
       proxy_ignore_headers Cache-Control Vary;
+      proxy_ignore_client_abort on;
       ${configuration(settings, own)}
     }`;
   const nginx = await startNginx(t, dir, config, port);
@@ -114,6 +118,20 @@ for (const [name, configuration] of Object.entries(configurations)) {
 
     const { headers } = await http.get('/own');
     fits(t, headers, { 'cache-control': 'max-age=3600, public', vary: undefined });
+  });
+
+  t.test(`a caller's hang-up reaches the service behind ${name}`, async (t) => {
+    const silent = createServer().listen(0, '127.0.0.1');
+    t.teardown(() => silent.close());
+    await once(silent, 'listening');
+    const api = { host: '127.0.0.1', port: silent.address().port };
+    const { http, nginx, accessLog } = await startHost(t, configuration, api);
+    const caller = sendForm(http.url, 'POST /1.1/blocks/destroy.json', stack.token(1));
+    const [upstream] = await once(silent, 'connection');
+    caller.destroy();
+    await once(upstream.resume(), 'close');
+    await nginx.stop();
+    contains(t, accessLog(), /^499 POST/m);
   });
 
   t.test(`no access_token reaches the logs of ${name}`, async (t) => {

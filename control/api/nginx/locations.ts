@@ -39,6 +39,7 @@ const proxyRules = (settings: Settings): string[] => [
   'proxy_connect_timeout 2s;',
   'proxy_intercept_errors off;',
   'proxy_cache off;',
+  'proxy_ignore_client_abort off;',
   'proxy_request_buffering off;',
   'proxy_max_temp_file_size 0;',
   'proxy_buffer_size 4k;',
