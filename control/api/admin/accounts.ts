@@ -31,7 +31,8 @@ const actionRoute = (action: Action, summary: string) =>
     access: 'admin',
     params: { id },
     answer: startedJob,
-    handle: ({ params }, { accounts }: { accounts: Accounts }) => accounts.start(params.id, action),
+    handle: ({ params, caller }, { accounts }: { accounts: Accounts }) =>
+      accounts.start(params.id, action, caller),
   });
 
 export const accountRoutes = [
@@ -52,8 +53,8 @@ export const accountRoutes = [
     access: 'admin',
     params: { id, idlists },
     answer: startedJob,
-    handle: ({ params }, { accounts }: { accounts: Accounts }) =>
-      accounts.start(params.id, 'erase', params.idlists),
+    handle: ({ params, caller }, { accounts }: { accounts: Accounts }) =>
+      accounts.start(params.id, 'erase', caller, params.idlists),
   }),
   route('GET', '/admin/users/:id/export', {
     summary: 'Stream what is held of one account, for that person',

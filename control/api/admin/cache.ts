@@ -12,6 +12,7 @@ import {
 } from '../../maintenance/warming/names.js';
 import { FIRST_PAGE, type Warmer } from '../../maintenance/warming/warmer.js';
 import { estimateNeeds } from '../../ops/memory-needs.js';
+import { mustBeAwaited } from '../../social/writes/asker.js';
 import { cacheReport } from '../../store/cache/nodes/capacity.js';
 import type { Cluster } from '../../store/cache/nodes/cluster.js';
 import type { Links } from '../../store/cache/memcached/link.js';
@@ -93,16 +94,17 @@ export const cacheRoutes = [
       replicas: copies.meta({ type: 'integer', minimum: 1, maximum: 3 }).optional(),
     },
     answer: json(Cache),
-    async handle({ params }, parts: Reported & { cluster: Cluster }) {
+    async handle({ params, caller }, parts: Reported & { cluster: Cluster }) {
       const { trust, cluster, links } = parts;
       const specs = await resolveNodes(params.nodes);
       const { replicas } = params;
       const known = members((await trust.refresh()).state).map(({ address }) => address);
       for (const { address } of specs)
         if (!known.includes(address)) await mustAnswer(links, address);
-      const view = await cluster.update((state) =>
-        withNodes(state, specs, replicas ?? state.replicas),
-      );
+      const view = await cluster.update(async (state) => {
+        await mustBeAwaited(caller);
+        return withNodes(state, specs, replicas ?? state.replicas);
+      });
       await trust.outlastEarlierViews(view);
       return report(parts);
     },

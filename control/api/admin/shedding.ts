@@ -2,6 +2,7 @@ import type { Logger } from 'pino';
 import { z } from 'zod';
 import { invalid } from '../../base/errors.js';
 import type { Queue } from '../../delivery/fanout/queue.js';
+import { mustBeAwaited } from '../../social/writes/asker.js';
 import type { Trust } from '../../store/cache/trust.js';
 import { FEATURES, type Shedding } from '../../store/sites/shedding.js';
 import type { Watchdog } from '../../store/sql/watchdog.js';
@@ -46,12 +47,13 @@ export const sheddingRoutes = [
     whileStarting: true,
     params: SWITCHES,
     answer: json(shapes.Shedding),
-    async handle({ params, response }, parts: Switched & { queue: Queue; log: Logger }) {
+    async handle({ params, caller, response }, parts: Switched & { queue: Queue; log: Logger }) {
       const switches = { ...params };
       if (Object.values(switches).every((value) => value === undefined)) {
         throw invalid(`Set one of ${Object.keys(SWITCHES).join(', ')} to true or false.`);
       }
       const { shed, queue, watchdog, log } = parts;
+      await mustBeAwaited(caller);
       for (const feature of FEATURES) {
         const wish = switches[feature];
         if (wish !== undefined) shed.set(feature, wish);
@@ -60,7 +62,7 @@ export const sheddingRoutes = [
       // If it fails, the switches hold here, and a routine goes on trying.
       await watchdog.guard(shed.save).catch(() => undefined);
       const { fanout } = switches;
-      if (fanout !== undefined) await watchdog.guard(() => queue.setPaused(fanout));
+      if (fanout !== undefined) await watchdog.guard(() => queue.setPaused(fanout, caller));
       return report(parts);
     },
   }),

@@ -23,18 +23,20 @@ export function bearerToken(request: Request): string | undefined {
 
 /** Who is asking, and what they may do beyond reading. Each check throws a 401 or a 403. */
 export class Caller extends Viewer implements Asker {
-  /** Where no token is looked at. */
-  static readonly nobody = new Caller({ reads: 'token', writes: 'service' }, 'anyone');
-
   private constructor(
+    private readonly request: Request,
     private readonly policy: Policy,
     role: Role,
     user?: bigint,
     /** Whether its token is still good, for what outlasts a request. */
     readonly holds: Verdict['holds'] = () => false,
-    private readonly request?: Request,
   ) {
     super(policy.reads, role, user);
+  }
+
+  /** Where no token is looked at. */
+  static unnamed(request: Request): Caller {
+    return new Caller(request, { reads: 'token', writes: 'service' }, 'anyone');
   }
 
   /** A token that is sent is always checked, even where none is needed. */
@@ -45,7 +47,7 @@ export class Caller extends Viewer implements Asker {
     parseUser: (text: string) => bigint | undefined,
   ): Promise<Caller> {
     const token = bearerToken(request);
-    if (token === undefined) return new Caller(policy, 'anyone');
+    if (token === undefined) return new Caller(request, policy, 'anyone');
     const { bearer, holds } = await tokens.verify(token);
 
     const header = request.get('x-skein-user');
@@ -55,18 +57,18 @@ export class Caller extends Viewer implements Asker {
     if (header !== undefined && actingFor === undefined) {
       throw invalid(`X-Skein-User must be ${ID_RULE[policy.ids]}.`);
     }
-    if ('service' in bearer) return new Caller(policy, 'service', actingFor, holds, request);
+    if ('service' in bearer) return new Caller(request, policy, 'service', actingFor, holds);
     const user = parseUser(bearer.user);
     if (actingFor !== undefined && actingFor !== user) {
       throw forbidden('Only a service token can act for another user.');
     }
-    return new Caller(policy, 'user', user, holds, request);
+    return new Caller(request, policy, 'user', user, holds);
   }
 
   /** Whether it has hung up, or has been given a 503 for work that is still under way. */
   get hasLeft(): boolean {
-    const { socket, res } = this.request ?? {};
-    return socket?.writable === false || res?.writableEnded === true;
+    const { socket, res } = this.request;
+    return !socket.writable || res?.writableEnded === true;
   }
 
   get isService(): boolean {

@@ -48,7 +48,10 @@ function formOf(request: Request): URLSearchParams {
   return new URLSearchParams(`${typeof body === 'string' ? body : ''}&${query}`);
 }
 
-async function answer({ request, response }: Call, { hub, watchdog }: Parts): Promise<void> {
+async function answer(
+  { caller, request, response }: Call,
+  { hub, watchdog }: Parts,
+): Promise<void> {
   await receiveForm(request, response);
   if (hub.shed) throw unavailable('The hub is switched off to shed load. Try again later.');
   const form = readForm(hub.context, formOf(request));
@@ -57,7 +60,7 @@ async function answer({ request, response }: Call, { hub, watchdog }: Parts): Pr
     response.status(204).end();
     return;
   }
-  const id = await watchdog.guard(() => hub.intake.accept(form.request));
+  const id = await watchdog.guard(() => hub.intake.accept(form.request, caller));
   const outcome = form.waits ? await hub.intake.outcome(id, SYNC_WAIT_MS) : undefined;
   if (!outcome) sendText(response, 202, 'Accepted. The callback will be asked to confirm.');
   else if (outcome.error) sendText(response, 409, outcome.error);

@@ -138,7 +138,7 @@ export const notificationRoutes = [
     params: { position: id },
     answer: json(Unread),
     async handle({ params, caller }, { notifications }: NotificationParts) {
-      await notifications.mark(caller.self(), params.position);
+      await notifications.mark(caller.self(), params.position, caller);
       return { unread_count: await notifications.unread(caller.self()) };
     },
   }),

@@ -7,6 +7,7 @@ import { readOutcome } from '../../delivery/broker/outcomes.js';
 import { issueTicket, readTicket } from '../../delivery/broker/ticket.js';
 import type { PostCache } from '../../social/posts/post-cache.js';
 import type { PostRequest } from '../../social/posts/publisher.js';
+import { mustBeAwaited } from '../../social/writes/asker.js';
 import type { Trust } from '../../store/cache/trust.js';
 import type { Settler } from '../../store/log/settler.js';
 import type { Database } from '../../store/sql/database.js';
@@ -76,10 +77,11 @@ const QUEUED = {
 
 async function enqueue(
   asked: PostRequest | PostRequest[],
-  { response, ids }: Call,
+  { caller, response, ids }: Call,
   { settings, broker }: IntakeParts,
 ) {
   const issued = issueTicket(settings.secret, Array.isArray(asked) ? undefined : asked.author);
+  await mustBeAwaited(caller);
   await (broker as Broker).intake.send({
     ticket: issued.id,
     posts: [asked].flat(),

@@ -29,7 +29,8 @@ function handlerOf<Parts>(route: Route<Parts>, parts: Parts, port: Port): Reques
     if (only && !only(request, parts)) return next();
     response.locals.route = route.label ?? route.paths[0];
     const ids = new Translation(port.ids);
-    const { given, caller = Caller.nobody } = await port.enter(route, request, response, ids);
+    const entry = await port.enter(route, request, response, ids);
+    const { given, caller = Caller.unnamed(request) } = entry;
     if (ids.areText) ids.translate(declared, given);
     const call = { params: parsedAs(declared, given), caller, ids, request, response };
     let show: Show;

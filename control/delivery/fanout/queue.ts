@@ -1,9 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { sleepUntil } from '../../base/concurrency/time.js';
 import { hasUnsettledTurn, readNotifierBacklog } from '../../social/notifications/backlog.js';
+import { mustBeAwaited, type Asker } from '../../social/writes/asker.js';
 import type { Trust } from '../../store/cache/trust.js';
 import type { Settler } from '../../store/log/settler.js';
-import type { Sql } from '../../store/sql/pool.js';
+import type { SqlPool } from '../../store/sql/pool.js';
 import { Pulse } from './pulse.js';
 import { rosterIn } from './roster.js';
 
@@ -29,7 +30,7 @@ export class Queue {
   readonly pulse = new Pulse();
 
   constructor(
-    private readonly sql: Sql,
+    private readonly sql: SqlPool,
     private readonly table: string,
     private readonly trust: Trust,
     private readonly settler: Pick<Settler, 'position'>,
@@ -69,8 +70,11 @@ export class Queue {
     };
   }
 
-  async setPaused(paused: boolean): Promise<void> {
-    await this.sql.run(`UPDATE ${this.table} SET paused = ? WHERE id = 1`, [paused]);
+  async setPaused(paused: boolean, asker: Asker): Promise<void> {
+    await this.sql.transaction(async (sql) => {
+      await sql.run(`UPDATE ${this.table} SET paused = ? WHERE id = 1`, [paused]);
+      await mustBeAwaited(asker);
+    });
   }
 
   /** Cuts the workers' back-off short. */

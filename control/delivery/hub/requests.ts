@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Batcher } from '../../base/concurrency/batcher.js';
 import { ApiError } from '../../base/errors.js';
+import { abandoned, hearHangUps, type Asker } from '../../social/writes/asker.js';
 import type { Sql, SqlPool } from '../../store/sql/pool.js';
 import type { HubContext } from './context.js';
 import { exclusively } from './state.js';
@@ -17,6 +18,8 @@ export interface HubRequest {
   verifyToken?: string;
   reason?: string;
 }
+
+type Asked = { request: HubRequest; asker: Asker };
 
 type Outcome = { error?: string } | undefined;
 
@@ -46,7 +49,7 @@ const tooMany = (setting: string): ApiError =>
 
 /** Takes subscribers' requests in, durably. */
 export class Intake {
-  private readonly commits = new Batcher<HubRequest, number | ApiError>(
+  private readonly commits = new Batcher<Asked, number | ApiError>(
     (requests) =>
       this.context.guard(() => exclusively(this.primary, (sql) => this.store(sql, requests))),
     { name: 'subscription requests', size: 200, atomic: true },
@@ -62,8 +65,8 @@ export class Intake {
     private readonly primary: SqlPool,
   ) {}
 
-  async accept(request: HubRequest): Promise<number> {
-    const id = await this.commits.add(request);
+  async accept(request: HubRequest, asker: Asker): Promise<number> {
+    const id = await this.commits.add({ request, asker });
     if (id instanceof ApiError) throw id;
     this.context.wake();
     return id;
@@ -89,7 +92,7 @@ export class Intake {
     return ids.map((id) => found.get(id));
   }
 
-  private async store(sql: Sql, requests: HubRequest[]): Promise<(number | ApiError)[]> {
+  private async store(sql: Sql, requests: Asked[]): Promise<(number | ApiError)[]> {
     const { maxUnverified, maxUnverifiedPerHost } = this.context.settings.hub;
     const rows = await sql.rows<[Buffer, string]>(
       'SELECT host, COUNT(*) FROM hub_requests WHERE finished = 0 GROUP BY host',
@@ -97,10 +100,12 @@ export class Intake {
     const counts = new Map(rows.map(([host, count]) => [host.toString(), Number(count)]));
     let total = rows.reduce((sum, [, count]) => sum + Number(count), 0);
     const results = [];
-    for (const request of requests) {
+    await hearHangUps();
+    for (const { request, asker } of requests) {
       const host = hostOf(request.callback);
       const count = counts.get(host) ?? 0;
-      if (count >= maxUnverifiedPerHost) results.push(tooMany('hub.maxUnverifiedPerHost'));
+      if (asker.hasLeft) results.push(abandoned());
+      else if (count >= maxUnverifiedPerHost) results.push(tooMany('hub.maxUnverifiedPerHost'));
       else if (total >= maxUnverified) results.push(tooMany('hub.maxUnverified'));
       else {
         results.push(await insertRequest(sql, request));

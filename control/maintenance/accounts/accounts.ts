@@ -10,6 +10,7 @@ import type { Database } from '../../store/sql/database.js';
 import type { Sql, SqlPool } from '../../store/sql/pool.js';
 import type { Privacy } from '../../social/graph/privacy.js';
 import type { Notifier } from '../../social/notifications/notifier.js';
+import { mustBeAwaited, type Asker } from '../../social/writes/asker.js';
 import { oweIdLists } from './id-lists.js';
 import { START } from './phase.js';
 import { actionDuring, ACTIONS, ID_LISTS_PHASE, type Action } from './plans.js';
@@ -78,12 +79,19 @@ export class Accounts {
    * Resolves once the action is durable, and for a suspension or erasure, in force. An erasure also
    * takes the account out of the application's lists of the kinds in `idLists`.
    */
-  async start(id: bigint, action: Action, idLists: readonly string[] = []): Promise<Job> {
-    await this.commit((sql) =>
-      action === 'erase' && idLists.length > 0
+  async start(
+    id: bigint,
+    action: Action,
+    asker: Asker,
+    idLists: readonly string[] = [],
+  ): Promise<Job> {
+    await this.commit(async (sql) => {
+      const step = await (action === 'erase' && idLists.length > 0
         ? beginErasing(sql, id, idLists)
-        : begin(sql, id, action),
-    );
+        : begin(sql, id, action));
+      await mustBeAwaited(asker);
+      return step;
+    });
     await this.settler.settleAll();
     return this.follow(id, action);
   }

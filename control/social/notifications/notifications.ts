@@ -8,6 +8,7 @@ import { appendToLog, readLogMarks } from '../../store/log/log.js';
 import type { Settler } from '../../store/log/settler.js';
 import type { Database } from '../../store/sql/database.js';
 import type { Sql } from '../../store/sql/pool.js';
+import { mustBeAwaited, type Asker } from '../writes/asker.js';
 import {
   mustBeActive,
   mustBeShown,
@@ -186,7 +187,7 @@ export class Notifications {
   }
 
   /** No further than the last position given out, or it would hide what is yet to come. */
-  async mark(owner: bigint, position: bigint): Promise<void> {
+  async mark(owner: bigint, position: bigint, asker: Asker): Promise<void> {
     const texts = this.newTexts.now([owner]);
     const { seq } = await this.settler.observe(() =>
       this.database.writes.transaction(async (sql) => {
@@ -194,6 +195,8 @@ export class Notifications {
           `SELECT last_pos, (SELECT pos FROM notice_marks WHERE owner = ${owner}) AS mark ` +
             'FROM notifier_state WHERE id = 1',
         );
+        // Marks only rise, so a late one does harm only by a later `last`.
+        await mustBeAwaited(asker);
         const mark = String(position < BigInt(last) ? position : last);
         if (BigInt(mark) <= BigInt(stored ?? 0)) {
           mustBeActive(await readAccount(sql, owner));

@@ -1,10 +1,11 @@
 import t from 'tap';
 import { fits } from '../../harness/assert.js';
 import { range, succeeded } from '../../harness/graph.js';
+import { abandon, sendForm } from '../../harness/hang-up.js';
 import { act, post } from '../../harness/posts.js';
 import { actingFor, pageOf } from '../../harness/social.js';
 import { startStack } from '../../harness/stack.js';
-import { brokerIs, outcomeOf, queueBatch, queuePost, textsOf } from './queued.js';
+import { ASYNC, brokerIs, outcomeOf, queueBatch, queuePost, textsOf, UPDATE } from './queued.js';
 import { startRabbit } from './rabbit.js';
 
 const rabbit = await startRabbit(t);
@@ -26,6 +27,16 @@ t.test('a queued post obeys the rules of any other', async (t) => {
   t.equal(await verdictOf(queueBatch(stack, [{ user_id: 3, ...reply }])), 'posted');
   t.equal(await verdictOf(queuePost(stack, 1, reply)), 'posted');
   t.equal((await queuePost(stack, 1, { status: 'psst', visibility: 'direct' })).status, 400);
+});
+
+t.test('a post is not queued once its caller has hung up', async (t) => {
+  const token = stack.token(40);
+  // A token that is known takes no time to check.
+  succeeded(await stack.direct.get('/1.1/blocks/ids.json', { token }));
+  const send = () => sendForm(stack.direct.url, `POST ${UPDATE}`, token, { status: 'late' }, ASYNC);
+  await abandon(stack.pids.control, () => [send()]);
+  t.equal(await verdictOf(queuePost(stack, 40, { status: 'awaited' })), 'posted');
+  t.strictSame(await textsOf(stack, 40), ['awaited']);
 });
 
 t.test('a queued post can be back-dated, after those of its millisecond', async (t) => {

@@ -1,8 +1,8 @@
 // A frozen service wakes up to writes that their callers have given up on, and then overruled.
-import { once } from 'node:events';
-import { connect } from 'node:net';
 import t from 'tap';
+import { freezeProcess } from '../../harness/freeze.js';
 import { succeeded } from '../../harness/graph.js';
+import { abandon, leave, sendForm } from '../../harness/hang-up.js';
 import { startSecondService } from '../../harness/more-processes.js';
 import { startStack, until } from '../../harness/stack.js';
 
@@ -12,22 +12,8 @@ const call = async (method, route, as, options) =>
   succeeded(await stack[method](`/1.1/${route}.json`, { as, ...options })).json;
 const write = (route, as, form) => call('post', route, as, { form });
 
-function send(route, as, form) {
-  const { hostname, port } = new URL(sleeper.http.url);
-  const body = new URLSearchParams(form).toString();
-  const socket = connect(Number(port), hostname);
-  socket.write(
-    `POST /1.1/${route}.json HTTP/1.1\r\nHost: skein\r\nAuthorization: Bearer ${stack.token(as)}\r\n` +
-      `Content-Type: application/x-www-form-urlencoded\r\nContent-Length: ${body.length}\r\n\r\n${body}`,
-  );
-  return socket;
-}
-
-/** Resolves once the kernel holds the whole request, and the end of its connection. */
-async function leave(socket) {
-  await once(socket.end(), 'finish');
-  return { closed: once(socket.resume(), 'close') };
-}
+const send = (route, as, form) =>
+  sendForm(sleeper.http.url, `POST /1.1/${route}.json`, stack.token(as), form);
 
 const { id_str: id } = await write('statuses/update', 2, { status: 'first' });
 const { id_str: list_id } = await write('lists/create', 1, { name: 'kept' });
@@ -35,6 +21,9 @@ const { id_str: doomed } = await write('lists/create', 1, { name: 'kept too' });
 await write('blocks/create', 1, { user_id: 3 });
 await write('account/update_profile', 4, { protected: true });
 await write('friendships/create', 1, { user_id: 4 });
+await write('friendships/create', 6, { user_id: 7 });
+const unread = () => call('get', 'notifications/unread', 7);
+await until(async () => (await unread()).unread_count > 0, 'a notification');
 
 const WRITES = [
   ['blocks/destroy', 1, { user_id: 3 }],
@@ -52,9 +41,10 @@ const WRITES = [
   ['lists/members/create', 1, { list_id, user_id: 2 }],
   ['lists/destroy', 1, { list_id: doomed }],
   ['idlists/things/add', 'service', { owner_id: 1, id: 7 }],
+  ['notifications/mark', 7, { position: 2n ** 62n }],
 ];
 
-const TABLES = ['entries', 'users', 'posts', 'curated_lists', 'channels'];
+const TABLES = ['entries', 'users', 'posts', 'curated_lists', 'channels', 'notice_marks'];
 const stored = () => Promise.all(TABLES.map((table) => stack.sql(`SELECT * FROM ${table}`)));
 
 /** Writes that change nothing, and queue up behind those that the service has taken in. */
@@ -69,11 +59,7 @@ async function caughtUp() {
 
 t.test('none of them is made', async (t) => {
   const before = await stored();
-  process.kill(sleeper.pid, 'SIGSTOP');
-  const sent = await Promise.all(WRITES.map((one) => leave(send(...one)))).finally(() =>
-    process.kill(sleeper.pid, 'SIGCONT'),
-  );
-  await Promise.all(sent.map(({ closed }) => closed));
+  await abandon(sleeper.pid, () => WRITES.map((one) => send(...one)));
   await caughtUp();
   t.strictSame(await stored(), before);
 });
@@ -97,7 +83,7 @@ for (const [table, ...asked] of [
     await holder.query(`LOCK TABLES ${table} WRITE`);
     const socket = send(...asked);
     await until(() => statementsOn(table), 'the write to wait');
-    process.kill(sleeper.pid, 'SIGSTOP');
+    freezeProcess(sleeper.pid);
     const { closed } = await holder
       .query('UNLOCK TABLES')
       .then(() => until(async () => (await statementsOn(table)) === 0, 'the answer'))
@@ -111,7 +97,7 @@ for (const [table, ...asked] of [
 
 t.test('nor is one that got its 503 while the database stood still', async (t) => {
   const before = await stored();
-  process.kill(stack.pids.mysql, 'SIGSTOP');
+  freezeProcess(stack.pids.mysql);
   const { status } = await sleeper.http
     .post('/1.1/idlists/things/add.json', { as: 'service', form: { owner_id: 1, id: 7 } })
     .finally(() => process.kill(stack.pids.mysql, 'SIGCONT'));

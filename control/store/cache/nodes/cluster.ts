@@ -20,7 +20,7 @@ export class Cluster {
   ) {}
 
   /** Gives a view that has the change. */
-  async update(change: (state: CacheState) => CacheState): Promise<View> {
+  async update(change: (state: CacheState) => CacheState | Promise<CacheState>): Promise<View> {
     await this.save((state) => {
       if (!state) throw new Error('The cache state is missing from the database.');
       return change(state);
