@@ -43,11 +43,13 @@ export class Shedding {
     const bits = (wanted: boolean): number =>
       wishes.reduce((sum, [feature, { shed }]) => sum + (shed === wanted ? BITS[feature] : 0), 0);
     // A lone statement that has timed out could still run, after a later wish had been stored.
-    await this.pool.transaction((sql) =>
-      sql.run(
-        `UPDATE ${this.table} SET shed = (shed | ${bits(true)}) & ~${bits(false)} WHERE id = 1`,
-      ),
-    );
+    await this.pool.transaction(async (sql) => {
+      const set = (value: string) =>
+        sql.run(`UPDATE ${this.table} SET shed = ${value} WHERE id = 1`);
+      // A switch may be as wished already, and the row must change: see `excludeOtherNodes`.
+      await set('shed ^ 1');
+      await set(`((shed ^ 1) | ${bits(true)}) & ~${bits(false)}`);
+    });
     await this.trust.refresh();
     for (const [feature, wish] of wishes)
       if (this.unsaved.get(feature) === wish) this.unsaved.delete(feature);

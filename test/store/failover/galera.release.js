@@ -242,6 +242,21 @@ t.test('two services on different nodes', async (t) => {
   fits(t, await site.cli(['verify']), { code: 0 });
 });
 
+t.test('switches are set, and set again, while another node writes', async (t) => {
+  const { http: pinned } = await startSecondService(t, site, { 'mysql.hosts': third.address });
+  const load = new Load([pinned], range(900, 8));
+  for (const hub of [true, true, false, false]) {
+    await load.progress(100);
+    await until(async () => {
+      const { json } = await site.admin.put('/admin/shedding', { json: { hub, fanout: hub } });
+      return json.onlyHere?.length === 0;
+    }, 'the switches to be stored');
+    const { json } = await site.admin.get('/admin/shedding');
+    t.strictSame(json, { hub, fanout: hub, fullPosts: false, writes: false, onlyHere: [] });
+  }
+  await checkLoad(t, load, nodes);
+});
+
 t.test('an import, and a snapshot restored on another node', async (t) => {
   const followers = range(2_000_000, 30_000).map(String);
   const input = followers.map((id) => `${id},9\n`).join('');

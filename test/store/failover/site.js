@@ -47,10 +47,12 @@ export async function startSite(t, nodes, database = 'skein') {
   for (const child of children) await child.start();
 
   const http = new HttpClient(urlOf(settings.nginx), { secret });
-  t.teardown(() => http.close());
+  const admin = new HttpClient(urlOf(settings.admin), { token: secret });
+  t.teardown(() => [http, admin].forEach((client) => client.close()));
   return Object.assign(http, {
     dir: paths.root,
     secret,
+    admin,
     control,
     log: () => readFileSync(control.spec.log, 'utf8'),
     cli: (args, options) => runSkein([...args, '--config', paths.settings], options),
