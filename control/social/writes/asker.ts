@@ -10,12 +10,13 @@ export interface Asker {
 
 export const abandoned = (): ApiError => unavailable('Nobody waits for this write any more.');
 
-/** A hang-up may come in the same turn of the event loop as the locks, and be read after them. */
-export const hearHangUps = (): Promise<void> => setImmediate();
+/** Waits for a whole new poll of the sockets: the one under way may be from before a freeze. */
+export async function hearHangUps(): Promise<void> {
+  await setImmediate();
+  await setImmediate();
+}
 
 export async function mustBeAwaited(asker: Asker): Promise<void> {
-  // A hang-up right behind its request is read a turn later, and the caller may have needed no SQL.
-  await setImmediate();
   await hearHangUps();
   if (asker.hasLeft) throw abandoned();
 }
