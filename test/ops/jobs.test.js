@@ -1,5 +1,8 @@
 // Jobs and shedding belong to the site, whichever process is asked.
 import t from 'tap';
+import { sheddingRoutes } from '../../dist/api/admin/shedding.js';
+import { Queue } from '../../dist/delivery/fanout/queue.js';
+import { hearHangUps } from '../../dist/social/writes/asker.js';
 import { Shedding } from '../../dist/store/sites/shedding.js';
 import { SqlPool } from '../../dist/store/sql/pool.js';
 import { fits } from '../harness/assert.js';
@@ -71,4 +74,36 @@ t.test('a switch that was given up on is not stored later', async (t) => {
   await holder.query('ROLLBACK');
   holder.release();
   t.strictSame(await stack.sql('SELECT 1 FROM switches WHERE shed <> 0 FOR UPDATE'), []);
+});
+
+t.test('a pause is dropped if its caller leaves while it waits for a connection', async (t) => {
+  const options = { connections: 1, isolation: 'READ COMMITTED', timeoutMs: 20_000 };
+  const pool = new SqlPool(stack.settings.mysql, options);
+  t.teardown(() => pool.close());
+  await stack.sql('CREATE TABLE pauses ENGINE = InnoDB AS SELECT 1 AS id, 0 AS paused');
+  const queue = new Queue(pool, 'pauses', { onView() {} });
+  const caller = { hasLeft: false };
+  const { pausing } = await pool.session(async () => {
+    const pausing = queue.setPaused(true, caller);
+    await hearHangUps();
+    caller.hasLeft = true;
+    return { pausing };
+  });
+  await t.rejects(pausing, /Nobody waits/);
+  t.strictSame(await stack.sql('SELECT 1 FROM pauses WHERE paused'), []);
+});
+
+t.test('a pause does not wait for the other switches to be stored', async (t) => {
+  const steps = [];
+  const save = () => until(() => steps.length > 0, 'the pause').then(() => steps.push('saved'));
+  const parts = {
+    shed: { set() {}, has() {}, save },
+    queue: { setPaused: async () => steps.push('paused') },
+    trust: { refresh: async () => undefined },
+    watchdog: { guard: (work) => work() },
+    log: { warn() {} },
+  };
+  const call = { params: { fanout: true, writes: true }, caller: {}, response: { getHeader() {} } };
+  await sheddingRoutes.find(({ methods }) => methods.includes('PUT')).handle(call, parts);
+  t.strictSame(steps, ['paused', 'saved']);
 });

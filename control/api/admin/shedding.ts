@@ -60,9 +60,11 @@ export const sheddingRoutes = [
       }
       log.warn({ switches, requestId: requestIdOf(response) }, 'Load shedding was changed');
       // If it fails, the switches hold here, and a routine goes on trying.
-      await watchdog.guard(shed.save).catch(() => undefined);
+      const saved = watchdog.guard(shed.save).catch(() => undefined);
+      // Not after it: on Galera, saving waits behind every writer.
       const { fanout } = switches;
       if (fanout !== undefined) await watchdog.guard(() => queue.setPaused(fanout, caller));
+      await saved;
       return report(parts);
     },
   }),

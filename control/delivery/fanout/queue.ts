@@ -4,7 +4,7 @@ import { hasUnsettledTurn, readNotifierBacklog } from '../../social/notification
 import { mustBeAwaited, type Asker } from '../../social/writes/asker.js';
 import type { Trust } from '../../store/cache/trust.js';
 import type { Settler } from '../../store/log/settler.js';
-import type { Sql } from '../../store/sql/pool.js';
+import type { SqlPool } from '../../store/sql/pool.js';
 import { Pulse } from './pulse.js';
 import { rosterIn } from './roster.js';
 
@@ -30,7 +30,7 @@ export class Queue {
   readonly pulse = new Pulse();
 
   constructor(
-    private readonly sql: Sql,
+    private readonly sql: SqlPool,
     private readonly table: string,
     private readonly trust: Trust,
     private readonly settler: Pick<Settler, 'position'>,
@@ -71,9 +71,11 @@ export class Queue {
   }
 
   async setPaused(paused: boolean, asker: Asker): Promise<void> {
-    await mustBeAwaited(asker);
     // No transaction: on Galera it would wait behind every writer, just when they are too many.
-    await this.sql.run(`UPDATE ${this.table} SET paused = ? WHERE id = 1`, [paused]);
+    await this.sql.session(async (sql) => {
+      await mustBeAwaited(asker);
+      await sql.run(`UPDATE ${this.table} SET paused = ? WHERE id = 1`, [paused]);
+    });
   }
 
   /** Cuts the workers' back-off short. */
