@@ -46,10 +46,10 @@ async function costOf(stack, reader, { times, maxId }, step) {
 const repeatsFor = ({ follows }) => (follows === LIGHT ? 30 : follows === HEAVY ? 6 : 2);
 
 /** Each is above the one before, and so needs a search of its own. */
-const costOfLonePages = (lowest) => async (stack, reader) => {
+const costOfLonePages = (lowest, repeats) => async (stack, reader) => {
   await stack.admin.post('/admin/cache/flush');
   await readHome(stack, reader);
-  const times = repeatsFor(reader);
+  const times = repeats(reader);
   return costOf(stack, reader, { times, maxId: lowest + times - 1 }, (n) =>
     readHome(stack, reader, { max_id: lowest + n }),
   );
@@ -96,9 +96,10 @@ const WORK = {
       return readHome(stack, reader);
     }),
   [`each of ${SCROLLED} pages in a row, halfway down`]: costOfScrolling(HALFWAY),
-  'a lone page, halfway down': costOfLonePages(HALFWAY),
+  // Cheap for every reader, and CPU is counted in ticks of 10 ms.
+  'a lone page, halfway down': costOfLonePages(HALFWAY, () => 30),
   [`each of ${SCROLLED} pages in a row, among strangers`]: costOfScrolling(CROWDED),
-  'a lone page, among strangers': costOfLonePages(CROWDED),
+  'a lone page, among strangers': costOfLonePages(CROWDED, repeatsFor),
   async 'peer: a seek for each account, in SQL alone'(stack, reader) {
     const times = repeatsFor(reader);
     const cpuSeconds = startCpuMeter([stack.pids.mysql]);
