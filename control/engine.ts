@@ -1,5 +1,6 @@
 // Starts the service's parts, keeps their routines going, and stops them in order.
 import type { Logger } from 'pino';
+import { addon } from './base/addon.js';
 import { startRoutine, type Routine } from './base/concurrency/routine.js';
 import { HOUR_MS } from './base/concurrency/time.js';
 import type { Settings } from './base/settings/schema.js';
@@ -18,6 +19,7 @@ const SAVING_PAUSE_MS = 30_000;
 const JOBS_PAUSE_MS = 1000;
 const PRUNING_PAUSE_MS = 2000;
 const RESUMING_PAUSE_MS = 2000;
+const RELEASING_PAUSE_MS = 5000;
 
 export function createEngine(settings: Settings, log: Logger) {
   const parts = wireParts(settings, log);
@@ -43,6 +45,11 @@ export function createEngine(settings: Settings, log: Logger) {
     repeat('Saving what is shed', parts.shed.save);
     repeat('Watching the cache nodes', () => parts.monitor.check());
     repeat('Removing values under old keys', () => parts.leftovers.sweep());
+    repeat(
+      'Releasing memory',
+      () => Promise.resolve(addon.releaseFreedMemory()),
+      RELEASING_PAUSE_MS,
+    );
     const hearsByLog = asWorker || database.site.name !== undefined;
     const followingMs = hearsByLog ? FOLLOWING_PAUSE_MS : UPKEEP_PAUSE_MS;
     repeat('Following the change log', () => settler.catchUp(), followingMs);

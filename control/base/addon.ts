@@ -106,6 +106,8 @@ export interface Ring {
 interface Addon {
   format: number;
   blockPositions: number;
+  /** Gives the system back the pages that `malloc` holds and nothing uses. */
+  releaseFreedMemory(): void;
   Ring: new (cluster: string) => Ring;
   packBlock(key: CacheKey, summary: Summary, entries: Entries, items?: Items): Buffer;
   /** Undefined unless the bytes are a valid value for the key. */
