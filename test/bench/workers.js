@@ -86,7 +86,7 @@ async function measure(session, relay, rounds) {
     const newest = (reader) => ids.filter((_, at) => sets[at].has(reader)).reverse();
     const pages = readers.map((reader) => newest(reader).slice(0, 5));
     await compareIds(skein, requests, pages);
-    equal(skein.handedOver(), rebuilds, 'an inbox was lost, and had to be rebuilt');
+    equal(skein.handedOver(), rebuilds, 'pages missed: a lost inbox, or a lapsed lease');
     const rate = (DELIVERIES / ms) * 1000;
     return { rate, bytes, busy: (rate * bytes) / (count * BYTES_PER_SECOND) };
   }
