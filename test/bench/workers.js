@@ -96,7 +96,8 @@ async function measure(session, relay, rounds) {
 
 export async function run({ rounds = 2 } = {}) {
   const results = await withTeardown(async (t) => {
-    const relay = await startProxy(t, await startMemcached(t));
+    // Growing inboxes leave pages behind in each slab class: 16 MB of them take over 60.
+    const relay = await startProxy(t, await startMemcached(t, { memoryMb: 256 }));
     const set = {
       'fanout.enabled': false,
       'cache.nodes': relay.address,
